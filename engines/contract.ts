@@ -1,0 +1,104 @@
+// What every engine implements. Types only, so that any folder may import it.
+
+/** Our engines are synchronous; callers await only what is a promise. */
+export type Awaitable<T> = T | Promise<T>;
+
+export interface Header {
+  key: string;
+  value: Uint8Array | null;
+}
+
+export interface NewRecord {
+  /** Milliseconds, from 0 to 2^53 - 1. Timestamps may repeat and go backwards. */
+  timestamp: number;
+  key?: Uint8Array | null;
+  value: Uint8Array | null;
+  headers?: readonly Header[];
+}
+
+export interface StoredRecord {
+  offset: number;
+  timestamp: number;
+  key: Uint8Array | null;
+  value: Uint8Array | null;
+  headers: readonly Header[];
+}
+
+export interface ReadLimit {
+  maxRecords?: number;
+  /** Counts key, value and header bytes. 1 MiB by default. */
+  maxBytes?: number;
+}
+
+export interface Partition {
+  readonly startOffset: number;
+  /** The offset that the next record gets. */
+  readonly endOffset: number;
+  /** Atomic, and keeps no reference to the caller's bytes. Returns the first offset. */
+  append(records: readonly NewRecord[]): Awaitable<number>;
+  /**
+   * The longest run from exactly `offset` that fits the limits, and at least one record; none at
+   * the end offset. The records stay valid whatever happens later.
+   */
+  read(offset: number, limit?: ReadLimit): Awaitable<readonly StoredRecord[]>;
+  /** The lowest retained offset whose timestamp is at or after the target, else null. */
+  offsetForTime(timestamp: number): Awaitable<number | null>;
+  /** Sets the start offset exactly. Space may come back later. */
+  deleteBefore(offset: number): Awaitable<void>;
+}
+
+/** Callers finish one call before they make the next. */
+export interface Engine {
+  /** Creates the partition on first use; `startOffset` counts only then. */
+  partition(topic: string, index: number, options?: { startOffset?: number }): Awaitable<Partition>;
+  /** Makes everything so far survive a power cut. */
+  sync(): Awaitable<void>;
+  /** Syncs and releases the store. A second call does nothing. */
+  close(): Awaitable<void>;
+
+  /** Every partition in the store, by topic and then index. */
+  partitions?(): Awaitable<readonly PartitionName[]>;
+  /**
+   * Does about `budgetBytes` of the deferred work that is due, such as compaction or a checkpoint.
+   * Returns whether more is due.
+   */
+  maintain?(budgetBytes: number): Awaitable<boolean>;
+  /** May read the store, so it does not belong in a timed section. */
+  statistics?(): Awaitable<EngineStatistics>;
+  /** Walks the whole structure, and throws `CORRUPT` naming the first invariant that is broken. */
+  checkInvariants?(): Awaitable<void>;
+}
+
+export interface PartitionName {
+  topic: string;
+  index: number;
+}
+
+export interface EngineStatistics {
+  /** Bytes, on disk or in memory, that serve only to find records by offset or time. */
+  indexBytes: number;
+  /** Bytes held in pools, memtables, filters, cached indexes and hash tables. */
+  memoryBytes: number;
+  /** Figures of this design alone, such as `leafFill` or `segments`. */
+  details: Readonly<Record<string, number>>;
+}
+
+export type EngineEvent =
+  /** A segment or data file was closed and a new one begun. */
+  | "roll"
+  /** Space was given back without rewriting: a segment, file, table or subtree was dropped. */
+  | "deletion"
+  /** A page was split. */
+  | "split"
+  /** A page, block or index left a full cache. */
+  | "eviction"
+  | "checkpoint"
+  /** A memtable became tables. */
+  | "flush"
+  /** Tables were merged and written again. */
+  | "compaction"
+  /** A table went down a level without being written again. */
+  | "move";
+
+export type EngineErrorCode =
+  "OFFSET_OUT_OF_RANGE" | "CORRUPT" | "LOCKED" | "INVALID" | "TOO_LARGE" | "CLOSED" | "IO";

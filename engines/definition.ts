@@ -1,0 +1,24 @@
+import type { Engine } from "./contract.ts";
+import type { OptionsOf, OptionTable, OptionValue } from "./options.ts";
+import type { Store } from "./store/store.ts";
+
+/** All that the rest of loglab knows about a design. */
+export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>>> {
+  name: string;
+  summary: string;
+  /** Raised whenever an older release could misread the files. */
+  formatVersion: number;
+  options: OptionTable;
+  /** Sizes so small that a few records cause rolls, splits, evictions and compactions. */
+  tinyOptions: Partial<Options>;
+  /** Recovers what is in the store, or sets up an empty one. */
+  open(store: Store, options: Options): Engine;
+}
+
+/** Types `open`'s options from their table. */
+export function defineEngine<const Table extends OptionTable>(
+  definition: EngineDefinition<OptionsOf<Table>> & { options: Table },
+): EngineDefinition {
+  // Safe because options reach `open` only through `resolveOptions` with this same table.
+  return definition as unknown as EngineDefinition;
+}

@@ -1,0 +1,43 @@
+import type { EngineErrorCode } from "./contract.ts";
+
+/** Every failure of an engine. Programs branch on `code`; the message is for people. */
+export class EngineError extends Error {
+  override readonly name = "EngineError";
+  readonly code: EngineErrorCode;
+  /** For `CORRUPT`: the damaged file, and the byte at which the damaged unit starts. */
+  readonly file: string | undefined;
+  readonly position: number | undefined;
+
+  constructor(
+    code: EngineErrorCode,
+    message: string,
+    details: { cause?: unknown; file?: string; position?: number } = {},
+  ) {
+    super(message, "cause" in details ? { cause: details.cause } : undefined);
+    this.code = code;
+    this.file = details.file;
+    this.position = details.position;
+  }
+}
+
+export function corrupt(file: string, position: number, problem: string): EngineError {
+  return new EngineError("CORRUPT", `${file} is damaged at byte ${position}: ${problem}`, {
+    file,
+    position,
+  });
+}
+
+export function invalid(message: string): EngineError {
+  return new EngineError("INVALID", message);
+}
+
+export function ioFailure(action: string, path: string, cause: unknown): EngineError {
+  if (cause instanceof EngineError) return cause;
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return new EngineError("IO", `cannot ${action} ${path}: ${reason}`, { cause });
+}
+
+/** The `code` of an operating system error, such as `ENOENT`. */
+export function systemCode(error: unknown): unknown {
+  return error instanceof Error && "code" in error ? error.code : undefined;
+}

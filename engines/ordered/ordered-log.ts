@@ -1,0 +1,66 @@
+// The adapter that makes a message log of any ordered store. log-keys.ts has the layout.
+
+import type { EngineStatistics, PartitionName } from "../contract.ts";
+import { BaseEngine } from "../store/base-engine.ts";
+import type { Store } from "../store/store.ts";
+import { putCatalogEntry, readCatalog } from "./catalog.ts";
+import {
+  type OrderedLogContext,
+  type OrderedLogOptions,
+  OrderedPartition,
+} from "./ordered-partition.ts";
+import type { OrderedStore } from "./ordered-store.ts";
+import { WriteBatch } from "./write-batch.ts";
+
+export class OrderedLog extends BaseEngine<OrderedPartition> {
+  readonly #context: OrderedLogContext;
+  readonly #tree: OrderedStore;
+  #nextId = 0;
+
+  constructor(store: Store, tree: OrderedStore, { granularity, rangeDeletes }: OrderedLogOptions) {
+    super(store);
+    this.#tree = tree;
+    this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
+    for (const entry of readCatalog(tree)) {
+      this.register(entry.name, new OrderedPartition(this.#context, entry));
+      this.#nextId = entry.id + 1;
+    }
+  }
+
+  protected createPartition(name: PartitionName, startOffset: number): OrderedPartition {
+    const entry = { id: this.#nextId++, name, startOffset };
+    const batch = this.#context.batch;
+    batch.clear();
+    putCatalogEntry(batch, entry);
+    this.#tree.write(batch);
+    return new OrderedPartition(this.#context, entry);
+  }
+
+  protected syncAll(): void {
+    this.#tree.sync();
+  }
+
+  protected shutDown(): void {
+    this.#tree.shutDown();
+  }
+
+  protected override doDeferredWork(budgetBytes: number): boolean {
+    return this.#tree.maintain(budgetBytes);
+  }
+
+  protected measure(): EngineStatistics {
+    const { indexBytes, memoryBytes, details } = this.#tree.statistics();
+    let timeIndexBytes = 0;
+    for (const partition of this.allPartitions()) timeIndexBytes += partition.times.sizeBytes();
+    return {
+      indexBytes: indexBytes + timeIndexBytes,
+      memoryBytes,
+      details: { ...details, timeIndexBytes },
+    };
+  }
+
+  protected checkStructure(): void {
+    this.#tree.checkInvariants();
+    for (const partition of this.allPartitions()) partition.checkRows();
+  }
+}

@@ -1,0 +1,81 @@
+// The contract's rules for arguments, checked once for every engine.
+
+import { inspect } from "node:util";
+import type { Header, NewRecord } from "../contract.ts";
+import { EngineError, invalid } from "../errors.ts";
+
+export const DEFAULT_READ_BYTES = 2 ** 20;
+
+/** Counts key, value and header bytes, plus `FRAMING_BYTES` for each record and header. */
+export const MAX_BATCH_BYTES = 64 * 2 ** 20;
+/** More than any engine spends, so an encoded batch stays within `MAX_BATCH_BYTES` too. */
+const FRAMING_BYTES = 48;
+
+const MAX_PARTITION_INDEX = 2 ** 31 - 1;
+
+/** Offsets and timestamps: integers from 0 to 2^53 - 1. */
+export function checkWholeNumber(name: string, value: number): void {
+  if (!Number.isSafeInteger(value) || value < 0) {
+    throw invalid(`${name} must be an integer from 0 to 2^53 - 1, not ${inspect(value)}`);
+  }
+}
+
+export function checkLimit(name: string, value: number, minimum: number): void {
+  if (!((Number.isInteger(value) || value === Infinity) && value >= minimum)) {
+    throw invalid(`${name} must be an integer of at least ${minimum}, not ${inspect(value)}`);
+  }
+}
+
+export function checkPartitionName(topic: string, index: number): void {
+  if (typeof topic !== "string" || !/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic)) {
+    throw invalid(
+      `a topic is named by 1 to 249 of A-Z a-z 0-9 . _ - and is not "." or "..", unlike ${inspect(topic)}`,
+    );
+  }
+  if (!Number.isInteger(index) || index < 0 || index > MAX_PARTITION_INDEX) {
+    throw invalid(`a partition's index runs from 0 to 2^31 - 1, unlike ${inspect(index)}`);
+  }
+}
+
+/** Returns a size that the encoded records cannot exceed, so that a buffer is sized only once. */
+export function checkBatch(records: readonly NewRecord[]): number {
+  if (!Array.isArray(records) || records.length === 0) {
+    throw invalid("a batch must be an array of at least one record");
+  }
+  let boundBytes = records.length * FRAMING_BYTES;
+  for (let index = 0; index < records.length; index++) {
+    const record = records[index] as NewRecord | null | undefined;
+    if (typeof record !== "object" || record === null) throw invalid("a record must be an object");
+    checkWholeNumber("a record's timestamp", record.timestamp);
+    boundBytes += lengthOf("a record's key", record.key ?? null);
+    boundBytes += lengthOf("a record's value", record.value);
+    if (record.headers !== undefined) boundBytes += checkHeaders(record.headers);
+  }
+  if (boundBytes > MAX_BATCH_BYTES) {
+    throw new EngineError(
+      "TOO_LARGE",
+      `a batch of ${boundBytes} bytes, counting ${FRAMING_BYTES} for each record and header, is over the limit of ${MAX_BATCH_BYTES}`,
+    );
+  }
+  return boundBytes;
+}
+
+function checkHeaders(headers: readonly Header[]): number {
+  if (!Array.isArray(headers)) throw invalid("a record's headers must be an array");
+  let boundBytes = 0;
+  for (const header of headers as readonly (Header | null | undefined)[]) {
+    // A lone surrogate has no UTF-8 form, and would read back as another character.
+    if (typeof header?.key !== "string" || !header.key.isWellFormed()) {
+      throw invalid("a header's key must be a string of well-formed Unicode");
+    }
+    boundBytes += FRAMING_BYTES + Buffer.byteLength(header.key);
+    boundBytes += lengthOf("a header's value", header.value);
+  }
+  return boundBytes;
+}
+
+function lengthOf(name: string, bytes: Uint8Array | null): number {
+  if (bytes === null) return 0;
+  if (bytes instanceof Uint8Array) return bytes.length;
+  throw invalid(`${name} must be a Uint8Array or null, not ${typeof bytes}`);
+}

@@ -1,0 +1,91 @@
+import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
+import { EngineError, invalid } from "../errors.ts";
+import { checkBatch, checkLimit, checkWholeNumber, DEFAULT_READ_BYTES } from "./arguments.ts";
+import type { Store } from "./store.ts";
+
+/** The part of the contract that is the same for every design. Subclasses see only valid calls. */
+export abstract class BasePartition implements Partition {
+  protected readonly store: Store;
+  #startOffset: number;
+  #endOffset: number;
+
+  constructor(store: Store, startOffset: number, endOffset: number) {
+    this.store = store;
+    this.#startOffset = startOffset;
+    this.#endOffset = endOffset;
+  }
+
+  /** Stores a batch at `endOffset`, which moves afterwards. Encoded, it fits in `boundBytes`. */
+  protected abstract appendBatch(records: readonly NewRecord[], boundBytes: number): void;
+  /** The `maxRecords` records from `offset` all exist, and `maxRecords` is at least 1. */
+  protected abstract readRun(offset: number, maxRecords: number, maxBytes: number): StoredRecord[];
+  /** The partition is not empty. */
+  protected abstract findTime(timestamp: number): number | null;
+  /** `offset` is above `startOffset`, which moves afterwards, and at most `endOffset`. */
+  protected abstract dropBefore(offset: number): void;
+
+  get startOffset(): number {
+    return this.#startOffset;
+  }
+
+  get endOffset(): number {
+    return this.#endOffset;
+  }
+
+  append(records: readonly NewRecord[]): number {
+    this.store.checkWritable();
+    const boundBytes = checkBatch(records);
+    const firstOffset = this.#endOffset;
+    if (records.length > Number.MAX_SAFE_INTEGER - firstOffset) {
+      throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
+    }
+    try {
+      this.appendBatch(records, boundBytes);
+    } catch (error) {
+      throw this.store.fail(error);
+    }
+    this.#endOffset += records.length;
+    this.store.acknowledge();
+    return firstOffset;
+  }
+
+  read(offset: number, limit?: ReadLimit): StoredRecord[] {
+    this.store.checkOpen();
+    const maxRecords = limit?.maxRecords ?? Infinity;
+    const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
+    checkLimit("maxRecords", maxRecords, 1);
+    checkLimit("maxBytes", maxBytes, 0);
+    this.#checkOffset(offset, this.#startOffset);
+    if (offset === this.#endOffset) return [];
+    return this.readRun(offset, Math.min(maxRecords, this.#endOffset - offset), maxBytes);
+  }
+
+  offsetForTime(timestamp: number): number | null {
+    this.store.checkOpen();
+    checkWholeNumber("a timestamp", timestamp);
+    return this.#startOffset === this.#endOffset ? null : this.findTime(timestamp);
+  }
+
+  deleteBefore(offset: number): void {
+    this.store.checkWritable();
+    this.#checkOffset(offset, -Infinity);
+    if (offset <= this.#startOffset) return;
+    try {
+      this.dropBefore(offset);
+    } catch (error) {
+      throw this.store.fail(error);
+    }
+    this.#startOffset = offset;
+    this.store.acknowledge();
+  }
+
+  #checkOffset(offset: number, lowest: number): void {
+    if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
+    if (offset < lowest || offset > this.#endOffset) {
+      throw new EngineError(
+        "OFFSET_OUT_OF_RANGE",
+        `offset ${offset} is outside the partition, which starts at ${this.#startOffset} and ends at ${this.#endOffset}`,
+      );
+    }
+  }
+}
