@@ -1,0 +1,38 @@
+// Numbers and names as people read them, the same in the terminal and in the report.
+
+import type { RunEngine } from "./run.ts";
+
+const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+
+/** 1234567 is "1.23M". */
+export function formatCount(value: number): string {
+  return scaled(value, 1000, ["", "k", "M", "G"]);
+}
+
+export function formatBytes(bytes: number): string {
+  return scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
+}
+
+export function formatMicroseconds(microseconds: number): string {
+  return scaled(microseconds, 1000, [" µs", " ms", " s"]);
+}
+
+export function formatRatio(ratio: number): string {
+  return `${threeDigits.format(ratio)}×`;
+}
+
+/** A naive form is labelled wherever its numbers appear. */
+export function engineLabel({ id, naive }: RunEngine): string {
+  return naive.length === 0 ? id : `${id} (naive: ${naive.join(", ")})`;
+}
+
+function scaled(value: number, step: number, suffixes: readonly string[]): string {
+  let rest = value;
+  let power = 0;
+  // Rounding first keeps 999,960 from becoming "1,000k".
+  while (Number(rest.toPrecision(3)) >= step && power < suffixes.length - 1) {
+    rest /= step;
+    power++;
+  }
+  return threeDigits.format(rest) + suffixes[power]!;
+}

@@ -1,0 +1,72 @@
+// The vocabulary of `measurements.csv`.
+
+export const OPERATIONS = [
+  "append",
+  "offset-lookup",
+  "time-lookup",
+  "scan",
+  "retention",
+  "sync",
+  "open",
+  "end-to-end",
+] as const;
+
+export type Operation = (typeof OPERATIONS)[number];
+
+/** Each metric's unit. `unitOf` turns `/s` into records, lookups or syncs a second. */
+const UNITS = {
+  // Of one operation.
+  throughput: "/s",
+  throughput_durable: "/s",
+  sustainable_rate: "/s",
+  latency_p50: "us",
+  latency_p99: "us",
+  latency_p999: "us",
+  latency_max: "us",
+  service_p50: "us",
+  service_p99: "us",
+  operations: "count",
+  operations_missed: "count",
+  // Of a whole phase.
+  duration: "ms",
+  deferred_time: "ms",
+  final_sync_time: "ms",
+  cpu_time: "ms",
+  harness_share: "ratio",
+  consumer_lag: "records",
+  records_skipped: "records",
+  bytes_written: "bytes",
+  bytes_read: "bytes",
+  device_bytes_read: "bytes",
+  write_calls: "count",
+  read_calls: "count",
+  sync_calls: "count",
+  open_calls: "count",
+  files_created: "count",
+  files_removed: "count",
+  write_amplification: "ratio",
+  read_amplification: "ratio",
+  space_amplification: "ratio",
+  disk_bytes: "bytes",
+  index_bytes: "bytes",
+  engine_memory: "bytes",
+  peak_memory: "bytes",
+  rolls: "count",
+  deletions: "count",
+  splits: "count",
+  evictions: "count",
+  checkpoints: "count",
+  flushes: "count",
+  compactions: "count",
+  moves: "count",
+} as const;
+
+export type Metric = keyof typeof UNITS;
+
+export const METRIC_NAMES = Object.keys(UNITS) as [Metric, ...Metric[]];
+
+export function unitOf(metric: Metric, operation: Operation | null): string {
+  if (UNITS[metric] !== "/s") return UNITS[metric];
+  if (operation === "offset-lookup" || operation === "time-lookup") return "lookups/s";
+  return operation === "sync" ? "syncs/s" : "records/s";
+}

@@ -1,0 +1,112 @@
+import { LatencyHistogram } from "./histogram.ts";
+import { type Metric, OPERATIONS, type Operation } from "./metrics.ts";
+import type { PhaseMark, PhaseResult, Run, RunPhase, RunWorkload, Source } from "./run.ts";
+import { type Estimate, estimate } from "./statistics.ts";
+
+/** Every phase of every workload, in order. */
+export function summarize(run: Run): PhaseSummary[] {
+  return run.workloads.flatMap((workload) =>
+    workload.phases.map((phase) => new PhaseSummary(run, workload, phase)),
+  );
+}
+
+/** One phase over all the trials that succeeded. Whatever has no data is null. */
+export class PhaseSummary {
+  readonly workload: RunWorkload;
+  readonly phase: RunPhase;
+  /** The ids of the engines that have data, in the run's order. */
+  readonly engines: string[];
+  readonly operations: Operation[];
+  /** By engine, then by trial number. */
+  readonly #results = new Map<string, Map<number, PhaseResult>>();
+  readonly #merged = new Map<string, LatencyHistogram>();
+
+  constructor(run: Run, workload: RunWorkload, phase: RunPhase) {
+    this.workload = workload;
+    this.phase = phase;
+    for (const trial of run.trials) {
+      const result = trial.phases.find((candidate) => candidate.name === phase.name);
+      if (trial.workload !== workload.name || result === undefined) continue;
+      const byNumber = this.#results.get(trial.engine) ?? new Map<number, PhaseResult>();
+      this.#results.set(trial.engine, byNumber.set(trial.number, result));
+    }
+    this.engines = run.engines.map((engine) => engine.id).filter((id) => this.#results.has(id));
+    const seen = this.engines
+      .flatMap((engine) => this.results(engine))
+      .flatMap((result) => result.latencies.map((latencies) => latencies.operation));
+    this.operations = OPERATIONS.filter((operation) => seen.includes(operation));
+  }
+
+  results(engine: string): PhaseResult[] {
+    return [...(this.#results.get(engine)?.values() ?? [])];
+  }
+
+  /** For latency percentiles use `latency`, which merges the trials' histograms. */
+  estimate(engine: string, operation: Operation | null, metric: Metric): Estimate | null {
+    return estimate(
+      this.results(engine).flatMap((result) => valueIn(result, operation, metric) ?? []),
+    );
+  }
+
+  /** `engine` over `other`, from the trials that they ran side by side. */
+  ratio(
+    engine: string,
+    other: string,
+    operation: Operation | null,
+    metric: Metric,
+  ): Estimate | null {
+    const ratios: number[] = [];
+    for (const [number, result] of this.#results.get(engine) ?? []) {
+      const above = valueIn(result, operation, metric);
+      const below = valueIn(this.#results.get(other)?.get(number), operation, metric);
+      if (above !== null && below !== null && below > 0) ratios.push(above / below);
+    }
+    return estimate(ratios);
+  }
+
+  source(engine: string, operation: Operation | null, metric: Metric): Source | null {
+    const sources = this.results(engine).flatMap(
+      (result) => find(result, operation, metric)?.source ?? [],
+    );
+    return sources.includes("measured") ? "measured" : (sources[0] ?? null);
+  }
+
+  latency(
+    engine: string,
+    operation: Operation,
+    kind: "latency" | "service" = "latency",
+  ): LatencyHistogram | null {
+    const key = JSON.stringify([engine, operation, kind]);
+    const parts = this.results(engine).flatMap(
+      (result) => result.latencies.find((entry) => entry.operation === operation)?.[kind] ?? [],
+    );
+    if (parts.length === 0) return null;
+    if (!this.#merged.has(key)) this.#merged.set(key, LatencyHistogram.merge(parts));
+    return this.#merged.get(key)!;
+  }
+
+  /** The marks that any of the engine's trials got. */
+  marks(engine: string): PhaseMark[] {
+    return [...new Set(this.results(engine).flatMap((result) => result.marks))];
+  }
+
+  /** The trial of median length, for charts over time, where trials cannot be merged. */
+  typicalResult(engine: string): PhaseResult | null {
+    const sorted = this.results(engine).sort((left, right) => left.elapsedMs - right.elapsedMs);
+    return sorted[Math.floor(sorted.length / 2)] ?? null;
+  }
+}
+
+export function valueIn(
+  result: PhaseResult | undefined,
+  operation: Operation | null,
+  metric: Metric,
+): number | null {
+  return find(result, operation, metric)?.value ?? null;
+}
+
+function find(result: PhaseResult | undefined, operation: Operation | null, metric: Metric) {
+  return result?.measurements.find(
+    (measurement) => measurement.operation === operation && measurement.metric === metric,
+  );
+}

@@ -1,0 +1,179 @@
+// What a run is. `run.json` holds exactly this, and is checked against it when it is read.
+
+import { z } from "zod";
+import { METRIC_NAMES, OPERATIONS } from "./metrics.ts";
+
+export const FORMAT_VERSION = 1;
+
+const operation = z.enum(OPERATIONS);
+
+const measurement = z.object({
+  /** Null for a figure of the whole phase. */
+  operation: operation.nullable(),
+  metric: z.enum(METRIC_NAMES),
+  value: z.number(),
+  /** `counted` is exact and repeatable; a count that depended on a clock is `measured`. */
+  source: z.enum(["measured", "counted", "simulated"]),
+});
+
+const storedHistogram = z.object({
+  count: z.number(),
+  /** Exact, which the histogram's own maximum is not. */
+  maxNanoseconds: z.number(),
+  /** HdrHistogram's compressed form in base64, of nanoseconds. */
+  hdr: z.string(),
+});
+
+const latencies = z.object({
+  operation,
+  /** From when the operation was due. Flat out, that is when it began. */
+  latency: storedHistogram,
+  /** From when it began. Null flat out, where it would be the same. */
+  service: storedHistogram.nullable(),
+});
+
+/** Arrays with one place for each interval of a phase. Null marks an interval with no data. */
+const timeline = z.object({
+  /** The last interval ends with the phase, and so is usually shorter. */
+  intervalMs: z.number(),
+  operations: z.array(
+    z.object({
+      operation,
+      /** Records or lookups completed. */
+      completed: z.array(z.number().nullable()),
+      meanLatencyMicroseconds: z.array(z.number().nullable()),
+      maxLatencyMicroseconds: z.array(z.number().nullable()),
+    }),
+  ),
+  /** Counts of each engine event that occurred, such as `roll` or `compaction`. */
+  events: z.record(z.string(), z.array(z.number())),
+  /** The most records that a group had yet to read. Empty without consumers. */
+  consumerLag: z.array(z.number().nullable()),
+});
+
+const phaseResult = z.object({
+  name: z.string(),
+  elapsedMs: z.number(),
+  /** What keeps the phase's numbers from being taken at face value. */
+  marks: z.array(
+    z.enum(["saturated", "backlog-not-drained", "cut-short", "disk-budget", "cold-unconfirmed"]),
+  ),
+  measurements: z.array(measurement),
+  latencies: z.array(latencies),
+  timeline,
+  /** The engine's own figures at the end of the phase, such as `leafFill`. */
+  details: z.record(z.string(), z.number()),
+});
+
+const trial = z.object({
+  workload: z.string(),
+  /** An `id` from the run's engines. */
+  engine: z.string(),
+  device: z.string(),
+  /** From 1. Trials of one number ran side by side, and are the pairs in a comparison. */
+  number: z.number(),
+  status: z.enum(["ok", "failed", "unsupported"]),
+  /** Why it is not `ok`. */
+  reason: z.string().nullable(),
+  /** The measured phases, then `reopen`. Empty unless `ok`: a wrong answer never becomes a number. */
+  phases: z.array(phaseResult),
+});
+
+const runEngine = z.object({
+  /** As it was given, or its `label`, with `#2` on a repeat. */
+  id: z.string(),
+  /** Such as `btree`. */
+  design: z.string(),
+  /** `raw-file` and `null` are limits to measure against, and never win. */
+  isBaseline: z.boolean(),
+  /** The naive forms that its options choose in any workload, to be shown wherever it is. */
+  naive: z.array(z.string()),
+  /** Where its terms differ from the others', to be shown beside its numbers. */
+  terms: z.array(z.string()),
+});
+
+const runPhase = z.object({
+  name: z.string(),
+  /** Throughput ranks engines only flat out; at a fixed rate latency does, and in a search the rate. */
+  load: z.enum(["flat-out", "fixed-rate", "search"]),
+  /** The producers' fixed rate, in records a second. */
+  rate: z.number().nullable(),
+  cache: z.enum(["warm", "cold", "as-is"]),
+});
+
+const runWorkload = z.object({
+  /** Unique in the run. */
+  name: z.string(),
+  description: z.string(),
+  /** Equal for two workloads only if they do the same work with the same options. */
+  fingerprint: z.string(),
+  /** The workload as understood, a line at a time, and what `--duration` changed. */
+  summary: z.array(z.string()),
+  scaled: z.array(z.string()),
+  /** The measured phases, then `reopen`. */
+  phases: z.array(runPhase),
+  resolved: z.unknown(),
+  /** Every option of each engine, by its id. */
+  engineOptions: z.record(
+    z.string(),
+    z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+  ),
+});
+
+const machine = z.object({
+  cpu: z.string(),
+  cores: z.number(),
+  memoryBytes: z.number(),
+  kernel: z.string(),
+  /** Of the data directory. */
+  fileSystem: z.string(),
+  node: z.string(),
+});
+
+const warning = z.object({
+  /** Such as `noisy` or `few-samples`; `WarningKind` lists those that this release writes. */
+  kind: z.string(),
+  message: z.string(),
+  advice: z.string(),
+  /** Null, or no engines, where the warning is about all of them. */
+  workload: z.string().nullable(),
+  phase: z.string().nullable(),
+  engines: z.array(z.string()),
+});
+
+export const runSchema = z.object({
+  formatVersion: z.literal(FORMAT_VERSION),
+  loglabVersion: z.string(),
+  /** ISO 8601. */
+  startedAt: z.string(),
+  /** `running` in a stored run means that its process was killed. */
+  status: z.enum(["running", "complete", "interrupted"]),
+  /** Repeats the run. */
+  command: z.string(),
+  /** Of the git repository that the run began in, with `-dirty` if it had changes. */
+  commit: z.string().nullable(),
+  seed: z.number(),
+  /** Trials planned for each workload and engine. */
+  repeat: z.number(),
+  machine,
+  engines: z.array(runEngine),
+  workloads: z.array(runWorkload),
+  /** In the order that they ran. */
+  trials: z.array(trial),
+  warnings: z.array(warning),
+});
+
+export type Run = z.infer<typeof runSchema>;
+export type RunEngine = z.infer<typeof runEngine>;
+export type RunWorkload = z.infer<typeof runWorkload>;
+export type RunPhase = z.infer<typeof runPhase>;
+export type Machine = z.infer<typeof machine>;
+export type Trial = z.infer<typeof trial>;
+export type PhaseResult = z.infer<typeof phaseResult>;
+export type PhaseMark = PhaseResult["marks"][number];
+export type Measurement = z.infer<typeof measurement>;
+export type Source = Measurement["source"];
+export type Latencies = z.infer<typeof latencies>;
+export type StoredHistogram = z.infer<typeof storedHistogram>;
+export type Timeline = z.infer<typeof timeline>;
+export type Warning = z.infer<typeof warning>;

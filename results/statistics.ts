@@ -1,0 +1,56 @@
+import { bisect, mean, sampleStandardDeviation } from "simple-statistics";
+
+const CONFIDENCE = 0.95;
+
+/** A value from several trials. One trial gives no interval. */
+export interface Estimate {
+  value: number;
+  interval: { low: number; high: number } | null;
+  trials: number;
+}
+
+/**
+ * The geometric mean with its 95% interval. Noise multiplies a speed more than it adds to it, and
+ * the ratio of two such means equals the mean of the paired ratios. Values that include a zero get
+ * the arithmetic mean.
+ */
+export function estimate(values: readonly number[]): Estimate | null {
+  const [first] = values;
+  if (first === undefined) return null;
+  const trials = values.length;
+  if (trials === 1) return { value: first, interval: null, trials };
+  if (values.every((value) => value === first)) {
+    return { value: first, interval: { low: first, high: first }, trials };
+  }
+  const isPositive = values.every((value) => value > 0);
+  const scaled = values.map((value) => (isPositive ? Math.log(value) : value));
+  const restore = (value: number) => (isPositive ? Math.exp(value) : Math.max(0, value));
+  const center = mean(scaled);
+  const margin = (studentT(trials - 1) * sampleStandardDeviation(scaled)) / Math.sqrt(trials);
+  const interval = { low: restore(center - margin), high: restore(center + margin) };
+  return { value: restore(center), interval, trials };
+}
+
+/** Whether a ratio is told apart from 1. Only then may a winner be named. */
+export function excludesOne({ interval }: Estimate): boolean {
+  return interval !== null && (interval.low > 1 || interval.high < 1);
+}
+
+/** The two-sided critical value of Student's t, which simple-statistics lacks. */
+export function studentT(degreesOfFreedom: number): number {
+  const shortfall = (angle: number) => massWithin(angle, degreesOfFreedom) - CONFIDENCE;
+  return Math.sqrt(degreesOfFreedom) * Math.tan(bisect(shortfall, 0, Math.PI / 2, 100, 1e-12));
+}
+
+/** P(|T| < √ν · tan(angle)), which for a whole ν is a finite series in the angle's cosine. */
+function massWithin(angle: number, degreesOfFreedom: number): number {
+  const isOdd = degreesOfFreedom % 2 === 1;
+  const cosine = Math.cos(angle);
+  let term = isOdd ? cosine : 1;
+  let series = 0;
+  for (let power = isOdd ? 1 : 0; power <= degreesOfFreedom - 2; power += 2) {
+    series += term;
+    term *= (cosine * cosine * (power + 1)) / (power + 2);
+  }
+  return isOdd ? (2 / Math.PI) * (angle + Math.sin(angle) * series) : Math.sin(angle) * series;
+}

@@ -1,0 +1,131 @@
+// A workload as the harness runs it: every default filled in, every quantity a plain number, and
+// all of it JSON, so that it can be sent to a trial's process and stored in the run.
+
+export interface Workload {
+  name: string;
+  description: string;
+  topics: number;
+  /** For each topic. */
+  partitions: number;
+  /** How batches are shared among the partitions. */
+  spread: "round-robin" | "uniform" | "zipf";
+  valueBytes: Sizes;
+  payload: Payload;
+  keys: Keys | null;
+  timestamps: Timestamps;
+  /** The memory budget of every engine; null leaves their default. */
+  cacheBytes: number | null;
+  /** By engine name, as written: only the harness knows what each option means. */
+  engineOptions: Record<string, Record<string, string | number | boolean>>;
+  phases: Phase[];
+}
+
+/** A fixed size has `min` equal to `max`. Under `zipf`, small values are common and large ones rare. */
+export interface Sizes {
+  distribution: "uniform" | "zipf";
+  min: number;
+  max: number;
+}
+
+export type Payload =
+  /** Each value is `randomRatio` random bytes, then zeros. A null `poolSize` suits the batch size. */
+  | { kind: "random"; randomRatio: number; poolSize: number | null }
+  /** Every value is the file's content, whose length `valueBytes` repeats. */
+  | { kind: "file"; path: string; sha256: string };
+
+export interface Keys {
+  distribution: "round-robin" | "uniform" | "zipf";
+  /** How many different keys there are. */
+  count: number;
+  bytes: number;
+}
+
+/** Timestamps follow a logical clock, so every engine and every trial gets the same ones. */
+export interface Timestamps {
+  /** The clock moves on one second for this many records, over all partitions. */
+  recordsPerSecond: number;
+  /** The share of records, from 0 to 1, that are stamped up to `maxDelayMs` in the past. */
+  disorder: number;
+  maxDelayMs: number;
+}
+
+/** Its clients take turns on one thread. It has at least one of them. */
+export interface Phase {
+  /** Unique in its workload, and never "reopen", which the harness adds. */
+  name: string;
+  /** False for filling and warming up: the phase runs and is checked, but gives no numbers. */
+  measured: boolean;
+  /** `warm` reads the store's files just before; `cold` reopens the engine and evicts them. */
+  cache: "warm" | "cold" | "as-is";
+  /** No new work comes due after this. Clients with a count also stop when they reach it. */
+  durationMs: number | null;
+  /**
+   * Ends the phase once consumers have drained this share (above 0, up to 1) of the backlog that it
+   * began with. `durationMs` is then required, and is the deadline.
+   */
+  untilDrained: number | null;
+  produce: Produce | null;
+  sync: SyncPolicy;
+  consume: Consume[];
+  /** At most one by offset and one by time. */
+  lookups: Lookups[];
+  retention: Retention | null;
+}
+
+export interface Produce {
+  /** Over all partitions. Null needs `durationMs`. */
+  records: number | null;
+  /** Records a second in all, flat out, or the most that can be sustained (needs `durationMs`). */
+  rate: number | "max" | "search";
+  /** For each topic. They share the rate, so with a linger more producers mean smaller batches. */
+  producers: number;
+  /** Records in a batch; with a linger and a rate, the most that a batch may hold. */
+  batch: number;
+  lingerMs: number | null;
+}
+
+export type SyncPolicy =
+  | { kind: "never" }
+  /** After every batch, and counted in its latency. */
+  | { kind: "batch" }
+  | { kind: "records"; every: number }
+  | { kind: "interval"; everyMs: number };
+
+/** Groups that each read everything, as fast as they can. */
+export interface Consume {
+  /** Groups of the same name keep their positions from phase to phase. Unique in its phase. */
+  name: string;
+  groups: number;
+  /** For each group and topic. They divide the topic's partitions. */
+  consumers: number;
+  /** `position` is where the group last stopped, or the start if it is new. */
+  from: "position" | "start" | "end";
+  fetchBytes: number;
+  /** Each group seeks to a drawn time and reads to the end, this many times. */
+  rewind: { times: number; access: Access } | null;
+}
+
+/** `zipf` favours a few records scattered over the log, and `recent` the newest. */
+export type Access = "uniform" | "zipf" | "recent";
+
+export interface Lookups {
+  by: "offset" | "time";
+  /** Null needs `durationMs`. Flat out beside a producer, they are spread evenly over its work. */
+  count: number | null;
+  rate: number | "max";
+  access: Access;
+}
+
+/** At least one rule is set, and the one that deletes most wins. */
+export interface Retention {
+  /** On the logical clock of the timestamps. */
+  ageMs: number | null;
+  /** Key and value bytes to keep in each partition. */
+  bytes: number | null;
+  /** The share to keep, from 0 to 1, of all the records that a partition has received. */
+  keep: number | null;
+  /** Beside a producer: how many records it appends between checks. */
+  everyRecords: number;
+  /** Without a producer: each partition's start gets to its goal in this many deletions. */
+  steps: number;
+}
