@@ -1,0 +1,132 @@
+// The contract's rules for a store as a whole: names, opening and closing.
+
+import assert from "node:assert/strict";
+import { Store } from "../../engines/store/store.ts";
+import { type Cases, solePartition, withPartition } from "./contract-case.ts";
+import { assertFails } from "./failures.ts";
+import { assertBounds, assertHolds, series } from "./records.ts";
+import type { Site } from "./site.ts";
+
+type Name = readonly [topic: string, index: number];
+
+export const ENGINE_CASES: Cases = {
+  "a new store is empty, also after reopening": async (site) => {
+    await site.session(async (engine) => engine.sync());
+    await site.session(async (engine) => {
+      assert.deepEqual((await engine.partitions?.()) ?? [], []);
+      await assertHolds(await solePartition(engine), 0, []);
+    });
+  },
+
+  "startOffset counts only when a partition is created": async (site) => {
+    await site.session(async (engine) => {
+      assertBounds(await solePartition(engine, 70), 70, 70);
+      assertBounds(await solePartition(engine, 5), 70, 70);
+      assertBounds(await engine.partition("events", 1), 0, 0);
+    });
+    await site.session(async (engine) => {
+      assertBounds(await engine.partition("events", 1, { startOffset: 9 }), 0, 0);
+      assert.equal(await (await solePartition(engine, 900)).append(series(1, 2)), 70);
+    });
+  },
+
+  "many topics and partitions stay apart": (site) =>
+    checkApart(
+      site,
+      ["a", "a-1", "a-1-1", "a.b", "a_b", "...", "-", "0", "loglab.store", "a.tmp"].flatMap(
+        (topic) => [0, 1, 10, 256].map((index): Name => [topic, index]),
+      ),
+    ),
+
+  "the longest topics take the highest index": (site) =>
+    checkApart(site, [
+      ["x".repeat(249), 2 ** 31 - 1],
+      ["x".repeat(249), 2 ** 31 - 2],
+      [`${"x".repeat(248)}y`, 2 ** 31 - 1],
+      ["X".repeat(249), 2 ** 31 - 1],
+    ]),
+
+  "topics that differ only in case stay apart": checkCaseApart,
+
+  "a bad name or start offset is INVALID": (site) =>
+    site.session(async (engine) => {
+      for (const topic of ["", ".", "..", "a/b", "../a", "a b", "é", "a\n", "x".repeat(250), 7]) {
+        await assertFails("INVALID", () => engine.partition(topic as string, 0));
+      }
+      for (const index of [-1, 0.5, 2 ** 31, Number.NaN, "0"]) {
+        await assertFails("INVALID", () => engine.partition("events", index as number));
+      }
+      for (const startOffset of [-1, 0.5, 2 ** 53]) {
+        await assertFails("INVALID", () => solePartition(engine, startOffset));
+      }
+      assert.deepEqual((await engine.partitions?.()) ?? [], []);
+    }),
+
+  "a second opener is LOCKED until the first closes": async (site) => {
+    await withPartition(site, async (partition) => {
+      await assertFails("LOCKED", () => site.open());
+      await assertFails("LOCKED", () => site.open());
+      await partition.append(series(1, 3));
+    });
+    await withPartition(site, (partition) => assertHolds(partition, 0, series(1, 3)));
+  },
+
+  "another engine's directory is INVALID, and is left alone": async (site) => {
+    new Store(site.disk, site.dir, { name: "stranger", formatVersion: 1 }, () => {}).abandon();
+    const files = site.files();
+    await assertFails("INVALID", () => site.open());
+    await assertFails("INVALID", () => site.open());
+    assert.deepEqual(site.files(), files);
+  },
+
+  "every call after close is CLOSED, but a second close does nothing": async (site) => {
+    const engine = await site.open();
+    const partition = await solePartition(engine);
+    await partition.append(series(1, 3));
+    await engine.close();
+    await assertFails("CLOSED", () => solePartition(engine));
+    await assertFails("CLOSED", () => engine.sync());
+    await assertFails("CLOSED", () => partition.append(series(4, 1)));
+    await assertFails("CLOSED", () => partition.read(0));
+    await assertFails("CLOSED", () => partition.offsetForTime(0));
+    await assertFails("CLOSED", () => partition.deleteBefore(1));
+    await withPartition(site, async (reopened) => {
+      await engine.close();
+      await assertFails("LOCKED", () => site.open());
+      await assertHolds(reopened, 0, series(1, 3));
+    });
+  },
+};
+
+export function checkCaseApart(site: Site): Promise<void> {
+  return checkApart(site, [
+    ["orders", 0],
+    ["Orders", 0],
+    ["ORDERS", 0],
+  ]);
+}
+
+/** Each partition keeps its own records and start, and is listed under its own name. */
+export async function checkApart(site: Site, names: readonly Name[]): Promise<void> {
+  const recordsOf = (position: number) => series(100 * position, 4);
+  await site.session(async (engine) => {
+    for (const half of [0, 2]) {
+      for (const [position, name] of names.entries()) {
+        const partition = await engine.partition(...name);
+        await partition.append(recordsOf(position).slice(half, half + 2));
+        await partition.deleteBefore(position % 3);
+      }
+    }
+  });
+  await site.session(async (engine) => {
+    const sorted = names
+      .map(([topic, index]) => ({ topic, index }))
+      .sort((a, b) => (a.topic === b.topic ? a.index - b.index : a.topic < b.topic ? -1 : 1));
+    assert.deepEqual((await engine.partitions?.()) ?? sorted, sorted);
+    for (const [position, name] of names.entries()) {
+      const start = position % 3;
+      await assertHolds(await engine.partition(...name), start, recordsOf(position).slice(start));
+    }
+    await engine.checkInvariants?.();
+  });
+}

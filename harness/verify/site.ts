@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import type { Awaitable, Engine } from "../../engines/contract.ts";
+import type { Disk } from "../../engines/disk/disk.ts";
+import { MemoryDisk, type MemoryDiskOptions } from "../../engines/disk/memory-disk.ts";
+import { Random } from "../../workloads/random.ts";
+
+/** Opens the engine under test. One that cannot use a `Disk` is only ever given the real one. */
+export type OpenEngine = (dir: string, disk: Disk) => Awaitable<Engine>;
+
+export interface StoredFile {
+  path: string;
+  sizeBytes: number;
+}
+
+/** Where a check keeps its store: an engine, a disk, and a directory on it. */
+export class Site<OwnDisk extends Disk = Disk> {
+  readonly disk: OwnDisk;
+  readonly dir: string;
+  readonly #open: OpenEngine;
+
+  constructor(open: OpenEngine, disk: OwnDisk, dir: string) {
+    this.#open = open;
+    this.disk = disk;
+    this.dir = dir;
+  }
+
+  /** `through` wraps this site's disk, to count its calls or fail them. */
+  async open(through: Disk = this.disk): Promise<Engine> {
+    return this.#open(this.dir, through);
+  }
+
+  /** Opens the engine, and closes it once `use` has succeeded. */
+  async session<Result>(
+    use: (engine: Engine) => Promise<Result>,
+    through: Disk = this.disk,
+  ): Promise<Result> {
+    const engine = await this.open(through);
+    const result = await use(engine);
+    await engine.close();
+    return result;
+  }
+
+  /** The same store on another disk, such as the one that a crash leaves. */
+  on<Other extends Disk>(disk: Other): Site<Other> {
+    return new Site(this.#open, disk, this.dir);
+  }
+
+  /** Another store on the same disk. */
+  beside(name: string): Site<OwnDisk> {
+    return new Site(this.#open, this.disk, join(this.dir, "..", name));
+  }
+
+  files(dir = this.dir): StoredFile[] {
+    return this.disk.list(dir).flatMap((name) => {
+      const path = join(dir, name);
+      const { kind, sizeBytes } = this.disk.stat(path)!;
+      return kind === "directory" ? this.files(path) : [{ path, sizeBytes }];
+    });
+  }
+
+  sizeBytes(): number {
+    return this.files().reduce((total, file) => total + file.sizeBytes, 0);
+  }
+}
+
+export type MemorySite = Site<MemoryDisk>;
+
+/** The streams of a seed, so that the disk's draws never shift the workload's. */
+export const STREAM = { workload: 0, disk: 1, probes: 2, faults: 3 } as const;
+
+export function memorySite(open: OpenEngine, seed = 1, options?: MemoryDiskOptions): MemorySite {
+  const random = new Random(seed, STREAM.disk);
+  return new Site(open, new MemoryDisk(() => random.next(), options), "/store");
+}
