@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { assert, describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
 import { RealDisk } from "../disk/real-disk.ts";
 import { Store } from "../store/store.ts";
@@ -92,7 +92,7 @@ class ModelRun {
     this.#deleteRange(LOWEST_KEY, HIGHEST_KEY);
     this.#tree.write(this.#batch);
     for (let calls = 0; this.#tree.maintain(4096); calls++) {
-      expect(calls, "calls of maintain that left work due").toBeLessThan(10_000);
+      assert.isBelow(calls, 10_000, "calls of maintain that left work due");
     }
     this.#reopen(true);
   }
@@ -146,20 +146,20 @@ class ModelRun {
       const key = this.#anyKey();
       const entry = this.#tree.get(bytesOf(key));
       const expected = this.#model.has(key) ? [key, this.#model.get(key)] : null;
-      expect(entry && pairOf(entry), `get ${key}`).toEqual(expected);
+      assert.deepEqual(entry && pairOf(entry), expected, `get ${key}`);
     }
   }
 
   #checkCursor() {
     const [from, to] = this.#anyRange();
-    expect(this.stored(from, to), `cursor ${from} to ${to}`).toEqual(this.expected(from, to));
+    assert.deepEqual(this.stored(from, to), this.expected(from, to), `cursor ${from} to ${to}`);
   }
 
   #checkLast() {
     const [from, to] = this.#anyRange();
     const entry = this.#tree.last(bytesOf(from), bytesOf(to));
     const expected = this.expected(from, to).at(-1) ?? null;
-    expect(entry && pairOf(entry), `last ${from} to ${to}`).toEqual(expected);
+    assert.deepEqual(entry && pairOf(entry), expected, `last ${from} to ${to}`);
   }
 
   /** Without a shutdown this is a killed process, which loses no write either. */
@@ -169,7 +169,7 @@ class ModelRun {
     this.#store = this.#openStore();
     this.#tree = this.#open(this.#store);
     this.#tree.checkInvariants();
-    expect(this.stored(), "after reopening").toEqual(this.expected());
+    assert.deepEqual(this.stored(), this.expected(), "after reopening");
   }
 
   /** Mostly narrow, or the store would never grow. */
