@@ -1,0 +1,191 @@
+import type { EngineEvent } from "../contract.ts";
+import { copyBytes } from "../records/bytes.ts";
+import { Page } from "./page.ts";
+import type { PageFile } from "./page-file.ts";
+import type { PageSpace } from "./page-space.ts";
+
+/**
+ * The pages in memory. The least recently used leave first.
+ *
+ * Pages leave only in `trim`, which callers run between operations. So an operation needs no pins,
+ * and the pool outgrows its capacity by no more than the few pages that one operation touches.
+ */
+export class BufferPool {
+  /** Changes whenever a page that a caller remembers may have gone, moved or become read-only. */
+  version = 0;
+  readonly #file: PageFile;
+  readonly #space: PageSpace;
+  readonly #capacityPages: number;
+  readonly #emit: (event: EngineEvent) => void;
+  readonly #pages = new Map<number, Page>();
+  readonly #spare: Page[] = [];
+  /** Closes the ring of pages: its `older` is the newest page, and its `newer` the oldest. */
+  readonly #ring = new Page(0);
+
+  constructor(
+    file: PageFile,
+    space: PageSpace,
+    capacityPages: number,
+    emit: (event: EngineEvent) => void,
+  ) {
+    this.#file = file;
+    this.#space = space;
+    this.#capacityPages = capacityPages;
+    this.#emit = emit;
+  }
+
+  get memoryBytes(): number {
+    return (this.#pages.size + this.#spare.length) * this.#file.pageBytes;
+  }
+
+  has(number: number): boolean {
+    return this.#pages.has(number);
+  }
+
+  get(number: number, level: number): Page {
+    let page = this.#resident(number, level);
+    if (page === undefined) {
+      page = this.#load(number, level, this.#blank());
+      this.#pages.set(number, page);
+    } else {
+      unlink(page);
+    }
+    this.#linkAsNewest(page);
+    return page;
+  }
+
+  /** Like `get`, but leaves the pool as it is: a page that is not there is read into `scratch`. */
+  peek(number: number, level: number, scratch: Page): Page {
+    return this.#resident(number, level) ?? this.#load(number, level, scratch);
+  }
+
+  create(level: number): Page {
+    const page = this.#blank();
+    page.clear(level);
+    this.#place(page);
+    return page;
+  }
+
+  /** Call it before changing a page. It may change the page's number, which the parent must learn. */
+  makeWritable(page: Page): void {
+    if (this.#space.isFresh(page.number)) page.isDirty = true;
+    else this.relocate(page);
+  }
+
+  /** Gives a page the lowest free number. */
+  relocate(page: Page): void {
+    const oldNumber = page.number;
+    if (this.#isOwedToCheckpoint(page)) this.#write(page);
+    this.#detach(page);
+    this.#place(page);
+    this.#space.free(oldNumber, 1);
+  }
+
+  free(number: number): void {
+    const page = this.#pages.get(number);
+    if (page !== undefined && !this.#isOwedToCheckpoint(page)) this.#discard(page);
+    this.#space.free(number, 1);
+    this.version++;
+  }
+
+  /** Evicts many pages at a time, so that neighbours among them share a write. */
+  trim(): void {
+    if (this.#pages.size <= this.#capacityPages) return;
+    const count = Math.min(this.#pages.size, this.#excessPages + this.#file.runPages - 1);
+    const victims: Page[] = [];
+    for (let page = this.#ring.newer; victims.length < count; page = page.newer) victims.push(page);
+    this.version++;
+    for (const page of victims.filter((victim) => victim.isDirty).sort(byNumber)) this.#write(page);
+    for (const page of victims) {
+      this.#discard(page);
+      this.#emit("eviction");
+    }
+  }
+
+  /** The pages that a checkpoint which begins now has to write, in the file's order. */
+  freeze(): number[] {
+    this.version++;
+    const dirty = [...this.#pages.values()].filter((page) => page.isDirty);
+    return dirty.sort(byNumber).map((page) => page.number);
+  }
+
+  /** Returns whether the page still needed writing. */
+  clean(number: number): boolean {
+    const page = this.#pages.get(number);
+    if (page === undefined || !page.isDirty) return false;
+    this.#write(page);
+    return true;
+  }
+
+  get #excessPages(): number {
+    return this.#pages.size - this.#capacityPages;
+  }
+
+  #isOwedToCheckpoint(page: Page): boolean {
+    return page.isDirty && !this.#space.isFresh(page.number);
+  }
+
+  #resident(number: number, level: number): Page | undefined {
+    const page = this.#pages.get(number);
+    if (page === undefined || page.level === level) return page;
+    throw this.#file.damage(number, `a page of level ${page.level} stands at level ${level}`);
+  }
+
+  #load(number: number, level: number, page: Page): Page {
+    const file = this.#file;
+    const at = file.findInWindow(number, 1);
+    if (at >= 0) copyBytes(file.window, at, file.pageBytes, page.bytes, 0);
+    else file.read(number, page.bytes);
+    const problem = page.unseal(number, level);
+    if (problem !== null) throw file.damage(number, problem);
+    return page;
+  }
+
+  #write(page: Page): void {
+    page.seal();
+    this.#file.write(page.number, page.bytes, 0, page.bytes.length);
+    page.isDirty = false;
+  }
+
+  #blank(): Page {
+    return this.#spare.pop() ?? new Page(this.#file.pageBytes);
+  }
+
+  #place(page: Page): void {
+    page.number = this.#space.allocate(1);
+    page.isDirty = true;
+    // A page that was freed while a checkpoint still needed it may have lingered here.
+    const lingering = this.#pages.get(page.number);
+    if (lingering !== undefined) this.#discard(lingering);
+    this.#pages.set(page.number, page);
+    this.#linkAsNewest(page);
+    this.version++;
+  }
+
+  #discard(page: Page): void {
+    this.#detach(page);
+    page.isDirty = false;
+    this.#spare.push(page);
+  }
+
+  #detach(page: Page): void {
+    this.#pages.delete(page.number);
+    unlink(page);
+  }
+
+  #linkAsNewest(page: Page): void {
+    page.older = this.#ring.older;
+    page.newer = this.#ring;
+    page.older.newer = page;
+    this.#ring.older = page;
+  }
+}
+
+function unlink(page: Page): void {
+  page.older.newer = page.newer;
+  page.newer.older = page.older;
+}
+
+function byNumber(left: Page, right: Page): number {
+  return left.number - right.number;
+}

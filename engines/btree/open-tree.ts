@@ -1,0 +1,70 @@
+import { corrupt } from "../errors.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../ordered/write-ahead-log.ts";
+import type { Folder } from "../store/folder.ts";
+import type { Store } from "../store/store.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import { BufferPool } from "./buffer-pool.ts";
+import {
+  CHECKPOINT_FILE,
+  type Checkpoint,
+  readCheckpoint,
+  writeCheckpoint,
+} from "./checkpoint-file.ts";
+import { PageFile } from "./page-file.ts";
+import { PageSpace } from "./page-space.ts";
+import type { Tree } from "./tree.ts";
+
+const PAGES_FILE = "tree.pages";
+
+/** Beyond this, longer reads and writes gain little. */
+const MAX_RUN_BYTES = 256 * 1024;
+/** Of the cache, for each of the page file's two buffers. */
+const RUN_SHARE = 1 / 16;
+
+/** The tree of the last checkpoint, and the point from which the log must be replayed onto it. */
+export function openTree(
+  store: Store,
+  cacheBytes: number,
+  newPageBytes: number,
+): { tree: Tree; logPoint: LogPoint } {
+  const { folder, emit } = store;
+  const checkpoint = readCheckpoint(folder) ?? writeFirstCheckpoint(folder, newPageBytes);
+  const { pageBytes, rootLevel, logPoint } = checkpoint;
+  const runBytes = Math.min(MAX_RUN_BYTES, cacheBytes * RUN_SHARE);
+  const runPages = Math.max(1, Math.floor(runBytes / pageBytes));
+  const poolPages = Math.max(1, Math.floor(cacheBytes / pageBytes) - 2 * runPages);
+  const file = new PageFile(store, openPages(folder, checkpoint), pageBytes, runPages);
+  const space = new PageSpace(file, checkpoint);
+  const pool = new BufferPool(file, space, poolPages, emit);
+  const rootNumber = checkpoint.pageCount === 0 ? pool.create(0).number : checkpoint.rootNumber;
+  return { tree: { file, space, pool, emit, rootNumber, rootLevel }, logPoint };
+}
+
+/** It is durable before the page file is made, so a page file without one means that it was lost. */
+function writeFirstCheckpoint(folder: Folder, pageBytes: number): Checkpoint {
+  if (folder.stat(PAGES_FILE) !== null) {
+    throw corrupt(folder.pathOf(CHECKPOINT_FILE), 0, "the file is missing");
+  }
+  const checkpoint = {
+    pageBytes,
+    pageCount: 0,
+    freeExtents: [],
+    rootNumber: 0,
+    rootLevel: 0,
+    logPoint: FIRST_LOG_POINT,
+  };
+  writeCheckpoint(folder, checkpoint);
+  return checkpoint;
+}
+
+function openPages(folder: Folder, { pageCount, pageBytes }: Checkpoint): StoreFile {
+  if (pageCount === 0) {
+    const file = folder.file(PAGES_FILE, "create");
+    folder.sync();
+    return file;
+  }
+  const file = folder.file(PAGES_FILE, "write");
+  const sizeBytes = file.size();
+  if (sizeBytes < pageCount * pageBytes) throw corrupt(file.path, sizeBytes, "the file ends early");
+  return file;
+}

@@ -1,0 +1,211 @@
+// A slotted page: cells grow up from the header, and the slots that find them grow down from the end.
+//
+//   CRC-32C (4 bytes) | level (1) | cell count (2) | cells ... zeros ... | slots (2 each)
+//
+// A cell is: overflow flag (1 bit) | key length (7 bits) | key | value. Cells lie in key order with
+// no gaps, and one more slot marks where they end, so a value needs no length of its own.
+
+import { compareBytes, copyBytes } from "../records/bytes.ts";
+import { crc32c } from "../records/crc32c.ts";
+import { readUint32, writeUint32 } from "../records/integers.ts";
+
+const LEVEL_AT = 4;
+const COUNT_AT = 5;
+const HEADER_BYTES = 7;
+const SLOT_BYTES = 2;
+const OVERFLOW_FLAG = 0x80;
+
+/** What a cell costs beyond its key and value. */
+export const CELL_OVERHEAD_BYTES = 1 + SLOT_BYTES;
+
+/** A cell on its way into a page. The value follows the key in `bytes`. */
+export interface Cell {
+  readonly bytes: Uint8Array;
+  readonly keyStart: number;
+  readonly keyLength: number;
+  readonly valueLength: number;
+}
+
+export function cellBytes(cell: Cell): number {
+  return CELL_OVERHEAD_BYTES + cell.keyLength + cell.valueLength;
+}
+
+export class Page {
+  readonly bytes: Uint8Array;
+  /** The room for cells and their slots. */
+  readonly capacityBytes: number;
+  /** Its place in the file. */
+  number = 0;
+  /** Leaves are level 0. */
+  level = 0;
+  count = 0;
+  /** The index of the newest cell, or -1. A hint, which is not stored. */
+  lastInsert = -1;
+
+  // These three belong to the buffer pool.
+  isDirty = false;
+  newer: Page = this;
+  older: Page = this;
+
+  constructor(pageBytes: number) {
+    this.bytes = new Uint8Array(pageBytes);
+    this.capacityBytes = pageBytes - HEADER_BYTES - SLOT_BYTES;
+  }
+
+  get usedBytes(): number {
+    return this.bytesBefore(this.count);
+  }
+
+  /** What the cells before `index` take, with their slots. */
+  bytesBefore(index: number): number {
+    return this.#cellStart(index) - HEADER_BYTES + index * SLOT_BYTES;
+  }
+
+  keyStart(index: number): number {
+    return this.#cellStart(index) + 1;
+  }
+
+  keyLength(index: number): number {
+    return this.bytes[this.#cellStart(index)]! & ~OVERFLOW_FLAG;
+  }
+
+  valueEnd(index: number): number {
+    return this.#cellStart(index + 1);
+  }
+
+  valueLength(index: number): number {
+    return this.valueEnd(index) - this.keyStart(index) - this.keyLength(index);
+  }
+
+  /** A copy. */
+  key(index: number): Uint8Array {
+    return this.bytes.slice(this.keyStart(index), this.keyStart(index) + this.keyLength(index));
+  }
+
+  /** In a leaf: the value is in overflow pages. In a branch: the child is a leaf with such values. */
+  hasOverflow(index: number): boolean {
+    return this.bytes[this.#cellStart(index)]! >= OVERFLOW_FLAG;
+  }
+
+  setOverflow(index: number, hasOverflow: boolean): void {
+    this.bytes[this.#cellStart(index)] = this.keyLength(index) | (hasOverflow ? OVERFLOW_FLAG : 0);
+  }
+
+  /** Negative if the key at `index` sorts before the given one, 0 if they are equal. */
+  compare(index: number, key: Uint8Array, start: number, length: number): number {
+    const at = this.#cellStart(index);
+    const ownLength = this.bytes[at]! & ~OVERFLOW_FLAG;
+    return compareBytes(this.bytes, at + 1, ownLength, key, start, length);
+  }
+
+  /** The first index from `lowest` whose key is at or above the given one, or else `count`. */
+  search(key: Uint8Array, start: number, length: number, lowest = 0): number {
+    let low = lowest;
+    for (let high = this.count; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.compare(middle, key, start, length) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  clear(level: number): void {
+    this.level = level;
+    this.count = 0;
+    this.lastInsert = -1;
+    this.#setCellStart(0, HEADER_BYTES);
+  }
+
+  /** The cell must fit. */
+  insert(index: number, cell: Cell, hasOverflow: boolean): void {
+    const length = cell.keyLength + cell.valueLength;
+    const at = this.#cellStart(index);
+    if (index < this.count) this.bytes.copyWithin(at + 1 + length, at, this.#cellStart(this.count));
+    for (let slot = this.count; slot >= index; slot--) {
+      this.#setCellStart(slot + 1, this.#cellStart(slot) + 1 + length);
+    }
+    this.bytes[at] = cell.keyLength | (hasOverflow ? OVERFLOW_FLAG : 0);
+    copyBytes(cell.bytes, cell.keyStart, length, this.bytes, at + 1);
+    this.count++;
+    this.lastInsert = index;
+  }
+
+  /** Removes the cells in `[from, to)`. */
+  remove(from: number, to: number): void {
+    this.lastInsert = -1;
+    if (from >= to) return;
+    const removedBytes = this.#cellStart(to) - this.#cellStart(from);
+    this.bytes.copyWithin(this.#cellStart(from), this.#cellStart(to), this.#cellStart(this.count));
+    for (let slot = to; slot <= this.count; slot++) {
+      this.#setCellStart(slot - to + from, this.#cellStart(slot) - removedBytes);
+    }
+    this.count -= to - from;
+  }
+
+  /** Copies the cells of `source` from `from` on behind its own. They must fit. */
+  appendFrom(source: Page, from: number): void {
+    const start = source.#cellStart(from);
+    const at = this.#cellStart(this.count);
+    copyBytes(source.bytes, start, source.#cellStart(source.count) - start, this.bytes, at);
+    for (let slot = from + 1; slot <= source.count; slot++) {
+      this.#setCellStart(++this.count, source.#cellStart(slot) - start + at);
+    }
+  }
+
+  /** Makes `bytes` ready to be written. */
+  seal(): void {
+    const { bytes, count } = this;
+    bytes[LEVEL_AT] = this.level;
+    writeUint16(bytes, COUNT_AT, count);
+    bytes.fill(0, this.#cellStart(count), this.#slotAt(count));
+    writeUint32(bytes, 0, this.#checksum());
+  }
+
+  /** Takes `bytes` as read from the file. Returns what is wrong with them, or null. */
+  unseal(number: number, level: number): string | null {
+    this.number = number;
+    this.level = this.bytes[LEVEL_AT]!;
+    this.count = readUint16(this.bytes, COUNT_AT);
+    this.lastInsert = -1;
+    if (readUint32(this.bytes, 0) !== this.#checksum()) return "the checksum does not match";
+    if (this.level !== level) return `a page of level ${this.level} stands at level ${level}`;
+    return this.#hasValidSlots() ? null : "the slots do not describe cells";
+  }
+
+  /** Seeded with the page's number, so that a sound page in the wrong place fails too. */
+  #checksum(): number {
+    return crc32c(this.bytes, LEVEL_AT, this.bytes.length, this.number);
+  }
+
+  #hasValidSlots(): boolean {
+    if (this.count * CELL_OVERHEAD_BYTES > this.capacityBytes) return false;
+    if (this.#cellStart(0) !== HEADER_BYTES || this.usedBytes > this.capacityBytes) return false;
+    for (let index = 0, start = HEADER_BYTES; index < this.count; index++) {
+      const end = this.#cellStart(index + 1);
+      if (start + (this.bytes[start]! & ~OVERFLOW_FLAG) >= end) return false;
+      start = end;
+    }
+    return this.count > 0 || this.level === 0;
+  }
+
+  #slotAt(index: number): number {
+    return this.capacityBytes + HEADER_BYTES - index * SLOT_BYTES;
+  }
+
+  #cellStart(index: number): number {
+    return readUint16(this.bytes, this.#slotAt(index));
+  }
+
+  #setCellStart(index: number, start: number): void {
+    writeUint16(this.bytes, this.#slotAt(index), start);
+  }
+}
+
+export function readUint16(bytes: Uint8Array, at: number): number {
+  return (bytes[at]! << 8) | bytes[at + 1]!;
+}
+
+export function writeUint16(bytes: Uint8Array, at: number, value: number): void {
+  bytes[at] = value >>> 8;
+  bytes[at + 1] = value;
+}

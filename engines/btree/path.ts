@@ -1,0 +1,91 @@
+import { childBelow, childFor, childNumber, pointAt } from "./branch.ts";
+import type { Page } from "./page.ts";
+import type { Tree } from "./tree.ts";
+
+/**
+ * The way from the root to one leaf. Pages have no links to parents or siblings, since every link
+ * would have to be rewritten when its target moves.
+ */
+export class Path {
+  /** By level. The leaf is there only after `loadLeaf`. */
+  readonly pages: Page[] = [];
+  /** By level: the child that the path takes. */
+  readonly indexes: number[] = [];
+  leafNumber = 0;
+  /** The lowest level with a child right of the path, whose key bounds the leaf. 0 if none has. */
+  fenceLevel = 0;
+  readonly #tree: Tree;
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
+  }
+
+  /** Finds the leaf whose range holds a key, without reading that leaf. */
+  descend(key: Uint8Array, start: number, length: number): void {
+    for (let level = this.#begin(); level > 0; level--) {
+      const branch = this.#tree.pool.get(this.leafNumber, level);
+      this.#take(branch, childFor(branch, key, start, length));
+    }
+  }
+
+  /** Finds the leaf whose range holds the keys just below a key. */
+  descendBelow(key: Uint8Array): void {
+    for (let level = this.#begin(); level > 0; level--) {
+      const branch = this.#tree.pool.get(this.leafNumber, level);
+      this.#take(branch, childBelow(branch, key));
+    }
+  }
+
+  loadLeaf(): Page {
+    this.pages[0] = this.#tree.pool.get(this.leafNumber, 0);
+    return this.pages[0];
+  }
+
+  /** Whether a key sorts before the end of the leaf's range. */
+  endsAfter(key: Uint8Array, start: number, length: number): boolean {
+    const level = this.fenceLevel;
+    if (level === 0) return true;
+    return this.pages[level]!.compare(this.indexes[level]! + 1, key, start, length) > 0;
+  }
+
+  /** Where the next leaf's range begins. Null for the last leaf. */
+  upperFence(): Uint8Array | null {
+    const level = this.fenceLevel;
+    return level === 0 ? null : this.pages[level]!.key(this.indexes[level]! + 1);
+  }
+
+  /** Where the leaf's range begins. Null for the first leaf. */
+  lowerFence(): Uint8Array | null {
+    for (let level = 1; level <= this.#tree.rootLevel; level++) {
+      const index = this.indexes[level]!;
+      if (index > 0) return this.pages[level]!.key(index);
+    }
+    return null;
+  }
+
+  /** Readies the pages from `lowestLevel` up for a change, and points each at its child's place. */
+  makeWritable(lowestLevel: number): void {
+    const tree = this.#tree;
+    for (let level = tree.rootLevel; level >= lowestLevel; level--) {
+      const page = this.pages[level]!;
+      tree.pool.makeWritable(page);
+      if (level === 0) this.leafNumber = page.number;
+      if (level === tree.rootLevel) tree.rootNumber = page.number;
+      else pointAt(this.pages[level + 1]!, this.indexes[level + 1]!, page);
+    }
+  }
+
+  #begin(): number {
+    this.#tree.pool.trim();
+    this.leafNumber = this.#tree.rootNumber;
+    this.fenceLevel = 0;
+    return this.#tree.rootLevel;
+  }
+
+  #take(branch: Page, index: number): void {
+    this.pages[branch.level] = branch;
+    this.indexes[branch.level] = index;
+    if (index + 1 < branch.count) this.fenceLevel = branch.level;
+    this.leafNumber = childNumber(branch, index);
+  }
+}

@@ -1,0 +1,167 @@
+import { type Cursor, type Entry, MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
+import { copyBytes } from "../records/bytes.ts";
+import { childNumber } from "./branch.ts";
+import { Overflow } from "./overflow.ts";
+import { Page } from "./page.ts";
+import { Path } from "./path.ts";
+import type { Tree } from "./tree.ts";
+
+/** A scan's length is unknown, so it reads this far ahead at first, and twice as far each time. */
+const FIRST_READ_AHEAD_PAGES = 4;
+
+/**
+ * Lookups and scans. One reader serves a whole store, since each call ends the life of the last
+ * one's result. A scan keeps only its first leaf in the pool, so it cannot flush out the hot pages.
+ */
+export class Reader implements Cursor {
+  key: Uint8Array;
+  keyStart = 0;
+  keyLength = 0;
+  value: Uint8Array;
+  valueStart = 0;
+  valueLength = 0;
+  readonly #tree: Tree;
+  readonly #path: Path;
+  readonly #scratch: Page;
+  readonly #to = new Uint8Array(MAX_KEY_BYTES);
+  #toLength = 0;
+  #leaf: Page;
+  /** The cells of the leaf that the scan has yet to visit. */
+  #index = 0;
+  #endIndex = 0;
+  #isLastLeaf = true;
+  #readAheadPages = 0;
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
+    this.#path = new Path(tree);
+    this.#scratch = new Page(tree.file.pageBytes);
+    this.#leaf = this.#scratch;
+    this.key = this.#scratch.bytes;
+    this.value = this.#scratch.bytes;
+  }
+
+  get(key: Uint8Array): Entry | null {
+    this.#path.descend(key, 0, key.length);
+    const leaf = this.#path.loadLeaf();
+    const index = leaf.search(key, 0, key.length);
+    if (index === leaf.count || leaf.compare(index, key, 0, key.length) !== 0) return null;
+    return this.#showOnly(leaf, index);
+  }
+
+  last(from: Uint8Array, to: Uint8Array): Entry | null {
+    // A leaf's range may begin below its first key, and then the answer is in the leaf before.
+    for (let end: Uint8Array | null = to; end !== null; end = this.#path.lowerFence()) {
+      this.#path.descendBelow(end);
+      const leaf = this.#path.loadLeaf();
+      const index = leaf.search(end, 0, end.length) - 1;
+      if (index < 0) continue;
+      return leaf.compare(index, from, 0, from.length) < 0 ? null : this.#showOnly(leaf, index);
+    }
+    return null;
+  }
+
+  scan(from: Uint8Array, to: Uint8Array): Cursor {
+    copyBytes(to, 0, to.length, this.#to, 0);
+    this.#toLength = to.length;
+    this.#readAheadPages = 0;
+    this.#path.descend(from, 0, from.length);
+    const leaf = this.#path.loadLeaf();
+    this.#enter(leaf, leaf.search(from, 0, from.length));
+    return this;
+  }
+
+  next(): boolean {
+    while (this.#index >= this.#endIndex) {
+      if (this.#isLastLeaf) return false;
+      this.#enterNextLeaf();
+    }
+    this.#show(this.#leaf, this.#index++);
+    return true;
+  }
+
+  #enter(leaf: Page, index: number): void {
+    this.#leaf = leaf;
+    this.#index = index;
+    this.#isLastLeaf = this.#path.endsAfter(this.#to, 0, this.#toLength);
+    this.#endIndex = this.#isLastLeaf ? leaf.search(this.#to, 0, this.#toLength) : leaf.count;
+  }
+
+  #enterNextLeaf(): void {
+    const { file, pool } = this.#tree;
+    const fence = this.#path.upperFence()!;
+    this.#path.descend(fence, 0, fence.length);
+    const number = this.#path.leafNumber;
+    if (!pool.has(number) && file.findInWindow(number, 1) < 0) {
+      const count = this.#neighbouringLeaves(this.#nextReadAhead());
+      if (count > 1) file.fillWindow(number, count);
+    }
+    this.#enter(pool.peek(number, 0, this.#scratch), 0);
+  }
+
+  /** How many leaves, from the path's on, follow each other in the file and are not in the pool. */
+  #neighbouringLeaves(limit: number): number {
+    const { pages, indexes, leafNumber } = this.#path;
+    const parent = pages[1]!;
+    let count = 1;
+    for (let index = indexes[1]! + 1; index < parent.count && count < limit; index++, count++) {
+      const number = childNumber(parent, index);
+      if (number !== leafNumber + count || this.#tree.pool.has(number)) break;
+    }
+    return count;
+  }
+
+  /** The pages of a value, and of those that the scan meets next if they follow it in the file. */
+  #neighbouringValuePages(value: Overflow, limit: number): number {
+    let count = value.count;
+    for (let index = this.#index; index < this.#endIndex; index++) {
+      if (!this.#leaf.hasOverflow(index)) continue;
+      const next = new Overflow(this.#tree, this.#leaf, index);
+      if (next.first !== value.first + count || count + next.count > limit) break;
+      count += next.count;
+    }
+    return count;
+  }
+
+  #nextReadAhead(): number {
+    const doubled = Math.max(FIRST_READ_AHEAD_PAGES, 2 * this.#readAheadPages);
+    this.#readAheadPages = Math.min(doubled, this.#tree.file.runPages);
+    return this.#readAheadPages;
+  }
+
+  #showOnly(leaf: Page, index: number): Entry {
+    this.#endIndex = 0;
+    this.#isLastLeaf = true;
+    this.#show(leaf, index);
+    return this;
+  }
+
+  #show(leaf: Page, index: number): void {
+    this.key = leaf.bytes;
+    this.keyStart = leaf.keyStart(index);
+    this.keyLength = leaf.keyLength(index);
+    if (leaf.hasOverflow(index)) {
+      this.#showOverflow(new Overflow(this.#tree, leaf, index));
+      return;
+    }
+    this.value = leaf.bytes;
+    this.valueStart = this.keyStart + this.keyLength;
+    this.valueLength = leaf.valueEnd(index) - this.valueStart;
+  }
+
+  #showOverflow(value: Overflow): void {
+    const file = this.#tree.file;
+    this.valueLength = value.length;
+    if (value.count > file.runPages) {
+      this.value = value.read();
+      this.valueStart = 0;
+      return;
+    }
+    if (file.findInWindow(value.first, value.count) < 0) {
+      file.fillWindow(value.first, this.#neighbouringValuePages(value, this.#nextReadAhead()));
+    }
+    this.value = file.window;
+    this.valueStart = file.findInWindow(value.first, value.count);
+    value.verify(this.value, this.valueStart);
+  }
+}

@@ -1,0 +1,102 @@
+import type { Checkpointer } from "./checkpointer.ts";
+import { Overflow } from "./overflow.ts";
+import { Path } from "./path.ts";
+import type { Tree } from "./tree.ts";
+
+/** Fewer free pages than this are not worth two checkpoints. */
+const MIN_GAIN_PAGES = 16;
+/** What a look at a leaf's parent is billed, so that a step that moves nothing ends too. */
+const VISIT_BYTES = 128;
+
+/**
+ * Gives space back when the file is mostly free. Retention frees the oldest pages, which lie at the
+ * front, and a file can only be cut at its end: so the live pages at the end have to move down.
+ */
+export class Shrinker {
+  readonly #tree: Tree;
+  readonly #checkpointer: Checkpointer;
+  readonly #path: Path;
+  #pass: Iterator<number, void> | null = null;
+  /** Any write may come between two steps, so a pass remembers a key and never a page. */
+  #resumeKey: Uint8Array | null = null;
+  /** The free pages that the last pass could not win, as they lie in gaps too small for a value. */
+  #stuckPages = 0;
+
+  constructor(tree: Tree, checkpointer: Checkpointer) {
+    this.#tree = tree;
+    this.#checkpointer = checkpointer;
+    this.#path = new Path(tree);
+  }
+
+  get isDue(): boolean {
+    const { freePages, livePages } = this.#tree.space;
+    const gainPages = freePages - this.#stuckPages;
+    return this.#pass !== null || (gainPages > livePages && gainPages >= MIN_GAIN_PAGES);
+  }
+
+  /** Takes one small step, and returns about how many bytes it cost. No checkpoint may be running. */
+  step(): number {
+    this.#pass ??= this.#shrink();
+    const step = this.#pass.next();
+    if (!step.done) return step.value;
+    this.#pass = null;
+    return 0;
+  }
+
+  *#shrink(): Generator<number, void> {
+    const space = this.#tree.space;
+    const pagesBefore = space.pageCount;
+    // Freed pages can be filled only after a checkpoint, and vacated ones cut off after another.
+    this.#checkpointer.begin();
+    yield 0;
+    this.#resumeKey = new Uint8Array(0);
+    while (this.#resumeKey !== null) {
+      const key = this.#resumeKey;
+      this.#path.descend(key, 0, key.length);
+      this.#resumeKey = this.#path.upperFence();
+      const pages = this.#moveTreePages() + this.#moveOneValue(key);
+      yield VISIT_BYTES + pages * this.#tree.file.pageBytes;
+    }
+    this.#checkpointer.begin();
+    yield 0;
+    this.#stuckPages = space.pageCount > pagesBefore * 0.75 ? space.freePages : 0;
+  }
+
+  /** Moves those pages of the path that lie too high, and returns how many. */
+  #moveTreePages(): number {
+    const path = this.#path;
+    let movedPages = 0;
+    for (let level = this.#tree.rootLevel; level >= 0; level--) {
+      const number = level === 0 ? path.leafNumber : path.pages[level]!.number;
+      if (!this.#shouldMove(number, 1)) continue;
+      this.#tree.pool.relocate(level === 0 ? path.loadLeaf() : path.pages[level]!);
+      path.makeWritable(level);
+      movedPages++;
+    }
+    return movedPages;
+  }
+
+  /** Moves the leaf's next value that lies too high. Returns the pages that this had to read. */
+  #moveOneValue(from: Uint8Array): number {
+    const path = this.#path;
+    if (this.#tree.rootLevel > 0 && !path.pages[1]!.hasOverflow(path.indexes[1]!)) return 0;
+    const leaf = path.loadLeaf();
+    for (let index = leaf.search(from, 0, from.length); index < leaf.count; index++) {
+      if (!leaf.hasOverflow(index)) continue;
+      const value = new Overflow(this.#tree, leaf, index);
+      if (!this.#shouldMove(value.first, value.count)) continue;
+      path.makeWritable(0);
+      // The path's own pages may just have taken the room.
+      if (this.#shouldMove(value.first, value.count)) value.relocate();
+      if (index + 1 < leaf.count) this.#resumeKey = leaf.key(index + 1);
+      return value.count;
+    }
+    return 1;
+  }
+
+  /** Whether a run lies beyond where a packed file would end, and has room further down. */
+  #shouldMove(first: number, count: number): boolean {
+    const space = this.#tree.space;
+    return first + count > space.livePages && space.lowestFit(count) < first;
+  }
+}
