@@ -7,18 +7,21 @@ export async function assertFails(code: EngineErrorCode, call: () => unknown): P
   await assert.rejects(async () => call(), { code }, `${String(call)} must fail with ${code}`);
 }
 
-/** Runs a call, and returns its error if that has the code. Any other error is thrown. */
-export async function catchCode(code: EngineErrorCode, call: () => unknown): Promise<Error | null> {
+/** Runs a call, and returns its error if that has one of the codes. Any other error is thrown. */
+export async function tolerate(
+  codes: readonly EngineErrorCode[],
+  call: () => unknown,
+): Promise<Error | null> {
   try {
     await call();
     return null;
   } catch (error) {
-    if (systemCode(error) === code) return error as Error;
+    if (codes.includes(systemCode(error) as EngineErrorCode)) return error as Error;
     throw error;
   }
 }
 
-/** Puts what is needed to repeat a failure in front of its message. */
+/** Puts what is needed to repeat a failure in front of its message, and keeps its code. */
 export async function during<Result>(
   circumstance: string,
   check: () => Promise<Result>,
@@ -27,6 +30,7 @@ export async function during<Result>(
     return await check();
   } catch (cause) {
     const problem = cause instanceof Error ? cause.message : String(cause);
-    throw new Error(`${circumstance}: ${problem}`, { cause });
+    const failure = new Error(`${circumstance}: ${problem}`, { cause });
+    throw Object.assign(failure, { code: systemCode(cause) });
   }
 }

@@ -30,19 +30,20 @@ export class Site<OwnDisk extends Disk = Disk> {
   }
 
   /** Opens the engine, and closes it once `use` has succeeded. */
-  async session<Result>(
-    use: (engine: Engine) => Promise<Result>,
-    through: Disk = this.disk,
-  ): Promise<Result> {
-    const engine = await this.open(through);
-    const result = await use(engine);
+  async session(use: (engine: Engine) => Promise<void>): Promise<void> {
+    const engine = await this.open();
+    await use(engine);
     await engine.close();
-    return result;
   }
 
   /** The same store on another disk, such as the one that a crash leaves. */
   on<Other extends Disk>(disk: Other): Site<Other> {
     return new Site(this.#open, disk, this.dir);
+  }
+
+  /** The same engine on an empty disk in memory. */
+  onNewDisk(seed: number, options?: MemoryDiskOptions): MemorySite {
+    return memorySite(this.#open, seed, options);
   }
 
   /** Another store on the same disk. */
@@ -66,7 +67,7 @@ export class Site<OwnDisk extends Disk = Disk> {
 export type MemorySite = Site<MemoryDisk>;
 
 /** The streams of a seed, so that the disk's draws never shift the workload's. */
-export const STREAM = { workload: 0, disk: 1, probes: 2, faults: 3 } as const;
+export const STREAM = { workload: 0, disk: 1, faults: 2 } as const;
 
 export function memorySite(open: OpenEngine, seed = 1, options?: MemoryDiskOptions): MemorySite {
   const random = new Random(seed, STREAM.disk);

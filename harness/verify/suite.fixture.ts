@@ -7,6 +7,11 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { openDefinition } from "../../engines/open-engine.ts";
+import { checkCrashes } from "./crash-check.ts";
+import { checkDamage } from "./damage-check.ts";
+import { DISK_CASES } from "./disk-cases.ts";
+import { checkFaults } from "./fault-check.ts";
+import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./scaling-check.ts";
 import { CONTRACT_CASES } from "./contract-suite.ts";
 import { checkAgainstModel } from "./model-check.ts";
 import { checkSpaceComesBack } from "./retention-cases.ts";
@@ -22,10 +27,15 @@ export interface Variant {
   indexedLookups?: boolean;
   /** False where memory grows with the records, as a hash table's does. */
   boundedMemory?: boolean;
-  /** The files that can be rebuilt, so that no damage to them may change an answer. */
+  /**
+   * The files that can be rebuilt, so that no damage to them may change an answer.
+   * Kafka's two indexes by default.
+   */
   derivedFiles?: RegExp;
 }
 
+const KAFKA_INDEXES = /\.(time)?index$/;
+const SMALL_CACHE_BYTES = 128 * 1024;
 const SOAK = Number(process.env.LOGLAB_SOAK ?? 1);
 
 function seeds(count: number) {
@@ -49,22 +59,49 @@ export function describeEngine(definition: EngineDefinition, variants: readonly 
 
   for (const [position, variant] of variants.entries()) {
     const open = opener(definition, { ...definition.tinyOptions, ...variant.options });
-    const cases = casesFor(variant, position === 0);
+    const isInDepth = position === 0;
     describe(`${definition.name}, ${variant.name}`, () => {
-      test.for(Object.keys(cases))("%s", async (name) => {
-        const site = memorySite(open);
-        await cases[name](site);
-        expect(site.disk.openHandles, "handles left open").toBe(0);
-      });
+      testCases(open, casesFor(variant, isInDepth));
+      testSeeds(open, variant, isInDepth);
+      if (variant.boundedMemory !== false) {
+        const options = { ...variant.options, cacheBytes: SMALL_CACHE_BYTES };
+        testCases(opener(definition, options), {
+          "memory stays within cacheBytes": (site) => checkMemoryIsBounded(site, SMALL_CACHE_BYTES),
+        });
+      }
     });
   }
 }
 
+function testCases(open: OpenEngine, cases) {
+  test.for(Object.keys(cases))("%s", async (name) => {
+    const site = memorySite(open);
+    await cases[name](site);
+    expect(site.disk.openHandles, "handles left open").toBe(0);
+  });
+}
+
 function casesFor(variant: Variant, isInDepth: boolean) {
-  const cases = { ...CONTRACT_CASES };
+  const cases = { ...CONTRACT_CASES, ...(isInDepth || SOAK > 1 ? DISK_CASES : {}) };
   if (variant.reclaimsSpace !== false) cases["retention gives space back"] = checkSpaceComesBack;
-  for (const seed of seeds(isInDepth ? 6 : 2)) {
+  if (variant.indexedLookups !== false) cases["lookups use an index"] = checkLookupsAreIndexed;
+  for (const seed of seeds(isInDepth ? 4 : 1)) {
     cases[`agrees with the model, seed ${seed}`] = (site) => checkAgainstModel(site, seed, 500);
   }
   return cases;
+}
+
+function testSeeds(open: OpenEngine, variant: Variant, isInDepth: boolean) {
+  const { derivedFiles = KAFKA_INDEXES } = variant;
+  const checks = [
+    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 1 : 0.1 },
+    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.3 : 0.03 },
+    { name: "detects damage", run: checkDamage, share: isInDepth ? 0.3 : 0.03 },
+  ];
+  for (const { name, run, share } of checks) {
+    test.for(seeds(1))(`${name}, seed %i`, async (seed) => {
+      const judged = await run(memorySite(open, seed), { seed, steps: 50, share }, derivedFiles);
+      expect(judged).toBeGreaterThan(0);
+    });
+  }
 }

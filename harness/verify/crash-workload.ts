@@ -1,0 +1,47 @@
+import type { NewRecord } from "../../engines/contract.ts";
+import type { CutOutcome } from "../../engines/disk/memory-directory.ts";
+import { Random } from "../../workloads/random.ts";
+import type { PartitionSpec } from "./model.ts";
+import { PARTITIONS, RecordSource } from "./record-source.ts";
+import { STREAM } from "./site.ts";
+
+export type Crash = "kill" | CutOutcome;
+
+export type Step =
+  | { kind: "open" | "sync" | "close" }
+  | { kind: "append"; spec: PartitionSpec; records: readonly NewRecord[] }
+  /** `share` of what is retained, since the offsets depend on what earlier crashes took. */
+  | { kind: "deleteBefore"; spec: PartitionSpec; share: number }
+  | { kind: "read"; spec: PartitionSpec }
+  | { kind: "maintain"; budgetBytes: number }
+  | { kind: "crash"; crash: Crash };
+
+/**
+ * A short life of a store, from its creation to a clean close. It has a kill, a power cut and a
+ * restart of its own, so a check that visits every call also visits every call of a recovery.
+ */
+export function crashWorkload(seed: number, length: number): Step[] {
+  const random = new Random(seed, STREAM.workload);
+  const source = new RecordSource(random, 2500);
+  const steps = Array.from({ length }, () => [nextStep(random, source)]);
+  const interruptions: Step[] = [
+    { kind: "crash", crash: "kill" },
+    { kind: "crash", crash: "mixture" },
+    { kind: "close" },
+  ];
+  for (const interruption of interruptions) {
+    steps[random.below(length)]!.push(interruption, { kind: "open" });
+  }
+  return [{ kind: "open" }, ...steps.flat(), { kind: "close" }];
+}
+
+function nextStep(random: Random, source: RecordSource): Step {
+  // Mostly the first partition, so that one grows enough to roll and to lose whole files.
+  const spec = PARTITIONS[random.below(2) * random.below(PARTITIONS.length)]!;
+  const draw = random.below(100);
+  if (draw < 62) return { kind: "append", spec, records: source.batch() };
+  if (draw < 76) return { kind: "sync" };
+  if (draw < 86) return { kind: "deleteBefore", spec, share: Math.min(1, 1.2 * random.next()) };
+  if (draw < 96) return { kind: "maintain", budgetBytes: 2 ** (8 + random.below(9)) };
+  return { kind: "read", spec };
+}

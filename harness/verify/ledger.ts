@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import type { Engine, NewRecord, Partition } from "../../engines/contract.ts";
+import { PartitionModel, type PartitionSpec } from "./model.ts";
+
+/** What one partition has been asked and has promised, and so what a recovery may leave of it. */
+export class Ledger {
+  /** All that was acknowledged. */
+  model: PartitionModel;
+  #batchEnds: number[];
+  /** Batches at the model's end whose append has not returned, or has failed. */
+  #doubtful: (readonly NewRecord[])[] = [];
+  #requestedStart: number;
+  #syncedStart: number;
+  #syncedEnd: number;
+  /** The acknowledged end until the power is cut, and then the synced end. */
+  #promisedEnd: number;
+  /** From a crash until a recovery has been judged, nobody knows what the store holds. */
+  #isAwaitingRecovery = false;
+  #existence: "doubtful" | "acknowledged" | "synced" = "doubtful";
+
+  constructor(spec: PartitionSpec) {
+    this.model = new PartitionModel(spec);
+    this.#batchEnds = [spec.firstOffset];
+    this.#requestedStart = spec.firstOffset;
+    this.#syncedStart = spec.firstOffset;
+    this.#syncedEnd = spec.firstOffset;
+    this.#promisedEnd = spec.firstOffset;
+  }
+
+  async partitionIn(engine: Engine): Promise<Partition> {
+    const { topic, index, firstOffset } = this.model.spec;
+    // If a synced partition were lost and made anew, this start offset would give it away.
+    const startOffset = this.#existence === "synced" ? firstOffset + 1e6 : firstOffset;
+    const partition = await engine.partition(topic, index, { startOffset });
+    if (this.#existence === "doubtful") this.#existence = "acknowledged";
+    return partition;
+  }
+
+  async append(engine: Engine, records: readonly NewRecord[]): Promise<void> {
+    const partition = await this.partitionIn(engine);
+    this.#doubtful.push(records);
+    assert.equal(await partition.append(records), this.model.endOffset, "append's offset is wrong");
+    this.#doubtful = [];
+    this.model.append(records);
+    this.#batchEnds.push(this.model.endOffset);
+    this.#promisedEnd = this.model.endOffset;
+  }
+
+  async deleteBefore(engine: Engine, offset: number): Promise<void> {
+    const partition = await this.partitionIn(engine);
+    this.#requestedStart = Math.max(this.#requestedStart, offset);
+    await partition.deleteBefore(offset);
+    this.model.deleteBefore(offset);
+  }
+
+  markSynced(): void {
+    if (this.#isAwaitingRecovery) return;
+    this.#syncedStart = this.model.startOffset;
+    this.#syncedEnd = this.model.endOffset;
+    if (this.#existence === "acknowledged") this.#existence = "synced";
+  }
+
+  afterCrash(isPowerCut: boolean): Ledger {
+    const copy = new Ledger(this.model.spec);
+    copy.model = this.model.within(this.model.startOffset, this.model.endOffset);
+    copy.#batchEnds = this.#batchEnds.slice();
+    copy.#doubtful = this.#doubtful.slice();
+    copy.#requestedStart = this.#requestedStart;
+    copy.#syncedStart = this.#syncedStart;
+    copy.#syncedEnd = this.#syncedEnd;
+    copy.#promisedEnd = isPowerCut ? this.#syncedEnd : this.#promisedEnd;
+    copy.#existence = this.#existence === "synced" ? "synced" : "doubtful";
+    copy.#isAwaitingRecovery = true;
+    return copy;
+  }
+
+  /** Compares an engine that is still running, perhaps after a failure, with what it acknowledged. */
+  async checkLive(engine: Engine): Promise<void> {
+    const partition = await this.partitionIn(engine);
+    assertBetween("start", this.model.startOffset, partition.startOffset, this.#requestedStart);
+    await this.model.within(partition.startOffset, this.model.endOffset).assertMatches(partition);
+  }
+
+  /**
+   * Holds a recovered engine to the promises, and goes on from what it kept. That now counts as
+   * synced, since recovery must sync what it adopts. Returns the first batch that was lost.
+   */
+  async checkRecovered(engine: Engine): Promise<readonly NewRecord[] | undefined> {
+    const partition = await this.partitionIn(engine);
+    const { startOffset, endOffset } = partition;
+    const acknowledgedEnd = this.model.endOffset;
+    const longestDoubtful = Math.max(0, ...this.#doubtful.map((batch) => batch.length));
+    assertBetween("end", this.#promisedEnd, endOffset, acknowledgedEnd + longestDoubtful);
+    assertBetween(
+      "start",
+      this.#syncedStart,
+      startOffset,
+      Math.min(this.#requestedStart, endOffset),
+    );
+
+    const recovered = this.model.within(startOffset, endOffset);
+    const adopted = this.#doubtful.find((batch) => acknowledgedEnd + batch.length === endOffset);
+    if (adopted !== undefined) recovered.append(adopted);
+    assert.ok(
+      adopted !== undefined || this.#batchEnds.includes(endOffset) || startOffset === endOffset,
+      `the end offset ${endOffset} lies inside a batch`,
+    );
+    await recovered.assertMatches(partition);
+
+    const lost = adopted === undefined ? this.#batchFrom(endOffset) : undefined;
+    this.model = recovered;
+    this.#batchEnds = [...this.#batchEnds.filter((end) => end < endOffset), endOffset];
+    this.#doubtful = [];
+    this.#requestedStart = startOffset;
+    this.#syncedStart = startOffset;
+    this.#syncedEnd = endOffset;
+    this.#promisedEnd = endOffset;
+    this.#isAwaitingRecovery = false;
+    return lost;
+  }
+
+  #batchFrom(offset: number): readonly NewRecord[] | undefined {
+    const batchEnd = this.#batchEnds.find((end) => end > offset);
+    return batchEnd === undefined ? this.#doubtful[0] : this.model.between(offset, batchEnd);
+  }
+}
+
+function assertBetween(name: string, lowest: number, offset: number, highest: number): void {
+  if (lowest <= offset && offset <= highest) return;
+  assert.fail(`the ${name} offset is ${offset}, and must be from ${lowest} to ${highest}`);
+}
