@@ -1,0 +1,194 @@
+// Engines side by side: a row each, with its name above its bars and the numbers at their right.
+// A name on a line of its own may be as long as it likes.
+
+import { unitOf } from "../../results/metrics.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import {
+  formatInterval,
+  formatValue,
+  formatWithUnit,
+  type Measure,
+  NO_DATA,
+  type Reading,
+  read,
+} from "../measure.ts";
+import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, type Layer, MUTED } from "./figure.ts";
+import { linearScale, logScale, needsLog, pixels, position, type Scale } from "./scales.ts";
+import { textWidth, wrap } from "./text.ts";
+
+export interface Comparison {
+  title: string;
+  caption: string;
+  axisTitle: string;
+  /** Such as "higher is better". */
+  direction: string;
+  /** A bar in each row, all of one unit. `tag` tells them apart, after the number. */
+  bars: { measure: Measure; tag: string }[];
+}
+
+const LINE_HEIGHT = 14;
+const ROW_GAP = 7;
+const NAME_INDENT = 14;
+const WIDEST_TAG = 92;
+/** A baseline further than this above the best engine is cut off, and does not squash the rest. */
+const BASELINE_REACH = 4;
+/** So is the interval of two or three noisy trials. */
+const INTERVAL_REACH = 1.5;
+
+export function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): Figure {
+  const { measure } = chart.bars[0]!;
+  const readings = (chosen: readonly StyledEngine[]) =>
+    chosen.flatMap(({ id }) => chart.bars.flatMap((bar) => read(bar.measure, id) ?? []));
+  const scale = scaleFor(
+    readings(engines.filter((engine) => !engine.isBaseline)),
+    readings(engines.filter((engine) => engine.isBaseline)),
+    unitOf(measure.metric, measure.operation) === "bytes" ? 1024 : 1000,
+  );
+  const sources = [...new Set(readings(engines).map(({ source }) => source))];
+  const { names, bars, height } = layOut(chart, engines, scale, sources.length > 1);
+  const numberWidth = Math.max(...bars.map((bar) => textWidth(bar.number, LABEL_SIZE, true))) + 8;
+  const tagWidth = Math.max(...bars.flatMap(({ tag }) => tag.map((one) => textWidth(one, 10)))) + 4;
+  const width = Math.floor(FIGURE_WIDTH - numberWidth - tagWidth);
+  const axisTitle = chart.axisTitle + (scale.type === "log" ? ", log scale" : "");
+  const x = position("value", scale, (value) => formatValue(measure, value), axisTitle);
+
+  const hasIntervals = bars.some((bar) => bar.low !== null);
+  const subtitle = [sources.join(" and "), chart.direction, hasIntervals && "95% intervals"];
+  const isCut = bars.some((bar) => bar.isCut);
+  const caption = chart.caption + (isCut ? " An arrow marks what runs off the scale." : "");
+  const heading = { title: chart.title, subtitle: subtitle.filter(Boolean).join(" · "), caption };
+  return figure(heading, engines, {
+    width,
+    height,
+    layer: [
+      { data: { values: bars }, layer: barLayers(x, scale) },
+      { data: { values: bars }, layer: numberLayers(width + numberWidth) },
+      { data: { values: names }, layer: NAME_LAYERS },
+    ],
+  });
+}
+
+function scaleFor(contenders: Reading[], baselines: Reading[], base: number): Scale {
+  const deciding = contenders.length > 0 ? contenders : baselines;
+  const all = [...contenders, ...baselines];
+  if (needsLog(deciding.map(({ value }) => value))) {
+    const lows = all.map(({ value, interval }) => Math.max(interval?.low ?? value, value / 2));
+    return logScale([...lows, ...all.map(reach)], base);
+  }
+  const limit = Math.max(...deciding.map(({ value }) => value)) * BASELINE_REACH;
+  const shown = all.filter(({ value }) => value <= limit);
+  return linearScale(
+    Math.max(...shown.map(reach)) * (shown.length < all.length ? 1.2 : 1.02),
+    base,
+  );
+}
+
+function reach({ value, interval }: Reading): number {
+  return Math.min(interval?.high ?? value, value * INTERVAL_REACH);
+}
+
+function layOut(
+  chart: Comparison,
+  engines: readonly StyledEngine[],
+  scale: Scale,
+  namesSources: boolean,
+) {
+  const names = [];
+  const bars = [];
+  let y = 0;
+  for (const engine of engines) {
+    const marks = new Set(chart.bars.flatMap(({ measure }) => measure.summary.marks(engine.id)));
+    const notes = [...marks].map((mark) => MARK_LABELS[mark]);
+    const name = [engine.label, ...(engine.isBaseline ? ["baseline"] : []), ...notes].join(" · ");
+    const lines = wrap(name, FIGURE_WIDTH - NAME_INDENT, LABEL_SIZE);
+    names.push({ lines, color: engine.color, shape: engine.shape, y: y + LINE_HEIGHT / 2 });
+    y += lines.length * LINE_HEIGHT;
+
+    for (const [index, { measure, tag }] of chart.bars.entries()) {
+      const reading = read(measure, engine.id);
+      const tagged = namesSources && reading ? `${tag} (${reading.source})`.trim() : tag;
+      const tagLines = wrap(tagged, WIDEST_TAG, 10);
+      bars.push({
+        ...barFor(measure, reading, scale),
+        engine: engine.label,
+        color: engine.color,
+        shape: engine.shape,
+        strength: Math.max(0.3, 1 - index * 0.33),
+        tag: tagLines,
+        y: y + LINE_HEIGHT / 2,
+      });
+      y += LINE_HEIGHT + (tagLines.length - 1) * 12;
+    }
+    y += ROW_GAP;
+  }
+  return { names, bars, height: y - ROW_GAP / 2 };
+}
+
+function barFor(measure: Measure, reading: Reading | null, scale: Scale) {
+  if (reading === null) return { value: null, low: null, isCut: false, number: NO_DATA };
+  const clamp = (value: number) => Math.min(Math.max(value, scale.low), scale.high);
+  const interval = formatInterval(reading, (value) => formatValue(measure, value));
+  const whisker = interval !== null && reading.value <= scale.high ? reading.interval : null;
+  return {
+    value: clamp(reading.value),
+    low: whisker && clamp(whisker.low),
+    high: whisker && clamp(whisker.high),
+    isCut: (whisker?.high ?? reading.value) > scale.high,
+    number: formatValue(measure, reading.value),
+    amount: `${formatWithUnit(measure, reading.value)}, ${reading.source}`,
+    interval: interval ?? "none",
+    trials: reading.trials,
+  };
+}
+
+const Y = pixels("y");
+const COLOR = { field: "color", type: "nominal", scale: null } as const;
+const SHAPE = { field: "shape", type: "nominal", scale: null } as const;
+
+const NAME_LAYERS: Layer[] = [
+  { mark: { type: "point", x: 5, size: 80 }, encoding: { y: Y, color: COLOR, shape: SHAPE } },
+  {
+    mark: { type: "text", x: NAME_INDENT, align: "left", lineHeight: LINE_HEIGHT },
+    encoding: { y: Y, text: { field: "lines" } },
+  },
+];
+
+function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
+  const tooltip = [
+    { field: "engine" },
+    { field: "amount", title: "value" },
+    { field: "interval", title: "95% interval" },
+    { field: "trials" },
+  ];
+  const opacity = { field: "strength", type: "quantitative", scale: null } as const;
+  const encoding = { x, y: Y, color: COLOR, opacity, tooltip };
+  return [
+    // A bar starts at zero, which a log scale does not have.
+    scale.type === "log"
+      ? { mark: { type: "point", size: 110 }, encoding: { ...encoding, shape: SHAPE } }
+      : { mark: { type: "rule", strokeWidth: 11 }, encoding: { ...encoding, x2: { datum: 0 } } },
+    {
+      mark: { type: "rule", color: INK, strokeWidth: 1.2 },
+      encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y, tooltip },
+    },
+    {
+      transform: [{ filter: "datum.isCut" }],
+      mark: { type: "point", shape: "triangle-right", color: INK, size: 60, x: "width" },
+      encoding: { y: Y },
+    },
+  ];
+}
+
+function numberLayers(rightEdge: number): Layer[] {
+  return [
+    {
+      mark: { type: "text", x: rightEdge, align: "right", fontWeight: "bold" },
+      encoding: { y: Y, text: { field: "number" } },
+    },
+    {
+      mark: { type: "text", x: rightEdge + 4, align: "left", fontSize: 10, color: MUTED },
+      encoding: { y: Y, text: { field: "tag" } },
+    },
+  ];
+}

@@ -1,0 +1,89 @@
+// Latency by percentile on a "nines" axis, where 90%, 99% and 99.9% stand equally far apart.
+
+import { formatCount, formatMicroseconds } from "../../results/format.ts";
+import type { LatencyHistogram } from "../../results/histogram.ts";
+import type { Operation } from "../../results/metrics.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import { type Figure, figure, PLOT_WIDTH, seriesLayers, verticalAxis } from "./figure.ts";
+import { logScale, position } from "./scales.ts";
+
+const MEDIAN = Math.log10(2);
+const STEPS_PER_NINE = 4;
+const MOST_NINES = 6;
+
+const WHAT_IS_TIMED: Partial<Record<Operation, string>> = {
+  append: "Of one batch.",
+  scan: "Of one fetch.",
+  retention: "Of one deletion.",
+  "end-to-end": "From when a record was due until it was consumed.",
+};
+
+/** Null if no engine has the samples for even a median. */
+export function percentileFigure(
+  summary: PhaseSummary,
+  operation: Operation,
+  title: string,
+  allEngines: readonly StyledEngine[],
+): Figure | null {
+  const rows = allEngines.flatMap(({ id, label }) => {
+    const histogram = summary.latency(id, operation);
+    return histogram === null ? [] : curve(histogram).map((row) => ({ ...row, engine: label }));
+  });
+  if (rows.length === 0) return null;
+  const engines = allEngines.filter(({ label }) => rows.some((row) => row.engine === label));
+
+  const high = Math.max(1, ...rows.map(({ nines }) => nines));
+  const ticks = [MEDIAN, ...Array.from({ length: Math.floor(high) }, (_, index) => index + 1)];
+  const nines = { type: "linear" as const, low: MEDIAN - 0.08, high: high + 0.08, ticks };
+  const latencies = logScale(rows.flatMap(({ microseconds }) => microseconds ?? []));
+  const source = summary.source(engines[0]!.id, operation, "latency_p50") ?? "measured";
+  const isSearch = summary.phase.load === "search";
+  const heading = {
+    title,
+    subtitle: `${source} · ${isSearch ? "not comparable" : "lower is better"} · all trials merged`,
+    caption: [
+      WHAT_IS_TIMED[operation] ?? "",
+      isSearch ? "Each engine ran at its own rate." : "",
+      "A line ends where its samples run out.",
+    ].join(" "),
+  };
+  return figure(heading, engines, {
+    width: PLOT_WIDTH,
+    height: 170,
+    data: { values: rows },
+    encoding: {
+      x: position("nines", nines, (value) => String(percentAt(value)), "percentile (%)"),
+      y: verticalAxis(
+        position("microseconds", latencies, formatMicroseconds, "latency, log scale"),
+      ),
+      tooltip: ["engine", "percentile", "latency", "samples"].map((field) => ({ field })),
+    },
+    layer: seriesLayers(engines, true),
+  });
+}
+
+function curve(histogram: LatencyHistogram) {
+  const steps = Array.from(
+    { length: MOST_NINES * STEPS_PER_NINE - 1 },
+    (_, index) => (index + 2) / STEPS_PER_NINE,
+  );
+  const resolved = [MEDIAN, ...steps].filter((nines) => histogram.resolves(percentAt(nines)));
+  return resolved.map((nines, index) => {
+    const microseconds = histogram.percentileMicroseconds(percentAt(nines));
+    return {
+      nines,
+      // A log scale has no place for a latency too short for the clock.
+      microseconds: microseconds > 0 ? microseconds : null,
+      isMarked: index === 0 || index === resolved.length - 1 || Number.isInteger(nines),
+      percentile: `${percentAt(nines)}%`,
+      latency: formatMicroseconds(microseconds),
+      samples: formatCount(histogram.count),
+    };
+  });
+}
+
+/** Two nines are 99. */
+function percentAt(nines: number): number {
+  return Number((100 - 100 * 10 ** -nines).toFixed(Math.max(0, Math.ceil(nines) - 1)));
+}

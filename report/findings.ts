@@ -1,0 +1,62 @@
+// What a run found, in sentences computed from its data. The terminal prints them too, so nothing
+// here may load Vega.
+
+import { type PhaseSummary, summarize } from "../results/phase-summary.ts";
+import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
+import { caveats, termsOf } from "./verdicts/caveats.ts";
+import { contestsIn, judge, leadingOperations } from "./verdicts/contest.ts";
+import { baselineSentence, verdictSentence } from "./verdicts/sentences.ts";
+
+export interface Finding {
+  /** The phase, and the operation if several rank it. */
+  topic: string;
+  text: string;
+  winner: RunEngine | null;
+}
+
+export interface WorkloadFindings {
+  workload: RunWorkload;
+  phases: PhaseSummary[];
+  caveats: string[];
+  results: Finding[];
+  terms: string[];
+}
+
+export function findings(run: Run): { workload: string; sentences: string[] }[] {
+  return findingsByWorkload(run).map(({ workload, caveats, results, terms }) => ({
+    workload: workload.name,
+    sentences: [...caveats, ...results.map(({ topic, text }) => `${topic}: ${text}`), ...terms],
+  }));
+}
+
+export function findingsByWorkload(run: Run): WorkloadFindings[] {
+  const summaries = summarize(run);
+  return run.workloads.map((workload) => {
+    const phases = summaries.filter((summary) => summary.workload === workload);
+    const ranked = run.engines.filter(
+      ({ id, isBaseline }) => !isBaseline && phases.some(({ engines }) => engines.includes(id)),
+    );
+    return {
+      workload,
+      phases,
+      caveats: caveats(run, workload, phases),
+      results: phases.flatMap((summary) => phaseFindings(summary, run.engines)),
+      terms: termsOf(ranked),
+    };
+  });
+}
+
+function phaseFindings(summary: PhaseSummary, engines: readonly RunEngine[]): Finding[] {
+  const { name } = summary.phase;
+  const hasSeveral = leadingOperations(summary).length > 1;
+  return contestsIn(summary).flatMap((contest) => {
+    const topic = hasSeveral && contest.operation ? `${name} (${contest.operation})` : name;
+    const verdict = verdictSentence(contest, engines);
+    const baselines = baselineSentence(contest, engines);
+    const winner = judge(contest, engines)?.winner ?? null;
+    return [
+      ...(verdict === null ? [] : [{ topic, text: verdict, winner }]),
+      ...(baselines === null ? [] : [{ topic, text: baselines, winner: null }]),
+    ];
+  });
+}

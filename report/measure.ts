@@ -1,0 +1,110 @@
+// One number of a phase: how it is read from the trials, named and written.
+
+import { formatBytes, formatCount, formatMicroseconds, formatRatio } from "../results/format.ts";
+import { type Metric, type Operation, unitOf } from "../results/metrics.ts";
+import type { PhaseSummary } from "../results/phase-summary.ts";
+import type { Source } from "../results/run.ts";
+import type { Estimate } from "../results/statistics.ts";
+
+export const NO_DATA = "no data";
+
+export interface Measure {
+  summary: PhaseSummary;
+  /** Null for a figure of the whole phase. */
+  operation: Operation | null;
+  metric: Metric;
+}
+
+export interface Reading extends Estimate {
+  source: Source;
+}
+
+const PERCENTILES: Partial<Record<Metric, { kind: "latency" | "service"; percent: number }>> = {
+  latency_p50: { kind: "latency", percent: 50 },
+  latency_p99: { kind: "latency", percent: 99 },
+  latency_p999: { kind: "latency", percent: 99.9 },
+  latency_max: { kind: "latency", percent: 100 },
+  service_p50: { kind: "service", percent: 50 },
+  service_p99: { kind: "service", percent: 99 },
+};
+
+const NAMES: Partial<Record<Metric, string>> = {
+  throughput_durable: "durable throughput",
+  latency_p50: "median latency",
+  latency_p99: "p99 latency",
+  latency_p999: "p99.9 latency",
+  latency_max: "worst latency",
+  service_p50: "median service time",
+  service_p99: "p99 service time",
+  cpu_time: "CPU time",
+  index_bytes: "index size",
+  disk_bytes: "size on disk",
+};
+
+/** A percentile comes from the merged histograms, so it has no interval, and needs enough samples. */
+export function read({ summary, operation, metric }: Measure, engine: string): Reading | null {
+  const source = summary.source(engine, operation, metric);
+  const percentile = PERCENTILES[metric];
+  if (percentile === undefined || operation === null) {
+    const estimate = summary.estimate(engine, operation, metric);
+    return estimate === null || source === null ? null : { ...estimate, source };
+  }
+  const { kind, percent } = percentile;
+  const histogram = summary.latency(engine, operation, kind);
+  if (histogram === null || !histogram.resolves(percent === 100 ? 0 : percent)) return null;
+  return {
+    value: percent === 100 ? histogram.maxMicroseconds : histogram.percentileMicroseconds(percent),
+    interval: null,
+    trials: summary.results(engine).length,
+    source: source ?? "measured",
+  };
+}
+
+export function hasData(measure: Measure): boolean {
+  return measure.summary.engines.some((engine) => read(measure, engine) !== null);
+}
+
+export function metricName(metric: Metric): string {
+  return NAMES[metric] ?? metric.replaceAll("_", " ");
+}
+
+/** Such as "records/s". Null where `formatValue` writes the unit itself. */
+export function rateUnit({ operation, metric }: Measure): string | null {
+  const unit = unitOf(metric, operation);
+  return unit.endsWith("/s") ? unit : null;
+}
+
+export function formatValue({ operation, metric }: Measure, value: number): string {
+  if (metric === "harness_share") return formatShare(value);
+  switch (unitOf(metric, operation)) {
+    case "us":
+      return formatMicroseconds(value);
+    case "ms":
+      return formatMicroseconds(value * 1000);
+    case "bytes":
+      return formatBytes(value);
+    case "ratio":
+      return formatRatio(value);
+    default:
+      return formatCount(value);
+  }
+}
+
+export function formatWithUnit(measure: Measure, value: number): string {
+  const unit = rateUnit(measure);
+  return unit === null ? formatValue(measure, value) : `${formatValue(measure, value)} ${unit}`;
+}
+
+/** Null where the trials agree exactly, or are too few to give an interval. */
+export function formatInterval(
+  { interval }: Estimate,
+  format: (value: number) => string,
+): string | null {
+  if (interval === null) return null;
+  const [low, high] = [format(interval.low), format(interval.high)];
+  return low === high ? null : `${low} to ${high}`;
+}
+
+export function formatShare(share: number): string {
+  return `${formatCount(share * 100)}%`;
+}

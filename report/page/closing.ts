@@ -1,0 +1,57 @@
+// The end of the report: what to doubt, how to repeat the run, and how it was measured.
+
+import { formatBytes } from "../../results/format.ts";
+import type { Run, Warning } from "../../results/run.ts";
+import { counted } from "../prose.ts";
+import { type Html, html } from "./html.ts";
+
+export function warningsSection({ warnings, trials }: Run): Html {
+  // Warnings that share their advice are set together, so that it is given once.
+  const advice = [...new Set(warnings.map((warning) => warning.advice))];
+  const groups = advice.map((text) => {
+    const alike = warnings.filter((warning) => warning.advice === text);
+    return html`<div><dt>${alike[0]!.kind}</dt><dd>${alike.map(warningLine)}<p class="advice">${text}</p></dd></div>`;
+  });
+  const failures = trials
+    .filter(({ status }) => status === "failed")
+    .map(
+      ({ workload, engine, number, reason }) =>
+        html`<p><span class="muted">${workload}, ${engine}, trial ${number}:</span> ${reason ?? "no reason given"}</p>`,
+    );
+  if (failures.length > 0) groups.unshift(html`<div><dt>failed</dt><dd>${failures}</dd></div>`);
+  return html`<section id="warnings"><h2>Warnings</h2>
+${groups.length === 0 ? html`<p>None.</p>` : html`<dl class="warnings">${groups}</dl>`}
+</section>`;
+}
+
+export function repeatSection(run: Run): Html {
+  const { cpu, cores, memoryBytes, kernel, fileSystem, node } = run.machine;
+  const facts = {
+    Machine: `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)} of memory`,
+    System: `${kernel}, ${fileSystem}, Node ${node}`,
+    Device: [...new Set(run.trials.map(({ device }) => device))].join(", ") || "no data",
+    Seed: run.seed,
+    Commit: run.commit ?? "not in a git repository",
+    Started: `${run.startedAt}, with loglab ${run.loglabVersion}`,
+  };
+  return html`<section id="repeat"><h2>Repeat this run</h2>
+<pre><code>${run.command}</code></pre>
+<dl class="facts">${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
+</section>`;
+}
+
+export const METHOD_SECTION = html`<section id="method"><h2>Method</h2>
+<ul class="method">
+<li>Each trial is a fresh process. Engines take turns in rotating order, on the same seeded operations, and every answer is checked.</li>
+<li>Values are geometric means over the trials, with 95% intervals. Two engines are compared by the ratios of the trials that they ran side by side. Percentiles come from the trials' merged histograms.</li>
+<li>Producers and consumers are logical clients on one thread: they take turns, and never run in parallel.</li>
+<li>An append's latency is its batch's, and a scan's is one fetch's. At a fixed rate, latency counts from when the work was due.</li>
+<li>Throughput includes deferred work such as compaction and checkpoints. The durable rate adds a final sync.</li>
+<li><b>Measured</b> values come from a clock or the kernel, and vary with the machine. <b>Counted</b> values are exact and repeatable.</li>
+</ul>
+</section>`;
+
+function warningLine({ workload, phase, engines, message }: Warning): Html {
+  const place = [...new Set([workload, phase]), ...engines].filter(Boolean).join(", ");
+  return html`<p>${place !== "" && html`<span class="muted">${place}:</span> `}${message}</p>`;
+}

@@ -1,0 +1,61 @@
+// The top of the report: what ran, and what was found.
+
+import { formatBytes } from "../../results/format.ts";
+import type { Run } from "../../results/run.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import type { Finding, WorkloadFindings } from "../findings.ts";
+import { counted, list } from "../prose.ts";
+import { engineName } from "./engine-name.ts";
+import { type Html, html } from "./html.ts";
+
+const MOST_NAMED_WORKLOADS = 3;
+
+export function reportTitle({ workloads, engines }: Run): string {
+  const isShort = workloads.length > 0 && workloads.length <= MOST_NAMED_WORKLOADS;
+  const what = isShort
+    ? list(workloads.map(({ name }) => name))
+    : counted(workloads.length, "workload");
+  const contenders = engines.filter((engine) => !engine.isBaseline);
+  return `${what} on ${counted(contenders.length || engines.length, "engine")}`;
+}
+
+export function header(run: Run, engines: readonly StyledEngine[]): Html {
+  const { cpu, cores, memoryBytes, fileSystem } = run.machine;
+  const machine = `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)}, ${fileSystem}`;
+  const key = engines.map(
+    (engine) => html`<li>${engineName(engine)}${engine.isBaseline && " (baseline)"}</li>`,
+  );
+  return html`<header>
+<p class="brand">loglab <span>how should a message log be stored?</span></p>
+<h1>${reportTitle(run)}</h1>
+<p class="muted">${run.startedAt.slice(0, 10)} · ${counted(run.repeat, "trial")} each · ${machine}</p>
+<ul class="key">${key}</ul>
+</header>`;
+}
+
+export function findingsSection(
+  run: Run,
+  found: WorkloadFindings[],
+  engines: readonly StyledEngine[],
+): Html {
+  const blocks = found.map(
+    ({ workload, caveats, results, terms }, index) => html`
+${found.length > 1 && html`<h3><a href="#workload-${index + 1}">${workload.name}</a></h3>`}
+${caveats.map((caveat) => html`<p class="caveat">${caveat}</p>`)}
+<dl class="findings">${results.map((result) => findingRow(result, engines))}</dl>
+${terms.map((text) => html`<p class="note">${text}</p>`)}`,
+  );
+  const warnings = html` Before quoting a number, read the <a href="#warnings">${counted(run.warnings.length, "warning")}</a>.`;
+  return html`<section id="findings"><h2>What was found</h2>${blocks}
+<p class="note">An engine wins only if the 95% interval of its lead over every other excludes 1×.${run.warnings.length > 0 && warnings}</p>
+</section>`;
+}
+
+function findingRow({ topic, text, winner }: Finding, engines: readonly StyledEngine[]): Html {
+  const styled = engines.find(({ id }) => id === winner?.id);
+  // The winner's name is set off where the sentence first gives it.
+  const at = styled === undefined ? -1 : text.indexOf(`${styled.label} `);
+  if (styled === undefined || at < 0) return html`<div><dt>${topic}</dt><dd>${text}</dd></div>`;
+  const [before, after] = [text.slice(0, at), text.slice(at + styled.label.length)];
+  return html`<div><dt>${topic}</dt><dd>${before}<b>${engineName(styled)}</b>${after}</dd></div>`;
+}

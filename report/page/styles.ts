@@ -1,0 +1,72 @@
+import { INK, MUTED } from "../charts/figure.ts";
+import { Html } from "./html.ts";
+
+export const STYLES = new Html(`<style>
+:root { color-scheme: light; --ink: ${INK}; --muted: ${MUTED}; --rule: #dfe3e8; --wash: #f5f7f9; }
+* { box-sizing: border-box; }
+body {
+  max-width: 1200px; margin: 0 auto; padding: 32px 24px 64px;
+  font: 16px/1.5 system-ui, -apple-system, "Segoe UI", "Liberation Sans", sans-serif;
+  color: var(--ink); background: white; overflow-wrap: anywhere;
+}
+h1 { margin: 12px 0 4px; font-size: 34px; line-height: 1.15; letter-spacing: -0.02em; }
+h2 { margin: 52px 0 12px; font-size: 23px; letter-spacing: -0.01em; }
+h3 { margin: 32px 0 14px; padding-bottom: 5px; font-size: 17px; border-bottom: 1px solid var(--ink); }
+h2 span, h3 span, .brand span { color: var(--muted); font-weight: normal; }
+h3 span, .brand span { margin-left: 6px; font-size: 14px; }
+p, dl, dd, ul, figure { margin: 0; }
+a { color: inherit; text-underline-offset: 3px; }
+.brand { font-weight: bold; }
+.muted, .note, .none, figcaption, small { color: var(--muted); }
+.note { margin-top: 12px; font-size: 14px; }
+.hint { display: none; }
+.live .hint { display: block; }
+
+.engine svg { width: 0.7em; height: 0.7em; margin-right: 0.35em; }
+.key { display: flex; flex-wrap: wrap; gap: 2px 22px; margin-top: 14px; padding: 0; list-style: none; }
+
+dl > div { display: grid; grid-template-columns: 150px minmax(0, 1fr); gap: 0 20px; }
+dt { font-weight: 600; }
+#findings h2 { margin-top: 36px; }
+#findings h3 { margin: 22px 0 8px; padding: 0; border: 0; }
+.findings > div, .warnings > div { padding: 9px 0; border-top: 1px solid var(--rule); }
+.findings dt, .facts dt { color: var(--muted); }
+.caveat { margin-bottom: 8px; padding: 8px 14px; background: #fff6e5; border-left: 3px solid #b36b00; }
+.understood, pre { margin: 12px 0; padding: 12px 16px; background: var(--wash); border-radius: 6px; }
+.understood { list-style: none; font-size: 14px; }
+.understood li, pre, .warnings p { white-space: pre-wrap; }
+pre { font-size: 14px; }
+.warnings, .facts, .method { font-size: 15px; }
+.advice { margin-top: 3px; font-style: italic; }
+.method { max-width: 52em; padding-left: 20px; }
+.method li { margin-bottom: 5px; }
+
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(320px, 100%), 1fr)); gap: 28px 36px; }
+figure { max-width: 420px; break-inside: avoid; }
+.chart svg { display: block; width: 100%; height: auto; overflow: visible; }
+.chart .vega-embed { display: block; }
+.chart .role-legend-entry { cursor: pointer; }
+figcaption { margin-top: 6px; font-size: 12.5px; line-height: 1.4; }
+#vg-tooltip-element { max-width: 92vw; font-size: 12px; }
+
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; font-size: 14px; line-height: 1.3; overflow-wrap: normal; }
+th, td { padding: 5px 10px; text-align: right; vertical-align: baseline; border-bottom: 1px solid var(--rule); }
+td { font-variant-numeric: tabular-nums; white-space: nowrap; }
+thead th { min-width: 110px; overflow-wrap: anywhere; }
+tbody th, thead td { position: sticky; left: 0; min-width: 130px; background: white; }
+tbody th { text-align: left; font-weight: normal; overflow-wrap: anywhere; }
+tbody th span, small { color: var(--muted); font-size: 11.5px; font-weight: normal; }
+small { display: block; }
+.phase > * { background: var(--wash); font-weight: 600; }
+.phase td { color: #8a5200; font-size: 12px; white-space: normal; }
+summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
+
+@media (max-width: 640px) {
+  body { padding: 20px 16px 48px; }
+  h1 { font-size: 27px; }
+  dl > div { grid-template-columns: minmax(0, 1fr); }
+  .facts > div { margin-bottom: 6px; }
+  tbody th span { display: block; }
+}
+</style>`);

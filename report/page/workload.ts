@@ -1,0 +1,59 @@
+// One workload: what it did, each phase in figures, what it cost, and its numbers.
+
+import { formatCount } from "../../results/format.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import type { Figure } from "../charts/figure.ts";
+import { costFigures, phaseFigures } from "../charts/figures.ts";
+import { toSvg } from "../charts/svg.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import type { WorkloadFindings } from "../findings.ts";
+import { embeddedJson, Html, html } from "./html.ts";
+import { numberTables } from "./table.ts";
+
+export async function workloadSection(
+  { workload, phases }: WorkloadFindings,
+  number: number,
+  engines: readonly StyledEngine[],
+): Promise<Html> {
+  const hasResults = phases.some((summary) => summary.engines.length > 0);
+  const lines = (texts: string[]) => texts.map((text) => html`<li>${text}</li>`);
+  return html`<section id="workload-${number}">
+<h2><span>Workload</span> ${workload.name}</h2>
+<p>${workload.description}</p>
+<ul class="understood">${lines(workload.summary)}${lines(workload.scaled)}</ul>
+${hasResults ? await results(phases, engines) : html`<p class="none">No data: no trial of this workload finished.</p>`}
+</section>`;
+}
+
+async function results(phases: PhaseSummary[], engines: readonly StyledEngine[]): Promise<Html> {
+  const groups = phases
+    .filter(({ phase }) => phase.name !== "reopen")
+    .map((summary) => group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)));
+  groups.push(group("Costs", "amplification, memory and reopening", costFigures(phases, engines)));
+  return html`<p class="note hint">Point at a mark for its numbers. Click an engine in a legend to single it out; shift-click adds another.</p>
+${await Promise.all(groups)}
+<h3>Numbers <span>with 95% intervals beneath</span></h3>
+${numberTables(phases, engines)}`;
+}
+
+async function group(name: string, note: string, figures: Figure[]): Promise<Html> {
+  const drawn = await Promise.all(figures.map(figureElement));
+  return html`<h3>${name} <span>${note}</span></h3>
+${drawn.length > 0 ? html`<div class="figures">${drawn}</div>` : html`<p class="none">No data.</p>`}`;
+}
+
+async function figureElement({ title, caption, spec }: Figure): Promise<Html> {
+  return html`<figure>
+<div class="chart" role="img" aria-label="${title}">${new Html(await toSvg(spec))}</div>
+<figcaption>${caption}</figcaption>${embeddedJson(spec)}
+</figure>`;
+}
+
+function loadOf({ phase: { load, rate, cache } }: PhaseSummary): string {
+  const loads = {
+    "flat-out": "flat out",
+    "fixed-rate": rate === null ? "at a fixed rate" : `at ${formatCount(rate)} records/s`,
+    search: "a search for the highest sustainable rate",
+  };
+  return cache === "as-is" ? loads[load] : `${loads[load]}, ${cache} cache`;
+}

@@ -1,0 +1,87 @@
+// What a reader must know before any number: what did not finish, and who did not keep up.
+
+import { engineLabel, formatCount } from "../../results/format.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import type { PhaseMark, Run, RunWorkload, Trial } from "../../results/run.ts";
+import { counted, list } from "../prose.ts";
+
+const LONGEST_REASON = 160;
+
+/** Each mark in a word or two, to stand beside a number. */
+export const MARK_LABELS: Record<PhaseMark, string> = {
+  saturated: "saturated",
+  "backlog-not-drained": "not drained",
+  "cut-short": "cut short",
+  "disk-budget": "out of disk budget",
+  "cold-unconfirmed": "cold cache unconfirmed",
+};
+
+export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[]): string[] {
+  const trials = run.trials.filter((trial) => trial.workload === workload.name);
+  return [
+    ...unfinished(run, trials),
+    ...failures(run, trials),
+    ...phases.flatMap((summary) => shortfalls(run, summary)),
+  ];
+}
+
+/** The equal terms that an engine does not keep, as sentences to set beside its numbers. */
+export function termsOf(engines: Run["engines"]): string[] {
+  return engines
+    .filter(({ terms }) => terms.length > 0)
+    .map(({ id, terms }) => `Terms of ${id}: ${terms.map(withoutFullStop).join("; ")}.`);
+}
+
+function unfinished(run: Run, trials: Trial[]): string[] {
+  const finished = trials.filter((trial) => trial.status === "ok").length;
+  const planned = counted(run.repeat * run.engines.length, "trial");
+  if (run.status === "complete") return finished === 0 ? ["No trial finished."] : [];
+  const ending = run.status === "interrupted" ? "was interrupted" : "did not reach its end";
+  return [`The run ${ending}: ${finished} of ${planned} finished.`];
+}
+
+function failures(run: Run, trials: Trial[]): string[] {
+  return run.engines.flatMap((engine) => {
+    const own = trials.filter((trial) => trial.engine === engine.id);
+    const failed = own.filter((trial) => trial.status === "failed");
+    const unsupported = own.find((trial) => trial.status === "unsupported");
+    const name = engineLabel(engine);
+    if (failed[0] !== undefined) {
+      const share = `${failed.length} of ${counted(own.length, "trial")}`;
+      return [`${name} failed ${share}${because(failed[0])}.`];
+    }
+    return unsupported ? [`${name} does not support this workload${because(unsupported)}.`] : [];
+  });
+}
+
+function shortfalls(run: Run, summary: PhaseSummary): string[] {
+  const { name, rate } = summary.phase;
+  const load = rate === null ? "the load" : `${formatCount(rate)} records/s`;
+  const wordings: [PhaseMark, string][] = [
+    ["saturated", `could not keep up with ${load} (saturated)`],
+    ["backlog-not-drained", "did not drain the backlog by the deadline"],
+    ["cut-short", "did not finish the work by the deadline"],
+    ["disk-budget", "stopped early, at the disk budget"],
+  ];
+  return wordings.flatMap(([mark, wording]) => {
+    const names = run.engines.flatMap((engine) => {
+      const results = summary.results(engine.id);
+      const marked = results.filter((result) => result.marks.includes(mark)).length;
+      const share = marked < results.length ? ` (in ${marked} of ${results.length} trials)` : "";
+      return marked === 0 ? [] : [engineLabel(engine) + share];
+    });
+    return names.length === 0 ? [] : [`${name}: ${list(names)} ${wording}.`];
+  });
+}
+
+/** The start of the reason. The report gives all of it among the warnings. */
+function because({ reason }: Trial): string {
+  const [line = ""] = (reason ?? "").trim().split("\n");
+  if (line === "") return "";
+  const isLong = line.length > LONGEST_REASON;
+  return `: ${isLong ? `${line.slice(0, LONGEST_REASON)}…` : withoutFullStop(line)}`;
+}
+
+function withoutFullStop(text: string): string {
+  return text.replace(/\.$/, "");
+}

@@ -1,0 +1,116 @@
+// Which number ranks the engines in a phase, and whether it names a winner.
+
+import { z } from "zod";
+import type { Operation } from "../../results/metrics.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import type { PhaseMark, RunEngine } from "../../results/run.ts";
+import { type Estimate, excludesOne } from "../../results/statistics.ts";
+import { hasData, type Measure, read } from "../measure.ts";
+
+export interface Contest extends Measure {
+  kind: "throughput" | "search" | "latency" | "drain" | "reopen";
+}
+
+export interface Standing {
+  engine: RunEngine;
+  value: number;
+}
+
+interface Rival extends Standing {
+  /** How many times better the leader did, over the trials that the two ran side by side. */
+  lead: Estimate | null;
+}
+
+export interface Verdict {
+  /** The best number, which alone proves nothing. */
+  leader: Standing;
+  /** The rest, best first, and then those that the leader did not clearly beat. */
+  rivals: Rival[];
+  unbeaten: Rival[];
+  winner: RunEngine | null;
+}
+
+/** An engine that fell behind has a latency, or a drain time, that the deadline chose. */
+const DISQUALIFYING: Partial<Record<Contest["kind"], PhaseMark[]>> = {
+  latency: ["saturated"],
+  drain: ["saturated", "backlog-not-drained", "cut-short", "disk-budget"],
+};
+
+const resolvedPhases = z.object({
+  phases: z.array(z.object({ name: z.string(), untilDrained: z.number().nullish() })),
+});
+
+export function contestsIn(summary: PhaseSummary): Contest[] {
+  return candidates(summary).filter(hasData);
+}
+
+/** The operations that set a phase's pace. Beside appends, all others advance in step with them. */
+export function leadingOperations({ operations }: PhaseSummary): Operation[] {
+  if (operations.includes("append")) return ["append"];
+  return operations.filter((operation) => operation !== "sync" && operation !== "end-to-end");
+}
+
+export function isDisqualified({ kind, summary }: Contest, engine: RunEngine): boolean {
+  return summary.marks(engine.id).some((mark) => DISQUALIFYING[kind]?.includes(mark));
+}
+
+/** Null if no engine can be ranked. Baselines are limits to measure against, and take no part. */
+export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict | null {
+  const { summary, operation, metric, kind } = contest;
+  const isHigherBetter = kind === "throughput" || kind === "search";
+  const [leader, ...others] = engines
+    .filter((engine) => !engine.isBaseline && !isDisqualified(contest, engine))
+    .flatMap((engine) => {
+      const reading = read(contest, engine.id);
+      return reading === null ? [] : [{ engine, value: reading.value }];
+    })
+    .sort((left, right) => (isHigherBetter ? right.value - left.value : left.value - right.value));
+  if (leader === undefined) return null;
+
+  const rivals = others.map((other) => {
+    const [above, below] = isHigherBetter ? [leader, other] : [other, leader];
+    return { ...other, lead: summary.ratio(above.engine.id, below.engine.id, operation, metric) };
+  });
+  // The pairs may favour the rival although the totals do not, so the direction is checked too.
+  const unbeaten = rivals.filter(({ lead }) => !(lead && excludesOne(lead) && lead.value > 1));
+  const winner = rivals.length > 0 && unbeaten.length === 0 ? leader.engine : null;
+  return { leader, rivals, unbeaten, winner };
+}
+
+function candidates(summary: PhaseSummary): Contest[] {
+  const { name, load } = summary.phase;
+  if (name === "reopen") return [{ kind: "reopen", summary, operation: null, metric: "duration" }];
+  if (load === "search") {
+    return [{ kind: "search", summary, operation: "append", metric: "sustainable_rate" }];
+  }
+  const leading = leadingOperations(summary);
+  if (load === "flat-out") {
+    return leading.map((operation) => ({
+      kind: "throughput",
+      summary,
+      operation,
+      metric: "throughput",
+    }));
+  }
+  if (drainsBacklog(summary)) {
+    // End-to-end latency would only say how old the backlog was.
+    const drain: Contest = { kind: "drain", summary, operation: null, metric: "duration" };
+    return [drain, ...leading.map((operation) => latencyContest(summary, operation))];
+  }
+  if (summary.operations.includes("end-to-end")) return [latencyContest(summary, "end-to-end")];
+  return leading.map((operation) => latencyContest(summary, operation));
+}
+
+/** By p99 where every trial has the samples for it, since the trials are compared one by one. */
+function latencyContest(summary: PhaseSummary, operation: Operation): Contest {
+  const hasTail = summary.engines
+    .flatMap((engine) => summary.results(engine))
+    .flatMap((result) => result.latencies)
+    .every((entry) => entry.operation !== operation || entry.latency.count >= 100);
+  return { kind: "latency", summary, operation, metric: hasTail ? "latency_p99" : "latency_p50" };
+}
+
+function drainsBacklog({ workload, phase }: PhaseSummary): boolean {
+  const phases = resolvedPhases.safeParse(workload.resolved).data?.phases ?? [];
+  return phases.some(({ name, untilDrained }) => name === phase.name && Boolean(untilDrained));
+}
