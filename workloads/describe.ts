@@ -1,0 +1,136 @@
+import { basename } from "node:path";
+import { batchRecords } from "./batching.ts";
+import { bytesText, countText, plural, shareText, timeText } from "./quantity-text.ts";
+import type {
+  Consume,
+  Lookups,
+  Phase,
+  Produce,
+  Retention,
+  SyncPolicy,
+  Workload,
+} from "./workload.ts";
+
+/** The workload as it was understood: a line for the data, then one for each phase. */
+export function describeWorkload(workload: Workload): string[] {
+  return [
+    describeData(workload),
+    ...workload.phases.map((phase) => describePhase(workload, phase)),
+  ];
+}
+
+/** Joins the parts that apply. */
+function join(separator: string, parts: (string | false | null)[]): string {
+  return parts.filter((part) => typeof part === "string").join(separator);
+}
+
+function describeData(workload: Workload): string {
+  const { topics, partitions, spread, keys, timestamps, cacheBytes } = workload;
+  const options = Object.entries(workload.engineOptions).flatMap(([engine, values]) =>
+    Object.entries(values).map(([option, value]) => `${engine}:${option}=${value}`),
+  );
+  return join("; ", [
+    `${plural(topics, "topic")} of ${plural(partitions, "partition")}`,
+    spread !== "round-robin" && `batches spread by ${spread}`,
+    describeValues(workload),
+    keys && `${plural(keys.count, "key")} of ${bytesText(keys.bytes)} (${keys.distribution})`,
+    timestamps.disorder > 0 &&
+      `${shareText(timestamps.disorder)} stamped up to ${timeText(timestamps.maxDelayMs)} late`,
+    cacheBytes !== null && `engine cache ${bytesText(cacheBytes)}`,
+    options.length > 0 && options.join(", "),
+  ]);
+}
+
+function describeValues({ valueBytes, payload }: Workload): string {
+  const { min, max, distribution } = valueBytes;
+  const size =
+    min === max ? bytesText(min) : `${bytesText(min)} to ${bytesText(max)} (${distribution})`;
+  if (payload.kind === "file") return `values of ${size} from ${basename(payload.path)}`;
+  return join(", ", [
+    `values of ${size}`,
+    payload.randomRatio < 1 && `${shareText(payload.randomRatio)} random`,
+    payload.poolSize !== null && `from a pool of ${countText(payload.poolSize)}`,
+  ]);
+}
+
+function describePhase(workload: Workload, phase: Phase): string {
+  const { name, measured, produce, retention, cache } = phase;
+  const parts = join("; ", [
+    produce && `${describeProduce(workload, produce)}, ${describeSync(phase.sync)}`,
+    ...phase.consume.map(describeConsume),
+    ...phase.lookups.map(describeLookups),
+    retention && describeRetention(retention, produce !== null),
+    cache !== "as-is" && `${cache} cache`,
+    describeEnd(phase),
+  ]);
+  return `${name}${measured ? "" : " (not measured)"}: ${parts}`;
+}
+
+function describeRate(rate: Produce["rate"]): string {
+  if (rate === "search") return "at the highest rate that can be sustained";
+  return rate === "max" ? "flat out" : `at ${countText(rate)}/s`;
+}
+
+function describeProduce(workload: Workload, produce: Produce): string {
+  const { records, rate, producers, lingerMs } = produce;
+  const lingers = lingerMs !== null && rate !== "max";
+  const bound = lingers && rate === "search" ? "up to " : "";
+  return join(" ", [
+    "append",
+    records !== null && plural(records, "record"),
+    describeRate(rate),
+    producers > 1 && `from ${countText(producers)} producers a topic`,
+    `in batches of ${bound}${countText(batchRecords(workload, produce))}`,
+    lingers && `(linger ${timeText(lingerMs)})`,
+  ]);
+}
+
+function describeSync(sync: SyncPolicy): string {
+  switch (sync.kind) {
+    case "never":
+      return "no sync";
+    case "batch":
+      return "sync after each batch";
+    case "records":
+      return `sync every ${plural(sync.every, "record")}`;
+    case "interval":
+      return `sync every ${timeText(sync.everyMs)}`;
+  }
+}
+
+function describeConsume({ groups, consumers, from, rewind }: Consume): string {
+  return join(" ", [
+    rewind === null ? "consume" : `rewind ${plural(rewind.times, "time")} (${rewind.access})`,
+    rewind === null && from !== "position" && `from the ${from}`,
+    `in ${plural(groups, "group")}`,
+    consumers > 1 && `of ${countText(consumers)} consumers`,
+  ]);
+}
+
+function describeLookups({ by, count, rate, access }: Lookups): string {
+  const lookups = count === null ? `${by} lookups` : plural(count, `${by} lookup`);
+  return join(" ", [lookups, `(${access})`, rate !== "max" && describeRate(rate)]);
+}
+
+function describeRetention(retention: Retention, hasProducer: boolean): string {
+  const { ageMs, bytes, keep, everyRecords, steps } = retention;
+  const rules = join(" and ", [
+    ageMs !== null && `the last ${timeText(ageMs)}`,
+    bytes !== null && `${bytesText(bytes)} a partition`,
+    keep !== null && `${shareText(keep)} of the records`,
+  ]);
+  const pace = hasProducer
+    ? `checking every ${plural(everyRecords, "record")}`
+    : `deleting in ${plural(steps, "step")}`;
+  return `keep at most ${rules}, ${pace}`;
+}
+
+function describeEnd({ durationMs, untilDrained, produce, lookups }: Phase): string | null {
+  if (durationMs === null) return null;
+  const time = timeText(durationMs);
+  if (untilDrained !== null) {
+    return `until ${shareText(untilDrained)} of the backlog is drained, within ${time}`;
+  }
+  const runsToTime = produce?.records === null || lookups.some(({ count }) => count === null);
+  return runsToTime ? `for ${time}` : `for at most ${time}`;
+}

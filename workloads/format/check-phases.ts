@@ -1,0 +1,188 @@
+// Limits and contradictions in phases: within each one, and in their order.
+
+import { LIMITS } from "../limits.ts";
+import { bytesText, countText, plural } from "../quantity-text.ts";
+import type { Phase, Workload } from "../workload.ts";
+import { blame, type Entry, errorAt, findEntry, originOf, type Path } from "./entry.ts";
+
+/** A phase with its place in the file. Paths are dotted; one that opens with "/" is top-level. */
+class PhaseSource {
+  readonly #root: Entry;
+  readonly #index: number;
+
+  constructor(root: Entry, index: number) {
+    this.#root = root;
+    this.#index = index;
+  }
+
+  has(path: string): boolean {
+    return findEntry(this.#root, this.#steps(path)) !== undefined;
+  }
+
+  refuse(paths: string[], message: string): never {
+    const steps = paths.map((path) => this.#steps(path));
+    throw errorAt(blame(this.#root, steps), message);
+  }
+
+  #steps(path: string): Path {
+    if (path.startsWith("/")) return [path.slice(1)];
+    return ["phases", this.#index, ...path.split(".")];
+  }
+}
+
+export function checkPhases(workload: Workload, root: Entry): void {
+  const { phases } = workload;
+  let hasRecords = false;
+  for (const [index, phase] of phases.entries()) {
+    const source = new PhaseSource(root, index);
+    checkName(phase, phases.slice(0, index), source);
+    checkClients(phase, source);
+    checkProduce(phase, workload, source);
+    checkConsume(phase, workload, source);
+    checkLookups(phase, source);
+    checkRetention(phase, source);
+    checkDrain(phase, source);
+    if (!hasRecords) checkEmptyStart(phase, source);
+    hasRecords = phase.produce !== null || (hasRecords && phase.retention?.keep !== 0);
+  }
+  if (!phases.some((phase) => phase.measured)) {
+    throw errorAt(
+      originOf(root, ["phases"]),
+      'no phase is measured, so there would be no results. Add one, or remove a "measured: false".',
+    );
+  }
+}
+
+function checkName({ name }: Phase, earlier: Phase[], source: PhaseSource): void {
+  if (name === "reopen") {
+    source.refuse(["name"], '"reopen" is the phase that ends every trial. Choose another name.');
+  }
+  if (earlier.some((phase) => phase.name === name)) {
+    source.refuse(["name"], `two phases are named "${name}". Rename one.`);
+  }
+}
+
+function checkClients(phase: Phase, source: PhaseSource): void {
+  const { name, produce, consume, lookups, retention } = phase;
+  if (produce !== null) return;
+  if (consume.length === 0 && lookups.length === 0 && retention === null) {
+    source.refuse(["name"], `"${name}" does nothing. Add produce, consume, lookup or retention.`);
+  }
+  if (source.has("sync")) {
+    source.refuse(["sync"], `"${name}" produces nothing to sync. Remove sync, or add produce.`);
+  }
+}
+
+function checkProduce(phase: Phase, workload: Workload, source: PhaseSource): void {
+  const { name, produce, durationMs } = phase;
+  if (produce === null) return;
+  if (produce.rate === "search" && durationMs === null) {
+    source.refuse(
+      ["produce.rate", "/rate"],
+      `the search for a rate in "${name}" needs a duration, such as 30s. Add one.`,
+    );
+  }
+  if (produce.records === null && durationMs === null && phase.untilDrained === null) {
+    source.refuse(["produce"], `"${name}" would never end. Give it records or a duration.`);
+  }
+  const recordBytes = workload.valueBytes.max + (workload.keys?.bytes ?? 0);
+  if (produce.batch * recordBytes > LIMITS.batchBytes) {
+    const most = Math.floor(LIMITS.batchBytes / recordBytes);
+    source.refuse(
+      [source.has("produce.batch") ? "produce.batch" : "/batch", "/valueBytes"],
+      `a batch of ${plural(produce.batch, "record")} of ${bytesText(recordBytes)} is over the ` +
+        `limit of ${bytesText(LIMITS.batchBytes)}. Use smaller values` +
+        (most === 0 ? "." : `, or a batch of at most ${most}.`),
+    );
+  }
+}
+
+function checkConsume(phase: Phase, workload: Workload, source: PhaseSource): void {
+  const partitions = workload.topics * workload.partitions;
+  let groups = 0;
+  for (const [index, item] of phase.consume.entries()) {
+    const path = `consume.${index}`;
+    if (phase.consume.findIndex(({ name }) => name === item.name) < index) {
+      source.refuse([`${path}.name`], "each consumer of a phase needs a name of its own.");
+    }
+    if (item.from === "end" && phase.produce === null && item.rewind === null) {
+      source.refuse(
+        [`${path}.from`],
+        `nothing follows the end, as "${phase.name}" has no producer. Add one, or read from start.`,
+      );
+    }
+    groups += item.groups;
+    if (groups * partitions > LIMITS.positions) {
+      source.refuse(
+        [source.has(`${path}.groups`) ? `${path}.groups` : "/groups", "/partitions", "/topics"],
+        `${plural(groups, "group")} on ${plural(partitions, "partition")} are over the limit of ` +
+          `${countText(LIMITS.positions)} groups times partitions. Use fewer of either.`,
+      );
+    }
+  }
+}
+
+function checkLookups({ name, lookups, durationMs }: Phase, source: PhaseSource): void {
+  for (const [index, item] of lookups.entries()) {
+    if (lookups.findIndex(({ by }) => by === item.by) < index) {
+      source.refuse(
+        [`lookup.${index}.by`],
+        `"${name}" looks up by ${item.by} twice. Move one to a phase of its own.`,
+      );
+    }
+    if (item.count === null && durationMs === null) {
+      source.refuse(
+        [`lookup.${index}`],
+        `the lookups in "${name}" would never end. Give them a count, or the phase a duration.`,
+      );
+    }
+  }
+}
+
+function checkRetention({ produce, retention }: Phase, source: PhaseSource): void {
+  if (retention === null) return;
+  if (retention.ageMs === null && retention.bytes === null && retention.keep === null) {
+    source.refuse(["retention"], "retention needs a rule. Add age, bytes or keep.");
+  }
+  if (produce !== null && source.has("retention.steps")) {
+    source.refuse(["retention.steps"], "beside a producer, use everyRecords in place of steps.");
+  }
+  if (produce === null && source.has("retention.everyRecords")) {
+    source.refuse(
+      ["retention.everyRecords"],
+      "without a producer, use steps in place of everyRecords.",
+    );
+  }
+}
+
+function checkDrain(phase: Phase, source: PhaseSource): void {
+  const { name, untilDrained, durationMs, consume, produce } = phase;
+  if (untilDrained === null) return;
+  if (durationMs === null) {
+    source.refuse(["untilDrained"], `"${name}" needs a duration as its deadline. Add one.`);
+  }
+  if (consume.every(({ from }) => from === "end")) {
+    source.refuse(["untilDrained"], `"${name}" needs a consumer that starts before the end.`);
+  }
+  if (produce?.rate === "search") {
+    source.refuse(
+      ["produce.rate", "/rate"],
+      `"${name}" cannot search for a rate while it drains a backlog. Give a number, or max.`,
+    );
+  }
+}
+
+/** For a phase that begins with nothing in the store. */
+function checkEmptyStart(phase: Phase, source: PhaseSource): void {
+  const rewinds = phase.consume.flatMap(({ rewind }, index) =>
+    rewind === null ? [] : [`consume.${index}.rewind`],
+  );
+  const others = phase.produce === null ? ["lookup", "consume", "retention"] : [];
+  const path = [...rewinds, "untilDrained", ...others].find((candidate) => source.has(candidate));
+  if (path !== undefined) {
+    source.refuse(
+      [path],
+      `there are no records when "${phase.name}" begins. Put a phase that produces before it.`,
+    );
+  }
+}

@@ -1,0 +1,111 @@
+// The keys of an OpenMessaging Benchmark workload, and how a file of them is read.
+
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { parseCount, parseDecimal } from "../quantities.ts";
+import { didYouMean, findName } from "../suggest.ts";
+import { type Entry, errorAt, messageAt } from "./entry.ts";
+import { expand, keysOf } from "./expand.ts";
+import * as fields from "./fields.ts";
+import { applyOverrides, type Override } from "./overrides.ts";
+import { workloadSchema } from "./schema.ts";
+
+/** The rate that OpenMessaging's own files use for "as fast as possible". */
+const FLAT_OUT_RATE = 10_000_000;
+
+const countFromZero = fields.field(parseCount);
+const decimal = fields.field(parseDecimal);
+
+const producerRate = fields.field((text) => {
+  const rate = findName(text, ["max", "search"] as const) ?? parseCount(text);
+  if (rate === 0) return "search";
+  return typeof rate === "number" && rate >= FLAT_OUT_RATE ? "max" : rate;
+});
+
+export const openMessagingSchema = z
+  .object({
+    name: fields.text,
+    keyDistributor: fields.choice("NO_KEY", "KEY_ROUND_ROBIN", "RANDOM_NANO"),
+    payloadFile: fields.text,
+    useRandomizedPayloads: fields.flag,
+    randomBytesRatio: fields.share,
+    randomizedPayloadPoolSize: countFromZero,
+    subscriptionsPerTopic: countFromZero,
+    consumerPerSubscription: countFromZero,
+    producersPerTopic: fields.count(),
+    consumerBacklogSizeGB: decimal,
+    backlogDrainRatio: fields.positiveShare,
+    warmupDurationMinutes: decimal,
+  })
+  .partial()
+  .extend({
+    topics: fields.count(),
+    partitionsPerTopic: fields.count(),
+    messageSize: fields.bytes(LIMITS.batchBytes),
+    producerRate,
+    testDurationMinutes: decimal,
+  });
+
+export type OpenMessagingSpec = z.output<typeof openMessagingSchema>;
+
+const KEYS = keysOf(openMessagingSchema);
+const OWN_KEYS = keysOf(workloadSchema);
+
+/** Our keys that must be set before the import, because it computes the backlog from them. */
+const SYNONYMS: Record<string, keyof OpenMessagingSpec> = {
+  partitions: "partitionsPerTopic",
+  valueBytes: "messageSize",
+  rate: "producerRate",
+  groups: "subscriptionsPerTopic",
+  producers: "producersPerTopic",
+};
+
+export function isOpenMessaging({ value }: Entry): boolean {
+  const keys = value instanceof Map ? [...value.keys()] : [];
+  if (keys.some((key) => findName(key, ["phases"]))) return false;
+  return keys.some((key) => findName(key, KEYS) && !findName(key, OWN_KEYS));
+}
+
+export interface Input {
+  root: Entry;
+  /** Those that are still to be applied. */
+  overrides: Override[];
+  warnings: string[];
+}
+
+/** Expands the file, and applies the overrides that are about OpenMessaging's keys. */
+export function readOpenMessaging(written: Entry, overrides: readonly Override[]): Input {
+  const known = new Map<string, Entry>();
+  const warnings: string[] = [];
+  for (const [key, entry] of written.value instanceof Map ? written.value : []) {
+    if (findName(key, KEYS) === undefined) {
+      const message = `unknown OpenMessaging key, which is left out.${didYouMean(key, KEYS)}`;
+      warnings.push(messageAt(entry.origin, message));
+    } else if (entry.value !== null) {
+      // Generated files write null for what they do not use.
+      known.set(key, entry);
+    }
+  }
+  const root = expand(openMessagingSchema, { origin: written.origin, value: known });
+
+  const early: Override[] = [];
+  const late: Override[] = [];
+  for (const override of overrides) {
+    const key = openMessagingKey(override);
+    if (key === undefined) late.push(override);
+    else early.push({ path: [key, ...override.path.slice(1)], entry: override.entry });
+  }
+  applyOverrides(openMessagingSchema, root, early);
+  return { root, overrides: late, warnings };
+}
+
+function openMessagingKey({ path: [first = ""], entry }: Override): string | undefined {
+  const ownKey = findName(first, OWN_KEYS);
+  // A workload's name is ours to set; theirs is only its description.
+  if (ownKey === "name") return undefined;
+  const key = findName(first, KEYS);
+  if (key !== undefined) return key;
+  if (ownKey !== undefined) return SYNONYMS[ownKey];
+  const hint = didYouMean(first, [...KEYS, ...OWN_KEYS]);
+  throw errorAt(entry.origin, `unknown key "${first}".${hint}`);
+}

@@ -1,0 +1,26 @@
+/** What a workload may ask for. Anything more is refused before it can exhaust time or memory. */
+export const LIMITS = {
+  fileBytes: 2 ** 20,
+  /** An alias counts as all the values that it repeats. */
+  fileValues: 100_000,
+  nesting: 20,
+  nameLength: 200,
+  phases: 100,
+  /** Over all topics. */
+  partitions: 10_000,
+  /** One for each consumer group and partition. */
+  positions: 1_000_000,
+  /** Producers of a topic, or consumers of a group. */
+  clients: 10_000,
+  batchRecords: 100_000,
+  batchBytes: 32 * 2 ** 20,
+  fetchBytes: 256 * 2 ** 20,
+  keys: 1_000_000,
+  keyBytes: 1024,
+  poolValues: 1_000_000,
+  poolBytes: 2 ** 30,
+  /** Records, lookups and any other count without a limit of its own. */
+  count: 1e12,
+  retentionSteps: 1_000_000,
+  timeMs: 3650 * 86_400_000,
+} as const;

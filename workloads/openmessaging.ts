@@ -1,0 +1,200 @@
+// Rewrites an OpenMessaging Benchmark workload in our own format. Each value keeps the place of the
+// key that it came from, so that later errors name what the user wrote.
+
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type Entry, errorAt, mapEntry, messageAt, type Origin, originOf } from "./format/entry.ts";
+import { validate } from "./format/expand.ts";
+import {
+  type Input,
+  type OpenMessagingSpec,
+  openMessagingSchema,
+  readOpenMessaging,
+} from "./format/openmessaging-schema.ts";
+import type { Override } from "./format/overrides.ts";
+import { LIMITS } from "./limits.ts";
+import { findName } from "./suggest.ts";
+
+export { isOpenMessaging } from "./format/openmessaging-schema.ts";
+
+// How OpenMessaging's Kafka driver sets up its producers.
+const LINGER = "1ms";
+const BATCH_BYTES = 128 * 1024;
+
+// OpenMessaging draws from this many keys, each 7 random bytes in base64.
+const KEY_COUNT = 10_000;
+const KEY_BYTES = 10;
+
+/** OpenMessaging waits for ever for a backlog to drain. We allow this many times its building. */
+const DRAIN_BUILD_TIMES = 3;
+
+/** Stands in for the rate when working out how long a flat-out backlog takes to build. */
+const FLAT_OUT_BYTES_PER_SECOND = 100 * 2 ** 20;
+
+type Key = keyof OpenMessagingSpec;
+
+export function importOpenMessaging(written: Entry, path: string, set: readonly Override[]): Input {
+  const { root, overrides, warnings } = readOpenMessaging(written, set);
+  const importer = new Importer(root, path);
+  // Whoever sets the batch wants batches of that size, which a linger would cut short.
+  const setsBatch = overrides.some(({ path: [key = ""] }) => findName(key, ["batch"]));
+  const workload = importer.workload(!setsBatch);
+  return { root: workload, overrides, warnings: [...warnings, ...importer.warnings] };
+}
+
+class Importer {
+  readonly warnings: string[] = [];
+  readonly #root: Entry;
+  readonly #path: string;
+  readonly #spec: OpenMessagingSpec;
+  readonly #groups: number;
+
+  constructor(root: Entry, path: string) {
+    this.#root = root;
+    this.#path = path;
+    this.#spec = validate(openMessagingSchema, root);
+    const { subscriptionsPerTopic = 0, consumerPerSubscription } = this.#spec;
+    this.#groups = consumerPerSubscription === 0 ? 0 : subscriptionsPerTopic;
+  }
+
+  workload(lingers: boolean): Entry {
+    const { messageSize, producerRate, testDurationMinutes } = this.#spec;
+    const keys = this.#keys();
+    const recordBytes = messageSize + (keys === undefined ? 0 : KEY_BYTES);
+    const batch = Math.min(LIMITS.batchRecords, Math.max(1, Math.floor(BATCH_BYTES / recordBytes)));
+    // A search starts slowly, which is all the warming up that it needs.
+    const minutes = testDurationMinutes + (producerRate === "search" ? this.#warmUpMinutes() : 0);
+    const origin = this.#root.origin;
+    return mapEntry(origin, {
+      description: this.#copy("name"),
+      topics: this.#copy("topics"),
+      partitions: this.#copy("partitionsPerTopic"),
+      valueBytes: this.#copy("messageSize"),
+      payload: this.#payload(),
+      keys,
+      rate: this.#copy("producerRate"),
+      producers: this.#copy("producersPerTopic"),
+      batch: { origin, value: String(batch) },
+      linger: lingers ? { origin, value: LINGER } : undefined,
+      duration: minutes > 0 ? this.#from("testDurationMinutes", `${minutes}min`) : undefined,
+      phases: { origin, value: [...this.#warmUp(), ...this.#backlog(), ...this.#test()] },
+    });
+  }
+
+  #keys(): Entry | undefined {
+    const { keyDistributor = "NO_KEY" } = this.#spec;
+    if (keyDistributor === "NO_KEY") return undefined;
+    const distribution = keyDistributor === "KEY_ROUND_ROBIN" ? "round-robin" : "uniform";
+    return mapEntry(this.#origin("keyDistributor"), {
+      count: this.#from("keyDistributor", KEY_COUNT),
+      bytes: this.#from("keyDistributor", KEY_BYTES),
+      distribution: this.#from("keyDistributor", distribution),
+    });
+  }
+
+  #payload(): Entry | undefined {
+    const { useRandomizedPayloads, randomBytesRatio = 0, payloadFile } = this.#spec;
+    if (useRandomizedPayloads === true) {
+      this.#refuseFlags(["payloadFile"], "useRandomizedPayloads is true");
+      const hasPool = (this.#spec.randomizedPayloadPoolSize ?? 0) > 0;
+      return mapEntry(this.#origin("useRandomizedPayloads"), {
+        randomRatio: this.#from("randomBytesRatio", randomBytesRatio),
+        poolSize: hasPool ? this.#copy("randomizedPayloadPoolSize") : undefined,
+      });
+    }
+    const unused: Key[] = ["randomBytesRatio", "randomizedPayloadPoolSize"];
+    this.#refuseFlags(unused, "useRandomizedPayloads is not true");
+    if (payloadFile === undefined) return undefined;
+
+    const origin = this.#origin("payloadFile");
+    if (origin.kind === "file" && this.#origin("messageSize").kind === "flag") {
+      this.warnings.push(messageAt(origin, "--set gives the size, so values are random bytes."));
+      return undefined;
+    }
+    // OpenMessaging runs from its root, the folder above workloads/. A copied file may be elsewhere.
+    const folder = dirname(this.#path);
+    const paths = [`${folder}/..`, folder, "."].map((start) => resolve(start, payloadFile));
+    const path = paths.find((candidate) => existsSync(candidate)) ?? paths[0] ?? payloadFile;
+    return mapEntry(origin, { file: { origin, value: path } });
+  }
+
+  #warmUpMinutes(): number {
+    return this.#spec.warmupDurationMinutes ?? 1;
+  }
+
+  #warmUp(): Entry[] {
+    const minutes = this.#warmUpMinutes();
+    if (minutes === 0 || this.#spec.producerRate === "search") return [];
+    return [
+      this.#phase("warm-up", "warmupDurationMinutes", {
+        measured: this.#from("warmupDurationMinutes", false),
+        duration: this.#from("warmupDurationMinutes", `${minutes}min`),
+      }),
+    ];
+  }
+
+  #backlog(): Entry[] {
+    const key = "consumerBacklogSizeGB";
+    const { [key]: gibibytes = 0, backlogDrainRatio = 1, messageSize, producerRate } = this.#spec;
+    if (gibibytes === 0) {
+      this.#refuseFlags(["backlogDrainRatio"], `${key} is 0`);
+      return [];
+    }
+    if (producerRate === "search") {
+      throw errorAt(this.#origin(key), "a backlog needs a producerRate above 0. Set one.");
+    }
+    if (this.#groups === 0) {
+      throw errorAt(this.#origin(key), "a backlog needs a subscription with a consumer. Add one.");
+    }
+    // OpenMessaging counts an unread record once for each subscription.
+    const records = Math.ceil((gibibytes * 2 ** 30) / messageSize / this.#groups);
+    const rate = producerRate === "max" ? FLAT_OUT_BYTES_PER_SECOND / messageSize : producerRate;
+    const deadlineMs = Math.ceil((DRAIN_BUILD_TIMES * records * 1000) / rate);
+    return [
+      this.#phase("build-backlog", key, { produce: this.#from(key, records), consume: undefined }),
+      this.#phase("drain-backlog", key, {
+        untilDrained: this.#from("backlogDrainRatio", backlogDrainRatio),
+        duration: this.#from(key, `${deadlineMs}ms`),
+      }),
+    ];
+  }
+
+  #test(): Entry[] {
+    const { testDurationMinutes, consumerBacklogSizeGB = 0 } = this.#spec;
+    if (testDurationMinutes > 0) return [this.#phase("test", "testDurationMinutes", {})];
+    if (consumerBacklogSizeGB > 0) return [];
+    throw errorAt(this.#origin("testDurationMinutes"), "must be more than 0.");
+  }
+
+  /** Producers and consumers both run, unless `keys` says otherwise. */
+  #phase(name: string, cause: Key, keys: Record<string, Entry | undefined>): Entry {
+    const consume = mapEntry(this.#origin("subscriptionsPerTopic"), {
+      groups: this.#copy("subscriptionsPerTopic"),
+      consumers: this.#copy("consumerPerSubscription"),
+    });
+    return mapEntry(this.#origin(cause), {
+      name: this.#from(cause, name),
+      produce: this.#from("producerRate", true),
+      consume: this.#groups > 0 ? consume : undefined,
+      ...keys,
+    });
+  }
+
+  #refuseFlags(keys: Key[], reason: string): void {
+    const flag = keys.map((key) => this.#origin(key)).find(({ kind }) => kind === "flag");
+    if (flag !== undefined) throw errorAt(flag, `changes nothing, because ${reason}.`);
+  }
+
+  #origin(key: Key): Origin {
+    return originOf(this.#root, [key]);
+  }
+
+  #from(key: Key, value: string | number | boolean): Entry {
+    return { origin: this.#origin(key), value: String(value) };
+  }
+
+  #copy(key: Key): Entry | undefined {
+    const value = this.#spec[key];
+    return value === undefined ? undefined : this.#from(key, value);
+  }
+}

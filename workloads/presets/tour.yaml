@@ -1,0 +1,27 @@
+# What does each design cost for each thing that a log must do?
+#
+# The cache and the segments are small beside the data, so that a short run still rolls and deletes
+# segments, splits and evicts pages, and merges tables.
+description: Append, both lookups, a scan and retention, one after another
+partitions: 8
+valueBytes: 100
+cacheBytes: 8MiB
+engineOptions:
+  segmented-log: { segmentBytes: 512KiB }
+  hash-index: { segmentBytes: 512KiB }
+
+records: 400k
+batch: 100
+lookups: { offset: 20k, time: 10k }
+
+phases:
+  - name: append
+    produce: true
+  - name: offset-lookup
+    lookup: offset
+  - name: time-lookup
+    lookup: time
+  - name: scan
+    consume: { from: start }
+  - name: retention
+    retention: { keep: 25%, steps: 15 }

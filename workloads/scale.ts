@@ -1,0 +1,75 @@
+// `--duration`: makes a whole workload take about a given time, and keeps its proportions.
+
+import { bytesText, countText, timeText } from "./quantity-text.ts";
+import type { Phase, Workload } from "./workload.ts";
+
+interface Scaled {
+  workload: Workload;
+  /** A line for each change. */
+  scaled: string[];
+}
+
+export function scaleWorkload(original: Workload, durationMs: number): Scaled {
+  const workload = structuredClone(original);
+  const totalMs = workload.phases.reduce((sum, phase) => sum + nominalMs(phase), 0);
+  const scaled =
+    totalMs === 0
+      ? capPhases(workload.phases, durationMs)
+      : workload.phases.flatMap((phase) => scalePhase(phase, durationMs / totalMs));
+  return { workload, scaled };
+}
+
+/** How long a phase is planned to take, or 0 if only the engine's speed decides that. */
+function nominalMs({ produce, lookups, durationMs }: Phase): number {
+  const clients = produce ? [{ count: produce.records, rate: produce.rate }, ...lookups] : lookups;
+  const pacedMs = clients.flatMap(({ count, rate }) =>
+    count !== null && typeof rate === "number" ? [(count / rate) * 1000] : [],
+  );
+  if (durationMs === null) return Math.max(0, ...pacedMs);
+  const endsByCount = pacedMs.length > 0 && clients.every(({ count }) => count !== null);
+  return endsByCount ? Math.min(durationMs, Math.max(...pacedMs)) : durationMs;
+}
+
+function capPhases(phases: Phase[], durationMs: number): string[] {
+  const measured = phases.filter((phase) => phase.measured);
+  const shareMs = Math.max(1, Math.round(durationMs / measured.length));
+  for (const phase of measured) phase.durationMs = shareMs;
+  return measured.map(({ name }) => `${name}: stops after at most ${timeText(shareMs)}`);
+}
+
+function scalePhase(phase: Phase, factor: number): string[] {
+  const lines: string[] = [];
+  const scale = (label: string, value: number, by: number, show = countText): number => {
+    const result = by === 1 ? value : Math.max(1, Math.round(value * by));
+    if (result !== value) lines.push(`${phase.name}: ${label} ${show(value)} → ${show(result)}`);
+    return result;
+  };
+  // A count at a fixed rate is a time, and follows it both ways. Other amounts never grow.
+  const shrink = Math.min(1, factor);
+  const factorAt = (rate: number | string): number => (typeof rate === "number" ? factor : shrink);
+
+  const { produce, retention } = phase;
+  if (phase.durationMs !== null) {
+    const label = phase.untilDrained === null ? "duration" : "deadline";
+    phase.durationMs = scale(label, phase.durationMs, factor, timeText);
+  }
+  if (produce !== null && produce.records !== null) {
+    produce.records = scale("records", produce.records, factorAt(produce.rate));
+  }
+  for (const lookups of phase.lookups) {
+    if (lookups.count === null) continue;
+    lookups.count = scale(`${lookups.by} lookups`, lookups.count, factorAt(lookups.rate));
+  }
+  for (const { name, rewind } of phase.consume) {
+    if (rewind !== null) rewind.times = scale(`rewinds of ${name}`, rewind.times, shrink);
+  }
+  if (retention !== null) {
+    retention.ageMs &&= scale("retention age", retention.ageMs, shrink, timeText);
+    retention.bytes &&= scale("retention size", retention.bytes, shrink, bytesText);
+    if (produce !== null) {
+      const label = "records between retention checks";
+      retention.everyRecords = scale(label, retention.everyRecords, shrink);
+    }
+  }
+  return lines;
+}

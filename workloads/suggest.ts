@@ -1,0 +1,34 @@
+import { distance } from "fastest-levenshtein";
+
+/** Names are compared without regard to letter case, hyphens, underscores and spaces. */
+function fold(name: string): string {
+  return name.toLowerCase().replace(/[-_\s]/g, "");
+}
+
+/** The candidate that `word` is another spelling of: `value_bytes` finds `valueBytes`. */
+export function findName<Name extends string>(
+  word: string,
+  candidates: readonly Name[],
+): Name | undefined {
+  const exact = candidates.find((candidate) => candidate === word);
+  return exact ?? candidates.find((candidate) => fold(candidate) === fold(word));
+}
+
+/** A sentence to add to a message, with its leading space, or nothing if no candidate is close. */
+export function didYouMean(word: string, candidates: readonly string[]): string {
+  const typed = fold(word);
+  const [nearest] = candidates
+    .map((name) => ({ name, edits: distance(typed, fold(name)) }))
+    .filter(({ name, edits }) => isTypo(typed, edits) || sharesStem(typed, fold(name)))
+    .sort((a, b) => a.edits - b.edits);
+  return nearest === undefined ? "" : ` Did you mean "${nearest.name}"?`;
+}
+
+/** Two swapped letters count as two edits, so all but the shortest words are allowed two. */
+function isTypo(typed: string, edits: number): boolean {
+  return edits <= (typed.length < 4 ? 1 : Math.max(2, typed.length / 3));
+}
+
+function sharesStem(a: string, b: string): boolean {
+  return Math.min(a.length, b.length) >= 3 && (a.startsWith(b) || b.startsWith(a));
+}
