@@ -1,0 +1,196 @@
+// Each check is shown an engine with a planted bug of the kind that it exists to find.
+
+import { expect, test } from "vitest";
+import { openDefinition } from "../../engines/open-engine.ts";
+import { arrayEngine } from "../../engines/ordered/array-store.fixture.ts";
+import { Folder } from "../../engines/store/folder.ts";
+import { CONTRACT_CASES } from "./contract-suite.ts";
+import { checkCrashes } from "./crash-check.ts";
+import { checkDamage } from "./damage-check.ts";
+import { DISK_CASES } from "./disk-cases.ts";
+import { checkFaults } from "./fault-check.ts";
+import { checkAgainstModel } from "./model-check.ts";
+import { checkSpaceComesBack } from "./retention-cases.ts";
+import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./scaling-check.ts";
+import { memorySite } from "./site.ts";
+
+const EFFORT = { seed: 1, steps: 30, share: 1 };
+
+/** `changes(target)` gives the members that replace the target's own. */
+function altered(target, changes) {
+  const own = changes(target);
+  return new Proxy(target, {
+    get(_, name) {
+      if (name in own) return own[name];
+      return typeof target[name] === "function" ? target[name].bind(target) : target[name];
+    },
+  });
+}
+
+const none = () => ({});
+
+/** The array engine, with some methods of its disk, files, self or partitions replaced. */
+function siteWith({ disk = none, file = none, engine = none, partition = none }) {
+  return memorySite((dir, inner) => {
+    const ownDisk = altered(inner, () => ({
+      open: (path, mode) => altered(inner.open(path, mode), (handle) => file(handle, path)),
+      ...disk(inner),
+    }));
+    const opened = openDefinition(arrayEngine, { ...arrayEngine.tinyOptions, dir, disk: ownDisk });
+    return altered(opened, () => ({
+      partition: (...name) => altered(opened.partition(...name), partition),
+      ...engine(opened),
+    }));
+  });
+}
+
+const swallowing = (call) => () => {
+  try {
+    call();
+  } catch {
+    // The planted bug.
+  }
+};
+
+const model = (site) => checkAgainstModel(site, 1, 300);
+const crashes = (site) => checkCrashes(site, EFFORT);
+const faults = (site) => checkFaults(site, EFFORT);
+const damage = (site) => checkDamage(site, EFFORT);
+
+test.for([
+  {
+    bug: "a time lookup that skips equal times",
+    partition: (own) => ({ offsetForTime: (time) => own.offsetForTime(time + 1) }),
+    check: model,
+    message: /^seed 1, step \d+ \(\w+\): offsetForTime/,
+  },
+  {
+    bug: "a read that ignores maxBytes",
+    partition: (own) => ({ read: (at, limit) => own.read(at, { maxRecords: limit?.maxRecords }) }),
+    check: model,
+    message: /got \d+ records/,
+  },
+  {
+    bug: "an empty key stored as null",
+    partition: (own) => ({
+      append: (batch) =>
+        own.append(batch.map((one) => ({ ...one, key: one.key?.length ? one.key : null }))),
+    }),
+    check: CONTRACT_CASES["null and empty keys, values and headers stay distinct"],
+    message: /holds .*key: null/,
+  },
+  {
+    bug: "no lock",
+    disk: () => ({ lock: () => ({ release() {} }) }),
+    check: CONTRACT_CASES["a second opener is LOCKED until the first closes"],
+    message: /must fail with LOCKED/,
+  },
+  {
+    bug: "files that are never removed",
+    disk: () => ({ remove() {} }),
+    check: checkSpaceComesBack,
+    message: /the store takes \d+ bytes/,
+  },
+  {
+    bug: "no sync of the write-ahead log",
+    file: (_, path) => (path.endsWith(".wal") ? { sync() {} } : {}),
+    check: crashes,
+    message: /the (end|start) offset is \d+, and must be/,
+  },
+  {
+    bug: "no sync before a rename",
+    file: (_, path) => (path.endsWith("snapshot.tmp") ? { sync() {} } : {}),
+    check: crashes,
+    message: /snapshot is damaged/,
+  },
+  {
+    bug: "no sync of the store's directory",
+    disk: (own) => ({ syncDirectory: (path) => path === "/" && own.syncDirectory(path) }),
+    check: DISK_CASES["a sync covers the names of new files"],
+    message: /runs from 0 to 0, not from 0 to 1/,
+  },
+  {
+    bug: "no sync of the parent directory",
+    disk: (own) => ({ syncDirectory: (path) => path !== "/" && own.syncDirectory(path) }),
+    check: crashes,
+    message: /the end offset is \d+, and must be/,
+  },
+  {
+    bug: "a batch that is appended record by record",
+    partition: (own) => ({ append: (batch) => batch.map((record) => own.append([record]))[0] }),
+    check: crashes,
+    message: /lies inside a batch/,
+  },
+  {
+    bug: "a short write taken for a whole one",
+    file: (own) => ({ write: (...range) => Math.max(own.write(...range), range[2]) }),
+    check: DISK_CASES["reads and writes that move 7 bytes at a time lose nothing"],
+    message: /is damaged/,
+  },
+  {
+    bug: "a failed sync that is ignored",
+    file: (own) => ({ sync: swallowing(() => own.sync()) }),
+    check: faults,
+    message: /after a failed sync/,
+  },
+  {
+    bug: "a close that hides a failure",
+    engine: (own) => ({ close: swallowing(() => own.close()) }),
+    check: faults,
+    message: /offset is \d+, and must be/,
+  },
+  {
+    bug: "an index that is not rebuilt",
+    check: (site) => checkDamage(site, EFFORT, /snapshot$/),
+    message: /it was not rebuilt/,
+  },
+  {
+    bug: "everything held in memory",
+    check: (site) => checkMemoryIsBounded(site, 4096),
+    message: /while appending it holds/,
+  },
+])("finds $bug", async ({ check, message, ...changes }) => {
+  await expect(check(siteWith(changes))).rejects.toThrow(message);
+});
+
+test("finds a lookup that scans", async () => {
+  const site = memorySite((dir, disk) => {
+    const engine = openDefinition(arrayEngine, { dir, disk });
+    const scanning = (own) => ({
+      offsetForTime(time) {
+        new Folder(disk, dir).readAll("snapshot");
+        return own.offsetForTime(time);
+      },
+    });
+    return altered(engine, () => ({
+      partition: (...name) => altered(engine.partition(...name), scanning),
+    }));
+  });
+  await expect(checkLookupsAreIndexed(site)).rejects.toThrow(/a lookup by time reads/);
+});
+
+test("finds damage that is taken for an empty store", async () => {
+  const site = memorySite((dir, disk) => {
+    try {
+      return openDefinition(arrayEngine, { dir, disk });
+    } catch (error) {
+      if (!error.file?.endsWith("snapshot")) throw error;
+      disk.remove(error.file);
+      return openDefinition(arrayEngine, { dir, disk });
+    }
+  });
+  await expect(damage(site)).rejects.toThrow(/flipped: the partition runs from/);
+});
+
+test("an engine that answers only with promises passes", async () => {
+  const later = (names) => (own) =>
+    Object.fromEntries(
+      names.map((name) => [name, (...given) => Promise.resolve().then(() => own[name](...given))]),
+    );
+  const site = siteWith({
+    engine: later(["sync", "close", "maintain", "partitions", "checkInvariants"]),
+    partition: later(["append", "read", "offsetForTime", "deleteBefore"]),
+  });
+  for (const check of [...Object.values(CONTRACT_CASES), model]) await check(site.onNewDisk(1));
+  expect(await checkCrashes(site, { ...EFFORT, share: 0.2 })).toBeGreaterThan(20);
+});
