@@ -74,8 +74,10 @@ export abstract class BasePartition implements Partition {
       this.dropBefore(offset);
     } catch (error) {
       throw this.store.fail(error);
+    } finally {
+      // After a failure some of the records may be gone, so reads must not look for them.
+      this.#startOffset = offset;
     }
-    this.#startOffset = offset;
     this.store.acknowledge();
   }
 
