@@ -4,45 +4,46 @@
 // With the size and the overflow flag in the parent, a leaf can be measured, considered for a merge
 // and dropped without being read.
 
-import { readUint32, writeUint32 } from "../records/integers.ts";
-import { type Cell, type Page, readUint16, writeUint16 } from "./page.ts";
+import { writeUint32 } from "../records/integers.ts";
+import type { Cell, Page } from "./page.ts";
+import type { SearchKey } from "./search-key.ts";
 
 export const CHILD_BYTES = 6;
 const USED_BYTES_AT = 4;
 
 export function childNumber(branch: Page, index: number): number {
-  return readUint32(branch.bytes, childAt(branch, index));
+  return branch.view.getUint32(childAt(branch, index));
 }
 
 export function childUsedBytes(branch: Page, index: number): number {
-  return readUint16(branch.bytes, childAt(branch, index) + USED_BYTES_AT);
+  return branch.view.getUint16(childAt(branch, index) + USED_BYTES_AT);
 }
 
 /** The child whose range holds a key. */
-export function childFor(branch: Page, key: Uint8Array, start: number, length: number): number {
-  const index = branch.search(key, start, length, 1);
-  const isExact = index < branch.count && branch.compare(index, key, start, length) === 0;
-  return isExact ? index : index - 1;
+export function childFor(branch: Page, key: SearchKey): number {
+  const index = branch.search(key, 1);
+  return branch.holdsAt(index, key) ? index : index - 1;
 }
 
 /** The child whose range holds the keys just below a key. */
-export function childBelow(branch: Page, key: Uint8Array): number {
-  return branch.search(key, 0, key.length, 1) - 1;
+export function childBelow(branch: Page, key: SearchKey): number {
+  return branch.search(key, 1) - 1;
 }
 
 export function childCell(separator: Uint8Array, number: number, usedBytes: number): Cell {
   const bytes = new Uint8Array(separator.length + CHILD_BYTES);
   bytes.set(separator);
   writeUint32(bytes, separator.length, number);
-  writeUint16(bytes, separator.length + USED_BYTES_AT, usedBytes);
+  bytes[separator.length + USED_BYTES_AT] = usedBytes >>> 8;
+  bytes[separator.length + USED_BYTES_AT + 1] = usedBytes;
   return { bytes, keyStart: 0, keyLength: separator.length, valueLength: CHILD_BYTES };
 }
 
 /** Brings a child's number and size up to date. */
 export function pointAt(branch: Page, index: number, child: Page): void {
   const at = childAt(branch, index);
-  writeUint32(branch.bytes, at, child.number);
-  writeUint16(branch.bytes, at + USED_BYTES_AT, child.usedBytes);
+  branch.view.setUint32(at, child.number);
+  branch.view.setUint16(at + USED_BYTES_AT, child.usedBytes);
 }
 
 /** Like `pointAt`, for a child that may also have gained or lost overflow values. */

@@ -8,6 +8,7 @@ import {
 } from "./branch.ts";
 import { freeOverflow } from "./overflow.ts";
 import type { Page } from "./page.ts";
+import { SearchKey } from "./search-key.ts";
 import { type Tree, Walk } from "./tree.ts";
 
 /** Neighbours merge if they fill no more than this, so that the next insert does not part them. */
@@ -20,6 +21,8 @@ const MERGED_FILL = 2 / 3;
 export class Deleter {
   readonly #tree: Tree;
   readonly #walk: Walk;
+  readonly #from = new SearchKey();
+  readonly #to = new SearchKey();
 
   constructor(tree: Tree) {
     this.#tree = tree;
@@ -27,13 +30,14 @@ export class Deleter {
   }
 
   deleteKey(key: Uint8Array): void {
-    // No key lies between a key and the same key with a zero byte added.
-    const next = new Uint8Array(key.length + 1);
-    next.set(key);
-    this.deleteRange(key, next);
+    this.#delete(this.#from.set(key), this.#to.set(key).successor());
   }
 
   deleteRange(from: Uint8Array, to: Uint8Array): void {
+    this.#delete(this.#from.set(from), this.#to.set(to));
+  }
+
+  #delete(from: SearchKey, to: SearchKey): void {
     const tree = this.#tree;
     tree.pool.trim();
     let root = tree.pool.get(tree.rootNumber, tree.rootLevel);
@@ -49,21 +53,21 @@ export class Deleter {
   }
 
   /** Null stands for an end of the range that lies beyond this page. */
-  #deleteIn(page: Page, from: Uint8Array | null, to: Uint8Array | null): void {
+  #deleteIn(page: Page, from: SearchKey | null, to: SearchKey | null): void {
     this.#tree.pool.makeWritable(page);
     if (page.level > 0) {
       this.#deleteInBranch(page, from, to);
       return;
     }
-    const first = from === null ? 0 : page.search(from, 0, from.length);
-    const end = to === null ? page.count : page.search(to, 0, to.length, first);
+    const first = from === null ? 0 : page.search(from);
+    const end = to === null ? page.count : page.search(to, first);
     freeOverflow(this.#tree, page, first, end);
     page.remove(first, end);
   }
 
-  #deleteInBranch(branch: Page, from: Uint8Array | null, to: Uint8Array | null): void {
+  #deleteInBranch(branch: Page, from: SearchKey | null, to: SearchKey | null): void {
     // The children at the edges of the range. An edge beyond this page lies in no child.
-    const first = from === null ? -1 : childFor(branch, from, 0, from.length);
+    const first = from === null ? -1 : childFor(branch, from);
     const last = to === null ? branch.count : childBelow(branch, to);
     // From right to left, so that removing a child shifts no index that is still needed.
     if (first >= last) {
@@ -78,12 +82,7 @@ export class Deleter {
     for (let index = first + 1; index >= first - 1; index--) this.#mergeIfSparse(branch, index);
   }
 
-  #deleteInChild(
-    branch: Page,
-    index: number,
-    from: Uint8Array | null,
-    to: Uint8Array | null,
-  ): void {
+  #deleteInChild(branch: Page, index: number, from: SearchKey | null, to: SearchKey | null): void {
     const child = this.#child(branch, index);
     this.#deleteIn(child, from, to);
     if (child.count > 0) {

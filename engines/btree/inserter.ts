@@ -2,6 +2,7 @@ import { childCell, describeChild, ownsOverflow, pointAt } from "./branch.ts";
 import { freeOverflow, spill } from "./overflow.ts";
 import { type Cell, cellBytes, type Page } from "./page.ts";
 import { Path } from "./path.ts";
+import { SearchKey } from "./search-key.ts";
 import { isAscending, separator, splitAtRun, splitEvenly } from "./split.ts";
 import type { Tree } from "./tree.ts";
 
@@ -11,6 +12,7 @@ const NO_KEY = new Uint8Array(0);
 export class Inserter {
   readonly #tree: Tree;
   readonly #path: Path;
+  readonly #key = new SearchKey();
   readonly #followsRuns: boolean;
   /** The pool's version at which the path was known to be right and writable. */
   #pathVersion = -1;
@@ -23,7 +25,8 @@ export class Inserter {
 
   put(entry: Cell): void {
     const path = this.#path;
-    const index = this.#followsPrevious(entry) ? path.pages[0]!.lastInsert + 1 : this.#seek(entry);
+    const key = this.#key.set(entry.bytes, entry.keyStart, entry.keyLength);
+    const index = this.#followsPrevious(key) ? path.pages[0]!.lastInsert + 1 : this.#seek(key);
     const leaf = path.pages[0]!;
     const hasOverflow = cellBytes(entry) > leaf.capacityBytes / 2;
     const cell = hasOverflow ? spill(this.#tree, entry) : entry;
@@ -38,24 +41,24 @@ export class Inserter {
     if (hasOverflow) path.pages[1]!.setOverflow(path.indexes[1]!, true);
   }
 
-  #followsPrevious({ bytes, keyStart, keyLength }: Cell): boolean {
+  #followsPrevious(key: SearchKey): boolean {
     if (this.#pathVersion !== this.#tree.pool.version) return false;
     const leaf = this.#path.pages[0]!;
     const previous = leaf.lastInsert;
-    if (previous < 0 || leaf.compare(previous, bytes, keyStart, keyLength) >= 0) return false;
-    if (previous + 1 === leaf.count) return this.#path.endsAfter(bytes, keyStart, keyLength);
-    return leaf.compare(previous + 1, bytes, keyStart, keyLength) > 0;
+    if (previous < 0 || leaf.compare(previous, key) >= 0) return false;
+    if (previous + 1 === leaf.count) return this.#path.endsAfter(key);
+    return leaf.compare(previous + 1, key) > 0;
   }
 
   /** Leads the path to a key's leaf, removes the key's old value, and returns the key's index. */
-  #seek({ bytes, keyStart, keyLength }: Cell): number {
+  #seek(key: SearchKey): number {
     const path = this.#path;
-    path.descend(bytes, keyStart, keyLength);
+    path.descend(key);
     const leaf = path.loadLeaf();
     path.makeWritable(0);
     this.#pathVersion = this.#tree.pool.version;
-    const index = leaf.search(bytes, keyStart, keyLength);
-    if (index < leaf.count && leaf.compare(index, bytes, keyStart, keyLength) === 0) {
+    const index = leaf.search(key);
+    if (leaf.holdsAt(index, key)) {
       freeOverflow(this.#tree, leaf, index, index + 1);
       leaf.remove(index, index + 1);
       this.#tellParent(leaf);

@@ -5,9 +5,9 @@
 // A cell is: overflow flag (1 bit) | key length (7 bits) | key | value. Cells lie in key order with
 // no gaps, and one more slot marks where they end, so a value needs no length of its own.
 
-import { compareBytes, copyBytes } from "../records/bytes.ts";
+import { copyBytes } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
-import { readUint32, writeUint32 } from "../records/integers.ts";
+import type { SearchKey } from "./search-key.ts";
 
 const LEVEL_AT = 4;
 const COUNT_AT = 5;
@@ -32,6 +32,7 @@ export function cellBytes(cell: Cell): number {
 
 export class Page {
   readonly bytes: Uint8Array;
+  readonly view: DataView;
   /** The room for cells and their slots. */
   readonly capacityBytes: number;
   /** Its place in the file. */
@@ -49,6 +50,7 @@ export class Page {
 
   constructor(pageBytes: number) {
     this.bytes = new Uint8Array(pageBytes);
+    this.view = new DataView(this.bytes.buffer);
     this.capacityBytes = pageBytes - HEADER_BYTES - SLOT_BYTES;
   }
 
@@ -92,21 +94,24 @@ export class Page {
   }
 
   /** Negative if the key at `index` sorts before the given one, 0 if they are equal. */
-  compare(index: number, key: Uint8Array, start: number, length: number): number {
+  compare(index: number, key: SearchKey): number {
     const at = this.#cellStart(index);
-    const ownLength = this.bytes[at]! & ~OVERFLOW_FLAG;
-    return compareBytes(this.bytes, at + 1, ownLength, key, start, length);
+    return key.rank(this.view, at + 1, this.bytes[at]! & ~OVERFLOW_FLAG);
   }
 
   /** The first index from `lowest` whose key is at or above the given one, or else `count`. */
-  search(key: Uint8Array, start: number, length: number, lowest = 0): number {
+  search(key: SearchKey, lowest = 0): number {
     let low = lowest;
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;
-      if (this.compare(middle, key, start, length) < 0) low = middle + 1;
+      if (this.compare(middle, key) < 0) low = middle + 1;
       else high = middle;
     }
     return low;
+  }
+
+  holdsAt(index: number, key: SearchKey): boolean {
+    return index < this.count && this.compare(index, key) === 0;
   }
 
   clear(level: number): void {
@@ -156,18 +161,18 @@ export class Page {
   seal(): void {
     const { bytes, count } = this;
     bytes[LEVEL_AT] = this.level;
-    writeUint16(bytes, COUNT_AT, count);
+    this.view.setUint16(COUNT_AT, count);
     bytes.fill(0, this.#cellStart(count), this.#slotAt(count));
-    writeUint32(bytes, 0, this.#checksum());
+    this.view.setUint32(0, this.#checksum());
   }
 
   /** Takes `bytes` as read from the file. Returns what is wrong with them, or null. */
   unseal(number: number, level: number): string | null {
     this.number = number;
     this.level = this.bytes[LEVEL_AT]!;
-    this.count = readUint16(this.bytes, COUNT_AT);
+    this.count = this.view.getUint16(COUNT_AT);
     this.lastInsert = -1;
-    if (readUint32(this.bytes, 0) !== this.#checksum()) return "the checksum does not match";
+    if (this.view.getUint32(0) !== this.#checksum()) return "the checksum does not match";
     if (this.level !== level) return `a page of level ${this.level} stands at level ${level}`;
     return this.#hasValidSlots() ? null : "the slots do not describe cells";
   }
@@ -193,19 +198,10 @@ export class Page {
   }
 
   #cellStart(index: number): number {
-    return readUint16(this.bytes, this.#slotAt(index));
+    return this.view.getUint16(this.#slotAt(index));
   }
 
   #setCellStart(index: number, start: number): void {
-    writeUint16(this.bytes, this.#slotAt(index), start);
+    this.view.setUint16(this.#slotAt(index), start);
   }
-}
-
-export function readUint16(bytes: Uint8Array, at: number): number {
-  return (bytes[at]! << 8) | bytes[at + 1]!;
-}
-
-export function writeUint16(bytes: Uint8Array, at: number, value: number): void {
-  bytes[at] = value >>> 8;
-  bytes[at + 1] = value;
 }

@@ -1,5 +1,6 @@
 import { childBelow, childFor, childNumber, pointAt } from "./branch.ts";
 import type { Page } from "./page.ts";
+import type { SearchKey } from "./search-key.ts";
 import type { Tree } from "./tree.ts";
 
 /**
@@ -21,15 +22,15 @@ export class Path {
   }
 
   /** Finds the leaf whose range holds a key, without reading that leaf. */
-  descend(key: Uint8Array, start: number, length: number): void {
+  descend(key: SearchKey): void {
     for (let level = this.#begin(); level > 0; level--) {
       const branch = this.#tree.pool.get(this.leafNumber, level);
-      this.#take(branch, childFor(branch, key, start, length));
+      this.#take(branch, childFor(branch, key));
     }
   }
 
   /** Finds the leaf whose range holds the keys just below a key. */
-  descendBelow(key: Uint8Array): void {
+  descendBelow(key: SearchKey): void {
     for (let level = this.#begin(); level > 0; level--) {
       const branch = this.#tree.pool.get(this.leafNumber, level);
       this.#take(branch, childBelow(branch, key));
@@ -42,10 +43,10 @@ export class Path {
   }
 
   /** Whether a key sorts before the end of the leaf's range. */
-  endsAfter(key: Uint8Array, start: number, length: number): boolean {
+  endsAfter(key: SearchKey): boolean {
     const level = this.fenceLevel;
     if (level === 0) return true;
-    return this.pages[level]!.compare(this.indexes[level]! + 1, key, start, length) > 0;
+    return this.pages[level]!.compare(this.indexes[level]! + 1, key) > 0;
   }
 
   /** Where the next leaf's range begins. Null for the last leaf. */

@@ -1,9 +1,9 @@
-import { type Cursor, type Entry, MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { copyBytes } from "../records/bytes.ts";
+import type { Cursor, Entry } from "../ordered/ordered-store.ts";
 import { childNumber } from "./branch.ts";
 import { Overflow } from "./overflow.ts";
 import { Page } from "./page.ts";
 import { Path } from "./path.ts";
+import { SearchKey } from "./search-key.ts";
 import type { Tree } from "./tree.ts";
 
 /** A scan's length is unknown, so it reads this far ahead at first, and twice as far each time. */
@@ -23,8 +23,8 @@ export class Reader implements Cursor {
   readonly #tree: Tree;
   readonly #path: Path;
   readonly #scratch: Page;
-  readonly #to = new Uint8Array(MAX_KEY_BYTES);
-  #toLength = 0;
+  readonly #sought = new SearchKey();
+  readonly #to = new SearchKey();
   #leaf: Page;
   /** The cells of the leaf that the scan has yet to visit. */
   #index = 0;
@@ -42,32 +42,31 @@ export class Reader implements Cursor {
   }
 
   get(key: Uint8Array): Entry | null {
-    this.#path.descend(key, 0, key.length);
+    const sought = this.#sought.set(key);
+    this.#path.descend(sought);
     const leaf = this.#path.loadLeaf();
-    const index = leaf.search(key, 0, key.length);
-    if (index === leaf.count || leaf.compare(index, key, 0, key.length) !== 0) return null;
-    return this.#showOnly(leaf, index);
+    const index = leaf.search(sought);
+    return leaf.holdsAt(index, sought) ? this.#showOnly(leaf, index) : null;
   }
 
   last(from: Uint8Array, to: Uint8Array): Entry | null {
     // A leaf's range may begin below its first key, and then the answer is in the leaf before.
     for (let end: Uint8Array | null = to; end !== null; end = this.#path.lowerFence()) {
-      this.#path.descendBelow(end);
+      this.#path.descendBelow(this.#to.set(end));
       const leaf = this.#path.loadLeaf();
-      const index = leaf.search(end, 0, end.length) - 1;
+      const index = leaf.search(this.#to) - 1;
       if (index < 0) continue;
-      return leaf.compare(index, from, 0, from.length) < 0 ? null : this.#showOnly(leaf, index);
+      return leaf.compare(index, this.#sought.set(from)) < 0 ? null : this.#showOnly(leaf, index);
     }
     return null;
   }
 
   scan(from: Uint8Array, to: Uint8Array): Cursor {
-    copyBytes(to, 0, to.length, this.#to, 0);
-    this.#toLength = to.length;
+    this.#to.set(to);
     this.#readAheadPages = 0;
-    this.#path.descend(from, 0, from.length);
+    this.#path.descend(this.#sought.set(from));
     const leaf = this.#path.loadLeaf();
-    this.#enter(leaf, leaf.search(from, 0, from.length));
+    this.#enter(leaf, leaf.search(this.#sought));
     return this;
   }
 
@@ -83,14 +82,13 @@ export class Reader implements Cursor {
   #enter(leaf: Page, index: number): void {
     this.#leaf = leaf;
     this.#index = index;
-    this.#isLastLeaf = this.#path.endsAfter(this.#to, 0, this.#toLength);
-    this.#endIndex = this.#isLastLeaf ? leaf.search(this.#to, 0, this.#toLength) : leaf.count;
+    this.#isLastLeaf = this.#path.endsAfter(this.#to);
+    this.#endIndex = this.#isLastLeaf ? leaf.search(this.#to) : leaf.count;
   }
 
   #enterNextLeaf(): void {
     const { file, pool } = this.#tree;
-    const fence = this.#path.upperFence()!;
-    this.#path.descend(fence, 0, fence.length);
+    this.#path.descend(this.#sought.set(this.#path.upperFence()!));
     const number = this.#path.leafNumber;
     if (!pool.has(number) && file.findInWindow(number, 1) < 0) {
       const count = this.#neighbouringLeaves(this.#nextReadAhead());

@@ -1,6 +1,7 @@
 import type { Checkpointer } from "./checkpointer.ts";
 import { Overflow } from "./overflow.ts";
 import { Path } from "./path.ts";
+import { SearchKey } from "./search-key.ts";
 import type { Tree } from "./tree.ts";
 
 /** Fewer free pages than this are not worth two checkpoints. */
@@ -50,9 +51,8 @@ export class Shrinker {
     this.#checkpointer.begin();
     yield 0;
     this.#resumeKey = new Uint8Array(0);
-    while (this.#resumeKey !== null) {
-      const key = this.#resumeKey;
-      this.#path.descend(key, 0, key.length);
+    for (const key = new SearchKey(); this.#resumeKey !== null; ) {
+      this.#path.descend(key.set(this.#resumeKey));
       this.#resumeKey = this.#path.upperFence();
       const pages = this.#moveTreePages() + this.#moveOneValue(key);
       yield VISIT_BYTES + pages * this.#tree.file.pageBytes;
@@ -77,11 +77,11 @@ export class Shrinker {
   }
 
   /** Moves the leaf's next value that lies too high. Returns the pages that this had to read. */
-  #moveOneValue(from: Uint8Array): number {
+  #moveOneValue(from: SearchKey): number {
     const path = this.#path;
     if (this.#tree.rootLevel > 0 && !path.pages[1]!.hasOverflow(path.indexes[1]!)) return 0;
     const leaf = path.loadLeaf();
-    for (let index = leaf.search(from, 0, from.length); index < leaf.count; index++) {
+    for (let index = leaf.search(from); index < leaf.count; index++) {
       if (!leaf.hasOverflow(index)) continue;
       const value = new Overflow(this.#tree, leaf, index);
       if (!this.#shouldMove(value.first, value.count)) continue;
