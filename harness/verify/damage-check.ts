@@ -43,7 +43,7 @@ export async function checkDamage(
     const isRemovable = !file.path.endsWith("/loglab.store") && files.length > 2;
     for (const damage of damagesTo(file, isRemovable, random)) {
       if (damage.isFlip && random.next() >= share) continue;
-      const damaged = trial.fork("lose-all").site;
+      const damaged = trial.fork("keep-all").site;
       damage.apply(damaged.disk);
       await during(`seed ${seed}, ${file.path} ${damage.label}`, async () => {
         // Twice, since the first opening must not cover up what it found.
