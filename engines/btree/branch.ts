@@ -21,8 +21,7 @@ export function childUsedBytes(branch: Page, index: number): number {
 
 /** The child whose range holds a key. */
 export function childFor(branch: Page, key: SearchKey): number {
-  const index = branch.search(key, 1);
-  return branch.holdsAt(index, key) ? index : index - 1;
+  return branch.searchAbove(key, 1) - 1;
 }
 
 /** The child whose range holds the keys just below a key. */

@@ -70,7 +70,7 @@ export class Deleter {
     const first = from === null ? -1 : childFor(branch, from);
     const last = to === null ? branch.count : childBelow(branch, to);
     // From right to left, so that removing a child shifts no index that is still needed.
-    if (first >= last) {
+    if (first === last) {
       this.#deleteInChild(branch, first, from, to);
     } else {
       if (to !== null) this.#deleteInChild(branch, last, null, to);

@@ -40,9 +40,9 @@ export function openTree(
   return { tree: { file, space, pool, emit, rootNumber, rootLevel }, logPoint };
 }
 
-/** It is durable before the page file is made, so a page file without one means that it was lost. */
+/** It is durable before any other file is made, so if there are others, it was lost. */
 function writeFirstCheckpoint(folder: Folder, pageBytes: number): Checkpoint {
-  if (folder.stat(PAGES_FILE) !== null) {
+  if (folder.list().some((name) => name === PAGES_FILE || name.endsWith(".wal"))) {
     throw corrupt(folder.pathOf(CHECKPOINT_FILE), 0, "the file is missing");
   }
   const checkpoint = {

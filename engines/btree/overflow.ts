@@ -65,14 +65,15 @@ export class Overflow {
     }
   }
 
-  /** Copies the value to the lowest free run. The leaf must be writable. */
-  relocate(): void {
+  /** Copies the value to the lowest free run, and returns where. The leaf must be writable. */
+  relocate(): number {
     const { file, space } = this.#tree;
     const value = this.read();
     const first = space.allocate(this.count);
     file.write(first, value, 0, value.length);
     writeUint32(this.#leaf.bytes, this.#at, first);
     space.free(this.first, this.count);
+    return first;
   }
 }
 

@@ -30,6 +30,8 @@ export class PageSpace {
   pageCount: number;
   /** The pages that the tree uses now. */
   livePages: number;
+  /** How many pages were freed since the store was opened. */
+  freedPages = 0;
   readonly #file: PageFile;
   #states: Uint8Array;
   /** For each length of run that was asked for, the page below which no such run is free. */
@@ -104,6 +106,7 @@ export class PageSpace {
       else this.#states[page] = RETIRED;
     }
     this.livePages -= count;
+    this.freedPages += count;
   }
 
   /** Protects the tree as it is now from any change, and returns the free list that goes with it. */

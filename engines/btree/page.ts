@@ -5,6 +5,7 @@
 // A cell is: overflow flag (1 bit) | key length (7 bits) | key | value. Cells lie in key order with
 // no gaps, and one more slot marks where they end, so a value needs no length of its own.
 
+import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import { copyBytes } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
 import type { SearchKey } from "./search-key.ts";
@@ -16,7 +17,7 @@ const SLOT_BYTES = 2;
 const OVERFLOW_FLAG = 0x80;
 
 /** What a cell costs beyond its key and value. */
-export const CELL_OVERHEAD_BYTES = 1 + SLOT_BYTES;
+const CELL_OVERHEAD_BYTES = 1 + SLOT_BYTES;
 
 /** A cell on its way into a page. The value follows the key in `bytes`. */
 export interface Cell {
@@ -101,13 +102,12 @@ export class Page {
 
   /** The first index from `lowest` whose key is at or above the given one, or else `count`. */
   search(key: SearchKey, lowest = 0): number {
-    let low = lowest;
-    for (let high = this.count; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (this.compare(middle, key) < 0) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return this.#bisect(key, lowest, 0);
+  }
+
+  /** Like `search`, but passes over an equal key. */
+  searchAbove(key: SearchKey, lowest: number): number {
+    return this.#bisect(key, lowest, 1);
   }
 
   holdsAt(index: number, key: SearchKey): boolean {
@@ -177,6 +177,16 @@ export class Page {
     return this.#hasValidSlots() ? null : "the slots do not describe cells";
   }
 
+  #bisect(key: SearchKey, lowest: number, passBelowRank: number): number {
+    let low = lowest;
+    for (let high = this.count; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.compare(middle, key) < passBelowRank) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** Seeded with the page's number, so that a sound page in the wrong place fails too. */
   #checksum(): number {
     return crc32c(this.bytes, LEVEL_AT, this.bytes.length, this.number);
@@ -187,7 +197,8 @@ export class Page {
     if (this.#cellStart(0) !== HEADER_BYTES || this.usedBytes > this.capacityBytes) return false;
     for (let index = 0, start = HEADER_BYTES; index < this.count; index++) {
       const end = this.#cellStart(index + 1);
-      if (start + (this.bytes[start]! & ~OVERFLOW_FLAG) >= end) return false;
+      const keyLength = this.bytes[start]! & ~OVERFLOW_FLAG;
+      if (keyLength > MAX_KEY_BYTES || start + keyLength >= end) return false;
       start = end;
     }
     return this.count > 0 || this.level === 0;

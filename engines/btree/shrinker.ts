@@ -20,8 +20,10 @@ export class Shrinker {
   #pass: Iterator<number, void> | null = null;
   /** Any write may come between two steps, so a pass remembers a key and never a page. */
   #resumeKey: Uint8Array | null = null;
-  /** The free pages that the last pass could not win, as they lie in gaps too small for a value. */
-  #stuckPages = 0;
+  /** Whether the walk had to leave a value high up, since no gap below is long enough for it. */
+  #isBlocked = false;
+  /** After a blocked pass, the `freedPages` from which another may fare better. */
+  #retryAtFreedPages = 0;
 
   constructor(tree: Tree, checkpointer: Checkpointer) {
     this.#tree = tree;
@@ -30,9 +32,10 @@ export class Shrinker {
   }
 
   get isDue(): boolean {
-    const { freePages, livePages } = this.#tree.space;
-    const gainPages = freePages - this.#stuckPages;
-    return this.#pass !== null || (gainPages > livePages && gainPages >= MIN_GAIN_PAGES);
+    if (this.#pass !== null) return true;
+    const { freePages, livePages, freedPages } = this.#tree.space;
+    const isMostlyFree = freePages > livePages && freePages >= MIN_GAIN_PAGES;
+    return isMostlyFree && freedPages >= this.#retryAtFreedPages;
   }
 
   /** Takes one small step, and returns about how many bytes it cost. No checkpoint may be running. */
@@ -45,11 +48,18 @@ export class Shrinker {
   }
 
   *#shrink(): Generator<number, void> {
-    const space = this.#tree.space;
-    const pagesBefore = space.pageCount;
     // Freed pages can be filled only after a checkpoint, and vacated ones cut off after another.
     this.#checkpointer.begin();
     yield 0;
+    yield* this.#moveAllDown();
+    // What the first walk vacated may have joined short gaps into long ones.
+    if (this.#isBlocked) yield* this.#moveAllDown();
+    const { freedPages, livePages } = this.#tree.space;
+    this.#retryAtFreedPages = this.#isBlocked ? freedPages + livePages / 4 : 0;
+  }
+
+  *#moveAllDown(): Generator<number, void> {
+    this.#isBlocked = false;
     this.#resumeKey = new Uint8Array(0);
     for (const key = new SearchKey(); this.#resumeKey !== null; ) {
       this.#path.descend(key.set(this.#resumeKey));
@@ -59,7 +69,6 @@ export class Shrinker {
     }
     this.#checkpointer.begin();
     yield 0;
-    this.#stuckPages = space.pageCount > pagesBefore * 0.75 ? space.freePages : 0;
   }
 
   /** Moves those pages of the path that lie too high, and returns how many. */
@@ -79,15 +88,18 @@ export class Shrinker {
   /** Moves the leaf's next value that lies too high. Returns the pages that this had to read. */
   #moveOneValue(from: SearchKey): number {
     const path = this.#path;
+    const space = this.#tree.space;
     if (this.#tree.rootLevel > 0 && !path.pages[1]!.hasOverflow(path.indexes[1]!)) return 0;
     const leaf = path.loadLeaf();
     for (let index = leaf.search(from); index < leaf.count; index++) {
       if (!leaf.hasOverflow(index)) continue;
       const value = new Overflow(this.#tree, leaf, index);
-      if (!this.#shouldMove(value.first, value.count)) continue;
-      path.makeWritable(0);
-      // The path's own pages may just have taken the room.
-      if (this.#shouldMove(value.first, value.count)) value.relocate();
+      // The path goes first, since its pages may take the very gap that the value would fit.
+      if (this.#shouldMove(value.first, value.count)) path.makeWritable(0);
+      const moves = this.#shouldMove(value.first, value.count);
+      const first = moves ? value.relocate() : value.first;
+      if (first + value.count > 2 * space.livePages) this.#isBlocked = true;
+      if (!moves) continue;
       if (index + 1 < leaf.count) this.#resumeKey = leaf.key(index + 1);
       return value.count;
     }
