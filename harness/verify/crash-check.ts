@@ -26,8 +26,7 @@ export async function checkCrashes(site: MemorySite, effort: Effort): Promise<nu
   // An engine's call cannot be paused, so crash states wait until its step is over.
   trial.plan = (call) => {
     const place = `call ${calls++} (${call.kind} ${call.path})`;
-    for (const crash of crashesBefore(call)) {
-      if (random.next() >= share) continue;
+    for (const crash of sample(crashesBefore(call), share, random)) {
       waiting.push({ label: `${crash} before ${place}`, fork: trial.fork(crash) });
     }
     return undefined;
@@ -53,4 +52,10 @@ function crashesBefore(call: DiskCall): Crash[] {
   // What is durable changes only at a sync, and just before one the most is at stake.
   if (isSync(call)) return ["kill", "keep-all", "mixture", "mixture", "lose-all"];
   return ["kill", "keep-all", "mixture"];
+}
+
+/** Rounds up or down by chance, so a share of a third or more leaves no call without a crash. */
+function sample(crashes: Crash[], share: number, random: Random): Crash[] {
+  const count = Math.floor(share * crashes.length + random.next());
+  return Array.from({ length: count }, () => crashes.splice(random.below(crashes.length), 1)[0]!);
 }

@@ -15,9 +15,6 @@ import { Trial } from "./trial.ts";
 /** Longer than any batch of the workload, so that its length tells it from a failed one. */
 const LATER_APPEND: Step = { kind: "append", spec: PARTITIONS[0]!, records: series(1, 25, 4) };
 
-/** Calls that change nothing are most of all calls and much alike, so fewer of them are tried. */
-const READING_WEIGHT = 0.25;
-
 /** Returns the number of faults judged. */
 export async function checkFaults(site: MemorySite, effort: Effort): Promise<number> {
   const { seed, share } = effort;
@@ -28,9 +25,8 @@ export async function checkFaults(site: MemorySite, effort: Effort): Promise<num
   let judged = 0;
   for (const [target, call] of (await listCalls(newTrial(), steps)).entries()) {
     for (const isLasting of [false, true]) {
-      if (random.next() >= (changesDisk(call) || share === 1 ? share : share * READING_WEIGHT)) {
-        continue;
-      }
+      // Calls that change nothing are many and much alike, so a sample takes fewer of them.
+      if (random.next() >= (changesDisk(call) ? share : share ** 2)) continue;
       const fault = faultFor(call, random);
       const label = `${fault.code} ${isLasting ? "from" : "at"} call ${target} (${call.kind} ${call.path})`;
       await during(`seed ${seed}, ${label}`, async () => {

@@ -89,7 +89,8 @@ export async function assertOffsetForTime(
   expected: number | null,
 ): Promise<void> {
   const actual = await partition.offsetForTime(timestamp);
-  assert.equal(actual, expected, `offsetForTime(${timestamp}) gave ${actual}, not ${expected}`);
+  if (actual !== expected)
+    assert.fail(`offsetForTime(${timestamp}) gave ${actual}, not ${expected}`);
 }
 
 function isSame(actual: StoredRecord, { timestamp, key, value, headers = [] }: NewRecord): boolean {

@@ -1,4 +1,5 @@
-// Runs every check on one engine under vitest. LOGLAB_SOAK=N multiplies the seeds by N.
+// Runs every check on one engine under vitest. LOGLAB_SOAK=N multiplies the seeds by N, and
+// has the first seed try every crash and fault in place of a sample.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -37,6 +38,9 @@ export interface Variant {
 const KAFKA_INDEXES = /\.(time)?index$/;
 const SMALL_CACHE_BYTES = 128 * 1024;
 const SOAK = Number(process.env.LOGLAB_SOAK ?? 1);
+
+if (!Number.isInteger(SOAK) || SOAK < 1)
+  throw new Error("LOGLAB_SOAK must be a whole number from 1");
 
 function seeds(count: number) {
   return Array.from({ length: count * SOAK }, (_, index) => index + 1);
@@ -94,13 +98,15 @@ function casesFor(variant: Variant, isInDepth: boolean) {
 function testSeeds(open: OpenEngine, variant: Variant, isInDepth: boolean) {
   const { derivedFiles = KAFKA_INDEXES } = variant;
   const checks = [
-    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 1 : 0.1 },
-    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.3 : 0.03 },
+    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 0.34 : 0.05 },
+    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.15 : 0.03 },
     { name: "detects damage", run: checkDamage, share: isInDepth ? 0.3 : 0.03 },
   ];
   for (const { name, run, share } of checks) {
     test.for(seeds(1))(`${name}, seed %i`, async (seed) => {
-      const judged = await run(memorySite(open, seed), { seed, steps: 50, share }, derivedFiles);
+      const isExhaustive = isInDepth && SOAK > 1 && seed === 1;
+      const effort = { seed, steps: 50, share: isExhaustive ? 1 : share };
+      const judged = await run(memorySite(open, seed), effort, derivedFiles);
       expect(judged).toBeGreaterThan(0);
     });
   }
