@@ -1,0 +1,69 @@
+// The header of Kafka's record batch, version 2. Integers are big-endian.
+//
+//    0 base offset (8)      17 CRC-32C (4)             35 maximum timestamp (8)
+//    8 length - 12 (4)      21 attributes (2)          43 producer id (8), epoch (2), sequence (4)
+//   12 leader epoch (4)     23 last offset delta (4)   57 record count (4)
+//   16 magic, 2 (1)         27 base timestamp (8)      61 the records
+//
+// The checksum covers byte 21 to the end, so a reader must check the base offset by other means.
+
+import { crc32c } from "./crc32c.ts";
+import { readUint32, readUint56, writeUint56 } from "./integers.ts";
+
+export const LENGTH_AT = 8;
+export const LEADER_EPOCH_AT = 12;
+export const MAGIC_AT = 16;
+export const CHECKSUM_AT = 17;
+export const ATTRIBUTES_AT = 21;
+export const LAST_OFFSET_DELTA_AT = 23;
+export const BASE_TIMESTAMP_AT = 27;
+export const MAX_TIMESTAMP_AT = 35;
+export const PRODUCER_AT = 43;
+export const RECORD_COUNT_AT = 57;
+export const BATCH_HEADER_BYTES = 61;
+
+export const MAGIC = 2;
+
+/** One batch's header, parsed again for each batch so that a scan allocates nothing. */
+export class BatchHeader {
+  baseOffset = 0;
+  lastOffset = 0;
+  /** Of the whole batch. */
+  sizeBytes = 0;
+  magic = 0;
+  /** Compression, timestamp type and transaction flags; 0 in all that we write. */
+  attributes = 0;
+  baseTimestamp = 0;
+  maxTimestamp = 0;
+  recordCount = 0;
+
+  /** Only what it takes to step over the batch. */
+  parseExtent(bytes: Uint8Array, start: number): void {
+    this.baseOffset = readInt64(bytes, start);
+    this.lastOffset = this.baseOffset + readUint32(bytes, start + LAST_OFFSET_DELTA_AT);
+    this.sizeBytes = LEADER_EPOCH_AT + readUint32(bytes, start + LENGTH_AT);
+    this.magic = bytes[start + MAGIC_AT]!;
+  }
+
+  /** The other fields, once the whole batch is in `bytes`. False if its checksum does not match. */
+  parseChecked(bytes: Uint8Array, start: number): boolean {
+    this.attributes = (bytes[start + ATTRIBUTES_AT]! << 8) | bytes[start + ATTRIBUTES_AT + 1]!;
+    this.baseTimestamp = readInt64(bytes, start + BASE_TIMESTAMP_AT);
+    this.maxTimestamp = readInt64(bytes, start + MAX_TIMESTAMP_AT);
+    this.recordCount = readUint32(bytes, start + RECORD_COUNT_AT);
+    const checksum = crc32c(bytes, start + ATTRIBUTES_AT, start + this.sizeBytes);
+    return checksum === readUint32(bytes, start + CHECKSUM_AT);
+  }
+}
+
+/** Exact from -2^53 to 2^53. */
+export function readInt64(bytes: Uint8Array, at: number): number {
+  if (bytes[at] === 0) return readUint56(bytes, at + 1);
+  return (readUint32(bytes, at) | 0) * 2 ** 32 + readUint32(bytes, at + 4);
+}
+
+/** For values from 0 to 2^53 - 1. */
+export function writeInt64(bytes: Uint8Array, at: number, value: number): void {
+  bytes[at] = 0;
+  writeUint56(bytes, at + 1, value);
+}

@@ -1,0 +1,102 @@
+import { corrupt, type EngineError } from "../errors.ts";
+import { BATCH_HEADER_BYTES, BatchHeader, MAGIC } from "../records/kafka-batch.ts";
+import { type Extent, FileWindow } from "../segments/file-window.ts";
+import { MAX_BATCH_BYTES } from "../store/arguments.ts";
+
+/**
+ * Walks the batches of a `.log` file. Base offsets have no checksum, so each is held against the
+ * batch before it or against an index entry. Whatever is wrong is thrown as `CORRUPT`.
+ */
+export class BatchCursor {
+  readonly header = new BatchHeader();
+  readonly window: FileWindow;
+  /** Where the batch starts in the file. */
+  position = 0;
+  /** Where it starts in `window.bytes`, after `verify`. */
+  start = 0;
+  #path = "";
+
+  constructor(buffers: "fresh" | "reused") {
+    this.window = new FileWindow(buffers);
+  }
+
+  get endPosition(): number {
+    return this.position + this.header.sizeBytes;
+  }
+
+  open(extent: Extent): void {
+    this.window.open(extent);
+    this.#path = extent.file.path;
+  }
+
+  moveTo(position: number, baseOffset: number): void {
+    this.#readHeader(position);
+    if (this.header.baseOffset !== baseOffset) {
+      throw this.damage(`the batch should start at offset ${baseOffset}`);
+    }
+  }
+
+  /** An index entry knows a batch by its last offset. */
+  moveToEntry(position: number, lastOffset: number): void {
+    this.#readHeader(position);
+    if (this.header.lastOffset !== lastOffset) {
+      throw this.damage(`the batch should end at offset ${lastOffset}`);
+    }
+  }
+
+  /** Steps over batches, by their headers alone, to the one that holds an offset. */
+  advanceTo(offset: number): void {
+    const { header } = this;
+    while (header.lastOffset < offset) this.moveTo(this.endPosition, header.lastOffset + 1);
+  }
+
+  /** Reads the whole batch and checks it. Until then only its offsets and size are known. */
+  verify(): void {
+    const { header, window } = this;
+    this.start = window.cover(this.position, header.sizeBytes);
+    if (!header.parseChecked(window.bytes, this.start)) {
+      throw this.damage("the batch's checksum does not match");
+    }
+    if (!Number.isSafeInteger(header.maxTimestamp) || header.maxTimestamp < 0) {
+      throw this.damage("the batch's maximum timestamp is out of range");
+    }
+    if (header.recordCount !== header.lastOffset - header.baseOffset + 1) {
+      throw this.damage("the batch's offsets are not consecutive");
+    }
+    if (header.recordCount > header.sizeBytes - BATCH_HEADER_BYTES) {
+      throw this.damage("the batch is too short for its records");
+    }
+  }
+
+  damage(problem: string): EngineError {
+    return corrupt(this.#path, this.position, problem);
+  }
+
+  #readHeader(position: number): void {
+    const { header, window } = this;
+    this.position = position;
+    const start = window.cover(position, BATCH_HEADER_BYTES);
+    header.parseExtent(window.bytes, start);
+    const recordBytes = header.sizeBytes - BATCH_HEADER_BYTES;
+    if (header.magic !== MAGIC || recordBytes < 0 || recordBytes > MAX_BATCH_BYTES) {
+      throw this.damage("no batch starts here");
+    }
+  }
+}
+
+/** Each batch from a position to the end of the extent, verified. The cursor is the same each time. */
+export function* verifiedBatches(
+  extent: Extent,
+  position: number,
+  baseOffset: number,
+): Generator<BatchCursor> {
+  const cursor = new BatchCursor("fresh");
+  cursor.open(extent);
+  let nextOffset = baseOffset;
+  for (let at = position; at < extent.sizeBytes; at = cursor.endPosition) {
+    cursor.moveTo(at, nextOffset);
+    cursor.verify();
+    yield cursor;
+    nextOffset = cursor.header.lastOffset + 1;
+  }
+}

@@ -1,0 +1,34 @@
+// The segmented log: Kafka's design, in Kafka's bytes.
+//
+// Offsets only grow, so a file that is only appended to is already sorted, and one index entry every
+// few kilobytes is enough to find any record. Old records go in the order they came, so cutting the
+// log into segments makes retention the removal of files.
+//
+//   <topic>-<n>/<base offset>.log         batches of records (records/kafka-batch.ts)
+//   <topic>-<n>/<base offset>.index       offset to position (sparse-index.ts)
+//   <topic>-<n>/<base offset>.timeindex   timestamp to offset
+//   <topic>-<n>/loglab.partition          what is durable (segments/side-file.ts); not Kafka's
+//
+// Read log-partition.ts first. Syncing and recovery are in segments/. Left out: compression,
+// compaction by key, transactions and producer state. The only cache of records is the kernel's.
+
+import { defineEngine } from "../definition.ts";
+import { ChainEngine } from "../segments/chain-engine.ts";
+import { LOG_OPTIONS } from "./log-options.ts";
+import { LogPartition, sharedByPartitions } from "./log-partition.ts";
+import { logFormat } from "./log-segment.ts";
+
+export const segmentedLogEngine = defineEngine({
+  name: "segmented-log",
+  summary: "Kafka's design: append-only segments with sparse indexes by offset and time",
+  formatVersion: 1,
+  options: LOG_OPTIONS,
+  tinyOptions: { cacheBytes: 4096, segmentBytes: 1024, indexIntervalBytes: 128 },
+  open(store, options) {
+    const shared = sharedByPartitions(options);
+    return new ChainEngine(store, options.cacheBytes, {
+      format: logFormat(options),
+      makePartition: (chain) => new LogPartition(chain, shared),
+    });
+  },
+});

@@ -1,0 +1,158 @@
+import type { StoredRecord } from "../contract.ts";
+import { BATCH_HEADER_BYTES } from "../records/kafka-batch.ts";
+import { RecordReader } from "../records/kafka-record-reader.ts";
+import type { SegmentChain } from "../segments/segment-chain.ts";
+import { BatchCursor } from "./batch-cursor.ts";
+import type { LogSegment } from "./log-segment.ts";
+
+/** A consumer that takes a record at a time still reads this much at once. */
+const MIN_SCAN_BYTES = 4096;
+
+/** The start of a batch, or the end of a segment. */
+export interface Place {
+  segment: LogSegment;
+  position: number;
+  baseOffset: number;
+}
+
+/**
+ * Turns batches into records. With `fresh` buffers the records are views of what was read, which
+ * suits a scan; with a `reused` one they are copies, which suits a lookup.
+ */
+export class LogReader {
+  readonly #batches: BatchCursor;
+  readonly #records: RecordReader;
+  readonly #minimumBytes: number;
+  #segment: LogSegment | null = null;
+  /** The offset that the next read starts at. It lies in the cursor's batch, or just after it. */
+  #nextOffset = 0;
+  /** Whether `#records` already stands on that record, because it did not fit the last read. */
+  #isParsed = false;
+
+  constructor(buffers: "fresh" | "reused") {
+    this.#batches = new BatchCursor(buffers);
+    this.#records = new RecordReader(this.#batches.header, buffers === "fresh");
+    this.#minimumBytes = buffers === "fresh" ? MIN_SCAN_BYTES : 0;
+  }
+
+  /** Where another reader would have to begin, to go on from here. */
+  get place(): Place {
+    const { header, position, endPosition } = this.#batches;
+    const segment = this.#segment!;
+    return this.#nextOffset > header.lastOffset
+      ? { segment, position: endPosition, baseOffset: this.#nextOffset }
+      : { segment, position, baseOffset: header.baseOffset };
+  }
+
+  /** The size of the buffer if it holds anything unread, else 0. */
+  get heldBytes(): number {
+    const { header, window, endPosition } = this.#batches;
+    const hasUnread = this.#nextOffset <= header.lastOffset || window.holds(endPosition);
+    return hasUnread ? window.bytes.length : 0;
+  }
+
+  /** Goes to an offset through the index. The limits are those of the read that will follow. */
+  seek(segment: LogSegment, offset: number, maxRecords: number, maxBytes: number): void {
+    this.#segment = segment;
+    const extraBytes = Math.min((maxRecords - 1) * segment.meanRecordBytes, maxBytes);
+    segment.seek(this.#batches, offset, extraBytes);
+    this.#enterBatch(offset);
+  }
+
+  /** Goes to an offset in the batch at a known place. */
+  resume(place: Place, offset: number, maxRecords: number, maxBytes: number): void {
+    this.#segment = place.segment;
+    this.#batches.open(place.segment);
+    this.#planAhead(maxRecords, maxBytes);
+    this.#batches.moveTo(place.position, place.baseOffset);
+    this.#enterBatch(offset);
+  }
+
+  /** The `maxRecords` records from here on must exist. */
+  read(chain: SegmentChain<LogSegment>, maxRecords: number, maxBytes: number): StoredRecord[] {
+    const { header } = this.#batches;
+    const reader = this.#records;
+    const records: StoredRecord[] = [];
+    for (let bytesLeft = maxBytes; records.length < maxRecords; this.#nextOffset++) {
+      if (this.#nextOffset > header.lastOffset) {
+        this.#nextBatch(chain, maxRecords - records.length, bytesLeft);
+      }
+      if (!this.#isParsed) {
+        this.#nextRecord();
+        if (!reader.parseBody()) throw this.#malformed();
+      }
+      bytesLeft -= reader.payloadBytes;
+      this.#isParsed = bytesLeft < 0 && records.length > 0;
+      if (this.#isParsed) break;
+      records.push(reader.toRecord());
+    }
+    return records;
+  }
+
+  /** The lowest offset in the segment, from `fromOffset` on, whose record reaches the timestamp. */
+  findTime(segment: LogSegment, timestamp: number, fromOffset: number): number | null {
+    const batches = this.#batches;
+    const { header } = batches;
+    let offset = Math.max(fromOffset, segment.firstCandidate(timestamp));
+    if (offset >= segment.endOffset) return null;
+    segment.seek(batches, offset, 0);
+    for (;;) {
+      // A batch that is passed over is verified too: its maximum timestamp decides the answer.
+      this.#enterBatch(offset);
+      if (header.maxTimestamp >= timestamp) {
+        for (; this.#nextOffset <= header.lastOffset; this.#nextOffset++) {
+          this.#nextRecord();
+          if (this.#records.timestamp >= timestamp) return this.#nextOffset;
+        }
+      }
+      offset = header.lastOffset + 1;
+      if (offset >= segment.endOffset) return null;
+      batches.moveTo(batches.endPosition, offset);
+    }
+  }
+
+  #nextBatch(chain: SegmentChain<LogSegment>, maxRecords: number, maxBytes: number): void {
+    const batches = this.#batches;
+    let position = batches.endPosition;
+    if (this.#nextOffset >= this.#segment!.endOffset) {
+      this.#segment = chain.segmentOf(this.#nextOffset);
+      batches.open(this.#segment);
+      position = 0;
+    }
+    this.#planAhead(maxRecords, maxBytes);
+    batches.moveTo(position, this.#nextOffset);
+    this.#enterBatch(this.#nextOffset);
+  }
+
+  /** Sizes the next read of the file by what the caller still wants. */
+  #planAhead(maxRecords: number, maxBytes: number): void {
+    const { meanRecordBytes, meanBatchBytes } = this.#segment!;
+    const wantedBytes = Math.min(maxRecords * meanRecordBytes, maxBytes + meanBatchBytes);
+    this.#batches.window.aheadBytes = Math.max(wantedBytes, meanBatchBytes, this.#minimumBytes);
+  }
+
+  /** Verifies the cursor's batch, and stands before one of its offsets. */
+  #enterBatch(offset: number): void {
+    const batches = this.#batches;
+    batches.verify();
+    const { header, window, start } = batches;
+    if (header.attributes !== 0) throw batches.damage("the batch has attributes that we never set");
+    this.#records.begin(window.bytes, start + BATCH_HEADER_BYTES, start + header.sizeBytes);
+    this.#nextOffset = offset;
+    this.#isParsed = false;
+    for (let skipped = header.baseOffset; skipped < offset; skipped++) {
+      if (!this.#records.skip()) throw this.#malformed();
+    }
+  }
+
+  #nextRecord(): void {
+    const reader = this.#records;
+    if (!reader.next() || reader.offset !== this.#nextOffset || reader.timestamp < 0) {
+      throw this.#malformed();
+    }
+  }
+
+  #malformed(): Error {
+    return this.#batches.damage(`the batch has no valid record at offset ${this.#nextOffset}`);
+  }
+}

@@ -1,0 +1,150 @@
+// A segment's two indexes, filled by Kafka's rules. Offsets are relative to the segment's base.
+//
+//   .index       a batch's last offset (4 bytes) | the position where it starts (4)
+//   .timeindex   the maximum timestamp so far (8) | the last offset of the batch that set it (4)
+//
+// Both get their entries at the same batches, the second only if the maximum has risen.
+
+import { type Home, IndexFile } from "../segments/index-file.ts";
+import { segmentFileName } from "../segments/segment.ts";
+import type { SegmentSummary } from "../segments/side-file.ts";
+import type { LogOptions } from "./log-options.ts";
+
+export const INDEX_SUFFIXES = [".index", ".timeindex"] as const;
+export const INDEX_EXTRAS = 6;
+
+const OFFSET_ENTRY_BYTES = 8;
+const TIME_ENTRY_BYTES = 12;
+
+interface Entry {
+  lastOffset: number;
+  position: number;
+}
+
+/** What the offset index knows of where an offset is. */
+export interface Span {
+  /** The last indexed batch that ends below the offset. */
+  floor: Entry | null;
+  /** The indexed batch after that one. The offset is in it, or before it. */
+  ceiling: Entry | null;
+  /** The ceiling's batch ends here or earlier. */
+  endPosition: number;
+}
+
+export class SparseIndex {
+  readonly #offsets: IndexFile;
+  readonly #times: IndexFile;
+  readonly #baseOffset: number;
+  readonly #intervalBytes: number;
+  /** Without it no file is read or written, but what they already hold stays true. */
+  readonly #isEnabled: boolean;
+  /** Starts at 0 in a reopened segment too, as in Kafka. */
+  #bytesSinceEntry = 0;
+  #maxTimestamp: number;
+  #offsetOfMax: number;
+  #lastIndexedTimestamp: number;
+
+  /** The first `INDEX_EXTRAS` of the summary's extras are what `summarize` gave. */
+  constructor(home: Home, summary: SegmentSummary, options: LogOptions) {
+    const [offsetCount, offsetChecksum, timeCount, timeChecksum, offsetOfMax, lastIndexed] =
+      summary.extras;
+    const [offsetsName, timesName] = INDEX_SUFFIXES.map((suffix) =>
+      segmentFileName(summary.baseOffset, suffix),
+    );
+    this.#offsets = new IndexFile(home, offsetsName!, 4, offsetCount, offsetChecksum);
+    this.#times = new IndexFile(home, timesName!, 8, timeCount, timeChecksum);
+    this.#baseOffset = summary.baseOffset;
+    this.#intervalBytes = options.indexIntervalBytes;
+    this.#isEnabled = options.index;
+    this.#maxTimestamp = summary.sizeBytes === 0 ? -1 : summary.maxTimestamp;
+    this.#offsetOfMax = offsetOfMax!;
+    this.#lastIndexedTimestamp = lastIndexed!;
+  }
+
+  get sizeBytes(): number {
+    return this.#offsets.sizeBytes + this.#times.sizeBytes;
+  }
+
+  /** Takes note of the next batch in the file. */
+  add(position: number, sizeBytes: number, lastOffset: number, maxTimestamp: number): void {
+    if (position === 0) this.distrustFiles();
+    if (maxTimestamp > this.#maxTimestamp) {
+      this.#maxTimestamp = maxTimestamp;
+      this.#offsetOfMax = lastOffset - this.#baseOffset;
+    }
+    if (this.#isEnabled && this.#bytesSinceEntry > this.#intervalBytes) {
+      this.#offsets.add(lastOffset - this.#baseOffset, position);
+      this.#addTimeEntry();
+      this.#bytesSinceEntry = 0;
+    }
+    this.#bytesSinceEntry += sizeBytes;
+  }
+
+  /** The time index keeps a slot for the entry that `seal` adds. */
+  isFull(limitBytes: number): boolean {
+    return (
+      this.#offsets.sizeBytes + OFFSET_ENTRY_BYTES > limitBytes ||
+      this.#times.sizeBytes + 2 * TIME_ENTRY_BYTES > limitBytes
+    );
+  }
+
+  spanOf(offset: number, segmentBytes: number): Span {
+    if (!this.#isEnabled) return { floor: null, ceiling: null, endPosition: segmentBytes };
+    const offsets = this.#offsets;
+    const entry = offsets.search(offset - this.#baseOffset);
+    return {
+      floor: entry > 0 ? this.#entryAt(entry - 1) : null,
+      ceiling: entry < offsets.count ? this.#entryAt(entry) : null,
+      endPosition: entry + 1 < offsets.count ? offsets.valueAt(entry + 1) : segmentBytes,
+    };
+  }
+
+  /**
+   * An offset below which no record reaches the timestamp, within one interval of the first that
+   * does. Kafka starts from the time entry before the target, which disorder can leave far behind.
+   * The entry after it is better: at every offset entry before that one's batch, the maximum was
+   * still too low, or the time index would say so.
+   */
+  firstCandidate(timestamp: number): number {
+    if (!this.#isEnabled) return this.#baseOffset;
+    const offsets = this.#offsets;
+    const times = this.#times;
+    const timeEntry = times.search(timestamp);
+    const reachedBy = timeEntry < times.count ? times.valueAt(timeEntry) : this.#offsetOfMax;
+    const offsetEntry = offsets.search(reachedBy) - 1;
+    return this.#baseOffset + (offsetEntry < 0 ? 0 : offsets.keyAt(offsetEntry) + 1);
+  }
+
+  /** Makes the next flush write both files, even if they gain no entry. */
+  distrustFiles(): void {
+    this.#offsets.isTrimmed = !this.#isEnabled;
+    this.#times.isTrimmed = !this.#isEnabled;
+  }
+
+  seal(): void {
+    if (this.#isEnabled && this.#maxTimestamp >= 0) this.#addTimeEntry();
+    this.#offsets.flush();
+    this.#times.flush();
+  }
+
+  summarize(): number[] {
+    const files = [...this.#offsets.summarize(), ...this.#times.summarize()];
+    return [...files, this.#offsetOfMax, this.#lastIndexedTimestamp];
+  }
+
+  discard(): void {
+    this.#offsets.discard();
+    this.#times.discard();
+  }
+
+  #entryAt(entry: number): Entry {
+    const lastOffset = this.#baseOffset + this.#offsets.keyAt(entry);
+    return { lastOffset, position: this.#offsets.valueAt(entry) };
+  }
+
+  #addTimeEntry(): void {
+    if (this.#times.count > 0 && this.#maxTimestamp <= this.#lastIndexedTimestamp) return;
+    this.#times.add(this.#maxTimestamp, this.#offsetOfMax);
+    this.#lastIndexedTimestamp = this.#maxTimestamp;
+  }
+}

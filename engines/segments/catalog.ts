@@ -1,0 +1,108 @@
+// The store's list of partition directories. After its checksum come lines of text: "closed" or
+// "changing", then the name of each directory that has been synced.
+//
+// The list tells a partition that was lost from one that never reached the disk, so creating one
+// needs no sync. "changing" is stored before the first change after an open, so "closed" means that
+// everything visible is durable, and that a directory missing from the list is not ours.
+
+import type { PartitionName } from "../contract.ts";
+import { corrupt } from "../errors.ts";
+import type { Folder } from "../store/folder.ts";
+import { readChecksummed, withChecksum } from "./checksummed-file.ts";
+
+const CATALOG_FILE = "loglab.partitions";
+const DIRECTORY_NAME = /^[\w.~-]+-\d+$/;
+const MAX_NAME_BYTES = 255;
+/** Leaves room in a name for a counter and the partition's index. */
+const SHORT_TOPIC_BYTES = 200;
+
+export class Catalog {
+  /** Whether the last process to change the store closed it. */
+  readonly wasClosed: boolean;
+  /** The directories that were there on opening, whether listed or not. */
+  readonly found: readonly string[];
+  readonly #folder: Folder;
+  readonly #listed: Set<string>;
+  /** Empty directories, left by partitions that a crash undid. */
+  readonly #vacant = new Set<string>();
+  #unlisted: string[] = [];
+  #isChanging: boolean;
+
+  constructor(folder: Folder) {
+    const names = folder.list();
+    const directories = names.filter((name) => DIRECTORY_NAME.test(name));
+    const isNew = directories.length === 0 && !names.includes(CATALOG_FILE);
+    const [state, ...listed] = isNew
+      ? ["closed"]
+      : readChecksummed(folder, CATALOG_FILE).toString("latin1").split("\n");
+    if (!listed.every((name) => DIRECTORY_NAME.test(name))) {
+      throw corrupt(folder.pathOf(CATALOG_FILE), 0, "it lists a name that no partition can have");
+    }
+    this.#folder = folder;
+    this.#listed = new Set(listed);
+    this.found = [...new Set([...listed, ...directories])].filter(
+      (name) => this.lists(name) || folder.stat(name)?.kind === "directory",
+    );
+    this.wasClosed = state === "closed";
+    this.#isChanging = !this.wasClosed;
+  }
+
+  lists(directory: string): boolean {
+    return this.#listed.has(directory);
+  }
+
+  /** Call before any change that recovery would have to know of. */
+  beginChanges(): void {
+    if (this.#isChanging) return;
+    this.#write("changing");
+    this.#isChanging = true;
+  }
+
+  /**
+   * A directory for a new partition: `<topic>-<index>`, as in Kafka. If that is too long, or taken
+   * because the file system ignores case, `~` and a counter follow the topic. No topic has a `~`,
+   * and the side file holds the true name.
+   */
+  makeDirectory({ topic, index }: PartitionName): Folder {
+    this.beginChanges();
+    let name = `${topic}-${index}`;
+    for (let counter = 1; !this.#isFree(name); counter++) {
+      name = `${topic.slice(0, SHORT_TOPIC_BYTES)}~${counter}-${index}`;
+    }
+    this.add(name);
+    return this.#vacant.delete(name) ? this.#folder.child(name) : this.#folder.makeChild(name);
+  }
+
+  /** The next `sync` lists the directory. */
+  add(directory: string): void {
+    this.#unlisted.push(directory);
+  }
+
+  markVacant(directory: string): void {
+    this.#vacant.add(directory);
+  }
+
+  /** Call once every partition is synced. */
+  sync(): void {
+    if (this.#unlisted.length > 0) this.#write("changing");
+  }
+
+  /** Call once every side file is up to date. */
+  shutDown(): void {
+    if (this.#isChanging) this.#write("closed");
+  }
+
+  #isFree(name: string): boolean {
+    if (name.length > MAX_NAME_BYTES) return false;
+    return this.#vacant.has(name) || this.#folder.stat(name) === null;
+  }
+
+  #write(state: "closed" | "changing"): void {
+    // The directories must last before the list that promises them does.
+    if (this.#unlisted.length > 0) this.#folder.sync();
+    for (const directory of this.#unlisted) this.#listed.add(directory);
+    this.#unlisted = [];
+    const text = [state, ...this.#listed].join("\n");
+    this.#folder.replace(CATALOG_FILE, withChecksum(Buffer.from(text, "latin1")));
+  }
+}

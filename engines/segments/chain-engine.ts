@@ -1,0 +1,123 @@
+// A store with a directory for each partition, which holds a chain of append-only segments. The
+// segmented log and the hash index are both this; they differ in what a segment holds, and in how
+// they find a record.
+
+import type { EngineStatistics, PartitionName } from "../contract.ts";
+import { corrupt, invalid } from "../errors.ts";
+import { BaseEngine } from "../store/base-engine.ts";
+import type { Folder } from "../store/folder.ts";
+import type { Store } from "../store/store.ts";
+import { ByteCache } from "./byte-cache.ts";
+import { Catalog } from "./catalog.ts";
+import type { ChainPartition } from "./chain-partition.ts";
+import type { Home } from "./index-file.ts";
+import { baseOffsetOf, isCorrupt, type Segment, type SegmentFormat } from "./segment.ts";
+import { SegmentChain } from "./segment-chain.ts";
+import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
+
+export interface ChainDesign<Own extends Segment> {
+  format: SegmentFormat<Own>;
+  makePartition(chain: SegmentChain<Own>): ChainPartition<Own>;
+}
+
+export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<Own>> {
+  readonly #design: ChainDesign<Own>;
+  readonly #cache: ByteCache;
+  readonly #catalog: Catalog;
+
+  constructor(store: Store, cacheBytes: number, design: ChainDesign<Own>) {
+    super(store);
+    this.#design = design;
+    this.#cache = new ByteCache(cacheBytes, () => store.emit("eviction"));
+    this.#catalog = new Catalog(store.folder);
+    const names = new Set<string>();
+    for (const directory of this.#catalog.found) this.#openDirectory(directory, names);
+    this.#catalog.sync();
+  }
+
+  protected createPartition(name: PartitionName, startOffset: number): ChainPartition<Own> {
+    const home = this.#homeIn(this.#catalog.makeDirectory(name));
+    const chain = SegmentChain.create(home, this.#design.format, this.#catalog, name, startOffset);
+    return this.#design.makePartition(chain);
+  }
+
+  protected syncAll(): void {
+    for (const partition of this.allPartitions()) partition.chain.sync();
+    this.#catalog.sync();
+  }
+
+  protected shutDown(): void {
+    for (const partition of this.allPartitions()) partition.chain.shutDown();
+    this.#catalog.shutDown();
+  }
+
+  protected measure(): EngineStatistics {
+    const details = { segments: 0, dataBytes: 0, indexFileBytes: 0 };
+    let tableBytes = 0;
+    for (const partition of this.allPartitions()) {
+      tableBytes += partition.tableBytes;
+      for (const segment of partition.chain.segments) {
+        details.segments++;
+        details.dataBytes += segment.sizeBytes;
+        details.indexFileBytes += segment.indexBytes;
+      }
+    }
+    return {
+      indexBytes: details.indexFileBytes + tableBytes,
+      memoryBytes: this.#cache.usedBytes + tableBytes,
+      details,
+    };
+  }
+
+  protected checkStructure(): void {
+    for (const partition of this.allPartitions()) partition.check();
+  }
+
+  #homeIn(folder: Folder): Home {
+    return { store: this.store, folder, cache: this.#cache };
+  }
+
+  #openDirectory(directory: string, namesSeen: Set<string>): void {
+    const catalog = this.#catalog;
+    const folder = this.store.folder.child(directory);
+    const isListed = catalog.lists(directory);
+    let state: PartitionState;
+    try {
+      state = readSideFile(folder, this.#design.format.extraCount);
+    } catch (error) {
+      if (isListed || !isCorrupt(error)) throw error;
+      this.#clearUnsynced(folder);
+      catalog.markVacant(directory);
+      return;
+    }
+    const name = `${state.name.topic}-${state.name.index}`;
+    if (namesSeen.has(name)) {
+      throw corrupt(folder.pathOf(SIDE_FILE), 0, `another directory also holds ${name}`);
+    }
+    namesSeen.add(name);
+    const home = this.#homeIn(folder);
+    const chain = SegmentChain.open(home, this.#design.format, catalog, state, isListed);
+    if (!isListed) catalog.add(directory);
+    this.register(state.name, this.#design.makePartition(chain));
+  }
+
+  /** Empties the directory of a partition that a power cut caught before its first sync. */
+  #clearUnsynced(folder: Folder): void {
+    const names = folder.list();
+    const stranger = names.find((name) => this.#catalog.wasClosed || !this.#couldBeOurs(name));
+    if (stranger !== undefined) {
+      throw invalid(
+        `${folder.path} is not a partition of this store (it holds "${stranger}"); move it elsewhere`,
+      );
+    }
+    for (const name of names) folder.remove(name);
+    // The files must not come back among those of a new partition.
+    if (!this.#catalog.wasClosed) folder.sync();
+  }
+
+  #couldBeOurs(name: string): boolean {
+    const { dataSuffix, indexSuffixes } = this.#design.format;
+    if (baseOffsetOf(name) === null) return name.startsWith(SIDE_FILE);
+    return [dataSuffix, ...indexSuffixes].some((suffix) => name.includes(suffix));
+  }
+}

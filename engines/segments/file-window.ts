@@ -1,0 +1,89 @@
+import { corrupt } from "../errors.ts";
+import { copyBytes } from "../records/bytes.ts";
+import type { StoreFile } from "../store/store-file.ts";
+
+/** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
+export const CHUNK_BYTES = 256 * 1024;
+
+const NO_BYTES = new Uint8Array(0);
+
+/** The part of a file that may be read. It may grow while a window is open on it. */
+export interface Extent {
+  readonly file: StoreFile;
+  readonly sizeBytes: number;
+}
+
+/** Shows a moving range of a file, so that many small units cost one read. */
+export class FileWindow {
+  bytes: Uint8Array = NO_BYTES;
+  /** How much to read when the window has to move, unless more is needed or less is there. */
+  aheadBytes = CHUNK_BYTES;
+  readonly #reused: Uint8Array | null;
+  #extent: Extent | null = null;
+  #startPosition = 0;
+  #endPosition = 0;
+
+  /** A `fresh` window reads into a new buffer each time, so views of it may be handed out. */
+  constructor(buffers: "fresh" | "reused") {
+    this.#reused = buffers === "reused" ? allocate(CHUNK_BYTES) : null;
+  }
+
+  open(extent: Extent): void {
+    this.#extent = extent;
+    this.bytes = NO_BYTES;
+    this.#startPosition = 0;
+    this.#endPosition = 0;
+  }
+
+  /** Whether the byte at `position` has been read already. */
+  holds(position: number): boolean {
+    return position >= this.#startPosition && position < this.#endPosition;
+  }
+
+  /** Brings a range of the file into `bytes`, and returns where it starts there. */
+  cover(position: number, length: number): number {
+    if (position < this.#startPosition || position + length > this.#endPosition) {
+      this.#moveTo(position, length);
+    }
+    return position - this.#startPosition;
+  }
+
+  #moveTo(position: number, neededBytes: number): void {
+    const { file, sizeBytes } = this.#extent!;
+    if (position + neededBytes > sizeBytes) {
+      throw corrupt(file.path, position, "what starts here runs past the end of the data");
+    }
+    const aheadBytes = Math.min(Math.ceil(this.aheadBytes), CHUNK_BYTES, sizeBytes - position);
+    const length = Math.max(neededBytes, aheadBytes);
+    const target = this.#reused !== null && length <= CHUNK_BYTES ? this.#reused : allocate(length);
+    const keptBytes = this.holds(position) ? this.#endPosition - position : 0;
+    copyBytes(this.bytes, position - this.#startPosition, keptBytes, target, 0);
+    this.bytes = target;
+    this.#startPosition = position;
+    this.#endPosition = position;
+    file.read(target, keptBytes, length - keptBytes, position + keptBytes);
+    this.#endPosition = position + length;
+  }
+}
+
+/** Not zeroed, since a read fills it at once. */
+function allocate(length: number): Uint8Array {
+  const { buffer, byteOffset } = Buffer.allocUnsafe(length);
+  return new Uint8Array(buffer, byteOffset, length);
+}
+
+/** Copies from `position` to the end of `source`. */
+export function copyExtent(
+  source: Extent,
+  position: number,
+  target: StoreFile,
+  targetPosition: number,
+): void {
+  const totalBytes = source.sizeBytes - position;
+  const chunk = allocate(Math.min(CHUNK_BYTES, totalBytes));
+  for (let done = 0; done < totalBytes; done += chunk.length) {
+    const length = Math.min(chunk.length, totalBytes - done);
+    source.file.read(chunk, 0, length, position + done);
+    target.write(chunk, 0, length, targetPosition + done);
+  }
+}
