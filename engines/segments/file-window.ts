@@ -19,6 +19,9 @@ export class FileWindow {
   /** How much to read when the window has to move, unless more is needed or less is there. */
   aheadBytes = CHUNK_BYTES;
   readonly #reused: Uint8Array | null;
+  /** Of `bytes`, whose getters are too slow to call for each record. */
+  #buffer: ArrayBufferLike = NO_BYTES.buffer;
+  #byteOffset = 0;
   #extent: Extent | null = null;
   #startPosition = 0;
   #endPosition = 0;
@@ -48,6 +51,11 @@ export class FileWindow {
     return position - this.#startPosition;
   }
 
+  /** Only for a `fresh` window. */
+  view(start: number, length: number): Uint8Array {
+    return new Uint8Array(this.#buffer, this.#byteOffset + start, length);
+  }
+
   #moveTo(position: number, neededBytes: number): void {
     const { file, sizeBytes } = this.#extent!;
     if (position + neededBytes > sizeBytes) {
@@ -59,6 +67,10 @@ export class FileWindow {
     const keptBytes = this.holds(position) ? this.#endPosition - position : 0;
     copyBytes(this.bytes, position - this.#startPosition, keptBytes, target, 0);
     this.bytes = target;
+    if (target !== this.#reused) {
+      this.#buffer = target.buffer;
+      this.#byteOffset = target.byteOffset;
+    }
     this.#startPosition = position;
     this.#endPosition = position;
     file.read(target, keptBytes, length - keptBytes, position + keptBytes);

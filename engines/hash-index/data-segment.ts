@@ -1,0 +1,152 @@
+// A data file and its index by time. The `.times` file has an entry for each batch that raised the
+// file's maximum timestamp: that maximum (8 bytes), and the batch's first offset less the file's (4).
+// Both columns ascend however disordered the records are, and no earlier record reaches an entry's
+// time, so the first entry at or after a target is where to start looking.
+
+import { corrupt } from "../errors.ts";
+import type { Extent } from "../segments/file-window.ts";
+import { type Home, IndexFile } from "../segments/index-file.ts";
+import { isCorrupt, Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
+import type { SegmentSummary } from "../segments/side-file.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import type { EntryWriter } from "./entry.ts";
+import { EntryCursor } from "./entry-cursor.ts";
+
+const TIMES_SUFFIX = ".times";
+
+export const DATA_FORMAT: SegmentFormat<DataSegment> = {
+  dataSuffix: ".data",
+  indexSuffixes: [TIMES_SUFFIX],
+  /** The count and the checksum of the `.times` file. */
+  extraCount: 2,
+  open: (home, file, summary) => new DataSegment(home, file, summary),
+};
+
+interface Batch {
+  firstOffset: number;
+  recordCount: number;
+  sizeBytes: number;
+  maxTimestamp: number;
+}
+
+export class DataSegment extends Segment {
+  #times: IndexFile;
+
+  constructor(home: Home, file: StoreFile, summary: SegmentSummary) {
+    super(home, file, summary);
+    this.#times = this.#openTimes(summary.extras[0], summary.extras[1]);
+  }
+
+  get indexBytes(): number {
+    return this.#times.sizeBytes;
+  }
+
+  append(entries: EntryWriter, recordCount: number): void {
+    this.file.write(entries.bytes, 0, entries.sizeBytes, this.sizeBytes);
+    this.#addBatch(entries.sizeBytes, recordCount, entries.maxTimestamp);
+  }
+
+  /** The first offset of the first batch that reaches the timestamp; the end offset if none does. */
+  firstCandidate(timestamp: number): number {
+    try {
+      return this.#searchTimes(timestamp);
+    } catch (error) {
+      if (!isCorrupt(error)) throw error;
+      this.#rebuildTimes();
+      return this.#searchTimes(timestamp);
+    }
+  }
+
+  adoptTail(fileBytes: number): void {
+    const extent = { file: this.file, sizeBytes: fileBytes };
+    this.#times.isTrimmed = false;
+    try {
+      for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
+        this.#addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
+      }
+    } catch (error) {
+      if (!isCorrupt(error)) throw error;
+    }
+  }
+
+  seal(): void {
+    this.#times.flush();
+  }
+
+  discardIndexes(): void {
+    this.#times.discard();
+  }
+
+  check(): void {
+    let endOffset = this.baseOffset;
+    let maxTimestamp = -1;
+    for (const batch of wholeBatches(this, 0, this.baseOffset)) {
+      endOffset += batch.recordCount;
+      if (batch.maxTimestamp <= maxTimestamp) continue;
+      maxTimestamp = batch.maxTimestamp;
+      if (this.firstCandidate(maxTimestamp) !== batch.firstOffset) {
+        throw corrupt(this.file.path, 0, `the time index misses offset ${batch.firstOffset}`);
+      }
+    }
+    this.checkSummary(endOffset, Math.max(0, maxTimestamp));
+  }
+
+  protected summarizeIndexes(): number[] {
+    return this.#times.summarize();
+  }
+
+  #addBatch(sizeBytes: number, recordCount: number, maxTimestamp: number): void {
+    const relativeOffset = this.endOffset - this.baseOffset;
+    const raisesMaximum = this.sizeBytes === 0 || maxTimestamp > this.maxTimestamp;
+    // The index comes first: if writing it fails, the segment still ends where the table does.
+    if (raisesMaximum) this.#times.add(maxTimestamp, relativeOffset);
+    this.grow(sizeBytes, recordCount, maxTimestamp);
+  }
+
+  #searchTimes(timestamp: number): number {
+    const times = this.#times;
+    const entry = times.search(timestamp);
+    return entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
+  }
+
+  /** The next checkpoint records the new checksum. */
+  #rebuildTimes(): void {
+    this.home.store.checkWritable();
+    const times = this.#openTimes(0, 0);
+    let maxTimestamp = -1;
+    try {
+      for (const batch of wholeBatches(this, 0, this.baseOffset)) {
+        if (batch.maxTimestamp <= maxTimestamp) continue;
+        maxTimestamp = batch.maxTimestamp;
+        times.add(maxTimestamp, batch.firstOffset - this.baseOffset);
+      }
+      times.flush();
+    } catch (error) {
+      times.discard();
+      throw error;
+    }
+    this.#times.discard();
+    this.#times = times;
+  }
+
+  #openTimes(count?: number, checksum?: number): IndexFile {
+    const name = segmentFileName(this.baseOffset, TIMES_SUFFIX);
+    return new IndexFile(this.home, name, 8, count, checksum);
+  }
+}
+
+/** Each batch from a position to the end of the extent, once its last entry has proved intact. */
+function* wholeBatches(extent: Extent, position: number, baseOffset: number): Generator<Batch> {
+  const cursor = new EntryCursor("fresh");
+  cursor.open(extent, position, baseOffset);
+  while (cursor.endPosition < extent.sizeBytes) {
+    const { endPosition: startPosition, endOffset: firstOffset } = cursor;
+    let maxTimestamp = 0;
+    do {
+      cursor.nextRow();
+      maxTimestamp = Math.max(maxTimestamp, cursor.row.timestamp);
+    } while (!cursor.endsBatch || cursor.nextOffset < cursor.endOffset);
+    const recordCount = cursor.endOffset - firstOffset;
+    yield { firstOffset, recordCount, sizeBytes: cursor.endPosition - startPosition, maxTimestamp };
+  }
+}

@@ -1,0 +1,22 @@
+import { CACHE_BYTES, GRANULARITY, type OptionsOf, type OptionTable } from "../options.ts";
+import { SEGMENT_BYTES } from "../segments/segment.ts";
+
+export const HASH_OPTIONS = {
+  cacheBytes: CACHE_BYTES,
+  segmentBytes: SEGMENT_BYTES,
+  granularity: GRANULARITY,
+  table: {
+    kind: "choice",
+    help: "A hash table in typed arrays, or a JavaScript Map of objects",
+    choices: ["typed-arrays", "map"],
+    naiveLabels: { map: "JS Map" },
+  },
+  scan: {
+    kind: "choice",
+    help: "Whether a scan follows the file, or probes the table and reads for each record",
+    choices: ["file", "probe"],
+    naiveLabels: { probe: "probe per record" },
+  },
+} as const satisfies OptionTable;
+
+export type HashOptions = OptionsOf<typeof HASH_OPTIONS>;

@@ -1,0 +1,66 @@
+// What the two tables have in common: finding, by equality alone, the entry that holds an offset.
+//
+// An entry of one record has its offset for a key. An entry of many has only one key too, and a
+// reader must be able to guess it: it is the entry's roundest offset, the one that is a multiple of
+// the highest power of two. No other multiple of that power lies in the entry, so rounding any of
+// its offsets down or up to that power gives the key. A lookup tries the powers in turn.
+
+import { MAX_ENTRY_ROWS } from "./entry.ts";
+
+/** Where an entry is, within the data file that holds its offsets. */
+export interface Location {
+  firstOffset: number;
+  rowCount: number;
+  position: number;
+  sizeBytes: number;
+}
+
+export function keyOf(firstOffset: number, rowCount: number): number {
+  let key = firstOffset;
+  if (rowCount === 1) return key;
+  for (let power = 2; power <= MAX_ENTRY_ROWS; power *= 2) {
+    const rounded = Math.ceil(firstOffset / power) * power;
+    if (rounded >= firstOffset + rowCount) break;
+    key = rounded;
+  }
+  return key;
+}
+
+/** The entries of one partition. They come in ascending order, and leave in the same order. */
+export abstract class OffsetTable {
+  abstract get count(): number;
+  abstract get memoryBytes(): number;
+  /** Makes room for more entries, or throws `TOO_LARGE` and stays as it was. */
+  abstract reserve(addedCount: number): void;
+  abstract insert(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void;
+  protected abstract remove(key: number): void;
+  /** The entry with this key, if it holds the offset. The next call may overwrite the result. */
+  protected abstract probe(key: number, offset: number): Location | null;
+
+  /** One probe where each entry is one record. The next call may overwrite the result. */
+  find(offset: number): Location | null {
+    let found = this.probe(offset, offset);
+    let below = offset;
+    let above = offset;
+    for (let power = 2; found === null && power <= MAX_ENTRY_ROWS; power *= 2) {
+      if (below % power !== 0) {
+        below -= power / 2;
+        found = this.probe(below, offset);
+      }
+      if (found === null && above % power !== 0) {
+        above += power / 2;
+        found = this.probe(above, offset);
+      }
+    }
+    return found;
+  }
+
+  /** Removes the entries that a new start offset leaves with no record. */
+  dropBetween(oldStartOffset: number, newStartOffset: number): void {
+    for (let offset = oldStartOffset; offset < newStartOffset; ) {
+      const { firstOffset, rowCount } = this.find(offset)!;
+      offset = firstOffset + rowCount;
+      if (offset <= newStartOffset) this.remove(keyOf(firstOffset, rowCount));
+    }
+  }
+}
