@@ -56,7 +56,9 @@ function phaseFindings(summary: PhaseSummary, engines: readonly RunEngine[]): Fi
     const winner = judge(contest, engines)?.winner ?? null;
     return [
       ...(verdict === null ? [] : [{ topic, text: verdict, winner }]),
-      ...(baselines === null ? [] : [{ topic, text: baselines, winner: null }]),
+      ...(baselines === null
+        ? []
+        : [{ topic: `${topic}, baselines`, text: baselines, winner: null }]),
     ];
   });
 }

@@ -71,7 +71,8 @@ export function metricName(metric: Metric): string {
 /** Such as "records/s". Null where `formatValue` writes the unit itself. */
 export function rateUnit({ operation, metric }: Measure): string | null {
   const unit = unitOf(metric, operation);
-  return unit.endsWith("/s") ? unit : null;
+  if (!unit.endsWith("/s")) return null;
+  return operation === "retention" ? `deleted ${unit}` : unit;
 }
 
 export function formatValue({ operation, metric }: Measure, value: number): string {

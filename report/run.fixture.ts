@@ -149,6 +149,7 @@ function inventResult(
         ...measured(operation, "throughput", sketch.rate),
         ...measured(operation, "throughput_durable", sketch.durable),
         ...measured(operation, "sustainable_rate", sketch.sustainable),
+        ...measured(operation, "duration", operation === "open" ? sketch.durationMs : undefined),
         ...measured(operation, "latency_p50", percentile(50)),
         ...measured(operation, "latency_p99", percentile(99)),
       ]),

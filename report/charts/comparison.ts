@@ -27,8 +27,8 @@ export interface Comparison {
   bars: { measure: Measure; tag: string }[];
 }
 
-const LINE_HEIGHT = 14;
-const ROW_GAP = 7;
+const LINE_HEIGHT = 15;
+const ROW_GAP = 9;
 const NAME_INDENT = 14;
 const WIDEST_TAG = 92;
 /** A baseline further than this above the best engine is cut off, and does not squash the rest. */
@@ -47,7 +47,7 @@ export function comparisonFigure(chart: Comparison, engines: readonly StyledEngi
   );
   const sources = [...new Set(readings(engines).map(({ source }) => source))];
   const { names, bars, height } = layOut(chart, engines, scale, sources.length > 1);
-  const numberWidth = Math.max(...bars.map((bar) => textWidth(bar.number, LABEL_SIZE, true))) + 8;
+  const numberWidth = Math.max(...bars.map((bar) => textWidth(bar.number, LABEL_SIZE, true))) + 10;
   const tagWidth = Math.max(...bars.flatMap(({ tag }) => tag.map((one) => textWidth(one, 10)))) + 4;
   const width = Math.floor(FIGURE_WIDTH - numberWidth - tagWidth);
   const axisTitle = chart.axisTitle + (scale.type === "log" ? ", log scale" : "");
@@ -126,7 +126,8 @@ function layOut(
 }
 
 function barFor(measure: Measure, reading: Reading | null, scale: Scale) {
-  if (reading === null) return { value: null, low: null, isCut: false, number: NO_DATA };
+  if (reading === null)
+    return { value: null, low: null, high: null, isCut: false, number: NO_DATA };
   const clamp = (value: number) => Math.min(Math.max(value, scale.low), scale.high);
   const interval = formatInterval(reading, (value) => formatValue(measure, value));
   const whisker = interval !== null && reading.value <= scale.high ? reading.interval : null;
@@ -163,14 +164,24 @@ function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
   ];
   const opacity = { field: "strength", type: "quantitative", scale: null } as const;
   const encoding = { x, y: Y, color: COLOR, opacity, tooltip };
+  const bar: Layer[] = [
+    { mark: { type: "rule", strokeWidth: 11 }, encoding: { ...encoding, x2: { datum: 0 } } },
+  ];
+  // A bar starts at zero, which a log scale does not have. A track leads to the dot's number.
+  const dot: Layer[] = [
+    { mark: { type: "rule", opacity: 0.18, strokeWidth: 3 }, encoding: { y: Y, color: COLOR } },
+    { mark: { type: "point", size: 130 }, encoding: { ...encoding, shape: SHAPE } },
+  ];
   return [
-    // A bar starts at zero, which a log scale does not have.
-    scale.type === "log"
-      ? { mark: { type: "point", size: 110 }, encoding: { ...encoding, shape: SHAPE } }
-      : { mark: { type: "rule", strokeWidth: 11 }, encoding: { ...encoding, x2: { datum: 0 } } },
+    ...(scale.type === "log" ? dot : bar),
     {
       mark: { type: "rule", color: INK, strokeWidth: 1.2 },
       encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y, tooltip },
+    },
+    {
+      transform: [{ fold: ["low", "high"], as: ["side", "end"] }],
+      mark: { type: "tick", orient: "vertical", color: INK, opacity: 1, size: 6, thickness: 1.2 },
+      encoding: { x: { ...x, field: "end" }, y: Y },
     },
     {
       transform: [{ filter: "datum.isCut" }],

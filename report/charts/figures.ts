@@ -17,23 +17,34 @@ const LOWER = "lower is better";
 
 export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngine[]): Figure[] {
   const leading = leadingOperations(summary);
-  const others = summary.operations.filter((operation) => !leading.includes(operation));
+  const contests = contestsIn(summary);
+  // The operation that ranks the engines comes first, beside the figure that ranks them.
+  const featured = leading.length === 1 ? [contests[0]?.operation ?? leading[0]!] : leading;
+  const others = summary.operations.filter((operation) => !featured.includes(operation));
+  const present = engines.filter(
+    ({ id, isBaseline }) => !isBaseline || summary.engines.includes(id),
+  );
   const percentiles = (operation: Operation) =>
-    percentileFigure(summary, operation, titled(summary, operation, "latency"), engines);
+    percentileFigure(summary, operation, titled(summary, operation, "latency"), present);
   const timeline = (operation: Operation) =>
     timelineFigure(
       summary,
       operation,
       titled(summary, operation, "over time"),
-      contenders(engines),
+      contenders(present),
     );
+  const rankings = drawn(contests.map(ranking), present);
   const isFixedRate = summary.phase.load === "fixed-rate";
   const achieved = isFixedRate ? leading.map((one) => throughput(summary, one)) : [];
   return [
-    ...drawn(contestsIn(summary).map(ranking), engines),
-    ...leading.flatMap((operation) => [percentiles(operation), timeline(operation)]),
-    ...drawn(achieved, engines),
+    ...leading.flatMap((operation, index) => [
+      rankings[index] ?? null,
+      percentiles(featured[index]!),
+      timeline(operation),
+    ]),
+    ...rankings.slice(leading.length),
     ...others.map(percentiles),
+    ...drawn(achieved, present),
   ].filter((figure) => figure !== null);
 }
 
@@ -127,7 +138,7 @@ function ranking(contest: Contest): Comparison {
     case "reopen":
       return {
         title: "Reopen time",
-        caption: "Opening the store again after a clean close.",
+        caption: "After a clean close, with warm files, until every partition has given a record.",
         axisTitle: "time",
         direction: LOWER,
         bars: alone,

@@ -5,17 +5,19 @@ import type { LatencyHistogram } from "../../results/histogram.ts";
 import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { type Figure, figure, PLOT_WIDTH, seriesLayers, verticalAxis } from "./figure.ts";
+import { marksOf } from "../verdicts/caveats.ts";
+import { type Figure, figure } from "./figure.ts";
 import { logScale, position } from "./scales.ts";
+import { PLOT_WIDTH, seriesLayers, seriesName, verticalAxis } from "./series.ts";
 
 const MEDIAN = Math.log10(2);
 const STEPS_PER_NINE = 4;
 const MOST_NINES = 6;
 
 const WHAT_IS_TIMED: Partial<Record<Operation, string>> = {
-  append: "Of one batch.",
-  scan: "Of one fetch.",
-  retention: "Of one deletion.",
+  append: "The time to append one batch.",
+  scan: "The time of one fetch.",
+  retention: "The time of one deletion.",
   "end-to-end": "From when a record was due until it was consumed.",
 };
 
@@ -26,12 +28,14 @@ export function percentileFigure(
   title: string,
   allEngines: readonly StyledEngine[],
 ): Figure | null {
-  const rows = allEngines.flatMap(({ id, label }) => {
-    const histogram = summary.latency(id, operation);
-    return histogram === null ? [] : curve(histogram).map((row) => ({ ...row, engine: label }));
-  });
-  if (rows.length === 0) return null;
-  const engines = allEngines.filter(({ label }) => rows.some((row) => row.engine === label));
+  const engines = allEngines.filter(({ id }) => summary.latency(id, operation)?.resolves(50));
+  if (engines.length === 0) return null;
+  const rows = engines.flatMap((engine) =>
+    curve(summary.latency(engine.id, operation)!).map((row) => ({
+      ...row,
+      engine: seriesName(engine),
+    })),
+  );
 
   const high = Math.max(1, ...rows.map(({ nines }) => nines));
   const ticks = [MEDIAN, ...Array.from({ length: Math.floor(high) }, (_, index) => index + 1)];
@@ -46,11 +50,12 @@ export function percentileFigure(
       WHAT_IS_TIMED[operation] ?? "",
       isSearch ? "Each engine ran at its own rate." : "",
       "A line ends where its samples run out.",
+      ...marksOf(summary, engines),
     ].join(" "),
   };
   return figure(heading, engines, {
     width: PLOT_WIDTH,
-    height: 170,
+    height: 190,
     data: { values: rows },
     encoding: {
       x: position("nines", nines, (value) => String(percentAt(value)), "percentile (%)"),

@@ -1,23 +1,25 @@
 // A phase as it unfolded: throughput, worst latency, consumer lag and the engines' own events, one
 // above the other on one time axis, so that a stall can be traced to its cause.
 
+import { sum } from "simple-statistics";
 import { formatCount, formatMicroseconds } from "../../results/format.ts";
-import { type Operation, unitOf } from "../../results/metrics.ts";
+import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
+import { rateUnit } from "../measure.ts";
+import { marksOf } from "../verdicts/caveats.ts";
+import { type Figure, figure, MUTED, type Panel } from "./figure.ts";
+import { type Interval, regroup } from "./intervals.ts";
+import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
 import {
-  type Figure,
-  figure,
   GUTTER,
-  MUTED,
-  type Panel,
   PLOT_WIDTH,
   seriesChannels,
   seriesLayers,
+  seriesName,
   verticalAxis,
-} from "./figure.ts";
-import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
+} from "./series.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
@@ -27,12 +29,15 @@ const MARKS_PER_LINE = 4;
 interface Trace {
   engine: StyledEngine;
   result: PhaseResult;
+  /** The same for all the traces of a figure. */
+  intervalMs: number;
 }
 
 interface Quantity {
   title: string;
   format: (value: number) => string;
-  values: (result: PhaseResult) => (number | null)[];
+  series: (result: PhaseResult) => (number | null)[];
+  combine: (interval: Interval) => number;
 }
 
 type TimeChannel = ReturnType<typeof position>;
@@ -46,31 +51,36 @@ export function timelineFigure(
 ): Figure | null {
   const seriesIn = (result: PhaseResult) =>
     result.timeline.operations.find((series) => series.operation === operation);
-  const traces = allEngines.flatMap((engine) => {
+  const typical = allEngines.flatMap((engine) => {
     const result = summary.typicalResult(engine.id);
     return result !== null && seriesIn(result) ? [{ engine, result }] : [];
   });
-  if (!traces.some(({ result }) => seriesIn(result)!.completed.length > 1)) return null;
+  if (!typical.some(({ result }) => seriesIn(result)!.completed.length > 2)) return null;
+  const intervalMs = Math.max(...typical.map(({ result }) => result.timeline.intervalMs));
+  const traces = typical.map((trace) => ({ ...trace, intervalMs }));
 
   const quantities: Quantity[] = [
     {
-      title: `throughput, ${unitOf("throughput", operation)}`,
+      title: `throughput, ${rateUnit({ summary, operation, metric: "throughput" })}`,
       format: formatCount,
-      values: (result) => seriesIn(result)!.completed.map((count, i) => rate(result, count, i)),
+      series: (result) => seriesIn(result)!.completed,
+      combine: ({ values, lengthMs }) => (sum(values) * 1000) / lengthMs,
     },
     {
-      title: "worst latency in each interval",
+      title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
       format: formatMicroseconds,
-      values: (result) => seriesIn(result)!.maxLatencyMicroseconds,
+      series: (result) => seriesIn(result)!.maxLatencyMicroseconds,
+      combine: ({ values }) => Math.max(...values),
     },
     {
       title: "consumer lag, records",
       format: formatCount,
-      values: (result) => result.timeline.consumerLag,
+      series: (result) => result.timeline.consumerLag,
+      combine: ({ values }) => Math.max(...values),
     },
   ];
-  const drawn = quantities.filter(({ values }) =>
-    traces.some(({ result }) => values(result).some(Boolean)),
+  const drawn = quantities.filter(({ series }) =>
+    traces.some(({ result }) => series(result).some(Boolean)),
   );
   if (drawn.length === 0) return null;
 
@@ -83,33 +93,21 @@ export function timelineFigure(
     return linePanel(traces, quantity, isLast ? time : bareTime, index === 0);
   });
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
+  const engines = traces.map(({ engine }) => engine);
+  const caption = "A line ends when its engine finished. In a gap, no operation completed.";
   const heading = {
     title,
     subtitle: `${source} · each engine's trial of median length`,
-    caption: "A line ends when its engine finished; a gap is an interval with no data.",
+    caption: [caption, ...marksOf(summary, engines)].join(" "),
   };
-  const engines = traces.map(({ engine }) => engine);
   return figure(heading, engines, { vconcat: events === null ? panels : [...panels, events] });
 }
 
 function linePanel(traces: Trace[], quantity: Quantity, x: TimeChannel, isFirst: boolean): Panel {
-  const { title, format, values } = quantity;
-  const all = traces.flatMap(({ result }) => values(result)).filter((value) => value !== null);
+  const { title, format } = quantity;
+  const rows = traces.flatMap((trace) => points(trace, quantity));
+  const all = rows.flatMap(({ value }) => value ?? []);
   const scale = needsLog(all) ? logScale(all) : linearScale(Math.max(...all) * 1.05);
-  const rows = traces.flatMap(({ engine, result }) =>
-    values(result).map((value, index, series) => {
-      const stride = Math.ceil(series.length / MARKS_PER_LINE);
-      // A point between two gaps has no line to show it.
-      const isAlone = (series[index - 1] ?? series[index + 1] ?? null) === null;
-      return {
-        engine: engine.label,
-        ms: middleOf(result, index),
-        value,
-        isMarked: isAlone || index % stride === Math.floor(stride / 2),
-        amount: value === null ? null : format(value),
-      };
-    }),
-  );
   const axisTitle = scale.type === "log" ? `${title}, log scale` : title;
   const engines = traces.map(({ engine }) => engine);
   const tooltip = [{ field: "engine" }, { field: "ms" }, { field: "amount", title }];
@@ -122,6 +120,24 @@ function linePanel(traces: Trace[], quantity: Quantity, x: TimeChannel, isFirst:
   };
 }
 
+function points({ engine, result, intervalMs }: Trace, { series, combine, format }: Quantity) {
+  const intervals = regroup(result, series(result), intervalMs);
+  const hasData = (index: number) => (intervals[index]?.values.length ?? 0) > 0;
+  const stride = Math.ceil(intervals.length / MARKS_PER_LINE);
+  return intervals.map((interval, index) => {
+    const value = hasData(index) ? Number(combine(interval).toPrecision(4)) : null;
+    // A point between two gaps has no line to show it.
+    const isAlone = !hasData(index - 1) && !hasData(index + 1);
+    return {
+      engine: seriesName(engine),
+      ms: interval.ms,
+      value,
+      isMarked: isAlone || index % stride === Math.floor(stride / 2),
+      amount: value === null ? null : format(value),
+    };
+  });
+}
+
 /** A lane for each kind of event in each engine. Null if there were none. */
 function eventPanel(traces: Trace[], x: TimeChannel): Panel | null {
   const lanes = MARKED_EVENTS.flatMap((event) =>
@@ -130,15 +146,9 @@ function eventPanel(traces: Trace[], x: TimeChannel): Panel | null {
       .filter(({ counts }) => counts.some((count) => count > 0)),
   ).map((lane, index) => ({ ...lane, y: (index + 0.5) * LANE_HEIGHT }));
   if (lanes.length === 0) return null;
-  const rows = lanes.flatMap(({ engine, result, event, counts, y }) =>
-    counts
-      .map((count, index) => ({
-        engine: engine.label,
-        event,
-        count,
-        ms: middleOf(result, index),
-        y,
-      }))
+  const rows = lanes.flatMap(({ engine, result, intervalMs, event, counts, y }) =>
+    regroup(result, counts, intervalMs)
+      .map(({ ms, values }) => ({ engine: seriesName(engine), event, count: sum(values), ms, y }))
       .filter(({ count }) => count > 0),
   );
   return {
@@ -162,21 +172,6 @@ function eventPanel(traces: Trace[], x: TimeChannel): Panel | null {
       },
     ],
   };
-}
-
-/** The last interval ends with the phase. */
-function lengthOf({ timeline, elapsedMs }: PhaseResult, index: number): number {
-  return Math.max(0, Math.min(timeline.intervalMs, elapsedMs - index * timeline.intervalMs));
-}
-
-function middleOf(result: PhaseResult, index: number): number {
-  const ms = index * result.timeline.intervalMs + lengthOf(result, index) / 2;
-  return Number(Math.min(ms, result.elapsedMs).toPrecision(4));
-}
-
-function rate(result: PhaseResult, count: number | null, index: number): number | null {
-  const ms = lengthOf(result, index);
-  return count === null || ms === 0 ? null : Number(((count * 1000) / ms).toPrecision(4));
 }
 
 function formatMilliseconds(ms: number): string {

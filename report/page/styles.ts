@@ -25,7 +25,7 @@ a { color: inherit; text-underline-offset: 3px; }
 .engine svg { width: 0.7em; height: 0.7em; margin-right: 0.35em; }
 .key { display: flex; flex-wrap: wrap; gap: 2px 22px; margin-top: 14px; padding: 0; list-style: none; }
 
-dl > div { display: grid; grid-template-columns: 150px minmax(0, 1fr); gap: 0 20px; }
+dl > div { display: grid; grid-template-columns: 170px minmax(0, 1fr); gap: 0 20px; }
 dt { font-weight: 600; }
 #findings h2 { margin-top: 36px; }
 #findings h3 { margin: 22px 0 8px; padding: 0; border: 0; }
@@ -50,16 +50,19 @@ figcaption { margin-top: 6px; font-size: 12.5px; line-height: 1.4; }
 #vg-tooltip-element { max-width: 92vw; font-size: 12px; }
 
 .scroll { overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; font-size: 14px; line-height: 1.3; overflow-wrap: normal; }
+table {
+  --names: 330px; width: min(100%, var(--names) + var(--engines) * 220px);
+  min-width: calc(var(--names) + var(--engines) * 132px);
+  table-layout: fixed; border-collapse: collapse; font-size: 14px; line-height: 1.3;
+}
 th, td { padding: 5px 10px; text-align: right; vertical-align: baseline; border-bottom: 1px solid var(--rule); }
-td { font-variant-numeric: tabular-nums; white-space: nowrap; }
-thead th { min-width: 110px; overflow-wrap: anywhere; }
-tbody th, thead td { position: sticky; left: 0; min-width: 130px; background: white; }
-tbody th { text-align: left; font-weight: normal; overflow-wrap: anywhere; }
+td { font-variant-numeric: tabular-nums; }
+tbody th, thead td { position: sticky; left: 0; width: var(--names); background: white; }
+tbody th { text-align: left; font-weight: normal; }
 tbody th span, small { color: var(--muted); font-size: 11.5px; font-weight: normal; }
 small { display: block; }
 .phase > * { background: var(--wash); font-weight: 600; }
-.phase td { color: #8a5200; font-size: 12px; white-space: normal; }
+.phase td { color: #8a5200; font-size: 12px; }
 summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
 
 @media (max-width: 640px) {
@@ -67,6 +70,9 @@ summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
   h1 { font-size: 27px; }
   dl > div { grid-template-columns: minmax(0, 1fr); }
   .facts > div { margin-bottom: 6px; }
+}
+@media (max-width: 960px) {
+  table { --names: 128px; font-size: 13px; }
   tbody th span { display: block; }
 }
 </style>`);

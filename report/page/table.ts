@@ -50,7 +50,7 @@ function table(groups: Measure[][], engines: readonly StyledEngine[]): Html {
   const heads = engines.map(
     (engine) => html`<th scope="col">${engineName(engine)}${engine.terms.map(small)}</th>`,
   );
-  return html`<div class="scroll" tabindex="0"><table>
+  return html`<div class="scroll" tabindex="0"><table style="--engines: ${engines.length}">
 <thead><tr><td></td>${heads}</tr></thead>
 ${groups.map((measures) => measures.length > 0 && rowGroup(measures, engines))}
 </table></div>`;

@@ -3,7 +3,7 @@
 import { engineLabel, formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { PhaseMark, Run, RunWorkload, Trial } from "../../results/run.ts";
-import { counted, list } from "../prose.ts";
+import { capitalized, counted, list } from "../prose.ts";
 
 const LONGEST_REASON = 160;
 
@@ -30,6 +30,14 @@ export function termsOf(engines: Run["engines"]): string[] {
   return engines
     .filter(({ terms }) => terms.length > 0)
     .map(({ id, terms }) => `Terms of ${id}: ${terms.map(withoutFullStop).join("; ")}.`);
+}
+
+/** The marks that engines got in a phase, as sentences for a caption. */
+export function marksOf(summary: PhaseSummary, engines: Run["engines"]): string[] {
+  return (Object.keys(MARK_LABELS) as PhaseMark[]).flatMap((mark) => {
+    const marked = engines.filter(({ id }) => summary.marks(id).includes(mark)).map(engineLabel);
+    return marked.length === 0 ? [] : [`${capitalized(MARK_LABELS[mark])}: ${list(marked)}.`];
+  });
 }
 
 function unfinished(run: Run, trials: Trial[]): string[] {

@@ -79,7 +79,8 @@ export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict 
 
 function candidates(summary: PhaseSummary): Contest[] {
   const { name, load } = summary.phase;
-  if (name === "reopen") return [{ kind: "reopen", summary, operation: null, metric: "duration" }];
+  if (name === "reopen")
+    return [{ kind: "reopen", summary, operation: "open", metric: "duration" }];
   if (load === "search") {
     return [{ kind: "search", summary, operation: "append", metric: "sustainable_rate" }];
   }

@@ -1,0 +1,85 @@
+// What the line charts share: a line for each engine, and a legend that filters them.
+
+import type { StyledEngine } from "../engine-style.ts";
+import { FIGURE_WIDTH, LABEL_SIZE, type Layer } from "./figure.ts";
+import { textWidth, wrap } from "./text.ts";
+
+/** The room for the labels of the vertical axis. */
+export const GUTTER = 58;
+export const PLOT_WIDTH = FIGURE_WIDTH - GUTTER;
+const LEGEND_SYMBOL_WIDTH = 24;
+
+/**
+ * What a row holds in `engine`: the label, broken into the legend's lines. Users' text stays in
+ * the data, since Vega's expressions misread even a quoted "if" or "constructor".
+ */
+export function seriesName({ label }: StyledEngine): string {
+  return wrap(label, PLOT_WIDTH - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n");
+}
+
+/**
+ * The layers that draw a line for each engine, with its shape on the rows that `isMarked`. Of a
+ * figure's panels, exactly one `ownsLegend`.
+ */
+export function seriesLayers(engines: readonly StyledEngine[], ownsLegend: boolean): Layer[] {
+  const { color, shape, opacity } = seriesChannels(engines);
+  // Vega-Lite merges the legends of one field, so the lines, which have none, use a copy of it.
+  const stroke = { ...color, field: "line", legend: null };
+  const dashes = engines.map(({ dash }) => dash);
+  const strokeDash = { ...stroke, scale: { ...stroke.scale, range: dashes } };
+  const filter = { name: "chosen", select: { type: "point" as const, fields: ["engine"] } };
+  return [
+    {
+      transform: [{ calculate: "datum.engine", as: "line" }],
+      mark: "line",
+      encoding: { stroke, strokeDash, opacity },
+    },
+    {
+      ...(ownsLegend && { params: [{ ...filter, bind: "legend" }] }),
+      transform: [{ filter: "datum.isMarked" }],
+      mark: { type: "point", size: 42 },
+      encoding: { color, shape, opacity },
+    },
+  ];
+}
+
+/** Colour and shape by the field `engine`, faded unless chosen in the legend. */
+export function seriesChannels(engines: readonly StyledEngine[]) {
+  const domain = engines.map(seriesName);
+  const legend = legendFor(domain);
+  const channel = (range: string[]) => ({
+    field: "engine",
+    type: "nominal" as const,
+    scale: { domain, range },
+    legend,
+  });
+  return {
+    color: channel(engines.map(({ color }) => color)),
+    shape: channel(engines.map(({ shape }) => shape)),
+    opacity: { condition: { param: "chosen", value: 1 }, value: 0.08 },
+  };
+}
+
+/** A vertical axis of fixed width, with its title level above it, where it costs no width. */
+export function verticalAxis<Channel extends { axis: object }>(channel: Channel): Channel {
+  const placement = {
+    minExtent: GUTTER,
+    maxExtent: GUTTER,
+    titleAngle: 0,
+    titleAlign: "left",
+    titleBaseline: "bottom",
+    titleX: -GUTTER,
+    titleY: -9,
+  };
+  return { ...channel, axis: { ...channel.axis, ...placement } };
+}
+
+function legendFor(names: string[]) {
+  const widths = names.map((name) => textWidth(name, LABEL_SIZE) + LEGEND_SYMBOL_WIDTH);
+  const fitsOneRow = widths.reduce((sum, width) => sum + width, 0) <= PLOT_WIDTH;
+  return {
+    title: null,
+    columns: fitsOneRow ? 0 : Math.max(1, Math.floor(PLOT_WIDTH / Math.max(...widths))),
+    labelExpr: "split(datum.value, '\\n')",
+  };
+}

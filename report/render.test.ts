@@ -1,0 +1,59 @@
+import { expect, it } from "vitest";
+import { findings } from "./findings.ts";
+import { renderReport } from "./render.ts";
+import { inventRun, inventTour } from "./run.fixture.ts";
+
+/** What a reader sees without JavaScript. */
+async function textOf(run) {
+  return (await renderReport(run))
+    .replace(/<(script|style)[^]*?<\/\1>|<[^>]*>/g, "")
+    .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+}
+
+const oneEngine = (options?) =>
+  inventRun([{ name: "scan", engines: { lsm: { rate: 5e5 } } }], options);
+
+it("gives every finding before the workload, then warnings and how to repeat the run", async () => {
+  const run = inventTour();
+  const place = { workload: "demo", phase: "append", engines: ["lsm"] };
+  run.warnings = [{ kind: "noisy", message: "Trials differ.", advice: "Run more.", ...place }];
+  const [opening, rest] = (await textOf(run)).split("Workload demo");
+  for (const sentence of findings(run)[0].sentences) {
+    expect(opening).toContain(sentence.slice(sentence.indexOf(": ") + 2));
+  }
+  for (const fact of ["Trials differ.", "Run more.", run.command, run.commit, run.machine.cpu]) {
+    expect(rest).toContain(fact);
+  }
+});
+
+it("draws one trial of one engine without an interval", async () => {
+  const text = await textOf(oneEngine({ repeat: 1 }));
+  expect(text).toContain("Scan throughput");
+  expect(text).not.toMatch(/NaN|undefined|Infinity|· 95% intervals/);
+});
+
+it("says no data when no trial finished", async () => {
+  const text = await textOf({ ...inventTour(), status: "interrupted", trials: [] });
+  expect(text).toContain("The run was interrupted: 0 of 30 trials finished.");
+  expect(text).toContain("No data");
+  expect(text).not.toMatch(/NaN|undefined|Infinity/);
+});
+
+it("keeps each workload's numbers in its own section", async () => {
+  const run = oneEngine({ name: "first" });
+  const engines = { lsm: { rate: Array(5).fill(777) } };
+  const other = inventRun([{ name: "scan", engines }], { name: "second" });
+  run.workloads.push(...other.workloads);
+  run.trials.push(...other.trials);
+  const [, first, second] = (await textOf(run)).split(/Workload (?:first|second)/);
+  expect(first).not.toContain("777");
+  expect(second).toContain("777");
+});
+
+it("sets an engine's terms under every figure and over its column", async () => {
+  const run = oneEngine();
+  run.engines[0].terms = ["no checksums"];
+  const page = await renderReport(run);
+  const captions = page.match(/<figcaption>.*?<\/figcaption>|<thead>.*?<\/thead>/g);
+  expect(captions.filter((caption) => !caption.includes("no checksums"))).toEqual([]);
+});
