@@ -9,6 +9,8 @@ export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>
   /** Raised whenever an older release could misread the files. */
   formatVersion: number;
   options: OptionTable;
+  /** Where the design cannot run on the same terms as the others; shown beside its numbers. */
+  terms?: readonly string[];
   /** Sizes so small that a few records cause rolls, splits, evictions and compactions. */
   tinyOptions: Partial<Options>;
   /** Recovers what is in the store, or sets up an empty one. */

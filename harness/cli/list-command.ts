@@ -1,0 +1,55 @@
+import { CACHE_BYTES, defaultOf, type OptionSpec } from "../../engines/options.ts";
+import { ENGINES } from "../../engines/registry.ts";
+import { formatBytes } from "../../results/format.ts";
+import { listPresets } from "../../workloads/presets.ts";
+import { BASELINES } from "../runner/baselines.ts";
+import { table } from "./table.ts";
+
+const DAY_MS = 24 * 3600 * 1000;
+
+export function listCommand(flags: { json?: boolean | undefined }): void {
+  const workloads = listPresets();
+  const baselines = BASELINES.map(({ name, summary }) => ({ name, summary }));
+  if (flags.json) {
+    const engines = ENGINES.map(({ name, summary, options }) => ({
+      name,
+      summary,
+      options: Object.entries(options).map(([option, spec]) => ({
+        name: option,
+        kind: spec.kind,
+        default: defaultOf(spec, CACHE_BYTES.default),
+        choices: spec.kind === "choice" ? spec.choices : undefined,
+        help: spec.help,
+      })),
+    }));
+    console.log(JSON.stringify({ engines, baselines, workloads, devices: ["real"] }, null, 2));
+    return;
+  }
+
+  console.log("Engines, with their options' defaults first (--engine name:option=value)\n");
+  for (const { name, summary, options } of ENGINES) {
+    const rows = Object.entries(options).map(([option, spec]) => [
+      `${option}=${valuesOf(spec)}`,
+      spec.help + naiveNote(spec),
+    ]);
+    console.log(`${name}: ${summary}\n${table(rows, { wrapAt: [34, 66] })}\n`);
+  }
+  const pairs = (rows: string[][]) => table(rows, { wrapAt: [20, 80] });
+  console.log(`Baselines\n${pairs(baselines.map(({ name, summary }) => [name, summary]))}\n`);
+  console.log(`Workloads\n${pairs(workloads.map(({ name, description }) => [name, description]))}`);
+}
+
+function valuesOf(spec: OptionSpec): string {
+  if (spec.kind === "choice") return spec.choices.join("|");
+  if (spec.kind === "switch") return `${spec.default}|${!spec.default}`;
+  const value = Number(defaultOf(spec, CACHE_BYTES.default));
+  if (spec.kind === "bytes") return formatBytes(value).replace(" ", "");
+  if (spec.kind === "count") return String(value);
+  return value % DAY_MS === 0 ? `${value / DAY_MS}d` : `${value}ms`;
+}
+
+function naiveNote(spec: OptionSpec): string {
+  if (spec.kind === "switch" && spec.naiveLabel) return ` (naive: ${!spec.default})`;
+  if (spec.kind !== "choice" || spec.naiveLabels === undefined) return "";
+  return ` (naive: ${Object.keys(spec.naiveLabels).join(", ")})`;
+}

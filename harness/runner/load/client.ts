@@ -1,0 +1,33 @@
+import type { Engine } from "../../../engines/contract.ts";
+import type { Phase } from "../../../workloads/workload.ts";
+import type { Recorder } from "./recorder.ts";
+import type { TrackedLog } from "./tracked-log.ts";
+
+/**
+ * A producer, consumer or other user of the engine. Clients take turns on one thread. An operation
+ * has three steps so that only `call` is timed, and only the loop ever has to await.
+ */
+export interface Client {
+  beginTurn(now: number): void;
+  /** Gets the next operation ready. False ends the turn. */
+  prepare(now: number): boolean;
+  /** Calls the engine, and does nothing else. */
+  call(): unknown;
+  /** Checks and records the answer. */
+  finish(answer: unknown, startedAt: number, endedAt: number): void;
+  /** When the clock next brings it work. Infinity if it is done, or only follows other clients. */
+  nextDueAt(): number;
+}
+
+/** What the clients of one phase share. */
+export interface Scene {
+  readonly engine: Engine;
+  readonly log: TrackedLog;
+  readonly recorder: Recorder;
+  readonly phase: Phase;
+  readonly phaseNumber: number;
+  /** Whether the disk can take more than this many records and key and value bytes. */
+  readonly hasRoom: (records: number, bytes: number) => boolean;
+  /** Tells the supervisor that the trial is alive. */
+  readonly heartbeat: () => void;
+}

@@ -1,0 +1,110 @@
+import type { PhaseMark } from "../../../results/run.ts";
+import { Cast } from "./cast.ts";
+import type { Scene } from "./client.ts";
+
+/** Small, because an operation that comes due meanwhile has to wait for the step to end. */
+const IDLE_STEP_BYTES = 64 * 1024;
+const FINAL_STEP_BYTES = 2 ** 20;
+const DEFERRED_WORK_DEADLINE_MS = 10 * 60_000;
+const HEARTBEAT_MS = 200;
+
+export interface LoadOutcome {
+  /** All the time that the work took, `deferredMs` included. */
+  elapsedMs: number;
+  /** Compaction and checkpoints that were still due when the last operation ended. */
+  deferredMs: number;
+  marks: PhaseMark[];
+  /** Whether the clock had a say in what was done, so that another run would count differently. */
+  dependedOnClock: boolean;
+  /** Null without consumers. */
+  consumers: { maxLag: number; skippedRecords: number } | null;
+}
+
+/** Runs one phase's clients against the engine, from the start of the stopwatch to the last debt. */
+export async function runLoad(scene: Scene): Promise<LoadOutcome> {
+  const { recorder, phase } = scene;
+  const cast = new Cast(scene);
+  recorder.start();
+  const stoppedAt = await takeTurns(scene, cast);
+  await finishDeferredWork(scene);
+  const elapsedMs = recorder.now();
+  const marks = cast.conclude(stoppedAt);
+  const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
+  return {
+    elapsedMs,
+    deferredMs: Math.max(0, elapsedMs - stoppedAt),
+    marks,
+    dependedOnClock:
+      cast.isFixedRate || ranOutOfTime || marks.length > 0 || phase.sync.kind === "interval",
+    consumers: cast.consumers,
+  };
+}
+
+/** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
+async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Promise<number> {
+  let now = 0;
+  let nextHeartbeatAt = HEARTBEAT_MS;
+  let mayHaveDeferredWork = false;
+  while (cast.mayGoOn(now)) {
+    let wasBusy = false;
+    for (const client of cast.clients) {
+      client.beginTurn(now);
+      while (cast.mayGoOn(now) && client.prepare(now)) {
+        const startedAt = recorder.now();
+        recorder.callStartedAt = startedAt;
+        let answer = client.call();
+        if (answer instanceof Promise) answer = await answer;
+        now = recorder.now();
+        recorder.engineMs += now - startedAt;
+        client.finish(answer, startedAt, now);
+        wasBusy = true;
+        if (now >= nextHeartbeatAt) {
+          heartbeat();
+          nextHeartbeatAt = now + HEARTBEAT_MS;
+        }
+      }
+    }
+    if (cast.isDrained) break;
+    if (wasBusy) {
+      mayHaveDeferredWork = engine.maintain !== undefined;
+      continue;
+    }
+
+    const dueAt = cast.nextDueAt();
+    if (dueAt === Infinity) break;
+    now = recorder.now();
+    if (now >= dueAt) continue;
+    if (mayHaveDeferredWork) {
+      recorder.callStartedAt = now;
+      const answer = engine.maintain!(IDLE_STEP_BYTES);
+      mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
+      recorder.engineMs += recorder.now() - now;
+    } else if (dueAt - now > HEARTBEAT_MS) {
+      heartbeat();
+      recorder.waitUntil(Math.min(now + HEARTBEAT_MS / 2, cast.deadlineMs));
+    } else {
+      recorder.waitUntil(Math.min(dueAt, cast.deadlineMs));
+    }
+    now = recorder.now();
+  }
+  return recorder.now();
+}
+
+/** An engine may put work off, but not out of its throughput. */
+async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promise<void> {
+  const startedAt = recorder.now();
+  let nextHeartbeatAt = startedAt + HEARTBEAT_MS;
+  recorder.callStartedAt = startedAt;
+  while (await engine.maintain?.(FINAL_STEP_BYTES)) {
+    const now = recorder.now();
+    recorder.callStartedAt = now;
+    if (now - startedAt > DEFERRED_WORK_DEADLINE_MS) {
+      throw new Error("the engine's deferred work did not end within ten minutes");
+    }
+    if (now >= nextHeartbeatAt) {
+      heartbeat();
+      nextHeartbeatAt = now + HEARTBEAT_MS;
+    }
+  }
+  recorder.engineMs += recorder.now() - startedAt;
+}

@@ -1,0 +1,66 @@
+// Where a run happened, which its numbers mean nothing without.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, realpathSync } from "node:fs";
+import * as os from "node:os";
+import { hasHardwareCrc } from "../../engines/records/crc32c.ts";
+import type { Machine, Warning } from "../../results/run.ts";
+import { runWarning } from "../../results/warnings.ts";
+
+export function describeMachine(dataDir: string): Machine {
+  return {
+    cpu: os.cpus()[0]?.model.trim() ?? os.arch(),
+    cores: os.availableParallelism(),
+    memoryBytes: os.totalmem(),
+    kernel: `${os.type()} ${os.release()}`,
+    fileSystem: fileSystemOf(realpathSync(dataDir), mountTable()),
+    node: process.version,
+  };
+}
+
+export function machineWarnings({ fileSystem }: Machine): Warning[] {
+  const warnings: Warning[] = [];
+  if (fileSystem === "tmpfs" || fileSystem === "ramfs")
+    warnings.push(runWarning("memory-file-system"));
+  if (!hasHardwareCrc) warnings.push(runWarning("software-checksums"));
+  return warnings;
+}
+
+/** Null outside a git repository. */
+export function currentCommit(): string | null {
+  return (
+    output("git", ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"])?.trim() ?? null
+  );
+}
+
+/** Reads Linux's `/proc/mounts`, or what macOS's `mount` prints. */
+export function fileSystemOf(path: string, table: string): string {
+  let best = { mountPoint: "", type: "unknown" };
+  for (const line of table.split("\n")) {
+    const [, escaped, type] =
+      /^.+? on (\/.*) \((\w+)/.exec(line) ?? /^\S+ (\/\S*) (\S+)/.exec(line) ?? [];
+    if (escaped === undefined || type === undefined) continue;
+    const mountPoint = escaped.replaceAll("\\040", " ").replace(/\/?$/, "/");
+    // Of two mounts at one point, the later hides the earlier.
+    if (`${path}/`.startsWith(mountPoint) && mountPoint.length >= best.mountPoint.length) {
+      best = { mountPoint, type };
+    }
+  }
+  return best.type;
+}
+
+function mountTable(): string {
+  try {
+    return readFileSync("/proc/mounts", "utf8");
+  } catch {
+    return output("mount", []) ?? "";
+  }
+}
+
+function output(program: string, args: string[]): string | null {
+  try {
+    return execFileSync(program, args, { encoding: "utf8", stdio: "pipe", timeout: 10_000 });
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,86 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import {
+  MESSAGE_DESCRIPTOR,
+  type TrialMessage,
+  type TrialOutcome,
+  type TrialTask,
+} from "./trial-task.ts";
+
+const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
+const KEPT_ERROR_CHARACTERS = 8000;
+
+export interface Supervision {
+  /** A trial that gives no sign of life for this long has hung. */
+  timeoutMs: number;
+  /** Kills the trial. */
+  signal: AbortSignal;
+  onActivity: (activity: string) => void;
+}
+
+/** Runs a trial in a fresh process. However that ends, the process is gone on return. */
+export async function superviseTrial(
+  task: TrialTask,
+  { timeoutMs, signal, onActivity }: Supervision,
+  program = TRIAL_PROGRAM,
+): Promise<TrialOutcome> {
+  // A trial uses no network, and loading extra certificates would slow every start.
+  const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+  // Detached, so that Ctrl-C reaches only the run, which then knows why the trial ended.
+  const child = spawn(process.execPath, ["--expose-gc", program], {
+    env,
+    stdio: ["pipe", "ignore", "pipe", "pipe"],
+    detached: true,
+  });
+  const kill = () => void child.kill("SIGKILL");
+  let outcome: TrialOutcome | null = null;
+  let activity = "starting";
+  let errorText = "";
+  const fail = (cause: string): TrialOutcome => ({
+    status: "failed",
+    reason: `${cause} (during ${activity})`,
+    isFinding: false,
+  });
+
+  const watchdog = setTimeout(() => {
+    outcome ??= fail(`it hung: no progress for ${timeoutMs / 1000} s; see --timeout`);
+    kill();
+  }, timeoutMs);
+  signal.addEventListener("abort", kill);
+  child.stderr!.setEncoding("utf8").on("data", (text: string) => {
+    errorText = (errorText + text).slice(-KEPT_ERROR_CHARACTERS);
+  });
+  createInterface({ input: child.stdio[MESSAGE_DESCRIPTOR] as Readable }).on("line", (line) => {
+    const message = parseMessage(line);
+    watchdog.refresh();
+    if (message === null) return;
+    if ("outcome" in message) outcome ??= message.outcome;
+    else onActivity((activity = message.activity));
+  });
+  // If the process dies before it has read its task, its exit says why.
+  child.stdin!.on("error", () => {}).end(JSON.stringify(task));
+
+  try {
+    const [code, killedBy] = (await once(child, "close")) as [number | null, string | null];
+    const ending = killedBy === null ? `exited with code ${code}` : `was killed by ${killedBy}`;
+    const complaint = /^.*error.*$/im.exec(errorText)?.[0].trim();
+    return outcome ?? fail(`its process ${ending}${complaint ? `: ${complaint}` : ""}`);
+  } catch (error) {
+    return fail(`its process could not be started: ${String(error)}`);
+  } finally {
+    clearTimeout(watchdog);
+    signal.removeEventListener("abort", kill);
+  }
+}
+
+/** Null for the half line that a killed process may leave. */
+function parseMessage(line: string): TrialMessage | null {
+  try {
+    return JSON.parse(line) as TrialMessage;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,70 @@
+// The program that runs one trial. It loads no parser and no chart, so that its memory and its
+// compiled code are the engine's.
+
+import { rmSync, writeSync } from "node:fs";
+import { json } from "node:stream/consumers";
+import { RealDisk } from "../../engines/disk/real-disk.ts";
+import { systemCode } from "../../engines/errors.ts";
+import { openEngine } from "../../engines/registry.ts";
+import { BASELINES } from "./baselines.ts";
+import { fitsOnDisk } from "./disk-space.ts";
+import { WrongAnswer } from "./load/answers.ts";
+import { RealClock } from "./load/clock.ts";
+import type { Contender } from "./trial/contender.ts";
+import { runTrial } from "./trial/run-trial.ts";
+import { MESSAGE_DESCRIPTOR, type TrialMessage, type TrialTask } from "./trial-task.ts";
+
+const QUIET_MS = 100;
+
+const task = (await json(process.stdin)) as TrialTask;
+let activity = "starting";
+let lastSentAt = 0;
+
+try {
+  const phases = await runTrial({
+    workload: task.workload,
+    contender: contenderFor(task),
+    seed: task.seed,
+    dir: task.dir,
+    surroundings: {
+      clock: new RealClock(),
+      disk: new RealDisk(),
+      hasRoom: (records, bytes) =>
+        task.design === "null" || fitsOnDisk(records, bytes, task.freeBytes),
+      heartbeat() {
+        if (performance.now() - lastSentAt >= QUIET_MS) send({ activity });
+      },
+    },
+    announce(next) {
+      activity = next;
+      send({ activity });
+    },
+  });
+  send({ outcome: { status: "ok", phases } });
+} catch (error) {
+  const reason = `${error instanceof Error ? error.message : String(error)} (during ${activity})`;
+  const isFinding = error instanceof WrongAnswer || systemCode(error) === "CORRUPT";
+  send({ outcome: { status: "failed", reason, isFinding } });
+}
+
+function contenderFor({ design, options }: TrialTask): Contender {
+  const baseline = BASELINES.find(({ name }) => name === design);
+  if (baseline !== undefined) return { isBaseline: true, open: (site) => baseline.open(site) };
+  return {
+    isBaseline: false,
+    open: ({ dir, disk, onEvent }) => openEngine(design, { ...options, dir, disk, onEvent }),
+  };
+}
+
+/** Written synchronously, because a trial never returns to the event loop. */
+function send(message: TrialMessage): void {
+  const line = Buffer.from(`${JSON.stringify(message)}\n`);
+  try {
+    for (let done = 0; done < line.length; ) done += writeSync(MESSAGE_DESCRIPTOR, line, done);
+  } catch {
+    // The run was killed, so nobody else is left to clear up.
+    rmSync(task.dir, { recursive: true, force: true });
+    process.exit(3);
+  }
+  lastSentAt = performance.now();
+}

@@ -1,0 +1,133 @@
+import type { Engine, EngineEvent } from "../../../engines/contract.ts";
+import { CountingDisk, type DiskCounts } from "../../../engines/disk/counting-disk.ts";
+import type { Disk } from "../../../engines/disk/disk.ts";
+import type { Phase } from "../../../workloads/workload.ts";
+import { checkEveryByte, checkOffsets, checkRun } from "../load/answers.ts";
+import type { Clock } from "../load/clock.ts";
+import { Recorder } from "../load/recorder.ts";
+import { type LoadOutcome, runLoad } from "../load/run-load.ts";
+import type { TrackedLog } from "../load/tracked-log.ts";
+import type { Contender } from "./contender.ts";
+import { deviceBytesRead } from "./kernel.ts";
+
+const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
+
+/** What a trial needs from the process around it. */
+export interface Surroundings {
+  clock: Clock;
+  disk: Disk;
+  hasRoom: (records: number, bytes: number) => boolean;
+  heartbeat: () => void;
+}
+
+/** Running totals, whose differences are a phase's figures. */
+export interface Meters {
+  disk: DiskCounts;
+  events: Partial<Record<EngineEvent, number>>;
+  appendedBytes: number;
+  readBytes: number;
+  cpuMs: number;
+  deviceBytesRead: number | null;
+}
+
+/** One engine on one store, with the meters attached to it. */
+export class Bench {
+  readonly contender: Contender;
+  readonly log: TrackedLog;
+  readonly dir: string;
+  /** False once a clock has had a say in what was done: counts then differ from run to run. */
+  isRepeatable = true;
+  /** The largest resident set seen since the last recorder began. */
+  peakMemoryBytes = 0;
+  readonly #surroundings: Surroundings;
+  readonly #disk: CountingDisk;
+  readonly #events: Partial<Record<EngineEvent, number>> = {};
+  #engine: Engine | null = null;
+  #recorder: Recorder | null = null;
+
+  constructor(contender: Contender, log: TrackedLog, dir: string, surroundings: Surroundings) {
+    this.contender = contender;
+    this.log = log;
+    this.dir = dir;
+    this.#surroundings = surroundings;
+    this.#disk = new CountingDisk(surroundings.disk);
+  }
+
+  get engine(): Engine {
+    if (this.#engine === null) throw new Error("the engine is not open");
+    return this.#engine;
+  }
+
+  async open(): Promise<void> {
+    const { workload, source } = this.log;
+    const onEvent = (event: EngineEvent) => {
+      this.#events[event] = (this.#events[event] ?? 0) + 1;
+      this.#recorder?.timeline.addEvent(event, this.#recorder.callStartedAt);
+    };
+    const site = { dir: this.dir, disk: this.#disk, onEvent, workload, source };
+    this.#engine = await this.contender.open(site);
+    await this.log.attach(this.#engine);
+    this.log.partitions.forEach(checkOffsets);
+  }
+
+  async close(): Promise<void> {
+    const engine = this.#engine;
+    this.#engine = null;
+    await engine?.close();
+  }
+
+  newRecorder(): Recorder {
+    this.#recorder = new Recorder(this.#surroundings.clock);
+    this.peakMemoryBytes = 0;
+    return this.#recorder;
+  }
+
+  async run(phase: Phase, phaseNumber: number, recorder: Recorder): Promise<LoadOutcome> {
+    const { engine, log, heartbeat } = this;
+    const { hasRoom } = this.#surroundings;
+    const outcome = await runLoad({
+      engine,
+      log,
+      recorder,
+      phase,
+      phaseNumber,
+      hasRoom,
+      heartbeat,
+    });
+    log.partitions.forEach(checkOffsets);
+    if (outcome.dependedOnClock) this.isRepeatable = false;
+    return outcome;
+  }
+
+  readonly heartbeat = (): void => {
+    this.peakMemoryBytes = Math.max(this.peakMemoryBytes, process.memoryUsage.rss());
+    this.#surroundings.heartbeat();
+  };
+
+  readMeters(): Meters {
+    const { user, system } = process.cpuUsage();
+    return {
+      disk: { ...this.#disk.counts },
+      events: { ...this.#events },
+      appendedBytes: this.log.appendedBytes,
+      readBytes: this.log.readBytes,
+      cpuMs: (user + system) / 1000 - this.#surroundings.clock.spunMs,
+      deviceBytesRead: deviceBytesRead(),
+    };
+  }
+
+  /** The untimed pass: reads all that the store should hold, and compares every byte. */
+  async checkEverything(): Promise<void> {
+    if (this.contender.isBaseline) return;
+    const { source, partitions } = this.log;
+    for (const partition of partitions) {
+      for (let offset = partition.startOffset; offset < partition.endOffset; ) {
+        const records = await partition.handle.read(offset, CHECK_LIMIT);
+        checkRun(source, partition, offset, CHECK_LIMIT, records);
+        checkEveryByte(source, partition, records);
+        offset += records.length;
+        this.heartbeat();
+      }
+    }
+  }
+}

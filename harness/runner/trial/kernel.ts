@@ -1,0 +1,77 @@
+// What the operating system knows about a store's files, and about this process.
+
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { nativeCalls } from "../../../engines/disk/native.ts";
+
+const PROBE_BYTES = 4096;
+
+/** Bytes that this process has had fetched from a device. Null where the kernel does not say. */
+export function deviceBytesRead(): number | null {
+  try {
+    const match = /^read_bytes: (\d+)/m.exec(fs.readFileSync("/proc/self/io", "utf8"));
+    return match === null ? null : Number(match[1]);
+  } catch {
+    return null;
+  }
+}
+
+export function sizeOnDisk(dir: string): number {
+  return filesIn(dir).reduce((total, file) => total + file.sizeBytes, 0);
+}
+
+/** Reads every file, since even recently written ones may have left the page cache. */
+export function warmFiles(dir: string, heartbeat: () => void): void {
+  const buffer = Buffer.allocUnsafe(2 ** 20);
+  for (const { path } of filesIn(dir)) {
+    withFile(path, (descriptor) => {
+      while (fs.readSync(descriptor, buffer) > 0) heartbeat();
+    });
+  }
+}
+
+/** Drops the files from the page cache. Returns whether the kernel's own count confirms it. */
+export function evictFiles(dir: string): boolean {
+  const drop = nativeCalls()?.dropCachedPages;
+  if (!drop) return false;
+  const files = filesIn(dir).sort((left, right) => right.sizeBytes - left.sizeBytes);
+  const evict = (descriptor: number) => {
+    // Only clean pages can be dropped.
+    fs.fdatasyncSync(descriptor);
+    drop(descriptor);
+  };
+  for (const { path } of files) withFile(path, evict);
+
+  const largest = files[0];
+  const before = deviceBytesRead();
+  if (largest === undefined || before === null) return false;
+  withFile(largest.path, (descriptor) => {
+    const middle = Math.floor(largest.sizeBytes / 2);
+    fs.readSync(descriptor, Buffer.allocUnsafe(PROBE_BYTES), 0, PROBE_BYTES, middle);
+    evict(descriptor);
+  });
+  return deviceBytesRead()! > before;
+}
+
+/** Removes a store, and has the file system finish that now and not during the next measurement. */
+export function removeStore(dir: string): void {
+  fs.rmSync(dir, { recursive: true, force: true });
+  withFile(join(dir, ".."), fs.fsyncSync);
+}
+
+function filesIn(dir: string): { path: string; sizeBytes: number }[] {
+  if (!fs.existsSync(dir)) return [];
+  return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(dir, entry.name);
+    return entry.isDirectory() ? filesIn(path) : { path, sizeBytes: fs.statSync(path).size };
+  });
+}
+
+function withFile(path: string, use: (descriptor: number) => void): void {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

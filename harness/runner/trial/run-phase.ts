@@ -1,0 +1,93 @@
+import type { PhaseResult } from "../../../results/run.ts";
+import type { Phase } from "../../../workloads/workload.ts";
+import { checkRun } from "../load/answers.ts";
+import { searchRate } from "../load/rate-search.ts";
+import { OPERATION_CODES } from "../load/recorder.ts";
+import type { Bench } from "./bench.ts";
+import { evictFiles, warmFiles } from "./kernel.ts";
+import { phaseResult } from "./phase-result.ts";
+
+export const REOPEN_PHASE = "reopen";
+
+const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
+
+/** Sets the cache as the phase asks, runs it, and leaves no dirty pages for the next. */
+export async function runPhase(bench: Bench, phase: Phase, number: number): Promise<PhaseResult> {
+  const isCacheAsAsked = await prepareCache(bench, phase.cache);
+  const search = await searchIfAsked(bench, phase, number);
+  const recorder = bench.newRecorder();
+  // Earlier phases' garbage is not this one's cost. The trial's process is started with `gc` exposed.
+  globalThis.gc?.();
+  const before = bench.readMeters();
+  const outcome = await bench.run(search?.hold ?? phase, number, recorder);
+
+  let finalSyncMs: number | null = null;
+  if (phase.produce !== null || phase.retention !== null) {
+    const startedAt = recorder.now();
+    await bench.engine.sync();
+    finalSyncMs = recorder.now() - startedAt;
+  }
+  if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
+  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before };
+  const result = await phaseResult(bench, finished);
+  if (search !== null) {
+    const value = Math.round(search.sustainableRate * 100) / 100;
+    result.measurements.push({
+      operation: "append",
+      metric: "sustainable_rate",
+      value,
+      source: "measured",
+    });
+  }
+  return result;
+}
+
+/**
+ * Times a clean reopening with warm files, up to the first record of every partition, so that an
+ * engine gains nothing by putting off its loading.
+ */
+export async function runReopen(bench: Bench): Promise<PhaseResult> {
+  await bench.close();
+  warmFiles(bench.dir, bench.heartbeat);
+  const recorder = bench.newRecorder();
+  globalThis.gc?.();
+  const before = bench.readMeters();
+  recorder.start();
+  await bench.open();
+  for (const partition of bench.log.partitions) {
+    const { handle, startOffset, endOffset } = partition;
+    if (startOffset === endOffset) continue;
+    const records = await handle.read(startOffset, ONE_RECORD);
+    checkRun(bench.log.source, partition, startOffset, ONE_RECORD, records);
+  }
+  const elapsedMs = recorder.now();
+  recorder.engineMs = elapsedMs;
+  recorder.add(OPERATION_CODES.open, Number.NaN, 0, elapsedMs, 1);
+  const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, consumers: null };
+  return phaseResult(bench, { name: REOPEN_PHASE, recorder, outcome, finalSyncMs: null, before });
+}
+
+async function prepareCache(bench: Bench, cache: Phase["cache"]): Promise<boolean> {
+  if (bench.contender.isBaseline || cache === "as-is") return true;
+  if (cache === "warm") {
+    warmFiles(bench.dir, bench.heartbeat);
+    return true;
+  }
+  // Reopening empties the engine's own caches. It may read the files, so they are evicted after it.
+  await bench.close();
+  await bench.open();
+  return evictFiles(bench.dir);
+}
+
+async function searchIfAsked(bench: Bench, phase: Phase, number: number) {
+  if (phase.produce?.rate !== "search") return null;
+  const search = await searchRate(phase, phase.produce, async (step) => {
+    const recorder = bench.newRecorder();
+    const { elapsedMs, marks } = await bench.run(step, number, recorder);
+    recorder.digest();
+    const appendedRecords = recorder.totals.get("append")?.completed ?? 0;
+    return { appendedRecords, elapsedMs, isComplete: marks.length === 0 };
+  });
+  await bench.engine.sync();
+  return search;
+}

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { PhaseResult } from "../../../results/run.ts";
+import type { Workload } from "../../../workloads/workload.ts";
+import { TrackedLog } from "../load/tracked-log.ts";
+import { Bench, type Surroundings } from "./bench.ts";
+import type { Contender } from "./contender.ts";
+import { removeStore } from "./kernel.ts";
+import { rehearsalOf } from "./rehearsal.ts";
+import { REOPEN_PHASE, runPhase, runReopen } from "./run-phase.ts";
+
+export interface TrialSetup {
+  workload: Workload;
+  contender: Contender;
+  seed: number;
+  /** An empty directory, for the trial's stores. */
+  dir: string;
+  surroundings: Surroundings;
+  /** Told what the trial is about to do. */
+  announce: (activity: string) => void;
+}
+
+/** One engine through one workload. Throws at the first failure or wrong answer. */
+export async function runTrial(setup: TrialSetup): Promise<PhaseResult[]> {
+  const { workload, contender, seed, dir, surroundings, announce } = setup;
+  const log = new TrackedLog(workload, seed);
+
+  announce("warming up the JIT");
+  const rehearsalLog = new TrackedLog(workload, seed, log.source);
+  const rehearsal = new Bench(contender, rehearsalLog, join(dir, "rehearsal"), surroundings);
+  await withStore(rehearsal, async () => {
+    for (const [number, phase] of rehearsalOf(workload).entries()) {
+      await rehearsal.run(phase, number, rehearsal.newRecorder());
+    }
+  });
+
+  const bench = new Bench(contender, log, join(dir, "store"), surroundings);
+  const results: PhaseResult[] = [];
+  await withStore(bench, async () => {
+    for (const [number, phase] of workload.phases.entries()) {
+      announce(phase.name);
+      // What retention is about to delete would otherwise escape the check at the end.
+      if (phase.retention !== null) await bench.checkEverything();
+      const result = await runPhase(bench, phase, number);
+      if (phase.measured) results.push(result);
+    }
+    if (contender.isBaseline) return;
+    announce(REOPEN_PHASE);
+    results.push(await runReopen(bench));
+    announce("checking every byte");
+    await bench.checkEverything();
+  });
+  return results;
+}
+
+async function withStore(bench: Bench, use: () => Promise<void>): Promise<void> {
+  try {
+    await bench.open();
+    await use();
+    await bench.close();
+  } finally {
+    // After a failure, whatever closing has to say would only hide the cause.
+    await bench.close().catch(() => {});
+    removeStore(bench.dir);
+  }
+}

@@ -1,0 +1,19 @@
+// The public surface. All of it is kept working in every later release, so it stays small.
+
+export { openEngine } from "./engines/registry.ts";
+export type { EngineOptions } from "./engines/open-engine.ts";
+export type {
+  Awaitable,
+  Engine,
+  Partition,
+  NewRecord,
+  StoredRecord,
+  Header,
+  ReadLimit,
+  PartitionName,
+  EngineStatistics,
+  EngineEvent,
+  EngineErrorCode,
+} from "./engines/contract.ts";
+export { EngineError } from "./engines/errors.ts";
+export type { Disk, DiskFile, DiskEntry, DiskLock, OpenMode } from "./engines/disk/disk.ts";

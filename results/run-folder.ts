@@ -1,0 +1,56 @@
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { measurementsCsv } from "./csv.ts";
+import { FORMAT_VERSION, type Run, runSchema } from "./run.ts";
+
+/** A folder that is not a run that this release can read. */
+export class RunFolderError extends Error {
+  override readonly name = "RunFolderError";
+}
+
+export function saveRun(folder: string, run: Run): void {
+  replaceFile(join(folder, "run.json"), JSON.stringify(run));
+  replaceFile(join(folder, "measurements.csv"), measurementsCsv(run));
+}
+
+/** Returns the file's path. */
+export function saveReport(folder: string, html: string): string {
+  const path = join(folder, "report.html");
+  replaceFile(path, html);
+  return path;
+}
+
+export function loadRun(folder: string): Run {
+  const path = join(folder, "run.json");
+  if (!existsSync(path)) {
+    throw new RunFolderError(`${folder} is not a run folder: it has no run.json`);
+  }
+  let stored: unknown;
+  try {
+    stored = JSON.parse(readFileSync(path, "utf8"));
+  } catch (error) {
+    throw new RunFolderError(`cannot read ${path}: ${(error as Error).message}`);
+  }
+  const version = z.object({ formatVersion: z.number() }).safeParse(stored).data?.formatVersion;
+  if (version !== undefined && version > FORMAT_VERSION) {
+    throw new RunFolderError(
+      `${path} has run format ${version}, and this release reads up to format ${FORMAT_VERSION}; upgrade loglab`,
+    );
+  }
+  const parsed = runSchema.safeParse(stored);
+  if (parsed.success) return parsed.data;
+  const issue = parsed.error.issues[0]!;
+  throw new RunFolderError(`${path} is damaged at "${issue.path.join(".")}": ${issue.message}`);
+}
+
+/** A kill or a full disk leaves the version before, and the flush leaves no dirty pages to a trial. */
+function replaceFile(path: string, text: string): void {
+  const temporary = `${path}.tmp`;
+  try {
+    writeFileSync(temporary, text, { flush: true });
+    renameSync(temporary, path);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+}

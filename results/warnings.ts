@@ -1,0 +1,117 @@
+// Doubts about a run's numbers, as data: each has a kind, a scope and advice.
+
+import type { Operation } from "./metrics.ts";
+import { type PhaseSummary, summarize } from "./phase-summary.ts";
+import type { PhaseMark, Run, Warning } from "./run.ts";
+
+const SAMPLES_FOR_P99 = 100;
+/** An interval whose top is this far above its middle hides most differences that matter. */
+const NOISY_RATIO = 1.3;
+const HARNESS_BOUND_SHARE = 1 / 3;
+
+const WARNINGS = {
+  saturated: {
+    message:
+      "The engine could not keep up with the rate, so its latency is mostly time in the queue and grows with the length of the run.",
+    advice: "Read its throughput as its limit, or lower the rate to compare latencies.",
+  },
+  "backlog-not-drained": {
+    message: "The backlog had not drained at the deadline. The numbers cover the time until then.",
+    advice: "Give the phase a longer duration, or lower the producers' rate.",
+  },
+  "cut-short": {
+    message: "Time ran out before the phase's work was done, so the engines did unequal work.",
+    advice: "Shorten the workload with --set records=N instead, or allow more time.",
+  },
+  "disk-budget": {
+    message: "Producers were stopped early, because the disk was about to fill.",
+    advice: "Shorten the run with --duration, add retention, or choose a larger --data-dir.",
+  },
+  "cold-unconfirmed": {
+    message:
+      "The kernel did not confirm that the files left its cache, so these numbers may be warm ones.",
+    advice: "Run on Linux, on a real file system, with the optional package koffi installed.",
+  },
+  "few-samples": {
+    message: `There were fewer than ${SAMPLES_FOR_P99} operations in all, so p99 is just the slowest of them.`,
+    advice: "Make the phase larger, or raise --repeat.",
+  },
+  noisy: {
+    message: "Throughput varied widely from trial to trial.",
+    advice: "Stop other programs, make the phase larger, or raise --repeat.",
+  },
+  "harness-bound": {
+    message:
+      "Over a third of the time went to the harness making and checking operations, so the engine is faster than shown.",
+    advice: "Add --engine null to see the harness's ceiling; latencies leave the harness out.",
+  },
+  "single-trial": {
+    message: "One trial gives no interval, so no winner can be named.",
+    advice: "Use --repeat 5 or more.",
+  },
+  "memory-file-system": {
+    message: "The data directory is in memory, so syncs cost nothing and no read is cold.",
+    advice: "Point --data-dir at a real disk.",
+  },
+  "software-checksums": {
+    message:
+      "Checksums were computed in JavaScript, which slows every engine, and some more than others.",
+    advice: "Install the optional package @node-rs/crc32.",
+  },
+} satisfies Record<PhaseMark, unknown> & Record<string, { message: string; advice: string }>;
+
+export type WarningKind = keyof typeof WARNINGS;
+
+/** A warning about the whole run. */
+export function runWarning(kind: WarningKind): Warning {
+  return { kind, ...WARNINGS[kind], workload: null, phase: null, engines: [] };
+}
+
+/** The warnings that follow from the trials themselves. */
+export function trialWarnings(run: Run): Warning[] {
+  const warnings = run.repeat === 1 ? [runWarning("single-trial")] : [];
+  for (const summary of summarize(run)) {
+    const enginesByKind = new Map<WarningKind, string[]>();
+    for (const { id, isBaseline } of run.engines) {
+      for (const kind of doubts(summary, id, isBaseline)) {
+        enginesByKind.set(kind, [...(enginesByKind.get(kind) ?? []), id]);
+      }
+    }
+    for (const [kind, engines] of enginesByKind) {
+      const scope = { workload: summary.workload.name, phase: summary.phase.name, engines };
+      warnings.push({ ...runWarning(kind), ...scope });
+    }
+  }
+  return warnings;
+}
+
+function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): WarningKind[] {
+  const kinds: WarningKind[] = summary.marks(engine);
+  if (isBaseline || !summary.engines.includes(engine)) return kinds;
+  // Reopening happens once a trial, and no percentile of it is shown.
+  const operations = summary.operations.filter((operation) => operation !== "open");
+  if (operations.some((operation) => sampleCount(summary, engine, operation) < SAMPLES_FOR_P99)) {
+    kinds.push("few-samples");
+  }
+  if (summary.phase.load === "fixed-rate") return kinds;
+  if (operations.some((operation) => isNoisy(summary, engine, operation))) kinds.push("noisy");
+  const harnessShare = summary.estimate(engine, null, "harness_share")?.value ?? 0;
+  if (summary.phase.load === "flat-out" && harnessShare > HARNESS_BOUND_SHARE) {
+    kinds.push("harness-bound");
+  }
+  return kinds;
+}
+
+function sampleCount(summary: PhaseSummary, engine: string, operation: Operation): number {
+  return summary
+    .results(engine)
+    .flatMap((result) => result.latencies)
+    .filter((entry) => entry.operation === operation)
+    .reduce((total, entry) => total + entry.latency.count, 0);
+}
+
+function isNoisy(summary: PhaseSummary, engine: string, operation: Operation): boolean {
+  const throughput = summary.estimate(engine, operation, "throughput");
+  if (throughput === null || throughput.interval === null) return false;
+  return throughput.interval.high > NOISY_RATIO * throughput.value;
+}
