@@ -51,10 +51,10 @@ export function loadWorkload(source: string, options: LoadOptions = {}): LoadedW
   const root = expand(workloadSchema, input.root);
   applyOverrides(workloadSchema, root, input.overrides);
   const file = { name: parse(path).name, folder: dirname(path) };
-  const { workload, unused } = resolveWorkload(root, file);
+  const { workload, unused, unreached } = resolveWorkload(root, file);
   // A value that an import made up, or that `--set` took the place of, is no mistake.
   const mistakes = isImported || set.length > 0 ? [] : unused;
-  const warnings = [...input.warnings, ...mistakes, ...dropIdleConsumers(workload, root)];
+  const warnings = [input.warnings, mistakes, unreached, dropIdleConsumers(workload, root)].flat();
   return {
     ...(durationMs === null ? { workload, scaled: [] } : scaleWorkload(workload, durationMs)),
     warnings: [...new Set(warnings)],

@@ -2,7 +2,10 @@ import { distance } from "fastest-levenshtein";
 
 /** Names are compared without regard to letter case, hyphens, underscores and spaces. */
 function fold(name: string): string {
-  return name.toLowerCase().replace(/[-_\s]/g, "");
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[-_\s]/g, "");
 }
 
 /** The candidate that `word` is another spelling of: `value_bytes` finds `valueBytes`. */
@@ -17,16 +20,21 @@ export function findName<Name extends string>(
 /** A sentence to add to a message, with its leading space, or nothing if no candidate is close. */
 export function didYouMean(word: string, candidates: readonly string[]): string {
   const typed = fold(word);
+  const allowedEdits = Math.ceil(typed.length / 4);
   const [nearest] = candidates
     .map((name) => ({ name, edits: distance(typed, fold(name)) }))
-    .filter(({ name, edits }) => isTypo(typed, edits) || sharesStem(typed, fold(name)))
+    .filter(
+      ({ name, edits }) =>
+        edits <= allowedEdits || isReordering(typed, fold(name)) || sharesStem(typed, fold(name)),
+    )
     .sort((a, b) => a.edits - b.edits);
   return nearest === undefined ? "" : ` Did you mean "${nearest.name}"?`;
 }
 
-/** Two swapped letters count as two edits, so all but the shortest words are allowed two. */
-function isTypo(typed: string, edits: number): boolean {
-  return edits <= (typed.length < 4 ? 1 : Math.max(2, typed.length / 3));
+/** Edit distance counts two swapped letters as two edits, which is too many for a short word. */
+function isReordering(a: string, b: string): boolean {
+  const letters = (word: string): string => word.split("").sort().join("");
+  return letters(a) === letters(b);
 }
 
 function sharesStem(a: string, b: string): boolean {

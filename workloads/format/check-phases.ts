@@ -39,6 +39,7 @@ export function checkPhases(workload: Workload, root: Entry): void {
     checkClients(phase, source);
     checkProduce(phase, workload, source);
     checkConsume(phase, workload, source);
+    checkUnread(phase, phases.slice(0, index), source);
     checkLookups(phase, source);
     checkRetention(phase, source);
     checkDrain(phase, source);
@@ -117,6 +118,24 @@ function checkConsume(phase: Phase, workload: Workload, source: PhaseSource): vo
         [source.has(`${path}.groups`) ? `${path}.groups` : "/groups", "/partitions", "/topics"],
         `${plural(groups, "group")} on ${plural(partitions, "partition")} are over the limit of ` +
           `${countText(LIMITS.positions)} groups times partitions. Use fewer of either.`,
+      );
+    }
+  }
+}
+
+/** A second scan that forgot `from: start` would read nothing, and time that. */
+function checkUnread(phase: Phase, earlier: Phase[], source: PhaseSource): void {
+  if (phase.produce !== null) return;
+  const sinceLastWrite = earlier.slice(earlier.findLastIndex(({ produce }) => produce) + 1);
+  const finished = sinceLastWrite.flatMap(({ durationMs, consume }) =>
+    durationMs === null ? consume : [],
+  );
+  for (const [index, { name, groups, from, rewind }] of phase.consume.entries()) {
+    const isAtEnd = finished.some((other) => other.name === name && other.groups >= groups);
+    if (isAtEnd && from === "position" && rewind === null) {
+      source.refuse(
+        [`consume.${index}`],
+        'an earlier phase left these groups at the end. Add "from: start" to read again.',
       );
     }
   }

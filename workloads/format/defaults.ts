@@ -1,7 +1,9 @@
-import { type Entry, findEntry, type Origin, originOf, type Path } from "./entry.ts";
+import { type Entry, findEntry, messageAt, type Origin, originOf, type Path } from "./entry.ts";
 import { defaultKeys, type WorkloadSpec } from "./schema.ts";
 
 type DefaultKey = keyof typeof defaultKeys;
+
+const KEYS = Object.keys(defaultKeys) as DefaultKey[];
 
 /** Who would inherit each key, and the path that reaches it in one phase. */
 const HEIRS: Record<DefaultKey, [heir: string, path: string]> = {
@@ -42,12 +44,12 @@ export class Defaults {
 
   /** Whether `--set` gave `key` and not `other`. */
   outranks(key: DefaultKey, other: DefaultKey): boolean {
-    return this.#isFlag(key) && !this.#isFlag(other);
+    return this.#flagOf(key) !== undefined && this.#flagOf(other) === undefined;
   }
 
   /** The values that were given and that no phase took, with what to do about each. */
   unused(): { origin: Origin; advice: string }[] {
-    return (Object.keys(defaultKeys) as DefaultKey[]).flatMap((key) => {
+    return KEYS.flatMap((key) => {
       const [heir, path] = HEIRS[key];
       const advice =
         `changes nothing, because no ${heir} inherits "${key}" here. ` +
@@ -57,12 +59,33 @@ export class Defaults {
     });
   }
 
-  #isFlag(key: DefaultKey): boolean {
-    return this.#originsOf(key).some((origin) => origin.kind === "flag");
+  /** A line for each measured phase whose own value in the file stands against a `--set`. */
+  unreached(): string[] {
+    return KEYS.flatMap((key) => {
+      const flag = this.#flagOf(key);
+      const path = HEIRS[key][1];
+      if (flag === undefined) return [];
+      return this.#spec.phases.flatMap(({ name, measured = true }, index) => {
+        const phase = findEntry(this.#root, ["phases", index]);
+        if (!measured || !isInFile(phase, path.split("."))) return [];
+        return messageAt(flag, `"${name}" keeps its own value. Set phases.${name}.${path} too.`);
+      });
+    });
+  }
+
+  #flagOf(key: DefaultKey): Origin | undefined {
+    return this.#originsOf(key).find((origin) => origin.kind === "flag");
   }
 
   #originsOf(key: DefaultKey): Origin[] {
     const paths: Path[] = key === "lookups" ? ["offset", "time"].map((by) => [key, by]) : [[key]];
     return paths.flatMap((path) => findEntry(this.#root, path)?.origin ?? []);
   }
+}
+
+/** Whether the file gives this path, in any item of the lists on the way. */
+function isInFile(entry: Entry | undefined, [key, ...rest]: string[]): boolean {
+  if (entry === undefined || key === undefined) return entry?.origin.kind === "file";
+  if (Array.isArray(entry.value)) return entry.value.some((item) => isInFile(item, [key, ...rest]));
+  return isInFile(findEntry(entry, [key]), rest);
 }

@@ -33,7 +33,9 @@ export function readLimited(path: string, limitBytes: number): Buffer {
 
 /** Text as any common editor saves it, without its byte-order mark and with "\n" ending lines. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  // No-break spaces come with text copied from a web page, and cannot be seen.
+  return text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
 }
 
 /** YAML and JSON open with an ASCII character, so a zero byte gives away UTF-16 without a mark. */

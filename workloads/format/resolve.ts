@@ -12,6 +12,8 @@ interface Resolved {
   workload: Workload;
   /** About top-level values of the file that no phase inherits. */
   unused: string[];
+  /** About measured phases that a `--set` leaves as they were. */
+  unreached: string[];
 }
 
 /** Turns an expanded tree into a workload that can run, or says why it cannot. */
@@ -29,7 +31,7 @@ export function resolveWorkload(root: Entry, file: { name: string; folder: strin
     keys: spec.keys ? { distribution: "uniform", count: 10_000, bytes: 16, ...spec.keys } : null,
     timestamps: resolveTimestamps(spec, phases),
     cacheBytes: spec.cacheBytes ?? null,
-    engineOptions: spec.engineOptions ?? {},
+    engineOptions: sortOptions(spec.engineOptions ?? {}),
     phases,
   };
   checkData(workload, root);
@@ -39,7 +41,7 @@ export function resolveWorkload(root: Entry, file: { name: string; folder: strin
     if (origin.kind === "flag") throw errorAt(origin, advice);
     return messageAt(origin, advice);
   });
-  return { workload, unused };
+  return { workload, unused, unreached: defaults.unreached() };
 }
 
 function resolveTimestamps({ timestamps = {} }: WorkloadSpec, phases: Phase[]): Timestamps {
@@ -51,4 +53,13 @@ function resolveTimestamps({ timestamps = {} }: WorkloadSpec, phases: Phase[]): 
     disorder,
     maxDelayMs: disorder === 0 ? 0 : Math.ceil(timestamps.maxDelay ?? 1000),
   };
+}
+
+/** Runs are compared by their workloads, so the order in which options were written must not show. */
+function sortOptions(options: Workload["engineOptions"]): Workload["engineOptions"] {
+  const sorted = <Value>(record: Record<string, Value>): [string, Value][] =>
+    Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(
+    sorted(options).map(([engine, values]) => [engine, Object.fromEntries(sorted(values))]),
+  );
 }

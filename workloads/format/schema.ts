@@ -42,7 +42,7 @@ const producerKeys = {
   records: count(),
   rate: fields.rate("max", "search"),
   batch: count(LIMITS.batchRecords),
-  linger: time,
+  linger: field(parseDuration),
   producers: count(LIMITS.clients),
 };
 

@@ -7,7 +7,7 @@ partitions: 500
 spread: zipf
 valueBytes: 100
 
-records: 500k
+records: 700k
 batch: 20
 groups: 1
 
