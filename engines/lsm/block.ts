@@ -1,0 +1,119 @@
+// A data block: entries in key order, each key stored as its difference from the one before.
+//
+//   bytes shared with the last key (1) | other key bytes (1) | value length + 1 (varint) | those
+//   key bytes | value
+//
+// A length of 0 marks a point tombstone. The first key of a block shares nothing.
+
+import { corrupt } from "../errors.ts";
+import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
+import { copyBytes } from "../records/bytes.ts";
+import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
+import { copyKey, type Key } from "./keys.ts";
+import { Item } from "./source.ts";
+
+export const MAX_ENTRY_HEADER_BYTES = 6;
+
+export class BlockEncoder {
+  readonly #lastKey = new Uint8Array(MAX_KEY_BYTES);
+  #lastKeyLength = 0;
+
+  lastKey(): Key {
+    return copyKey(this.#lastKey, 0, this.#lastKeyLength);
+  }
+
+  beginBlock(): void {
+    this.#lastKeyLength = 0;
+  }
+
+  /** Returns the position after the entry. */
+  write(item: Item, target: Uint8Array, start: number): number {
+    const { key, keyStart, keyLength, valueLength } = item;
+    const lastKey = this.#lastKey;
+    const limit = Math.min(keyLength, this.#lastKeyLength);
+    let shared = 0;
+    while (shared < limit && lastKey[shared] === key[keyStart + shared]) shared++;
+    target[start] = shared;
+    target[start + 1] = keyLength - shared;
+    let at = writeVarint(target, start + 2, valueLength + 1);
+    for (let index = shared; index < keyLength; index++) {
+      const byte = key[keyStart + index]!;
+      lastKey[index] = byte;
+      target[at++] = byte;
+    }
+    this.#lastKeyLength = keyLength;
+    if (valueLength <= 0) return at;
+    copyBytes(item.value, item.valueStart, valueLength, target, at);
+    return at + valueLength;
+  }
+}
+
+/** Where a block's entries lie in memory, and where they came from. */
+export interface Block {
+  bytes: Uint8Array;
+  start: number;
+  end: number;
+  path: string;
+  position: number;
+}
+
+export class BlockReader {
+  readonly #item = new Item();
+  #block: Block | null = null;
+  #at = 0;
+  #end = 0;
+  #shared = 0;
+
+  constructor() {
+    this.#item.key = new Uint8Array(MAX_KEY_BYTES);
+  }
+
+  /** Stands before the block's first entry. */
+  open(block: Block): void {
+    this.#block = block;
+    this.#item.value = block.bytes;
+    this.#item.keyLength = 0;
+    this.#at = block.start;
+    this.#end = block.end;
+  }
+
+  next(): Item | null {
+    const start = this.#at;
+    if (start >= this.#end) return null;
+    const item = this.#item;
+    const { key, value: bytes } = item;
+    const shared = bytes[start]!;
+    const keyLength = shared + bytes[start + 1]!;
+    const lengthPlusOne = readVarint(bytes, start + 2);
+    let at = start + 2 + varintBytes(lengthPlusOne);
+    const end = at + keyLength - shared + (lengthPlusOne === 0 ? 0 : lengthPlusOne - 1);
+    if (!(end <= this.#end && shared <= item.keyLength && keyLength <= MAX_KEY_BYTES)) {
+      throw corrupt(this.#block!.path, this.#block!.position, "the block holds a malformed entry");
+    }
+    for (let index = shared; index < keyLength; index++) key[index] = bytes[at++]!;
+    item.keyLength = keyLength;
+    item.valueStart = at;
+    item.valueLength = lengthPlusOne - 1;
+    this.#shared = shared;
+    this.#at = end;
+    return item;
+  }
+
+  /** Moves from the block's start to the first entry at or after a key. */
+  seek(target: Key): Item | null {
+    // The bytes that the last key, which was too low, has in common with the target.
+    let matched = 0;
+    for (let item = this.next(); item !== null; item = this.next()) {
+      // This key repeats the byte that made the last one too low.
+      if (this.#shared > matched) continue;
+      const { key, keyLength } = item;
+      const limit = Math.min(keyLength, target.length);
+      matched = this.#shared;
+      while (matched < limit && key[matched] === target[matched]) matched++;
+      if (matched < limit ? key[matched]! > target[matched]! : matched === target.length) {
+        return item;
+      }
+    }
+    return null;
+  }
+}

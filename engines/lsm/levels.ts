@@ -1,0 +1,119 @@
+import { corrupt } from "../errors.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../ordered/write-ahead-log.ts";
+import type { LsmContext } from "./context.ts";
+import type { KeyRange } from "./keys.ts";
+import { MANIFEST_FILE, readManifest, writeManifest } from "./manifest.ts";
+import { SortedRun } from "./sorted-run.ts";
+import { Table } from "./table.ts";
+import { isTableFileName, tableFileName } from "./table-file.ts";
+
+/**
+ * The tree's tables, and the manifest that records them. Changes take effect in memory at once and
+ * on disk with `commit`, and until then every file that the old manifest names is kept.
+ */
+export class Levels {
+  /** By level, and newest first within one. Of two entries for a key, the earlier run has the newer. */
+  runs: readonly SortedRun[];
+  /** Everything before this point of the write-ahead log is in the tables. */
+  logPoint: LogPoint;
+  hasUncommittedChanges = false;
+  readonly #context: LsmContext;
+  #nextTableNumber: number;
+  /** The tables with lower numbers have durable names. */
+  #syncedBelowNumber: number;
+  #retired: Table[] = [];
+
+  /** Reads the manifest, or writes the first, and removes the tables that a crash left behind. */
+  constructor(context: LsmContext) {
+    const { folder } = context;
+    const names = folder.list();
+    const manifest = readManifest(folder);
+    const tableNames = new Set(names.filter(isTableFileName));
+    const hasLog = names.some((name) => name.endsWith(".wal"));
+    // The first manifest is durable before any other file is made.
+    if (manifest === null && (hasLog || tableNames.size > 0)) {
+      throw corrupt(folder.pathOf(MANIFEST_FILE), 0, "the file is missing");
+    }
+    this.#context = context;
+    this.logPoint = manifest?.logPoint ?? FIRST_LOG_POINT;
+    this.#nextTableNumber = manifest?.nextTableNumber ?? 1;
+    this.#syncedBelowNumber = this.#nextTableNumber;
+    this.runs = (manifest?.runs ?? []).map(({ level, tables }) => {
+      const opened = tables.map((state) => new Table(context, state));
+      return new SortedRun(level, opened);
+    });
+    for (const { info } of this.tables()) {
+      const name = tableFileName(info.number);
+      if (!tableNames.delete(name)) throw corrupt(folder.pathOf(name), 0, "the file is missing");
+    }
+    // After a failed sync the manifest may be visible and yet not on the disk. So it is written
+    // again before anything is removed on its word.
+    if (manifest === null || hasLog || tableNames.size > 0) this.commit();
+    for (const orphan of tableNames) folder.remove(orphan);
+  }
+
+  tables(): Table[] {
+    return ([] as Table[]).concat(...this.runs.map((run) => run.tables));
+  }
+
+  total(name: keyof SortedRun["totals"]): number {
+    return this.runs.reduce((total, run) => total + run.totals[name], 0);
+  }
+
+  runsAt(level: number): SortedRun[] {
+    return this.runs.filter((run) => run.level === level);
+  }
+
+  bytesIn(range: KeyRange): number {
+    return this.runs.reduce((total, run) => total + run.bytesIn(range), 0);
+  }
+
+  /** The mean size of an entry that is no tombstone: about what each point tombstone will free. */
+  meanEntryBytes(): number {
+    const count = this.total("entryCount") - this.total("deletedCount");
+    return this.total("sizeBytes") / Math.max(1, count);
+  }
+
+  takeTableNumber(): number {
+    return this.#nextTableNumber++;
+  }
+
+  /** Puts tables in a run, wherever they were before. A new run becomes the newest of its level. */
+  place(tables: readonly Table[], target: SortedRun): void {
+    this.#detach(tables);
+    if (!this.runs.includes(target)) {
+      const position = this.runs.filter((run) => run.level < target.level).length;
+      this.runs = this.runs.toSpliced(position, 0, target);
+    }
+    for (const table of tables) target.add(table);
+  }
+
+  /** Takes tables out of the tree. Their files go with the next commit. */
+  retire(tables: readonly Table[]): void {
+    this.#detach(tables);
+    this.#retired = this.#retired.concat(tables);
+  }
+
+  /** Ends a change. Until then a run keeps its place even if it is empty. */
+  removeEmptyRuns(): void {
+    this.runs = this.runs.filter((run) => run.tables.length > 0);
+  }
+
+  commit(): void {
+    const { folder } = this.#context;
+    // Names last on their own, so the new tables' must be safe before the manifest's rename.
+    if (this.#nextTableNumber > this.#syncedBelowNumber) folder.sync();
+    this.#syncedBelowNumber = this.#nextTableNumber;
+    const { logPoint, runs } = this;
+    writeManifest(folder, { logPoint, runs, nextTableNumber: this.#nextTableNumber });
+    this.hasUncommittedChanges = false;
+    for (const table of this.#retired.splice(0)) table.remove();
+  }
+
+  #detach(tables: readonly Table[]): void {
+    for (const run of this.runs) {
+      for (const table of tables) run.remove(table);
+    }
+    this.hasUncommittedChanges = true;
+  }
+}

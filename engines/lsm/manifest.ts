@@ -1,0 +1,171 @@
+// The file `manifest` says which tables make up the tree, and where the write-ahead log takes over.
+// It is replaced whole, so it has no torn tail to be told from damage. Numbers take 7 bytes, counts
+// and sizes 4, and a key is its length (1) and its bytes.
+//
+//   manifest   log file number | log sequence number | next table number | run count | runs | CRC-32C
+//   run        level (4) | table count | tables                                   (newest run first)
+//   table      number | data, index and filter sizes | entry count | point tombstone count |
+//              smallest key | largest key | hidden size | range tombstone count | each one's two keys
+
+import { corrupt } from "../errors.ts";
+import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
+import type { LogPoint } from "../ordered/write-ahead-log.ts";
+import { ensureRoom } from "../records/bytes.ts";
+import { crc32c } from "../records/crc32c.ts";
+import {
+  readUint32,
+  readUint56,
+  UINT56_BYTES,
+  writeUint32,
+  writeUint56,
+} from "../records/integers.ts";
+import type { Folder } from "../store/folder.ts";
+import { copyKey, type Key } from "./keys.ts";
+import { RangeSet } from "./range-set.ts";
+import type { TableState } from "./table.ts";
+import { CHECKSUM_BYTES } from "./table-file.ts";
+
+export const MANIFEST_FILE = "manifest";
+
+export interface Manifest {
+  logPoint: LogPoint;
+  nextTableNumber: number;
+  runs: readonly { level: number; tables: readonly TableState[] }[];
+}
+
+export function writeManifest(folder: Folder, manifest: Manifest): void {
+  const fields = new FieldWriter();
+  fields.number(manifest.logPoint.fileNumber);
+  fields.number(manifest.logPoint.sequence);
+  fields.number(manifest.nextTableNumber);
+  fields.count(manifest.runs.length);
+  for (const { level, tables } of manifest.runs) {
+    fields.count(level);
+    fields.count(tables.length);
+    for (const table of tables) writeTable(fields, table);
+  }
+  fields.count(crc32c(fields.bytes, 0, fields.end));
+  folder.replace(MANIFEST_FILE, fields.bytes.subarray(0, fields.end));
+}
+
+/** Null if there is no such file. */
+export function readManifest(folder: Folder): Manifest | null {
+  const bytes = folder.readAll(MANIFEST_FILE);
+  if (bytes === null) return null;
+  const path = folder.pathOf(MANIFEST_FILE);
+  const end = bytes.length - CHECKSUM_BYTES;
+  if (end < 0 || readUint32(bytes, end) !== crc32c(bytes, 0, end)) {
+    throw corrupt(path, 0, "the checksum does not match");
+  }
+  const fields = new FieldReader(bytes.subarray(0, end), path);
+  return {
+    logPoint: { fileNumber: fields.number(), sequence: fields.number() },
+    nextTableNumber: fields.number(),
+    runs: fields.list(() => ({
+      level: fields.count(),
+      tables: fields.list(() => readTable(fields)),
+    })),
+  };
+}
+
+function writeTable(fields: FieldWriter, { info, hiddenBytes, tombstones }: TableState): void {
+  fields.number(info.number);
+  fields.count(info.dataBytes);
+  fields.count(info.indexBytes);
+  fields.count(info.filterBytes);
+  fields.count(info.entryCount);
+  fields.count(info.deletedCount);
+  fields.key(info.smallest);
+  fields.key(info.largest);
+  fields.count(hiddenBytes);
+  fields.count(tombstones.ranges.length);
+  for (const { from, to } of tombstones.ranges) {
+    fields.key(from);
+    fields.key(to);
+  }
+}
+
+function readTable(fields: FieldReader): TableState {
+  return {
+    info: {
+      number: fields.number(),
+      dataBytes: fields.count(),
+      indexBytes: fields.count(),
+      filterBytes: fields.count(),
+      entryCount: fields.count(),
+      deletedCount: fields.count(),
+      smallest: fields.key(),
+      largest: fields.key(),
+    },
+    hiddenBytes: fields.count(),
+    tombstones: new RangeSet(fields.list(() => ({ from: fields.key(), to: fields.key() }))),
+  };
+}
+
+class FieldWriter {
+  bytes: Buffer = Buffer.allocUnsafeSlow(4096);
+  end = 0;
+
+  number(value: number): void {
+    const at = this.#claim(UINT56_BYTES);
+    writeUint56(this.bytes, at, value);
+  }
+
+  count(value: number): void {
+    const at = this.#claim(4);
+    writeUint32(this.bytes, at, value);
+  }
+
+  key(key: Key): void {
+    const at = this.#claim(1 + key.length);
+    this.bytes[at] = key.length;
+    this.bytes.set(key, at + 1);
+  }
+
+  #claim(length: number): number {
+    this.bytes = ensureRoom(this.bytes, this.end + length, this.end);
+    this.end += length;
+    return this.end - length;
+  }
+}
+
+class FieldReader {
+  readonly #bytes: Uint8Array;
+  readonly #path: string;
+  #at = 0;
+
+  constructor(bytes: Uint8Array, path: string) {
+    this.#bytes = bytes;
+    this.#path = path;
+  }
+
+  number(): number {
+    return readUint56(this.#bytes, this.#take(UINT56_BYTES));
+  }
+
+  count(): number {
+    return readUint32(this.#bytes, this.#take(4));
+  }
+
+  key(): Key {
+    const at = this.#take(1);
+    const length = this.#bytes[at]!;
+    if (length < 1 || length > MAX_KEY_BYTES) throw corrupt(this.#path, at, "a key is malformed");
+    return copyKey(this.#bytes, this.#take(length), length);
+  }
+
+  /** Grows as it reads, so that a wild count runs out of bytes and not of memory. */
+  list<Element>(readElement: () => Element): Element[] {
+    const elements: Element[] = [];
+    for (let left = this.count(); left > 0; left--) elements.push(readElement());
+    return elements;
+  }
+
+  #take(length: number): number {
+    if (this.#at + length > this.#bytes.length) {
+      throw corrupt(this.#path, this.#at, "the manifest ends early");
+    }
+    this.#at += length;
+    return this.#at - length;
+  }
+}

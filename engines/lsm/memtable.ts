@@ -1,0 +1,92 @@
+import {
+  BATCH_START,
+  ChangeReader,
+  DELETE,
+  DELETE_RANGE,
+  type WriteBatch,
+} from "../ordered/write-batch.ts";
+import { copyKey, type KeyRange } from "./keys.ts";
+import { RangeSet } from "./range-set.ts";
+import { EMPTY_LIST_BYTES, NODE_BYTES, SkipList } from "./skip-list.ts";
+import { DELETED } from "./source.ts";
+
+/** A range tombstone lives on the heap, and is charged to the memtable so that they stay few. */
+const RANGE_TOMBSTONE_BYTES = 128;
+const ALIGNMENT_BYTES = 3;
+
+/** What a batch asks of a memtable. */
+export interface Demand {
+  bytes: number;
+  pointTombstones: number;
+  deletedRanges: KeyRange[];
+}
+
+export function demandOf(batch: WriteBatch): Demand {
+  const demand: Demand = {
+    bytes: batch.end - BATCH_START + ALIGNMENT_BYTES,
+    pointTombstones: 0,
+    deletedRanges: [],
+  };
+  for (const change = new ChangeReader(batch); change.next(); ) {
+    demand.bytes += change.kind === DELETE_RANGE ? RANGE_TOMBSTONE_BYTES : NODE_BYTES;
+    if (change.kind === DELETE) demand.pointTombstones++;
+    if (change.kind === DELETE_RANGE) demand.deletedRanges.push(rangeOf(change));
+  }
+  return demand;
+}
+
+/**
+ * The latest changes, sorted in memory. A range delete removes the memtable's own keys at once, so
+ * its tombstone hides only what is older than the memtable, and no entry needs a sequence number.
+ */
+export class Memtable {
+  readonly buffer: ArrayBuffer;
+  readonly entries: SkipList;
+  readonly tombstones = new RangeSet();
+  /** The bytes in this memtable, and so in the write-ahead log, that were replaced or deleted. */
+  deadBytes = 0;
+  #usedBytes = EMPTY_LIST_BYTES;
+
+  constructor(buffer: ArrayBuffer) {
+    this.buffer = buffer;
+    this.entries = new SkipList(buffer);
+  }
+
+  /** A memtable just large enough for one batch. */
+  static sizedFor(demand: Demand): Memtable {
+    return new Memtable(new ArrayBuffer(EMPTY_LIST_BYTES + demand.bytes));
+  }
+
+  get isEmpty(): boolean {
+    return this.#usedBytes === EMPTY_LIST_BYTES;
+  }
+
+  hasRoomFor(demand: Demand): boolean {
+    return this.#usedBytes + demand.bytes <= this.buffer.byteLength;
+  }
+
+  apply(batch: WriteBatch, demand: Demand): void {
+    this.#usedBytes += demand.bytes;
+    const { buffer, byteOffset } = batch.bytes;
+    const changes = new Uint8Array(buffer, byteOffset + BATCH_START, batch.end - BATCH_START);
+    const shift = this.entries.store(changes) - BATCH_START;
+    for (const change = new ChangeReader(batch); change.next(); ) {
+      if (change.kind === DELETE_RANGE) {
+        this.#deleteRange(rangeOf(change));
+      } else {
+        const valueLength = change.kind === DELETE ? DELETED : change.valueLength;
+        this.deadBytes += this.entries.set(change.keyStart + shift, change.keyLength, valueLength);
+      }
+    }
+  }
+
+  #deleteRange(range: KeyRange): void {
+    this.deadBytes += this.entries.bytesIn(range);
+    this.entries.remove(range);
+    this.tombstones.add(range);
+  }
+}
+
+function rangeOf({ bytes, keyStart, keyLength, valueStart, valueLength }: ChangeReader): KeyRange {
+  return { from: copyKey(bytes, keyStart, keyLength), to: copyKey(bytes, valueStart, valueLength) };
+}

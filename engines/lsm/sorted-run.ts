@@ -1,0 +1,123 @@
+import { hide } from "./hiding-source.ts";
+import {
+  compareKeys,
+  firstEndingAfter,
+  type Key,
+  type KeyRange,
+  LOWEST_KEY,
+  overlapping,
+  rangeAt,
+} from "./keys.ts";
+import type { RangeSet } from "./range-set.ts";
+import type { Item, Source } from "./source.ts";
+import type { Table } from "./table.ts";
+
+/** Tables in key order that do not overlap, so that at most one of them can hold a key. */
+export class SortedRun {
+  readonly level: number;
+  /** Sums over the tables, kept up so that choosing a compaction need not visit them all. */
+  readonly totals = { sizeBytes: 0, hiddenBytes: 0, entryCount: 0, deletedCount: 0 };
+  #tables: readonly Table[];
+
+  constructor(level: number, tables: readonly Table[]) {
+    this.level = level;
+    this.#tables = tables;
+    for (const table of tables) this.#count(table, 1);
+  }
+
+  /** A change makes a new array, so one that was handed out stays as it was. */
+  get tables(): readonly Table[] {
+    return this.#tables;
+  }
+
+  add(table: Table): void {
+    this.#tables = this.#tables.toSpliced(firstEndingAfter(this.#tables, table.from), 0, table);
+    this.#count(table, 1);
+  }
+
+  /** Does nothing if the table is in another run. */
+  remove(table: Table): void {
+    const position = firstEndingAfter(this.#tables, table.from);
+    if (this.#tables[position] !== table) return;
+    this.#tables = this.#tables.toSpliced(position, 1);
+    this.#count(table, -1);
+  }
+
+  /** Hands newer range tombstones to the tables that they overlap, and returns those. */
+  addTombstones(newer: RangeSet): Table[] {
+    const touched = new Set(newer.ranges.flatMap((range) => this.overlapping(range)));
+    for (const table of touched) {
+      const bytesBefore = table.hiddenBytes;
+      table.addTombstones(newer);
+      this.totals.hiddenBytes += table.hiddenBytes - bytesBefore;
+    }
+    return [...touched];
+  }
+
+  /** The table whose range includes a key. */
+  tableAt(key: Key): Table | null {
+    return rangeAt(this.tables, key);
+  }
+
+  /** The last table that starts below a key. */
+  tableBelow(bound: Key): Table | null {
+    const position = firstEndingAfter(this.tables, bound);
+    const table = this.tables[position];
+    if (table !== undefined && compareKeys(table.from, bound) < 0) return table;
+    return this.tables[position - 1] ?? null;
+  }
+
+  overlapping(range: KeyRange): Table[] {
+    return overlapping(this.tables, range);
+  }
+
+  bytesIn(range: KeyRange): number {
+    return this.overlapping(range).reduce((total, table) => total + table.bytesIn(range), 0);
+  }
+
+  /** The run without what its tables' range tombstones hide. It opens no table from `end` on. */
+  source(open: (table: Table) => Source, end: Key | null): Source {
+    return new RunSource(this.tables, open, end);
+  }
+
+  #count({ sizeBytes, hiddenBytes, info }: Table, sign: 1 | -1): void {
+    this.totals.sizeBytes += sign * sizeBytes;
+    this.totals.hiddenBytes += sign * hiddenBytes;
+    this.totals.entryCount += sign * info.entryCount;
+    this.totals.deletedCount += sign * info.deletedCount;
+  }
+}
+
+class RunSource implements Source {
+  readonly #tables: readonly Table[];
+  readonly #open: (table: Table) => Source;
+  readonly #end: Key | null;
+  #position = -1;
+  #source: Source | null = null;
+
+  constructor(tables: readonly Table[], open: (table: Table) => Source, end: Key | null) {
+    this.#tables = tables;
+    this.#open = open;
+    this.#end = end;
+  }
+
+  seek(key: Key): Item | null {
+    return this.#seekFrom(firstEndingAfter(this.#tables, key), key);
+  }
+
+  next(): Item | null {
+    return this.#source!.next() ?? this.#seekFrom(this.#position + 1, LOWEST_KEY);
+  }
+
+  #seekFrom(first: number, key: Key): Item | null {
+    for (let position = first; position < this.#tables.length; position++) {
+      const table = this.#tables[position]!;
+      if (this.#end !== null && compareKeys(table.from, this.#end) >= 0) break;
+      if (position !== this.#position) this.#source = hide(this.#open(table), table.tombstones);
+      this.#position = position;
+      const item = this.#source!.seek(compareKeys(key, table.from) > 0 ? key : table.from);
+      if (item !== null) return item;
+    }
+    return null;
+  }
+}

@@ -1,0 +1,86 @@
+// A table's file, `<number>.table`, which is written once and never changed:
+//
+//   data blocks (block.ts) | index (block-index.ts) | filter (bloom-filter.ts), if any
+//
+// Each of these parts ends with its CRC-32C. The sum starts from the table's number plus the part's
+// position, so that a sound part in the wrong place fails too. There is no footer: the manifest
+// says where the index and the filter are, which saves a read.
+
+import { corrupt } from "../errors.ts";
+import { crc32c } from "../records/crc32c.ts";
+import { readUint32 } from "../records/integers.ts";
+import type { Folder } from "../store/folder.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import type { Block } from "./block.ts";
+import { BlockIndex } from "./block-index.ts";
+import type { Key } from "./keys.ts";
+
+export const CHECKSUM_BYTES = 4;
+
+/** What is fixed when a table is written. Sizes include checksums. */
+export interface TableInfo {
+  readonly number: number;
+  readonly dataBytes: number;
+  readonly indexBytes: number;
+  readonly filterBytes: number;
+  /** Point tombstones included. */
+  readonly entryCount: number;
+  readonly deletedCount: number;
+  readonly smallest: Key;
+  readonly largest: Key;
+}
+
+export function tableFileName(number: number): string {
+  return `${String(number).padStart(8, "0")}.table`;
+}
+
+export function isTableFileName(name: string): boolean {
+  return /^\d+\.table$/.test(name);
+}
+
+/** `place` is the table's number plus the position of the part in its file. */
+export function partChecksum(bytes: Uint8Array, start: number, end: number, place: number): number {
+  return crc32c(bytes, start, end, place >>> 0);
+}
+
+/** Reads and checks a table's parts. It caches nothing. */
+export class TableFile {
+  readonly file: StoreFile;
+  readonly #info: TableInfo;
+
+  constructor(folder: Folder, info: TableInfo) {
+    this.file = folder.file(tableFileName(info.number), "read");
+    this.#info = info;
+  }
+
+  readIndex(): Uint8Array {
+    const { dataBytes, indexBytes } = this.#info;
+    const bytes = this.readPart(dataBytes, indexBytes);
+    if (!new BlockIndex(bytes).isWellFormed(dataBytes)) {
+      throw corrupt(this.file.path, dataBytes, "the index is malformed");
+    }
+    return bytes;
+  }
+
+  readFilter(): Uint8Array {
+    const { dataBytes, indexBytes, filterBytes } = this.#info;
+    return this.readPart(dataBytes + indexBytes, filterBytes);
+  }
+
+  /** A part without its checksum, in memory of its own. */
+  readPart(position: number, length: number): Uint8Array {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    this.file.read(bytes, 0, length, position);
+    return new Uint8Array(bytes.buffer, 0, this.check(bytes, 0, length, position).end);
+  }
+
+  /** Checks a part that was read to `bytes[start, start + length)`. */
+  check(bytes: Uint8Array, start: number, length: number, position: number): Block {
+    const end = start + length - CHECKSUM_BYTES;
+    const place = this.#info.number + position;
+    if (end <= start || readUint32(bytes, end) !== partChecksum(bytes, start, end, place)) {
+      throw corrupt(this.file.path, position, "the checksum does not match");
+    }
+    return { bytes, start, end, path: this.file.path, position };
+  }
+}
