@@ -63,6 +63,12 @@ export function styleEngines(engines: readonly RunEngine[]): StyledEngine[] {
   });
 }
 
+/** The engines without the baselines, unless nothing else ran. */
+export function contenders(engines: readonly StyledEngine[]): readonly StyledEngine[] {
+  const real = engines.filter((engine) => !engine.isBaseline);
+  return real.length > 0 ? real : engines;
+}
+
 /** An unknown design's colour depends on its name alone, so that it is the same in every run. */
 function colorOf(design: string): string {
   const sum = Buffer.from(design).reduce((total, byte) => total + byte, 0);

@@ -21,7 +21,7 @@ describe("flat out", () => {
   it("names no winner when the interval includes 1, however the means differ", () => {
     const a = { rate: [300, 90, 310, 80, 300] };
     expect(appends({ a, b: { rate: five(100) }, c: { rate: five(1) } })).toEqual([
-      "append: no clear difference in throughput between a at 182 records/s and b at 100 records/s; c trailed a.",
+      "append: no clear difference in throughput between a (182 records/s) and b (100); a clearly beat c.",
     ]);
   });
 
@@ -34,12 +34,12 @@ describe("flat out", () => {
   it("wants a clear lead over every rival, not only the runner-up", () => {
     const erratic = { rate: [400, 10, 400, 10, 400] };
     const [sentence] = appends({ a: { rate: five(200) }, b: { rate: five(100) }, c: erratic });
-    expect(sentence).toMatch(/no clear difference .* a at .* and c at/);
+    expect(sentence).toMatch(/no clear difference .* a \(200 records\/s\) and c /);
   });
 
   it("names no winner from one trial", () => {
     expect(appends({ a: { rate: [9e6] }, b: { rate: [1e3] } }, { repeat: 1 })).toEqual([
-      "append: one trial names no winner; throughput lay between a at 9M records/s and b at 1k records/s.",
+      "append: one trial names no winner; throughput ran from a (9M records/s) to b (1k).",
     ]);
   });
 

@@ -6,8 +6,6 @@ import type { PhaseSummary } from "../results/phase-summary.ts";
 import type { Source } from "../results/run.ts";
 import type { Estimate } from "../results/statistics.ts";
 
-export const NO_DATA = "no data";
-
 export interface Measure {
   summary: PhaseSummary;
   /** Null for a figure of the whole phase. */
@@ -58,6 +56,13 @@ export function read({ summary, operation, metric }: Measure, engine: string): R
     trials: summary.results(engine).length,
     source: source ?? "measured",
   };
+}
+
+/** What stands where `read` gives nothing. */
+export function absence({ summary, operation, metric }: Measure, engine: string): string {
+  const kind = PERCENTILES[metric]?.kind;
+  const hasSamples = kind && operation && summary.latency(engine, operation, kind);
+  return hasSamples ? "too few samples" : "no data";
 }
 
 export function hasData(measure: Measure): boolean {

@@ -1,8 +1,14 @@
 const conjunction = new Intl.ListFormat("en-GB", { type: "conjunction" });
+const disjunction = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
 /** "a, b and c". */
 export function list(items: readonly string[]): string {
   return conjunction.format(items);
+}
+
+/** "a, b or c". */
+export function anyOf(items: readonly string[]): string {
+  return disjunction.format(items);
 }
 
 /** "1 trial", "5 trials". */

@@ -19,7 +19,7 @@ it("gives every finding before the workload, then warnings and how to repeat the
   run.warnings = [{ kind: "noisy", message: "Trials differ.", advice: "Run more.", ...place }];
   const [opening, rest] = (await textOf(run)).split("Workload demo");
   for (const sentence of findings(run)[0].sentences) {
-    expect(opening).toContain(sentence.slice(sentence.indexOf(": ") + 2));
+    expect(opening.toLowerCase()).toContain(sentence.replace(/^.*?: /, "").toLowerCase());
   }
   for (const fact of ["Trials differ.", "Run more.", run.command, run.commit, run.machine.cpu]) {
     expect(rest).toContain(fact);

@@ -68,12 +68,12 @@ it("comes alive with no request, error, link out or shift of the page", async ()
   expect(troubles).toEqual([]);
 });
 
-it("shows a tooltip", async () => {
+it("shows the tooltip of the point under the pointer", async () => {
   const { page } = await open(inventTour());
   const figure = await enliven(figureTitled(page, "Append latency"));
-  await figure.locator(".mark-symbol.role-mark path").first().hover({ force: true });
+  await figure.locator('.mark-symbol path[fill="transparent"]').nth(2).hover({ force: true });
   const tooltip = await page.locator("#vg-tooltip-element.visible").innerText();
-  expect(tooltip).toMatch(/segmented-log[^]*50%[^]*µs/);
+  expect(tooltip).toMatch(/segmented-log[^]*82%[^]*µs/);
 });
 
 it.each(["Append latency", "Append over time"])("filters %s by its legend", async (title) => {

@@ -4,11 +4,11 @@
 import { unitOf } from "../../results/metrics.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import {
+  absence,
   formatInterval,
   formatValue,
   formatWithUnit,
   type Measure,
-  NO_DATA,
   type Reading,
   read,
 } from "../measure.ts";
@@ -17,11 +17,13 @@ import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, type Layer, MUTED }
 import { linearScale, logScale, needsLog, pixels, position, type Scale } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
 
+export const HIGHER = "higher is better";
+export const LOWER = "lower is better";
+
 export interface Comparison {
   title: string;
   caption: string;
   axisTitle: string;
-  /** Such as "higher is better". */
   direction: string;
   /** A bar in each row, all of one unit. `tag` tells them apart, after the number. */
   bars: { measure: Measure; tag: string }[];
@@ -36,7 +38,20 @@ const BASELINE_REACH = 4;
 /** So is the interval of two or three noisy trials. */
 const INTERVAL_REACH = 1.5;
 
-export function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): Figure {
+/** Bars and charts for which no engine has data are left out. */
+export function comparisonFigures(
+  charts: Comparison[],
+  engines: readonly StyledEngine[],
+): Figure[] {
+  const hasReading = ({ measure }: { measure: Measure }) =>
+    engines.some(({ id }) => read(measure, id) !== null);
+  return charts
+    .map((chart) => ({ ...chart, bars: chart.bars.filter(hasReading) }))
+    .filter(({ bars }) => bars.length > 0)
+    .map((chart) => comparisonFigure(chart, engines));
+}
+
+function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): Figure {
   const { measure } = chart.bars[0]!;
   const readings = (chosen: readonly StyledEngine[]) =>
     chosen.flatMap(({ id }) => chart.bars.flatMap((bar) => read(bar.measure, id) ?? []));
@@ -110,11 +125,13 @@ function layOut(
       const tagged = namesSources && reading ? `${tag} (${reading.source})`.trim() : tag;
       const tagLines = wrap(tagged, WIDEST_TAG, 10);
       bars.push({
-        ...barFor(measure, reading, scale),
+        ...(reading === null ? NO_BAR : barFor(measure, reading, scale)),
+        number:
+          reading === null ? absence(measure, engine.id) : formatValue(measure, reading.value),
         engine: engine.label,
         color: engine.color,
         shape: engine.shape,
-        strength: Math.max(0.3, 1 - index * 0.33),
+        strength: scale.type === "log" ? 1 : 1 - (0.85 * index) / chart.bars.length,
         tag: tagLines,
         y: y + LINE_HEIGHT / 2,
       });
@@ -125,9 +142,9 @@ function layOut(
   return { names, bars, height: y - ROW_GAP / 2 };
 }
 
-function barFor(measure: Measure, reading: Reading | null, scale: Scale) {
-  if (reading === null)
-    return { value: null, low: null, high: null, isCut: false, number: NO_DATA };
+const NO_BAR = { value: null, low: null, high: null, isCut: false };
+
+function barFor(measure: Measure, reading: Reading, scale: Scale) {
   const clamp = (value: number) => Math.min(Math.max(value, scale.low), scale.high);
   const interval = formatInterval(reading, (value) => formatValue(measure, value));
   const whisker = interval !== null && reading.value <= scale.high ? reading.interval : null;
@@ -136,7 +153,6 @@ function barFor(measure: Measure, reading: Reading | null, scale: Scale) {
     low: whisker && clamp(whisker.low),
     high: whisker && clamp(whisker.high),
     isCut: (whisker?.high ?? reading.value) > scale.high,
-    number: formatValue(measure, reading.value),
     amount: `${formatWithUnit(measure, reading.value)}, ${reading.source}`,
     interval: interval ?? "none",
     trials: reading.trials,

@@ -10,6 +10,8 @@ export const FIGURE_WIDTH = 356;
 export const LABEL_SIZE = 11;
 export const INK = "#1c2128";
 export const MUTED = "#59616c";
+/** A page that sets this gets marks that only carry tooltips, which would bloat a static SVG. */
+export const LIVE_SIGNAL = "isLive";
 
 /** A chart that stands alone: its spec holds its data, its title and, as `description`, its caption. */
 export interface Figure {
@@ -82,6 +84,7 @@ export function figure(heading: Heading, engines: readonly StyledEngine[], body:
     subtitle: wrap(heading.subtitle, FIGURE_WIDTH, LABEL_SIZE),
     frame: "bounds" as const,
   };
-  const spec = { ...body, title, description: caption, config: CONFIG } as TopLevelSpec;
+  const params = [{ name: LIVE_SIGNAL, value: false }];
+  const spec = { ...body, title, description: caption, params, config: CONFIG } as TopLevelSpec;
   return { title: heading.title, caption, spec };
 }

@@ -6,7 +6,8 @@ import { describe, expect, it } from "vitest";
 import { summarize } from "../../results/phase-summary.ts";
 import { styleEngines } from "../engine-style.ts";
 import { inventRun, inventTour } from "../run.fixture.ts";
-import { costFigures, phaseFigures } from "./figures.ts";
+import { costFigures } from "./cost-figures.ts";
+import { phaseFigures } from "./phase-figures.ts";
 import { toSvg } from "./svg.ts";
 
 function figuresOf(run) {
@@ -104,9 +105,7 @@ describe("the chart over time", () => {
   const throughputOf = async (run, engine) =>
     (await draw(run, "Append over time"))
       .marks("line")
-      .filter(
-        ({ datum, tooltip }) => datum.engine === engine && "throughput, records/s" in tooltip,
-      );
+      .filter(({ datum, mark }) => datum.engine === engine && mark.name.startsWith("concat_0"));
 
   it("leaves a gap for an interval with no data, and scales the shorter last one", async () => {
     const run = appendRun({ a: { rate: [1000], durationMs: [450] } }, { repeat: 1 });

@@ -14,6 +14,8 @@ const MEDIAN = Math.log10(2);
 const STEPS_PER_NINE = 4;
 const MOST_NINES = 6;
 
+const TOOLTIP = ["engine", "percentile", "latency", "samples"].map((field) => ({ field }));
+
 const WHAT_IS_TIMED: Partial<Record<Operation, string>> = {
   append: "The time to append one batch.",
   scan: "The time of one fetch.",
@@ -62,9 +64,8 @@ export function percentileFigure(
       y: verticalAxis(
         position("microseconds", latencies, formatMicroseconds, "latency, log scale"),
       ),
-      tooltip: ["engine", "percentile", "latency", "samples"].map((field) => ({ field })),
     },
-    layer: seriesLayers(engines, true),
+    layer: seriesLayers(engines, TOOLTIP, true),
   });
 }
 

@@ -1,7 +1,7 @@
 // What the line charts share: a line for each engine, and a legend that filters them.
 
 import type { StyledEngine } from "../engine-style.ts";
-import { FIGURE_WIDTH, LABEL_SIZE, type Layer } from "./figure.ts";
+import { FIGURE_WIDTH, LABEL_SIZE, type Layer, LIVE_SIGNAL } from "./figure.ts";
 import { textWidth, wrap } from "./text.ts";
 
 /** The room for the labels of the vertical axis. */
@@ -21,7 +21,11 @@ export function seriesName({ label }: StyledEngine): string {
  * The layers that draw a line for each engine, with its shape on the rows that `isMarked`. Of a
  * figure's panels, exactly one `ownsLegend`.
  */
-export function seriesLayers(engines: readonly StyledEngine[], ownsLegend: boolean): Layer[] {
+export function seriesLayers(
+  engines: readonly StyledEngine[],
+  tooltip: { field: string; title?: string }[],
+  ownsLegend: boolean,
+): Layer[] {
   const { color, shape, opacity } = seriesChannels(engines);
   // Vega-Lite merges the legends of one field, so the lines, which have none, use a copy of it.
   const stroke = { ...color, field: "line", legend: null };
@@ -39,6 +43,12 @@ export function seriesLayers(engines: readonly StyledEngine[], ownsLegend: boole
       transform: [{ filter: "datum.isMarked" }],
       mark: { type: "point", size: 42 },
       encoding: { color, shape, opacity },
+    },
+    // A line's own tooltip would give its first row wherever it was pointed at.
+    {
+      transform: [{ filter: LIVE_SIGNAL }],
+      mark: { type: "point", size: 70, color: "transparent" },
+      encoding: { tooltip },
     },
   ];
 }

@@ -10,7 +10,7 @@ import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
 import { marksOf } from "../verdicts/caveats.ts";
 import { type Figure, figure, MUTED, type Panel } from "./figure.ts";
-import { type Interval, regroup } from "./intervals.ts";
+import { commonIntervalMs, type Interval, regroup } from "./intervals.ts";
 import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
 import {
   GUTTER,
@@ -24,7 +24,7 @@ import {
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
 const LANE_HEIGHT = 11;
-const MARKS_PER_LINE = 4;
+const MARKS_PER_LINE = 3;
 
 interface Trace {
   engine: StyledEngine;
@@ -56,7 +56,10 @@ export function timelineFigure(
     return result !== null && seriesIn(result) ? [{ engine, result }] : [];
   });
   if (!typical.some(({ result }) => seriesIn(result)!.completed.length > 2)) return null;
-  const intervalMs = Math.max(...typical.map(({ result }) => result.timeline.intervalMs));
+  const intervalMs = commonIntervalMs(
+    typical.map(({ result }) => result),
+    operation,
+  );
   const traces = typical.map((trace) => ({ ...trace, intervalMs }));
 
   const quantities: Quantity[] = [
@@ -73,9 +76,10 @@ export function timelineFigure(
       combine: ({ values }) => Math.max(...values),
     },
     {
-      title: "consumer lag, records",
+      title: "worst consumer lag, records",
       format: formatCount,
-      series: (result) => result.timeline.consumerLag,
+      // With no producer to fall behind, it would only count the records still to be read.
+      series: (result) => (operation === "append" ? result.timeline.consumerLag : []),
       combine: ({ values }) => Math.max(...values),
     },
   ];
@@ -94,7 +98,7 @@ export function timelineFigure(
   });
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
   const engines = traces.map(({ engine }) => engine);
-  const caption = "A line ends when its engine finished. In a gap, no operation completed.";
+  const caption = "A line ends with its engine's last operation. In a gap, none completed.";
   const heading = {
     title,
     subtitle: `${source} · each engine's trial of median length`,
@@ -115,8 +119,8 @@ function linePanel(traces: Trace[], quantity: Quantity, x: TimeChannel, isFirst:
     width: PLOT_WIDTH,
     height: 72,
     data: { values: rows },
-    encoding: { x, y: verticalAxis(position("value", scale, format, axisTitle)), tooltip },
-    layer: seriesLayers(engines, isFirst),
+    encoding: { x, y: verticalAxis(position("value", scale, format, axisTitle)) },
+    layer: seriesLayers(engines, tooltip, isFirst),
   };
 }
 

@@ -2,15 +2,18 @@
 
 import { formatBytes } from "../../results/format.ts";
 import type { Run, Warning } from "../../results/run.ts";
-import { counted } from "../prose.ts";
+import { counted, list } from "../prose.ts";
 import { type Html, html } from "./html.ts";
 
-export function warningsSection({ warnings, trials }: Run): Html {
-  // Warnings that share their advice are set together, so that it is given once.
-  const advice = [...new Set(warnings.map((warning) => warning.advice))];
-  const groups = advice.map((text) => {
-    const alike = warnings.filter((warning) => warning.advice === text);
-    return html`<div><dt>${alike[0]!.kind}</dt><dd>${alike.map(warningLine)}<p class="advice">${text}</p></dd></div>`;
+export function warningsSection({ warnings, trials, workloads }: Run): Html {
+  // Warnings that differ only in their place are set together, so that each is said once.
+  const wording = ({ kind, message, advice }: Warning) => JSON.stringify([kind, message, advice]);
+  const groups = [...new Set(warnings.map(wording))].map((key) => {
+    const alike = warnings.filter((warning) => wording(warning) === key);
+    const { kind, message, advice } = alike[0]!;
+    const places = alike.map((warning) => placeOf(warning, workloads.length > 1)).filter(Boolean);
+    return html`<div><dt>${kind}</dt><dd><p>${message} <i>${advice}</i></p>
+<p class="muted">${places.join("; ")}</p></dd></div>`;
   });
   const failures = trials
     .filter(({ status }) => status === "failed")
@@ -51,7 +54,8 @@ export const METHOD_SECTION = html`<section id="method"><h2>Method</h2>
 </ul>
 </section>`;
 
-function warningLine({ workload, phase, engines, message }: Warning): Html {
-  const place = [...new Set([workload, phase]), ...engines].filter(Boolean).join(", ");
-  return html`<p>${place !== "" && html`<span class="muted">${place}:</span> `}${message}</p>`;
+/** "tour, append: btree and lsm". */
+function placeOf({ workload, phase, engines }: Warning, namesWorkload: boolean): string {
+  const where = [...new Set([namesWorkload ? workload : null, phase])].filter(Boolean).join(", ");
+  return [where, list(engines)].filter(Boolean).join(": ");
 }

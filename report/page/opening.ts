@@ -4,7 +4,7 @@ import { formatBytes } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
-import { counted, list } from "../prose.ts";
+import { capitalized, counted, list } from "../prose.ts";
 import { engineName } from "./engine-name.ts";
 import { type Html, html } from "./html.ts";
 
@@ -28,7 +28,7 @@ export function header(run: Run, engines: readonly StyledEngine[]): Html {
   return html`<header>
 <p class="brand">loglab <span>how should a message log be stored?</span></p>
 <h1>${reportTitle(run)}</h1>
-<p class="muted">${run.startedAt.slice(0, 10)} · ${counted(run.repeat, "trial")} each · ${machine}</p>
+<p class="muted">${run.startedAt.slice(0, 10)} · ${counted(run.repeat, "trial")} ${run.status === "complete" ? "each" : "planned"} · ${machine}</p>
 <ul class="key">${key}</ul>
 </header>`;
 }
@@ -52,10 +52,12 @@ ${terms.map((text) => html`<p class="note">${text}</p>`)}`,
 }
 
 function findingRow({ topic, text, winner }: Finding, engines: readonly StyledEngine[]): Html {
+  const startsWithName = engines.some(({ label }) => text.startsWith(`${label} `));
+  const sentence = startsWithName ? text : capitalized(text);
   const styled = engines.find(({ id }) => id === winner?.id);
   // The winner's name is set off where the sentence first gives it.
-  const at = styled === undefined ? -1 : text.indexOf(`${styled.label} `);
-  if (styled === undefined || at < 0) return html`<div><dt>${topic}</dt><dd>${text}</dd></div>`;
-  const [before, after] = [text.slice(0, at), text.slice(at + styled.label.length)];
+  const at = styled === undefined ? -1 : sentence.indexOf(`${styled.label} `);
+  if (styled === undefined || at < 0) return html`<div><dt>${topic}</dt><dd>${sentence}</dd></div>`;
+  const [before, after] = [sentence.slice(0, at), sentence.slice(at + styled.label.length)];
   return html`<div><dt>${topic}</dt><dd>${before}<b>${engineName(styled)}</b>${after}</dd></div>`;
 }

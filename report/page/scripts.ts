@@ -4,6 +4,7 @@
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { LIVE_SIGNAL } from "../charts/figure.ts";
 import { Html } from "./html.ts";
 
 const BUNDLES = ["vega", "vega-lite", "vega-embed"];
@@ -15,7 +16,8 @@ const observer = new IntersectionObserver(async (entries) => {
     observer.unobserve(figure);
     const spec = JSON.parse(figure.querySelector("script").textContent);
     const live = document.createElement("div");
-    await vegaEmbed(live, spec, { mode: "vega-lite", renderer: "svg", actions: false });
+    const { view } = await vegaEmbed(live, spec, { mode: "vega-lite", renderer: "svg", actions: false });
+    await view.signal("${LIVE_SIGNAL}", true).runAsync();
     figure.querySelector(".chart").replaceChildren(live);
   }
 }, { rootMargin: "200px" });

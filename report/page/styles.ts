@@ -37,7 +37,6 @@ dt { font-weight: 600; }
 .understood li, pre, .warnings p { white-space: pre-wrap; }
 pre { font-size: 14px; }
 .warnings, .facts, .method { font-size: 15px; }
-.advice { margin-top: 3px; font-style: italic; }
 .method { max-width: 52em; padding-left: 20px; }
 .method li { margin-bottom: 5px; }
 

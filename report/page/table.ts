@@ -4,12 +4,12 @@ import { METRIC_NAMES, type Metric } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import {
+  absence,
   formatInterval,
   formatValue,
   hasData,
   type Measure,
   metricName,
-  NO_DATA,
   rateUnit,
   read,
 } from "../measure.ts";
@@ -69,8 +69,9 @@ function row(measure: Measure, engines: readonly StyledEngine[]): Html {
   const readings = engines.map(({ id }) => read(measure, id));
   const sources = [...new Set(readings.flatMap((reading) => reading?.source ?? []))];
   const format = (value: number) => formatValue(measure, value);
-  const cells = readings.map((reading) => {
-    if (reading === null) return html`<td class="none">${NO_DATA}</td>`;
+  const cells = readings.map((reading, index) => {
+    if (reading === null)
+      return html`<td class="none">${absence(measure, engines[index]!.id)}</td>`;
     const notes = [formatInterval(reading, format), sources.length > 1 ? reading.source : null];
     return html`<td>${format(reading.value)}${notes.map(small)}</td>`;
   });

@@ -2,8 +2,9 @@
 
 import { formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { costFigures } from "../charts/cost-figures.ts";
 import type { Figure } from "../charts/figure.ts";
-import { costFigures, phaseFigures } from "../charts/figures.ts";
+import { phaseFigures } from "../charts/phase-figures.ts";
 import { toSvg } from "../charts/svg.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { WorkloadFindings } from "../findings.ts";

@@ -4,7 +4,7 @@ import { engineLabel, formatCount, formatRatio } from "../../results/format.ts";
 import type { RunEngine } from "../../results/run.ts";
 import type { Estimate } from "../../results/statistics.ts";
 import { formatInterval, formatShare, formatValue, formatWithUnit, read } from "../measure.ts";
-import { list } from "../prose.ts";
+import { anyOf, list } from "../prose.ts";
 import { type Contest, isDisqualified, judge, type Standing, type Verdict } from "./contest.ts";
 
 /** Null if there is nothing to say, as when only baselines ran. */
@@ -46,23 +46,23 @@ export function baselineSentence(contest: Contest, engines: readonly RunEngine[]
 }
 
 function outcome(contest: Contest, { leader, rivals, unbeaten, winner }: Verdict): string {
-  const name = engineLabel(leader.engine);
+  const name = nameOf(leader);
   if (rivals.length === 0) {
     return `${subject(contest)} was ${amount(contest, leader)} for ${name}`;
   }
   if (winner !== null) {
     return `${name} ${victory(contest)} ${amount(contest, leader)}${margins(contest, rivals)}`;
   }
-  const each = (standings: Standing[]) =>
-    list(standings.map((one) => `${engineLabel(one.engine)} at ${amount(contest, one)}`));
+  const first = entry(contest, leader, formatWithUnit);
+  const brief = (rival: Standing) => entry(contest, rival, formatValue);
   if (rivals.every(({ lead }) => !lead?.interval)) {
-    const span = each([leader, rivals.at(-1)!]);
-    return `one trial names no winner; ${subject(contest)} lay between ${span}`;
+    const span = `from ${first} to ${brief(rivals.at(-1)!)}`;
+    return `one trial names no winner; ${subject(contest)} ran ${span}`;
   }
   const beaten = rivals.filter((rival) => !unbeaten.includes(rival));
-  const trailing = list(beaten.map(({ engine }) => engineLabel(engine)));
-  const rest = beaten.length === 0 ? "" : `; ${trailing} trailed ${name}`;
-  return `no clear difference in ${subject(contest)} between ${each([leader, ...unbeaten])}${rest}`;
+  const rest = beaten.length === 0 ? "" : `; ${name} clearly beat ${list(beaten.map(nameOf))}`;
+  const tied = `${first} and ${anyOf(unbeaten.map(brief))}`;
+  return `no clear difference in ${subject(contest)} between ${tied}${rest}`;
 }
 
 function subject({ kind, operation, metric, summary }: Contest): string {
@@ -71,7 +71,7 @@ function subject({ kind, operation, metric, summary }: Contest): string {
   if (kind === "drain") return "drain time";
   if (kind === "reopen") return "reopen time";
   const { rate } = summary.phase;
-  const load = rate === null ? "" : ` under ${formatCount(rate)} records/s`;
+  const load = rate === null ? "" : ` at a load of ${formatCount(rate)} records/s`;
   return `${metric === "latency_p99" ? "p99" : "median"} ${operation} latency${load}`;
 }
 
@@ -83,11 +83,22 @@ function victory(contest: Contest): string {
   return `had the lowest ${subject(contest)},`;
 }
 
-/** The durable rate always stands beside the plain one. */
+/** "2M records/s (1M durable)". */
 function amount(contest: Contest, { engine, value }: Standing): string {
-  const plain = formatWithUnit(contest, value);
+  const durable = durableRate(contest, engine);
+  return formatWithUnit(contest, value) + (durable === null ? "" : ` (${durable})`);
+}
+
+/** "lsm (2M, 1M durable)". */
+function entry(contest: Contest, { engine, value }: Standing, format: typeof formatValue): string {
+  const numbers = [format(contest, value), durableRate(contest, engine)];
+  return `${engineLabel(engine)} (${numbers.filter((number) => number !== null).join(", ")})`;
+}
+
+/** It stands beside the plain rate wherever there is one. */
+function durableRate(contest: Contest, engine: RunEngine): string | null {
   const durable = contest.kind === "throughput" ? read(durableOf(contest), engine.id) : null;
-  return durable === null ? plain : `${plain} (${formatValue(contest, durable.value)} durable)`;
+  return durable && `${formatValue(contest, durable.value)} durable`;
 }
 
 /** The lead over the runner-up, with its interval, and over the last. */
@@ -111,8 +122,12 @@ function durableUpset(contest: Contest, plain: Verdict, engines: readonly RunEng
     const rate = formatWithUnit(contest, leader.value);
     return ` Counting the final sync, ${engineLabel(winner)} wins at ${rate}.`;
   }
-  const tied = list([leader, ...unbeaten].map(({ engine }) => engineLabel(engine)));
+  const tied = `${nameOf(leader)} and ${anyOf(unbeaten.map(nameOf))}`;
   return ` Counting the final sync, there is no clear difference between ${tied}.`;
+}
+
+function nameOf({ engine }: Standing): string {
+  return engineLabel(engine);
 }
 
 function durableOf(contest: Contest): Contest {

@@ -1,19 +1,16 @@
-// Which figures a phase gets, and which show what a workload cost.
+// Which figures a phase gets.
 
 import { formatCount } from "../../results/format.ts";
-import type { Metric, Operation } from "../../results/metrics.ts";
+import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
-import type { StyledEngine } from "../engine-style.ts";
-import { hasData, type Measure, rateUnit, read } from "../measure.ts";
+import { contenders, type StyledEngine } from "../engine-style.ts";
+import { hasData, type Measure, rateUnit } from "../measure.ts";
 import { capitalized } from "../prose.ts";
 import { type Contest, contestsIn, leadingOperations } from "../verdicts/contest.ts";
-import { type Comparison, comparisonFigure } from "./comparison.ts";
+import { type Comparison, comparisonFigures, HIGHER, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
 import { percentileFigure } from "./percentiles.ts";
 import { timelineFigure } from "./timeline.ts";
-
-const HIGHER = "higher is better";
-const LOWER = "lower is better";
 
 export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngine[]): Figure[] {
   const leading = leadingOperations(summary);
@@ -33,7 +30,7 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
       titled(summary, operation, "over time"),
       contenders(present),
     );
-  const rankings = drawn(contests.map(ranking), present);
+  const rankings = comparisonFigures(contests.map(ranking), present);
   const isFixedRate = summary.phase.load === "fixed-rate";
   const achieved = isFixedRate ? leading.map((one) => throughput(summary, one)) : [];
   return [
@@ -44,65 +41,11 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
     ]),
     ...rankings.slice(leading.length),
     ...others.map(percentiles),
-    ...drawn(achieved, present),
+    ...comparisonFigures(achieved, present),
   ].filter((figure) => figure !== null);
 }
 
-/** Baselines keep no index and reopen nothing, so they are left out. */
-export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngine[]): Figure[] {
-  const working = phases.filter(({ phase }) => phase.name !== "reopen");
-  const changing = working.filter(({ operations }) =>
-    operations.some((operation) => operation === "append" || operation === "retention"),
-  );
-  const byPhase = (summaries: PhaseSummary[], metric: Metric) =>
-    summaries.map((summary) => ({ measure: whole(summary, metric), tag: summary.phase.name }));
-  const charts: Comparison[] = [
-    {
-      title: "Write amplification",
-      caption: "Bytes written to files for each byte of key and value appended, by phase.",
-      axisTitle: "bytes written per byte appended",
-      direction: LOWER,
-      bars: byPhase(working, "write_amplification"),
-    },
-    {
-      title: "Read amplification",
-      caption:
-        "Bytes read from files for each byte of key and value returned, by phase. " +
-        "Below 1×, the engine's own cache answered.",
-      axisTitle: "bytes read per byte returned",
-      direction: LOWER,
-      bars: byPhase(working, "read_amplification"),
-    },
-    {
-      title: "Space amplification",
-      caption: "Bytes on disk for each byte of key and value retained, at the end of a phase.",
-      axisTitle: "bytes on disk per byte retained",
-      direction: LOWER,
-      bars: byPhase(changing.length > 0 ? changing : working.slice(-1), "space_amplification"),
-    },
-    ...sizes(working, "Index size", "", [["index_bytes", ""]]),
-    ...sizes(working, "Memory", "The engine's own structures, and the whole process at its peak.", [
-      ["engine_memory", "engine"],
-      ["peak_memory", "peak"],
-    ]),
-    ...phases
-      .filter((summary) => !working.includes(summary))
-      .flatMap(contestsIn)
-      .map(ranking),
-  ];
-  return drawn(charts, contenders(engines));
-}
-
-function drawn(charts: Comparison[], engines: readonly StyledEngine[]): Figure[] {
-  const hasReading = ({ measure }: { measure: Measure }) =>
-    engines.some(({ id }) => read(measure, id) !== null);
-  return charts
-    .map((chart) => ({ ...chart, bars: chart.bars.filter(hasReading) }))
-    .filter(({ bars }) => bars.length > 0)
-    .map((chart) => comparisonFigure(chart, engines));
-}
-
-function ranking(contest: Contest): Comparison {
+export function ranking(contest: Contest): Comparison {
   const { kind, summary, operation } = contest;
   const alone = [{ measure: contest, tag: "" }];
   switch (kind) {
@@ -165,39 +108,6 @@ function throughput(summary: PhaseSummary, operation: Operation): Comparison {
       { measure: durable, tag: "durable" },
     ],
   };
-}
-
-/** Sizes are shown for one phase, the same for all engines: that in which they add up to most. */
-function sizes(
-  phases: PhaseSummary[],
-  title: string,
-  caption: string,
-  metrics: [Metric, string][],
-): Comparison[] {
-  const total = (summary: PhaseSummary) =>
-    summary.engines
-      .map((engine) => read(whole(summary, metrics[0]![0]), engine)?.value ?? 0)
-      .reduce((sum, value) => sum + value, 0);
-  const [largest] = phases.toSorted((left, right) => total(right) - total(left));
-  if (largest === undefined) return [];
-  return [
-    {
-      title,
-      caption: `${caption} After the phase “${largest.phase.name}”.`,
-      axisTitle: "size",
-      direction: LOWER,
-      bars: metrics.map(([metric, tag]) => ({ measure: whole(largest, metric), tag })),
-    },
-  ];
-}
-
-function whole(summary: PhaseSummary, metric: Metric): Measure {
-  return { summary, operation: null, metric };
-}
-
-function contenders(engines: readonly StyledEngine[]): readonly StyledEngine[] {
-  const real = engines.filter((engine) => !engine.isBaseline);
-  return real.length > 0 ? real : engines;
 }
 
 /** "Append latency", or "catch-up: append latency" where the phase has another name. */

@@ -1,0 +1,94 @@
+// What a workload cost each engine: amplification, index, memory and the time to reopen.
+
+import { sum } from "simple-statistics";
+import type { Metric } from "../../results/metrics.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { contenders, type StyledEngine } from "../engine-style.ts";
+import { type Measure, read } from "../measure.ts";
+import { contestsIn } from "../verdicts/contest.ts";
+import { type Comparison, comparisonFigures, LOWER } from "./comparison.ts";
+import type { Figure } from "./figure.ts";
+import { ranking } from "./phase-figures.ts";
+
+/** Baselines keep no index and reopen nothing, so they are left out. */
+export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngine[]): Figure[] {
+  const working = phases.filter(({ phase }) => phase.name !== "reopen");
+  const changing = working.filter(({ operations }) =>
+    operations.some((operation) => operation === "append" || operation === "retention"),
+  );
+  const byPhase = (summaries: PhaseSummary[], metric: Metric) =>
+    summaries.map((summary) => ({ measure: whole(summary, metric), tag: summary.phase.name }));
+  const charts: Comparison[] = [
+    {
+      title: "Write amplification",
+      caption: "Bytes written to files for each byte of key and value appended, by phase.",
+      axisTitle: "bytes written per byte appended",
+      direction: LOWER,
+      bars: byPhase(working, "write_amplification"),
+    },
+    {
+      title: "Read amplification",
+      caption:
+        "Bytes read from files for each byte of key and value returned, by phase. " +
+        "Below 1×, the engine's own cache answered.",
+      axisTitle: "bytes read per byte returned",
+      direction: LOWER,
+      bars: byPhase(working, "read_amplification"),
+    },
+    {
+      title: "Space amplification",
+      caption: "Bytes on disk for each byte of key and value retained, at the end of a phase.",
+      axisTitle: "bytes on disk per byte retained",
+      direction: LOWER,
+      bars: byPhase(changing.length > 0 ? changing : working.slice(-1), "space_amplification"),
+    },
+    ...sizes(working),
+    ...phases
+      .filter((summary) => !working.includes(summary))
+      .flatMap(contestsIn)
+      .map(ranking),
+  ];
+  return comparisonFigures(charts, contenders(engines));
+}
+
+function sizes(phases: PhaseSummary[]): Comparison[] {
+  if (phases.length === 0) return [];
+  const index = atLargest(phases, "index_bytes");
+  const engine = atLargest(phases, "engine_memory");
+  const peak = atLargest(phases, "peak_memory");
+  const phaseOf = ({ summary }: Measure) => `the phase “${summary.phase.name}”`;
+  return [
+    {
+      title: "Index size",
+      caption: `What the engine keeps to find records, after ${phaseOf(index)}.`,
+      axisTitle: "size",
+      direction: LOWER,
+      bars: [{ measure: index, tag: "" }],
+    },
+    {
+      title: "Memory",
+      caption:
+        `The engine's own structures after ${phaseOf(engine)}, and the peak of the whole ` +
+        `process, Node included, during ${phaseOf(peak)}.`,
+      axisTitle: "size",
+      direction: LOWER,
+      bars: [
+        { measure: engine, tag: "engine" },
+        { measure: peak, tag: "peak" },
+      ],
+    },
+  ];
+}
+
+/** A size in one phase, the same for all engines: that in which it adds up to most. */
+function atLargest(phases: PhaseSummary[], metric: Metric): Measure {
+  const total = (measure: Measure) =>
+    sum(measure.summary.engines.map((engine) => read(measure, engine)?.value ?? 0));
+  return phases
+    .map((summary) => whole(summary, metric))
+    .reduce((best, next) => (total(next) > total(best) ? next : best));
+}
+
+function whole(summary: PhaseSummary, metric: Metric): Measure {
+  return { summary, operation: null, metric };
+}
