@@ -90,12 +90,13 @@ export class BufferPool {
 
   /** Evicts many pages at a time, so that neighbours among them share a write. */
   trim(): void {
-    if (this.#pages.size <= this.#capacityPages) return;
-    const count = Math.min(this.#pages.size, this.#excessPages + this.#file.runPages - 1);
+    const excessPages = this.#pages.size - this.#capacityPages;
+    if (excessPages <= 0) return;
+    const count = Math.min(this.#pages.size, excessPages + this.#file.runPages - 1);
     const victims: Page[] = [];
     for (let page = this.#ring.newer; victims.length < count; page = page.newer) victims.push(page);
     this.version++;
-    for (const page of victims.filter((victim) => victim.isDirty).sort(byNumber)) this.#write(page);
+    this.#writeInRuns(victims.filter((victim) => victim.isDirty));
     for (const page of victims) {
       this.#discard(page);
       this.#emit("eviction");
@@ -117,10 +118,6 @@ export class BufferPool {
     return true;
   }
 
-  get #excessPages(): number {
-    return this.#pages.size - this.#capacityPages;
-  }
-
   #isOwedToCheckpoint(page: Page): boolean {
     return page.isDirty && !this.#space.isFresh(page.number);
   }
@@ -139,6 +136,16 @@ export class BufferPool {
     const problem = page.unseal(number, level);
     if (problem !== null) throw file.damage(number, problem);
     return page;
+  }
+
+  /** Also writes a dirty page that stands alone between two others, which joins their runs. */
+  #writeInRuns(pages: Page[]): void {
+    let previous = -Infinity;
+    for (const page of pages.sort(byNumber)) {
+      if (page.number === previous + 2) this.clean(previous + 1);
+      this.#write(page);
+      previous = page.number;
+    }
   }
 
   #write(page: Page): void {

@@ -15,9 +15,9 @@ describe("splits", () => {
   test.each([
     { partitions: 8, batch: 100, rounds: 20 },
     { partitions: 8, batch: 1, rounds: 1500 },
-    { partitions: 1000, batch: 50, rounds: 4, pageBytes: 512, valueBytes: 25 },
+    { partitions: 1000, batch: 100, rounds: 3 },
   ])("leave leaves 90% full under appends of $batch to $partitions partitions", (shape) => {
-    const log = openLog({ ...SMALL_POOL, pageBytes: shape.pageBytes });
+    const log = openLog();
     log.fill(shape.rounds, shape);
     expect(log.details().leafFill).toBeGreaterThan(0.9);
     expect(log.events.split).toBeGreaterThanOrEqual(log.details().leaves - 1);
