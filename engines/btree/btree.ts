@@ -35,7 +35,7 @@ const CHECKPOINT_PACE = 4;
 /** Pages are synced this often, or a checkpoint's one sync would pay for all of them at once. */
 const MAX_UNSYNCED_BYTES = 4 * 2 ** 20;
 
-export interface BTreeOptions {
+interface BTreeOptions {
   cacheBytes: number;
   /** Counts only for a new store. */
   pageBytes: number;

@@ -128,7 +128,7 @@ describe("retention", () => {
     expect(log.fileBytes()).toBe(pages * 4096);
   });
 
-  test("gives up on a value that fits no gap, until more is deleted", () => {
+  test("moves a value that fits no gap, once the others have moved", () => {
     const log = openLog({ cacheBytes: 2 ** 18, pageBytes: 256 });
     log.fill(1, { partitions: 2, batch: 1 });
     const append = (index, valueBytes) =>
@@ -142,8 +142,6 @@ describe("retention", () => {
     log.partition(0).deleteBefore(log.partition(0).endOffset);
     log.finishWork();
     log.engine.checkInvariants();
-    log.partition(1).deleteBefore(log.partition(1).endOffset - 1);
-    log.finishWork();
-    expect(log.details().pages).toBeLessThan(2 * 110);
+    expect(log.details().freePages).toBeLessThan(log.details().pages / 4);
   });
 });
