@@ -47,7 +47,11 @@ export class MemoryDirectory {
     const names = new Map(outcome === "keep-all" ? this.entries : this.#durable);
     if (outcome === "mixture") {
       const chance = new Chance(random);
-      for (const change of this.#unsynced) if (chance.survives()) applyChange(change, names);
+      // Undoing one change alone is the surest way to break an order that was never enforced.
+      const onlyLost = chance.below(2) === 0 ? chance.below(this.#unsynced.length) : null;
+      for (const [index, change] of this.#unsynced.entries()) {
+        if (onlyLost === null ? chance.survives() : index !== onlyLost) applyChange(change, names);
+      }
     }
     const left = new MemoryDirectory();
     for (const [name, node] of names) {

@@ -5,6 +5,7 @@ import type { Engine } from "../../engines/contract.ts";
 import { type DiskCall, type FaultPlan, FaultyDisk } from "../../engines/disk/faulty-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { type Cases, solePartition, withPartition } from "./contract-case.ts";
+import { checkCrashesInCreation, checkCrashesInLongTail } from "./crash-check.ts";
 import { checkApart, checkCaseApart } from "./engine-cases.ts";
 import { during, tolerate } from "./failures.ts";
 import { checkAgainstModel } from "./model-check.ts";
@@ -32,6 +33,8 @@ export const DISK_CASES: Cases<MemorySite> = {
         );
       }
     }),
+
+  "a store and its partitions survive a crash while they are made": checkCrashesInCreation,
 
   "a synced offset is never reused, even in an emptied log": (site) =>
     withPartition(site, async (partition, engine) => {
@@ -77,6 +80,8 @@ export const DISK_CASES: Cases<MemorySite> = {
       );
     }
   },
+
+  "a whole batch behind a torn one never comes back": checkCrashesInLongTail,
 
   "a full disk is IO with its cause, and leaves no fragment": async (site) => {
     const [first, second, third] = [series(1, 2), series(10, 3, 100), series(20, 2)];
