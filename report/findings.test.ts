@@ -39,7 +39,7 @@ describe("flat out", () => {
 
   it("names no winner from one trial", () => {
     expect(appends({ a: { rate: [9e6] }, b: { rate: [1e3] } }, { repeat: 1 })).toEqual([
-      "append: one trial names no winner; throughput ran from a (9M records/s) to b (1k).",
+      "append: throughput ran from a (9M records/s) to b (1k); one trial names no winner.",
     ]);
   });
 
@@ -73,6 +73,12 @@ describe("flat out", () => {
       "append: lsm was fastest at 2M records/s: 2× segmented-log.",
       "append, baselines: segmented-log reached 25% of raw-file; the harness's own ceiling (null) is 50× the rate of lsm.",
     ]);
+  });
+
+  it("gives the durable share of raw-file too", () => {
+    const lsm = { rate: five(100), durable: five(90) };
+    const [, share] = appends({ lsm, "raw-file": { rate: five(400), durable: five(100) } });
+    expect(share).toBe("append, baselines: lsm reached 25% of raw-file, and 90% durable.");
   });
 
   it("labels a naive form and states unequal terms", () => {
@@ -128,6 +134,22 @@ it("ranks a search by the sustainable rate, and not by latency", () => {
   expect(said({ name: "find", load: "search", operations: ["append"], engines: { a, b } })).toEqual(
     ["find: a sustained the highest rate, 900k records/s: 3× b."],
   );
+});
+
+it("ranks reopening only if the engines hold as much", () => {
+  const engines = { a: { durationMs: five(30) }, b: { durationMs: five(10) } };
+  const after = (a, b) =>
+    sentencesOf(
+      inventRun([
+        { name: "append", engines: { a, b } },
+        { name: "reopen", operations: ["open"], engines },
+      ]),
+    ).slice(1);
+  const fast = { rate: 4000, durationMs: 250 };
+  expect(after(fast, { rate: 1000, durationMs: 1000 })).toEqual([
+    "reopen: b reopened fastest, in 10 ms; a took 3× as long.",
+  ]);
+  expect(after(fast, { rate: 1000, durationMs: 250 })).toEqual([]);
 });
 
 describe("a run that went wrong", () => {

@@ -6,6 +6,7 @@ import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
 import { caveats, termsOf } from "./verdicts/caveats.ts";
 import { contestsIn, judge, leadingOperations } from "./verdicts/contest.ts";
 import { baselineSentence, verdictSentence } from "./verdicts/sentences.ts";
+import { storesDiffer } from "./verdicts/store-sizes.ts";
 
 export interface Finding {
   /** The phase, and the operation if several rank it. */
@@ -36,11 +37,14 @@ export function findingsByWorkload(run: Run): WorkloadFindings[] {
     const ranked = run.engines.filter(
       ({ id, isBaseline }) => !isBaseline && phases.some(({ engines }) => engines.includes(id)),
     );
+    const comparable = storesDiffer(phases, run.engines)
+      ? phases.filter(({ phase }) => phase.name !== "reopen")
+      : phases;
     return {
       workload,
       phases,
       caveats: caveats(run, workload, phases),
-      results: phases.flatMap((summary) => phaseFindings(summary, run.engines)),
+      results: comparable.flatMap((summary) => phaseFindings(summary, run.engines)),
       terms: termsOf(ranked),
     };
   });

@@ -6,6 +6,7 @@ import type { PhaseSummary } from "../../results/phase-summary.ts";
 import { contenders, type StyledEngine } from "../engine-style.ts";
 import { type Measure, read } from "../measure.ts";
 import { contestsIn } from "../verdicts/contest.ts";
+import { storesDiffer } from "../verdicts/store-sizes.ts";
 import { type Comparison, comparisonFigures, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
 import { ranking } from "./phase-figures.ts";
@@ -42,13 +43,16 @@ export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngi
       direction: LOWER,
       bars: byPhase(changing.length > 0 ? changing : working.slice(-1), "space_amplification"),
     },
-    ...sizes(working),
-    ...phases
-      .filter((summary) => !working.includes(summary))
-      .flatMap(contestsIn)
-      .map(ranking),
   ];
-  return comparisonFigures(charts, contenders(engines));
+  const reopening = phases.filter((summary) => !working.includes(summary)).flatMap(contestsIn);
+  const ofStore = [...sizes(working), ...reopening.map(ranking)];
+  const qualified = storesDiffer(phases, engines) ? ofStore.map(ofUnequalStores) : ofStore;
+  return comparisonFigures([...charts, ...qualified], contenders(engines));
+}
+
+function ofUnequalStores(chart: Comparison): Comparison {
+  const caption = `${chart.caption} The engines appended different amounts.`;
+  return { ...chart, caption, direction: "not comparable" };
 }
 
 function sizes(phases: PhaseSummary[]): Comparison[] {

@@ -88,7 +88,9 @@ describe("the percentile chart", () => {
   it("draws each line as far as its samples resolve, p99.9 included", async () => {
     const run = appendRun({ a: { samples: 1000 }, b: { samples: 100 } }, { repeat: 1 });
     const { marks, texts } = await draw(run, "Append latency");
-    const ends = ["a", "b"].map((id) => marks("line").findLast(({ datum }) => datum.engine === id));
+    const ends = ["a", "b"].map((id) =>
+      marks("line").findLast(({ datum }) => datum.engine.trim() === id),
+    );
     expect(ends.map(({ datum }) => datum.percentile)).toEqual(["99.9%", "99%"]);
     expect(texts.slice(0, 4)).toEqual(["50", "90", "99", "99.9"]);
   });
@@ -96,16 +98,23 @@ describe("the percentile chart", () => {
   it("is not flattened by a latency of zero", async () => {
     const run = appendRun({ a: { latencyMs: 0 }, b: { latencyMs: 1 } });
     const { marks } = await draw(run, "Append latency");
-    const heights = marks("line").flatMap(({ datum, y }) => (datum.engine === "b" ? y : []));
+    const heights = marks("line").flatMap(({ datum, y }) => (datum.engine.trim() === "b" ? y : []));
     expect(heights[0] - heights.at(-1)).toBeGreaterThan(50);
   });
+});
+
+it.each(["if", "constructor"])("draws an engine named %s", async (id) => {
+  const { texts } = await draw(appendRun({ [id]: {} }), "Append over time");
+  expect(texts).toContain(id);
 });
 
 describe("the chart over time", () => {
   const throughputOf = async (run, engine) =>
     (await draw(run, "Append over time"))
       .marks("line")
-      .filter(({ datum, mark }) => datum.engine === engine && mark.name.startsWith("concat_0"));
+      .filter(
+        ({ datum, mark }) => datum.engine.trim() === engine && mark.name.startsWith("concat_0"),
+      );
 
   it("leaves a gap for an interval with no data, and scales the shorter last one", async () => {
     const run = appendRun({ a: { rate: [1000], durationMs: [450] } }, { repeat: 1 });

@@ -10,11 +10,11 @@ export const PLOT_WIDTH = FIGURE_WIDTH - GUTTER;
 const LEGEND_SYMBOL_WIDTH = 24;
 
 /**
- * What a row holds in `engine`: the label, broken into the legend's lines. Users' text stays in
- * the data, since Vega's expressions misread even a quoted "if" or "constructor".
+ * What a row holds in `engine`: the label, as the legend's lines. The last one ends too, because
+ * these names reach Vega's expressions, which misread a quoted "if" or "constructor" as a keyword.
  */
 export function seriesName({ label }: StyledEngine): string {
-  return wrap(label, PLOT_WIDTH - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n");
+  return wrap(label, PLOT_WIDTH - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n") + "\n";
 }
 
 /**
@@ -85,11 +85,11 @@ export function verticalAxis<Channel extends { axis: object }>(channel: Channel)
 }
 
 function legendFor(names: string[]) {
-  const widths = names.map((name) => textWidth(name, LABEL_SIZE) + LEGEND_SYMBOL_WIDTH);
+  const widths = names.map((name) => textWidth(name.trim(), LABEL_SIZE) + LEGEND_SYMBOL_WIDTH);
   const fitsOneRow = widths.reduce((sum, width) => sum + width, 0) <= PLOT_WIDTH;
   return {
     title: null,
     columns: fitsOneRow ? 0 : Math.max(1, Math.floor(PLOT_WIDTH / Math.max(...widths))),
-    labelExpr: "split(datum.value, '\\n')",
+    labelExpr: "split(trim(datum.value), '\\n')",
   };
 }

@@ -102,7 +102,11 @@ export function timelineFigure(
   const heading = {
     title,
     subtitle: `${source} · each engine's trial of median length`,
-    caption: [caption, ...marksOf(summary, engines)].join(" "),
+    caption: [
+      caption,
+      ...(summary.phase.load === "search" ? ["Each engine ran at its own rate."] : []),
+      ...marksOf(summary, engines),
+    ].join(" "),
   };
   return figure(heading, engines, { vconcat: events === null ? panels : [...panels, events] });
 }

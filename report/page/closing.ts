@@ -17,10 +17,10 @@ export function warningsSection({ warnings, trials, workloads }: Run): Html {
   });
   const failures = trials
     .filter(({ status }) => status === "failed")
-    .map(
-      ({ workload, engine, number, reason }) =>
-        html`<p><span class="muted">${workload}, ${engine}, trial ${number}:</span> ${reason ?? "no reason given"}</p>`,
-    );
+    .map(({ workload, engine, number, reason }) => {
+      const place = `${workload}, ${engine}, trial ${number}`;
+      return html`<p><span class="muted">${place}:</span> ${reason ?? "no reason given"}</p>`;
+    });
   if (failures.length > 0) groups.unshift(html`<div><dt>failed</dt><dd>${failures}</dd></div>`);
   return html`<section id="warnings"><h2>Warnings</h2>
 ${groups.length === 0 ? html`<p>None.</p>` : html`<dl class="warnings">${groups}</dl>`}
@@ -37,20 +37,29 @@ export function repeatSection(run: Run): Html {
     Commit: run.commit ?? "not in a git repository",
     Started: `${run.startedAt}, with loglab ${run.loglabVersion}`,
   };
+  const rows = Object.entries(facts).map(
+    ([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`,
+  );
   return html`<section id="repeat"><h2>Repeat this run</h2>
 <pre><code>${run.command}</code></pre>
-<dl class="facts">${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
+<dl class="facts">${rows}</dl>
 </section>`;
 }
 
 export const METHOD_SECTION = html`<section id="method"><h2>Method</h2>
 <ul class="method">
-<li>Each trial is a fresh process. Engines take turns in rotating order, on the same seeded operations, and every answer is checked.</li>
-<li>Values are geometric means over the trials, with 95% intervals. Two engines are compared by the ratios of the trials that they ran side by side. Percentiles come from the trials' merged histograms.</li>
-<li>Producers and consumers are logical clients on one thread: they take turns, and never run in parallel.</li>
-<li>An append's latency is its batch's, and a scan's is one fetch's. At a fixed rate, latency counts from when the work was due.</li>
-<li>Throughput includes deferred work such as compaction and checkpoints. The durable rate adds a final sync.</li>
-<li><b>Measured</b> values come from a clock or the kernel, and vary with the machine. <b>Counted</b> values are exact and repeatable.</li>
+<li>Each trial is a fresh process. Engines take turns in rotating order, on the same seeded
+operations, and every answer is checked.</li>
+<li>Values are geometric means over the trials, with 95% intervals. Two engines are compared by the
+ratios of the trials that they ran side by side. Percentiles come from merged histograms.</li>
+<li>Producers and consumers are logical clients on one thread: they take turns, and never run in
+parallel.</li>
+<li>An append's latency is its batch's, and a scan's is one fetch's. At a fixed rate, latency counts
+from when the work was due.</li>
+<li>Throughput includes deferred work such as compaction and checkpoints. The durable rate adds a
+final sync.</li>
+<li><b>Measured</b> values come from a clock or the kernel, or are counts that depended on a clock.
+<b>Counted</b> values are exact and repeatable.</li>
 </ul>
 </section>`;
 

@@ -22,13 +22,14 @@ export function reportTitle({ workloads, engines }: Run): string {
 export function header(run: Run, engines: readonly StyledEngine[]): Html {
   const { cpu, cores, memoryBytes, fileSystem } = run.machine;
   const machine = `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)}, ${fileSystem}`;
+  const trials = `${counted(run.repeat, "trial")} ${run.status === "complete" ? "each" : "planned"}`;
   const key = engines.map(
     (engine) => html`<li>${engineName(engine)}${engine.isBaseline && " (baseline)"}</li>`,
   );
   return html`<header>
 <p class="brand">loglab <span>how should a message log be stored?</span></p>
 <h1>${reportTitle(run)}</h1>
-<p class="muted">${run.startedAt.slice(0, 10)} · ${counted(run.repeat, "trial")} ${run.status === "complete" ? "each" : "planned"} · ${machine}</p>
+<p class="muted">${run.startedAt.slice(0, 10)} · ${trials} · ${machine}</p>
 <ul class="key">${key}</ul>
 </header>`;
 }
@@ -41,13 +42,15 @@ export function findingsSection(
   const blocks = found.map(
     ({ workload, caveats, results, terms }, index) => html`
 ${found.length > 1 && html`<h3><a href="#workload-${index + 1}">${workload.name}</a></h3>`}
-${caveats.map((caveat) => html`<p class="caveat">${caveat}</p>`)}
+${caveats.length > 0 && html`<div class="caveats">${caveats.map((text) => html`<p>${text}</p>`)}</div>`}
 <dl class="findings">${results.map((result) => findingRow(result, engines))}</dl>
 ${terms.map((text) => html`<p class="note">${text}</p>`)}`,
   );
-  const warnings = html` Before quoting a number, read the <a href="#warnings">${counted(run.warnings.length, "warning")}</a>.`;
+  const link = html`<a href="#warnings">${counted(run.warnings.length, "warning")}</a>`;
   return html`<section id="findings"><h2>What was found</h2>${blocks}
-<p class="note">An engine wins only if the 95% interval of its lead over every other excludes 1×.${run.warnings.length > 0 && warnings}</p>
+<p class="note">An engine wins only if the 95% interval of its lead over every other excludes 1×.
+“No clear difference” means that these trials cannot tell; more may.
+${run.warnings.length > 0 && html`Before quoting a number, read the ${link}.`}</p>
 </section>`;
 }
 

@@ -31,7 +31,7 @@ dt { font-weight: 600; }
 #findings h3 { margin: 22px 0 8px; padding: 0; border: 0; }
 .findings > div, .warnings > div { padding: 9px 0; border-top: 1px solid var(--rule); }
 .findings dt, .facts dt { color: var(--muted); }
-.caveat { margin-bottom: 8px; padding: 8px 14px; background: #fff6e5; border-left: 3px solid #b36b00; }
+.caveats { margin-bottom: 12px; padding: 8px 14px; background: #fff6e5; border-left: 3px solid #b36b00; }
 .understood, pre { margin: 12px 0; padding: 12px 16px; background: var(--wash); border-radius: 6px; }
 .understood { list-style: none; font-size: 14px; }
 .understood li, pre, .warnings p { white-space: pre-wrap; }
@@ -40,7 +40,10 @@ pre { font-size: 14px; }
 .method { max-width: 52em; padding-left: 20px; }
 .method li { margin-bottom: 5px; }
 
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(320px, 100%), 1fr)); gap: 28px 36px; }
+.figures {
+  display: grid; gap: 28px 36px;
+  grid-template-columns: repeat(auto-fill, minmax(min(320px, 100%), 1fr));
+}
 figure { max-width: 420px; break-inside: avoid; }
 .chart svg { display: block; width: 100%; height: auto; overflow: visible; }
 .chart .vega-embed { display: block; }

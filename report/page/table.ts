@@ -59,8 +59,11 @@ ${groups.map((measures) => measures.length > 0 && rowGroup(measures, engines))}
 function rowGroup(measures: Measure[], engines: readonly StyledEngine[]): Html {
   const { summary } = measures[0]!;
   const marks = engines.map(({ id }) => summary.marks(id).map((mark) => MARK_LABELS[mark]));
+  const { name, load } = summary.phase;
+  const note = load === "search" && small("each engine at its own rate");
+  const cells = marks.map((labels) => html`<td>${labels.join(", ")}</td>`);
   return html`<tbody>
-<tr class="phase"><th scope="rowgroup">${summary.phase.name}</th>${marks.map((labels) => html`<td>${labels.join(", ")}</td>`)}</tr>
+<tr class="phase"><th scope="rowgroup">${name}${note}</th>${cells}</tr>
 ${measures.map((measure) => row(measure, engines))}</tbody>`;
 }
 

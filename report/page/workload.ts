@@ -18,11 +18,13 @@ export async function workloadSection(
 ): Promise<Html> {
   const hasResults = phases.some((summary) => summary.engines.length > 0);
   const lines = (texts: string[]) => texts.map((text) => html`<li>${text}</li>`);
+  const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
+  const nothing = html`<p class="none">No data: no trial of this workload finished.</p>`;
   return html`<section id="workload-${number}">
 <h2><span>Workload</span> ${workload.name}</h2>
 <p>${workload.description}</p>
-<ul class="understood">${lines(workload.summary)}${lines(workload.scaled)}</ul>
-${hasResults ? await results(phases, engines) : html`<p class="none">No data: no trial of this workload finished.</p>`}
+<ul class="understood">${lines(workload.summary)}${lines(scaled)}</ul>
+${hasResults ? await results(phases, engines) : nothing}
 </section>`;
 }
 
@@ -31,7 +33,8 @@ async function results(phases: PhaseSummary[], engines: readonly StyledEngine[])
     .filter(({ phase }) => phase.name !== "reopen")
     .map((summary) => group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)));
   groups.push(group("Costs", "amplification, memory and reopening", costFigures(phases, engines)));
-  return html`<p class="note hint">Point at a mark for its numbers. Click an engine in a legend to single it out; shift-click adds another.</p>
+  return html`<p class="note hint">Point at a mark for its numbers.
+Click an engine in a legend to single it out; shift-click adds another.</p>
 ${await Promise.all(groups)}
 <h3>Numbers <span>with 95% intervals beneath</span></h3>
 ${numberTables(phases, engines)}`;

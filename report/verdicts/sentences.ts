@@ -24,8 +24,8 @@ export function verdictSentence(contest: Contest, engines: readonly RunEngine[])
 export function baselineSentence(contest: Contest, engines: readonly RunEngine[]): string | null {
   const fastest = judge(contest, engines)?.leader.engine;
   if (contest.kind !== "throughput" || fastest === undefined) return null;
-  const ratio = (above: RunEngine, below: RunEngine) =>
-    contest.summary.ratio(above.id, below.id, contest.operation, contest.metric);
+  const ratio = (above: RunEngine, below: RunEngine, metric = contest.metric) =>
+    contest.summary.ratio(above.id, below.id, contest.operation, metric);
   const withData = engines.filter((engine) => read(contest, engine.id) !== null);
   const [log = fastest, rawFile, ceiling] = ["segmented-log", "raw-file", "null"].map((design) =>
     withData.find((engine) => engine.design === design),
@@ -34,8 +34,10 @@ export function baselineSentence(contest: Contest, engines: readonly RunEngine[]
   const clauses: string[] = [];
   const share = rawFile && ratio(log, rawFile);
   if (share) {
-    const amount = `${formatShare(share.value)} of ${rawFile.id}`;
-    clauses.push(`${engineLabel(log)} reached ${amount}${bracketed(share, formatShare)}`);
+    const plain = `${formatShare(share.value)} of ${rawFile.id}${bracketed(share, formatShare)}`;
+    const durable = ratio(log, rawFile, "throughput_durable");
+    const beside = durable === null ? "" : `, and ${formatShare(durable.value)} durable`;
+    clauses.push(`${engineLabel(log)} reached ${plain}${beside}`);
   }
   const headroom = ceiling && ratio(ceiling, fastest);
   if (headroom) {
@@ -57,7 +59,7 @@ function outcome(contest: Contest, { leader, rivals, unbeaten, winner }: Verdict
   const brief = (rival: Standing) => entry(contest, rival, formatValue);
   if (rivals.every(({ lead }) => !lead?.interval)) {
     const span = `from ${first} to ${brief(rivals.at(-1)!)}`;
-    return `one trial names no winner; ${subject(contest)} ran ${span}`;
+    return `${subject(contest)} ran ${span}; one trial names no winner`;
   }
   const beaten = rivals.filter((rival) => !unbeaten.includes(rival));
   const rest = beaten.length === 0 ? "" : `; ${name} clearly beat ${list(beaten.map(nameOf))}`;
