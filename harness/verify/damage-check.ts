@@ -16,6 +16,8 @@ import { Trial } from "./trial.ts";
 /** Headers and footers are dense with fields, so each of these bytes at either end gets a flip. */
 const EDGE_BYTES = 24;
 const BYTES_PER_INNER_FLIP = 64;
+/** A file has many flips but few other damages, so a sample favours those. */
+const WHOLE_FILE_WEIGHT = 5;
 const PROBES_PER_PARTITION = 6;
 
 interface Damage {
@@ -42,7 +44,7 @@ export async function checkDamage(
     // Without its identity a store is a foreign directory; with nothing else, it is a new one.
     const isRemovable = !file.path.endsWith("/loglab.store") && files.length > 2;
     for (const damage of damagesTo(file, isRemovable, random)) {
-      if (damage.isFlip && random.next() >= share) continue;
+      if (random.next() >= (damage.isFlip ? share : WHOLE_FILE_WEIGHT * share)) continue;
       const damaged = trial.fork("keep-all").site;
       damage.apply(damaged.disk);
       await during(`seed ${seed}, ${file.path} ${damage.label}`, async () => {

@@ -8,7 +8,7 @@ import { appendInBatches, assertOffsetForTime, assertRecords, series } from "./r
 import type { Site } from "./site.ts";
 
 const VALUE_BYTES = 60;
-const SMALL_RECORDS = 200;
+const SMALL_RECORDS = 100;
 const DATA_GROWTH = 64;
 const ALLOWED_GROWTH = 4;
 /** A small store may answer from what opening it read, and four times nothing is too strict. */

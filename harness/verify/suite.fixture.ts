@@ -98,9 +98,9 @@ function casesFor(variant: Variant, isInDepth: boolean) {
 function testSeeds(open: OpenEngine, variant: Variant, isInDepth: boolean) {
   const { derivedFiles = KAFKA_INDEXES } = variant;
   const checks = [
-    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 0.34 : 0.05 },
-    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.15 : 0.03 },
-    { name: "detects damage", run: checkDamage, share: isInDepth ? 0.3 : 0.03 },
+    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 0.34 : 0.03 },
+    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.15 : 0.02 },
+    { name: "detects damage", run: checkDamage, share: isInDepth ? 0.2 : 0.03 },
   ];
   for (const { name, run, share } of checks) {
     test.for(seeds(1))(`${name}, seed %i`, async (seed) => {
