@@ -18,7 +18,7 @@ import { checkAgainstModel } from "./model-check.ts";
 import { checkSpaceComesBack } from "./retention-cases.ts";
 import { memorySite, type OpenEngine, Site } from "./site.ts";
 
-export interface Variant {
+interface Variant {
   name: string;
   /** Laid over the definition's `tinyOptions`. */
   options?: Record<string, unknown>;
