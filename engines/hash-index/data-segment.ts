@@ -9,8 +9,8 @@ import { type Home, IndexFile } from "../segments/index-file.ts";
 import { isCorrupt, Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
 import type { SegmentSummary } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import type { EntryWriter } from "./entry.ts";
-import { EntryCursor } from "./entry-cursor.ts";
+import type { BlockWriter } from "./block.ts";
+import { BlockCursor } from "./block-cursor.ts";
 
 const TIMES_SUFFIX = ".times";
 
@@ -41,9 +41,9 @@ export class DataSegment extends Segment {
     return this.#times.sizeBytes;
   }
 
-  append(entries: EntryWriter, recordCount: number): void {
-    this.file.write(entries.bytes, 0, entries.sizeBytes, this.sizeBytes);
-    this.#addBatch(entries.sizeBytes, recordCount, entries.maxTimestamp);
+  append(blocks: BlockWriter, recordCount: number): void {
+    this.file.write(blocks.bytes, 0, blocks.sizeBytes, this.sizeBytes);
+    this.#addBatch(blocks.sizeBytes, recordCount, blocks.maxTimestamp);
   }
 
   /** The first offset of the first batch that reaches the timestamp; the end offset if none does. */
@@ -135,9 +135,9 @@ export class DataSegment extends Segment {
   }
 }
 
-/** Each batch from a position to the end of the extent, once its last entry has proved intact. */
+/** Each batch from a position to the end of the extent, once its last block has proved intact. */
 function* wholeBatches(extent: Extent, position: number, baseOffset: number): Generator<Batch> {
-  const cursor = new EntryCursor("fresh");
+  const cursor = new BlockCursor("fresh");
   cursor.open(extent, position, baseOffset);
   while (cursor.endPosition < extent.sizeBytes) {
     const { endPosition: startPosition, endOffset: firstOffset } = cursor;

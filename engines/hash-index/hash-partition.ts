@@ -4,8 +4,8 @@ import { readUint32 } from "../records/integers.ts";
 import { ChainPartition } from "../segments/chain-partition.ts";
 import type { SegmentChain } from "../segments/segment-chain.ts";
 import type { DataSegment } from "./data-segment.ts";
-import { EntryWriter, LENGTH_AT } from "./entry.ts";
-import { EntryCursor } from "./entry-cursor.ts";
+import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
+import { BlockCursor } from "./block-cursor.ts";
 import type { HashOptions } from "./hash-options.ts";
 import { MapTable } from "./map-table.ts";
 import type { OffsetTable } from "./offset-table.ts";
@@ -13,35 +13,41 @@ import { TypedTable } from "./typed-table.ts";
 
 /** A time lookup reads on in steps of this size, as it does not know where its batch ends. */
 const TIME_SCAN_BYTES = 4096;
+/** A scan reads this much more than it expects to need, since its ends lie inside blocks. */
+const SPARE_BYTES = 2048;
 
 /** Calls come one at a time, so all partitions of a store can use the same buffers. */
 interface Shared {
   options: HashOptions;
-  writer: EntryWriter;
-  lookupCursor: EntryCursor;
-  scanCursor: EntryCursor;
+  writer: BlockWriter;
+  lookupCursor: BlockCursor;
+  scanCursor: BlockCursor;
 }
 
 export function sharedByPartitions(options: HashOptions): Shared {
   return {
     options,
-    writer: new EntryWriter(options.granularity),
-    lookupCursor: new EntryCursor("reused"),
-    scanCursor: new EntryCursor("fresh"),
+    writer: new BlockWriter(options.granularity),
+    lookupCursor: new BlockCursor("reused"),
+    scanCursor: new BlockCursor("fresh"),
   };
 }
 
 export class HashPartition extends ChainPartition<DataSegment> {
   readonly #shared: Shared;
   readonly #table: OffsetTable;
+  /** How many records one entry of the table may stand for. */
+  readonly #entryRows: number;
 
   constructor(chain: SegmentChain<DataSegment>, shared: Shared) {
     super(chain, shared.options.segmentBytes);
     this.#shared = shared;
     this.#table = shared.options.table === "map" ? new MapTable() : new TypedTable();
-    this.#forEachLiveEntry(({ firstOffset, endOffset, position, endPosition }) => {
-      this.#table.reserve(1);
-      this.#table.insert(firstOffset, endOffset - firstOffset, position, endPosition - position);
+    this.#entryRows = shared.options.granularity === "record" ? 1 : MAX_BLOCK_ROWS;
+    this.#forEachLiveBlock(({ firstOffset, endOffset, position, endPosition }) => {
+      const rowCount = endOffset - firstOffset;
+      this.#table.reserve(Math.ceil(rowCount / this.#entryRows));
+      this.#enter(firstOffset, rowCount, position, endPosition - position);
     });
   }
 
@@ -53,7 +59,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
   override append(records: readonly NewRecord[]): number {
     this.store.checkWritable();
     if (Array.isArray(records)) {
-      this.#table.reserve(Math.ceil(records.length / this.#shared.writer.rowsPerEntry));
+      this.#table.reserve(Math.ceil(records.length / this.#entryRows));
     }
     return super.append(records);
   }
@@ -61,12 +67,15 @@ export class HashPartition extends ChainPartition<DataSegment> {
   override check(): void {
     super.check();
     let entryCount = 0;
-    this.#forEachLiveEntry((cursor) => {
-      const found = this.#table.find(cursor.endOffset - 1);
-      if (found?.position !== cursor.position || found.firstOffset !== cursor.firstOffset) {
-        throw cursor.damage("the hash table does not point to this entry");
+    this.#forEachLiveBlock((cursor) => {
+      let offset = Math.max(cursor.firstOffset, this.startOffset);
+      for (; offset < cursor.endOffset; entryCount++) {
+        const entry = this.#table.find(offset);
+        if (entry?.position !== cursor.position) {
+          throw cursor.damage(`the hash table does not lead from offset ${offset} to this block`);
+        }
+        offset = entry.firstOffset + entry.rowCount;
       }
-      entryCount++;
     });
     if (entryCount !== this.#table.count) {
       const problem = `the hash table has ${this.#table.count} entries, and the files ${entryCount}`;
@@ -83,11 +92,13 @@ export class HashPartition extends ChainPartition<DataSegment> {
     if (sizeBytes > 0 && sizeBytes + writer.sizeBytes > options.segmentBytes) chain.roll();
     const position = chain.active.sizeBytes;
     chain.active.append(writer, records.length);
-    for (let first = 0, at = 0; first < records.length; first += writer.rowsPerEntry) {
-      const rowCount = Math.min(writer.rowsPerEntry, records.length - first);
-      const entryBytes = readUint32(writer.bytes, at + LENGTH_AT);
-      this.#table.insert(endOffset + first, rowCount, position + at, entryBytes);
-      at += entryBytes;
+    let firstOffset = endOffset;
+    for (let at = 0; at < writer.sizeBytes; ) {
+      const rowCount = rowCountOf(writer.bytes, at);
+      const blockBytes = readUint32(writer.bytes, at + LENGTH_AT);
+      this.#enter(firstOffset, rowCount, position + at, blockBytes);
+      firstOffset += rowCount;
+      at += blockBytes;
     }
   }
 
@@ -99,16 +110,14 @@ export class HashPartition extends ChainPartition<DataSegment> {
     let segment = this.chain.segmentOf(offset);
     for (let bytesLeft = maxBytes; records.length < maxRecords; ) {
       const nextOffset = offset + records.length;
-      const leavesSegment = nextOffset === segment.endOffset;
-      if (leavesSegment) segment = this.chain.segmentOf(nextOffset);
-      const recordsLeft = maxRecords - records.length;
-      const wantedBytes = followsFile
-        ? Math.min(recordsLeft * segment.meanRecordBytes, bytesLeft + segment.meanRecordBytes)
-        : 0;
-      if (records.length === 0 || leavesSegment || !followsFile) {
-        this.#seek(cursor, segment, nextOffset, wantedBytes);
+      const mustSeek = records.length === 0 || nextOffset === segment.endOffset || !followsFile;
+      if (nextOffset === segment.endOffset) segment = this.chain.segmentOf(nextOffset);
+      if (mustSeek || nextOffset === cursor.endOffset) {
+        const { meanRecordBytes } = segment;
+        const wantedBytes = Math.min((maxRecords - records.length) * meanRecordBytes, bytesLeft);
+        cursor.window.aheadBytes = followsFile ? wantedBytes + SPARE_BYTES : 0;
       }
-      cursor.window.aheadBytes = wantedBytes;
+      if (mustSeek) this.#seek(cursor, segment, nextOffset);
       cursor.nextRow();
       bytesLeft -= cursor.row.payloadBytes;
       if (bytesLeft < 0 && records.length > 0) break;
@@ -121,7 +130,8 @@ export class HashPartition extends ChainPartition<DataSegment> {
     const cursor = this.#shared.lookupCursor;
     const offset = Math.max(fromOffset, segment.firstCandidate(timestamp));
     if (offset >= segment.endOffset) return null;
-    this.#seek(cursor, segment, offset, TIME_SCAN_BYTES);
+    cursor.window.aheadBytes = TIME_SCAN_BYTES;
+    this.#seek(cursor, segment, offset);
     while (cursor.nextOffset < segment.endOffset) {
       cursor.nextRow();
       if (cursor.row.timestamp >= timestamp) return cursor.nextOffset - 1;
@@ -134,22 +144,34 @@ export class HashPartition extends ChainPartition<DataSegment> {
     this.#table.dropBetween(this.startOffset, offset);
   }
 
-  /** Probes the table, reads the entry, and stands before the offset's row. */
-  #seek(cursor: EntryCursor, segment: DataSegment, offset: number, wantedBytes: number): void {
-    const { firstOffset, position, sizeBytes } = this.#table.find(offset)!;
-    cursor.open(segment, position, firstOffset);
-    cursor.window.aheadBytes = Math.max(sizeBytes, wantedBytes);
-    cursor.nextEntry();
-    while (cursor.nextOffset < offset) cursor.nextRow();
+  /** Enters a block's records in the table, which has room for them. */
+  #enter(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
+    const table = this.#table;
+    if (this.#entryRows > 1) {
+      table.insert(firstOffset, rowCount, position, sizeBytes);
+      return;
+    }
+    const endOffset = firstOffset + rowCount;
+    for (let offset = Math.max(firstOffset, this.startOffset); offset < endOffset; offset++) {
+      table.insert(offset, 1, position, sizeBytes);
+    }
   }
 
-  /** Reads every file, and visits the entries that hold a retained record. */
-  #forEachLiveEntry(visit: (cursor: EntryCursor) => void): void {
-    const cursor = new EntryCursor("fresh");
+  /** Probes the table, reads the block, and stands before the offset's row. */
+  #seek(cursor: BlockCursor, segment: DataSegment, offset: number): void {
+    const { position, sizeBytes } = this.#table.find(offset)!;
+    cursor.open(segment, position, offset);
+    cursor.window.aheadBytes = Math.max(sizeBytes, cursor.window.aheadBytes);
+    cursor.enterBlockAt(offset);
+  }
+
+  /** Reads every file, and visits the blocks that hold a retained record. */
+  #forEachLiveBlock(visit: (cursor: BlockCursor) => void): void {
+    const cursor = new BlockCursor("fresh");
     for (const segment of this.chain.segments) {
       cursor.open(segment, 0, segment.baseOffset);
       while (cursor.endPosition < segment.sizeBytes) {
-        cursor.nextEntry();
+        cursor.nextBlock();
         if (cursor.endOffset > this.startOffset) visit(cursor);
       }
       if (cursor.endOffset !== segment.endOffset) {

@@ -1,5 +1,5 @@
 import { EngineError } from "../errors.ts";
-import { keyOf, type Location, OffsetTable } from "./offset-table.ts";
+import { keyOf, type Entry, OffsetTable } from "./offset-table.ts";
 
 /** V8's limit. */
 const MAX_MAP_ENTRIES = 2 ** 24;
@@ -9,13 +9,7 @@ const ESTIMATED_ENTRY_BYTES = 56 + 40;
 
 /** The naive table: an object for each entry, all of which the garbage collector must visit. */
 export class MapTable extends OffsetTable {
-  #entries = new Map<number, Location>();
-  readonly #maxEntries: number;
-
-  constructor(maxEntries = MAX_MAP_ENTRIES) {
-    super();
-    this.#maxEntries = maxEntries;
-  }
+  #entries = new Map<number, Entry>();
 
   get count(): number {
     return this.#entries.size;
@@ -26,21 +20,21 @@ export class MapTable extends OffsetTable {
   }
 
   reserve(addedCount: number): void {
-    if (this.#entries.size + addedCount <= this.#maxEntries) return;
+    if (this.#entries.size + addedCount <= MAX_MAP_ENTRIES) return;
     throw new EngineError(
       "TOO_LARGE",
-      `a JavaScript Map holds at most ${this.#maxEntries} entries, and this partition needs more; use table=typed-arrays, or keep fewer records`,
+      `a JavaScript Map holds at most ${MAX_MAP_ENTRIES} entries, and this partition needs more; use table=typed-arrays, or keep fewer records`,
     );
   }
 
   insert(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
     const key = keyOf(firstOffset, rowCount);
-    const location = { firstOffset, rowCount, position, sizeBytes };
+    const entry = { firstOffset, rowCount, position, sizeBytes };
     try {
-      this.#entries.set(key, location);
+      this.#entries.set(key, entry);
     } catch {
       // V8 counts deleted entries against its limit too. A copy has none.
-      this.#entries = new Map(this.#entries).set(key, location);
+      this.#entries = new Map(this.#entries).set(key, entry);
     }
   }
 
@@ -48,9 +42,9 @@ export class MapTable extends OffsetTable {
     this.#entries.delete(key);
   }
 
-  protected probe(key: number, offset: number): Location | null {
-    const location = this.#entries.get(key);
-    if (location === undefined || offset < location.firstOffset) return null;
-    return offset < location.firstOffset + location.rowCount ? location : null;
+  protected probe(key: number, offset: number): Entry | null {
+    const entry = this.#entries.get(key);
+    if (entry === undefined || offset < entry.firstOffset) return null;
+    return offset < entry.firstOffset + entry.rowCount ? entry : null;
   }
 }

@@ -5,10 +5,10 @@
 // the highest power of two. No other multiple of that power lies in the entry, so rounding any of
 // its offsets down or up to that power gives the key. A lookup tries the powers in turn.
 
-import { MAX_ENTRY_ROWS } from "./entry.ts";
+import { MAX_BLOCK_ROWS } from "./block.ts";
 
-/** Where an entry is, within the data file that holds its offsets. */
-export interface Location {
+/** Some offsets, and where their block is within the data file that holds them. */
+export interface Entry {
   firstOffset: number;
   rowCount: number;
   position: number;
@@ -18,7 +18,7 @@ export interface Location {
 export function keyOf(firstOffset: number, rowCount: number): number {
   let key = firstOffset;
   if (rowCount === 1) return key;
-  for (let power = 2; power <= MAX_ENTRY_ROWS; power *= 2) {
+  for (let power = 2; power <= MAX_BLOCK_ROWS; power *= 2) {
     const rounded = Math.ceil(firstOffset / power) * power;
     if (rounded >= firstOffset + rowCount) break;
     key = rounded;
@@ -35,14 +35,14 @@ export abstract class OffsetTable {
   abstract insert(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void;
   protected abstract remove(key: number): void;
   /** The entry with this key, if it holds the offset. The next call may overwrite the result. */
-  protected abstract probe(key: number, offset: number): Location | null;
+  protected abstract probe(key: number, offset: number): Entry | null;
 
   /** One probe where each entry is one record. The next call may overwrite the result. */
-  find(offset: number): Location | null {
+  find(offset: number): Entry | null {
     let found = this.probe(offset, offset);
     let below = offset;
     let above = offset;
-    for (let power = 2; found === null && power <= MAX_ENTRY_ROWS; power *= 2) {
+    for (let power = 2; found === null && power <= MAX_BLOCK_ROWS; power *= 2) {
       if (below % power !== 0) {
         below -= power / 2;
         found = this.probe(below, offset);

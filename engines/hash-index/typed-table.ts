@@ -2,19 +2,23 @@
 //
 //   first offset's low 32 bits | its high 21 bits, then the row count less 1 | position | length
 //
-// No entry is empty, so a length of 0 marks a free slot. The garbage collector never looks inside.
+// No block is empty, so a length of 0 marks a free slot. The garbage collector never looks inside.
 
 import { EngineError } from "../errors.ts";
-import { MAX_ENTRY_ROWS } from "./entry.ts";
-import { keyOf, type Location, OffsetTable } from "./offset-table.ts";
+import { MAX_BLOCK_ROWS } from "./block.ts";
+import { keyOf, type Entry, OffsetTable } from "./offset-table.ts";
 
 const SLOT_WORDS = 4;
 const HIGH = 1;
 const POSITION = 2;
 const LENGTH = 3;
-const COUNT_BITS = Math.log2(MAX_ENTRY_ROWS);
+const COUNT_BITS = Math.log2(MAX_BLOCK_ROWS);
 
-const MIN_SLOTS = 4;
+/** This many consecutive keys hash as one, so that a batch misses the processor's cache less. */
+const GROUP_BITS = 3;
+const GROUP_SLOTS = 2 ** GROUP_BITS;
+
+const MIN_SLOTS = 2 * GROUP_SLOTS;
 /** Word indexes must stay within a signed 32-bit integer. */
 const MAX_SLOTS = 2 ** 29;
 const MAX_LOAD = 0.75;
@@ -26,9 +30,9 @@ const FIBONACCI = 0x9e3779b9 | 0;
 
 export class TypedTable extends OffsetTable {
   #words = new Uint32Array(MIN_SLOTS * SLOT_WORDS);
-  #shift = 32 - Math.log2(MIN_SLOTS);
+  #shift = shiftFor(MIN_SLOTS);
   #count = 0;
-  readonly #found: Location = { firstOffset: 0, rowCount: 0, position: 0, sizeBytes: 0 };
+  readonly #found: Entry = { firstOffset: 0, rowCount: 0, position: 0, sizeBytes: 0 };
 
   get count(): number {
     return this.#count;
@@ -62,7 +66,7 @@ export class TypedTable extends OffsetTable {
     if (this.#count < MIN_LOAD * this.#slotCount) this.#resize(1.5 * this.#count);
   }
 
-  protected probe(key: number, offset: number): Location | null {
+  protected probe(key: number, offset: number): Entry | null {
     const words = this.#words;
     const at = this.#slotOf(key, offset);
     if (words[at + LENGTH] === 0) return null;
@@ -93,7 +97,8 @@ export class TypedTable extends OffsetTable {
 
   /** Slots are named by the index of their first word. A partition's keys differ in their low bits. */
   #homeOf(key: number): number {
-    return (Math.imul(key | 0, FIBONACCI) >>> this.#shift) * SLOT_WORDS;
+    const group = Math.imul(key >>> GROUP_BITS, FIBONACCI) >>> this.#shift;
+    return ((group << GROUP_BITS) | (key & (GROUP_SLOTS - 1))) * SLOT_WORDS;
   }
 
   /** From the key's home, the first slot that holds the offset or is free. */
@@ -121,11 +126,16 @@ export class TypedTable extends OffsetTable {
     while (count > MAX_LOAD * slotCount) slotCount *= 2;
     const old = this.#words;
     this.#words = allocateSlots(slotCount);
-    this.#shift = 32 - Math.log2(slotCount);
+    this.#shift = shiftFor(slotCount);
     for (let at = 0; at < old.length; at += SLOT_WORDS) {
       if (old[at + LENGTH] !== 0) copySlot(old, at, this.#words, this.#freeSlotFor(keyAt(old, at)));
     }
   }
+}
+
+/** Leaves as many of a hash's top bits as it takes to choose a group. */
+function shiftFor(slotCount: number): number {
+  return 32 - Math.log2(slotCount / GROUP_SLOTS);
 }
 
 function allocateSlots(slotCount: number): Uint32Array<ArrayBuffer> {
@@ -145,7 +155,7 @@ function firstOffsetAt(words: Uint32Array, at: number): number {
 }
 
 function rowCountAt(words: Uint32Array, at: number): number {
-  return (words[at + HIGH]! & (MAX_ENTRY_ROWS - 1)) + 1;
+  return (words[at + HIGH]! & (MAX_BLOCK_ROWS - 1)) + 1;
 }
 
 function keyAt(words: Uint32Array, at: number): number {

@@ -10,7 +10,7 @@ export class Bookmark implements CacheItem {
   readonly place: Place;
   readonly sizeBytes: number;
   reader: LogReader | null;
-  wasUsed = false;
+  chances = 0;
 
   constructor(offset: number, place: Place, reader: LogReader | null) {
     this.offset = offset;

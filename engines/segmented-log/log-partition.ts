@@ -65,15 +65,17 @@ export class LogPartition extends ChainPartition<LogSegment> {
   #readerAt(offset: number, maxRecords: number, maxBytes: number): LogReader {
     const segment = this.chain.segmentOf(offset);
     const bookmark = this.#bookmarks.find(offset);
-    if (bookmark?.place.segment !== segment) {
+    if (bookmark === null) {
       const reader = maxRecords === 1 ? this.#shared.lookupReader : new LogReader("fresh");
       reader.seek(segment, offset, maxRecords, maxBytes);
       return reader;
     }
     const waiting = this.#bookmarks.takeReader(bookmark);
-    if (waiting !== null) return waiting;
+    const isInSegment = bookmark.place.segment === segment;
+    if (isInSegment && waiting !== null) return waiting;
     const reader = new LogReader("fresh");
-    reader.resume(bookmark.place, offset, maxRecords, maxBytes);
+    if (isInSegment) reader.resume(bookmark.place, offset, maxRecords, maxBytes);
+    else reader.seek(segment, offset, maxRecords, maxBytes);
     return reader;
   }
 

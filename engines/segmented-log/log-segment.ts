@@ -61,9 +61,14 @@ export class LogSegment extends Segment {
 
   /** Opens a cursor on the batch that holds an offset, reading `extraBytes` beyond it too. */
   seek(cursor: BatchCursor, offset: number, extraBytes: number): void {
-    const { floor, ceiling, endPosition } = this.#spanOf(offset);
     const { window } = cursor;
     cursor.open(this);
+    if (offset === this.baseOffset) {
+      window.aheadBytes = this.meanBatchBytes + extraBytes;
+      cursor.moveTo(0, offset);
+      return;
+    }
+    const { floor, ceiling, endPosition } = this.#spanOf(offset);
     // Batches larger than the interval all have entries, so the ceiling is likely the batch itself.
     if (ceiling !== null && this.meanBatchBytes > this.#options.indexIntervalBytes) {
       window.aheadBytes = endPosition - ceiling.position + extraBytes;

@@ -1,7 +1,7 @@
 export interface CacheItem {
   readonly sizeBytes: number;
-  /** Set by the owner on every use and cleared by the cache: an item in use gets a second chance. */
-  wasUsed: boolean;
+  /** How often the clock's hand may pass before it evicts. The owner restores it on every use. */
+  chances: number;
   /** Tells the owner to let go of the item. */
   onEvicted(): void;
 }
@@ -59,8 +59,8 @@ export class ByteCache {
       const item = this.#hand.next().value;
       if (item === undefined) {
         this.#hand = this.#items.values();
-      } else if (item.wasUsed) {
-        item.wasUsed = false;
+      } else if (item.chances > 0) {
+        item.chances--;
       } else {
         this.remove(item);
         item.onEvicted();

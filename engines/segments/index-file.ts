@@ -15,6 +15,7 @@ import type { ByteCache, CacheItem } from "./byte-cache.ts";
 import {
   IndexOutline,
   type KeyBytes,
+  OUTLINE_CHANCES,
   PAGE_ENTRIES,
   readKey,
   VALUE_BYTES,
@@ -150,7 +151,7 @@ export class IndexFile {
 
   #page(pageNumber: number): Uint8Array {
     const page = this.#pages.get(pageNumber) ?? this.#loadPage(pageNumber);
-    page.wasUsed = true;
+    page.chances = 1;
     return page.bytes;
   }
 
@@ -165,7 +166,7 @@ export class IndexFile {
       throw corrupt(this.#reader.path, position, "the entries changed after they were checked");
     }
     const onEvicted = () => void this.#pages.delete(pageNumber);
-    const page = { bytes, sizeBytes, wasUsed: true, onEvicted };
+    const page = { bytes, sizeBytes, chances: 1, onEvicted };
     this.#pages.set(pageNumber, page);
     this.#home.cache.add(page);
     return page;
@@ -173,7 +174,7 @@ export class IndexFile {
 
   #checkedOutline(): IndexOutline {
     const outline = this.#outline ?? this.#check();
-    outline.wasUsed = true;
+    outline.chances = OUTLINE_CHANCES;
     return outline;
   }
 

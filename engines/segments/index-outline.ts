@@ -10,6 +10,9 @@ export const VALUE_BYTES = 4;
 /** An index file is read and cached in pages of this many entries. They leave no mark on disk. */
 export const PAGE_ENTRIES = 128;
 
+/** Losing an outline means reading its whole file again, so it outlasts pages in the cache. */
+export const OUTLINE_CHANCES = 4;
+
 export function readKey(bytes: Uint8Array, at: number, keyBytes: KeyBytes): number {
   return keyBytes === 4 ? readUint32(bytes, at) : readInt64(bytes, at);
 }
@@ -21,7 +24,7 @@ export function readKey(bytes: Uint8Array, at: number, keyBytes: KeyBytes): numb
 export class IndexOutline implements CacheItem {
   readonly firstKeys: number[] = [];
   readonly checksums: number[] = [];
-  wasUsed = true;
+  chances = OUTLINE_CHANCES;
   readonly onEvicted: () => void;
   readonly #keyBytes: KeyBytes;
   #entryCount = 0;

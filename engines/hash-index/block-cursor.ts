@@ -1,26 +1,34 @@
 import type { StoredRecord } from "../contract.ts";
 import { corrupt, type EngineError } from "../errors.ts";
-import { readUint32, readVarint, UINT56_BYTES, varintBytes } from "../records/integers.ts";
+import { crc32c } from "../records/crc32c.ts";
+import {
+  readUint32,
+  readUint56,
+  readVarint,
+  UINT56_BYTES,
+  varintBytes,
+} from "../records/integers.ts";
 import { NO_HEADERS, RowReader } from "../records/row.ts";
 import { type Extent, FileWindow } from "../segments/file-window.ts";
 import { MAX_BATCH_BYTES } from "../store/arguments.ts";
 import {
+  BLOCK_HEADER_BYTES,
   COUNT_AT,
   ENDS_BATCH,
-  ENTRY_HEADER_BYTES,
-  entryChecksum,
+  FIRST_OFFSET_AT,
   LENGTH_AT,
-  MAX_ENTRY_ROWS,
-} from "./entry.ts";
+  MAX_BLOCK_ROWS,
+  rowCountOf,
+} from "./block.ts";
 
 /**
- * Walks a data file's entries and their rows, and throws `CORRUPT` at the first that is not intact.
+ * Walks a data file's blocks and their rows, and throws `CORRUPT` at the first that is not intact.
  * With `fresh` buffers its records are views of what was read; with a `reused` one they are copies.
  */
-export class EntryCursor {
+export class BlockCursor {
   readonly window: FileWindow;
   readonly row = new RowReader();
-  /** The entry lies from here to `endPosition` in the file. */
+  /** The block lies from here to `endPosition` in the file. */
   position = 0;
   endPosition = 0;
   /** It holds the offsets from here up to `endOffset`. */
@@ -34,14 +42,14 @@ export class EntryCursor {
   /** These three are places in `window.bytes`. */
   #rowStart = 0;
   #nextRowStart = 0;
-  #entryEnd = 0;
+  #blockEnd = 0;
 
   constructor(buffers: "fresh" | "reused") {
     this.window = new FileWindow(buffers);
     this.#returnsViews = buffers === "fresh";
   }
 
-  /** Stands before the entry at a position. */
+  /** Stands before the block at a position. */
   open(extent: Extent, position: number, firstOffset: number): void {
     this.window.open(extent);
     this.#path = extent.file.path;
@@ -50,38 +58,29 @@ export class EntryCursor {
     this.nextOffset = firstOffset;
   }
 
-  nextEntry(): void {
-    const { window } = this;
-    this.position = this.endPosition;
-    let start = window.cover(this.position, ENTRY_HEADER_BYTES);
-    const sizeBytes = readUint32(window.bytes, start + LENGTH_AT);
-    if (sizeBytes <= ENTRY_HEADER_BYTES || sizeBytes > MAX_BATCH_BYTES) {
-      throw this.damage("no entry starts here");
+  nextBlock(): void {
+    const expectedOffset = this.endOffset;
+    this.#readBlock();
+    if (this.firstOffset !== expectedOffset) {
+      throw this.damage(`the block should start at offset ${expectedOffset}`);
     }
-    start = window.cover(this.position, sizeBytes);
-    const { bytes } = window;
-    const end = start + sizeBytes;
-    if (readUint32(bytes, start) !== entryChecksum(bytes, start, end, this.endOffset)) {
-      throw this.damage(`the checksum of the entry for offset ${this.endOffset} does not match`);
-    }
-    const countAndMark = (bytes[start + COUNT_AT]! << 8) | bytes[start + COUNT_AT + 1]!;
-    const rowCount = countAndMark & ~ENDS_BATCH;
-    if (rowCount === 0 || rowCount > MAX_ENTRY_ROWS) throw this.damage("the row count is wrong");
-    this.endsBatch = countAndMark >= ENDS_BATCH;
-    this.endPosition += sizeBytes;
-    this.firstOffset = this.endOffset;
-    this.nextOffset = this.endOffset;
-    this.endOffset += rowCount;
-    this.#nextRowStart = start + ENTRY_HEADER_BYTES;
-    this.#entryEnd = end;
   }
 
-  /** Parses the next row into `row`, going on to the next entry if need be. */
+  /** Reads the block that `open` stood before, and stands before the row of an offset in it. */
+  enterBlockAt(offset: number): void {
+    this.#readBlock();
+    if (offset < this.firstOffset || offset >= this.endOffset) {
+      throw this.damage(`the block should hold offset ${offset}`);
+    }
+    while (this.nextOffset < offset) this.nextRow();
+  }
+
+  /** Parses the next row into `row`, going on to the next block if need be. */
   nextRow(): void {
-    if (this.nextOffset === this.endOffset) this.nextEntry();
+    if (this.nextOffset === this.endOffset) this.nextBlock();
     this.#rowStart = this.#nextRowStart;
-    if (!this.row.parse(this.window.bytes, this.#rowStart, this.#entryEnd)) {
-      throw this.damage(`the entry has no valid row at offset ${this.nextOffset}`);
+    if (!this.row.parse(this.window.bytes, this.#rowStart, this.#blockEnd)) {
+      throw this.damage(`the block has no valid row at offset ${this.nextOffset}`);
     }
     this.#nextRowStart = this.row.end;
     this.nextOffset++;
@@ -94,6 +93,32 @@ export class EntryCursor {
 
   damage(problem: string): EngineError {
     return corrupt(this.#path, this.position, problem);
+  }
+
+  #readBlock(): void {
+    const { window } = this;
+    this.position = this.endPosition;
+    let start = window.cover(this.position, BLOCK_HEADER_BYTES);
+    const sizeBytes = readUint32(window.bytes, start + LENGTH_AT);
+    if (sizeBytes <= BLOCK_HEADER_BYTES || sizeBytes > MAX_BATCH_BYTES) {
+      throw this.damage("no block starts here");
+    }
+    start = window.cover(this.position, sizeBytes);
+    const { bytes } = window;
+    if (readUint32(bytes, start) !== crc32c(bytes, start + LENGTH_AT, start + sizeBytes)) {
+      throw this.damage("the block's checksum does not match");
+    }
+    const rowCount = rowCountOf(bytes, start);
+    if (rowCount === 0 || rowCount > Math.min(MAX_BLOCK_ROWS, sizeBytes / UINT56_BYTES)) {
+      throw this.damage("the block's row count is impossible");
+    }
+    this.endsBatch = (bytes[start + COUNT_AT]! & ENDS_BATCH) !== 0;
+    this.endPosition += sizeBytes;
+    this.firstOffset = readUint56(bytes, start + FIRST_OFFSET_AT);
+    this.nextOffset = this.firstOffset;
+    this.endOffset = this.firstOffset + rowCount;
+    this.#nextRowStart = start + BLOCK_HEADER_BYTES;
+    this.#blockEnd = start + sizeBytes;
   }
 
   /** Spares a scan the copies that `RowReader` makes. Null for a row with headers. */
