@@ -62,7 +62,6 @@ export class BlockReader {
   #block: Block | null = null;
   #at = 0;
   #end = 0;
-  #shared = 0;
 
   constructor() {
     this.#item.key = new Uint8Array(MAX_KEY_BYTES);
@@ -94,26 +93,41 @@ export class BlockReader {
     item.keyLength = keyLength;
     item.valueStart = at;
     item.valueLength = lengthPlusOne - 1;
-    this.#shared = shared;
     this.#at = end;
     return item;
   }
 
-  /** Moves from the block's start to the first entry at or after a key. */
+  /**
+   * Moves from the block's start to the first entry at or after a key. It rebuilds none of the keys
+   * that it passes, and needs only to know how far each agrees with the target.
+   */
   seek(target: Key): Item | null {
-    // The bytes that the last key, which was too low, has in common with the target.
+    const item = this.#item;
+    const bytes = item.value;
     let matched = 0;
-    for (let item = this.next(); item !== null; item = this.next()) {
-      // This key repeats the byte that made the last one too low.
-      if (this.#shared > matched) continue;
-      const { key, keyLength } = item;
-      const limit = Math.min(keyLength, target.length);
-      matched = this.#shared;
-      while (matched < limit && key[matched] === target[matched]) matched++;
-      if (matched < limit ? key[matched]! > target[matched]! : matched === target.length) {
-        return item;
+    for (let start = this.#at; start < this.#end; ) {
+      const shared = bytes[start]!;
+      const keyLength = shared + bytes[start + 1]!;
+      const lengthPlusOne = readVarint(bytes, start + 2);
+      // Where this key would start if it were stored whole.
+      const keyStart = start + 2 + varintBytes(lengthPlusOne) - shared;
+      // A key that shares more repeats the byte that made the last one too low.
+      if (shared <= matched) {
+        const limit = Math.min(keyLength, target.length);
+        matched = shared;
+        while (matched < limit && bytes[keyStart + matched] === target[matched]) matched++;
+        const isReached =
+          matched < limit ? bytes[keyStart + matched]! > target[matched]! : limit === target.length;
+        if (isReached) {
+          for (let index = 0; index < shared; index++) item.key[index] = target[index]!;
+          item.keyLength = shared;
+          this.#at = start;
+          return this.next();
+        }
       }
+      start = keyStart + keyLength + (lengthPlusOne === 0 ? 0 : lengthPlusOne - 1);
     }
+    this.#at = this.#end;
     return null;
   }
 }

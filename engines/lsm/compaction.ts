@@ -4,6 +4,7 @@ import { type LsmContext, MERGE_INPUT_BUFFERS } from "./context.ts";
 import type { Levels } from "./levels.ts";
 import { merge } from "./merging-source.ts";
 import { RangeSet } from "./range-set.ts";
+import { RunSource } from "./run-source.ts";
 import { RunWriter } from "./run-writer.ts";
 import type { SortedRun } from "./sorted-run.ts";
 import type { Table } from "./table.ts";
@@ -58,7 +59,7 @@ function mergeWriter(
   const bufferBytes = Math.floor((MERGE_INPUT_BUFFERS * context.transferBytes) / inputs.length);
   const sources = inputs.map((run) => {
     const buffer = { bytes: Buffer.allocUnsafeSlow(Math.min(bufferBytes, context.transferBytes)) };
-    return run.source((table) => new StreamedTableSource(table, buffer), null);
+    return new RunSource(run.tables, (table) => new StreamedTableSource(table, buffer), null);
   });
   return new RunWriter(context, {
     source: merge(sources),

@@ -7,13 +7,14 @@ import { compareKeys, type Key, type KeyRange, LOWEST_KEY } from "./keys.ts";
 import type { Levels } from "./levels.ts";
 import { MANIFEST_FILE, readManifest } from "./manifest.ts";
 import type { Memtable } from "./memtable.ts";
+import { SkipListSource } from "./skip-list.ts";
 import { DELETED } from "./source.ts";
 import type { Table } from "./table.ts";
 import { isTableFileName } from "./table-file.ts";
 import { StreamedTableSource } from "./table-source.ts";
 
 export function checkMemtable({ folder }: LsmContext, { entries }: Memtable): void {
-  const source = entries.source();
+  const source = new SkipListSource(entries);
   let previous: Key = LOWEST_KEY;
   for (let item = source.seek(previous); item !== null; item = source.next()) {
     if (item.compareTo(previous) <= 0) throw corrupt(folder.path, 0, "a memtable is out of order");

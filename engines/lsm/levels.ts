@@ -1,5 +1,6 @@
 import { corrupt } from "../errors.ts";
 import { FIRST_LOG_POINT, type LogPoint } from "../ordered/write-ahead-log.ts";
+import type { Folder } from "../store/folder.ts";
 import type { LsmContext } from "./context.ts";
 import type { KeyRange } from "./keys.ts";
 import { MANIFEST_FILE, readManifest, writeManifest } from "./manifest.ts";
@@ -42,9 +43,10 @@ export class Levels {
       const opened = tables.map((state) => new Table(context, state));
       return new SortedRun(level, opened);
     });
-    for (const { info } of this.tables()) {
+    for (const { info, sizeBytes } of this.tables()) {
       const name = tableFileName(info.number);
-      if (!tableNames.delete(name)) throw corrupt(folder.pathOf(name), 0, "the file is missing");
+      checkFileSize(folder, name, sizeBytes);
+      tableNames.delete(name);
     }
     // After a failed sync the manifest may be visible and yet not on the disk. So it is written
     // again before anything is removed on its word.
@@ -115,5 +117,14 @@ export class Levels {
       for (const table of tables) run.remove(table);
     }
     this.hasUncommittedChanges = true;
+  }
+}
+
+function checkFileSize(folder: Folder, name: string, sizeBytes: number): void {
+  const found = folder.stat(name);
+  if (found === null) throw corrupt(folder.pathOf(name), 0, "the file is missing");
+  if (found.sizeBytes !== sizeBytes) {
+    const position = Math.min(found.sizeBytes, sizeBytes);
+    throw corrupt(folder.pathOf(name), position, `the manifest gives it ${sizeBytes} bytes`);
   }
 }

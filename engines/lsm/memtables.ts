@@ -3,6 +3,7 @@ import type { LsmContext } from "./context.ts";
 import type { Levels } from "./levels.ts";
 import { Memtable } from "./memtable.ts";
 import { RunWriter } from "./run-writer.ts";
+import { SkipListSource } from "./skip-list.ts";
 import { TableCutter } from "./table-cutter.ts";
 
 export interface Flush {
@@ -48,7 +49,7 @@ export class Memtables {
     const { entries } = memtable;
     const levels = this.#levels;
     const writer = new RunWriter(this.#context, {
-      source: entries.source(),
+      source: new SkipListSource(entries),
       cutter: new TableCutter(this.#context, [], (range) => entries.bytesIn(range)),
       mayExistBelow: (key) => levels.runs.some((run) => run.tableAt(key) !== null),
       takeTableNumber: () => levels.takeTableNumber(),

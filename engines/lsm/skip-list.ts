@@ -85,48 +85,45 @@ export class SkipList {
   }
 
   get(key: Key): Item | null {
-    const item = this.#fill(this.#found, this.#ceiling(key));
+    const item = this.fill(this.#found, this.ceiling(key));
     return item?.compareTo(key) === 0 ? item : null;
   }
 
   keyBelow(bound: Key): Key | null {
-    return this.#fill(this.#found, this.#descend(bound, 0, bound.length, null))?.copyKey() ?? null;
+    return this.fill(this.#found, this.#descend(bound, 0, bound.length, null))?.copyKey() ?? null;
   }
 
   /** The bytes of the keys and values in a range. */
   bytesIn({ from, to }: KeyRange): number {
     const words = this.#words;
-    const end = this.#ceiling(to);
+    const end = this.ceiling(to);
     let bytes = 0;
-    for (let node = this.#ceiling(from); node !== end; node = words[node + LINKS]!) {
+    for (let node = this.ceiling(from); node !== end; node = words[node + LINKS]!) {
       bytes += words[node + KEY_LENGTH]! + Math.max(0, words[node + VALUE_LENGTH]!);
     }
     return bytes;
   }
 
-  source(): Source {
-    return new SkipList.#Source(this);
+  /** Stands `item` on a node. Null at the end. */
+  fill(item: Item, node: number): Item | null {
+    if (node === HEAD) return null;
+    item.key = this.#bytes;
+    item.keyStart = this.#words[node]!;
+    item.keyLength = this.#words[node + KEY_LENGTH]!;
+    item.value = this.#bytes;
+    item.valueStart = item.keyStart + item.keyLength;
+    item.valueLength = this.#words[node + VALUE_LENGTH]!;
+    return item;
   }
 
-  static readonly #Source = class implements Source {
-    readonly #list: SkipList;
-    readonly #item = new Item();
-    #node = HEAD;
+  /** The first node at or after a key. */
+  ceiling(key: Key): number {
+    return this.after(this.#descend(key, 0, key.length, null));
+  }
 
-    constructor(list: SkipList) {
-      this.#list = list;
-    }
-
-    seek(key: Key): Item | null {
-      this.#node = this.#list.#ceiling(key);
-      return this.#list.#fill(this.#item, this.#node);
-    }
-
-    next(): Item | null {
-      this.#node = this.#list.#words[this.#node + LINKS]!;
-      return this.#list.#fill(this.#item, this.#node);
-    }
-  };
+  after(node: number): number {
+    return this.#words[node + LINKS]!;
+  }
 
   #linkAtFinger(): number {
     const words = this.#words;
@@ -144,10 +141,6 @@ export class SkipList {
       this.#finger[level] = node;
     }
     return node;
-  }
-
-  #ceiling(key: Key): number {
-    return this.#words[this.#descend(key, 0, key.length, null) + LINKS]!;
   }
 
   /** Returns the last node below a key, and notes in `path` the last such node at each level. */
@@ -168,15 +161,24 @@ export class SkipList {
     const ownLength = this.#words[node + KEY_LENGTH]!;
     return compareBytes(this.#bytes, this.#words[node]!, ownLength, key, keyStart, keyLength);
   }
+}
 
-  #fill(item: Item, node: number): Item | null {
-    if (node === HEAD) return null;
-    item.key = this.#bytes;
-    item.keyStart = this.#words[node]!;
-    item.keyLength = this.#words[node + KEY_LENGTH]!;
-    item.value = this.#bytes;
-    item.valueStart = item.keyStart + item.keyLength;
-    item.valueLength = this.#words[node + VALUE_LENGTH]!;
-    return item;
+export class SkipListSource implements Source {
+  readonly #list: SkipList;
+  readonly #item = new Item();
+  #node = HEAD;
+
+  constructor(list: SkipList) {
+    this.#list = list;
+  }
+
+  seek(key: Key): Item | null {
+    this.#node = this.#list.ceiling(key);
+    return this.#list.fill(this.#item, this.#node);
+  }
+
+  next(): Item | null {
+    this.#node = this.#list.after(this.#node);
+    return this.#list.fill(this.#item, this.#node);
   }
 }

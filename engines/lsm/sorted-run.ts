@@ -1,15 +1,12 @@
-import { hide } from "./hiding-source.ts";
 import {
   compareKeys,
   firstEndingAfter,
   type Key,
   type KeyRange,
-  LOWEST_KEY,
   overlapping,
   rangeAt,
 } from "./keys.ts";
 import type { RangeSet } from "./range-set.ts";
-import type { Item, Source } from "./source.ts";
 import type { Table } from "./table.ts";
 
 /** Tables in key order that do not overlap, so that at most one of them can hold a key. */
@@ -75,49 +72,10 @@ export class SortedRun {
     return this.overlapping(range).reduce((total, table) => total + table.bytesIn(range), 0);
   }
 
-  /** The run without what its tables' range tombstones hide. It opens no table from `end` on. */
-  source(open: (table: Table) => Source, end: Key | null): Source {
-    return new RunSource(this.tables, open, end);
-  }
-
   #count({ sizeBytes, hiddenBytes, info }: Table, sign: 1 | -1): void {
     this.totals.sizeBytes += sign * sizeBytes;
     this.totals.hiddenBytes += sign * hiddenBytes;
     this.totals.entryCount += sign * info.entryCount;
     this.totals.deletedCount += sign * info.deletedCount;
-  }
-}
-
-class RunSource implements Source {
-  readonly #tables: readonly Table[];
-  readonly #open: (table: Table) => Source;
-  readonly #end: Key | null;
-  #position = -1;
-  #source: Source | null = null;
-
-  constructor(tables: readonly Table[], open: (table: Table) => Source, end: Key | null) {
-    this.#tables = tables;
-    this.#open = open;
-    this.#end = end;
-  }
-
-  seek(key: Key): Item | null {
-    return this.#seekFrom(firstEndingAfter(this.#tables, key), key);
-  }
-
-  next(): Item | null {
-    return this.#source!.next() ?? this.#seekFrom(this.#position + 1, LOWEST_KEY);
-  }
-
-  #seekFrom(first: number, key: Key): Item | null {
-    for (let position = first; position < this.#tables.length; position++) {
-      const table = this.#tables[position]!;
-      if (this.#end !== null && compareKeys(table.from, this.#end) >= 0) break;
-      if (position !== this.#position) this.#source = hide(this.#open(table), table.tombstones);
-      this.#position = position;
-      const item = this.#source!.seek(compareKeys(key, table.from) > 0 ? key : table.from);
-      if (item !== null) return item;
-    }
-    return null;
   }
 }

@@ -5,6 +5,9 @@ import { copyKey, type Key, LOWEST_KEY } from "./keys.ts";
 /** The `valueLength` of a point tombstone: an entry which says that its key was deleted. */
 export const DELETED = -1;
 
+/** The `valueLength` of a key whose table was not opened. A seek to that very key reads it. */
+export const UNREAD = -2;
+
 /** An entry or a point tombstone. Each source fills one item again and again. */
 export class Item implements Entry {
   key: Uint8Array = LOWEST_KEY;

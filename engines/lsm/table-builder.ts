@@ -10,6 +10,9 @@ import { type Key, LOWEST_KEY } from "./keys.ts";
 import { DELETED, type Item } from "./source.ts";
 import { CHECKSUM_BYTES, partChecksum, tableFileName, type TableInfo } from "./table-file.ts";
 
+/** A search steps through its block, so smaller entries count as this much towards filling one. */
+const MIN_ENTRY_BYTES = 32;
+
 /** Writes one table from items in key order. table-file.ts has the format. */
 export class TableBuilder {
   readonly #context: LsmContext;
@@ -23,6 +26,7 @@ export class TableBuilder {
   /** Where in the buffer the unfinished part starts. */
   #partStart = 0;
   #hashes = new Int32Array(256);
+  #blockEntries = 0;
   #entryCount = 0;
   #deletedCount = 0;
   #smallest: Key = LOWEST_KEY;
@@ -45,7 +49,11 @@ export class TableBuilder {
     if (item.valueLength === DELETED) this.#deletedCount++;
     this.#reserve(MAX_ENTRY_HEADER_BYTES + item.keyLength + item.valueLength);
     this.#bufferedBytes = this.#encoder.write(item, this.#buffer, this.#bufferedBytes);
-    if (this.#bufferedBytes - this.#partStart >= this.#context.options.blockBytes) this.#endBlock();
+    const fillBytes = Math.max(
+      this.#bufferedBytes - this.#partStart,
+      ++this.#blockEntries * MIN_ENTRY_BYTES,
+    );
+    if (fillBytes >= this.#context.options.blockBytes) this.#endBlock();
   }
 
   /** Syncs the file, but not its name. At least one item was added. */
@@ -81,6 +89,7 @@ export class TableBuilder {
     this.#endPart();
     this.#rows.push({ blockEnd: this.sizeBytes, lastKey: this.#encoder.lastKey() });
     this.#encoder.beginBlock();
+    this.#blockEntries = 0;
   }
 
   /** Returns the part's size in the file. */

@@ -6,8 +6,10 @@ import type { Levels } from "./levels.ts";
 import type { Memtable } from "./memtable.ts";
 import { merge } from "./merging-source.ts";
 import type { RangeSet } from "./range-set.ts";
+import { RunSource } from "./run-source.ts";
+import { SkipListSource } from "./skip-list.ts";
 import type { SortedRun } from "./sorted-run.ts";
-import { DELETED, type Item, type Source } from "./source.ts";
+import { DELETED, type Item, type Source, UNREAD } from "./source.ts";
 import type { Table } from "./table.ts";
 import { CachedTableSource } from "./table-source.ts";
 
@@ -28,10 +30,11 @@ export class TreeReader {
 
   cursor(from: Key, to: Key): Cursor {
     const end = copyKey(to, 0, to.length);
-    const sources = this.#levels.runs.map((run) => run.source(openCached, end));
+    const sources = this.#levels.runs.map((run) => new RunSource(run.tables, openCached, end));
     // From the oldest memtable on, since its range tombstones hide all that lies below it.
     const source = this.#memtables.reduceRight(
-      (older, { entries, tombstones }) => merge([entries.source(), hide(older, tombstones)]),
+      (older, { entries, tombstones }) =>
+        merge([new SkipListSource(entries), hide(older, tombstones)]),
       merge(sources),
     );
     return new LiveCursor(source, from, end);
@@ -126,6 +129,7 @@ class LiveCursor implements Cursor {
     let item = this.#hasStarted && this.#item !== null ? this.#source.next() : this.#item;
     this.#hasStarted = true;
     for (; item !== null && item.compareTo(this.#end) < 0; item = this.#source.next()) {
+      if (item.valueLength === UNREAD) item = this.#source.seek(item.copyKey())!;
       if (item.valueLength === DELETED) continue;
       this.#item = item;
       this.key = item.key;
