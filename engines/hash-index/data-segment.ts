@@ -57,18 +57,6 @@ export class DataSegment extends Segment {
     }
   }
 
-  adoptTail(fileBytes: number): void {
-    const extent = { file: this.file, sizeBytes: fileBytes };
-    this.#times.isTrimmed = false;
-    try {
-      for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
-        this.#addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
-      }
-    } catch (error) {
-      if (!isCorrupt(error)) throw error;
-    }
-  }
-
   seal(): void {
     this.#times.flush();
   }
@@ -89,6 +77,13 @@ export class DataSegment extends Segment {
       }
     }
     this.checkSummary(endOffset, Math.max(0, maxTimestamp));
+  }
+
+  protected adoptBatches(extent: Extent): void {
+    this.#times.isTrimmed = false;
+    for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
+      this.#addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
+    }
   }
 
   protected summarizeIndexes(): number[] {

@@ -1,4 +1,5 @@
 import type { BatchWriter } from "../records/kafka-batch-writer.ts";
+import type { Extent } from "../segments/file-window.ts";
 import type { Home } from "../segments/index-file.ts";
 import { isCorrupt, MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../segments/segment.ts";
 import { emptySummary, type SegmentSummary } from "../segments/side-file.ts";
@@ -91,18 +92,6 @@ export class LogSegment extends Segment {
     }
   }
 
-  adoptTail(fileBytes: number): void {
-    const extent = { file: this.file, sizeBytes: fileBytes };
-    this.#index.distrustFiles();
-    try {
-      for (const { header } of verifiedBatches(extent, this.sizeBytes, this.endOffset)) {
-        this.#addBatch(header.sizeBytes, header.recordCount, header.maxTimestamp);
-      }
-    } catch (error) {
-      if (!isCorrupt(error)) throw error;
-    }
-  }
-
   seal(): void {
     this.#index.seal();
   }
@@ -130,6 +119,13 @@ export class LogSegment extends Segment {
       endOffset = header.lastOffset + 1;
     }
     this.checkSummary(endOffset, maxTimestamp);
+  }
+
+  protected adoptBatches(extent: Extent): void {
+    this.#index.distrustFiles();
+    for (const { header } of verifiedBatches(extent, this.sizeBytes, this.endOffset)) {
+      this.#addBatch(header.sizeBytes, header.recordCount, header.maxTimestamp);
+    }
   }
 
   protected summarizeIndexes(): number[] {

@@ -50,6 +50,14 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     expect(cost(() => engine.sync()).syncs).toBe(0);
   });
 
+  test("a new partition's first sync covers its data, side file and names, and replaces nothing", () => {
+    const { engine, cost } = open();
+    engine.sync();
+    for (let index = 1; index <= 10; index++) fill(engine.partition("events", index), 1);
+    // The store's directory and its catalog take three syncs and one file for all of them.
+    expect(cost(() => engine.sync())).toMatchObject({ syncs: 10 * 3 + 3, filesCreated: 1 });
+  });
+
   test("deleteBefore touches the disk only to drop segments, and then syncs no data", () => {
     const { partition, cost, disk } = open(SMALL);
     fill(partition, 100);
@@ -106,10 +114,11 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
   test("a power cut at any call of recovery spares what was synced past the durable point", () => {
     const first = open();
     fill(first.partition, 5);
-    first.engine.sync();
-    fill(first.partition, 20);
-    first.engine.sync();
-    const killed = first.disk.afterKill();
+    first.engine.close();
+    const second = open({}, first.disk);
+    fill(second.partition, 20);
+    second.engine.sync();
+    const killed = second.disk.afterKill();
     const cuts = [];
     const cutBeforeEachCall = () => {
       for (let count = 0; count < 5; count++) cuts.push(killed.afterPowerCut("mixture"));

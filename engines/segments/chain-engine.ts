@@ -15,7 +15,7 @@ import { baseOffsetOf, isCorrupt, type Segment, type SegmentFormat } from "./seg
 import { SegmentChain } from "./segment-chain.ts";
 import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
 
-export interface ChainDesign<Own extends Segment> {
+interface ChainDesign<Own extends Segment> {
   format: SegmentFormat<Own>;
   makePartition(chain: SegmentChain<Own>): ChainPartition<Own>;
 }

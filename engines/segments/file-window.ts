@@ -3,7 +3,7 @@ import { copyBytes } from "../records/bytes.ts";
 import type { StoreFile } from "../store/store-file.ts";
 
 /** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
-export const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 const NO_BYTES = new Uint8Array(0);
 

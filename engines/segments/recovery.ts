@@ -10,7 +10,7 @@ import { checkLength, finishRewrite, isRedoFile, rewriteTail } from "./rewrite-t
 import { baseOffsetOf, type Segment, type SegmentFormat, segmentFileName } from "./segment.ts";
 import { emptySummary, type PartitionState, type SegmentSummary } from "./side-file.ts";
 
-export interface Recovered<Own extends Segment> {
+interface Recovered<Own extends Segment> {
   segments: Own[];
   /** Whether files were changed. Their bytes are then durable, but their names are not. */
   wasRepaired: boolean;

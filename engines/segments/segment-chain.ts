@@ -32,6 +32,8 @@ export class SegmentChain<Own extends Segment> {
   #endOffsets: number[] = [];
   #runningMaxima: number[] = [];
   #hasUnsyncedNames = false;
+  /** Whether the side file and the first segment have not been synced since they were created. */
+  #isNew = false;
 
   static create<Own extends Segment>(
     home: Home,
@@ -41,14 +43,14 @@ export class SegmentChain<Own extends Segment> {
     startOffset: number,
   ): SegmentChain<Own> {
     const state = { name, startOffset, summaries: [emptySummary(startOffset, format.extraCount)] };
-    // Unsynced, this only has to outlive a killed process. The first checkpoint replaces it.
+    // It may be torn, but until the catalog lists the partition that only means it never existed.
     const bytes = encodeSideFile(state);
     const sideFile = home.folder.file(SIDE_FILE, "create");
     sideFile.write(bytes, 0, bytes.length, 0);
     sideFile.close();
     const first = createSegment(home, format, startOffset);
     const chain = new SegmentChain(home, format, catalog, state, [first]);
-    chain.#hasUnsyncedNames = true;
+    chain.#isNew = true;
     return chain;
   }
 
@@ -151,24 +153,37 @@ export class SegmentChain<Own extends Segment> {
   sync(): void {
     const lagBytes = this.active.sizeBytes - this.#recorded.summaries.at(-1)!.sizeBytes;
     const hasStartMoved = this.startOffset !== this.#recorded.startOffset;
-    if (this.#hasUnsyncedNames || hasStartMoved || lagBytes > CHECKPOINT_BYTES) this.#checkpoint();
-    else this.active.sync();
+    if (this.#hasUnsyncedNames || hasStartMoved || lagBytes > CHECKPOINT_BYTES) {
+      this.#checkpoint();
+      return;
+    }
+    this.active.sync();
+    if (this.#isNew) {
+      const sideFile = this.home.folder.file(SIDE_FILE, "write");
+      sideFile.sync();
+      sideFile.close();
+      this.#syncNames();
+    }
   }
 
   shutDown(): void {
     this.active.seal();
-    if (this.#hasUnsyncedNames || !isDeepStrictEqual(this.#state(), this.#recorded)) {
-      this.#checkpoint();
-    }
+    if (isDeepStrictEqual(this.#state(), this.#recorded)) this.sync();
+    else this.#checkpoint();
   }
 
   #checkpoint(): void {
     // Data and names must last before the side file that promises them does.
     for (const segment of this.segments) segment.sync();
     const state = this.#state();
-    if (this.#hasUnsyncedNames) this.home.folder.sync();
-    this.#hasUnsyncedNames = false;
+    if (this.#hasUnsyncedNames || this.#isNew) this.#syncNames();
     this.#record(state);
+  }
+
+  #syncNames(): void {
+    this.home.folder.sync();
+    this.#hasUnsyncedNames = false;
+    this.#isNew = false;
   }
 
   #state(): PartitionState {

@@ -1,5 +1,6 @@
 import { corrupt, EngineError } from "../errors.ts";
 import type { StoreFile } from "../store/store-file.ts";
+import type { Extent } from "./file-window.ts";
 import type { Home } from "./index-file.ts";
 import type { SegmentSummary } from "./side-file.ts";
 
@@ -57,8 +58,6 @@ export abstract class Segment {
     this.syncedBytes = summary.sizeBytes;
   }
 
-  /** Grows over the intact batches between `sizeBytes` and `fileBytes`, up to the first bad one. */
-  abstract adoptTail(fileBytes: number): void;
   /** Completes and writes the indexes, when the segment rolls or the store closes. */
   abstract seal(): void;
   /** Gives up the indexes' memory and descriptors, without writing. */
@@ -66,11 +65,22 @@ export abstract class Segment {
   /** Reads all data, and throws `CORRUPT` unless the summary and the indexes agree with it. */
   abstract check(): void;
   abstract get indexBytes(): number;
+  /** Grows over the batches from `sizeBytes` on, and throws `CORRUPT` at the first bad one. */
+  protected abstract adoptBatches(extent: Extent): void;
   /** Writes the indexes, and returns the `extras` that describe them. */
   protected abstract summarizeIndexes(): number[];
 
   get meanRecordBytes(): number {
     return this.sizeBytes / (this.endOffset - this.baseOffset);
+  }
+
+  /** Takes in what lies past the durable point, where a bad batch is only the end of the log. */
+  adoptTail(fileBytes: number): void {
+    try {
+      this.adoptBatches({ file: this.file, sizeBytes: fileBytes });
+    } catch (error) {
+      if (!isCorrupt(error)) throw error;
+    }
   }
 
   summarize(): SegmentSummary {
