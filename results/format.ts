@@ -30,7 +30,7 @@ function scaled(value: number, step: number, suffixes: readonly string[]): strin
   let rest = value;
   let power = 0;
   // Rounding first keeps 999,960 from becoming "1,000k".
-  while (Number(rest.toPrecision(3)) >= step && power < suffixes.length - 1) {
+  while (Math.max(rest, Number(rest.toPrecision(3))) >= step && power < suffixes.length - 1) {
     rest /= step;
     power++;
   }

@@ -1,5 +1,5 @@
 import { InputError } from "../../workloads/input-error.ts";
-import { parseCount, parseMilliseconds } from "../../workloads/quantities.ts";
+import { parseCount, parseDuration } from "../../workloads/quantities.ts";
 
 const MOST_TRIALS = 1000;
 /** Node's timers end here. */
@@ -56,14 +56,14 @@ export function readRunFlags(flags: RunFlags): RunSettings {
     engines,
     set,
     durationMs:
-      duration === null ? null : number("--duration", duration, parseMilliseconds, 1, Infinity),
+      duration === null ? null : number("--duration", duration, parseDuration, 1, Infinity),
     repeat,
     seed,
     dataDir,
     out: single("--out", flags.out),
     timeoutMs: Math.min(
       LONGEST_TIMEOUT_MS,
-      number("--timeout", flags.timeout, parseMilliseconds, 1, Infinity),
+      number("--timeout", flags.timeout, parseDuration, 1, Infinity),
     ),
     command: words.flat().map(quoteForShell).join(" "),
   };

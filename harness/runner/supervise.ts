@@ -66,7 +66,7 @@ export async function superviseTrial(
   try {
     const [code, killedBy] = (await once(child, "close")) as [number | null, string | null];
     const ending = killedBy === null ? `exited with code ${code}` : `was killed by ${killedBy}`;
-    const complaint = /^.*error.*$/im.exec(errorText)?.[0].trim();
+    const complaint = /^(FATAL ERROR|\w*Error)\b.*$/m.exec(errorText)?.[0].trim();
     return outcome ?? fail(`its process ${ending}${complaint ? `: ${complaint}` : ""}`);
   } catch (error) {
     return fail(`its process could not be started: ${String(error)}`);

@@ -49,7 +49,8 @@ export class Pace {
 
   /** When the last of the next `count` arrives. NaN flat out, where nothing is ever early or late. */
   dueAt(count: number): number {
-    return this.isFixedRate ? (this.done + count) * this.#msEach : Number.NaN;
+    if (!this.isFixedRate) return Number.NaN;
+    return Math.min(this.#durationMs, (this.done + count) * this.#msEach);
   }
 
   /** For `Client.nextDueAt`, with operations of up to `count`. */

@@ -5,16 +5,16 @@ import type { Phase, Produce } from "../../../workloads/workload.ts";
 /** Of the phase's time. The rest is spent holding a rate, and is what the phase's numbers cover. */
 const SEARCH_SHARE = 0.6;
 const STEPS = 8;
-/** Flat out over so short a time can flatter an engine or wrong it, so the search looks above it too. */
+/** One short step can wrong an engine, so the search looks above what any step suggests. */
 const HEADROOM = 1.25;
-/** A step counts as sustained if it ends, deferred work included, no more than this share late. */
-const TOLERANCE = 0.05;
 /** At its very limit an engine's queue never empties, and its latency says nothing. */
 const HOLD_SHARE = 0.9;
 
 export interface Step {
   appendedRecords: number;
-  elapsedMs: number;
+  /** The time not spent waiting for work to come due, deferred work included. */
+  busyMs: number;
+  /** Whether everything that came due was done. */
   isComplete: boolean;
 }
 
@@ -32,19 +32,24 @@ export async function searchRate(
     produce: { ...produce, records: null, rate },
   });
 
-  const flatOut = await runStep(at("max", stepMs));
   let sustained = 0;
-  let tooHigh = HEADROOM * achievedRate(flatOut);
+  let tooHigh = HEADROOM * capacityIn(await runStep(at("max", stepMs)));
+  let hasFailed = false;
   let rate = tooHigh / 2;
   for (let number = 1; number < STEPS; number++) {
     const step = await runStep(at(rate, stepMs));
-    const keptUp = step.isComplete && step.elapsedMs <= stepMs * (1 + TOLERANCE);
-    if (keptUp) sustained = rate;
-    else tooHigh = rate;
+    // A queue stays bounded when the work fits in the time, wherever in the step a stall falls.
+    if (step.isComplete && step.busyMs <= stepMs) {
+      sustained = rate;
+      if (!hasFailed) tooHigh = Math.max(tooHigh, HEADROOM * capacityIn(step));
+    } else {
+      tooHigh = rate;
+      hasFailed = true;
+    }
     rate = (sustained + tooHigh) / 2;
     // Lower rates mean smaller batches, so the limit can lie far below flat out. Until some rate
     // has held, what the engine did manage is a better guide than halving.
-    if (sustained === 0) rate = Math.min(rate, achievedRate(step) / 2);
+    if (sustained === 0) rate = Math.min(rate, capacityIn(step) / 4);
   }
   const sustainableRate = sustained > 0 ? sustained : rate;
   return {
@@ -53,7 +58,7 @@ export async function searchRate(
   };
 }
 
-/** Never zero, from which a search could not rise again. */
-function achievedRate({ appendedRecords, elapsedMs }: Step): number {
-  return (Math.max(1, appendedRecords) * 1000) / elapsedMs;
+/** Records a second of work. Never zero, from which a search could not rise again. */
+function capacityIn({ appendedRecords, busyMs }: Step): number {
+  return (Math.max(1, appendedRecords) * 1000) / Math.max(busyMs, 0.001);
 }

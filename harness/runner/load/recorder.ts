@@ -57,7 +57,8 @@ export class Recorder {
 
   waitUntil(timeMs: number): void {
     const before = this.now();
-    this.#clock.waitUntil(this.#origin + timeMs);
+    // A nanosecond more, so that rounding cannot leave the stopwatch just short of the time.
+    this.#clock.waitUntil(this.#origin + timeMs + 1e-6);
     this.waitedMs += this.now() - before;
   }
 

@@ -6,6 +6,7 @@ const WRITE_MS = 250;
 const READ_MS = 80;
 /** Enough for a small cache to fill and turn over, and little enough to sync quickly. */
 const WRITE_BYTES = 16 * 2 ** 20;
+const MOST_LOOKUPS = 50_000;
 const READ_PASSES = 3;
 
 /**
@@ -29,7 +30,11 @@ export function rehearsalOf(workload: Workload): Phase[] {
       consume: phase.consume.map((consume) =>
         produce === null ? { ...consume, from: "start" } : consume,
       ),
-      lookups: phase.lookups.map((lookups) => ({ ...lookups, rate: "max" })),
+      lookups: phase.lookups.map((lookups) => ({
+        ...lookups,
+        rate: "max",
+        count: Math.min(lookups.count ?? Infinity, MOST_LOOKUPS),
+      })),
     };
     // One pass over so little data ends before the compiler has taken notice.
     const onlyScans = produce === null && phase.consume.length > 0;

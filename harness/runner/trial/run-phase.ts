@@ -83,10 +83,11 @@ async function searchIfAsked(bench: Bench, phase: Phase, number: number) {
   if (phase.produce?.rate !== "search") return null;
   const search = await searchRate(phase, phase.produce, async (step) => {
     const recorder = bench.newRecorder();
-    const { elapsedMs, marks } = await bench.run(step, number, recorder);
+    const { elapsedMs } = await bench.run(step, number, recorder);
     recorder.digest();
     const appendedRecords = recorder.totals.get("append")?.completed ?? 0;
-    return { appendedRecords, elapsedMs, isComplete: marks.length === 0 };
+    const isComplete = [...recorder.totals.values()].every(({ missed }) => missed === 0);
+    return { appendedRecords, busyMs: elapsedMs - recorder.waitedMs, isComplete };
   });
   await bench.engine.sync();
   return search;
