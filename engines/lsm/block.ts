@@ -7,7 +7,6 @@
 
 import { corrupt } from "../errors.ts";
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { copyBytes } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { copyKey, type Key } from "./keys.ts";
 import { Item } from "./source.ts";
@@ -17,6 +16,9 @@ export const MAX_ENTRY_HEADER_BYTES = 6;
 export class BlockEncoder {
   readonly #lastKey = new Uint8Array(MAX_KEY_BYTES);
   #lastKeyLength = 0;
+  #source: Uint8Array | null = null;
+  #sourceBuffer: ArrayBufferLike = new ArrayBuffer(0);
+  #sourceOffset = 0;
 
   lastKey(): Key {
     return copyKey(this.#lastKey, 0, this.#lastKeyLength);
@@ -43,8 +45,21 @@ export class BlockEncoder {
     }
     this.#lastKeyLength = keyLength;
     if (valueLength <= 0) return at;
-    copyBytes(item.value, item.valueStart, valueLength, target, at);
+    this.#copyValue(item, target, at);
     return at + valueLength;
+  }
+
+  /** Asking an array for its buffer costs a third of the copy, and the array seldom changes. */
+  #copyValue({ value, valueStart, valueLength }: Item, target: Uint8Array, at: number): void {
+    if (value !== this.#source) {
+      this.#source = value;
+      this.#sourceBuffer = value.buffer;
+      this.#sourceOffset = value.byteOffset;
+    }
+    target.set(
+      new Uint8Array(this.#sourceBuffer, this.#sourceOffset + valueStart, valueLength),
+      at,
+    );
   }
 }
 

@@ -27,7 +27,7 @@ import { CHECKSUM_BYTES } from "./table-file.ts";
 
 export const MANIFEST_FILE = "manifest";
 
-export interface Manifest {
+interface Manifest {
   logPoint: LogPoint;
   nextTableNumber: number;
   runs: readonly { level: number; tables: readonly TableState[] }[];

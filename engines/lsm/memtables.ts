@@ -6,7 +6,7 @@ import { RunWriter } from "./run-writer.ts";
 import { SkipListSource } from "./skip-list.ts";
 import { TableCutter } from "./table-cutter.ts";
 
-export interface Flush {
+interface Flush {
   memtable: Memtable;
   writer: RunWriter;
   /** Where the write-ahead log goes on after this memtable. Null during recovery. */

@@ -6,7 +6,7 @@ import { Table } from "./table.ts";
 import { TableBuilder } from "./table-builder.ts";
 import type { TableCutter } from "./table-cutter.ts";
 
-export interface RunInput {
+interface RunInput {
   source: Source;
   cutter: TableCutter;
   /** Whether an older table may hold a key. If none does, its tombstone has done its work. */

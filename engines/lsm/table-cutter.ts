@@ -1,6 +1,6 @@
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import type { LsmContext } from "./context.ts";
-import { type Key, type KeyRange, LOWEST_KEY } from "./keys.ts";
+import { compareKeys, type Key, type KeyRange, LOWEST_KEY } from "./keys.ts";
 import type { Item } from "./source.ts";
 
 /**
@@ -17,6 +17,8 @@ export class TableCutter {
   #passedFences = 0;
   #seriesEnd: Key = LOWEST_KEY;
   #isSeriesLong = false;
+  /** The next fence or the series' end, so that most items cost one comparison. */
+  #nextBoundary: Key = LOWEST_KEY;
 
   /** No table may span a fence. They ascend. `bytesIn` estimates how much input a range holds. */
   constructor(context: LsmContext, fences: readonly Key[], bytesIn: (range: KeyRange) => number) {
@@ -27,16 +29,21 @@ export class TableCutter {
 
   /** Must see every item that is written, in order. */
   cutsBefore(item: Item): boolean {
-    const fences = this.#fences;
-    let cuts = false;
-    while (this.#passedFences < fences.length && item.compareTo(fences[this.#passedFences]!) > 0) {
-      this.#passedFences++;
-      cuts = true;
+    if (item.compareTo(this.#nextBoundary) <= 0) return false;
+    const fencesBefore = this.#passedFences;
+    let fence = this.#fences[fencesBefore];
+    while (fence !== undefined && item.compareTo(fence) > 0) {
+      fence = this.#fences[++this.#passedFences];
     }
-    if (item.compareTo(this.#seriesEnd) <= 0) return cuts;
-    const wasLong = this.#isSeriesLong;
-    this.#enterSeries(item.copyKey());
-    return cuts || wasLong || this.#isSeriesLong;
+    let cuts = this.#passedFences > fencesBefore;
+    if (item.compareTo(this.#seriesEnd) > 0) {
+      const wasLong = this.#isSeriesLong;
+      this.#enterSeries(item.copyKey());
+      cuts ||= wasLong || this.#isSeriesLong;
+    }
+    const isFenceFirst = fence !== undefined && compareKeys(fence, this.#seriesEnd) < 0;
+    this.#nextBoundary = isFenceFirst ? fence! : this.#seriesEnd;
+    return cuts;
   }
 
   #enterSeries(from: Key): void {

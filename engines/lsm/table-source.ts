@@ -52,7 +52,7 @@ export class CachedTableSource extends TableSource {
 }
 
 /** Memory that one table after another is read into. */
-export interface StreamBuffer {
+interface StreamBuffer {
   bytes: Buffer;
 }
 

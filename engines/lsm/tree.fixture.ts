@@ -11,7 +11,7 @@ import type { LsmOptions } from "./context.ts";
 import { lsmEngine } from "./definition.ts";
 import { LsmTree } from "./lsm-tree.ts";
 
-export const DIR = "/store";
+const DIR = "/store";
 export const VALUE_BYTES = 100;
 
 export const TINY = {
