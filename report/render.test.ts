@@ -50,10 +50,14 @@ it("keeps each workload's numbers in its own section", async () => {
   expect(second).toContain("777");
 });
 
-it("sets an engine's terms under every figure and over its column", async () => {
+it("sets an engine's terms under every group of figures, in every spec and over its column", async () => {
   const run = oneEngine();
   run.engines[0].terms = ["no checksums"];
   const page = await renderReport(run);
-  const captions = page.match(/<figcaption>.*?<\/figcaption>|<thead>.*?<\/thead>/g);
-  expect(captions.filter((caption) => !caption.includes("no checksums"))).toEqual([]);
+  const groups = page.split('<div class="figures">').slice(1);
+  const captions = groups.map((group) => /<figcaption>.*?<\/figcaption>/.exec(group)[0]);
+  const specs = page.match(/<\/figcaption><script.*?<\/script>/gs);
+  const places = [...captions, ...specs, ...page.match(/<thead>.*?<\/thead>/g)];
+  expect(specs.length).toBeGreaterThan(captions.length);
+  expect(places.filter((text) => !text.includes("no checksums"))).toEqual([]);
 });

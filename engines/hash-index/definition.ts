@@ -23,6 +23,7 @@ export const hashIndexEngine = defineEngine({
   summary: "Append-only files, and a hash table in memory with an entry for every record",
   formatVersion: 1,
   options: HASH_OPTIONS,
+  terms: ["its hash table is outside the cache budget"],
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024 },
   open(store, options) {
     const shared = sharedByPartitions(options);

@@ -31,7 +31,6 @@ export function describeRun(run: Run, found: { workload: string; sentences: stri
       bullets(sentences),
     ];
   });
-  const terms = run.engines.flatMap(({ id, terms: each }) => each.map((term) => `${id}: ${term}`));
   const failures = run.trials
     .filter(({ status }) => status === "failed")
     .map(
@@ -39,7 +38,6 @@ export function describeRun(run: Run, found: { workload: string; sentences: stri
         `${workload}, ${engine}, trial ${number}: ${reason}`,
     );
   const sections: [string, string[]][] = [
-    ["Unequal terms", terms],
     ["Warnings", run.warnings.map(describeWarning)],
     ["Failed trials", failures],
   ];

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
@@ -11,6 +12,8 @@ import {
 } from "./trial-task.ts";
 
 const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
+/** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
+const HELPER_THREADS = Math.min(4, Math.max(1, availableParallelism() - 1));
 const KEPT_ERROR_CHARACTERS = 8000;
 
 export interface Supervision {
@@ -30,7 +33,7 @@ export async function superviseTrial(
   // A trial uses no network, and loading extra certificates would slow every start.
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   // Detached, so that Ctrl-C reaches only the run, which then knows why the trial ended.
-  const child = spawn(process.execPath, ["--expose-gc", program], {
+  const child = spawn(process.execPath, [`--v8-pool-size=${HELPER_THREADS}`, program], {
     env,
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,

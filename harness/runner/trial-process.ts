@@ -5,7 +5,7 @@ import { rmSync, writeSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
-import { openEngine } from "../../engines/registry.ts";
+import { ENGINES, openEngine } from "../../engines/registry.ts";
 import { BASELINES } from "./baselines.ts";
 import { fitsOnDisk } from "./disk-space.ts";
 import { WrongAnswer } from "./load/answers.ts";
@@ -15,6 +15,7 @@ import { runTrial } from "./trial/run-trial.ts";
 import { MESSAGE_DESCRIPTOR, type TrialMessage, type TrialTask } from "./trial-task.ts";
 
 const QUIET_MS = 100;
+const REHEARSAL_CACHE_BYTES = 2 ** 20;
 
 const task = (await json(process.stdin)) as TrialTask;
 let activity = "starting";
@@ -52,8 +53,25 @@ function contenderFor({ design, options }: TrialTask): Contender {
   if (baseline !== undefined) return { isBaseline: true, open: (site) => baseline.open(site) };
   return {
     isBaseline: false,
-    open: ({ dir, disk, onEvent }) => openEngine(design, { ...options, dir, disk, onEvent }),
+    open: ({ dir, disk, onEvent, isRehearsal }) =>
+      openEngine(design, {
+        ...(isRehearsal ? withSmallCache(design, options) : options),
+        dir,
+        disk,
+        onEvent,
+      }),
   };
+}
+
+/** Leaves out the options that scale with the cache, so that they shrink with it. */
+function withSmallCache(design: string, options: TrialTask["options"]): TrialTask["options"] {
+  const table = ENGINES.find(({ name }) => name === design)?.options ?? {};
+  const fixed = Object.entries(options).filter(([name]) => {
+    const spec = table[name];
+    return spec?.kind !== "bytes" || typeof spec.default !== "function";
+  });
+  const cacheBytes = Math.min(Number(options.cacheBytes), REHEARSAL_CACHE_BYTES);
+  return { ...Object.fromEntries(fixed), cacheBytes };
 }
 
 /** Written synchronously, because a trial never returns to the event loop. */

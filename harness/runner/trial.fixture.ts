@@ -50,7 +50,7 @@ export function hooked(contender, hooks) {
     isBaseline: contender.isBaseline,
     async open(site) {
       const engine = await contender.open(site);
-      if (site.dir.endsWith("rehearsal")) return engine;
+      if (site.isRehearsal) return engine;
       const partition = engine.partition.bind(engine);
       engine.partition = (...args) =>
         wrap(partition(...args), ["append", "read", "offsetForTime", "deleteBefore"]);

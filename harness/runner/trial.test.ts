@@ -133,9 +133,16 @@ test("amplification is bytes through the disk over key and value bytes", async (
   expect(write.figure(null, "space_amplification")).toBe(write.figure(null, "disk_bytes") / 1e5);
   expect(read.figure(null, "read_amplification")).toBe(read.figure(null, "bytes_read") / 1e5);
   expect(read.figure(null, "read_amplification")).toBeGreaterThan(1);
+  expect(write.figure(null, "bytes_read")).toBe(0);
   // A ratio over nothing is no data.
   expect(read.figure(null, "write_amplification")).toBeNull();
   expect(empty.figure(null, "space_amplification")).toBeNull();
+});
+
+test("memory is what the engine held while it worked, not what is left after the final sync", async () => {
+  const workload = { phases: [{ name: "write", produce: 5000 }] };
+  const { write } = await trialOf(workload, realEngine("segmented-log", { segmentBytes: 100_000 }));
+  expect(write.figure(null, "engine_memory")).toBeGreaterThan(0);
 });
 
 test("a group goes on from where it stopped in an earlier phase", async () => {
@@ -176,6 +183,7 @@ describe("a cold cache", () => {
 
 test.each(listPresets().map(({ name }) => name))("the %s preset runs", async (name) => {
   const set = name === "tail" ? ["duration=200ms"] : ["records=5k"];
+  if (["tour", "lookup", "steady-state"].includes(name)) set.push("lookups=200");
   const { workload } = loadWorkload(name, { set });
   const phases = await trialOf(workload, realEngine("segmented-log"));
   const measured = workload.phases.filter((phase) => phase.measured).map((phase) => phase.name);

@@ -17,6 +17,8 @@ export const LIVE_SIGNAL = "isLive";
 export interface Figure {
   title: string;
   caption: string;
+  /** Sentences on where its engines' terms differ. The description ends with them. */
+  terms: string[];
   spec: TopLevelSpec;
 }
 
@@ -78,13 +80,14 @@ const CONFIG: Config = {
 };
 
 export function figure(heading: Heading, engines: readonly StyledEngine[], body: Panel): Figure {
-  const caption = [heading.caption, ...termsOf([...engines])].join(" ").trim();
+  const terms = termsOf([...engines]);
+  const description = [heading.caption, ...terms].join(" ").trim();
   const title = {
     text: wrap(heading.title, FIGURE_WIDTH, TITLE_SIZE, true),
     subtitle: wrap(heading.subtitle, FIGURE_WIDTH, LABEL_SIZE),
     frame: "bounds" as const,
   };
   const params = [{ name: LIVE_SIGNAL, value: false }];
-  const spec = { ...body, title, description: caption, params, config: CONFIG } as TopLevelSpec;
-  return { title: heading.title, caption, spec };
+  const spec = { ...body, title, description, params, config: CONFIG } as TopLevelSpec;
+  return { title: heading.title, caption: heading.caption, terms, spec };
 }

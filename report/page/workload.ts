@@ -46,10 +46,15 @@ async function group(name: string, note: string, figures: Figure[]): Promise<Htm
 ${drawn.length > 0 ? html`<div class="figures">${drawn}</div>` : html`<p class="none">No data.</p>`}`;
 }
 
-async function figureElement({ title, caption, spec }: Figure): Promise<Html> {
+async function figureElement(
+  { title, caption, terms, spec }: Figure,
+  place: number,
+): Promise<Html> {
+  // Once for each group of figures is enough.
+  const text = [caption, ...(place === 0 ? terms : [])].join(" ");
   return html`<figure>
 <div class="chart" role="img" aria-label="${title}">${new Html(await toSvg(spec))}</div>
-<figcaption>${caption}</figcaption>${embeddedJson(spec)}
+<figcaption>${text}</figcaption>${embeddedJson(spec)}
 </figure>`;
 }
 

@@ -7,12 +7,12 @@ partitions: 8
 valueBytes: { min: 50, max: 150 }
 keys: { count: 10k, bytes: 16, distribution: zipf }
 timestamps: { disorder: 1%, maxDelay: 100ms }
-cacheBytes: 8MiB
+cacheBytes: 4MiB
 engineOptions:
   segmented-log: { segmentBytes: 512KiB }
   hash-index: { segmentBytes: 512KiB }
 
-records: 400k # in each phase
+records: 240k # in each phase
 batch: 100
 groups: 2
 lookups: { offset: 20k, time: 5k }
@@ -26,4 +26,4 @@ phases:
     produce: true
     consume: { from: end }
     lookup: [offset, time]
-    retention: { bytes: 4.5MiB, everyRecords: 10k }
+    retention: { bytes: 2.5MiB, everyRecords: 10k }

@@ -5,12 +5,12 @@
 description: Append, both lookups, a scan and retention, one after another
 partitions: 8
 valueBytes: 100
-cacheBytes: 8MiB
+cacheBytes: 4MiB
 engineOptions:
   segmented-log: { segmentBytes: 512KiB }
   hash-index: { segmentBytes: 512KiB }
 
-records: 400k
+records: 240k
 batch: 100
 lookups: { offset: 20k, time: 10k }
 

@@ -12,6 +12,11 @@ export const OPERATION_CODES = Object.fromEntries(
   OPERATIONS.map((operation, code) => [operation, code]),
 ) as Record<Operation, number>;
 
+/** Filled now, so that no page of it is first touched while timing. */
+export function makeSampleArray(): Float64Array {
+  return new Float64Array(SAMPLE_CAPACITY * SAMPLE_FIELDS).fill(0);
+}
+
 export class OperationTotals {
   /** Records or lookups. */
   completed = 0;
@@ -38,12 +43,14 @@ export class Recorder {
   /** When the current call on the engine began; its events are placed there. */
   callStartedAt = 0;
   readonly #clock: Clock;
-  readonly #samples = new Float64Array(SAMPLE_CAPACITY * SAMPLE_FIELDS).fill(0);
+  readonly #samples: Float64Array;
   #used = 0;
   #origin = 0;
 
-  constructor(clock: Clock) {
+  /** One recorder after another can use the same `samples`. */
+  constructor(clock: Clock, samples: Float64Array) {
     this.#clock = clock;
+    this.#samples = samples;
   }
 
   start(): void {
@@ -101,6 +108,17 @@ export class Recorder {
       this.timeline.addOperation(operation, endedAt, latencyMs, completed);
     }
     this.#used = 0;
+    this.#resumeFrom(pauseStart);
+  }
+
+  async whilePaused<Result>(work: () => Promise<Result>): Promise<Result> {
+    const pauseStart = this.#clock.now();
+    const result = await work();
+    this.#resumeFrom(pauseStart);
+    return result;
+  }
+
+  #resumeFrom(pauseStart: number): void {
     const pauseMs = this.#clock.now() - pauseStart;
     this.pausedMs += pauseMs;
     this.#origin += pauseMs;

@@ -16,8 +16,8 @@ export interface LoadOutcome {
   marks: PhaseMark[];
   /** Whether the clock had a say in what was done, so that another run would count differently. */
   dependedOnClock: boolean;
-  /** Null without consumers. */
-  consumers: { maxLag: number; skippedRecords: number } | null;
+  /** The clients, with their own tallies. Null for a reopening, which has none. */
+  cast: Cast | null;
 }
 
 /** Runs one phase's clients against the engine, from the start of the stopwatch to the last debt. */
@@ -36,7 +36,7 @@ export async function runLoad(scene: Scene): Promise<LoadOutcome> {
     marks,
     dependedOnClock:
       cast.isFixedRate || ranOutOfTime || marks.length > 0 || phase.sync.kind === "interval",
-    consumers: cast.consumers,
+    cast,
   };
 }
 

@@ -1,14 +1,16 @@
-import type { Engine, EngineEvent } from "../../../engines/contract.ts";
+import type { Engine, EngineEvent, EngineStatistics } from "../../../engines/contract.ts";
 import { CountingDisk, type DiskCounts } from "../../../engines/disk/counting-disk.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import type { Phase } from "../../../workloads/workload.ts";
 import { checkEveryByte, checkOffsets, checkRun } from "../load/answers.ts";
 import type { Clock } from "../load/clock.ts";
-import { Recorder } from "../load/recorder.ts";
+import { makeSampleArray, Recorder } from "../load/recorder.ts";
 import { type LoadOutcome, runLoad } from "../load/run-load.ts";
 import type { TrackedLog } from "../load/tracked-log.ts";
-import type { Contender } from "./contender.ts";
-import { deviceBytesRead } from "./kernel.ts";
+import type { Contender, Site } from "./contender.ts";
+import { deviceBytesRead, removeStore } from "./kernel.ts";
+
+const samples = makeSampleArray();
 
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
 
@@ -39,16 +41,24 @@ export class Bench {
   isRepeatable = true;
   /** The largest resident set seen since the last recorder began. */
   peakMemoryBytes = 0;
+  readonly #isRehearsal: boolean;
   readonly #surroundings: Surroundings;
   readonly #disk: CountingDisk;
   readonly #events: Partial<Record<EngineEvent, number>> = {};
   #engine: Engine | null = null;
   #recorder: Recorder | null = null;
+  #isInspecting = false;
 
-  constructor(contender: Contender, log: TrackedLog, dir: string, surroundings: Surroundings) {
+  constructor(
+    contender: Contender,
+    log: TrackedLog,
+    store: Pick<Site, "dir" | "isRehearsal">,
+    surroundings: Surroundings,
+  ) {
     this.contender = contender;
     this.log = log;
-    this.dir = dir;
+    this.dir = store.dir;
+    this.#isRehearsal = store.isRehearsal;
     this.#surroundings = surroundings;
     this.#disk = new CountingDisk(surroundings.disk);
   }
@@ -58,13 +68,34 @@ export class Bench {
     return this.#engine;
   }
 
+  /** Makes the store, and removes it again however `use` ends. */
+  async withStore(use: () => Promise<void>): Promise<void> {
+    try {
+      await this.open();
+      await use();
+      await this.close();
+    } finally {
+      // After a failure, whatever closing has to say would only hide the cause.
+      await this.close().catch(() => {});
+      removeStore(this.dir);
+    }
+  }
+
   async open(): Promise<void> {
     const { workload, source } = this.log;
     const onEvent = (event: EngineEvent) => {
+      if (this.#isInspecting) return;
       this.#events[event] = (this.#events[event] ?? 0) + 1;
       this.#recorder?.timeline.addEvent(event, this.#recorder.callStartedAt);
     };
-    const site = { dir: this.dir, disk: this.#disk, onEvent, workload, source };
+    const site = {
+      dir: this.dir,
+      isRehearsal: this.#isRehearsal,
+      disk: this.#disk,
+      onEvent,
+      workload,
+      source,
+    };
     this.#engine = await this.contender.open(site);
     await this.log.attach(this.#engine);
     this.log.partitions.forEach(checkOffsets);
@@ -77,7 +108,7 @@ export class Bench {
   }
 
   newRecorder(): Recorder {
-    this.#recorder = new Recorder(this.#surroundings.clock);
+    this.#recorder = new Recorder(this.#surroundings.clock, samples);
     this.peakMemoryBytes = 0;
     return this.#recorder;
   }
@@ -114,6 +145,16 @@ export class Bench {
       cpuMs: (user + system) / 1000 - this.#surroundings.clock.spunMs,
       deviceBytesRead: deviceBytesRead(),
     };
+  }
+
+  /** What an engine reads in order to describe itself is not part of its work, and is not counted. */
+  async statistics(): Promise<EngineStatistics | undefined> {
+    const { bytesRead, reads, opens } = this.#disk.counts;
+    this.#isInspecting = true;
+    const statistics = await this.engine.statistics?.();
+    this.#isInspecting = false;
+    Object.assign(this.#disk.counts, { bytesRead, reads, opens });
+    return statistics;
   }
 
   /** The untimed pass: reads all that the store should hold, and compares every byte. */

@@ -12,6 +12,8 @@ export interface Contender {
 
 export interface Site {
   dir: string;
+  /** The store only warms the JIT, and should take little memory. */
+  isRehearsal: boolean;
   disk: Disk;
   onEvent: (event: EngineEvent) => void;
   /** For the null engine, which answers from the workload itself. */

@@ -41,18 +41,18 @@ export interface FinishedPhase {
   /** The sync after the last write; null if nothing was written. */
   finalSyncMs: number | null;
   before: Meters;
+  statistics: EngineStatistics | undefined;
 }
 
 /** Call it as soon as the phase ends: the meters are still running. */
-export async function phaseResult(bench: Bench, finished: FinishedPhase): Promise<PhaseResult> {
-  const { name, recorder, outcome, before } = finished;
+export function phaseResult(bench: Bench, finished: FinishedPhase): PhaseResult {
+  const { name, recorder, outcome, before, statistics } = finished;
   const after = bench.readMeters();
   const timed = timedFigures(finished, after);
   bench.heartbeat();
   const peakMemory = bench.contender.isBaseline ? null : bench.peakMemoryBytes;
   recorder.digest();
   const timeline = recorder.timeline.build(outcome.elapsedMs);
-  const statistics = await bench.engine.statistics?.();
   const countSource = bench.isRepeatable ? "counted" : "measured";
   const totals = [...recorder.totals];
   return {
@@ -71,8 +71,8 @@ export async function phaseResult(bench: Bench, finished: FinishedPhase): Promis
       ...rows(null, countSource, {
         ...workFigures(before, after),
         ...storeFigures(bench, statistics),
-        consumer_lag: outcome.consumers?.maxLag,
-        records_skipped: outcome.consumers?.skippedRecords || null,
+        consumer_lag: outcome.cast?.consumers?.maxLag,
+        records_skipped: outcome.cast?.consumers?.skippedRecords || null,
       }),
     ],
     latencies: totals.map(([operation, { latency, service }]) => ({

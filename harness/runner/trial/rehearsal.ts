@@ -1,19 +1,37 @@
+// Warms the JIT. Without this a short trial would mostly measure how soon V8 compiles each engine.
+
 import { batchRecords } from "../../../workloads/batching.ts";
 import { meanSize } from "../../../workloads/distributions.ts";
 import type { Phase, Workload } from "../../../workloads/workload.ts";
+import type { LoadOutcome } from "../load/run-load.ts";
+import type { Bench } from "./bench.ts";
 
+/** Code compiled for one phase and one store is undone by the next, and settles on the second round. */
+const ROUNDS = 2;
 const WRITE_MS = 250;
 const READ_MS = 80;
-/** Enough for a small cache to fill and turn over, and little enough to sync quickly. */
-const WRITE_BYTES = 16 * 2 ** 20;
+/** Enough for a rehearsal's small cache to fill and turn over, and little enough to sync quickly. */
+const WRITE_BYTES = 6 * 2 ** 20;
 const MOST_LOOKUPS = 50_000;
 const READ_PASSES = 3;
 
-/**
- * A brief, flat-out version of the workload, to be run on a store that is then thrown away. Without
- * it a short trial would mostly measure how soon the JIT compiles each engine.
- */
-export function rehearsalOf(workload: Workload): Phase[] {
+/** V8 drops compiled code when the last object of a shape that it relies on is collected. */
+const keptAlive: LoadOutcome[] = [];
+
+/** Runs a brief, flat-out version of the workload on stores that are then thrown away. */
+export async function rehearse(workload: Workload, newBench: () => Bench): Promise<void> {
+  keptAlive.length = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const bench = newBench();
+    await bench.withStore(async () => {
+      for (const [number, phase] of briefPhases(workload).entries()) {
+        keptAlive[number] = await bench.run(phase, number, bench.newRecorder());
+      }
+    });
+  }
+}
+
+function briefPhases(workload: Workload): Phase[] {
   const mostRecords = Math.ceil(WRITE_BYTES / Math.max(1, meanSize(workload.valueBytes)));
   return workload.phases.flatMap((phase) => {
     const { produce } = phase;

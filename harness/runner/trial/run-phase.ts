@@ -16,10 +16,10 @@ export async function runPhase(bench: Bench, phase: Phase, number: number): Prom
   const isCacheAsAsked = await prepareCache(bench, phase.cache);
   const search = await searchIfAsked(bench, phase, number);
   const recorder = bench.newRecorder();
-  // Earlier phases' garbage is not this one's cost. The trial's process is started with `gc` exposed.
-  globalThis.gc?.();
   const before = bench.readMeters();
   const outcome = await bench.run(search?.hold ?? phase, number, recorder);
+  // Before the sync, which may write out and free what the engine was holding.
+  const statistics = await recorder.whilePaused(() => bench.statistics());
 
   let finalSyncMs: number | null = null;
   if (phase.produce !== null || phase.retention !== null) {
@@ -28,8 +28,8 @@ export async function runPhase(bench: Bench, phase: Phase, number: number): Prom
     finalSyncMs = recorder.now() - startedAt;
   }
   if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
-  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before };
-  const result = await phaseResult(bench, finished);
+  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
+  const result = phaseResult(bench, finished);
   if (search !== null) {
     const value = Math.round(search.sustainableRate * 100) / 100;
     result.measurements.push({
@@ -50,7 +50,6 @@ export async function runReopen(bench: Bench): Promise<PhaseResult> {
   await bench.close();
   warmFiles(bench.dir, bench.heartbeat);
   const recorder = bench.newRecorder();
-  globalThis.gc?.();
   const before = bench.readMeters();
   recorder.start();
   await bench.open();
@@ -63,8 +62,16 @@ export async function runReopen(bench: Bench): Promise<PhaseResult> {
   const elapsedMs = recorder.now();
   recorder.engineMs = elapsedMs;
   recorder.add(OPERATION_CODES.open, Number.NaN, 0, elapsedMs, 1);
-  const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, consumers: null };
-  return phaseResult(bench, { name: REOPEN_PHASE, recorder, outcome, finalSyncMs: null, before });
+  const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, cast: null };
+  const statistics = await recorder.whilePaused(() => bench.statistics());
+  return phaseResult(bench, {
+    name: REOPEN_PHASE,
+    recorder,
+    outcome,
+    finalSyncMs: null,
+    before,
+    statistics,
+  });
 }
 
 async function prepareCache(bench: Bench, cache: Phase["cache"]): Promise<boolean> {

@@ -4,8 +4,7 @@ import type { Workload } from "../../../workloads/workload.ts";
 import { TrackedLog } from "../load/tracked-log.ts";
 import { Bench, type Surroundings } from "./bench.ts";
 import type { Contender } from "./contender.ts";
-import { removeStore } from "./kernel.ts";
-import { rehearsalOf } from "./rehearsal.ts";
+import { rehearse } from "./rehearsal.ts";
 import { REOPEN_PHASE, runPhase, runReopen } from "./run-phase.ts";
 
 export interface TrialSetup {
@@ -25,17 +24,15 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseResult[]> {
   const log = new TrackedLog(workload, seed);
 
   announce("warming up the JIT");
-  const rehearsalLog = new TrackedLog(workload, seed, log.source);
-  const rehearsal = new Bench(contender, rehearsalLog, join(dir, "rehearsal"), surroundings);
-  await withStore(rehearsal, async () => {
-    for (const [number, phase] of rehearsalOf(workload).entries()) {
-      await rehearsal.run(phase, number, rehearsal.newRecorder());
-    }
+  await rehearse(workload, () => {
+    const store = { dir: join(dir, "rehearsal"), isRehearsal: true };
+    return new Bench(contender, new TrackedLog(workload, seed, log.source), store, surroundings);
   });
 
-  const bench = new Bench(contender, log, join(dir, "store"), surroundings);
+  const store = { dir: join(dir, "store"), isRehearsal: false };
+  const bench = new Bench(contender, log, store, surroundings);
   const results: PhaseResult[] = [];
-  await withStore(bench, async () => {
+  await bench.withStore(async () => {
     for (const [number, phase] of workload.phases.entries()) {
       announce(phase.name);
       // What retention is about to delete would otherwise escape the check at the end.
@@ -50,16 +47,4 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseResult[]> {
     await bench.checkEverything();
   });
   return results;
-}
-
-async function withStore(bench: Bench, use: () => Promise<void>): Promise<void> {
-  try {
-    await bench.open();
-    await use();
-    await bench.close();
-  } finally {
-    // After a failure, whatever closing has to say would only hide the cause.
-    await bench.close().catch(() => {});
-    removeStore(bench.dir);
-  }
 }
