@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { EngineEvent } from "../contract.ts";
 import type { Disk, DiskLock } from "../disk/disk.ts";
-import { EngineError, invalid, ioFailure } from "../errors.ts";
+import { EngineError, invalid, ioFailure, systemCode } from "../errors.ts";
 import { Folder } from "./folder.ts";
 import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
 
@@ -110,11 +110,19 @@ function lockDirectory(disk: Disk, path: string): DiskLock {
   return lock;
 }
 
+/** The last name is not yet durable. */
 function makeDirectories(disk: Disk, path: string): void {
   const entry = disk.stat(path);
   if (entry?.kind === "directory") return;
   if (entry !== null) throw invalid(`${path} is a file, not a directory`);
-  makeDirectories(disk, dirname(path));
-  disk.makeDirectory(path);
-  disk.syncDirectory(dirname(path));
+  const parent = dirname(path);
+  makeDirectories(disk, parent);
+  // A name is synced before anything is put under it. So only an empty directory's can be unsynced:
+  // it was made a moment ago, or by a process that was then killed.
+  if (disk.list(parent).length === 0) disk.syncDirectory(dirname(parent));
+  try {
+    disk.makeDirectory(path);
+  } catch (error) {
+    if (systemCode(error) !== "EEXIST") throw error;
+  }
 }
