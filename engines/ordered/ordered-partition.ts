@@ -24,6 +24,9 @@ export interface OrderedLogContext extends OrderedLogOptions {
   batch: WriteBatch;
 }
 
+/** A write is held in memory whole, and one deletion may span any number of keys. */
+const MAX_DELETIONS_PER_WRITE = 1024;
+
 const singleRow = new RowReader();
 
 export class OrderedPartition extends BasePartition {
@@ -91,19 +94,17 @@ export class OrderedPartition extends BasePartition {
 
   protected dropBefore(offset: number): void {
     const { tree, batch, rangeDeletes } = this.#context;
-    batch.clear();
-    putCatalogEntry(batch, { ...this.#entry, startOffset: offset });
-    const from = this.#keys.at(this.startOffset);
-    const to = this.#keys.upTo(offset);
-    if (rangeDeletes) {
-      batch.deleteRange(from, to);
-    } else {
-      for (const cursor = tree.cursor(from, to); cursor.next(); ) {
-        batch.delete(cursor.key.subarray(cursor.keyStart, cursor.keyStart + cursor.keyLength));
-      }
+    // Each write moves the stored start with it, so a crash between two leaves a whole log.
+    for (let startOffset = this.startOffset; startOffset < offset; ) {
+      batch.clear();
+      const from = this.#keys.at(startOffset);
+      const to = this.#keys.upTo(offset);
+      if (rangeDeletes) batch.deleteRange(from, to);
+      startOffset = rangeDeletes ? offset : (this.#deleteSomeKeys(from, to) ?? offset);
+      putCatalogEntry(batch, { ...this.#entry, startOffset });
+      if (startOffset === offset) this.times.dropBefore(batch, offset);
+      tree.write(batch);
     }
-    this.times.dropBefore(batch, offset);
-    tree.write(batch);
   }
 
   /** Every offset has its row, no key lies below the start, and the time index bounds every row. */
@@ -121,6 +122,17 @@ export class OrderedPartition extends BasePartition {
         throw broken(`the time index misses the record at offset ${scan.offset}`);
       }
     }
+  }
+
+  /** Adds deletions to the batch. Returns the offset at which to go on, or null if none are left. */
+  #deleteSomeKeys(from: Uint8Array, to: Uint8Array): number | null {
+    const { tree, batch } = this.#context;
+    const cursor = tree.cursor(from, to);
+    for (let count = 1; cursor.next(); count++) {
+      batch.delete(cursor.key.subarray(cursor.keyStart, cursor.keyStart + cursor.keyLength));
+      if (count === MAX_DELETIONS_PER_WRITE) return numberOf(cursor) + 1;
+    }
+    return null;
   }
 
   /** A point lookup spares the cursor and lets filters work. Null leaves the case to a scan. */
