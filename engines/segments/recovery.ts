@@ -44,13 +44,12 @@ export function recoverSegments<Own extends Segment>(
     const durableBytes = last.sizeBytes;
     const fileBytes = last.file.size();
     checkLength(last.file.path, fileBytes, durableBytes);
-    if (fileBytes > durableBytes) {
+    wasRepaired ||= fileBytes > durableBytes;
+    // Even with nothing to adopt, an index may hold entries for a tail that was lost, and an
+    // interrupted recovery may have left a truncation unsynced.
+    if (fileBytes > durableBytes || !catalog.wasClosed) {
       catalog.beginChanges();
       last.adoptTail(fileBytes);
-      wasRepaired = true;
-    }
-    // Even with nothing to adopt, an interrupted recovery may have left a truncation unsynced.
-    if (fileBytes > durableBytes || !catalog.wasClosed) {
       rewriteTail(folder, nameOf(last.baseOffset), last, durableBytes);
       last.syncedBytes = last.sizeBytes;
     }
