@@ -47,6 +47,7 @@ const UNITS = {
   write_amplification: "ratio",
   read_amplification: "ratio",
   space_amplification: "ratio",
+  live_bytes: "bytes",
   disk_bytes: "bytes",
   index_bytes: "bytes",
   engine_memory: "bytes",

@@ -45,6 +45,11 @@ const WARNINGS = {
       "Over a third of the time went to the harness making and checking operations, so the engine is faster than shown.",
     advice: "Add --engine null to see the harness's ceiling; latencies leave the harness out.",
   },
+  "fits-in-cache": {
+    message:
+      "The data is smaller than the engines' cache, so a tree may answer from memory and not yet have written its pages or tables.",
+    advice: "For costs that hold in a large store, make the data several times cacheBytes.",
+  },
   "single-trial": {
     message: "One trial gives no interval, so no winner can be named.",
     advice: "Use --repeat 5 or more.",
@@ -70,7 +75,14 @@ export function runWarning(kind: WarningKind): Warning {
 /** The warnings that follow from the trials themselves. */
 export function trialWarnings(run: Run): Warning[] {
   const warnings = run.repeat === 1 ? [runWarning("single-trial")] : [];
-  for (const summary of summarize(run)) {
+  const summaries = summarize(run);
+  for (const workload of run.workloads) {
+    const own = summaries.filter((summary) => summary.workload === workload);
+    const engines = run.engines.map(({ id }) => id).filter((id) => fitsInCache(own, id));
+    if (engines.length > 0)
+      warnings.push({ ...runWarning("fits-in-cache"), workload: workload.name, engines });
+  }
+  for (const summary of summaries) {
     const enginesByKind = new Map<WarningKind, string[]>();
     for (const { id, isBaseline } of run.engines) {
       for (const kind of doubts(summary, id, isBaseline)) {
@@ -100,6 +112,15 @@ function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): War
     kinds.push("harness-bound");
   }
   return kinds;
+}
+
+/** Whether no phase ended with more key and value bytes than the engine's cache takes. */
+function fitsInCache(summaries: PhaseSummary[], engine: string): boolean {
+  const liveBytes = summaries.flatMap(
+    (summary) => summary.estimate(engine, null, "live_bytes")?.value ?? [],
+  );
+  const cacheBytes = Number(summaries[0]?.workload.engineOptions[engine]?.cacheBytes);
+  return liveBytes.length > 0 && Math.max(...liveBytes) < cacheBytes;
 }
 
 function sampleCount(summary: PhaseSummary, engine: string, operation: Operation): number {

@@ -23,7 +23,11 @@ export function field<Value>(parse: (text: string) => Value): Field<Value> {
 
 export function positive(value: number, limit: number, show: (value: number) => string): number {
   if (value === 0) throw new InputError("must be more than 0.");
-  if (value > limit) throw new InputError(`${show(value)} is over the limit of ${show(limit)}.`);
+  if (value > limit) {
+    throw new InputError(
+      `${show(value)} is over the limit of ${show(limit)}. Lower it to that or less.`,
+    );
+  }
   return value;
 }
 

@@ -2,6 +2,7 @@
 description: Every batch is synced before the next is sent
 partitions: 1
 valueBytes: 100
+cacheBytes: 4MiB
 
 records: 200k
 batch: 100

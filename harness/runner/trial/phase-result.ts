@@ -137,6 +137,7 @@ function workFigures(before: Meters, after: Meters): Figures {
 function storeFigures(bench: Bench, statistics: EngineStatistics | undefined): Figures {
   const diskBytes = sizeOnDisk(bench.dir);
   return {
+    live_bytes: bench.log.liveBytes,
     disk_bytes: diskBytes,
     space_amplification: diskBytes / bench.log.liveBytes,
     index_bytes: statistics?.indexBytes,

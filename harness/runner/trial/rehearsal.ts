@@ -12,6 +12,9 @@ const WRITE_MS = 250;
 const READ_MS = 80;
 /** Enough for a rehearsal's small cache to fill and turn over, and little enough to sync quickly. */
 const WRITE_BYTES = 6 * 2 ** 20;
+/** More partitions would run the same code, and take long to create and sync. */
+const MOST_TOPICS = 2;
+const MOST_PARTITIONS = 8;
 const MOST_LOOKUPS = 50_000;
 const READ_PASSES = 3;
 
@@ -19,10 +22,19 @@ const READ_PASSES = 3;
 const keptAlive: LoadOutcome[] = [];
 
 /** Runs a brief, flat-out version of the workload on stores that are then thrown away. */
-export async function rehearse(workload: Workload, newBench: () => Bench): Promise<void> {
+export async function rehearse(
+  workload: Workload,
+  newBench: (narrow: Workload) => Bench,
+): Promise<void> {
+  const topics = Math.min(workload.topics, MOST_TOPICS);
+  const narrow = {
+    ...workload,
+    topics,
+    partitions: Math.min(workload.partitions, MOST_PARTITIONS),
+  };
   keptAlive.length = 0;
   for (let round = 0; round < ROUNDS; round++) {
-    const bench = newBench();
+    const bench = newBench(narrow);
     await bench.withStore(async () => {
       for (const [number, phase] of briefPhases(workload).entries()) {
         keptAlive[number] = await bench.run(phase, number, bench.newRecorder());

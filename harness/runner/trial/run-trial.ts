@@ -24,9 +24,9 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseResult[]> {
   const log = new TrackedLog(workload, seed);
 
   announce("warming up the JIT");
-  await rehearse(workload, () => {
+  await rehearse(workload, (narrow) => {
     const store = { dir: join(dir, "rehearsal"), isRehearsal: true };
-    return new Bench(contender, new TrackedLog(workload, seed, log.source), store, surroundings);
+    return new Bench(contender, new TrackedLog(narrow, seed, log.source), store, surroundings);
   });
 
   const store = { dir: join(dir, "store"), isRehearsal: false };
