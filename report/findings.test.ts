@@ -136,20 +136,20 @@ it("ranks a search by the sustainable rate, and not by latency", () => {
   );
 });
 
-it("ranks reopening only if the engines hold as much", () => {
-  const engines = { a: { durationMs: five(30) }, b: { durationMs: five(10) } };
-  const after = (a, b) =>
-    sentencesOf(
-      inventRun([
-        { name: "append", engines: { a, b } },
-        { name: "reopen", operations: ["open"], engines },
-      ]),
-    ).slice(1);
-  const fast = { rate: 4000, durationMs: 250 };
-  expect(after(fast, { rate: 1000, durationMs: 1000 })).toEqual([
-    "reopen: b reopened fastest, in 10 ms; a took 3× as long.",
+it.each([
+  ["reopen", { operations: ["open"] }],
+  ["scan", {}],
+  ["drain", { load: "fixed-rate", operations: ["append", "scan"], drains: true }],
+])("ranks %s only if the engines began it holding as much", (name, phase) => {
+  const holding = (liveBytes) => {
+    const a = { rate: five(100), durationMs: five(30), liveBytes };
+    const b = { rate: five(300), durationMs: five(10), liveBytes: 1000 };
+    return said({ name, ...phase, engines: { a, b } });
+  };
+  expect(holding(1100)[0]).toMatch(new RegExp(`^${name}: b .*3×`));
+  expect(holding(2000)).toEqual([
+    `${name}: the engines began with different amounts of data, so none is ranked.`,
   ]);
-  expect(after(fast, { rate: 1000, durationMs: 250 })).toEqual([]);
 });
 
 describe("a run that went wrong", () => {
@@ -173,6 +173,12 @@ describe("a run that went wrong", () => {
       "The run was interrupted: 4 of 15 trials finished.",
       expect.stringContaining("names no winner"),
     ]);
+  });
+
+  it("counts only the engines that a workload was to run on", () => {
+    const run = { ...threeEngines(), status: "interrupted", trials: [] };
+    delete run.workloads[0].engineOptions.c;
+    expect(sentencesOf(run)).toEqual(["The run was interrupted: 0 of 10 trials finished."]);
   });
 
   it("says so when nothing finished", () => {

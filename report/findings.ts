@@ -6,7 +6,6 @@ import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
 import { caveats, termsOf } from "./verdicts/caveats.ts";
 import { contestsIn, judge, leadingOperations } from "./verdicts/contest.ts";
 import { baselineSentence, verdictSentence } from "./verdicts/sentences.ts";
-import { storesDiffer } from "./verdicts/store-sizes.ts";
 
 export interface Finding {
   /** The phase, and the operation if several rank it. */
@@ -37,21 +36,25 @@ export function findingsByWorkload(run: Run): WorkloadFindings[] {
     const ranked = run.engines.filter(
       ({ id, isBaseline }) => !isBaseline && phases.some(({ engines }) => engines.includes(id)),
     );
-    const comparable = storesDiffer(phases, run.engines)
-      ? phases.filter(({ phase }) => phase.name !== "reopen")
-      : phases;
+
     return {
       workload,
       phases,
       caveats: caveats(run, workload, phases),
-      results: comparable.flatMap((summary) => phaseFindings(summary, run.engines)),
+      results: phases.flatMap((summary) => phaseFindings(summary, run.engines)),
       terms: termsOf(ranked),
     };
   });
 }
 
 function phaseFindings(summary: PhaseSummary, engines: readonly RunEngine[]): Finding[] {
-  const { name } = summary.phase;
+  const { name, drains } = summary.phase;
+  // A slower engine would gain from having less to search, drain or reopen.
+  const worksOnOldData = drains || !summary.operations.includes("append");
+  if (worksOnOldData && summary.storesDiffer("live_bytes_before")) {
+    const text = "the engines began with different amounts of data, so none is ranked.";
+    return [{ topic: name, text, winner: null }];
+  }
   const hasSeveral = leadingOperations(summary).length > 1;
   return contestsIn(summary).flatMap((contest) => {
     const topic = hasSeveral && contest.operation ? `${name} (${contest.operation})` : name;

@@ -20,13 +20,13 @@ export interface Sketch {
   latencyMs?: PerTrial;
   durationMs?: PerTrial;
   samples?: number;
+  liveBytes?: number;
   marks?: PhaseResult["marks"];
 }
 
 export interface PhaseSketch extends Partial<RunPhase> {
   name: string;
   operations?: Operation[];
-  drains?: boolean;
   /** By engine id. An engine that no phase names has no trials. */
   engines: Record<string, Sketch>;
 }
@@ -59,11 +59,15 @@ export function inventRun(phases: PhaseSketch[], { repeat = 5, name = "demo" } =
         fingerprint: "f",
         summary: ["8 partitions, 100-byte values"],
         scaled: [],
-        phases: phases.map((phase) => ({ load: "flat-out", rate: null, cache: "as-is", ...phase })),
-        resolved: {
-          phases: phases.map((p) => ({ name: p.name, untilDrained: p.drains ? 1 : null })),
-        },
-        engineOptions: {},
+        phases: phases.map((phase) => ({
+          load: "flat-out",
+          rate: null,
+          cache: "as-is",
+          drains: false,
+          ...phase,
+        })),
+        resolved: {},
+        engineOptions: Object.fromEntries(ids.map((id) => [id, {}])),
       },
     ],
     trials: numbers.flatMap((number) =>
@@ -158,6 +162,8 @@ function inventResult(
       ...(operations.includes("append") ? counted("write_amplification", 1.1 + seat) : []),
       ...(operations.includes("scan") ? counted("read_amplification", 1.05 * seat) : []),
       ...counted("space_amplification", 1.1 + seat / 5),
+      ...counted("live_bytes_before", sketch.liveBytes ?? 1e8),
+      ...counted("live_bytes", sketch.liveBytes ?? 1e8),
       ...counted("index_bytes", 2e4 * 8 ** seat),
       ...counted("engine_memory", 1e6 + seat * 1e7),
     ],

@@ -1,5 +1,15 @@
 import * as hdr from "hdr-histogram-js";
-import type { StoredHistogram } from "./run.ts";
+
+/** Below this, p99 is only the slowest sample. */
+export const SAMPLES_FOR_P99 = 100;
+
+export interface StoredHistogram {
+  count: number;
+  /** Exact, which the histogram's own maximum is not. */
+  maxNanoseconds: number;
+  /** HdrHistogram's compressed form in base64, of nanoseconds. */
+  hdr: string;
+}
 
 /** Latencies to three significant digits, from a nanosecond to months, with an exact maximum. */
 export class LatencyHistogram {
@@ -17,6 +27,14 @@ export class LatencyHistogram {
     return merged;
   }
 
+  static isSound(stored: StoredHistogram): boolean {
+    try {
+      return hdr.decodeFromCompressedBase64(stored.hdr, 64).totalCount === stored.count;
+    } catch {
+      return false;
+    }
+  }
+
   get count(): number {
     return this.#histogram.totalCount;
   }
@@ -25,11 +43,11 @@ export class LatencyHistogram {
     return this.#maxNanoseconds / 1000;
   }
 
-  record(milliseconds: number): void {
+  record(milliseconds: number, count = 1): void {
     // The library would count NaN as 0.
     if (!(milliseconds >= 0)) throw new RangeError(`${milliseconds} ms is not a latency`);
     const nanoseconds = Math.round(milliseconds * 1e6);
-    this.#histogram.recordValue(nanoseconds);
+    this.#histogram.recordValueWithCount(nanoseconds, count);
     if (nanoseconds > this.#maxNanoseconds) this.#maxNanoseconds = nanoseconds;
   }
 

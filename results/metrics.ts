@@ -48,6 +48,7 @@ const UNITS = {
   read_amplification: "ratio",
   space_amplification: "ratio",
   live_bytes: "bytes",
+  live_bytes_before: "bytes",
   disk_bytes: "bytes",
   index_bytes: "bytes",
   engine_memory: "bytes",

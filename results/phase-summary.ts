@@ -3,6 +3,8 @@ import { type Metric, OPERATIONS, type Operation } from "./metrics.ts";
 import type { PhaseMark, PhaseResult, Run, RunPhase, RunWorkload, Source } from "./run.ts";
 import { type Estimate, estimate } from "./statistics.ts";
 
+const TOLERATED_STORE_RATIO = 1.25;
+
 /** Every phase of every workload, in order. */
 export function summarize(run: Run): PhaseSummary[] {
   return run.workloads.flatMap((workload) =>
@@ -19,6 +21,7 @@ export class PhaseSummary {
   readonly operations: Operation[];
   /** By engine, then by trial number. */
   readonly #results = new Map<string, Map<number, PhaseResult>>();
+  readonly #designs: string[];
   readonly #merged = new Map<string, LatencyHistogram>();
 
   constructor(run: Run, workload: RunWorkload, phase: RunPhase) {
@@ -31,6 +34,7 @@ export class PhaseSummary {
       this.#results.set(trial.engine, byNumber.set(trial.number, result));
     }
     this.engines = run.engines.map((engine) => engine.id).filter((id) => this.#results.has(id));
+    this.#designs = run.engines.filter(({ isBaseline }) => !isBaseline).map(({ id }) => id);
     const seen = this.engines
       .flatMap((engine) => this.results(engine))
       .flatMap((result) => result.latencies.map((latencies) => latencies.operation));
@@ -88,6 +92,12 @@ export class PhaseSummary {
   /** The marks that any of the engine's trials got. */
   marks(engine: string): PhaseMark[] {
     return [...new Set(this.results(engine).flatMap((result) => result.marks))];
+  }
+
+  /** Where time or a search ends a phase, a faster engine ends it with more data than a slower. */
+  storesDiffer(when: "live_bytes_before" | "live_bytes"): boolean {
+    const sizes = this.#designs.flatMap((engine) => this.estimate(engine, null, when)?.value ?? []);
+    return Math.max(...sizes) > Math.min(...sizes) * TOLERATED_STORE_RATIO;
   }
 
   /** The trial of median length, for charts over time, where trials cannot be merged. */

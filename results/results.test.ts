@@ -52,7 +52,7 @@ function runOf(trials, engine = "btree") {
         fingerprint: "",
         summary: [],
         scaled: [],
-        phases: [{ name: "write", load: "flat-out", rate: null, cache: "as-is" }],
+        phases: [{ name: "write", load: "flat-out", rate: null, cache: "as-is", drains: false }],
         resolved: {},
         engineOptions: {},
       },
@@ -153,6 +153,13 @@ describe("a run folder", () => {
       `test,"'=cmd,1",real,write,,1,harness_share,0.1,ratio,measured`,
       "",
     ]);
+  });
+
+  test("with a damaged histogram is refused", () => {
+    const run = runOf([{}]);
+    run.trials[0].phases[0].latencies[0].latency.hdr = "HISTAAAA";
+    saveRun(folder, run);
+    expect(() => loadRun(folder)).toThrow(/damaged at "trials.0.phases.0.latencies.0.latency"/);
   });
 
   test.each([

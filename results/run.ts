@@ -1,9 +1,13 @@
 // What a run is. `run.json` holds exactly this, and is checked against it when it is read.
 
 import { z } from "zod";
+import { LatencyHistogram } from "./histogram.ts";
 import { METRIC_NAMES, OPERATIONS } from "./metrics.ts";
 
 export const FORMAT_VERSION = 1;
+
+/** The phase that the harness adds to the end of every trial. */
+export const REOPEN_PHASE = "reopen";
 
 const operation = z.enum(OPERATIONS);
 
@@ -16,13 +20,13 @@ const measurement = z.object({
   source: z.enum(["measured", "counted", "simulated"]),
 });
 
-const storedHistogram = z.object({
-  count: z.number(),
-  /** Exact, which the histogram's own maximum is not. */
-  maxNanoseconds: z.number(),
-  /** HdrHistogram's compressed form in base64, of nanoseconds. */
-  hdr: z.string(),
-});
+const storedHistogram = z
+  .object({
+    count: z.number(),
+    maxNanoseconds: z.number(),
+    hdr: z.string(),
+  })
+  .refine((stored): boolean => LatencyHistogram.isSound(stored), "the histogram cannot be decoded");
 
 const latencies = z.object({
   operation,
@@ -56,7 +60,14 @@ const phaseResult = z.object({
   elapsedMs: z.number(),
   /** What keeps the phase's numbers from being taken at face value. */
   marks: z.array(
-    z.enum(["saturated", "backlog-not-drained", "cut-short", "disk-budget", "cold-unconfirmed"]),
+    z.enum([
+      "saturated",
+      "backlog-not-drained",
+      "cut-short",
+      "disk-budget",
+      "records-skipped",
+      "cold-unconfirmed",
+    ]),
   ),
   measurements: z.array(measurement),
   latencies: z.array(latencies),
@@ -99,6 +110,8 @@ const runPhase = z.object({
   /** The producers' fixed rate, in records a second. */
   rate: z.number().nullable(),
   cache: z.enum(["warm", "cold", "as-is"]),
+  /** Whether it ends when consumers have drained a backlog. */
+  drains: z.boolean(),
 });
 
 const runWorkload = z.object({
@@ -173,7 +186,5 @@ export type PhaseResult = z.infer<typeof phaseResult>;
 export type PhaseMark = PhaseResult["marks"][number];
 export type Measurement = z.infer<typeof measurement>;
 export type Source = Measurement["source"];
-export type Latencies = z.infer<typeof latencies>;
-export type StoredHistogram = z.infer<typeof storedHistogram>;
 export type Timeline = z.infer<typeof timeline>;
 export type Warning = z.infer<typeof warning>;

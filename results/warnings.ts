@@ -1,10 +1,10 @@
 // Doubts about a run's numbers, as data: each has a kind, a scope and advice.
 
+import { SAMPLES_FOR_P99 } from "./histogram.ts";
 import type { Operation } from "./metrics.ts";
 import { type PhaseSummary, summarize } from "./phase-summary.ts";
-import type { PhaseMark, Run, Warning } from "./run.ts";
+import { type PhaseMark, REOPEN_PHASE, type Run, type Warning } from "./run.ts";
 
-const SAMPLES_FOR_P99 = 100;
 /** An interval whose top is this far above its middle hides most differences that matter. */
 const NOISY_RATIO = 1.3;
 const HARNESS_BOUND_SHARE = 1 / 3;
@@ -26,6 +26,16 @@ const WARNINGS = {
   "disk-budget": {
     message: "Producers were stopped early, because the disk was about to fill.",
     advice: "Shorten the run with --duration, add retention, or choose a larger --data-dir.",
+  },
+  "records-skipped": {
+    message:
+      "Retention deleted records before a group had read them, so their end-to-end latency is only a lower bound.",
+    advice: "Keep more, or raise the consumers' fetchBytes.",
+  },
+  "unequal-stores": {
+    message:
+      "The engines began this phase with different amounts of data, because time ended an earlier one.",
+    advice: "To compare on equal stores, size the earlier phases in records and run them flat out.",
   },
   "cold-unconfirmed": {
     message:
@@ -88,6 +98,10 @@ export function trialWarnings(run: Run): Warning[] {
       for (const kind of doubts(summary, id, isBaseline)) {
         enginesByKind.set(kind, [...(enginesByKind.get(kind) ?? []), id]);
       }
+    }
+    // Reopening is not the user's phase, and the findings say when it cannot be compared.
+    if (summary.phase.name !== REOPEN_PHASE && summary.storesDiffer("live_bytes_before")) {
+      enginesByKind.set("unequal-stores", []);
     }
     for (const [kind, engines] of enginesByKind) {
       const scope = { workload: summary.workload.name, phase: summary.phase.name, engines };

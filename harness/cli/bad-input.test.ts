@@ -20,6 +20,7 @@ test.each([
   ["run --engine lsm:cacheBytes", /write "cacheBytes" as option=value/],
   ["run --engine lsm:cacheBytes=lots", /--engine lsm:cacheBytes=lots: cacheBytes: /],
   ["run --engine btree:pageBytes=3000", /--engine btree:pageBytes=3000: .*power of two/],
+  ["run --engine lsm:label=__proto__", /Choose another label/],
   ["run engine.yaml", /engine.yaml:3:\d+: there is no engine "btre"/],
   ["run option.yaml --engine lsm", /option.yaml:4:\d+: btree has no option "pageByte"/],
   ["run apend", /Did you mean "append"\?/],

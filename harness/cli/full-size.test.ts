@@ -20,9 +20,10 @@ test.each([
 
   const [{ name: ran, resolved, engineOptions }] = run.workloads;
   expect(ran).toBe(name);
+  expect(run.warnings.map(({ kind }) => kind)).not.toContain("fits-in-cache");
   expect(resolved.topics * resolved.partitions).toBeGreaterThanOrEqual(8);
   for (const engine of ["segmented-log", "hash-index", "btree", "lsm"]) {
-    const liveBytes = values(engine, "disk_bytes")[0] / values(engine, "space_amplification")[0];
+    const [liveBytes] = values(engine, "live_bytes");
     expect(liveBytes).toBeGreaterThanOrEqual(4 * engineOptions[engine].cacheBytes);
     expect(total(engine, "deletions")).toBeGreaterThan(0);
     // Retention gave the space back: without it the tour would end above 4, and steady-state above 2.

@@ -27,9 +27,7 @@ export class Progress {
     this.#bar?.start(slots.length, 0, { left: "", doing: "" });
   }
 
-  show(activity: string): void {
-    const slot = this.#slots[this.#finished];
-    if (slot === undefined) return;
+  show(slot: Slot, activity: string): void {
     const doing = printable(`${slot.engine.id}: ${activity}`);
     this.#bar?.update(this.#finished, { left: this.#timeLeft(), doing });
   }
@@ -39,7 +37,7 @@ export class Progress {
     this.#estimate.noteFinished(now - this.#trialStartedAt);
     this.#trialStartedAt = now;
     this.#finished++;
-    if (this.#bar !== null) return this.show("starting");
+    if (this.#bar !== null) return this.#bar.update(this.#finished);
     const ending = reason === null ? status : `${status}: ${reason}`;
     const line = `[${this.#finished}/${this.#slots.length}] ${workload}, ${engine}, trial ${number}: ${ending}`;
     console.error(

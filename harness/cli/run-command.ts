@@ -39,11 +39,11 @@ export async function runCommand(flags: RunFlags): Promise<number> {
       storesDir,
       freeBytes,
       signal,
-      runTask: (task) =>
+      runTask: (task, slot) =>
         superviseTrial(task, {
           timeoutMs: settings.timeoutMs,
           signal,
-          onActivity: (activity) => progress.show(activity),
+          onActivity: (activity) => progress.show(slot, activity),
         }),
       onTrial: (trial) => progress.finishTrial(trial),
     }),

@@ -43,6 +43,7 @@ export function costTable(run: Run, summaries: PhaseSummary[]): string | null {
       return [
         `  ${engineLabel(engine)}`,
         cell("write_amplification", formatRatio),
+        cell("read_amplification", formatRatio),
         cell("space_amplification", formatRatio),
         cell("index_bytes", formatBytes),
         cell("engine_memory", formatBytes),
@@ -54,12 +55,17 @@ export function costTable(run: Run, summaries: PhaseSummary[]): string | null {
   const heading = [
     `costs of ${summary.phase.name}`,
     "write amp.",
+    "read amp.",
     "space amp.",
     "index",
     "memory",
     "final reopen",
   ];
-  return table([heading, ...rows], { numbersFrom: 1 });
+  const hasData = (_: string, column: number) => rows.some((row) => row[column] !== NO_DATA);
+  return table(
+    [heading, ...rows].map((row) => row.filter(hasData)),
+    { numbersFrom: 1 },
+  );
 }
 
 function speedHeading({ phase, operations }: PhaseSummary, operation: Operation): string[] {

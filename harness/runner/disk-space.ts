@@ -1,3 +1,5 @@
+import { statfsSync } from "node:fs";
+
 /** More than any of the engines adds to a record in a batch of many. */
 const RECORD_OVERHEAD_BYTES = 48;
 /** Allows for logs, half-empty pages and tables that wait to be compacted. */
@@ -12,4 +14,13 @@ export function footprintBytes(records: number, bytes: number): number {
 
 export function fitsOnDisk(records: number, bytes: number, freeBytes: number): boolean {
   return footprintBytes(records, bytes) <= USABLE_SHARE * freeBytes;
+}
+
+export function freeBytesIn(dir: string): number {
+  const { bavail, bsize } = statfsSync(dir);
+  return bavail * bsize;
+}
+
+export function isNearlyFull(dir: string, freeAtStartBytes: number): boolean {
+  return freeBytesIn(dir) < (1 - USABLE_SHARE) * freeAtStartBytes;
 }

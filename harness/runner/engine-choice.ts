@@ -74,6 +74,9 @@ function parseChoice(text: string): EngineChoice {
         `${place}: write "${setting}" as option=value, as in btree:cacheBytes=8MiB.`,
       );
     }
+    // A label becomes a key of objects, where this one has a meaning of its own.
+    if (written === "__proto__")
+      throw new InputError(`${place}: that name is reserved. Choose another label.`);
     if (name === "label") choice.id = written;
     else choice.options[name] = parseOption(design, name, written, place);
   }

@@ -79,7 +79,7 @@ test("pairing finds a small, real difference on a machine that drifts widely", a
   const { run } = await execute({ engines: "btree,btree", appendMs });
   expect(ratioIn(run).value).toBeCloseTo(1.05);
   expect(excludesOne(ratioIn(run))).toBe(true);
-  expect(run.warnings.map(({ kind }) => kind)).toEqual(["noisy"]);
+  expect(run.warnings.map(({ kind }) => kind)).toEqual(["fits-in-cache", "noisy"]);
 });
 
 test.each([true, false])("a failed trial gives no numbers, and the rest run", async (isFinding) => {

@@ -71,6 +71,7 @@ async function runSlot(execution: Execution, slot: Slot): Promise<TrialOutcome> 
       design: engine.design,
       options,
       seed: run.seed,
+      storesDir,
       dir,
       freeBytes,
     };

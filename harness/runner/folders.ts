@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
+import { freeBytesIn } from "./disk-space.ts";
 
 const RUNS_DIR = join("results", "runs");
 
@@ -26,8 +27,7 @@ export function checkPlaces(out: string | null, dataDir: string | null): Places 
     );
   }
   const existingDataDir = dataDir === null ? existingOut : existingDirectory("--data-dir", dataDir);
-  const { bavail, bsize } = fs.statfsSync(existingDataDir);
-  return { out, dataDir, existingDataDir, freeBytes: bavail * bsize };
+  return { out, dataDir, existingDataDir, freeBytes: freeBytesIn(existingDataDir) };
 }
 
 export function makeRunFolder({ out }: Places, startedAt: Date): string {

@@ -4,7 +4,12 @@ import { createHash } from "node:crypto";
 import { naiveLabels } from "../../engines/options.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { formatBytes } from "../../results/format.ts";
-import type { RunEngine, RunPhase, RunWorkload } from "../../results/run.ts";
+import {
+  REOPEN_PHASE,
+  type RunEngine,
+  type RunPhase,
+  type RunWorkload,
+} from "../../results/run.ts";
 import { describeWorkload } from "../../workloads/describe.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
@@ -14,7 +19,9 @@ import { BASELINES } from "./baselines.ts";
 import { fitsOnDisk, footprintBytes } from "./disk-space.ts";
 import { type EngineChoice, parseEngineChoices } from "./engine-choice.ts";
 import { checkWorkloadOptions, optionsFor } from "./engine-options.ts";
-import { REOPEN_PHASE } from "./trial/run-phase.ts";
+
+const OPEN_ENDED =
+  "How much it writes depends on each engine's speed; it stops before the disk is full";
 
 export interface PlanRequest {
   /** Presets or files. */
@@ -100,12 +107,21 @@ function planWorkload(
   for (let repeat = 2; earlier.some((other) => other.name === name); repeat++) {
     name = `${workload.name}#${repeat}`;
   }
-  const reopen: RunPhase = { name: REOPEN_PHASE, load: "flat-out", rate: null, cache: "warm" };
+  const reopen: RunPhase = {
+    name: REOPEN_PHASE,
+    load: "flat-out",
+    rate: null,
+    cache: "warm",
+    drains: false,
+  };
   return {
     name,
     description: workload.description,
     fingerprint: fingerprintOf(workload),
-    summary: describeWorkload(workload),
+    summary: [
+      ...describeWorkload(workload),
+      ...(estimateVolume(workload).isOpenEnded ? [OPEN_ENDED] : []),
+    ],
     scaled,
     phases: [...workload.phases.filter((phase) => phase.measured).map(describePhase), reopen],
     resolved: workload,
@@ -113,12 +129,13 @@ function planWorkload(
   };
 }
 
-function describePhase({ name, cache, produce, lookups }: Phase): RunPhase {
+function describePhase({ name, cache, produce, lookups, untilDrained }: Phase): RunPhase {
+  const drains = untilDrained !== null;
   const rate = typeof produce?.rate === "number" ? produce.rate : null;
-  if (produce?.rate === "search") return { name, load: "search", rate, cache };
+  if (produce?.rate === "search") return { name, load: "search", rate, cache, drains };
   // The producers set the pace if there are any.
   const isFixed = produce === null ? lookups.some((each) => each.rate !== "max") : rate !== null;
-  return { name, load: isFixed ? "fixed-rate" : "flat-out", rate, cache };
+  return { name, load: isFixed ? "fixed-rate" : "flat-out", rate, cache, drains };
 }
 
 /** Leaves out what changes no operation: the workload's name and description, and a payload's path. */

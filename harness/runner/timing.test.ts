@@ -63,6 +63,41 @@ describe("at a fixed rate", () => {
     expect(result.figure("end-to-end", "latency_max") / 1000).toBeCloseTo(5, 1);
   });
 
+  test("what retention deletes before a group reads it is marked, and counts as missed", async () => {
+    const phase = {
+      ...fiveSeconds,
+      consume: { fetchBytes: 100 },
+      retention: { bytes: 1000, everyRecords: 10 },
+    };
+    const result = await runWith(phase, { read: () => 10 });
+    expect(result.marks).toEqual(["records-skipped"]);
+    expect(result.figure("end-to-end", "operations_missed")).toBe(
+      result.figure(null, "records_skipped"),
+    );
+    expect(result.figure(null, "records_skipped")).toBeGreaterThan(4000);
+  });
+
+  test("a trillion missed operations are counted without a turn for each", async () => {
+    const phase = { duration: "1000s", lookup: { by: "offset", rate: "1000M" } };
+    const result = await runWith(phase, { read: () => 1000 }, fill(100));
+    expect(result.figure("offset-lookup", "operations_missed")).toBe(1e12 - 1250);
+    expect(result.figure("offset-lookup", "latency_p50") / 750e6).toBeCloseTo(1, 2);
+  });
+
+  test("consumers that fell behind in one phase do not burden the next", async () => {
+    const consume = { fetchBytes: 100 };
+    const overload = {
+      name: "overload",
+      duration: "1s",
+      produce: { rate: 1000, batch: 1 },
+      consume,
+    };
+    const phase = { duration: "1s", produce: { rate: 50, batch: 1 }, consume };
+    const result = await runWith(phase, { read: () => 10 }, [overload]);
+    expect(result.marks).toEqual([]);
+    expect(result.figure(null, "consumer_lag")).toBe(1);
+  });
+
   test("lookups count their wait as well", async () => {
     const phase = { duration: "1s", lookup: { by: "offset", rate: 1000 } };
     const result = await runWith(phase, { read: (call) => (call === 100 ? 200 : 0) }, fill(100));
@@ -137,6 +172,25 @@ describe("flat out", () => {
     expect(result.figure("append", "latency_max")).toBe(latencyMicroseconds);
   });
 
+  test("lookups at a fixed rate end with the producers, and do not set their throughput", async () => {
+    const lookup = { by: "offset", rate: 100, count: 1000 };
+    const result = await runWith(
+      { produce: { records: 1000, batch: 1 }, lookup },
+      { append: () => 1 },
+    );
+    expect(result.figure("append", "throughput")).toBeCloseTo(1000, 0);
+    expect(result.figure("offset-lookup", "operations")).toBe(100);
+    expect(result.marks).toEqual([]);
+  });
+
+  test("groups rewind while the producers work, and not only after", async () => {
+    const phase = { duration: "1s", produce: true, consume: { rewind: 20 } };
+    const result = await runWith(phase, { append: () => 10, read: () => 1 }, fill(100));
+    const seeks = result.timeline.operations.find(({ operation }) => operation === "time-lookup");
+    expect(result.figure("time-lookup", "operations")).toBe(20);
+    expect(seeks.completed.findLastIndex(Boolean) * result.timeline.intervalMs).toBeLessThan(500);
+  });
+
   test("work that time cuts short is marked", async () => {
     const phase = { duration: "1s", produce: { records: 1_000_000, batch: 1 } };
     const result = await runWith(phase, { append: () => 1 });
@@ -171,6 +225,12 @@ describe("a rate search", () => {
     const result = await search({ batch: 1000, linger: "1ms" }, () => 2);
     expect(result.figure("append", "sustainable_rate")).toBeGreaterThan(350);
     expect(result.figure("append", "sustainable_rate")).toBeLessThan(530);
+  });
+
+  test("gives no rate if none held", async () => {
+    const result = await search({ batch: 1 }, () => 4000);
+    expect(result.figure("append", "sustainable_rate")).toBeNull();
+    expect(result.marks).toContain("saturated");
   });
 
   test("does not stick at zero when the first step stalls", async () => {

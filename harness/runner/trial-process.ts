@@ -7,7 +7,7 @@ import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { ENGINES, openEngine } from "../../engines/registry.ts";
 import { BASELINES } from "./baselines.ts";
-import { fitsOnDisk } from "./disk-space.ts";
+import { fitsOnDisk, isNearlyFull } from "./disk-space.ts";
 import { WrongAnswer } from "./load/answers.ts";
 import { RealClock } from "./load/clock.ts";
 import type { Contender } from "./trial/contender.ts";
@@ -20,6 +20,7 @@ const REHEARSAL_CACHE_BYTES = 2 ** 20;
 const task = (await json(process.stdin)) as TrialTask;
 let activity = "starting";
 let lastSentAt = 0;
+let isDiskLow = false;
 
 try {
   const phases = await runTrial({
@@ -31,9 +32,12 @@ try {
       clock: new RealClock(),
       disk: new RealDisk(),
       hasRoom: (records, bytes) =>
-        task.design === "null" || fitsOnDisk(records, bytes, task.freeBytes),
+        task.design === "null" || (!isDiskLow && fitsOnDisk(records, bytes, task.freeBytes)),
       heartbeat() {
-        if (performance.now() - lastSentAt >= QUIET_MS) send({ activity });
+        if (performance.now() - lastSentAt < QUIET_MS) return;
+        send({ activity });
+        // The estimate cannot know what an engine holds on to past retention.
+        isDiskLow = isNearlyFull(task.dir, task.freeBytes);
       },
     },
     announce(next) {
@@ -81,7 +85,7 @@ function send(message: TrialMessage): void {
     for (let done = 0; done < line.length; ) done += writeSync(MESSAGE_DESCRIPTOR, line, done);
   } catch {
     // The run was killed, so nobody else is left to clear up.
-    rmSync(task.dir, { recursive: true, force: true });
+    rmSync(task.storesDir, { recursive: true, force: true });
     process.exit(3);
   }
   lastSentAt = performance.now();

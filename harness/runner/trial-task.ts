@@ -13,6 +13,8 @@ export interface TrialTask {
   design: string;
   options: Record<string, OptionValue>;
   seed: number;
+  /** The folder that the harness made for the run's stores, and this trial's within it. */
+  storesDir: string;
   dir: string;
   freeBytes: number;
 }

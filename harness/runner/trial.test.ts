@@ -145,6 +145,20 @@ test("memory is what the engine held while it worked, not what is left after the
   expect(write.figure(null, "engine_memory")).toBeGreaterThan(0);
 });
 
+test("the rehearsal deletes too, however much the workload keeps", async () => {
+  let deletions = 0;
+  const counting = hooked(nullEngine, { deleteBefore: (call) => (deletions++, call()) });
+  const rehearsalOnly = {
+    ...counting,
+    open: (site) => counting.open({ ...site, isRehearsal: !site.isRehearsal }),
+  };
+  await trialOf(
+    { phases: [{ name: "write", produce: "20k", retention: { bytes: "1GiB" } }] },
+    rehearsalOnly,
+  );
+  expect(deletions).toBeGreaterThan(0);
+});
+
 test("a group goes on from where it stopped in an earlier phase", async () => {
   const workload = {
     phases: [

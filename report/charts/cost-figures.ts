@@ -3,17 +3,17 @@
 import { sum } from "simple-statistics";
 import type { Metric } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { REOPEN_PHASE } from "../../results/run.ts";
 import { contenders, type StyledEngine } from "../engine-style.ts";
 import { type Measure, read } from "../measure.ts";
 import { contestsIn } from "../verdicts/contest.ts";
-import { storesDiffer } from "../verdicts/store-sizes.ts";
 import { type Comparison, comparisonFigures, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
 import { ranking } from "./phase-figures.ts";
 
 /** Baselines keep no index and reopen nothing, so they are left out. */
 export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngine[]): Figure[] {
-  const working = phases.filter(({ phase }) => phase.name !== "reopen");
+  const working = phases.filter(({ phase }) => phase.name !== REOPEN_PHASE);
   const changing = working.filter(({ operations }) =>
     operations.some((operation) => operation === "append" || operation === "retention"),
   );
@@ -46,7 +46,8 @@ export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngi
   ];
   const reopening = phases.filter((summary) => !working.includes(summary)).flatMap(contestsIn);
   const ofStore = [...sizes(working), ...reopening.map(ranking)];
-  const qualified = storesDiffer(phases, engines) ? ofStore.map(ofUnequalStores) : ofStore;
+  const storesDiffer = phases.some((summary) => summary.storesDiffer("live_bytes"));
+  const qualified = storesDiffer ? ofStore.map(ofUnequalStores) : ofStore;
   return comparisonFigures([...charts, ...qualified], contenders(engines));
 }
 

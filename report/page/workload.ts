@@ -2,6 +2,7 @@
 
 import { formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { REOPEN_PHASE } from "../../results/run.ts";
 import { costFigures } from "../charts/cost-figures.ts";
 import type { Figure } from "../charts/figure.ts";
 import { phaseFigures } from "../charts/phase-figures.ts";
@@ -30,7 +31,7 @@ ${hasResults ? await results(phases, engines) : nothing}
 
 async function results(phases: PhaseSummary[], engines: readonly StyledEngine[]): Promise<Html> {
   const groups = phases
-    .filter(({ phase }) => phase.name !== "reopen")
+    .filter(({ phase }) => phase.name !== REOPEN_PHASE)
     .map((summary) => group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)));
   groups.push(group("Costs", "amplification, memory and reopening", costFigures(phases, engines)));
   return html`<p class="note hint">Point at a mark for its numbers.

@@ -13,13 +13,14 @@ export const MARK_LABELS: Record<PhaseMark, string> = {
   "backlog-not-drained": "not drained",
   "cut-short": "cut short",
   "disk-budget": "out of disk budget",
+  "records-skipped": "skipped records",
   "cold-unconfirmed": "cold cache unconfirmed",
 };
 
 export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[]): string[] {
   const trials = run.trials.filter((trial) => trial.workload === workload.name);
   return [
-    ...unfinished(run, trials),
+    ...unfinished(run, workload, trials),
     ...failures(run, trials),
     ...phases.flatMap((summary) => shortfalls(run, summary)),
   ];
@@ -40,9 +41,9 @@ export function marksOf(summary: PhaseSummary, engines: Run["engines"]): string[
   });
 }
 
-function unfinished(run: Run, trials: Trial[]): string[] {
+function unfinished(run: Run, workload: RunWorkload, trials: Trial[]): string[] {
   const finished = trials.filter((trial) => trial.status === "ok").length;
-  const planned = counted(run.repeat * run.engines.length, "trial");
+  const planned = counted(run.repeat * Object.keys(workload.engineOptions).length, "trial");
   if (run.status === "complete") return finished === 0 ? ["No trial finished."] : [];
   const ending = run.status === "interrupted" ? "was interrupted" : "did not reach its end";
   return [`The run ${ending}: ${finished} of ${planned} finished.`];
@@ -70,6 +71,7 @@ function shortfalls(run: Run, summary: PhaseSummary): string[] {
     ["backlog-not-drained", "did not drain the backlog by the deadline"],
     ["cut-short", "did not finish the work by the deadline"],
     ["disk-budget", "stopped early, at the disk budget"],
+    ["records-skipped", "lost records to retention before consumers read them"],
   ];
   return wordings.flatMap(([mark, wording]) => {
     const names = run.engines.flatMap((engine) => {

@@ -1,9 +1,9 @@
 // Which number ranks the engines in a phase, and whether it names a winner.
 
-import { z } from "zod";
+import { SAMPLES_FOR_P99 } from "../../results/histogram.ts";
 import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
-import type { PhaseMark, RunEngine } from "../../results/run.ts";
+import { type PhaseMark, REOPEN_PHASE, type RunEngine } from "../../results/run.ts";
 import { type Estimate, excludesOne } from "../../results/statistics.ts";
 import { hasData, type Measure, read } from "../measure.ts";
 
@@ -32,13 +32,9 @@ export interface Verdict {
 
 /** An engine that fell behind has a latency, or a drain time, that the deadline chose. */
 const DISQUALIFYING: Partial<Record<Contest["kind"], PhaseMark[]>> = {
-  latency: ["saturated"],
-  drain: ["saturated", "backlog-not-drained", "cut-short", "disk-budget"],
+  latency: ["saturated", "records-skipped"],
+  drain: ["saturated", "backlog-not-drained", "cut-short", "disk-budget", "records-skipped"],
 };
-
-const resolvedPhases = z.object({
-  phases: z.array(z.object({ name: z.string(), untilDrained: z.number().nullish() })),
-});
 
 export function contestsIn(summary: PhaseSummary): Contest[] {
   return candidates(summary).filter(hasData);
@@ -79,7 +75,7 @@ export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict 
 
 function candidates(summary: PhaseSummary): Contest[] {
   const { name, load } = summary.phase;
-  if (name === "reopen")
+  if (name === REOPEN_PHASE)
     return [{ kind: "reopen", summary, operation: "open", metric: "duration" }];
   if (load === "search") {
     return [{ kind: "search", summary, operation: "append", metric: "sustainable_rate" }];
@@ -93,7 +89,7 @@ function candidates(summary: PhaseSummary): Contest[] {
       metric: "throughput",
     }));
   }
-  if (drainsBacklog(summary)) {
+  if (summary.phase.drains) {
     // End-to-end latency would only say how old the backlog was.
     const drain: Contest = { kind: "drain", summary, operation: null, metric: "duration" };
     return [drain, ...leading.map((operation) => latencyContest(summary, operation))];
@@ -107,11 +103,6 @@ function latencyContest(summary: PhaseSummary, operation: Operation): Contest {
   const hasTail = summary.engines
     .flatMap((engine) => summary.results(engine))
     .flatMap((result) => result.latencies)
-    .every((entry) => entry.operation !== operation || entry.latency.count >= 100);
+    .every((entry) => entry.operation !== operation || entry.latency.count >= SAMPLES_FOR_P99);
   return { kind: "latency", summary, operation, metric: hasTail ? "latency_p99" : "latency_p50" };
-}
-
-function drainsBacklog({ workload, phase }: PhaseSummary): boolean {
-  const phases = resolvedPhases.safeParse(workload.resolved).data?.phases ?? [];
-  return phases.some(({ name, untilDrained }) => name === phase.name && Boolean(untilDrained));
 }

@@ -141,8 +141,14 @@ function checkUnread(phase: Phase, earlier: Phase[], source: PhaseSource): void 
   }
 }
 
-function checkLookups({ name, lookups, durationMs }: Phase, source: PhaseSource): void {
+function checkLookups({ name, lookups, durationMs, produce }: Phase, source: PhaseSource): void {
   for (const [index, item] of lookups.entries()) {
+    if (produce?.rate === "search" && item.rate === "max") {
+      source.refuse(
+        [`lookup.${index}`],
+        `flat out, the lookups in "${name}" would leave no time for a search. They need a rate of their own.`,
+      );
+    }
     if (lookups.findIndex(({ by }) => by === item.by) < index) {
       source.refuse(
         [`lookup.${index}.by`],

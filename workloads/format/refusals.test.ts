@@ -53,6 +53,7 @@ test.each([
   ["name: p", 'name: "p" does nothing'],
   ["name: p, batch: 5", 'batch: unknown key "batch". It can go under "produce"'],
   ["name: p, produce: true", 'produce: "p" would never end'],
+  ["name: p, duration: 1s, produce: { rate: search }, lookup: time", "need a rate of their own"],
   ["name: p, produce: { rate: search, records: 5 }", "rate: the search for a rate"],
   ["name: p, consume: 1, sync: batch", 'sync: "p" produces nothing to sync'],
   ["name: p, consume: [1, 2]", "needs a name of its own"],

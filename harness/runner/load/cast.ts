@@ -63,18 +63,23 @@ export class Cast {
     const marks = new Set<PhaseMark>();
     if (this.#paces.some((pace) => pace.isSaturated)) marks.add("saturated");
     if (this.#producer?.isOutOfRoom) marks.add("disk-budget");
+    if (this.consumers?.skippedRecords) marks.add("records-skipped");
     if (this.isDrained) return [...marks];
 
     if (this.#paces.some((pace) => pace.isCutShort) || this.#retention?.isCutShort) {
       marks.add("cut-short");
     }
-    if (this.consumers !== null && !this.consumers.isCaughtUp) {
-      if (this.#producer === null && this.#scene.phase.untilDrained === null)
-        marks.add("cut-short");
-      else if (this.consumers.backlogAtStart === 0 && this.isFixedRate) marks.add("saturated");
-      else marks.add("backlog-not-drained");
+    if (this.consumers?.isCaughtUp === false) {
+      marks.add(this.#whyBehind(this.consumers));
+      if ((this.#scene.phase.untilDrained ?? 1) === 1) this.consumers.skipToEnd();
     }
     return [...marks];
+  }
+
+  #whyBehind({ hasRewindsLeft, backlogAtStart }: Consumers): PhaseMark {
+    if (this.#scene.phase.untilDrained !== null) return "backlog-not-drained";
+    if (this.#producer === null || hasRewindsLeft) return "cut-short";
+    return backlogAtStart === 0 && this.isFixedRate ? "saturated" : "backlog-not-drained";
   }
 
   #findDeadline(): number {

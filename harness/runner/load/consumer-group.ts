@@ -61,6 +61,8 @@ export class ConsumerGroup {
   lag = 0;
   readyCount = 0;
   rewindsLeft: number;
+  /** From a rewind until the group first reaches the end again. */
+  isReplaying = false;
 
   constructor(log: TrackedLog, settings: Consume, groupNumber: number) {
     const key = `${settings.name}/${groupNumber}`;
@@ -78,6 +80,11 @@ export class ConsumerGroup {
     this.subscriptions = log.partitions.map((partition) => {
       const member = `${partition.topic}/${partition.index % settings.consumers}`;
       if (!consumers.has(member)) consumers.set(member, new Consumer());
+      // What was deleted before the phase is neither backlog nor skipped in it.
+      this.positions[partition.number] = Math.max(
+        partition.startOffset,
+        this.positions[partition.number]!,
+      );
       this.lag += partition.endOffset - this.positions[partition.number]!;
       return new Subscription(this, consumers.get(member)!, partition);
     });

@@ -56,6 +56,10 @@ export class Consumers implements Client {
     return this.#groups.every((group) => group.readyCount === 0 && group.rewindsLeft === 0);
   }
 
+  get hasRewindsLeft(): boolean {
+    return this.#groups.some((group) => group.isReplaying || group.rewindsLeft > 0);
+  }
+
   noteAppend(partition: TrackedPartition, count: number, dueAt: number): void {
     for (const group of this.#groups) {
       const subscription = group.subscriptions[partition.number]!;
@@ -66,17 +70,17 @@ export class Consumers implements Client {
     }
   }
 
-  noteMissedBatch(waitedMs: number): void {
+  noteMissedBatches(waitedMs: number, count: number): void {
     for (const group of this.#groups) {
-      if (group.settings.rewind === null) this.#scene.recorder.addMissed("end-to-end", waitedMs);
+      if (group.settings.rewind === null)
+        this.#scene.recorder.addMissed("end-to-end", waitedMs, count);
     }
   }
 
   beginTurn(now: number): void {
     let lag = 0;
     for (const group of this.#groups) {
-      const hasNotBegun = group.rewindsLeft === group.settings.rewind?.times;
-      if (group.rewindsLeft > 0 && (hasNotBegun || group.readyCount === 0)) this.#rewind(group);
+      if (group.rewindsLeft > 0 && !group.isReplaying) this.#rewind(group);
       else lag = Math.max(lag, group.lag);
     }
     if (this.#waiting.length > 0) {
@@ -90,13 +94,13 @@ export class Consumers implements Client {
     this.#fetchingIndex = 0;
   }
 
-  prepare(): boolean {
+  prepare(now: number): boolean {
     while (this.#fetchingIndex < this.#fetching.length) {
       const subscription = this.#fetching[this.#fetchingIndex]!.ready[0]!;
       this.#current = subscription;
       this.#limit.maxBytes = subscription.group.settings.fetchBytes;
       if (subscription.seekTimestamp !== null) return true;
-      this.#skipDeleted(subscription);
+      this.#skipDeleted(subscription, now);
       if (subscription.position < subscription.partition.endOffset) return true;
       this.#moveOn(subscription);
     }
@@ -138,9 +142,14 @@ export class Consumers implements Client {
 
   abandon(now: number): void {
     for (const subscription of this.#groups.flatMap((group) => group.subscriptions)) {
-      for (let batch; (batch = subscription.takeBatchBefore(Infinity)); ) {
-        this.#scene.recorder.addMissed("end-to-end", now - batch.dueAt);
-      }
+      this.#missBatchesBefore(subscription, Infinity, now);
+    }
+  }
+
+  /** Puts the groups where they would be had they kept up, so all engines begin the next phase alike. */
+  skipToEnd(): void {
+    for (const subscription of this.#groups.flatMap((group) => group.subscriptions)) {
+      subscription.moveTo(subscription.partition.endOffset);
     }
   }
 
@@ -162,7 +171,7 @@ export class Consumers implements Client {
       consumer.ready.push(subscription);
     } else {
       subscription.isReady = false;
-      group.readyCount--;
+      if (--group.readyCount === 0) group.isReplaying = false;
     }
     const isFull = hasMore || this.#fetchedBytes >= group.settings.fetchBytes;
     if (consumer.ready.length > 0 && !isFull) return;
@@ -171,12 +180,18 @@ export class Consumers implements Client {
     this.#fetchedBytes = 0;
   }
 
-  #skipDeleted(subscription: Subscription): void {
+  #skipDeleted(subscription: Subscription, now: number): void {
     const { startOffset } = subscription.partition;
     if (subscription.position >= startOffset) return;
     this.skippedRecords += startOffset - subscription.position;
     subscription.moveTo(startOffset);
-    while (subscription.takeBatchBefore(startOffset) !== null);
+    this.#missBatchesBefore(subscription, startOffset, now);
+  }
+
+  #missBatchesBefore(subscription: Subscription, offset: number, now: number): void {
+    for (let batch; (batch = subscription.takeBatchBefore(offset)); ) {
+      this.#scene.recorder.addMissed("end-to-end", now - batch.dueAt);
+    }
   }
 
   /** The whole group goes back to the time of one drawn record. */
@@ -186,6 +201,7 @@ export class Consumers implements Client {
     const count = Math.max(1, endOffset - startOffset);
     const place = drawPlace(this.#random, group.settings.rewind!.access, count);
     group.rewindsLeft--;
+    group.isReplaying = true;
     for (const subscription of group.subscriptions) {
       subscription.seekTimestamp = source.clockAt(number, startOffset + place);
       this.#wake(subscription);

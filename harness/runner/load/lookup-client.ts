@@ -22,6 +22,8 @@ export class LookupClient implements Client {
   readonly #random: Random;
   /** A counted number of lookups keeps step with the producers, if there are any. */
   readonly #leader: Pace | null;
+  /** Lookups at a rate end with flat-out producers, whose throughput they would otherwise set. */
+  readonly #flatOutProducers: Pace | null;
   #turnStartedAt = 0;
   #turnEnd = 0;
   #partition: TrackedPartition;
@@ -37,10 +39,12 @@ export class LookupClient implements Client {
     this.#code = OPERATION_CODES[this.#operation];
     this.#random = new Random(log.seed, phaseStream(this.#operation, phaseNumber));
     this.#leader = settings.rate === "max" && settings.count !== null ? producerPace : null;
+    this.#flatOutProducers = producerPace?.isFixedRate === false ? producerPace : null;
     this.#partition = log.partitions[0]!;
   }
 
   beginTurn(now: number): void {
+    if (this.#flatOutProducers?.remaining(now) === 0) this.pace.endAt(now);
     this.#turnStartedAt = now;
     this.#turnEnd =
       this.#leader === null
@@ -90,8 +94,8 @@ export class LookupClient implements Client {
 
   abandon(now: number): void {
     if (this.#scene.log.liveRecords === 0) return;
-    this.pace.abandon(now, 1, (waitedMs) =>
-      this.#scene.recorder.addMissed(this.#operation, waitedMs),
+    this.pace.abandon(now, 1, (waitedMs, count) =>
+      this.#scene.recorder.addMissed(this.#operation, waitedMs, count),
     );
   }
 

@@ -1,6 +1,8 @@
 /** An engine that ends this far behind its schedule did not keep up; less is one late stall. */
 const SATURATED_SHARE = 0.05;
 const SATURATED_MS = 100;
+/** As fine as a histogram's three digits, however many operations were missed. */
+const MISSED_GROUPS = 2000;
 
 /**
  * How many records or lookups a client has to do, and when. At a fixed rate the schedule is set
@@ -9,7 +11,7 @@ const SATURATED_MS = 100;
 export class Pace {
   readonly isFixedRate: boolean;
   /** Infinity where only time ends the work. */
-  readonly total: number;
+  total: number;
   done = 0;
   readonly #msEach: number;
   readonly #durationMs: number;
@@ -64,14 +66,28 @@ export class Pace {
     this.done += count;
   }
 
-  /** Reports how long each operation that came due and never ran has waited. */
-  abandon(now: number, count: number, onMissed: (waitedMs: number) => void): void {
-    while (this.nextDueAt(count) <= now) {
-      const waitedMs = now - this.nextDueAt(count);
-      // The oldest has waited longest, and says how far behind the engine fell.
-      this.#lateMs = Math.max(this.#lateMs, waitedMs);
-      onMissed(waitedMs);
-      this.done = Math.min(this.total, this.done + count);
+  /** Lets nothing more come due after a time. */
+  endAt(timeMs: number): void {
+    if (!this.isFixedRate) return;
+    this.total = Math.min(this.total, Math.max(this.done, Math.floor(timeMs / this.#msEach)));
+  }
+
+  /** Reports the operations of `size` that came due and never ran, in groups that waited alike. */
+  abandon(
+    now: number,
+    size: number,
+    onMissed: (waitedMs: number, operations: number) => void,
+  ): void {
+    const oldestWaitedMs = now - this.nextDueAt(size);
+    if (oldestWaitedMs < 0) return;
+    this.#lateMs = Math.max(this.#lateMs, oldestWaitedMs);
+    this.endAt(now >= this.#durationMs ? Infinity : now);
+    const missed = Math.ceil((this.total - this.done) / size);
+    const groupSize = Math.ceil(missed / MISSED_GROUPS);
+    for (let counted = 0; counted < missed; counted += groupSize) {
+      const operations = Math.min(groupSize, missed - counted);
+      onMissed(now - this.dueAt((counted + operations) * size), operations);
     }
+    this.done = this.total;
   }
 }

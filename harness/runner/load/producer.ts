@@ -87,9 +87,9 @@ export class Producer implements Client {
 
   abandon(now: number): void {
     if (this.isOutOfRoom) return;
-    this.pace.abandon(now, this.#batchRecords, (waitedMs) => {
-      this.#scene.recorder.addMissed("append", waitedMs);
-      this.#consumers?.noteMissedBatch(waitedMs);
+    this.pace.abandon(now, this.#batchRecords, (waitedMs, batches) => {
+      this.#scene.recorder.addMissed("append", waitedMs, batches);
+      this.#consumers?.noteMissedBatches(waitedMs, batches);
     });
   }
 

@@ -18,12 +18,12 @@ export interface Step {
   isComplete: boolean;
 }
 
-/** Returns the rate, and the phase to measure now: a fixed rate a little below it. */
+/** Returns the rate (null if none held), and the phase to measure now: a fixed rate a little below it. */
 export async function searchRate(
   phase: Phase,
   produce: Produce,
   runStep: (step: Phase) => Promise<Step>,
-): Promise<{ sustainableRate: number; hold: Phase }> {
+): Promise<{ sustainableRate: number | null; hold: Phase }> {
   const durationMs = phase.durationMs!;
   const stepMs = (durationMs * SEARCH_SHARE) / STEPS;
   const at = (rate: number | "max", lengthMs: number): Phase => ({
@@ -51,11 +51,8 @@ export async function searchRate(
     // has held, what the engine did manage is a better guide than halving.
     if (sustained === 0) rate = Math.min(rate, capacityIn(step) / 4);
   }
-  const sustainableRate = sustained > 0 ? sustained : rate;
-  return {
-    sustainableRate,
-    hold: at(sustainableRate * HOLD_SHARE, durationMs * (1 - SEARCH_SHARE)),
-  };
+  const hold = at((sustained || rate) * HOLD_SHARE, durationMs * (1 - SEARCH_SHARE));
+  return { sustainableRate: sustained || null, hold };
 }
 
 /** Records a second of work. Never zero, from which a search could not rise again. */

@@ -83,10 +83,10 @@ export class Recorder {
   }
 
   /** Leaving out what never ran would make an overloaded engine look quick. */
-  addMissed(operation: Operation, waitedMs: number): void {
+  addMissed(operation: Operation, waitedMs: number, count = 1): void {
     const totals = this.#totalsOf(operation);
-    totals.missed++;
-    totals.latency.record(Math.max(0, waitedMs));
+    totals.missed += count;
+    totals.latency.record(Math.max(0, waitedMs), count);
   }
 
   /** Moves the samples into the totals and the timeline. */

@@ -43,7 +43,7 @@ export async function runLoad(scene: Scene): Promise<LoadOutcome> {
 /** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
 async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Promise<number> {
   let now = 0;
-  let nextHeartbeatAt = HEARTBEAT_MS;
+  const pulse = new Pulse(heartbeat);
   let mayHaveDeferredWork = false;
   while (cast.mayGoOn(now)) {
     let wasBusy = false;
@@ -58,10 +58,7 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Pr
         recorder.engineMs += now - startedAt;
         client.finish(answer, startedAt, now);
         wasBusy = true;
-        if (now >= nextHeartbeatAt) {
-          heartbeat();
-          nextHeartbeatAt = now + HEARTBEAT_MS;
-        }
+        pulse.beat(now);
       }
     }
     if (cast.isDrained) break;
@@ -74,16 +71,14 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Pr
     if (dueAt === Infinity) break;
     now = recorder.now();
     if (now >= dueAt) continue;
+    pulse.beat(now);
     if (mayHaveDeferredWork) {
       recorder.callStartedAt = now;
       const answer = engine.maintain!(IDLE_STEP_BYTES);
       mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
       recorder.engineMs += recorder.now() - now;
-    } else if (dueAt - now > HEARTBEAT_MS) {
-      heartbeat();
-      recorder.waitUntil(Math.min(now + HEARTBEAT_MS / 2, cast.deadlineMs));
     } else {
-      recorder.waitUntil(Math.min(dueAt, cast.deadlineMs));
+      recorder.waitUntil(Math.min(dueAt, now + HEARTBEAT_MS, cast.deadlineMs));
     }
     now = recorder.now();
   }
@@ -93,7 +88,7 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Pr
 /** An engine may put work off, but not out of its throughput. */
 async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promise<void> {
   const startedAt = recorder.now();
-  let nextHeartbeatAt = startedAt + HEARTBEAT_MS;
+  const pulse = new Pulse(heartbeat);
   recorder.callStartedAt = startedAt;
   while (await engine.maintain?.(FINAL_STEP_BYTES)) {
     const now = recorder.now();
@@ -101,10 +96,23 @@ async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promi
     if (now - startedAt > DEFERRED_WORK_DEADLINE_MS) {
       throw new Error("the engine's deferred work did not end within ten minutes");
     }
-    if (now >= nextHeartbeatAt) {
-      heartbeat();
-      nextHeartbeatAt = now + HEARTBEAT_MS;
-    }
+    pulse.beat(now);
   }
   recorder.engineMs += recorder.now() - startedAt;
+}
+
+/** Passes on a heartbeat now and then, since each costs system calls. */
+class Pulse {
+  readonly #heartbeat: () => void;
+  #nextAt = HEARTBEAT_MS;
+
+  constructor(heartbeat: () => void) {
+    this.#heartbeat = heartbeat;
+  }
+
+  beat(now: number): void {
+    if (now < this.#nextAt) return;
+    this.#heartbeat();
+    this.#nextAt = now + HEARTBEAT_MS;
+  }
 }

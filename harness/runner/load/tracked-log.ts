@@ -34,7 +34,7 @@ export class TrackedLog {
   }
 
   /** Opens every partition, or creates it. */
-  async attach(engine: Engine): Promise<void> {
+  async attach(engine: Engine, heartbeat: () => void): Promise<void> {
     const { topics, partitions } = this.workload;
     for (let number = 0; number < topics * partitions; number++) {
       const topic = topicName(Math.floor(number / partitions));
@@ -42,6 +42,7 @@ export class TrackedLog {
       const handle = await engine.partition(topic, index);
       this.partitions[number] ??= { number, topic, index, handle, startOffset: 0, endOffset: 0 };
       this.partitions[number]!.handle = handle;
+      heartbeat();
     }
   }
 

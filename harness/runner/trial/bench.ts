@@ -28,6 +28,7 @@ export interface Meters {
   events: Partial<Record<EngineEvent, number>>;
   appendedBytes: number;
   readBytes: number;
+  liveBytes: number;
   cpuMs: number;
   deviceBytesRead: number | null;
 }
@@ -97,7 +98,7 @@ export class Bench {
       source,
     };
     this.#engine = await this.contender.open(site);
-    await this.log.attach(this.#engine);
+    await this.log.attach(this.#engine, this.#surroundings.heartbeat);
     this.log.partitions.forEach(checkOffsets);
   }
 
@@ -142,6 +143,7 @@ export class Bench {
       events: { ...this.#events },
       appendedBytes: this.log.appendedBytes,
       readBytes: this.log.readBytes,
+      liveBytes: this.log.liveBytes,
       cpuMs: (user + system) / 1000 - this.#surroundings.clock.spunMs,
       deviceBytesRead: deviceBytesRead(),
     };

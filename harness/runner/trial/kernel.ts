@@ -31,7 +31,7 @@ export function warmFiles(dir: string, heartbeat: () => void): void {
 }
 
 /** Drops the files from the page cache. Returns whether the kernel's own count confirms it. */
-export function evictFiles(dir: string): boolean {
+export function evictFiles(dir: string, heartbeat: () => void): boolean {
   const drop = nativeCalls()?.dropCachedPages;
   if (!drop) return false;
   const files = filesIn(dir).sort((left, right) => right.sizeBytes - left.sizeBytes);
@@ -39,6 +39,7 @@ export function evictFiles(dir: string): boolean {
     // Only clean pages can be dropped.
     fs.fdatasyncSync(descriptor);
     drop(descriptor);
+    heartbeat();
   };
   for (const { path } of files) withFile(path, evict);
 

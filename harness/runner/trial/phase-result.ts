@@ -71,6 +71,7 @@ export function phaseResult(bench: Bench, finished: FinishedPhase): PhaseResult 
       ...rows(null, countSource, {
         ...workFigures(before, after),
         ...storeFigures(bench, statistics),
+        live_bytes_before: before.liveBytes,
         consumer_lag: outcome.cast?.consumers?.maxLag,
         records_skipped: outcome.cast?.consumers?.skippedRecords || null,
       }),

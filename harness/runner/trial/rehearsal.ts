@@ -46,11 +46,17 @@ export async function rehearse(
 function briefPhases(workload: Workload): Phase[] {
   const mostRecords = Math.ceil(WRITE_BYTES / Math.max(1, meanSize(workload.valueBytes)));
   return workload.phases.flatMap((phase) => {
-    const { produce } = phase;
+    const { produce, retention } = phase;
     const brief: Phase = {
       ...phase,
       durationMs: produce === null ? READ_MS : WRITE_MS,
       untilDrained: null,
+      // So little data would never reach a limit of age or size.
+      retention: retention && {
+        ...retention,
+        keep: retention.keep ?? 0.5,
+        everyRecords: Math.min(retention.everyRecords, Math.ceil(mostRecords / 8)),
+      },
       produce: produce && {
         ...produce,
         records: Math.min(produce.records ?? Infinity, mostRecords),

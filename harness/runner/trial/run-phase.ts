@@ -1,4 +1,4 @@
-import type { PhaseResult } from "../../../results/run.ts";
+import { type PhaseResult, REOPEN_PHASE } from "../../../results/run.ts";
 import type { Phase } from "../../../workloads/workload.ts";
 import { checkRun } from "../load/answers.ts";
 import { searchRate } from "../load/rate-search.ts";
@@ -6,8 +6,6 @@ import { OPERATION_CODES } from "../load/recorder.ts";
 import type { Bench } from "./bench.ts";
 import { evictFiles, warmFiles } from "./kernel.ts";
 import { phaseResult } from "./phase-result.ts";
-
-export const REOPEN_PHASE = "reopen";
 
 const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
 
@@ -30,7 +28,9 @@ export async function runPhase(bench: Bench, phase: Phase, number: number): Prom
   if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
   const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
   const result = phaseResult(bench, finished);
-  if (search !== null) {
+  if (search?.sustainableRate === null && !result.marks.includes("saturated")) {
+    result.marks.push("saturated");
+  } else if (search?.sustainableRate) {
     const value = Math.round(search.sustainableRate * 100) / 100;
     result.measurements.push({
       operation: "append",
@@ -83,7 +83,7 @@ async function prepareCache(bench: Bench, cache: Phase["cache"]): Promise<boolea
   // Reopening empties the engine's own caches. It may read the files, so they are evicted after it.
   await bench.close();
   await bench.open();
-  return evictFiles(bench.dir);
+  return evictFiles(bench.dir, bench.heartbeat);
 }
 
 async function searchIfAsked(bench: Bench, phase: Phase, number: number) {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { PhaseResult } from "../../../results/run.ts";
+import { type PhaseResult, REOPEN_PHASE } from "../../../results/run.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 import { TrackedLog } from "../load/tracked-log.ts";
 import { Bench, type Surroundings } from "./bench.ts";
 import type { Contender } from "./contender.ts";
 import { rehearse } from "./rehearsal.ts";
-import { REOPEN_PHASE, runPhase, runReopen } from "./run-phase.ts";
+import { runPhase, runReopen } from "./run-phase.ts";
 
 export interface TrialSetup {
   workload: Workload;

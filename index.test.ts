@@ -1,0 +1,50 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder } from "./harness/scratch.fixture.ts";
+import * as loglab from "./index.ts";
+
+/** A project that has the built package installed. */
+function projectWith(name, text) {
+  const cwd = scratchFolder();
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(resolve("."), join(cwd, "node_modules", "loglab"));
+  writeFileSync(join(cwd, name), text);
+  return { cwd, encoding: "utf8" };
+}
+
+test("the package exports only what it means to keep", () => {
+  expect(Object.keys(loglab).sort()).toEqual(["EngineError", "openEngine"]);
+});
+
+test("an unknown engine is refused by name", async () => {
+  const opening = loglab.openEngine("heap", { dir: scratchFolder() });
+  await expect(opening).rejects.toMatchObject({
+    code: "INVALID",
+    message: expect.stringMatching(/"heap".*btree/),
+  });
+});
+
+test("the README's example runs, and goes on where it left off", () => {
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync("README.md", "utf8"));
+  const project = projectWith("example.mjs", example);
+  expect(execFileSync(process.execPath, ["example.mjs"], project)).toBe("0 hello\n");
+  expect(execFileSync(process.execPath, ["example.mjs"], project)).toBe("1 hello\n");
+});
+
+test("the types work in a strict project that has no others", () => {
+  const project = projectWith(
+    "use.mts",
+    `import { type Engine, openEngine } from "loglab";
+     const engine: Engine = await openEngine("lsm", { dir: "data" });
+     export const end: string = (await engine.partition("events", 0)).endOffset;`,
+  );
+  const flags = ["--noEmit", "--strict", "--module", "nodenext", "use.mts"];
+  const check = () => execFileSync(resolve("node_modules/.bin/tsc"), flags, project);
+  const onlyThePlantedMistake =
+    /^use.mts\(3,\d+\): .*'number' is not assignable to type 'string'.\n$/;
+  expect(check).toThrow(
+    expect.objectContaining({ stdout: expect.stringMatching(onlyThePlantedMistake) }),
+  );
+});
