@@ -29,7 +29,10 @@ test("directories above one that is in use are left alone, since they may be unr
 
 test("another process may make a directory of the path at the same moment", () => {
   const disk = seededDisk();
-  const race = ({ kind, path }) => void (kind === "makeDirectory" && disk.makeDirectory(path));
+  const race = ({ kind, path }) => {
+    if (kind === "makeDirectory") disk.makeDirectory(path);
+    return undefined;
+  };
   open(new FaultyDisk(disk, race));
   expect(disk.afterPowerCut("lose-all").stat(`${DIR}/loglab.store`)).not.toBeNull();
 });
