@@ -1,3 +1,8 @@
+import { BlockMemory } from "./block-memory.ts";
+
+/** Of the budget, for the memory of evicted blocks. */
+const SPARE_SHARE = 1 / 32;
+
 /** About what the objects around a cached part take. */
 const SLOT_BYTES = 192;
 
@@ -20,20 +25,26 @@ class Slot {
 
 /**
  * Blocks, indexes and filters within one budget; the least recently used leaves first. Evicted
- * bytes are left to the garbage collector, so a cursor that stands on them needs no pin.
+ * bytes stay as they are until the next read begins, so a cursor that stands on them needs no pin.
  */
 export class BlockCache {
-  usedBytes = 0;
   hits = 0;
   misses = 0;
+  readonly memory: BlockMemory;
+  #cachedBytes = 0;
   readonly #capacityBytes: number;
   readonly #onEviction: () => void;
   /** Joins the ends of a ring: `older` is the newest slot, and `newer` the oldest. */
   readonly #ring = new Slot(new Map(), 0, new Uint8Array(0));
 
   constructor(capacityBytes: number, onEviction: () => void) {
-    this.#capacityBytes = capacityBytes;
+    this.memory = new BlockMemory(SPARE_SHARE * capacityBytes);
+    this.#capacityBytes = (1 - SPARE_SHARE) * capacityBytes;
     this.#onEviction = onEviction;
+  }
+
+  get usedBytes(): number {
+    return this.#cachedBytes + this.memory.heldBytes;
   }
 
   get(shelf: Shelf, part: number): Uint8Array | null {
@@ -50,16 +61,16 @@ export class BlockCache {
 
   /** The part is not on the shelf yet. One that is larger than the cache stays out. */
   put(shelf: Shelf, part: number, bytes: Uint8Array): void {
-    const costBytes = bytes.length + SLOT_BYTES;
+    const costBytes = bytes.buffer.byteLength + SLOT_BYTES;
     if (costBytes > this.#capacityBytes) return;
-    while (this.usedBytes + costBytes > this.#capacityBytes) {
+    while (this.#cachedBytes + costBytes > this.#capacityBytes) {
       this.#remove(this.#ring.newer);
       this.#onEviction();
     }
     const slot = new Slot(shelf, part, bytes);
     shelf.set(part, slot);
     this.#linkAsNewest(slot);
-    this.usedBytes += costBytes;
+    this.#cachedBytes += costBytes;
   }
 
   clear(shelf: Shelf): void {
@@ -69,7 +80,10 @@ export class BlockCache {
   #remove(slot: Slot): void {
     unlink(slot);
     slot.shelf.delete(slot.part);
-    this.usedBytes -= slot.bytes.length + SLOT_BYTES;
+    const { buffer } = slot.bytes;
+    this.#cachedBytes -= buffer.byteLength + SLOT_BYTES;
+    // Indexes and filters, whose part numbers are negative, have sizes that no block could use.
+    if (slot.part >= 0) this.memory.giveBack(buffer);
   }
 
   #linkAsNewest(slot: Slot): void {

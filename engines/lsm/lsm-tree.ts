@@ -149,6 +149,7 @@ export class LsmTree implements OrderedStore {
 
   #reader(): TreeReader {
     if (this.#halfDoneWrite !== null) throw this.#halfDoneWrite;
+    this.#context.cache.memory.beginRead();
     return this.#treeReader;
   }
 

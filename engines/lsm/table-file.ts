@@ -67,9 +67,12 @@ export class TableFile {
     return this.readPart(dataBytes + indexBytes, filterBytes);
   }
 
-  /** A part without its checksum, in memory of its own. */
-  readPart(position: number, length: number): Uint8Array {
-    const bytes = Buffer.allocUnsafeSlow(length);
+  /** A part without its checksum, in memory of its own: `bytes`, which starts its buffer. */
+  readPart(
+    position: number,
+    length: number,
+    bytes: Uint8Array = Buffer.allocUnsafeSlow(length),
+  ): Uint8Array {
     this.file.read(bytes, 0, length, position);
     return new Uint8Array(bytes.buffer, 0, this.check(bytes, 0, length, position).end);
   }

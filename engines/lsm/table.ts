@@ -133,14 +133,19 @@ export class Table implements TableState, KeyRange {
       end++;
     }
     const length = index.position(end) - start;
-    if (end === first + 1) return this.#keep(first, this.parts.readPart(start, length));
+    const { memory } = this.#context.cache;
+    if (end === first + 1) {
+      return this.#keep(first, this.parts.readPart(start, length, memory.take(length)));
+    }
 
     this.parts.file.read(buffer, 0, length, start);
     const copyOut = (block: number): Uint8Array => {
       const position = index.position(block);
       const partBytes = index.position(block + 1) - position;
       const part = this.parts.check(buffer, position - start, partBytes, position);
-      return this.#keep(block, buffer.slice(part.start, part.end));
+      const copy = memory.take(partBytes);
+      copy.set(buffer.subarray(part.start, part.end));
+      return this.#keep(block, copy.subarray(0, part.end - part.start));
     };
     const bytes = copyOut(first);
     for (let block = first + 1; block < end; block++) copyOut(block);
