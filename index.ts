@@ -1,10 +1,10 @@
 // The public surface. All of it is kept working in every later release, so it stays small.
 
-export { openEngine } from "./engines/registry.ts";
-export type { EngineOptions } from "./engines/open-engine.ts";
+export { openEngine } from "./engines/open-engine.ts";
 export type {
   Awaitable,
   Engine,
+  EngineOptions,
   Partition,
   NewRecord,
   StoredRecord,

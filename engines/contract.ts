@@ -1,5 +1,7 @@
 // What every engine implements. Types only, so that any folder may import it.
 
+import type { Disk } from "./disk/disk.ts";
+
 /** Our engines are synchronous; callers await only what is a promise. */
 export type Awaitable<T> = T | Promise<T>;
 
@@ -67,6 +69,16 @@ export interface Engine {
   statistics?(): Awaitable<EngineStatistics>;
   /** Walks the whole structure, and throws `CORRUPT` naming the first invariant that is broken. */
   checkInvariants?(): Awaitable<void>;
+}
+
+export interface EngineOptions {
+  /** The store's directory, which is created if it is missing. */
+  dir: string;
+  /** The real disk by default. */
+  disk?: Disk;
+  /** Called as the engine rolls, splits, flushes and so on. It must not call the engine. */
+  onEvent?: (event: EngineEvent) => void;
+  [option: string]: unknown;
 }
 
 export interface PartitionName {

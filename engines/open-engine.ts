@@ -1,32 +1,14 @@
-import type { Engine, EngineEvent } from "./contract.ts";
-import type { EngineDefinition } from "./definition.ts";
-import type { Disk } from "./disk/disk.ts";
-import { RealDisk } from "./disk/real-disk.ts";
+import type { Engine, EngineOptions } from "./contract.ts";
 import { invalid } from "./errors.ts";
-import { resolveOptions } from "./options.ts";
-import { Store } from "./store/store.ts";
+import { openDefinition } from "./open-definition.ts";
+import { ENGINES } from "./registry.ts";
 
-export interface EngineOptions {
-  /** The store's directory, which is created if it is missing. */
-  dir: string;
-  /** The real disk by default. */
-  disk?: Disk;
-  /** Called as the engine rolls, splits, flushes and so on. It must not call the engine. */
-  onEvent?: (event: EngineEvent) => void;
-  [option: string]: unknown;
-}
-
-export function openDefinition(definition: EngineDefinition, options: EngineOptions): Engine {
-  if (typeof options?.dir !== "string" || options.dir === "") {
-    throw invalid(`${definition.name} needs the option "dir", the directory of its store`);
+/** Opens the store in `options.dir` with the named design, creating or recovering it as needed. */
+export async function openEngine(name: string, options: EngineOptions): Promise<Engine> {
+  const definition = ENGINES.find((candidate) => candidate.name === name);
+  if (definition === undefined) {
+    const known = ENGINES.map((candidate) => candidate.name).join(", ");
+    throw invalid(`there is no engine "${name}"; the engines are: ${known}`);
   }
-  const { dir, disk = new RealDisk(), onEvent = () => {}, ...own } = options;
-  const resolved = resolveOptions(definition.name, definition.options, own);
-  const store = new Store(disk, dir, definition, onEvent);
-  try {
-    return definition.open(store, resolved);
-  } catch (error) {
-    store.abandon();
-    throw error;
-  }
+  return openDefinition(definition, options);
 }

@@ -3,7 +3,7 @@
 import { Random } from "../../workloads/random.ts";
 import { CountingDisk } from "../disk/counting-disk.ts";
 import { MemoryDisk } from "../disk/memory-disk.ts";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import type { OrderedLog } from "../ordered/ordered-log.ts";
 import { btreeEngine } from "./definition.ts";
 

@@ -2,7 +2,7 @@ import { Random } from "../../workloads/random.ts";
 import type { EngineEvent } from "../contract.ts";
 import { CountingDisk } from "../disk/counting-disk.ts";
 import { MemoryDisk } from "../disk/memory-disk.ts";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import { resolveOptions } from "../options.ts";
 import type { OrderedLog } from "../ordered/ordered-log.ts";
 import { WriteBatch } from "../ordered/write-batch.ts";

@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 const FIXTURES = process.env.LOGLAB_FIXTURES;

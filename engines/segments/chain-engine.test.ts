@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { hashIndexEngine } from "../hash-index/definition.ts";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
 import { Folder } from "../store/folder.ts";
 import { withChecksum } from "./checksummed-file.ts";

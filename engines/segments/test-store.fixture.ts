@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { Random } from "../../workloads/random.ts";
 import { CountingDisk } from "../disk/counting-disk.ts";
 import { MemoryDisk } from "../disk/memory-disk.ts";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import type { ChainEngine } from "./chain-engine.ts";
 import type { Segment } from "./segment.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { assertHolds, series } from "../../harness/verify/records.ts";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { codeOf, seededDisk } from "../disk/memory-disk.fixture.ts";
-import { openDefinition } from "../open-engine.ts";
+import { openDefinition } from "../open-definition.ts";
 import { arrayEngine } from "../ordered/array-store.fixture.ts";
 
 test("a deletion that fails half-way leaves no deleted offset open to reads", async () => {

@@ -2,7 +2,7 @@
 
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
-import { openDefinition } from "../../engines/open-engine.ts";
+import { openDefinition } from "../../engines/open-definition.ts";
 import { type OptionValue, resolveOptions } from "../../engines/options.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { InputError } from "../../workloads/input-error.ts";

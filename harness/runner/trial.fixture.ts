@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
-import { openEngine } from "../../engines/registry.ts";
+import { openEngine } from "../../engines/open-engine.ts";
 import { valueIn } from "../../results/phase-summary.ts";
 import { loadWorkload } from "../../workloads/load.ts";
 import { scratchFolder } from "../scratch.fixture.ts";

@@ -1,7 +1,7 @@
 // Each check is shown an engine with a planted bug of the kind that it exists to find.
 
 import { expect, test } from "vitest";
-import { openDefinition } from "../../engines/open-engine.ts";
+import { openDefinition } from "../../engines/open-definition.ts";
 import { arrayEngine } from "../../engines/ordered/array-store.fixture.ts";
 import { Folder } from "../../engines/store/folder.ts";
 import { CONTRACT_CASES } from "./contract-suite.ts";

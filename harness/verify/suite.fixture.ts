@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
-import { openDefinition } from "../../engines/open-engine.ts";
+import { openDefinition } from "../../engines/open-definition.ts";
 import { checkCrashes } from "./crash-check.ts";
 import { checkDamage } from "./damage-check.ts";
 import { DISK_CASES } from "./disk-cases.ts";
