@@ -1,4 +1,5 @@
 import type { Engine } from "./contract.ts";
+import type { Inspector } from "./inspection.ts";
 import type { OptionsOf, OptionTable, OptionValue } from "./options.ts";
 import type { Store } from "./store/store.ts";
 
@@ -15,6 +16,8 @@ export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>
   tinyOptions: Partial<Options>;
   /** Recovers what is in the store, or sets up an empty one. */
   open(store: Store, options: Options): Engine;
+  /** Without it, `loglab inspect` and `loglab explain` refuse this design's stores. */
+  inspector?: Inspector;
 }
 
 /** Types `open`'s options from their table. */

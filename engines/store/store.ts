@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { EngineEvent } from "../contract.ts";
 import type { Disk, DiskLock } from "../disk/disk.ts";
 import { EngineError, invalid, ioFailure, systemCode } from "../errors.ts";
+import type { StepListener } from "../inspection.ts";
 import { Folder } from "./folder.ts";
 import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
 
@@ -14,6 +15,8 @@ import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
 export class Store {
   readonly folder: Folder;
   readonly emit: (event: EngineEvent) => void;
+  /** Set while a lookup is being explained. Call it as `onStep?.(…)`, so that it otherwise costs nothing. */
+  onStep: StepListener | null = null;
   readonly #lock: DiskLock;
   #isClosed = false;
   #failure: Error | null = null;

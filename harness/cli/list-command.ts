@@ -3,11 +3,12 @@ import { ENGINES } from "../../engines/registry.ts";
 import { formatBytes } from "../../results/format.ts";
 import { listPresets } from "../../workloads/presets.ts";
 import { BASELINES } from "../runner/baselines.ts";
+import { EXIT } from "./exit-codes.ts";
 import { table } from "./table.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 
-export function listCommand(flags: { json?: boolean | undefined }): void {
+export function listCommand(flags: { json?: boolean | undefined }): number {
   const workloads = listPresets();
   const baselines = BASELINES.map(({ name, summary }) => ({ name, summary }));
   if (flags.json) {
@@ -23,7 +24,7 @@ export function listCommand(flags: { json?: boolean | undefined }): void {
       })),
     }));
     console.log(JSON.stringify({ engines, baselines, workloads, devices: ["real"] }, null, 2));
-    return;
+    return EXIT.done;
   }
 
   console.log("Engines, with their options' defaults first (--engine name:option=value)\n");
@@ -37,6 +38,7 @@ export function listCommand(flags: { json?: boolean | undefined }): void {
   const pairs = (rows: string[][]) => table(rows, { wrapAt: [20, 80] });
   console.log(`Baselines\n${pairs(baselines.map(({ name, summary }) => [name, summary]))}\n`);
   console.log(`Workloads\n${pairs(workloads.map(({ name, description }) => [name, description]))}`);
+  return EXIT.done;
 }
 
 function valuesOf(spec: OptionSpec): string {

@@ -1,12 +1,9 @@
-import { InputError } from "../../workloads/input-error.ts";
 import { parseCount, parseDuration } from "../../workloads/quantities.ts";
+import { type Flag, number, shellCommand, single } from "./flag-values.ts";
 
 const MOST_TRIALS = 1000;
 /** Node's timers end here. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-
-/** yargs gives an array for a flag that is repeated. */
-type Flag = string | string[] | undefined;
 
 export interface RunFlags {
   workload?: string[] | undefined;
@@ -41,8 +38,8 @@ export function readRunFlags(flags: RunFlags): RunSettings {
   const set = flags.set ?? [];
   const duration = single("--duration", flags.duration);
   const dataDir = single("--data-dir", flags.dataDir);
-  const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS);
-  const seed = number("--seed", flags.seed, parseCount, 0, Number.MAX_SAFE_INTEGER);
+  const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS)!;
+  const seed = number("--seed", flags.seed, parseCount, 0)!;
   const words = [
     ["loglab", "run", ...workloads],
     engines.flatMap((engine) => ["--engine", engine]),
@@ -55,50 +52,12 @@ export function readRunFlags(flags: RunFlags): RunSettings {
     workloads,
     engines,
     set,
-    durationMs:
-      duration === null ? null : number("--duration", duration, parseDuration, 1, Infinity),
+    durationMs: number("--duration", flags.duration, parseDuration, 1),
     repeat,
     seed,
     dataDir,
     out: single("--out", flags.out),
-    timeoutMs: Math.min(
-      LONGEST_TIMEOUT_MS,
-      number("--timeout", flags.timeout, parseDuration, 1, Infinity),
-    ),
-    command: words.flat().map(quoteForShell).join(" "),
+    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, number("--timeout", flags.timeout, parseDuration, 1)!),
+    command: shellCommand(words.flat()),
   };
-}
-
-function single(name: string, flag: Flag): string | null {
-  if (Array.isArray(flag))
-    throw new InputError(`${name} is given ${flag.length} times. Give it once.`);
-  if (flag === "") throw new InputError(`${name} is empty. Give it a value.`);
-  return flag ?? null;
-}
-
-function number(
-  name: string,
-  flag: Flag,
-  parse: (text: string) => number,
-  least: number,
-  most: number,
-): number {
-  const text = single(name, flag)!;
-  let value: number;
-  try {
-    value = parse(text);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${name} ${text}: ${error.message}`);
-  }
-  if (value < least)
-    throw new InputError(
-      `${name} ${text}: it must be ${least === 0 ? "zero or more" : "above zero"}.`,
-    );
-  if (value > most) throw new InputError(`${name} ${text}: it must be at most ${most}.`);
-  return value;
-}
-
-function quoteForShell(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

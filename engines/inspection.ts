@@ -1,0 +1,101 @@
+// How a design shows its insides: what a store holds, and the steps that a lookup takes. The shapes
+// are the same for every design, so that one program prints and draws them all.
+
+import type { PartitionName } from "./contract.ts";
+import type { OptionValue } from "./options.ts";
+import type { Folder } from "./store/folder.ts";
+
+/** Reads a store's files as they lie, without recovery. It never writes. */
+export interface Inspector {
+  /** Streams in reading order, and checks every checksum at any scope. Goes on after damage. */
+  inspect(folder: Folder, scope: InspectScope): Iterable<Observation>;
+  /** The options without which this store would not open, such as its page size. */
+  storedOptions(folder: Folder): Record<string, OptionValue>;
+}
+
+/** `units` are batches, pages and blocks; `entries` those of indexes. Each includes those before it. */
+export const DETAILS = ["summary", "units", "entries", "records"] as const;
+
+export interface InspectScope {
+  detail: (typeof DETAILS)[number];
+  /** Shows this partition's records and files alone. Null for all. */
+  partition: PartitionName | null;
+}
+
+export type Observation = Item | Damage | Note;
+
+/** Bytes and strings may be users', so whoever prints them escapes them. */
+export type Fact = string | number | boolean | Uint8Array | null;
+
+/** Something in the store. It belongs to the last item of lower depth. */
+export interface Item {
+  type: "item";
+  /** Such as `partition`, `segment`, `batch`, `record`, `page`, `level` or `table`. */
+  kind: string;
+  depth: number;
+  /** Items of one kind have the same facts. Names end in their unit, as in `sizeBytes`; `…Share` is 0 to 1. */
+  facts: Record<string, Fact | readonly Record<string, Fact>[]>;
+}
+
+export interface Damage {
+  type: "damage";
+  file: string;
+  position: number;
+  problem: string;
+}
+
+/** Unusual but harmless, such as a torn write that recovery will drop. */
+export interface Note {
+  type: "note";
+  text: string;
+}
+
+/** One search in one structure, reported once it is done, by the code that did it. */
+export interface LookupStep {
+  /** Such as `segments`, `offset-index`, `log`, `hash-table`, `branch-page`, `filter` or `block`. */
+  structure: string;
+  /** A few words, such as "Offset index" or "Leaf page 41". */
+  title: string;
+  /** Null for what lives in memory alone. */
+  file: string | null;
+  /** One short sentence on what was found, such as "The last entry at or below 57 is at byte 4,120". */
+  outcome: string;
+  /** What the structure holds around the answer. Null where it is no sequence. */
+  entries: StepEntries | null;
+  /** The figures behind the sentence, such as `bytesScanned`, `page` or `level`. */
+  facts: Record<string, string | number | boolean | null>;
+}
+
+export interface StepEntries {
+  /** How many the structure holds; null if the lookup does not learn that. */
+  count: number | null;
+  /** At most `SHOWN_ENTRIES`, in order. A gap in `index` stands for entries left out. */
+  shown: StepEntry[];
+}
+
+export interface StepEntry {
+  index: number;
+  /** Up to about 16 characters each, such as an offset over the position that it maps to. */
+  label: string;
+  detail?: string;
+  /** `passed` entries were examined and rejected. */
+  role: "chosen" | "passed" | "neighbour";
+}
+
+export const SHOWN_ENTRIES = 7;
+
+export type StepListener = (step: LookupStep) => void;
+
+/** The entries around the one that a binary search chose, which is -1 if it chose none. */
+export function entriesAround(
+  count: number,
+  chosen: number,
+  describe: (index: number) => Pick<StepEntry, "label" | "detail">,
+): StepEntries {
+  const first = Math.max(0, Math.min(chosen - (SHOWN_ENTRIES >> 1), count - SHOWN_ENTRIES));
+  const shown = Array.from({ length: Math.min(count, SHOWN_ENTRIES) }, (_, place): StepEntry => {
+    const index = first + place;
+    return { index, ...describe(index), role: index === chosen ? "chosen" : "neighbour" };
+  });
+  return { count, shown };
+}

@@ -1,0 +1,44 @@
+import type { Argv, ArgumentsCamelCase, CommandModule } from "yargs";
+
+// Numbers are read as text, because yargs turns a mistyped one into NaN without a word.
+export const text = { type: "string", requiresArg: true } as const;
+export const json = { type: "boolean", describe: "Print only JSON on standard output" } as const;
+export const engine = {
+  ...text,
+  array: true,
+  describe: "a,b:option=value:label=name, ./module.ts or exec:COMMAND; may repeat",
+} as const;
+
+/** The flags of every command that runs trials into a run folder. */
+export const trialFlags = {
+  engine,
+  set: { ...text, array: true, describe: "key=value, to change a workload; may repeat" },
+  duration: { ...text, describe: "Fit each trial into this time, such as 5s" },
+  repeat: { ...text, describe: "Trials for each engine: 5, or 1 on a simulated device" },
+  seed: { ...text, default: "1", describe: "Decides every record and lookup" },
+  device: { ...text, default: "real", describe: "real, hdd, sata-ssd, nvme, cloud or a file" },
+  cache: { ...text, describe: "The page cache of a simulated device, such as 16MiB" },
+  "data-dir": { ...text, describe: "The disk under test; by default the run folder's" },
+  out: { ...text, describe: "The run folder; by default a new one under results/runs" },
+  timeout: { ...text, default: "2m", describe: "Fail a trial that stands still this long" },
+  json,
+} as const;
+
+interface Definition<Flags> {
+  usage: string;
+  summary: string;
+  flags: (command: Argv) => Argv<Flags>;
+  /** Imports the command only now, so that `--help` loads no engine and no chart. Gives the exit code. */
+  run: (flags: ArgumentsCamelCase<Flags>) => Promise<number>;
+}
+
+export function defineCommand<Flags>(definition: Definition<Flags>): CommandModule {
+  return {
+    command: definition.usage,
+    describe: definition.summary,
+    builder: definition.flags,
+    async handler(flags) {
+      process.exitCode = await definition.run(flags as ArgumentsCamelCase<Flags>);
+    },
+  };
+}

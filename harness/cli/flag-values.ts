@@ -1,0 +1,45 @@
+// Flags arrive as text. These turn them into values, or say what is wrong.
+
+import { InputError } from "../../workloads/input-error.ts";
+
+/** yargs gives an array for a flag that is repeated. */
+export type Flag = string | string[] | undefined;
+
+export function single(name: string, flag: Flag): string | null {
+  if (Array.isArray(flag))
+    throw new InputError(`${name} is given ${flag.length} times. Give it once.`);
+  if (flag === "") throw new InputError(`${name} is empty. Give it a value.`);
+  return flag ?? null;
+}
+
+/** Null if the flag is not given. `least` is 0 or 1. */
+export function number(
+  name: string,
+  flag: Flag,
+  parse: (text: string) => number,
+  least: number,
+  most = Number.MAX_SAFE_INTEGER,
+): number | null {
+  const text = single(name, flag);
+  if (text === null) return null;
+  let value: number;
+  try {
+    value = parse(text);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(`${name} ${text}: ${error.message}`);
+  }
+  if (value < least)
+    throw new InputError(
+      `${name} ${text}: it must be ${least === 0 ? "zero or more" : "above zero"}.`,
+    );
+  if (value > most) throw new InputError(`${name} ${text}: it must be at most ${most}.`);
+  return value;
+}
+
+/** A command line that can be pasted into a shell. */
+export function shellCommand(words: readonly string[]): string {
+  return words
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+}
