@@ -56,6 +56,12 @@ export const GRANULARITY = {
   choices: ["record", "batch"],
 } as const satisfies ChoiceOption;
 
+export const VERIFY_CHECKSUMS = {
+  kind: "switch",
+  help: "Check checksums on reads; false is for equal terms with LMDB, which has none",
+  default: true,
+} as const satisfies SwitchOption;
+
 /** Checks the given options and fills in the rest. */
 export function resolveOptions(
   engine: string,
