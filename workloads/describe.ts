@@ -25,12 +25,13 @@ function join(separator: string, parts: (string | false | null)[]): string {
 }
 
 function describeData(workload: Workload): string {
-  const { topics, partitions, spread, keys, timestamps, cacheBytes } = workload;
+  const { topics, partitions, spread, workers, keys, timestamps, cacheBytes } = workload;
   const options = Object.entries(workload.engineOptions).flatMap(([engine, values]) =>
     Object.entries(values).map(([option, value]) => `${engine}:${option}=${value}`),
   );
   return join("; ", [
     `${plural(topics, "topic")} of ${plural(partitions, "partition")}`,
+    workers > 1 && `divided among ${workers} worker threads, an engine each`,
     spread !== "round-robin" && `batches spread by ${spread}`,
     describeValues(workload),
     keys && `${plural(keys.count, "key")} of ${bytesText(keys.bytes)} (${keys.distribution})`,

@@ -8,6 +8,7 @@ export const LIMITS = {
   phases: 100,
   /** Over all topics. */
   partitions: 10_000,
+  workers: 64,
   /** One for each consumer group and partition. */
   positions: 1_000_000,
   /** Producers of a topic, or consumers of a group. */

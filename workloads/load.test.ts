@@ -25,6 +25,7 @@ test("the smallest workload gets every default", () => {
     topics: 1,
     partitions: 1,
     spread: "round-robin",
+    workers: 1,
     valueBytes: { distribution: "uniform", min: 100, max: 100 },
     payload: { kind: "random", randomRatio: 1, poolSize: null },
     keys: null,

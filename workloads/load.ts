@@ -15,6 +15,7 @@ import { importOpenMessaging, isOpenMessaging } from "./openmessaging.ts";
 import { PRESET_NAMES, presetPath } from "./presets.ts";
 import { plural, timeText } from "./quantity-text.ts";
 import { scaleWorkload } from "./scale.ts";
+import { whyIndivisible } from "./shares.ts";
 import { didYouMean, findName } from "./suggest.ts";
 import type { Workload } from "./workload.ts";
 
@@ -55,8 +56,12 @@ export function loadWorkload(source: string, options: LoadOptions = {}): LoadedW
   // A value that an import made up, or that `--set` took the place of, is no mistake.
   const mistakes = isImported || set.length > 0 ? [] : unused;
   const warnings = [input.warnings, mistakes, unreached, dropIdleConsumers(workload, root)].flat();
+  const sized =
+    durationMs === null ? { workload, scaled: [] } : scaleWorkload(workload, durationMs);
+  const obstacle = whyIndivisible(sized.workload);
+  if (obstacle !== null) throw errorAt(originOf(root, ["workers"]), obstacle);
   return {
-    ...(durationMs === null ? { workload, scaled: [] } : scaleWorkload(workload, durationMs)),
+    ...sized,
     warnings: [...new Set(warnings)],
     placeOf: (keys) => originOf(root, keys).place,
   };

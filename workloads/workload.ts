@@ -9,6 +9,10 @@ export interface Workload {
   partitions: number;
   /** How batches are shared among the partitions. */
   spread: "round-robin" | "uniform" | "zipf";
+  /** Only in a worker's share under `zipf`: its partitions' ranks in the whole, 0 being the busiest. */
+  ranks?: { first: number; step: number };
+  /** Threads, each with an engine of its own and a share of the partitions. */
+  workers: number;
   valueBytes: Sizes;
   payload: Payload;
   keys: Keys | null;

@@ -27,6 +27,7 @@ export function resolveWorkload(root: Entry, file: { name: string; folder: strin
     topics: spec.topics ?? 1,
     partitions: spec.partitions ?? 1,
     spread: spec.spread ?? "round-robin",
+    workers: spec.workers ?? 1,
     ...resolveValues(spec, root, file.folder),
     keys: spec.keys ? { distribution: "uniform", count: 10_000, bytes: 16, ...spec.keys } : null,
     timestamps: resolveTimestamps(spec, phases),

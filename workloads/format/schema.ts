@@ -110,6 +110,7 @@ const dataKeys = {
   topics: count(LIMITS.partitions),
   partitions: count(LIMITS.partitions),
   spread: distribution,
+  workers: count(LIMITS.workers),
   valueBytes: withShortForm(
     z.object({
       min: valueSize,

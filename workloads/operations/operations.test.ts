@@ -5,7 +5,7 @@ import { batchRecords } from "../batching.ts";
 import { drawPlace, drawSize, meanSize } from "../distributions.ts";
 import { loadWorkload } from "../load.ts";
 import { Random } from "../random.ts";
-import { PartitionOrder, partitionShare } from "./partition-order.ts";
+import { PartitionOrder, partitionShares } from "./partition-order.ts";
 import { RecordSource } from "./record-source.ts";
 import { retentionGoal } from "./retention-rule.ts";
 
@@ -125,7 +125,7 @@ describe("distributions", () => {
       const chosen = repeat(60_000, () => order.next());
       for (let partition = 0; partition < 6; partition++) {
         expect(shareOf(chosen, (each) => each === partition)).toBeCloseTo(
-          partitionShare(workload, partition),
+          partitionShares(workload)[partition],
           2,
         );
       }

@@ -4,6 +4,8 @@ import { drawZipf, zipfShare } from "../distributions.ts";
 import type { Random } from "../random.ts";
 import type { Workload } from "../workload.ts";
 
+const ALL_RANKS = { first: 0, step: 1 };
+
 /** Which partition each batch goes to. */
 export class PartitionOrder {
   readonly #workload: Workload;
@@ -20,7 +22,7 @@ export class PartitionOrder {
   next(): number {
     const { topics, partitions, spread } = this.#workload;
     if (spread === "uniform") return this.#random.below(topics * partitions);
-    if (spread === "zipf") return drawZipf(this.#random, topics * partitions);
+    if (spread === "zipf") return this.#drawByRank();
     // Topics take turns, and so do a topic's producers; each goes round from a partition of its own.
     const topic = this.#batchNumber % topics;
     const turn = Math.floor(this.#batchNumber++ / topics);
@@ -28,13 +30,24 @@ export class PartitionOrder {
     const round = Math.floor(turn / this.#producers);
     return topic * partitions + ((producer + round) % partitions);
   }
+
+  /** A worker draws from the whole's ranks, and passes over those of other workers. */
+  #drawByRank(): number {
+    const { topics, partitions, ranks = ALL_RANKS } = this.#workload;
+    for (;;) {
+      const rank = drawZipf(this.#random, topics * partitions * ranks.step);
+      if (rank % ranks.step === ranks.first) return Math.floor(rank / ranks.step);
+    }
+  }
 }
 
-/** The share of all records that a partition can expect. */
-export function partitionShare(
-  { topics, partitions, spread }: Workload,
-  partition: number,
-): number {
+/** By partition: the share of all records that it can expect. */
+export function partitionShares(workload: Workload): number[] {
+  const { topics, partitions, spread, ranks = ALL_RANKS } = workload;
   const count = topics * partitions;
-  return spread === "zipf" ? zipfShare(partition, count) : 1 / count;
+  const weights = Array.from({ length: count }, (_, partition) =>
+    spread === "zipf" ? zipfShare(ranks.first + partition * ranks.step, count * ranks.step) : 1,
+  );
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  return weights.map((weight) => weight / total);
 }

@@ -1,7 +1,7 @@
 import type { NewRecord } from "../../engines/contract.ts";
 import { Random } from "../random.ts";
 import type { Workload } from "../workload.ts";
-import { partitionShare } from "./partition-order.ts";
+import { partitionShares } from "./partition-order.ts";
 import { makeKeys, makeValues } from "./payloads.ts";
 import { STREAMS } from "./streams.ts";
 
@@ -39,9 +39,8 @@ export class RecordSource {
       this.#bytesBefore[slot + 1] = this.#bytesBefore[slot]! + (key?.length ?? 0) + value.length;
     });
     this.#stepMs = Float64Array.from(
-      { length: workload.topics * workload.partitions },
-      (_, partition) =>
-        1000 / (workload.timestamps.recordsPerSecond * partitionShare(workload, partition)),
+      partitionShares(workload),
+      (share) => 1000 / (workload.timestamps.recordsPerSecond * share),
     );
   }
 
