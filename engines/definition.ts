@@ -1,6 +1,6 @@
 import type { Engine } from "./contract.ts";
 import type { Inspector } from "./inspection.ts";
-import type { OptionsOf, OptionTable, OptionValue } from "./options.ts";
+import { MMAP, type OptionsOf, type OptionTable, type OptionValue } from "./options.ts";
 import type { Store } from "./store/store.ts";
 
 /** All that the rest of loglab knows about a design. */
@@ -20,10 +20,13 @@ export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>
   inspector?: Inspector;
 }
 
-/** Types `open`'s options from their table. */
+/** Types `open`'s options from their table, and adds the option that picks every design's disk. */
 export function defineEngine<const Table extends OptionTable>(
   definition: EngineDefinition<OptionsOf<Table>> & { options: Table },
 ): EngineDefinition {
   // Safe because options reach `open` only through `resolveOptions` with this same table.
-  return definition as unknown as EngineDefinition;
+  return {
+    ...definition,
+    options: { ...definition.options, mmap: MMAP },
+  } as unknown as EngineDefinition;
 }

@@ -11,7 +11,12 @@ export function openDefinition(definition: EngineDefinition, options: EngineOpti
   }
   const { dir, disk = new RealDisk(), onEvent = () => {}, ...own } = options;
   const resolved = resolveOptions(definition.name, definition.options, own);
-  const store = new Store(disk, dir, definition, onEvent);
+  const store = new Store(
+    (resolved.mmap === true && disk.mapped?.()) || disk,
+    dir,
+    definition,
+    onEvent,
+  );
   try {
     return definition.open(store, resolved);
   } catch (error) {

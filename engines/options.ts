@@ -56,6 +56,12 @@ export const GRANULARITY = {
   choices: ["record", "batch"],
 } as const satisfies ChoiceOption;
 
+export const MMAP = {
+  kind: "switch",
+  help: "Serve reads from mapped files, without a system call",
+  default: false,
+} as const satisfies SwitchOption;
+
 export const VERIFY_CHECKSUMS = {
   kind: "switch",
   help: "Check checksums on reads; false is for equal terms with LMDB, which has none",

@@ -14,22 +14,18 @@ export interface DiskCounts {
 
 /** Counts exactly what an engine asks of another disk. */
 export class CountingDisk implements Disk {
-  readonly counts: DiskCounts = {
-    bytesRead: 0,
-    bytesWritten: 0,
-    reads: 0,
-    writes: 0,
-    syncs: 0,
-    opens: 0,
-    filesCreated: 0,
-    filesRemoved: 0,
-  };
+  readonly counts: DiskCounts;
   readonly openFileLimit: number;
   readonly #inner: Disk;
 
-  constructor(inner: Disk) {
+  constructor(inner: Disk, counts: DiskCounts = noCounts()) {
+    this.counts = counts;
     this.#inner = inner;
     this.openFileLimit = inner.openFileLimit;
+  }
+
+  mapped(): Disk {
+    return this.#inner.mapped ? new CountingDisk(this.#inner.mapped(), this.counts) : this;
   }
 
   open(path: string, mode: OpenMode): DiskFile {
@@ -68,6 +64,19 @@ export class CountingDisk implements Disk {
   lock(path: string): DiskLock | null {
     return this.#inner.lock(path);
   }
+}
+
+function noCounts(): DiskCounts {
+  return {
+    bytesRead: 0,
+    bytesWritten: 0,
+    reads: 0,
+    writes: 0,
+    syncs: 0,
+    opens: 0,
+    filesCreated: 0,
+    filesRemoved: 0,
+  };
 }
 
 class CountingFile implements DiskFile {

@@ -1,4 +1,4 @@
-// The same calls on both disks, so that the one in memory cannot drift from the real one.
+// The same calls on every disk, so that the one in memory cannot drift from the real one.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,6 +12,10 @@ const setUps = {
     const dir = mkdtempSync(join(tmpdir(), "loglab-"));
     onTestFinished(() => rmSync(dir, { recursive: true }));
     return { disk: new RealDisk(), dir, other: new RealDisk() };
+  },
+  mapped() {
+    const real = setUps.real();
+    return { ...real, disk: real.disk.mapped() };
   },
   memory() {
     const disk = seededDisk();

@@ -22,6 +22,8 @@ export interface Disk {
   syncDirectory(path: string): void;
   /** Locks a directory until release or the death of the process. Null if someone else holds it. */
   lock(path: string): DiskLock | null;
+  /** The same disk, serving reads from mapped files. Absent where mapping would change nothing. */
+  mapped?(): Disk;
 }
 
 export type OpenMode = "read" | "write" | "create";

@@ -7,11 +7,23 @@ export interface NativeCalls {
   tryLock(descriptor: number): boolean;
   /** Asks the kernel to drop a file's clean pages. Null where there is no such call (macOS). */
   dropCachedPages: ((descriptor: number) => void) | null;
+  /** Maps a range of a file for reading. `position` is a multiple of the page size. */
+  map(descriptor: number, position: number, lengthBytes: number): Mapping;
+}
+
+export interface Mapping {
+  buffer: ArrayBuffer;
+  bytes: Uint8Array;
+  /** Any use of the memory afterwards kills the process. */
+  unmap(): void;
 }
 
 const LOCK_EXCLUSIVE = 2;
 const LOCK_WITHOUT_WAITING = 4;
 const POSIX_FADV_DONTNEED = 4;
+const PROTECTION_READ = 1;
+const MAP_SHARED = 1;
+const MAP_FAILED = 2n ** 64n - 1n;
 
 let loaded: NativeCalls | null | undefined;
 
@@ -35,7 +47,25 @@ function bindLibc(): NativeCalls {
   const advise = isLinux
     ? libc.func("int posix_fadvise(int descriptor, int64_t start, int64_t length, int advice)")
     : null;
+  const mmap = libc.func(
+    "void *mmap(void *at, size_t length, int protection, int flags, int descriptor, int64_t position)",
+  );
+  const munmap = libc.func("int munmap(void *at, size_t length)");
   return {
+    map(descriptor, position, lengthBytes) {
+      const at: unknown = mmap(
+        null,
+        lengthBytes,
+        PROTECTION_READ,
+        MAP_SHARED,
+        descriptor,
+        position,
+      );
+      const errno = koffi.errno();
+      if (koffi.address(at) === MAP_FAILED) throw new Error(`mmap failed with errno ${errno}`);
+      const buffer = koffi.view(at, lengthBytes);
+      return { buffer, bytes: new Uint8Array(buffer), unmap: () => void munmap(at, lengthBytes) };
+    },
     tryLock(descriptor) {
       if (flock(descriptor, LOCK_EXCLUSIVE | LOCK_WITHOUT_WAITING) === 0) return true;
       const errno = koffi.errno();

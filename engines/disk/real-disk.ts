@@ -1,17 +1,33 @@
 import * as fs from "node:fs";
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "./disk.ts";
-import { nativeCalls } from "./native.ts";
+import { invalid } from "../errors.ts";
+import { MappedFile, type Truncations } from "./mapped-file.ts";
+import { type NativeCalls, nativeCalls } from "./native.ts";
 
 const FLAGS: Record<OpenMode, string> = { read: "r", write: "r+", create: "w+" };
+
+/** Linux allows a process 65,530 mappings by default. */
+const MOST_MAPPED_FILES = 16_384;
+
+export const NO_MAPPING = "mmap=true needs the optional package koffi; run: npm install koffi";
 
 /** Without flock, only openers within this process can be kept apart. */
 const lockedHere = new Set<string>();
 
 /** The machine's own file system. */
 export class RealDisk implements Disk {
-  // Half, so that the program around the engine keeps descriptors too.
-  readonly openFileLimit = Math.floor(descriptorLimit() / 2);
+  readonly openFileLimit: number;
   readonly #native = nativeCalls();
+
+  /** By default half of the process's descriptors, so that the program around the engine keeps some. */
+  constructor(openFileLimit = Math.floor(descriptorLimit() / 2)) {
+    this.openFileLimit = openFileLimit;
+  }
+
+  mapped(): Disk {
+    if (this.#native === null) throw invalid(NO_MAPPING);
+    return new MappedDisk(Math.min(this.openFileLimit, MOST_MAPPED_FILES), this.#native);
+  }
 
   open(path: string, mode: OpenMode): DiskFile {
     return new RealFile(fs.openSync(path, FLAGS[mode]));
@@ -58,6 +74,22 @@ export class RealDisk implements Disk {
       if (!isHeld) fs.closeSync(descriptor);
     }
     return isHeld ? { release: () => fs.closeSync(descriptor) } : null;
+  }
+}
+
+class MappedDisk extends RealDisk {
+  readonly #native: NativeCalls;
+  readonly #truncations: Truncations = { count: 0 };
+
+  constructor(openFileLimit: number, native: NativeCalls) {
+    super(openFileLimit);
+    this.#native = native;
+  }
+
+  override open(path: string, mode: OpenMode): DiskFile {
+    if (mode === "create") this.#truncations.count++;
+    const descriptor = fs.openSync(path, FLAGS[mode]);
+    return new MappedFile(new RealFile(descriptor), descriptor, this.#native, this.#truncations);
   }
 }
 
