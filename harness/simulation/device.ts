@@ -1,0 +1,136 @@
+// The device: requests go in with the time at which they are made, and each gets back the time at
+// which it is done. They are served in order.
+//
+// A spinning disk does one thing at a time. Any other device takes a new request as soon as its
+// bandwidth and IOPS allow, while earlier ones are still sitting out their latency. So dependent
+// requests reach 1 / latency, and only a queue reaches the IOPS.
+
+import { Random } from "../../workloads/random.ts";
+import type { DeviceCounters } from "./counters.ts";
+import { type FreeSpace, JOURNAL_PAGES } from "./free-space.ts";
+import { type Figures, msFor, PAGE_BYTES } from "./profile.ts";
+import { Spindle } from "./spindle.ts";
+
+export interface DeviceRequest {
+  kind: "read" | "write";
+  /** When the device starts on it. */
+  atMs: number;
+  positionBytes: number;
+  lengthBytes: number;
+}
+
+type Kind = DeviceRequest["kind"];
+
+/** The most requests that a disk chooses among, as with SATA's command queueing. */
+export const QUEUE_DEPTH = 32;
+
+/** Apart from the streams that a workload draws from the same seed. */
+const ROTATION_STREAM = -1;
+
+interface Speed {
+  pageMs: number;
+  latencyMs: number;
+  iops: number;
+  spindle: Spindle | null;
+}
+
+export class Device {
+  onRequest: ((request: DeviceRequest) => void) | null = null;
+  readonly largestRequestPages: number;
+  /** When it can start on another request. */
+  freeAtMs = 0;
+  /** When all requests so far are done. */
+  idleAtMs = 0;
+  readonly #figures: Figures;
+  readonly #speeds: Record<Kind, Speed>;
+  readonly #space: FreeSpace;
+  readonly #counters: DeviceCounters;
+  /** When the latest requests to a spinning disk end, earliest first. */
+  readonly #queue: number[] = [];
+  /** Where the last request ended. Null after the journal, which is a mean seek from any data. */
+  #headPage: number | null = null;
+
+  constructor(figures: Figures, space: FreeSpace, counters: DeviceCounters, seed: number) {
+    const { turnMs, shortestSeekMs = 0 } = figures;
+    const random = new Random(seed, ROTATION_STREAM);
+    const speed = (bytesPerSecond: number, latencyMs: number, iops: number): Speed => {
+      const rates = { pageMs: msFor(PAGE_BYTES, bytesPerSecond), latencyMs, iops };
+      const spindle =
+        turnMs === undefined ? null : new Spindle({ ...rates, turnMs, shortestSeekMs }, random);
+      return { ...rates, spindle };
+    };
+    this.#speeds = {
+      read: speed(figures.readBytesPerSecond, figures.readLatencyMs, figures.readIops),
+      write: speed(figures.writeBytesPerSecond, figures.writeLatencyMs, figures.writeIops),
+    };
+    this.largestRequestPages = Math.floor(figures.largestRequestBytes / PAGE_BYTES);
+    this.#figures = figures;
+    this.#space = space;
+    this.#counters = counters;
+  }
+
+  /** `together` is the number of requests that are handed over at once, with this one. */
+  submit(kind: Kind, diskPage: number, pages: number, atMs: number, together = 1): number {
+    const { pageMs, latencyMs, iops, spindle } = this.#speeds[kind];
+    const startMs = Math.max(atMs, this.freeAtMs);
+    let doneMs: number;
+    if (spindle === null) {
+      this.freeAtMs = startMs + Math.max(pages * pageMs, 1000 / iops);
+      doneMs = Math.max(this.freeAtMs, startMs + latencyMs + (pages - 1) * pageMs);
+    } else {
+      const distance = this.#headPage === null ? null : diskPage - this.#headPage;
+      const depth = Math.max(together, this.#waitingAt(atMs) + 1);
+      const positioningMs = spindle.positioningMs(distance, this.#space.spanPages, depth);
+      doneMs = this.freeAtMs = startMs + positioningMs + pages * pageMs;
+      this.#queue.push(doneMs);
+    }
+    this.#count(kind, diskPage, pages, startMs);
+    this.#headPage = diskPage + pages;
+    return this.#work(startMs, doneMs);
+  }
+
+  commitJournal(atMs: number): number {
+    this.#count("write", 0, JOURNAL_PAGES, Math.max(atMs, this.idleAtMs));
+    this.#headPage = null;
+    return this.#barrier(atMs, this.#figures.journalCommitMs);
+  }
+
+  flush(atMs: number): number {
+    return this.#barrier(atMs, this.#figures.flushMs);
+  }
+
+  /** Work that waits for all before it, and holds up all after it. */
+  #barrier(atMs: number, durationMs: number): number {
+    const startMs = Math.max(atMs, this.idleAtMs);
+    this.freeAtMs = startMs + durationMs;
+    return this.#work(startMs, this.freeAtMs);
+  }
+
+  #work(startMs: number, doneMs: number): number {
+    if (doneMs > this.idleAtMs) {
+      this.#counters.busyMs += doneMs - Math.max(startMs, this.idleAtMs);
+      this.idleAtMs = doneMs;
+    }
+    return doneMs;
+  }
+
+  #waitingAt(atMs: number): number {
+    const queue = this.#queue;
+    while (queue.length >= QUEUE_DEPTH || (queue.length > 0 && queue[0]! <= atMs)) queue.shift();
+    return queue.length;
+  }
+
+  #count(kind: Kind, diskPage: number, pages: number, atMs: number): void {
+    const counters = this.#counters;
+    const lengthBytes = pages * PAGE_BYTES;
+    if (kind === "read") {
+      counters.deviceReads++;
+      counters.deviceBytesRead += lengthBytes;
+    } else {
+      counters.deviceWrites++;
+      counters.deviceBytesWritten += lengthBytes;
+    }
+    if (diskPage !== this.#headPage) counters.seeks++;
+    this.onRequest?.({ kind, atMs, positionBytes: diskPage * PAGE_BYTES, lengthBytes });
+  }
+}

@@ -1,0 +1,105 @@
+import { existsSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, parse } from "node:path";
+import { blame, type Entry, errorAt } from "../../workloads/format/entry.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { countText } from "../../workloads/quantity-text.ts";
+import { didYouMean, findName } from "../../workloads/suggest.ts";
+import { FIGURE_NAMES, figureText } from "./figure-text.ts";
+import { type DeviceProfile, type FigureName, valuesOf } from "./profile.ts";
+import { PROFILE_NAMES, type ProfileFile, readProfileFile } from "./profile-file.ts";
+
+const SPINDLE_FIGURES: FigureName[] = ["turnMs", "shortestSeekMs"];
+
+/** Takes a built-in profile's name or a path. Bad input throws an `InputError`. */
+export function loadProfile(nameOrPath: string): DeviceProfile {
+  const path = locate(nameOrPath);
+  const file = readProfileFile(path);
+  const base = file.base === undefined ? {} : readProfileFile(builtInPath(file.base)).figures;
+  const figures = { ...hostFigures(), ...base, ...file.figures };
+  const isSpinning = SPINDLE_FIGURES.some((name) => name in figures);
+  const needed = FIGURE_NAMES.filter((name) => isSpinning || !SPINDLE_FIGURES.includes(name));
+  const missing = needed.filter((name) => !(name in figures));
+  if (missing.length > 0) {
+    throw errorAt(
+      file.root.origin,
+      `the profile lacks ${missing.join(", ")}. Add what is missing, or take it from a ` +
+        `built-in profile with a line such as "base: ${isSpinning ? "hdd" : "nvme"}".`,
+    );
+  }
+  const profile = {
+    name: file.name ?? parse(path).name,
+    description: file.description ?? "",
+    figures: Object.fromEntries(needed.map((name) => [name, figures[name]])),
+  } as DeviceProfile;
+  checkConsistency(profile, file.root);
+  return profile;
+}
+
+export function listProfiles(): { name: string; description: string }[] {
+  return PROFILE_NAMES.map((name) => ({ name, description: loadProfile(name).description }));
+}
+
+/** The figures of the processor and the operating system, which a profile may leave out. */
+export function hostFigures(): ProfileFile["figures"] {
+  return readProfileFile(builtInPath("host")).figures;
+}
+
+/** A few lines for a report. */
+export function describeProfile(profile: DeviceProfile): string[] {
+  const values = valuesOf(profile);
+  const show = (name: FigureName): string => figureText(name, values[name]!);
+  const direction = (kind: "read" | "write"): string =>
+    `${show(`${kind}BytesPerSecond`)} in sequence; at random ${show(`${kind}LatencyMs`)} each, ` +
+    `or ${countText(values[`${kind}Iops`])} a second when queued.`;
+  const namesWith = (basis: string): string =>
+    FIGURE_NAMES.filter((name) => profile.figures[name]?.basis === basis).join(", ");
+  const [measured, assumed] = [namesWith("measured"), namesWith("assumed")];
+  return [
+    profile.description === "" ? profile.name : `${profile.name}: ${profile.description}`,
+    `Reads: ${direction("read")}`,
+    `Writes: ${direction("write")}`,
+    `A sync takes its writes and ${show("flushMs")}, and ${show("journalCommitMs")} more if the file grew.`,
+    ...(measured === "" ? [] : [`Measured: ${measured}.`]),
+    assumed === "" ? "No figure is assumed." : `Assumed: ${assumed}.`,
+  ];
+}
+
+/** Found from the package's root, since this code runs from both harness/ and dist/harness/. */
+function builtInPath(name: string): string {
+  const manifest = createRequire(import.meta.url).resolve("loglab/package.json");
+  return join(dirname(manifest), "harness", "simulation", "profiles", `${name}.yaml`);
+}
+
+function locate(source: string): string {
+  const builtIn = findName(source, PROFILE_NAMES);
+  if (builtIn !== undefined) return builtInPath(builtIn);
+  if (/[./]/.test(source) || (existsSync(source) && !statSync(source).isDirectory())) return source;
+  const meant = PROFILE_NAMES.find((name) => name.endsWith(`-${source.toLowerCase()}`)) ?? source;
+  throw new InputError(
+    `There is no device profile or file named "${source}".${didYouMean(meant, PROFILE_NAMES)} ` +
+      `The profiles are: ${PROFILE_NAMES.join(", ")}.`,
+  );
+}
+
+/** Refuses figures that the model could not all honour. */
+function checkConsistency(profile: DeviceProfile, root: Entry): void {
+  const values = valuesOf(profile);
+  const refuse = (names: FigureName[], problem: string): never => {
+    const given = names.map((name) => `${name} is ${figureText(name, values[name]!)}`).join(", ");
+    const paths = names.map((name) => [name]);
+    throw errorAt(blame(root, paths), `${problem} (${given}). Change one.`);
+  };
+  if (values.backgroundDirtyShare > values.dirtyLimitShare) {
+    refuse(["backgroundDirtyShare", "dirtyLimitShare"], "write-back must start below the limit");
+  }
+  const { turnMs, shortestSeekMs = 0 } = values;
+  for (const latency of ["readLatencyMs", "writeLatencyMs"] as const) {
+    if (turnMs !== undefined && values[latency] < turnMs / 2 + shortestSeekMs) {
+      refuse(
+        [latency, ...SPINDLE_FIGURES],
+        "a random request takes at least half a turn and the shortest seek",
+      );
+    }
+  }
+}

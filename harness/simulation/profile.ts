@@ -1,0 +1,63 @@
+/** The unit of the page cache and of the device. */
+export const PAGE_BYTES = 4096;
+
+/** Every number that the model takes from a profile. docs/simulation.md explains each. */
+export interface Figures {
+  readBytesPerSecond: number;
+  writeBytesPerSecond: number;
+  /** Random pages a second while the device has a queue. */
+  readIops: number;
+  writeIops: number;
+  /** One random page, with nothing else in the queue. */
+  readLatencyMs: number;
+  writeLatencyMs: number;
+  largestRequestBytes: number;
+  /** Only a spinning disk has these two. */
+  turnMs?: number;
+  shortestSeekMs?: number;
+  flushMs: number;
+  journalCommitMs: number;
+
+  callMs: number;
+  writeCallMs: number;
+  readCopyBytesPerSecond: number;
+  writeCopyBytesPerSecond: number;
+  createMs: number;
+  deleteMs: number;
+  deleteBytesPerSecond: number;
+  readAheadBytes: number;
+  backgroundDirtyShare: number;
+  dirtyLimitShare: number;
+  dirtyExpiryMs: number;
+}
+
+export type FigureName = keyof Figures;
+
+export const BASES = ["source", "measured", "assumed"] as const;
+
+export interface Figure {
+  value: number;
+  basis: (typeof BASES)[number];
+  /** The source, how it was measured, or why it is assumed. */
+  note: string;
+}
+
+/** Plain JSON, so that it can be sent to a trial and kept with its results. */
+export interface DeviceProfile {
+  name: string;
+  description: string;
+  figures: { [Name in keyof Figures]: Figure };
+}
+
+export function valuesOf({ figures }: DeviceProfile): Figures {
+  const values = Object.entries(figures).map(([name, { value }]) => [name, value]);
+  return Object.fromEntries(values) as Figures;
+}
+
+export function msFor(bytes: number, bytesPerSecond: number): number {
+  return (1000 * bytes) / bytesPerSecond;
+}
+
+export function pagesFor(bytes: number): number {
+  return Math.ceil(bytes / PAGE_BYTES);
+}

@@ -1,0 +1,36 @@
+# The processor and the operating system. Every profile takes these figures unless it gives its own.
+formatVersion: 1
+
+callMs:
+  value: 3 µs
+  assumed: A cached 4 KiB read from Node 20 takes about 4 µs on a virtual machine, less 1 µs for the copy
+writeCallMs:
+  value: 4 µs
+  assumed: Node 20 makes about 270,000 small appends a second on a virtual machine
+readCopyBytesPerSecond:
+  value: 4 GiB/s
+  assumed: About what one thread reads from the page cache, which is well below a plain memory copy
+writeCopyBytesPerSecond:
+  value: 1 GiB/s
+  assumed: A quarter of the rate for reads, since an append also allocates its pages
+createMs:
+  value: 30 µs
+  assumed: About ten plain calls, for the inode, the name and their entries in the journal
+deleteMs:
+  value: 30 µs
+  assumed: As much as creating a file
+deleteBytesPerSecond:
+  value: 8 GiB/s
+  assumed: About 0.5 µs to free each cached page
+readAheadBytes:
+  value: 128 KiB
+  source: Linux, the default of read_ahead_kb (VM_READAHEAD_PAGES)
+backgroundDirtyShare:
+  value: 10%
+  source: Linux, mm/page-writeback.c, dirty_background_ratio
+dirtyLimitShare:
+  value: 20%
+  source: Linux, mm/page-writeback.c, vm_dirty_ratio
+dirtyExpiryMs:
+  value: 30 s
+  source: Linux, mm/page-writeback.c, dirty_expire_interval

@@ -1,0 +1,205 @@
+// A disk that passes every call to another, which holds the bytes, and moves a virtual clock by
+// what the call would have cost on the profile's device. It sees I/O and nothing of the engine.
+//
+// This file keeps the names. The costs are in file-system.ts, which joins the parts:
+// page-cache.ts, read-ahead.ts and write-back.ts above, extents.ts, journal.ts and device.ts below.
+
+import { join, resolve, sep } from "node:path";
+import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "../../engines/disk/disk.ts";
+import { systemCode } from "../../engines/errors.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { bytesText } from "../../workloads/quantity-text.ts";
+import type { DeviceCounters } from "./counters.ts";
+import type { DeviceRequest } from "./device.ts";
+import { FileSystem } from "./file-system.ts";
+import type { Inode } from "./inode.ts";
+import { type DeviceProfile, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
+import { SimulatedFile } from "./simulated-file.ts";
+import type { VirtualClock } from "./virtual-clock.ts";
+
+export const PAGE_CACHE_BYTES = { least: 64 * 2 ** 10, most: 32 * 2 ** 30 } as const;
+
+/** Just within 4,096, the lowest limit that common systems set. */
+const OPEN_FILE_LIMIT = 4000;
+
+/** A read of mapped memory makes no call, but it does fetch a line of the processor's cache. */
+const CACHE_LINE_BYTES = 64;
+
+export interface SimulationOptions {
+  profile: DeviceProfile;
+  pageCacheBytes: number;
+  clock: VirtualClock;
+  seed: number;
+}
+
+export class SimulatedDisk implements Disk {
+  readonly openFileLimit = OPEN_FILE_LIMIT;
+  readonly #inner: Disk;
+  readonly #system: FileSystem;
+  readonly #files = new Map<string, Inode>();
+
+  constructor(inner: Disk, { profile, pageCacheBytes, clock, seed }: SimulationOptions) {
+    const { least, most } = PAGE_CACHE_BYTES;
+    if (!(pageCacheBytes >= least && pageCacheBytes <= most)) {
+      throw new InputError(
+        `A simulated page cache must be from ${bytesText(least)} to ${bytesText(most)}, ` +
+          `not ${bytesText(pageCacheBytes)}.`,
+      );
+    }
+    this.#inner = inner;
+    const cachePages = Math.floor(pageCacheBytes / PAGE_BYTES);
+    this.#system = new FileSystem(valuesOf(profile), cachePages, clock, seed);
+  }
+
+  /** A copy of the totals as they stand at the clock's time. */
+  get counters(): DeviceCounters {
+    this.#system.catchUp();
+    return { ...this.#system.counters };
+  }
+
+  /** Hears of each request to the device, in order. It must not call the disk. */
+  get onRequest(): ((request: DeviceRequest) => void) | null {
+    return this.#system.device.onRequest;
+  }
+
+  set onRequest(listener: ((request: DeviceRequest) => void) | null) {
+    this.#system.catchUp();
+    this.#system.device.onRequest = listener;
+  }
+
+  /** Writes back all dirty pages, which takes time, and empties the page cache. */
+  evict(): void {
+    this.#system.evict();
+  }
+
+  /** Leaves the cache as if the files under `dir` had been read once. Takes no time. */
+  warm(dir: string): void {
+    for (const name of this.#inner.list(dir)) {
+      const path = join(dir, name);
+      const entry = this.#inner.stat(path);
+      if (entry?.kind === "directory") this.warm(path);
+      else if (entry !== null) this.#system.warm(this.#fileAt(path, () => entry.sizeBytes));
+    }
+  }
+
+  /** I/O within `work` leaves the clock, the cache and the head alone. Names and sizes are kept. */
+  async untimed<Result>(work: () => Promise<Result>): Promise<Result> {
+    const wasTimed = this.#system.isTimed;
+    this.#system.catchUp();
+    this.#system.isTimed = false;
+    try {
+      return await work();
+    } finally {
+      this.#system.isTimed = wasTimed;
+    }
+  }
+
+  /** The same disk, where a read pays for no call. */
+  mapped(): Disk {
+    const touchMs = msFor(CACHE_LINE_BYTES, this.#system.figures.readCopyBytesPerSecond);
+    return {
+      openFileLimit: this.openFileLimit,
+      open: (path, mode) => this.#open(path, mode, touchMs),
+      stat: (path) => this.stat(path),
+      list: (path) => this.list(path),
+      makeDirectory: (path) => this.makeDirectory(path),
+      rename: (from, to) => this.rename(from, to),
+      remove: (path) => this.remove(path),
+      syncDirectory: (path) => this.syncDirectory(path),
+      lock: (path) => this.lock(path),
+    };
+  }
+
+  open(path: string, mode: OpenMode): DiskFile {
+    return this.#open(path, mode, this.#system.figures.callMs);
+  }
+
+  stat(path: string): DiskEntry | null {
+    this.#system.spend(this.#system.figures.callMs);
+    return this.#inner.stat(path);
+  }
+
+  list(path: string): string[] {
+    this.#system.spend(this.#system.figures.callMs);
+    return this.#inner.list(path);
+  }
+
+  makeDirectory(path: string): void {
+    this.#inner.makeDirectory(path);
+    this.#system.change(null, this.#system.figures.createMs);
+  }
+
+  rename(from: string, to: string): void {
+    this.#inner.rename(from, to);
+    const [source, target] = [resolve(from), resolve(to)];
+    const file = this.#files.get(source);
+    this.#system.change(file ?? null, this.#system.figures.createMs);
+    if (source === target) return;
+    this.#unlink(target);
+    const paths =
+      file === undefined
+        ? [...this.#files.keys()].filter((path) => path.startsWith(source + sep))
+        : [source];
+    for (const path of paths) {
+      this.#files.set(target + path.slice(source.length), this.#files.get(path)!);
+      this.#files.delete(path);
+    }
+  }
+
+  remove(path: string): void {
+    this.#inner.remove(path);
+    this.#system.change(null, this.#system.figures.deleteMs);
+    this.#unlink(resolve(path));
+  }
+
+  syncDirectory(path: string): void {
+    this.#inner.syncDirectory(path);
+    this.#system.sync(null);
+  }
+
+  lock(path: string): DiskLock | null {
+    this.#system.spend(this.#system.figures.callMs);
+    return this.#inner.lock(path);
+  }
+
+  #open(path: string, mode: OpenMode, readCallMs: number): DiskFile {
+    const handle = this.#openInner(path, mode);
+    const file = this.#fileAt(path, () => handle.size());
+    if (mode === "create") {
+      this.#system.change(file, this.#system.figures.createMs);
+      this.#system.resize(file, 0);
+    } else {
+      this.#system.spend(this.#system.figures.callMs);
+    }
+    return new SimulatedFile(handle, file, this.#system, readCallMs);
+  }
+
+  /** An engine would get round `EMFILE` by closing files, and so give other numbers than elsewhere. */
+  #openInner(path: string, mode: OpenMode): DiskFile {
+    try {
+      return this.#inner.open(path, mode);
+    } catch (error) {
+      if (systemCode(error) !== "EMFILE") throw error;
+      throw new Error(
+        `a simulated device needs up to ${OPEN_FILE_LIMIT} open files; raise the limit with ulimit -n`,
+        { cause: error },
+      );
+    }
+  }
+
+  /** A file that was there before the simulation began is taken to be on the device, and cold. */
+  #fileAt(path: string, sizeBytes: () => number): Inode {
+    const key = resolve(path);
+    const file = this.#files.get(key) ?? this.#system.newFile(sizeBytes());
+    this.#files.set(key, file);
+    return file;
+  }
+
+  #unlink(key: string): void {
+    const file = this.#files.get(key);
+    if (file === undefined) return;
+    this.#files.delete(key);
+    file.hasName = false;
+    this.#system.release(file);
+  }
+}
