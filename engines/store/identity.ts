@@ -37,7 +37,7 @@ export function checkIdentity(folder: Folder, expected: Identity): boolean {
   return true;
 }
 
-function readIdentity(folder: Folder): Identity | null {
+export function readIdentity(folder: Folder): Identity | null {
   const line = folder.readAll(IDENTITY_FILE)?.toString("latin1");
   if (line === undefined) return null;
   const [, name = "", version] = line.split(" ");
