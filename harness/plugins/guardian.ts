@@ -1,0 +1,66 @@
+// A killed process runs no handler, so ending its child takes a third process. This one is a shell
+// that waits on a pipe from us, which closes however we end.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import type { Socket } from "node:net";
+
+/** Each line names the processes to end. Linux may lack pgrep, and macOS lacks /proc. */
+const SCRIPT = `
+trap '' INT TERM HUP QUIT
+children() {
+  if [ -d /proc/self ]; then grep -ls "^PPid:[[:space:]]*$1\\$" /proc/[0-9]*/status | cut -d/ -f3
+  else pgrep -P "$1"; fi
+}
+end() {
+  set -- "$1" $(children "$1")
+  kill -KILL "$1"
+  shift
+  for child; do end "$child"; done
+}
+wards=
+while read -r line; do wards=$line; done
+for ward in $wards; do end "$ward"; done
+`;
+
+/** Kills some processes, and all their descendants, when it is released or when we die. */
+export class Guardian {
+  readonly #shell: ChildProcess;
+  readonly #wards = new Set<number>();
+
+  constructor() {
+    this.#shell = spawn("/bin/sh", ["-c", SCRIPT], { stdio: ["pipe", "ignore", "ignore"] });
+    // Whatever keeps this shell from starting stops the child's too, and is reported there.
+    this.#shell.on("error", () => {}).unref();
+    (this.#shell.stdin as Socket | null)?.on("error", () => {}).unref();
+  }
+
+  watch(pid: number): void {
+    this.#wards.add(pid);
+    this.#tell();
+  }
+
+  /** For a process that has ended, whose number may go to a stranger. */
+  forget(pid: number): void {
+    this.#wards.delete(pid);
+    this.#tell();
+  }
+
+  release(): void {
+    this.#shell.stdin?.end();
+  }
+
+  #tell(): void {
+    const { stdin } = this.#shell;
+    if (stdin?.writable) stdin.write(`${[...this.#wards].join(" ")}\n`);
+  }
+}
+
+/** Whether a process is `ancestor` or descends from it. Without /proc, only the first is known. */
+export function descendsFrom(pid: number, ancestor: number): boolean {
+  if (pid === ancestor) return true;
+  const path = `/proc/${pid}/status`;
+  if (!existsSync(path)) return false;
+  const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(path, "latin1"))?.[1];
+  return descendsFrom(Number(parent), ancestor);
+}
