@@ -1,14 +1,15 @@
 import type { Engine, EngineOptions } from "./contract.ts";
 import { invalid } from "./errors.ts";
 import { openDefinition } from "./open-definition.ts";
+import { PEERS } from "./peers/registry.ts";
 import { ENGINES } from "./registry.ts";
 
-/** Opens the store in `options.dir` with the named design, creating or recovering it as needed. */
+/** Opens the store in `options.dir` with the named design or peer, creating or recovering it. */
 export async function openEngine(name: string, options: EngineOptions): Promise<Engine> {
   const definition = ENGINES.find((candidate) => candidate.name === name);
-  if (definition === undefined) {
-    const known = ENGINES.map((candidate) => candidate.name).join(", ");
-    throw invalid(`there is no engine "${name}"; the engines are: ${known}`);
-  }
-  return openDefinition(definition, options);
+  if (definition !== undefined) return openDefinition(definition, options);
+  const peer = PEERS.find((candidate) => candidate.name === name);
+  if (peer !== undefined) return peer.open(options);
+  const known = [...ENGINES, ...PEERS].map((candidate) => candidate.name).join(", ");
+  throw invalid(`there is no engine "${name}"; the engines are: ${known}`);
 }

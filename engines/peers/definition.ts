@@ -1,5 +1,19 @@
-import type { Engine, EngineOptions } from "../contract.ts";
-import type { OptionTable, OptionValue } from "../options.ts";
+import type { Awaitable, Engine, EngineOptions } from "../contract.ts";
+import { RealDisk } from "../disk/real-disk.ts";
+import { invalid } from "../errors.ts";
+import {
+  type GRANULARITY,
+  type OptionsOf,
+  type OptionTable,
+  type OptionValue,
+  resolveOptions,
+} from "../options.ts";
+import type { Folder } from "../store/folder.ts";
+import { Store } from "../store/store.ts";
+import type { Database } from "./database.ts";
+import { findPackage, installCommand, loadPackage, type PeerPackage } from "./package.ts";
+import { PeerLog } from "./peer-log.ts";
+import { libraryFailure, PeerStore } from "./peer-store.ts";
 
 /** All that the rest of loglab knows about a database that others wrote. */
 export interface PeerDefinition {
@@ -17,4 +31,72 @@ export interface PeerDefinition {
   whyUnsupported(needs: { syncsDuringWork: boolean }): string | null;
   /** Always on the real disk: `options.disk` and `options.onEvent` go unused. */
   open(options: EngineOptions): Promise<Engine>;
+}
+
+interface Adapter<Library, Options extends OptionTable>
+  extends Pick<PeerDefinition, "name" | "summary" | "tinyOptions" | "terms"> {
+  options: Options;
+  package: PeerPackage;
+  /** Loads the native code of a package that puts this off. */
+  prove?: (library: Library) => void;
+  connect(library: Library, folder: Folder, options: OptionsOf<Options>): Awaitable<Database>;
+}
+
+const FORMAT_VERSION = 1;
+
+export function definePeer<
+  Library,
+  const Options extends OptionTable & { granularity: typeof GRANULARITY },
+>(adapter: Adapter<Library, Options>): PeerDefinition {
+  const { name, summary, options, tinyOptions, terms } = adapter;
+  return {
+    name,
+    summary,
+    options,
+    tinyOptions,
+    terms,
+    installCommand: installCommand(adapter.package),
+    installedVersion: () => findPackage(adapter.package)?.version ?? null,
+    // A `Database` must have a `sync` that costs what ours does, so it can follow every batch.
+    whyUnsupported: () => null,
+    async open(given) {
+      if (typeof given?.dir !== "string" || given.dir === "") {
+        throw invalid(`${name} needs the option "dir", the directory of its store`);
+      }
+      const { dir, disk: _disk, onEvent: _onEvent, ...own } = given;
+      const resolved = resolveOptions(name, options, own) as OptionsOf<Options>;
+      const library = loadPackage(name, adapter.package, adapter.prove);
+      const store = new Store(
+        new RealDisk(),
+        dir,
+        { name, formatVersion: FORMAT_VERSION },
+        () => {},
+      );
+      const connect = () => adapter.connect(library, store.folder, resolved);
+      return openLog(store, connect, resolved.granularity as "record" | "batch");
+    },
+  };
+}
+
+async function openLog(
+  store: Store,
+  connect: () => Awaitable<Database>,
+  granularity: "record" | "batch",
+): Promise<Engine> {
+  let database: Database | undefined;
+  try {
+    database = await connect();
+    const log = await PeerLog.open(new PeerStore(store, database), granularity);
+    // Not every library makes the names of its new files durable.
+    store.folder.sync();
+    return log;
+  } catch (error) {
+    try {
+      await database?.close();
+    } catch {
+      // The first error matters more.
+    }
+    store.abandon();
+    throw libraryFailure("open", store.folder.path, error);
+  }
 }

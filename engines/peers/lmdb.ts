@@ -1,0 +1,220 @@
+// LMDB, through the package lmdb. Every call is synchronous, and an append is one transaction.
+
+import { setImmediate } from "node:timers/promises";
+import type { Awaitable, EngineStatistics } from "../contract.ts";
+import { CACHE_BYTES, GRANULARITY } from "../options.ts";
+import { KeyRun, PAST_ALL, RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
+import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
+import type { Folder } from "../store/folder.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import type { Database, Table, Visitor } from "./database.ts";
+import { definePeer } from "./definition.ts";
+
+interface Library {
+  open(options: object): Root;
+}
+
+interface Root {
+  env: { sync(): void };
+  openDB(name: string, options: object): Tree;
+  transactionSync(change: () => void): void;
+  close(): Promise<void>;
+}
+
+interface Tree {
+  getBinaryFast(key: number): Uint8Array | undefined;
+  getRange(range: object): Iterable<{ key: number; value: Uint8Array }>;
+  getKeys(range: object): Iterable<number>;
+  putSync(key: number, value: Uint8Array, options?: { append: true }): boolean;
+  removeSync(key: number): void;
+  getStats(): Record<
+    "pageSize" | "treeBranchPageCount" | "treeLeafPageCount" | "overflowPages",
+    number
+  >;
+}
+
+/**
+ * Append mode, which skips the search and fills pages, works only at the end of a tree. So a table
+ * has a tree of its own, up to this many partitions: each tree adds a little to every transaction.
+ */
+const PARTITIONS_WITH_OWN_TREES = 512;
+
+const APPEND = { append: true } as const;
+const KEYS_PER_DELETION_STEP = 4096;
+const SNAPSHOTS_PER_EVENT_LOOP_TURN = 256;
+
+/** A decoder that promises to copy is handed the library's own buffer, which saves a copy. */
+const UNCHANGED = { encode: (bytes: Uint8Array) => bytes, decode: (bytes: Uint8Array) => bytes };
+
+export const lmdbPeer = definePeer({
+  name: "lmdb",
+  summary: "LMDB: a copy-on-write B+tree in a mapped file",
+  package: { name: "lmdb", version: "3.5.9" },
+  options: {
+    cacheBytes: { ...CACHE_BYTES, help: "Has no effect: LMDB's only cache is the page cache" },
+    granularity: GRANULARITY,
+    writeMap: {
+      kind: "switch",
+      help: "Write through the mapping: faster, unless every batch is synced",
+      default: true,
+    },
+  },
+  tinyOptions: {},
+  terms: [
+    "no checksums",
+    "reads from a mapped file, which cacheBytes cannot bound",
+    "commits do not sync, so a power cut during or after later writes can corrupt even what was synced",
+    "with writeMap, appends make no system call and the file is sparse, up to twice as long as its data",
+    "a call into native code for each entry",
+  ],
+  connect: (library: Library, folder, { writeMap }) => new LmdbDatabase(library, folder, writeMap),
+});
+
+/** What the tables of one database share. */
+interface Session {
+  /** The first bytes of the keys of the table in use, if it lies in the shared tree. */
+  prefix: Uint8Array;
+  hasRead: boolean;
+}
+
+class LmdbDatabase implements Database {
+  readonly getsPerScan = 1;
+  readonly #root: Root;
+  readonly #dataFile: StoreFile;
+  readonly #session: Session = { prefix: new Uint8Array(0), hasRead: false };
+  readonly #trees: Tree[] = [];
+  #sharedTree: Tree | undefined;
+  #snapshots = 0;
+
+  constructor(library: Library, folder: Folder, useWritemap: boolean) {
+    this.#dataFile = folder.file("data.mdb", "read");
+    this.#root = library.open({
+      path: folder.path,
+      noSubdir: false,
+      noSync: true,
+      noMemInit: true,
+      useWritemap,
+      maxDbs: 2 * PARTITIONS_WITH_OWN_TREES + 2,
+    });
+  }
+
+  table(space: number, partitionId: number): Table {
+    if (partitionId < PARTITIONS_WITH_OWN_TREES) {
+      const tree = this.#openTree(`${space}/${partitionId}`);
+      return new LmdbTable(tree, this.#session, new Uint8Array(0));
+    }
+    this.#sharedTree ??= this.#openTree("shared");
+    const prefix = new KeyRun(space, partitionId).at(0).slice(0, RUN_PREFIX_BYTES);
+    return new LmdbTable(this.#sharedTree, this.#session, prefix);
+  }
+
+  write(change: () => void): Awaitable<void> {
+    this.#root.transactionSync(change);
+    if (!this.#session.hasRead) return;
+    this.#session.hasRead = false;
+    // The package sets a timer for each snapshot, and they pile up unless the event loop turns.
+    if (++this.#snapshots % SNAPSHOTS_PER_EVENT_LOOP_TURN === 0) return setImmediate();
+  }
+
+  sync(): void {
+    this.#root.env.sync();
+    // There LMDB leaves the data in the drive's cache, which Node's sync empties.
+    if (process.platform === "darwin") this.#dataFile.sync();
+  }
+
+  statistics(): EngineStatistics {
+    const details = { pageBytes: 0, branches: 0, leaves: 0, overflowPages: 0 };
+    for (const tree of this.#trees) {
+      const figures = tree.getStats();
+      details.pageBytes = figures.pageSize;
+      details.branches += figures.treeBranchPageCount;
+      details.leaves += figures.treeLeafPageCount;
+      details.overflowPages += figures.overflowPages;
+    }
+    return { indexBytes: details.branches * details.pageBytes, memoryBytes: 0, details };
+  }
+
+  close(): Promise<void> {
+    return this.#root.close();
+  }
+
+  /** Keys go straight between numbers and the library's buffer. */
+  #openTree(name: string): Tree {
+    const session = this.#session;
+    const keyEncoder = {
+      writeKey(key: number, target: Uint8Array, start: number): number {
+        const { prefix } = session;
+        if (prefix.length > 0) target.set(prefix, start);
+        writeUint56(target, start + prefix.length, key);
+        return start + prefix.length + UINT56_BYTES;
+      },
+      readKey: (source: Uint8Array, _start: number, end: number) =>
+        readUint56(source, end - UINT56_BYTES),
+    };
+    const tree = this.#root.openDB(name, { keyEncoder, encoder: UNCHANGED });
+    this.#trees.push(tree);
+    return tree;
+  }
+}
+
+class LmdbTable implements Table {
+  readonly #tree: Tree;
+  readonly #session: Session;
+  readonly #prefix: Uint8Array;
+
+  constructor(tree: Tree, session: Session, prefix: Uint8Array) {
+    this.#tree = tree;
+    this.#session = session;
+    this.#prefix = prefix;
+  }
+
+  get(key: number): Uint8Array | undefined {
+    return this.#forReading().getBinaryFast(key);
+  }
+
+  scan(start: number, _wanted: number, visit: Visitor): void {
+    for (const { key, value } of this.#forReading().getRange({ start, end: PAST_ALL })) {
+      if (!visit(key, value)) return;
+    }
+  }
+
+  lastKey(): number | undefined {
+    const range = { start: PAST_ALL, end: 0, inclusiveEnd: true, reverse: true };
+    const [key] = this.#forReading().getKeys(range);
+    return key;
+  }
+
+  append(firstKey: number, values: readonly Uint8Array[]): void {
+    const tree = this.#select();
+    const mode = this.#prefix.length === 0 ? APPEND : undefined;
+    for (let index = 0; index < values.length; index++) {
+      if (!tree.putSync(firstKey + index, values[index]!, mode)) {
+        throw new Error(`LMDB refused the key ${firstKey + index}`);
+      }
+    }
+  }
+
+  put(key: number, value: Uint8Array): void {
+    this.#select().putSync(key, value);
+  }
+
+  /** LMDB has no range delete. */
+  deleteRange(start: number, end: number): void {
+    const tree = this.#select();
+    for (let isDone = false; !isDone; ) {
+      const keys = [...tree.getKeys({ start, end, limit: KEYS_PER_DELETION_STEP })];
+      for (const key of keys) tree.removeSync(key);
+      isDone = keys.length < KEYS_PER_DELETION_STEP;
+    }
+  }
+
+  #select(): Tree {
+    this.#session.prefix = this.#prefix;
+    return this.#tree;
+  }
+
+  #forReading(): Tree {
+    this.#session.hasRead = true;
+    return this.#select();
+  }
+}

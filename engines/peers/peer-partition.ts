@@ -1,0 +1,157 @@
+import type { Awaitable, NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
+import { EngineError, invalid } from "../errors.ts";
+import type { CatalogEntry } from "../ordered/catalog.ts";
+import { RECORDS, TIMES } from "../ordered/log-keys.ts";
+import {
+  checkBatch,
+  checkLimit,
+  checkWholeNumber,
+  DEFAULT_READ_BYTES,
+} from "../store/arguments.ts";
+import { after } from "./awaitable.ts";
+import type { Table } from "./database.ts";
+import { EntryReader, type EntryWriter } from "./entries.ts";
+import { putInCatalog } from "./peer-catalog.ts";
+import type { PeerStore } from "./peer-store.ts";
+import { PeerTimeIndex } from "./peer-time-index.ts";
+import { RunCollector, TimeSearch } from "./row-consumers.ts";
+
+/** What all partitions of one store share. */
+export interface PeerContext {
+  peer: PeerStore;
+  catalog: Table;
+  writer: EntryWriter;
+}
+
+/** Follows the rules of `BasePartition`, whose subclasses cannot answer with a promise. */
+export class PeerPartition implements Partition {
+  readonly times: PeerTimeIndex;
+  readonly #context: PeerContext;
+  readonly #records: Table;
+  readonly #reader: EntryReader;
+  #entry: CatalogEntry;
+  #endOffset: number;
+  /** 0 at first, so that the first deletion also takes what a crash left of an earlier one. */
+  #deletedBelow = 0;
+
+  static open(context: PeerContext, entry: CatalogEntry): Awaitable<PeerPartition> {
+    const records = context.peer.database.table(RECORDS, entry.id);
+    const times = context.peer.database.table(TIMES, entry.id);
+    return after(records.lastKey(), (lastOffset = -1) =>
+      after(times.lastKey(), (maxTimestamp) => {
+        const index = new PeerTimeIndex(times, maxTimestamp);
+        return new PeerPartition(context, entry, { records, index, lastOffset });
+      }),
+    );
+  }
+
+  private constructor(
+    context: PeerContext,
+    entry: CatalogEntry,
+    found: { records: Table; index: PeerTimeIndex; lastOffset: number },
+  ) {
+    const { database, store } = context.peer;
+    this.times = found.index;
+    this.#context = context;
+    this.#records = found.records;
+    this.#reader = new EntryReader(found.records, database.getsPerScan, store.folder.path);
+    this.#entry = entry;
+    this.#endOffset = Math.max(entry.startOffset, found.lastOffset + 1);
+  }
+
+  get startOffset(): number {
+    return this.#entry.startOffset;
+  }
+
+  get endOffset(): number {
+    return this.#endOffset;
+  }
+
+  append(records: readonly NewRecord[]): Awaitable<number> {
+    const { peer, writer } = this.#context;
+    peer.store.checkWritable();
+    const boundBytes = checkBatch(records);
+    const firstOffset = this.#endOffset;
+    if (records.length > Number.MAX_SAFE_INTEGER - firstOffset) {
+      throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
+    }
+    const endOffset = firstOffset + records.length;
+    return peer.change(() => {
+      const entries = writer.encode(records, boundBytes);
+      const written = peer.database.write(() => {
+        this.#records.append(endOffset - entries.length, entries);
+        this.times.add(records, firstOffset);
+      });
+      return after(written, () => {
+        this.#endOffset = endOffset;
+        peer.store.acknowledge();
+        return firstOffset;
+      });
+    });
+  }
+
+  read(offset: number, limit?: ReadLimit): Awaitable<StoredRecord[]> {
+    const { peer } = this.#context;
+    peer.store.checkOpen();
+    const maxRecords = limit?.maxRecords ?? Infinity;
+    const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
+    checkLimit("maxRecords", maxRecords, 1);
+    checkLimit("maxBytes", maxBytes, 0);
+    this.#checkOffset(offset, this.startOffset);
+    return peer.read(() => this.#readRun(offset, maxRecords, maxBytes));
+  }
+
+  offsetForTime(timestamp: number): Awaitable<number | null> {
+    const { peer } = this.#context;
+    peer.store.checkOpen();
+    checkWholeNumber("a timestamp", timestamp);
+    if (this.startOffset === this.#endOffset) return null;
+    return peer.read(() =>
+      after(this.times.lowerBound(timestamp), (bound) => {
+        if (bound === null) return null;
+        const search = new TimeSearch(timestamp);
+        const from = Math.max(bound, this.startOffset);
+        return after(this.#reader.walk(from, this.#endOffset, search), () => search.offset);
+      }),
+    );
+  }
+
+  deleteBefore(offset: number): Awaitable<void> {
+    const { peer } = this.#context;
+    peer.store.checkWritable();
+    this.#checkOffset(offset, -Infinity);
+    if (offset <= this.startOffset) return;
+    return peer.change(() =>
+      after(this.#readRun(offset, 1, 0), ([first]) => this.#drop(offset, first?.timestamp)),
+    );
+  }
+
+  #readRun(offset: number, maxRecords: number, maxBytes: number): Awaitable<StoredRecord[]> {
+    if (offset === this.#endOffset) return [];
+    const run = new RunCollector(maxBytes);
+    const endOffset = Math.min(this.#endOffset, offset + maxRecords);
+    return after(this.#reader.walk(offset, endOffset, run), () => run.records);
+  }
+
+  #drop(startOffset: number, firstTimestamp = Infinity): Awaitable<void> {
+    const { peer, catalog } = this.#context;
+    // After a failure some of the records may be gone, so reads must not look for them.
+    this.#entry = { ...this.#entry, startOffset };
+    const written = peer.database.write(() => {
+      putInCatalog(catalog, this.#entry);
+      this.#records.deleteRange(this.#deletedBelow, startOffset);
+      this.times.dropBelow(firstTimestamp);
+    });
+    this.#deletedBelow = startOffset;
+    return after(written, () => peer.store.acknowledge());
+  }
+
+  #checkOffset(offset: number, lowest: number): void {
+    if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
+    if (offset >= lowest && offset <= this.#endOffset) return;
+    throw new EngineError(
+      "OFFSET_OUT_OF_RANGE",
+      `offset ${offset} is outside the partition, which starts at ${this.startOffset} and ends at ${this.#endOffset}`,
+    );
+  }
+}
