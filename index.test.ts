@@ -15,7 +15,7 @@ function projectWith(name, text) {
 }
 
 test("the package exports only what it means to keep", () => {
-  expect(Object.keys(loglab).sort()).toEqual(["EngineError", "openEngine"]);
+  expect(Object.keys(loglab).sort()).toEqual(["EngineError", "openEngine", "openKafkaPartition"]);
 });
 
 test("an unknown engine is refused by name", async () => {
@@ -36,9 +36,10 @@ test("the README's example runs, and goes on where it left off", () => {
 test("the types work in a strict project that has no others", () => {
   const project = projectWith(
     "use.mts",
-    `import { type Engine, openEngine } from "loglab";
+    `import { type Engine, type KafkaPartition, openEngine, openKafkaPartition } from "loglab";
      const engine: Engine = await openEngine("lsm", { dir: "data" });
-     export const end: string = (await engine.partition("events", 0)).endOffset;`,
+     export const end: string = (await engine.partition("events", 0)).endOffset;
+     export const kafka: KafkaPartition = await openKafkaPartition("events-0");`,
   );
   const flags = ["--noEmit", "--strict", "--module", "nodenext", "use.mts"];
   const check = () => execFileSync(resolve("node_modules/.bin/tsc"), flags, project);

@@ -15,5 +15,7 @@ export type {
   EngineEvent,
   EngineErrorCode,
 } from "./engines/contract.ts";
+export { openKafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
+export type { KafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
 export { EngineError } from "./engines/errors.ts";
 export type { Disk, DiskFile, DiskEntry, DiskLock, OpenMode } from "./engines/disk/disk.ts";

@@ -24,6 +24,13 @@ export const BATCH_HEADER_BYTES = 61;
 
 export const MAGIC = 2;
 
+/** The bits of a batch's attributes. */
+export const CODEC_BITS = 0x07;
+export const LOG_APPEND_TIME = 0x08;
+export const TRANSACTIONAL = 0x10;
+export const CONTROL = 0x20;
+export const DELETE_HORIZON = 0x40;
+
 /** One batch's header, parsed again for each batch so that a scan allocates nothing. */
 export class BatchHeader {
   baseOffset = 0;
@@ -36,6 +43,11 @@ export class BatchHeader {
   baseTimestamp = 0;
   maxTimestamp = 0;
   recordCount = 0;
+
+  /** How many offsets the batch covers. Compaction leaves it fewer records than that. */
+  get offsetCount(): number {
+    return this.lastOffset - this.baseOffset + 1;
+  }
 
   /** Only what it takes to step over the batch. */
   parseExtent(bytes: Uint8Array, start: number): void {

@@ -38,6 +38,11 @@ export class RecordReader {
     this.#returnsViews = returnsViews;
   }
 
+  /** Whether the last record met ends where the batch does. */
+  get isAtEnd(): boolean {
+    return this.#recordEnd === this.#batchEnd;
+  }
+
   /** Stands before the first record in `bytes[start, end)`. */
   begin(bytes: Uint8Array, start: number, end: number): void {
     if (bytes !== this.#input.bytes) {
@@ -65,7 +70,7 @@ export class RecordReader {
     input.at++;
     this.timestamp = this.#header.baseTimestamp + input.read();
     this.offset = this.#header.baseOffset + input.read();
-    return input.at < this.#recordEnd && Number.isSafeInteger(this.timestamp);
+    return input.at < this.#recordEnd;
   }
 
   /** Parses the rest of the record that `next` found. */

@@ -2,6 +2,7 @@ import { corrupt, type EngineError } from "../errors.ts";
 import { BATCH_HEADER_BYTES, BatchHeader, MAGIC } from "../records/kafka-batch.ts";
 import { type Extent, FileWindow } from "../segments/file-window.ts";
 import { MAX_BATCH_BYTES } from "../store/arguments.ts";
+import type { ScanTrail } from "./lookup-steps.ts";
 
 /**
  * Walks the batches of a `.log` file. Base offsets have no checksum, so each is held against the
@@ -14,7 +15,9 @@ export class BatchCursor {
   position = 0;
   /** Where it starts in `window.bytes`, after `verify`. */
   start = 0;
-  #path = "";
+  /** Set while a lookup is being explained. */
+  trail: ScanTrail | null = null;
+  path = "";
 
   constructor(buffers: "fresh" | "reused") {
     this.window = new FileWindow(buffers);
@@ -26,11 +29,11 @@ export class BatchCursor {
 
   open(extent: Extent): void {
     this.window.open(extent);
-    this.#path = extent.file.path;
+    this.path = extent.file.path;
   }
 
   moveTo(position: number, baseOffset: number): void {
-    this.#readHeader(position);
+    this.readHeader(position);
     if (this.header.baseOffset !== baseOffset) {
       throw this.damage(`the batch should start at offset ${baseOffset}`);
     }
@@ -38,7 +41,7 @@ export class BatchCursor {
 
   /** An index entry knows a batch by its last offset. */
   moveToEntry(position: number, lastOffset: number): void {
-    this.#readHeader(position);
+    this.readHeader(position);
     if (this.header.lastOffset !== lastOffset) {
       throw this.damage(`the batch should end at offset ${lastOffset}`);
     }
@@ -50,17 +53,23 @@ export class BatchCursor {
     while (header.lastOffset < offset) this.moveTo(this.endPosition, header.lastOffset + 1);
   }
 
-  /** Reads the whole batch and checks it. Until then only its offsets and size are known. */
-  verify(): void {
+  /** Reads the whole batch. Until then only its offsets and size are known. */
+  verifyChecksum(): void {
     const { header, window } = this;
     this.start = window.cover(this.position, header.sizeBytes);
     if (!header.parseChecked(window.bytes, this.start)) {
       throw this.damage("the batch's checksum does not match");
     }
+  }
+
+  /** Reads the whole batch, and checks that it is one that we could have written. */
+  verify(): void {
+    const { header } = this;
+    this.verifyChecksum();
     if (!Number.isSafeInteger(header.maxTimestamp) || header.maxTimestamp < 0) {
       throw this.damage("the batch's maximum timestamp is out of range");
     }
-    if (header.recordCount !== header.lastOffset - header.baseOffset + 1) {
+    if (header.recordCount !== header.offsetCount) {
       throw this.damage("the batch's offsets are not consecutive");
     }
     if (header.recordCount > header.sizeBytes - BATCH_HEADER_BYTES) {
@@ -69,10 +78,11 @@ export class BatchCursor {
   }
 
   damage(problem: string): EngineError {
-    return corrupt(this.#path, this.position, problem);
+    return corrupt(this.path, this.position, problem);
   }
 
-  #readHeader(position: number): void {
+  /** Leaves it to the caller to check the offsets. */
+  readHeader(position: number): void {
     const { header, window } = this;
     this.position = position;
     const start = window.cover(position, BATCH_HEADER_BYTES);
@@ -81,6 +91,7 @@ export class BatchCursor {
     if (header.magic !== MAGIC || recordBytes < 0 || recordBytes > MAX_BATCH_BYTES) {
       throw this.damage("no batch starts here");
     }
+    this.trail?.add(position, header);
   }
 }
 

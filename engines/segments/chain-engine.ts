@@ -83,7 +83,8 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     const isListed = catalog.lists(directory);
     let state: PartitionState;
     try {
-      state = readSideFile(folder, this.#design.format.extraCount);
+      const { extraCount, mayHaveGaps } = this.#design.format;
+      state = readSideFile(folder, extraCount, mayHaveGaps);
     } catch (error) {
       if (isListed || !isCorrupt(error)) throw error;
       this.#clearUnsynced(folder);

@@ -21,6 +21,8 @@ export interface SegmentFormat<Own extends Segment> {
   indexSuffixes: readonly string[];
   /** The length of a summary's `extras`. */
   extraCount: number;
+  /** Whether a segment may lack records for some of its offsets. None may by default. */
+  mayHaveGaps?: (summary: SegmentSummary) => boolean;
   /** Touches nothing on disk. */
   open(home: Home, file: StoreFile, summary: SegmentSummary): Own;
 }
@@ -34,8 +36,18 @@ export function baseOffsetOf(fileName: string): number | null {
   return /^\d{20}\./.test(fileName) ? Number.parseInt(fileName, 10) : null;
 }
 
-export function isCorrupt(error: unknown): boolean {
+export function isCorrupt(error: unknown): error is EngineError {
   return error instanceof EngineError && error.code === "CORRUPT";
+}
+
+/** The result of `work`, or null if it meets damage. */
+export function unlessCorrupt<Result>(work: () => Result): Result | null {
+  try {
+    return work();
+  } catch (error) {
+    if (isCorrupt(error)) return null;
+    throw error;
+  }
 }
 
 /** An append-only file of whole batches with consecutive offsets, and the indexes derived from it. */

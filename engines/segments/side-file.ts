@@ -9,6 +9,7 @@
 import type { PartitionName } from "../contract.ts";
 import { corrupt } from "../errors.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
+import { isPartitionName } from "../store/arguments.ts";
 import type { Folder } from "../store/folder.ts";
 import { readChecksummed, withChecksum } from "./checksummed-file.ts";
 
@@ -51,7 +52,12 @@ export function encodeSideFile({ name, startOffset, summaries }: PartitionState)
   return withChecksum(content);
 }
 
-export function readSideFile(folder: Folder, extraCount: number): PartitionState {
+/** `mayHaveGaps` picks out the segments that need not hold a record for each of their offsets. */
+export function readSideFile(
+  folder: Folder,
+  extraCount: number,
+  mayHaveGaps: (summary: SegmentSummary) => boolean = () => false,
+): PartitionState {
   const content = readChecksummed(folder, SIDE_FILE);
   const numbersStart = 1 + content[0]!;
   const numbers: number[] = [];
@@ -72,20 +78,23 @@ export function readSideFile(folder: Folder, extraCount: number): PartitionState
   const name = { topic: content.toString("latin1", 1, numbersStart), index: numbers[0]! };
   const state = { name, startOffset: numbers[1]!, summaries };
   const expectedBytes = numbersStart + (2 + summaries.length * summaryNumbers) * UINT56_BYTES;
-  if (content.length !== expectedBytes || !numbers.every(Number.isSafeInteger) || !isChain(state)) {
+  const isWhole = content.length === expectedBytes && numbers.every(Number.isSafeInteger);
+  if (!isWhole || !isPartitionName(name) || !isChain(state, mayHaveGaps)) {
     throw corrupt(folder.pathOf(SIDE_FILE), 0, "it does not describe a chain of segments");
   }
   return state;
 }
 
-function isChain({ startOffset, summaries }: PartitionState): boolean {
+function isChain(
+  { startOffset, summaries }: PartitionState,
+  mayHaveGaps: (summary: SegmentSummary) => boolean,
+): boolean {
   if (summaries.length === 0 || startOffset < summaries[0]!.baseOffset) return false;
-  return summaries.every(({ baseOffset, endOffset, sizeBytes }, at) => {
+  return summaries.every((summary, at) => {
+    const { baseOffset, endOffset, sizeBytes } = summary;
     const next = summaries[at + 1];
-    if (sizeBytes === 0) return endOffset === baseOffset && next === undefined;
-    const recordCount = endOffset - baseOffset;
-    return (
-      recordCount > 0 && recordCount < sizeBytes && (next?.baseOffset ?? endOffset) === endOffset
-    );
+    if (sizeBytes === 0 && next === undefined) return endOffset === baseOffset;
+    if (endOffset <= baseOffset || (next?.baseOffset ?? endOffset) !== endOffset) return false;
+    return endOffset - baseOffset < sizeBytes || mayHaveGaps(summary);
   });
 }

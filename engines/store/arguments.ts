@@ -1,7 +1,7 @@
 // The contract's rules for arguments, checked once for every engine.
 
 import { inspect } from "node:util";
-import type { Header, NewRecord } from "../contract.ts";
+import type { Header, NewRecord, Partition, PartitionName } from "../contract.ts";
 import { EngineError, invalid } from "../errors.ts";
 
 export const DEFAULT_READ_BYTES = 2 ** 20;
@@ -12,6 +12,8 @@ export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 const FRAMING_BYTES = 48;
 
 const MAX_PARTITION_INDEX = 2 ** 31 - 1;
+
+type OffsetRange = Pick<Partition, "startOffset" | "endOffset">;
 
 /** Offsets and timestamps: integers from 0 to 2^53 - 1. */
 export function checkWholeNumber(name: string, value: number): void {
@@ -26,13 +28,28 @@ export function checkLimit(name: string, value: number, minimum: number): void {
   }
 }
 
+export function checkOffset(offset: number, lowest: number, range: OffsetRange): void {
+  if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
+  if (offset < lowest || offset > range.endOffset) {
+    throw new EngineError(
+      "OFFSET_OUT_OF_RANGE",
+      `offset ${offset} is outside the partition, which starts at ${range.startOffset} and ends at ${range.endOffset}`,
+    );
+  }
+}
+
+export function isPartitionName({ topic, index }: PartitionName): boolean {
+  const isTopic = typeof topic === "string" && /^(?!\.\.?$)[\w.-]{1,249}$/.test(topic);
+  return isTopic && Number.isInteger(index) && index >= 0 && index <= MAX_PARTITION_INDEX;
+}
+
 export function checkPartitionName(topic: string, index: number): void {
-  if (typeof topic !== "string" || !/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic)) {
+  if (!isPartitionName({ topic, index: 0 })) {
     throw invalid(
       `a topic is named by 1 to 249 of A-Z a-z 0-9 . _ - and is not "." or "..", unlike ${inspect(topic)}`,
     );
   }
-  if (!Number.isInteger(index) || index < 0 || index > MAX_PARTITION_INDEX) {
+  if (!isPartitionName({ topic, index })) {
     throw invalid(`a partition's index runs from 0 to 2^31 - 1, unlike ${inspect(index)}`);
   }
 }

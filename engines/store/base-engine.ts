@@ -89,7 +89,7 @@ function keyOf({ topic, index }: PartitionName): string {
   return `${topic}/${index}`;
 }
 
-function byName(left: PartitionName, right: PartitionName): number {
+export function byName(left: PartitionName, right: PartitionName): number {
   if (left.topic === right.topic) return left.index - right.index;
   return left.topic < right.topic ? -1 : 1;
 }

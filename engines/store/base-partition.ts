@@ -1,6 +1,12 @@
 import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
-import { EngineError, invalid } from "../errors.ts";
-import { checkBatch, checkLimit, checkWholeNumber, DEFAULT_READ_BYTES } from "./arguments.ts";
+import { EngineError } from "../errors.ts";
+import {
+  checkBatch,
+  checkLimit,
+  checkOffset,
+  checkWholeNumber,
+  DEFAULT_READ_BYTES,
+} from "./arguments.ts";
 import type { Store } from "./store.ts";
 
 /** The part of the contract that is the same for every design. Subclasses see only valid calls. */
@@ -55,7 +61,7 @@ export abstract class BasePartition implements Partition {
     const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
     checkLimit("maxRecords", maxRecords, 1);
     checkLimit("maxBytes", maxBytes, 0);
-    this.#checkOffset(offset, this.#startOffset);
+    checkOffset(offset, this.#startOffset, this);
     if (offset === this.#endOffset) return [];
     return this.readRun(offset, Math.min(maxRecords, this.#endOffset - offset), maxBytes);
   }
@@ -68,7 +74,7 @@ export abstract class BasePartition implements Partition {
 
   deleteBefore(offset: number): void {
     this.store.checkWritable();
-    this.#checkOffset(offset, -Infinity);
+    checkOffset(offset, -Infinity, this);
     if (offset <= this.#startOffset) return;
     try {
       this.dropBefore(offset);
@@ -79,15 +85,5 @@ export abstract class BasePartition implements Partition {
       this.#startOffset = offset;
     }
     this.store.acknowledge();
-  }
-
-  #checkOffset(offset: number, lowest: number): void {
-    if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
-    if (offset < lowest || offset > this.#endOffset) {
-      throw new EngineError(
-        "OFFSET_OUT_OF_RANGE",
-        `offset ${offset} is outside the partition, which starts at ${this.#startOffset} and ends at ${this.#endOffset}`,
-      );
-    }
   }
 }

@@ -37,6 +37,7 @@ export function checkIdentity(folder: Folder, expected: Identity): boolean {
   return true;
 }
 
+/** Null if the folder has no identity file. */
 export function readIdentity(folder: Folder): Identity | null {
   const line = folder.readAll(IDENTITY_FILE)?.toString("latin1");
   if (line === undefined) return null;

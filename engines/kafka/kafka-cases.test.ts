@@ -1,0 +1,107 @@
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Random } from "../../workloads/random.ts";
+import { mutate } from "../fuzz.fixture.ts";
+import { batchShapes } from "./batch-shapes.ts";
+import {
+  CASES,
+  copyOfCase,
+  expectAnswers,
+  expectedOf,
+  HAS_CASES,
+  pathOfCase,
+  plain,
+  readAll,
+} from "./cases.fixture.ts";
+import { openKafkaPartition } from "./open-kafka-partition.ts";
+
+function open(folder) {
+  const partition = openKafkaPartition(folder);
+  onTestFinished(() => partition.close());
+  return partition;
+}
+
+const HARMS = {
+  missing: (path) => rmSync(path),
+  "cut short": (path) => truncateSync(path, readFileSync(path).length >> 1),
+  preallocated: (path) => truncateSync(path, 10 * 2 ** 20),
+  garbled: (path, random) =>
+    writeFileSync(path, mutate(mutate(readFileSync(path), random), random)),
+  "another segment's": (path) =>
+    writeFileSync(
+      path,
+      readFileSync(pathOfCase("plain", "events-0", path.replace(/.*\/\d+/, "0".repeat(20)))),
+    ),
+};
+
+describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
+  test.for(CASES)("%s gives Kafka's answers", (name) => {
+    const partition = open(
+      pathOfCase(name, name === "unclean-bad-crc" ? "recovered" : "", "events-0"),
+    );
+    const expected = expectedOf(name);
+    expectAnswers(partition, expected);
+    for (const limit of [{ maxRecords: 3 }, { maxBytes: 100 }]) {
+      expect(plain(readAll(partition, limit))).toEqual(plain(expected.records));
+    }
+    const torn = expect.stringMatching(/193\.log is damaged at byte 4431.*offset 245/);
+    expect(partition.warnings).toEqual(name === "unclean-torn" ? [torn] : []);
+  });
+
+  describe.for(["compacted", "out-of-order-time"])("%s", (name) => {
+    test.for(Object.keys(HARMS))("gives them with indexes that are %s", (harm) => {
+      const { folder } = copyOfCase(name);
+      const random = new Random(1);
+      for (const file of readdirSync(folder).filter((each) => each.endsWith("index"))) {
+        HARMS[harm](join(folder, file), random);
+      }
+      expectAnswers(open(folder), expectedOf(name));
+    });
+  });
+
+  test("damage in an earlier segment is CORRUPT for the reads that meet it, and no others", () => {
+    const partition = open(pathOfCase("unclean-bad-crc", "events-0"));
+    const file = pathOfCase("unclean-bad-crc", "events-0", "00000000000000000096.log");
+    const damage = expect.objectContaining({ code: "CORRUPT", file, position: 3405 });
+    expect(partition.endOffset).toBe(335);
+    expect(() => partition.read(0)).toThrow(damage);
+    const refused = [];
+    for (let offset = 0; offset < 335; offset++) {
+      try {
+        expect(partition.read(offset, { maxRecords: 1 })[0].offset).toBe(offset);
+      } catch (error) {
+        expect(error).toEqual(damage);
+        refused.push(offset);
+      }
+    }
+    const lastOffset = 137 + readFileSync(file).readUInt32BE(3405 + 23);
+    expect([refused[0], refused.at(-1)]).toEqual([137, lastOffset]);
+  });
+
+  test.for(["multi", "zstd", "transactional", "compacted"])(
+    "%s has its batches' shapes",
+    (name) => {
+      const { batches, records } = expectedOf(name);
+      const shapeOf = ({ timestamp, key, value, headers }) => ({
+        timestamp,
+        keyBytes: key?.length ?? null,
+        valueBytes: value?.length ?? null,
+        headerBytes: headers.reduce(
+          (sum, header) => sum + Buffer.byteLength(header.key) + (header.value?.length ?? 0),
+          0,
+        ),
+        headerCount: headers.length,
+      });
+      const shapes = batches.map(({ baseOffset, lastOffset, codec }) => ({
+        records: records
+          .filter(({ offset }) => offset >= baseOffset && offset <= lastOffset)
+          .map(shapeOf),
+        isCompressed: codec !== "none",
+      }));
+      expect([...batchShapes(pathOfCase(name, "events-0"), expect.unreachable)]).toEqual(
+        shapes.filter((shape) => shape.records.length > 0),
+      );
+    },
+  );
+});

@@ -1,0 +1,132 @@
+// A segment that Kafka wrote. Its indexes have no checksum, so an entry is only a hint: it is held
+// against the batch that it names before it is used.
+
+import type { StepListener } from "../inspection.ts";
+import type { BatchHeader } from "../records/kafka-batch.ts";
+import { foreignBatches } from "../segmented-log/foreign-batches.ts";
+import { type IndexedLog, scanCursor } from "../segmented-log/foreign-reader.ts";
+import { type IndexSearch, offsetIndexStep, timeIndexStep } from "../segmented-log/lookup-steps.ts";
+import { unlessCorrupt } from "../segments/segment.ts";
+import type { Folder } from "../store/folder.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import { type Entry, IndexEntries } from "./index-entries.ts";
+import { indexName, type LogFile } from "./layout.ts";
+import { ScannedIndex } from "./scanned-index.ts";
+
+/** An entry may fail only because its batch is damaged, so those before it get a try. */
+const ENTRIES_TRIED = 3;
+/** An offset index that stops this far short of its segment's end is not worth having. */
+const MAX_UNINDEXED_BYTES = 4 * 2 ** 20;
+
+type Kind = "offset" | "time";
+
+export interface Listeners {
+  warn: (text: string) => void;
+  onStep: StepListener | null;
+}
+
+export class KafkaSegment implements IndexedLog {
+  readonly file: StoreFile;
+  readonly sizeBytes: number;
+  readonly baseOffset: number;
+  readonly endOffset: number;
+  readonly #folder: Folder;
+  readonly #log: LogFile;
+  readonly #listeners: Listeners;
+  readonly #indexes: Partial<Record<Kind, IndexEntries>> = {};
+  #scanned: ScannedIndex | null = null;
+  #maxTimestamp: number | null;
+
+  constructor(folder: Folder, log: LogFile, listeners: Listeners, maxTimestamp: number | null) {
+    this.file = log.file;
+    this.sizeBytes = log.sizeBytes;
+    this.baseOffset = log.baseOffset;
+    this.endOffset = log.endOffset;
+    this.#folder = folder;
+    this.#log = log;
+    this.#listeners = listeners;
+    this.#maxTimestamp = maxTimestamp;
+  }
+
+  /** Kafka takes the last time entry's word for it. We read on from there, in case entries are lost. */
+  get maxTimestamp(): number {
+    if (this.#maxTimestamp !== null) return this.#maxTimestamp;
+    const { chosen, entryAt } = this.#search("time", Infinity);
+    let [maxTimestamp, offset] = chosen < 0 ? [-1, this.baseOffset] : entryAt(chosen);
+    const position = positionOf(this.#search("offset", offset + 1));
+    for (const { header } of foreignBatches(this, position, offset)) {
+      maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
+    }
+    return (this.#maxTimestamp = maxTimestamp);
+  }
+
+  positionFor(offset: number): number {
+    const search = this.#search("offset", offset + 1);
+    this.#listeners.onStep?.(offsetIndexStep(search, offset));
+    return positionOf(search);
+  }
+
+  firstCandidate(timestamp: number): number {
+    const search = this.#search("time", timestamp);
+    const offset = search.chosen < 0 ? this.baseOffset : search.entryAt(search.chosen)[1];
+    this.#listeners.onStep?.(timeIndexStep(search, timestamp, offset));
+    return offset;
+  }
+
+  /** The last entry below a key that the log bears out: from Kafka's index, or else from a scan. */
+  #search(kind: Kind, key: number): IndexSearch {
+    if (this.#scanned?.isWhole) return this.#scanned.search(kind, key);
+    const index = this.#index(kind);
+    const { file, fileBytes, count } = index;
+    const entryAt = (entry: number) => index.entryAt(entry);
+    const last = index.lastBelow(key);
+    const isShort =
+      last === count - 1 &&
+      (kind === "offset" || last < 0) &&
+      this.sizeBytes - (last < 0 ? 0 : entryAt(last)[1]) > MAX_UNINDEXED_BYTES;
+    const isUsable = fileBytes !== null && !isShort;
+    for (let chosen = last; isUsable && chosen > last - ENTRIES_TRIED; chosen--) {
+      if (chosen < 0 || this.#bearsOut(kind, entryAt(chosen), key)) {
+        return { file: file.path, count, chosen, entryAt };
+      }
+    }
+    if (this.#scanned === null && this.sizeBytes > 0) {
+      const problem = fileBytes === null ? "is missing" : "does not match its segment";
+      this.#listeners.warn(`${file.path} ${problem}, so the segment was scanned instead`);
+    }
+    return (this.#scanned ??= new ScannedIndex(this)).search(kind, key);
+  }
+
+  #bearsOut(kind: Kind, [key, value]: Entry, belowKey: number): boolean {
+    if (key >= belowKey) return false;
+    if (kind === "offset") {
+      const header = this.#batchHolding(key, value);
+      return header !== null && mayBeIndexed(header, key);
+    }
+    const position = positionOf(this.#search("offset", value + 1));
+    return this.#batchHolding(value, position)?.maxTimestamp === key;
+  }
+
+  /** Kafka may index several batches with one entry, so the batch can lie beyond the position. */
+  #batchHolding(offset: number, position: number): BatchHeader | null {
+    const batches = foreignBatches(this, position, offset, scanCursor(null));
+    const found = unlessCorrupt(() => batches.next());
+    return found?.done === false && found.value.header.baseOffset <= offset
+      ? found.value.header
+      : null;
+  }
+
+  #index(kind: Kind): IndexEntries {
+    const name = indexName(this.#log, kind === "offset" ? ".index" : ".timeindex");
+    return (this.#indexes[kind] ??= new IndexEntries(this.#folder, name, kind, this.baseOffset));
+  }
+}
+
+/** An offset entry names a batch's last offset or, after compaction, its last surviving record. */
+export function mayBeIndexed(header: BatchHeader, offset: number): boolean {
+  return offset === header.lastOffset || header.recordCount < header.offsetCount;
+}
+
+function positionOf({ chosen, entryAt }: IndexSearch): number {
+  return chosen < 0 ? 0 : entryAt(chosen)[1];
+}

@@ -1,0 +1,113 @@
+// Kafka writes more than we do: compressed batches, control batches, a broker's timestamps or none,
+// and gaps in the offsets where compaction took records away. Such batches are called foreign here.
+
+import { EngineError } from "../errors.ts";
+import {
+  BATCH_HEADER_BYTES,
+  type BatchHeader,
+  CODEC_BITS,
+  LENGTH_AT,
+  LOG_APPEND_TIME,
+  readInt64,
+} from "../records/kafka-batch.ts";
+import { CODECS, expand, MAX_EXPANDED_BYTES } from "../records/kafka-codecs.ts";
+import { RecordReader } from "../records/kafka-record-reader.ts";
+import type { Extent } from "../segments/file-window.ts";
+import { BatchCursor } from "./batch-cursor.ts";
+
+/** Indexes hold offsets relative to the segment's base, as signed 32-bit integers. */
+export const MAX_SEGMENT_OFFSETS = 2 ** 31;
+
+/** A `.log` file, and the offsets that its batches must lie within. */
+export interface LogExtent extends Extent {
+  readonly baseOffset: number;
+  readonly endOffset: number;
+}
+
+/** Whether we could have written this verified batch next, after reaching an offset. */
+export function isLikeOurs(header: BatchHeader, nextOffset: number): boolean {
+  const { baseOffset, attributes, recordCount, offsetCount, maxTimestamp } = header;
+  const isDense = baseOffset === nextOffset && recordCount === offsetCount;
+  return isDense && attributes === 0 && Number.isSafeInteger(maxTimestamp) && maxTimestamp >= 0;
+}
+
+/**
+ * The batches from a position on that reach `fromOffset`, verified. The cursor is the same each time.
+ *
+ * Damage must not pass for a gap. So a batch is stepped over unchecked only if the next one follows
+ * on from it, and one that comes after a gap must end before the next begins.
+ */
+export function* foreignBatches(
+  log: LogExtent,
+  position = 0,
+  fromOffset = 0,
+  cursor = new BatchCursor("fresh"),
+): Generator<BatchCursor> {
+  const { header } = cursor;
+  cursor.open(log);
+  let nextOffset = log.baseOffset;
+  for (let at = position; at < log.sizeBytes; at = cursor.endPosition) {
+    cursor.readHeader(at);
+    const { baseOffset, lastOffset, offsetCount } = header;
+    const following = followingOffset(log, cursor);
+    const isWanted = lastOffset >= fromOffset;
+    if (isWanted || following !== lastOffset + 1) cursor.verifyChecksum();
+    const overlapsNext = following >= nextOffset + offsetCount && following <= lastOffset;
+    const isTooHigh =
+      lastOffset >= log.endOffset || lastOffset >= log.baseOffset + MAX_SEGMENT_OFFSETS;
+    if (baseOffset < nextOffset || isTooHigh || overlapsNext) {
+      throw cursor.damage(`the batch's offsets, ${baseOffset} to ${lastOffset}, are out of order`);
+    }
+    if (isWanted) yield cursor;
+    nextOffset = lastOffset + 1;
+  }
+}
+
+/** The base offset of what comes after the cursor's batch. */
+function followingOffset(log: LogExtent, cursor: BatchCursor): number {
+  const { window, header, position, endPosition } = cursor;
+  if (endPosition + LENGTH_AT > log.sizeBytes) return log.endOffset;
+  const start = window.cover(position, header.sizeBytes + LENGTH_AT);
+  return readInt64(window.bytes, start + header.sizeBytes);
+}
+
+/** The records of a verified batch, control records too. The reader is the same each time. */
+export function* foreignRecords(cursor: BatchCursor): Generator<RecordReader> {
+  const { header } = cursor;
+  const bytes = recordBytes(cursor);
+  const reader = new RecordReader(header, true);
+  reader.begin(bytes, 0, bytes.length);
+  let nextOffset = header.baseOffset;
+  for (let count = 0; count < header.recordCount; count++) {
+    const isInBatch =
+      reader.next() && reader.offset >= nextOffset && reader.offset <= header.lastOffset;
+    if (!isInBatch || !Number.isFinite(reader.timestamp) || !reader.parseBody()) {
+      throw cursor.damage(`the batch has no valid record from offset ${nextOffset} on`);
+    }
+    if (header.attributes & LOG_APPEND_TIME) reader.timestamp = header.maxTimestamp;
+    nextOffset = reader.offset + 1;
+    yield reader;
+  }
+  if (!reader.isAtEnd) throw cursor.damage("the batch holds more than its count of records");
+}
+
+function recordBytes(cursor: BatchCursor): Uint8Array {
+  const { header, window, start, path, position } = cursor;
+  const stored = window.bytes.subarray(start + BATCH_HEADER_BYTES, start + header.sizeBytes);
+  const codec = header.attributes & CODEC_BITS;
+  if (codec === 0) return stored;
+  const name = CODECS[codec] ?? "compressed";
+  let expanded: Uint8Array | null;
+  try {
+    expanded = expand(codec, stored);
+  } catch (error) {
+    if (error instanceof EngineError) throw error;
+    throw cursor.damage(`the ${name} batch does not expand: ${(error as Error).message}`);
+  }
+  if (expanded !== null) return expanded;
+  throw new EngineError(
+    "TOO_LARGE",
+    `the ${name} batch at byte ${position} of ${path} expands past the limit of ${MAX_EXPANDED_BYTES / 2 ** 20} MiB`,
+    { file: path, position },
+  );
+}

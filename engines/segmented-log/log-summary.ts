@@ -1,0 +1,38 @@
+// The log's own numbers in a segment's summary, after the four that every engine has.
+
+import { type PartitionState, readSideFile, type SegmentSummary } from "../segments/side-file.ts";
+import type { Folder } from "../store/folder.ts";
+
+/** Their places among the summary's `extras`. */
+export const EXTRA = {
+  offsetEntries: 0,
+  offsetChecksum: 1,
+  timeEntries: 2,
+  timeChecksum: 3,
+  /** Relative to the segment's base. */
+  offsetOfMax: 4,
+  lastIndexedTimestamp: 5,
+  batchCount: 6,
+  /** The first batch's maximum, from which `segmentMs` counts. */
+  firstTimestamp: 7,
+  flags: 8,
+} as const;
+
+export const EXTRA_COUNT = Object.keys(EXTRA).length;
+
+/** The segment was adopted from Kafka, and holds something that we never write. */
+export const FOREIGN = 1;
+/** None of the segment's batches has a timestamp, so its maximum of 0 stands for none. */
+export const UNTIMED = 2;
+
+export function hasFlag(summary: SegmentSummary, flag: number): boolean {
+  return (summary.extras[EXTRA.flags]! & flag) !== 0;
+}
+
+export function isForeign(summary: SegmentSummary): boolean {
+  return hasFlag(summary, FOREIGN);
+}
+
+export function readLogSideFile(folder: Folder): PartitionState {
+  return readSideFile(folder, EXTRA_COUNT, isForeign);
+}

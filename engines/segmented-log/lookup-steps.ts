@@ -1,0 +1,155 @@
+// What the log says of a lookup that is being explained. Nothing here runs otherwise.
+
+import { entriesAround, type LookupStep, SHOWN_ENTRIES, type StepEntry } from "../inspection.ts";
+import type { BatchHeader } from "../records/kafka-batch.ts";
+import type { Extent } from "../segments/file-window.ts";
+
+interface SegmentView extends Extent {
+  readonly baseOffset: number;
+  readonly endOffset: number;
+}
+
+/** An index as a search saw it. `chosen` is -1 if no entry served. */
+export interface IndexSearch {
+  /** Null for an index that was built in memory. */
+  file: string | null;
+  count: number;
+  chosen: number;
+  /** An offset and its position, or a timestamp and its offset. */
+  entryAt: (entry: number) => readonly [number, number];
+}
+
+const grouped = (number: number) => number.toLocaleString("en-US");
+
+export function segmentStep(
+  segments: readonly SegmentView[],
+  segment: SegmentView,
+  target: { offset: number } | { timestamp: number },
+): LookupStep {
+  const { baseOffset, sizeBytes, file } = segment;
+  return {
+    structure: "segments",
+    title: "Segments",
+    file: file.path,
+    outcome:
+      "offset" in target
+        ? `Offset ${target.offset} belongs to the segment that starts at ${baseOffset}`
+        : `The segment that starts at ${baseOffset} is the next whose maximum reaches ${target.timestamp}`,
+    entries: entriesAround(segments.length, segments.indexOf(segment), (index) => ({
+      label: `from ${segments[index]!.baseOffset}`,
+      detail: `${grouped(segments[index]!.sizeBytes)} bytes`,
+    })),
+    facts: { baseOffset, sizeBytes },
+  };
+}
+
+export function noSegmentStep(segments: readonly SegmentView[], timestamp: number): LookupStep {
+  return {
+    structure: "segments",
+    title: "Segments",
+    file: null,
+    outcome: `No segment has a retained record at or after ${timestamp}`,
+    entries: entriesAround(segments.length, -1, (index) => ({
+      label: `from ${segments[index]!.baseOffset}`,
+    })),
+    facts: { baseOffset: null, sizeBytes: null },
+  };
+}
+
+export function bookmarkStep(offset: number, position: number): LookupStep {
+  return {
+    structure: "bookmarks",
+    title: "Bookmarks",
+    file: null,
+    outcome: `An earlier read ended at offset ${offset}, so this one goes on from byte ${grouped(position)}`,
+    entries: null,
+    facts: { position },
+  };
+}
+
+export function offsetIndexStep(search: IndexSearch, target: number): LookupStep {
+  const { chosen, entryAt } = search;
+  const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
+  const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
+  return {
+    ...indexFrame(search, "offset", (key, value) => [`offset ${key}`, `byte ${grouped(value)}`]),
+    outcome:
+      offset === null
+        ? `No entry comes before offset ${target}, so the scan starts at byte 0`
+        : `The ${which} ${target} is for offset ${offset}, at byte ${grouped(position)}`,
+    facts: { entry: chosen < 0 ? null : chosen, offset, position },
+  };
+}
+
+export function timeIndexStep(search: IndexSearch, target: number, fromOffset: number): LookupStep {
+  const { chosen, entryAt } = search;
+  const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
+  const which = timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
+  const found = offset === null ? "No entry serves" : `The ${which} ${target} is offset ${offset}`;
+  return {
+    ...indexFrame(search, "time", (key, value) => [String(key), `offset ${value}`]),
+    outcome: `${found}, so the answer is no lower than ${fromOffset}`,
+    facts: { entry: chosen < 0 ? null : chosen, timestamp, offset, fromOffset },
+  };
+}
+
+function indexFrame(
+  { file, count, chosen, entryAt }: IndexSearch,
+  kind: "offset" | "time",
+  describe: (key: number, value: number) => [string, string],
+): Omit<LookupStep, "outcome" | "facts"> {
+  const title = kind === "offset" ? "Offset index" : "Time index";
+  return {
+    structure: `${kind}-index`,
+    title: file === null ? `${title}, rebuilt` : title,
+    file,
+    entries: entriesAround(count, chosen, (index) => {
+      const [label, detail] = describe(...entryAt(index));
+      return { label, detail };
+    }),
+  };
+}
+
+/** The batches that a scan met: how many, and the first and last few. */
+export class ScanTrail {
+  readonly #shown: StepEntry[] = [];
+  #count = 0;
+  #bytes = 0;
+  #startPosition = Infinity;
+  #position = 0;
+
+  add(position: number, { baseOffset, lastOffset, sizeBytes }: BatchHeader): void {
+    const label =
+      baseOffset === lastOffset ? `offset ${baseOffset}` : `${baseOffset}–${lastOffset}`;
+    const detail = `byte ${grouped(position)}`;
+    if (this.#shown.length === SHOWN_ENTRIES) this.#shown.splice(SHOWN_ENTRIES >> 1, 1);
+    this.#shown.push({ index: this.#count++, label, detail, role: "passed" });
+    this.#bytes += sizeBytes;
+    this.#startPosition = Math.min(this.#startPosition, position);
+    this.#position = position;
+  }
+
+  /** The scan ended at the last batch met, which holds `offset` unless that is null. */
+  toStep(file: string, offset: number | null): LookupStep {
+    const isFound = offset !== null;
+    if (isFound) this.#shown.at(-1)!.role = "chosen";
+    const batches = this.#count === 1 ? "1 batch" : `${grouped(this.#count)} batches`;
+    const found = isFound
+      ? `offset ${offset} is in the batch at byte ${grouped(this.#position)}`
+      : "the segment ends without an answer";
+    return {
+      structure: "log",
+      title: "Log",
+      file,
+      outcome: `After ${batches} and ${grouped(this.#bytes)} bytes, ${found}`,
+      entries: { count: null, shown: this.#shown },
+      facts: {
+        offset,
+        position: isFound ? this.#position : null,
+        startPosition: this.#count === 0 ? null : this.#startPosition,
+        batchesScanned: this.#count,
+        bytesScanned: this.#bytes,
+      },
+    };
+  }
+}
