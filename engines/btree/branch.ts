@@ -5,10 +5,9 @@
 // and dropped without being read.
 
 import { writeUint32 } from "../records/integers.ts";
-import type { Cell, Page } from "./page.ts";
+import { type Cell, CHILD_BYTES, type Page } from "./page.ts";
 import type { SearchKey } from "./search-key.ts";
 
-export const CHILD_BYTES = 6;
 const USED_BYTES_AT = 4;
 
 export function childNumber(branch: Page, index: number): number {

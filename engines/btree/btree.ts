@@ -16,7 +16,7 @@
 // that are too full to merge.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore } from "../ordered/ordered-store.ts";
+import type { Cursor, Entry, OrderedStore, ReadSettings } from "../ordered/ordered-store.ts";
 import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
 import { ChangeReader, DELETE, PUT, type WriteBatch } from "../ordered/write-batch.ts";
 import type { Store } from "../store/store.ts";
@@ -97,6 +97,10 @@ export class BTree implements OrderedStore {
   cursor(from: Uint8Array, to: Uint8Array): Cursor {
     this.#checkIntact();
     return this.#reader.scan(from, to);
+  }
+
+  configureReads(settings: ReadSettings): void {
+    this.#reader.configure(settings);
   }
 
   maintain(budgetBytes: number): boolean {

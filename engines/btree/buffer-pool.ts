@@ -42,10 +42,11 @@ export class BufferPool {
     return this.#pages.has(number);
   }
 
-  get(number: number, level: number): Page {
-    let page = this.#resident(number, level);
+  /** A page that one caller took unverified is verified for the next that asks for it. */
+  get(number: number, level: number, verifies = true): Page {
+    let page = this.#resident(number, level, verifies);
     if (page === undefined) {
-      page = this.#load(number, level, this.#blank());
+      page = this.#load(number, level, this.#blank(), verifies);
       this.#pages.set(number, page);
     } else {
       unlink(page);
@@ -55,13 +56,14 @@ export class BufferPool {
   }
 
   /** Like `get`, but leaves the pool as it is: a page that is not there is read into `scratch`. */
-  peek(number: number, level: number, scratch: Page): Page {
-    return this.#resident(number, level) ?? this.#load(number, level, scratch);
+  peek(number: number, level: number, scratch: Page, verifies = true): Page {
+    return this.#resident(number, level, verifies) ?? this.#load(number, level, scratch, verifies);
   }
 
   create(level: number): Page {
     const page = this.#blank();
     page.clear(level);
+    page.isUnchecked = false;
     this.#place(page);
     return page;
   }
@@ -122,20 +124,33 @@ export class BufferPool {
     return page.isDirty && !this.#space.isFresh(page.number);
   }
 
-  #resident(number: number, level: number): Page | undefined {
+  #resident(number: number, level: number, verifies: boolean): Page | undefined {
     const page = this.#pages.get(number);
-    if (page === undefined || page.level === level) return page;
+    if (page === undefined) return undefined;
+    if (page.isUnchecked && verifies) this.#verify(page);
+    if (page.level === level) return page;
     throw this.#file.damage(number, `a page of level ${page.level} stands at level ${level}`);
   }
 
-  #load(number: number, level: number, page: Page): Page {
+  #load(number: number, level: number, page: Page, verifies: boolean): Page {
     const file = this.#file;
+    if (!this.#space.isLive(number))
+      throw file.damage(number, "the tree holds a page that is free");
     const at = file.findInWindow(number, 1);
     if (at >= 0) copyBytes(file.window, at, file.pageBytes, page.bytes, 0);
     else file.read(number, page.bytes);
-    const problem = page.unseal(number, level);
+    page.number = number;
+    page.isUnchecked = true;
+    if (verifies) this.#verify(page);
+    const problem = page.unseal(level);
     if (problem !== null) throw file.damage(number, problem);
     return page;
+  }
+
+  #verify(page: Page): void {
+    if (!page.hasValidChecksum())
+      throw this.#file.damage(page.number, "the checksum does not match");
+    page.isUnchecked = false;
   }
 
   /** Also writes a dirty page that stands alone between two others, which joins their runs. */

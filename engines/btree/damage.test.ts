@@ -18,7 +18,8 @@ function closedStore() {
   const read = (number, level) => {
     const page = new Page(PAGE_BYTES);
     file.read(page.bytes, 0, PAGE_BYTES, number * PAGE_BYTES);
-    expect(page.unseal(number, level)).toBeNull();
+    page.number = number;
+    expect(page.unseal(level)).toBeNull();
     return page;
   };
   const root = read(checkpoint.rootNumber, 1);

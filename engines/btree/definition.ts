@@ -1,5 +1,5 @@
 import { defineEngine } from "../definition.ts";
-import { CACHE_BYTES, GRANULARITY } from "../options.ts";
+import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
 import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
@@ -38,6 +38,7 @@ export const btreeEngine = defineEngine({
       default: true,
       naiveLabel: "delete per key",
     },
+    verifyChecksums: VERIFY_CHECKSUMS,
   },
   tinyOptions: { cacheBytes: 4096, pageBytes: 256, checkpointBytes: 4096 },
   open: (store, options) => new OrderedLog(store, new BTree(store, options), options),

@@ -28,7 +28,7 @@ export class Inserter {
     const key = this.#key.set(entry.bytes, entry.keyStart, entry.keyLength);
     const index = this.#followsPrevious(key) ? path.pages[0]!.lastInsert + 1 : this.#seek(key);
     const leaf = path.pages[0]!;
-    const hasOverflow = cellBytes(entry) > leaf.capacityBytes / 2;
+    const hasOverflow = leaf.needsOverflow(cellBytes(entry));
     const cell = hasOverflow ? spill(this.#tree, entry) : entry;
     if (!fits(leaf, cell)) {
       const isRun = this.#followsRuns && isAscending(path, index, cell);

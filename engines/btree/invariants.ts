@@ -1,5 +1,5 @@
-import { CHILD_BYTES, childNumber, childUsedBytes, ownsOverflow } from "./branch.ts";
-import { Overflow, REFERENCE_BYTES } from "./overflow.ts";
+import { childNumber, childUsedBytes, ownsOverflow } from "./branch.ts";
+import { Overflow } from "./overflow.ts";
 import type { Page } from "./page.ts";
 import { type Tree, Walk } from "./tree.ts";
 
@@ -56,7 +56,6 @@ export class InvariantCheck {
   }
 
   #checkChild(branch: Page, index: number, low: Fence, high: Fence): void {
-    this.#require(branch.valueLength(index) === CHILD_BYTES, branch.number, "a cell is malformed");
     const child = this.#checkPage(
       childNumber(branch, index),
       branch.level - 1,
@@ -71,7 +70,6 @@ export class InvariantCheck {
   }
 
   #checkValue(leaf: Page, index: number): void {
-    this.#require(leaf.valueLength(index) === REFERENCE_BYTES, leaf.number, "a cell is malformed");
     const value = new Overflow(this.#tree, leaf, index);
     this.#own(value.first, value.count);
     value.read();

@@ -7,10 +7,9 @@
 import { copyBytes } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { readUint32, writeUint32 } from "../records/integers.ts";
-import type { Cell, Page } from "./page.ts";
+import { type Cell, type Page, REFERENCE_BYTES } from "./page.ts";
 import type { Tree } from "./tree.ts";
 
-export const REFERENCE_BYTES = 12;
 const LENGTH_AT = 4;
 const CHECKSUM_AT = 8;
 
@@ -45,16 +44,16 @@ export class Overflow {
     this.first = readUint32(leaf.bytes, this.#at);
     this.length = readUint32(leaf.bytes, this.#at + LENGTH_AT);
     this.count = tree.file.pagesFor(this.length);
-    if (!(this.first + this.count <= tree.space.pageCount)) {
+    if (this.count === 0 || this.first + this.count > tree.space.pageCount) {
       throw tree.file.damage(leaf.number, "a value lies outside the file");
     }
   }
 
   /** The value, in memory of its own. */
-  read(): Uint8Array {
+  read(verifies = true): Uint8Array {
     const value = new Uint8Array(this.length);
     this.#tree.file.read(this.first, value);
-    this.verify(value, 0);
+    if (verifies) this.verify(value, 0);
     return value;
   }
 

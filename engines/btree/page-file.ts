@@ -42,6 +42,10 @@ export class PageFile {
     this.#window = new Run(runPages * pageBytes);
   }
 
+  get path(): string {
+    return this.#file.path;
+  }
+
   get window(): Uint8Array {
     return this.#window.bytes;
   }

@@ -16,6 +16,11 @@ const HEADER_BYTES = 7;
 const SLOT_BYTES = 2;
 const OVERFLOW_FLAG = 0x80;
 
+/** The value of a branch's cell (branch.ts). */
+export const CHILD_BYTES = 6;
+/** The value of a leaf's cell that has the overflow flag (overflow.ts). */
+export const REFERENCE_BYTES = 12;
+
 /** What a cell costs beyond its key and value. */
 const CELL_OVERHEAD_BYTES = 1 + SLOT_BYTES;
 
@@ -44,8 +49,10 @@ export class Page {
   /** The index of the newest cell, or -1. A hint, which is not stored. */
   lastInsert = -1;
 
-  // These three belong to the buffer pool.
+  // These four belong to the buffer pool.
   isDirty = false;
+  /** As it came from the file, with a checksum that nobody has compared yet. */
+  isUnchecked = false;
   newer: Page = this;
   older: Page = this;
 
@@ -57,6 +64,11 @@ export class Page {
 
   get usedBytes(): number {
     return this.bytesBefore(this.count);
+  }
+
+  /** No cell may take more than half a page, so that both sides of any split fit. */
+  needsOverflow(cellBytes: number): boolean {
+    return 2 * cellBytes > this.capacityBytes;
   }
 
   /** What the cells before `index` take, with their slots. */
@@ -76,13 +88,14 @@ export class Page {
     return this.#cellStart(index + 1);
   }
 
-  valueLength(index: number): number {
-    return this.valueEnd(index) - this.keyStart(index) - this.keyLength(index);
-  }
-
   /** A copy. */
   key(index: number): Uint8Array {
     return this.bytes.slice(this.keyStart(index), this.keyStart(index) + this.keyLength(index));
+  }
+
+  /** Valid until the page changes. */
+  value(index: number): Uint8Array {
+    return this.bytes.subarray(this.keyStart(index) + this.keyLength(index), this.valueEnd(index));
   }
 
   /** In a leaf: the value is in overflow pages. In a branch: the child is a leaf with such values. */
@@ -166,13 +179,15 @@ export class Page {
     this.view.setUint32(0, this.#checksum());
   }
 
-  /** Takes `bytes` as read from the file. Returns what is wrong with them, or null. */
-  unseal(number: number, level: number): string | null {
-    this.number = number;
+  hasValidChecksum(): boolean {
+    return this.view.getUint32(0) === this.#checksum();
+  }
+
+  /** Takes `bytes` as read from the file. Returns what is wrong with their layout, or null. */
+  unseal(level: number): string | null {
     this.level = this.bytes[LEVEL_AT]!;
     this.count = this.view.getUint16(COUNT_AT);
     this.lastInsert = -1;
-    if (this.view.getUint32(0) !== this.#checksum()) return "the checksum does not match";
     if (this.level !== level) return `a page of level ${this.level} stands at level ${level}`;
     return this.#hasValidSlots() ? null : "the slots do not describe cells";
   }
@@ -192,13 +207,22 @@ export class Page {
     return crc32c(this.bytes, LEVEL_AT, this.bytes.length, this.number);
   }
 
+  /** All that searches and splits rely on. Keys out of order can mislead them, but not stall them. */
   #hasValidSlots(): boolean {
     if (this.count * CELL_OVERHEAD_BYTES > this.capacityBytes) return false;
     if (this.#cellStart(0) !== HEADER_BYTES || this.usedBytes > this.capacityBytes) return false;
     for (let index = 0, start = HEADER_BYTES; index < this.count; index++) {
       const end = this.#cellStart(index + 1);
       const keyLength = this.bytes[start]! & ~OVERFLOW_FLAG;
-      if (keyLength > MAX_KEY_BYTES || start + keyLength >= end) return false;
+      const valueLength = end - start - 1 - keyLength;
+      if (keyLength > MAX_KEY_BYTES || valueLength < 0) return false;
+      if (this.level > 0) {
+        if (valueLength !== CHILD_BYTES) return false;
+      } else if (this.bytes[start]! >= OVERFLOW_FLAG) {
+        if (valueLength !== REFERENCE_BYTES) return false;
+      } else if (this.needsOverflow(end - start + SLOT_BYTES)) {
+        return false;
+      }
       start = end;
     }
     return this.count > 0 || this.level === 0;

@@ -15,6 +15,8 @@ export class Path {
   leafNumber = 0;
   /** The lowest level with a child right of the path, whose key bounds the leaf. 0 if none has. */
   fenceLevel = 0;
+  /** False skips checksums, which only a path that changes nothing may do. */
+  verifies = true;
   readonly #tree: Tree;
 
   constructor(tree: Tree) {
@@ -24,7 +26,7 @@ export class Path {
   /** Finds the leaf whose range holds a key, without reading that leaf. */
   descend(key: SearchKey): void {
     for (let level = this.#begin(); level > 0; level--) {
-      const branch = this.#tree.pool.get(this.leafNumber, level);
+      const branch = this.#tree.pool.get(this.leafNumber, level, this.verifies);
       this.#take(branch, childFor(branch, key));
     }
   }
@@ -32,13 +34,13 @@ export class Path {
   /** Finds the leaf whose range holds the keys just below a key. */
   descendBelow(key: SearchKey): void {
     for (let level = this.#begin(); level > 0; level--) {
-      const branch = this.#tree.pool.get(this.leafNumber, level);
+      const branch = this.#tree.pool.get(this.leafNumber, level, this.verifies);
       this.#take(branch, childBelow(branch, key));
     }
   }
 
   loadLeaf(): Page {
-    this.pages[0] = this.#tree.pool.get(this.leafNumber, 0);
+    this.pages[0] = this.#tree.pool.get(this.leafNumber, 0, this.verifies);
     return this.pages[0];
   }
 

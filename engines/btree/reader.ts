@@ -1,7 +1,13 @@
-import type { Cursor, Entry } from "../ordered/ordered-store.ts";
+import {
+  type Cursor,
+  type Entry,
+  type ReadSettings,
+  WHILE_OPENING,
+} from "../ordered/ordered-store.ts";
 import { childNumber } from "./branch.ts";
 import { Overflow } from "./overflow.ts";
 import { Page } from "./page.ts";
+import { PageSteps } from "./page-steps.ts";
 import { Path } from "./path.ts";
 import { SearchKey } from "./search-key.ts";
 import type { Tree } from "./tree.ts";
@@ -31,6 +37,9 @@ export class Reader implements Cursor {
   #endIndex = 0;
   #isLastLeaf = true;
   #readAheadPages = 0;
+  #settings = WHILE_OPENING;
+  /** Null unless the latest search is being explained. */
+  #steps: PageSteps | null = null;
 
   constructor(tree: Tree) {
     this.#tree = tree;
@@ -41,15 +50,21 @@ export class Reader implements Cursor {
     this.value = this.#scratch.bytes;
   }
 
+  configure(settings: ReadSettings): void {
+    this.#settings = settings;
+    this.#path.verifies = settings.verifyChecksums;
+  }
+
   get(key: Uint8Array): Entry | null {
-    const sought = this.#sought.set(key);
-    this.#path.descend(sought);
-    const leaf = this.#path.loadLeaf();
-    const index = leaf.search(sought);
-    return leaf.holdsAt(index, sought) ? this.#showOnly(leaf, index) : null;
+    const leaf = this.#findLeaf(key);
+    const index = leaf.search(this.#sought);
+    const isFound = leaf.holdsAt(index, this.#sought);
+    this.#steps?.leaf(leaf, isFound ? index : leaf.count);
+    return isFound ? this.#showOnly(leaf, index) : null;
   }
 
   last(from: Uint8Array, to: Uint8Array): Entry | null {
+    this.#steps = null;
     // A leaf's range may begin below its first key, and then the answer is in the leaf before.
     for (let end: Uint8Array | null = to; end !== null; end = this.#path.lowerFence()) {
       this.#path.descendBelow(this.#to.set(end));
@@ -64,8 +79,7 @@ export class Reader implements Cursor {
   scan(from: Uint8Array, to: Uint8Array): Cursor {
     this.#to.set(to);
     this.#readAheadPages = 0;
-    this.#path.descend(this.#sought.set(from));
-    const leaf = this.#path.loadLeaf();
+    const leaf = this.#findLeaf(from);
     this.#enter(leaf, leaf.search(this.#sought));
     return this;
   }
@@ -79,7 +93,16 @@ export class Reader implements Cursor {
     return true;
   }
 
+  #findLeaf(key: Uint8Array): Page {
+    const explainer = this.#settings.explain(key);
+    this.#steps = explainer && new PageSteps(this.#tree, explainer);
+    this.#path.descend(this.#sought.set(key));
+    this.#steps?.branches(this.#path);
+    return this.#path.loadLeaf();
+  }
+
   #enter(leaf: Page, index: number): void {
+    this.#steps?.leaf(leaf, index);
     this.#leaf = leaf;
     this.#index = index;
     this.#isLastLeaf = this.#path.endsAfter(this.#to);
@@ -94,7 +117,7 @@ export class Reader implements Cursor {
       const count = this.#neighbouringLeaves(this.#nextReadAhead());
       if (count > 1) file.fillWindow(number, count);
     }
-    this.#enter(pool.peek(number, 0, this.#scratch), 0);
+    this.#enter(pool.peek(number, 0, this.#scratch, this.#path.verifies), 0);
   }
 
   /** How many leaves, from the path's on, follow each other in the file and are not in the pool. */
@@ -149,9 +172,11 @@ export class Reader implements Cursor {
 
   #showOverflow(value: Overflow): void {
     const file = this.#tree.file;
+    const verifies = this.#path.verifies;
+    this.#steps?.overflow(value);
     this.valueLength = value.length;
     if (value.count > file.runPages) {
-      this.value = value.read();
+      this.value = value.read(verifies);
       this.valueStart = 0;
       return;
     }
@@ -160,6 +185,6 @@ export class Reader implements Cursor {
     }
     this.value = file.window;
     this.valueStart = file.findInWindow(value.first, value.count);
-    value.verify(this.value, this.valueStart);
+    if (verifies) value.verify(this.value, this.valueStart);
   }
 }

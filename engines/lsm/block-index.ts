@@ -5,6 +5,7 @@
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import { compareBytes } from "../records/bytes.ts";
 import { readUint32, writeUint32 } from "../records/integers.ts";
+import { CHECKSUM_BYTES } from "./block.ts";
 import { copyKey, type Key } from "./keys.ts";
 
 const COUNT_BYTES = 4;
@@ -43,12 +44,16 @@ export class BlockIndex {
     let low = 0;
     for (let high = this.blockCount; low < high; ) {
       const middle = (low + high) >>> 1;
-      const start = this.#keyStart(middle);
-      const length = this.#keyStart(middle + 1) - start;
-      if (compareBytes(this.#bytes, start, length, key, 0, key.length) < 0) low = middle + 1;
+      if (this.compareLastKey(middle, key, key.length) < 0) low = middle + 1;
       else high = middle;
     }
     return low;
+  }
+
+  /** Negative if a block's last key sorts before the one at the start of `key`, 0 if they are equal. */
+  compareLastKey(block: number, key: Uint8Array, keyLength: number): number {
+    const start = this.#keyStart(block);
+    return compareBytes(this.#bytes, start, this.#keyStart(block + 1) - start, key, 0, keyLength);
   }
 
   /** Where a block starts in the file. For `blockCount`, where the last one ends. */
@@ -61,15 +66,16 @@ export class BlockIndex {
     return copyKey(this.#bytes, start, this.#keyStart(block + 1) - start);
   }
 
-  /** Whether the rows ascend, and account for exactly these bytes and the table's blocks. */
-  isWellFormed(dataBytes: number): boolean {
+  /** Whether the positions ascend, and account for exactly these bytes and the table's blocks. */
+  isWellFormed(dataBytes: number, largest: Key): boolean {
     const count = this.blockCount;
     if (count === 0 || rowAt(count) > this.#bytes.length) return false;
     for (let block = 0; block < count; block++) {
       const keyLength = this.#keyStart(block + 1) - this.#keyStart(block);
       if (keyLength < 1 || keyLength > MAX_KEY_BYTES) return false;
-      if (this.position(block + 1) <= this.position(block)) return false;
+      if (this.position(block + 1) <= this.position(block) + CHECKSUM_BYTES) return false;
     }
+    if (this.compareLastKey(count - 1, largest, largest.length) !== 0) return false;
     return this.#keyStart(count) === this.#bytes.length && this.position(count) === dataBytes;
   }
 

@@ -5,12 +5,14 @@
 //
 // A length of 0 marks a point tombstone. The first key of a block shares nothing.
 
-import { corrupt } from "../errors.ts";
+import { corrupt, type EngineError } from "../errors.ts";
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { copyKey, type Key } from "./keys.ts";
 import { Item } from "./source.ts";
 
+/** Follows each part of a table, and the manifest. */
+export const CHECKSUM_BYTES = 4;
 export const MAX_ENTRY_HEADER_BYTES = 6;
 
 export class BlockEncoder {
@@ -102,7 +104,11 @@ export class BlockReader {
     let at = start + 2 + varintBytes(lengthPlusOne);
     const end = at + keyLength - shared + (lengthPlusOne === 0 ? 0 : lengthPlusOne - 1);
     if (!(end <= this.#end && shared <= item.keyLength && keyLength <= MAX_KEY_BYTES)) {
-      throw corrupt(this.#block!.path, this.#block!.position, "the block holds a malformed entry");
+      throw this.damage("the block holds a malformed entry");
+    }
+    // The first byte that differs decides the order, so checking it costs one comparison.
+    if (keyLength === shared || (shared < item.keyLength && bytes[at]! <= key[shared]!)) {
+      throw this.damage("the block's keys are out of order");
     }
     for (let index = shared; index < keyLength; index++) key[index] = bytes[at++]!;
     item.keyLength = keyLength;
@@ -144,5 +150,14 @@ export class BlockReader {
     }
     this.#at = this.#end;
     return null;
+  }
+
+  /** The item that `next` returned last. */
+  get latest(): Item {
+    return this.#item;
+  }
+
+  damage(problem: string): EngineError {
+    return corrupt(this.#block!.path, this.#block!.position, problem);
   }
 }

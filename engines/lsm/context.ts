@@ -1,5 +1,6 @@
 import type { EngineEvent } from "../contract.ts";
 import { invalid } from "../errors.ts";
+import { WHILE_OPENING } from "../ordered/ordered-store.ts";
 import type { Folder } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
 import { BlockCache } from "./block-cache.ts";
@@ -36,6 +37,7 @@ export class LsmContext {
   readonly readAheadBuffer: Uint8Array;
   /** A table below this size is not worth a file of its own. */
   readonly smallTableBytes: number;
+  reads = WHILE_OPENING;
 
   constructor({ folder, emit }: Store, options: LsmOptions) {
     const { cacheBytes, memtableBytes, tableBytes } = options;

@@ -1,5 +1,5 @@
 import { defineEngine } from "../definition.ts";
-import { CACHE_BYTES, GRANULARITY } from "../options.ts";
+import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import { LsmTree } from "./lsm-tree.ts";
@@ -79,6 +79,7 @@ export const lsmEngine = defineEngine({
       default: true,
       naiveLabel: "tombstone per key",
     },
+    verifyChecksums: VERIFY_CHECKSUMS,
   },
   tinyOptions: {
     cacheBytes: 8192,

@@ -13,7 +13,7 @@
 // steps of flushing and compaction instead.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore } from "../ordered/ordered-store.ts";
+import type { Cursor, Entry, OrderedStore, ReadSettings } from "../ordered/ordered-store.ts";
 import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
 import type { WriteBatch } from "../ordered/write-batch.ts";
 import type { Store } from "../store/store.ts";
@@ -58,7 +58,7 @@ export class LsmTree implements OrderedStore {
     this.#log = new WriteAheadLog(store.folder, this.#levels.logPoint);
     this.#memtables = new Memtables(this.#context, this.#levels);
     this.#compactor = new Compactor(this.#context, this.#levels);
-    this.#treeReader = new TreeReader(this.#memtables.all, this.#levels);
+    this.#treeReader = new TreeReader(this.#context, this.#memtables.all, this.#levels);
     if (this.#log.replay((batch) => this.#replay(batch))) {
       this.#flushAll();
       this.#relievePressure();
@@ -92,6 +92,10 @@ export class LsmTree implements OrderedStore {
 
   cursor(from: Uint8Array, to: Uint8Array): Cursor {
     return this.#reader().cursor(from, to);
+  }
+
+  configureReads(settings: ReadSettings): void {
+    this.#context.reads = settings;
   }
 
   maintain(budgetBytes: number): boolean {

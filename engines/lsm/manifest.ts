@@ -20,10 +20,10 @@ import {
   writeUint56,
 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
+import { CHECKSUM_BYTES } from "./block.ts";
 import { copyKey, type Key } from "./keys.ts";
 import { RangeSet } from "./range-set.ts";
 import type { TableState } from "./table.ts";
-import { CHECKSUM_BYTES } from "./table-file.ts";
 
 export const MANIFEST_FILE = "manifest";
 

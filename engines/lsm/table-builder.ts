@@ -1,14 +1,14 @@
 import { ensureRoom } from "../records/bytes.ts";
 import { writeUint32 } from "../records/integers.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import { BlockEncoder, MAX_ENTRY_HEADER_BYTES } from "./block.ts";
+import { BlockEncoder, CHECKSUM_BYTES, MAX_ENTRY_HEADER_BYTES } from "./block.ts";
 import { buildIndex, type IndexRow } from "./block-index.ts";
 import { buildFilter } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
 import { hashKey } from "./hash.ts";
 import { type Key, LOWEST_KEY } from "./keys.ts";
 import { DELETED, type Item } from "./source.ts";
-import { CHECKSUM_BYTES, partChecksum, tableFileName, type TableInfo } from "./table-file.ts";
+import { partChecksum, tableFileName, type TableInfo } from "./table-file.ts";
 
 /** A search steps through its block, so smaller entries count as this much towards filling one. */
 const MIN_ENTRY_BYTES = 32;

@@ -11,11 +11,9 @@ import { crc32c } from "../records/crc32c.ts";
 import { readUint32 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import type { Block } from "./block.ts";
+import { type Block, CHECKSUM_BYTES } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
 import type { Key } from "./keys.ts";
-
-export const CHECKSUM_BYTES = 4;
 
 /** What is fixed when a table is written. Sizes include checksums. */
 export interface TableInfo {
@@ -54,9 +52,9 @@ export class TableFile {
   }
 
   readIndex(): Uint8Array {
-    const { dataBytes, indexBytes } = this.#info;
+    const { dataBytes, indexBytes, largest } = this.#info;
     const bytes = this.readPart(dataBytes, indexBytes);
-    if (!new BlockIndex(bytes).isWellFormed(dataBytes)) {
+    if (!new BlockIndex(bytes).isWellFormed(dataBytes, largest)) {
       throw corrupt(this.file.path, dataBytes, "the index is malformed");
     }
     return bytes;
@@ -72,16 +70,18 @@ export class TableFile {
     position: number,
     length: number,
     bytes: Uint8Array = Buffer.allocUnsafeSlow(length),
+    verifies = true,
   ): Uint8Array {
     this.file.read(bytes, 0, length, position);
-    return new Uint8Array(bytes.buffer, 0, this.check(bytes, 0, length, position).end);
+    if (verifies) this.check(bytes, 0, length, position);
+    return new Uint8Array(bytes.buffer, 0, length - CHECKSUM_BYTES);
   }
 
   /** Checks a part that was read to `bytes[start, start + length)`. */
   check(bytes: Uint8Array, start: number, length: number, position: number): Block {
     const end = start + length - CHECKSUM_BYTES;
     const place = this.#info.number + position;
-    if (end <= start || readUint32(bytes, end) !== partChecksum(bytes, start, end, place)) {
+    if (readUint32(bytes, end) !== partChecksum(bytes, start, end, place)) {
       throw corrupt(this.file.path, position, "the checksum does not match");
     }
     return { bytes, start, end, path: this.file.path, position };

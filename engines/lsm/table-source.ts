@@ -3,7 +3,9 @@ import { type Block, BlockReader } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
 import type { Key } from "./keys.ts";
 import type { Item, Source } from "./source.ts";
-import type { Table } from "./table.ts";
+import type { BlockWatcher, Table } from "./table.ts";
+
+const NOT_AS_INDEXED = "the block's keys are not those that the index gives";
 
 /** All that one table holds, block by block. Subclasses say where the blocks come from. */
 abstract class TableSource implements Source {
@@ -24,11 +26,29 @@ abstract class TableSource implements Source {
 
   seek(key: Key): Item | null {
     this.soughtBlock = this.index.find(key);
-    return this.#enter(this.soughtBlock) ? this.#reader.seek(key) : null;
+    if (!this.#enter(this.soughtBlock)) return null;
+    const item = this.#reader.seek(key);
+    if (item === null) throw this.#reader.damage(NOT_AS_INDEXED);
+    return item;
   }
 
   next(): Item | null {
-    return this.#reader.next() ?? (this.#enter(this.block + 1) ? this.#reader.next() : null);
+    return this.#reader.next() ?? this.#firstOfNextBlock();
+  }
+
+  /** With the reader's check within a block, this keeps a merge from writing keys out of order. */
+  #firstOfNextBlock(): Item | null {
+    const reader = this.#reader;
+    const passed = this.block;
+    if (this.#compareToEndOf(passed, reader.latest) !== 0) throw reader.damage(NOT_AS_INDEXED);
+    if (!this.#enter(passed + 1)) return null;
+    const item = reader.next()!;
+    if (this.#compareToEndOf(passed, item) <= 0) throw reader.damage(NOT_AS_INDEXED);
+    return item;
+  }
+
+  #compareToEndOf(block: number, { key, keyLength }: Item): number {
+    return -this.index.compareLastKey(block, key, keyLength);
   }
 
   #enter(block: number): boolean {
@@ -41,13 +61,18 @@ abstract class TableSource implements Source {
 
 /** For reads. The longer one goes on, the further it reads ahead. */
 export class CachedTableSource extends TableSource {
-  constructor(table: Table) {
+  readonly #watcher: BlockWatcher | null;
+
+  constructor(table: Table, watcher: BlockWatcher | null = null) {
     super(table, table.index());
+    this.#watcher = watcher;
   }
 
   protected load(block: number): Block {
     const passedBytes = this.index.position(block) - this.index.position(this.soughtBlock);
-    return this.table.block(this.index, block, 2 * passedBytes);
+    const loaded = this.table.block(this.index, block, 2 * passedBytes);
+    this.#watcher?.sawBlock(this.table, this.index, block, loaded);
+    return loaded;
   }
 }
 

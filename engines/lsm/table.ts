@@ -1,4 +1,5 @@
-import { type Block, BlockReader } from "./block.ts";
+import { copyBytes } from "../records/bytes.ts";
+import { type Block, BlockReader, CHECKSUM_BYTES } from "./block.ts";
 import type { Shelf } from "./block-cache.ts";
 import { BlockIndex } from "./block-index.ts";
 import { filterAdmits } from "./bloom-filter.ts";
@@ -22,6 +23,11 @@ export interface TableState {
   readonly tombstones: RangeSet;
   /** An estimate of what they cover. */
   readonly hiddenBytes: number;
+}
+
+/** Follows a search that is being explained. */
+export interface BlockWatcher {
+  sawBlock(table: Table, index: BlockIndex, number: number, block: Block): void;
 }
 
 const reader = new BlockReader();
@@ -61,11 +67,13 @@ export class Table implements TableState, KeyRange {
     return filterAdmits(cached ?? this.#keep(FILTER_PART, this.parts.readFilter()), keyHash);
   }
 
-  get(key: Key): Item | null {
+  get(key: Key, watcher: BlockWatcher | null): Item | null {
     const index = this.index();
     const block = index.find(key);
     if (block === index.blockCount) return null;
-    reader.open(this.block(index, block, 0));
+    const loaded = this.block(index, block, 0);
+    watcher?.sawBlock(this, index, block, loaded);
+    reader.open(loaded);
     const item = reader.seek(key);
     return item?.compareTo(key) === 0 ? item : null;
   }
@@ -134,18 +142,20 @@ export class Table implements TableState, KeyRange {
     }
     const length = index.position(end) - start;
     const { memory } = this.#context.cache;
+    const { verifyChecksums } = this.#context.reads;
     if (end === first + 1) {
-      return this.#keep(first, this.parts.readPart(start, length, memory.take(length)));
+      const part = this.parts.readPart(start, length, memory.take(length), verifyChecksums);
+      return this.#keep(first, part);
     }
 
     this.parts.file.read(buffer, 0, length, start);
     const copyOut = (block: number): Uint8Array => {
       const position = index.position(block);
       const partBytes = index.position(block + 1) - position;
-      const part = this.parts.check(buffer, position - start, partBytes, position);
+      if (verifyChecksums) this.parts.check(buffer, position - start, partBytes, position);
       const copy = memory.take(partBytes);
-      copy.set(buffer.subarray(part.start, part.end));
-      return this.#keep(block, copy.subarray(0, part.end - part.start));
+      copyBytes(buffer, position - start, partBytes, copy, 0);
+      return this.#keep(block, copy.subarray(0, partBytes - CHECKSUM_BYTES));
     };
     const bytes = copyOut(first);
     for (let block = first + 1; block < end; block++) copyOut(block);

@@ -1,43 +1,53 @@
 import type { Cursor, Entry } from "../ordered/ordered-store.ts";
+import type { LsmContext } from "./context.ts";
 import { hashKey } from "./hash.ts";
 import { hide } from "./hiding-source.ts";
-import { compareKeys, copyKey, type Key, LOWEST_KEY } from "./keys.ts";
+import { compareKeys, copyKey, type Key } from "./keys.ts";
 import type { Levels } from "./levels.ts";
+import { LiveCursor } from "./live-cursor.ts";
 import type { Memtable } from "./memtable.ts";
 import { merge } from "./merging-source.ts";
 import type { RangeSet } from "./range-set.ts";
 import { RunSource } from "./run-source.ts";
+import { SearchSteps } from "./search-steps.ts";
 import { SkipListSource } from "./skip-list.ts";
 import type { SortedRun } from "./sorted-run.ts";
-import { DELETED, type Item, type Source, UNREAD } from "./source.ts";
+import { DELETED, type Item } from "./source.ts";
 import type { Table } from "./table.ts";
 import { CachedTableSource } from "./table-source.ts";
 
 /** Answers reads from the memtables and the runs, newest first: the first word on a key is final. */
 export class TreeReader {
+  readonly #context: LsmContext;
   readonly #memtables: readonly Memtable[];
   readonly #levels: Levels;
 
-  constructor(memtables: readonly Memtable[], levels: Levels) {
+  constructor(context: LsmContext, memtables: readonly Memtable[], levels: Levels) {
+    this.#context = context;
     this.#memtables = memtables;
     this.#levels = levels;
   }
 
   get(key: Key): Entry | null {
-    const item = this.#newestItem(key);
+    const steps = this.#stepsFor(key);
+    const item = this.#newestItem(key, steps);
+    steps?.report(item);
     return item === null || item.valueLength === DELETED ? null : item;
   }
 
   cursor(from: Key, to: Key): Cursor {
     const end = copyKey(to, 0, to.length);
-    const sources = this.#levels.runs.map((run) => new RunSource(run.tables, openCached, end));
+    const steps = this.#stepsFor(from);
+    const open = (table: Table) => new CachedTableSource(table, steps);
+    const sources = this.#levels.runs.map((run) => new RunSource(run.tables, open, end));
+    steps?.askedAll();
     // From the oldest memtable on, since its range tombstones hide all that lies below it.
     const source = this.#memtables.reduceRight(
       (older, { entries, tombstones }) =>
         merge([new SkipListSource(entries), hide(older, tombstones)]),
       merge(sources),
     );
-    return new LiveCursor(source, from, end);
+    return new LiveCursor(source, from, end, steps);
   }
 
   /** Sources only run forwards, so this tries each highest key in turn until one is not deleted. */
@@ -49,8 +59,14 @@ export class TreeReader {
     return null;
   }
 
-  #newestItem(key: Key): Item | null {
+  #stepsFor(key: Key): SearchSteps | null {
+    const explainer = this.#context.reads.explain(key);
+    return explainer && new SearchSteps(explainer, this.#memtables, this.#levels.runs);
+  }
+
+  #newestItem(key: Key, steps: SearchSteps | null): Item | null {
     for (const { entries, tombstones } of this.#memtables) {
+      steps?.askedNext(null);
       const item = entries.get(key);
       if (item !== null || tombstones.covering(key) !== null) return item;
     }
@@ -58,13 +74,18 @@ export class TreeReader {
     let candidate: Table | null = null;
     for (const run of this.#levels.runs) {
       const table = run.tableAt(key);
+      steps?.askedNext(table);
       if (table === null || table.tombstones.covering(key) !== null) continue;
-      const item = candidate?.mayHold(hash) ? candidate.get(key) : null;
-      if (item !== null) return item;
+      if (candidate !== null) {
+        const isAdmitted = candidate.mayHold(hash);
+        steps?.askedFilter(candidate, isAdmitted);
+        const item = isAdmitted ? candidate.get(key, steps) : null;
+        if (item !== null) return item;
+      }
       candidate = table;
     }
     // A log looks up keys that exist, so the last table's filter would only take up the cache.
-    return candidate?.get(key) ?? null;
+    return candidate?.get(key, steps) ?? null;
   }
 
   /** The highest key of a range that no range tombstone hides. */
@@ -88,10 +109,6 @@ export class TreeReader {
   }
 }
 
-function openCached(table: Table): Source {
-  return new CachedTableSource(table);
-}
-
 /** The run's highest key below `to` that its own tombstones leave. It gives up below `from`. */
 function keyBelowIn(run: SortedRun, from: Key, to: Key): Key | null {
   for (let bound = to; compareKeys(bound, from) > 0; ) {
@@ -104,43 +121,4 @@ function keyBelowIn(run: SortedRun, from: Key, to: Key): Key | null {
     bound = compareKeys(hiding.from, table.from) > 0 ? hiding.from : table.from;
   }
   return null;
-}
-
-/** The entries of a source that lie in a range and are no tombstones. */
-class LiveCursor implements Cursor {
-  key: Uint8Array = LOWEST_KEY;
-  keyStart = 0;
-  keyLength = 0;
-  value: Uint8Array = LOWEST_KEY;
-  valueStart = 0;
-  valueLength = 0;
-  readonly #source: Source;
-  readonly #end: Key;
-  #item: Item | null;
-  #hasStarted = false;
-
-  constructor(source: Source, from: Key, end: Key) {
-    this.#source = source;
-    this.#end = end;
-    this.#item = source.seek(from);
-  }
-
-  next(): boolean {
-    let item = this.#hasStarted && this.#item !== null ? this.#source.next() : this.#item;
-    this.#hasStarted = true;
-    for (; item !== null && item.compareTo(this.#end) < 0; item = this.#source.next()) {
-      if (item.valueLength === UNREAD) item = this.#source.seek(item.copyKey())!;
-      if (item.valueLength === DELETED) continue;
-      this.#item = item;
-      this.key = item.key;
-      this.keyStart = item.keyStart;
-      this.keyLength = item.keyLength;
-      this.value = item.value;
-      this.valueStart = item.valueStart;
-      this.valueLength = item.valueLength;
-      return true;
-    }
-    this.#item = null;
-    return false;
-  }
 }

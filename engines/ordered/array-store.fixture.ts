@@ -79,6 +79,8 @@ class ArrayStore implements OrderedStore {
     return cursor;
   }
 
+  configureReads() {}
+
   maintain() {
     if (this.#log.sizeBytes > this.#logBytes) this.#writeSnapshot();
     return false;

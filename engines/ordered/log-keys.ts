@@ -45,6 +45,8 @@ export class KeyRun {
   }
 }
 
+/** -1 for a key that no log writes, so that it fails any check of a lower bound. */
 export function numberOf(entry: Entry): number {
+  if (entry.keyLength !== KEY_BYTES) return -1;
   return readUint56(entry.key, entry.keyStart + RUN_PREFIX_BYTES);
 }

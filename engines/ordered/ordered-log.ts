@@ -4,27 +4,35 @@ import type { EngineStatistics, PartitionName } from "../contract.ts";
 import { BaseEngine } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
 import { putCatalogEntry, readCatalog } from "./catalog.ts";
-import {
-  type OrderedLogContext,
-  type OrderedLogOptions,
-  OrderedPartition,
-} from "./ordered-partition.ts";
+import { LogExplainer } from "./log-explainer.ts";
+import { type OrderedLogContext, OrderedPartition } from "./ordered-partition.ts";
 import type { OrderedStore } from "./ordered-store.ts";
 import { WriteBatch } from "./write-batch.ts";
+
+interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "rangeDeletes"> {
+  verifyChecksums: boolean;
+}
 
 export class OrderedLog extends BaseEngine<OrderedPartition> {
   readonly #context: OrderedLogContext;
   readonly #tree: OrderedStore;
+  readonly #names = new Map<number, PartitionName>();
   #nextId = 0;
 
-  constructor(store: Store, tree: OrderedStore, { granularity, rangeDeletes }: OrderedLogOptions) {
+  constructor(store: Store, tree: OrderedStore, options: OrderedLogOptions) {
     super(store);
+    const { granularity, rangeDeletes, verifyChecksums } = options;
     this.#tree = tree;
     this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
     for (const entry of readCatalog(tree)) {
       this.register(entry.name, new OrderedPartition(this.#context, entry));
+      this.#names.set(entry.id, entry.name);
       this.#nextId = entry.id + 1;
     }
+    tree.configureReads({
+      verifyChecksums,
+      explain: (sought) => store.onStep && new LogExplainer(store.onStep, this.#names, sought),
+    });
   }
 
   protected createPartition(name: PartitionName, startOffset: number): OrderedPartition {
@@ -33,6 +41,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     batch.clear();
     putCatalogEntry(batch, entry);
     this.#tree.write(batch);
+    this.#names.set(entry.id, name);
     return new OrderedPartition(this.#context, entry);
   }
 

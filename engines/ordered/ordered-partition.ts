@@ -6,22 +6,20 @@ import { BasePartition } from "../store/base-partition.ts";
 import type { Store } from "../store/store.ts";
 import { type CatalogEntry, putCatalogEntry } from "./catalog.ts";
 import { KeyRun, numberOf, PAST_ALL, RECORDS } from "./log-keys.ts";
+import { batchStep, RowTrail, timeIndexStep } from "./log-steps.ts";
 import type { OrderedStore } from "./ordered-store.ts";
 import { RowScan } from "./row-scan.ts";
 import { TimeIndex } from "./time-index.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
-export interface OrderedLogOptions {
-  granularity: "record" | "batch";
-  /** False deletes key by key, the naive way. */
-  rangeDeletes: boolean;
-}
-
 /** What all partitions of one store share. */
-export interface OrderedLogContext extends OrderedLogOptions {
+export interface OrderedLogContext {
   store: Store;
   tree: OrderedStore;
   batch: WriteBatch;
+  granularity: "record" | "batch";
+  /** False deletes key by key, the naive way. */
+  rangeDeletes: boolean;
 }
 
 /** A write is held in memory whole, and one deletion may span any number of keys. */
@@ -77,19 +75,25 @@ export class OrderedPartition extends BasePartition {
       if (bytes > maxBytes && records.length > 0) break;
       records.push(scan.row.toRecord(scan.offset));
     }
+    if (maxRecords === 1) this.store.onStep?.(batchStep(scan));
     return records;
   }
 
   protected findTime(timestamp: number): number | null {
     const entry = this.times.ceiling(timestamp);
+    this.store.onStep?.(timeIndexStep(timestamp, entry));
     if (entry === null) return null;
     // The answer is in the entry's batch, unless the record that raised the maximum was deleted.
     const scan = this.#scanFrom(Math.max(entry.offset, this.startOffset));
-    while (scan.offset + 1 < this.endOffset) {
+    const trail = this.store.onStep && new RowTrail();
+    let found: number | null = null;
+    while (found === null && scan.offset + 1 < this.endOffset) {
       scan.advance();
-      if (scan.row.timestamp >= timestamp) return scan.offset;
+      trail?.note(scan);
+      if (scan.row.timestamp >= timestamp) found = scan.offset;
     }
-    return null;
+    this.store.onStep?.(trail!.step(timestamp, found));
+    return found;
   }
 
   protected dropBefore(offset: number): void {

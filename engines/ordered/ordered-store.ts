@@ -1,4 +1,5 @@
 import type { EngineStatistics } from "../contract.ts";
+import type { StepListener } from "../inspection.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
 /** Short enough that even the smallest page holds a few keys. */
@@ -17,6 +18,8 @@ export interface OrderedStore {
   last(from: Uint8Array, to: Uint8Array): Entry | null;
   /** A cursor that stands before the first entry of a range. */
   cursor(from: Uint8Array, to: Uint8Array): Cursor;
+  /** Until this is called, `get` and `cursor` read `WHILE_OPENING`. */
+  configureReads(settings: ReadSettings): void;
   /** Does about `budgetBytes` of the deferred work that is due. Returns whether more is due. */
   maintain(budgetBytes: number): boolean;
   sync(): void;
@@ -41,4 +44,26 @@ export interface Entry {
 export interface Cursor extends Entry {
   /** Moves to the next entry. False at the end of the range. */
   next(): boolean;
+}
+
+export interface ReadSettings {
+  /** Binds only `get` and `cursor`. What a store copies or changes is always checked. */
+  readonly verifyChecksums: boolean;
+  /** Null unless someone follows the search for this key. */
+  explain(sought: Uint8Array): Explainer | null;
+}
+
+export const WHILE_OPENING: ReadSettings = { verifyChecksums: true, explain: () => null };
+
+/** Takes the steps of one search, and lends it words for keys, which mean nothing to the store. */
+export interface Explainer {
+  readonly report: StepListener;
+  /** The key that is searched for, such as "offset 57". */
+  readonly sought: string;
+  /** A key or a prefix of one, for a sentence. */
+  phrase(key: Uint8Array): string;
+  /** The same, short enough for a cell of a diagram. */
+  label(key: Uint8Array): string;
+  /** A value, as short. */
+  detail(key: Uint8Array, value: Uint8Array): string;
 }

@@ -9,20 +9,22 @@ export class RowScan {
   readonly row = new RowReader();
   /** The offset of `row`. */
   offset: number;
+  /** The offsets that the entry with `row` holds. */
+  entryFirstOffset = 0;
+  entryLastOffset: number;
   readonly #cursor: Cursor;
   readonly #storePath: string;
-  #entryLastOffset: number;
 
   constructor(cursor: Cursor, fromOffset: number, storePath: string) {
     this.#cursor = cursor;
     this.#storePath = storePath;
     this.offset = fromOffset - 1;
-    this.#entryLastOffset = this.offset;
+    this.entryLastOffset = this.offset;
   }
 
   /** Moves to the next offset, which the caller knows to exist. */
   advance(): void {
-    if (++this.offset > this.#entryLastOffset) this.#enterNextEntry();
+    if (++this.offset > this.entryLastOffset) this.#enterNextEntry();
     else this.#parseAt(this.row.end);
   }
 
@@ -30,9 +32,11 @@ export class RowScan {
     const cursor = this.#cursor;
     if (!cursor.next()) throw this.#damage("is missing");
     const rowCount = readVarint(cursor.value, cursor.valueStart);
-    this.#entryLastOffset = numberOf(cursor);
-    const firstOffset = this.#entryLastOffset - rowCount + 1;
-    if (firstOffset > this.offset) throw this.#damage("is missing");
+    this.entryLastOffset = numberOf(cursor);
+    const firstOffset = this.entryLastOffset - rowCount + 1;
+    const holdsOffset = firstOffset <= this.offset && this.offset <= this.entryLastOffset;
+    if (!holdsOffset) throw this.#damage("is missing");
+    this.entryFirstOffset = firstOffset;
     this.#parseAt(cursor.valueStart + varintBytes(rowCount));
     for (let skipped = firstOffset; skipped < this.offset; skipped++) this.#parseAt(this.row.end);
   }

@@ -1,0 +1,54 @@
+import type { Cursor } from "../ordered/ordered-store.ts";
+import { type Key, LOWEST_KEY } from "./keys.ts";
+import type { SearchSteps } from "./search-steps.ts";
+import { type Item, type Source, UNREAD } from "./source.ts";
+
+/** The entries of a source that lie in a range and are no tombstones. */
+export class LiveCursor implements Cursor {
+  key: Uint8Array = LOWEST_KEY;
+  keyStart = 0;
+  keyLength = 0;
+  value: Uint8Array = LOWEST_KEY;
+  valueStart = 0;
+  valueLength = 0;
+  readonly #source: Source;
+  readonly #end: Key;
+  readonly #steps: SearchSteps | null;
+  #item: Item | null;
+  #hasStarted = false;
+
+  constructor(source: Source, from: Key, end: Key, steps: SearchSteps | null) {
+    this.#source = source;
+    this.#end = end;
+    this.#steps = steps;
+    this.#item = source.seek(from);
+  }
+
+  next(): boolean {
+    if (this.#hasStarted) return this.#item !== null && this.#standOnLive(this.#source.next());
+    this.#hasStarted = true;
+    const isFound = this.#standOnLive(this.#item);
+    this.#steps?.report(this.#item);
+    return isFound;
+  }
+
+  #standOnLive(first: Item | null): boolean {
+    for (let item = first; item !== null && item.compareTo(this.#end) < 0; ) {
+      if (item.valueLength < 0) {
+        item =
+          item.valueLength === UNREAD ? this.#source.seek(item.copyKey()) : this.#source.next();
+        continue;
+      }
+      this.#item = item;
+      this.key = item.key;
+      this.keyStart = item.keyStart;
+      this.keyLength = item.keyLength;
+      this.value = item.value;
+      this.valueStart = item.valueStart;
+      this.valueLength = item.valueLength;
+      return true;
+    }
+    this.#item = null;
+    return false;
+  }
+}

@@ -1,0 +1,152 @@
+import { entriesAround, type StepEntries, type StepEntry } from "../inspection.ts";
+import type { Explainer } from "../ordered/ordered-store.ts";
+import { counted, foundOutcome, grouped } from "../ordered/wording.ts";
+import type { Block } from "./block.ts";
+import type { BlockIndex } from "./block-index.ts";
+import type { Memtable } from "./memtable.ts";
+import type { SortedRun } from "./sorted-run.ts";
+import type { Item } from "./source.ts";
+import type { BlockWatcher, Table } from "./table.ts";
+import { blockStep, indexStep, type SeenBlock, tablesStep } from "./table-steps.ts";
+
+/**
+ * Follows one search, up to its first entry. A search may touch a table in every run, so the runs
+ * share one step and the filters another, and only the table with the answer is shown inside.
+ */
+export class SearchSteps implements BlockWatcher {
+  readonly #explainer: Explainer;
+  readonly #memtables: readonly Memtable[];
+  readonly #runs: readonly SortedRun[];
+  /** How many of the memtables and then the runs were asked. */
+  #askedCount = 0;
+  /** The tables whose range holds the key. Only a search for one key picks them. */
+  readonly #candidates: Table[] = [];
+  readonly #filterAnswers = new Map<Table, boolean>();
+  /** The latest of each table. */
+  readonly #blocks = new Map<Table, SeenBlock>();
+
+  constructor(explainer: Explainer, memtables: readonly Memtable[], runs: readonly SortedRun[]) {
+    this.#explainer = explainer;
+    this.#memtables = memtables;
+    this.#runs = runs;
+  }
+
+  askedNext(candidate: Table | null): void {
+    this.#askedCount++;
+    if (candidate !== null) this.#candidates.push(candidate);
+  }
+
+  askedAll(): void {
+    this.#askedCount = this.#memtables.length + this.#runs.length;
+  }
+
+  askedFilter(table: Table, isAdmitted: boolean): void {
+    if (table.info.filterBytes > 0) this.#filterAnswers.set(table, isAdmitted);
+  }
+
+  sawBlock(table: Table, index: BlockIndex, number: number, block: Block): void {
+    this.#blocks.set(table, { table, index, number, block });
+  }
+
+  /** An item points into the memory that holds it, which tells where it was found. */
+  report(item: Item | null): void {
+    const explainer = this.#explainer;
+    const seen = [...this.#blocks.values()].find(({ block }) => block.bytes === item?.value);
+    const run = this.#runs.find(({ tables }) => seen !== undefined && tables.includes(seen.table));
+    const memtable = this.#memtables.find(({ buffer }) => buffer === item?.value.buffer);
+    this.#reportLevels(memtable ?? run);
+    if (this.#candidates.length > 0) this.#reportFilters(seen?.table);
+    if (item === null) return;
+    if (seen === undefined) {
+      const outcome = foundOutcome(explainer, item.copyKey());
+      const step = { structure: "memtable", title: "Memtable", outcome };
+      explainer.report({ ...step, file: null, entries: null, facts: {} });
+      return;
+    }
+    const isOneOfMany = this.#candidates.length > 0 && run!.tables.length > 1;
+    if (isOneOfMany) explainer.report(tablesStep(explainer, run!, seen.table));
+    explainer.report(indexStep(explainer, seen));
+    explainer.report(blockStep(explainer, seen, item.copyKey()));
+  }
+
+  #reportLevels(holder: Memtable | SortedRun | undefined): void {
+    const cells = [
+      ...this.#memtables.map(({ isEmpty }) => ({
+        label: "memtable",
+        detail: isEmpty ? "empty" : "searched",
+      })),
+      ...this.#runs.map((run) => ({ label: `level ${run.level}`, detail: this.#touched(run) })),
+    ];
+    const chosen = holder === undefined ? -1 : [...this.#memtables, ...this.#runs].indexOf(holder);
+    for (const cell of cells.slice(this.#askedCount)) cell.detail = "not asked";
+    const place = chosen < 0 ? "none" : cells[chosen]!.label.replace("mem", "the mem");
+    this.#explainer.report({
+      structure: "levels",
+      title: "Memtable and runs, newest first",
+      file: null,
+      outcome: `Of ${counted(this.#askedCount, "place")} asked for ${this.#explainer.sought}, ${place} has the answer`,
+      entries: rowOf(cells, chosen, (index) => index < this.#askedCount),
+      facts: {
+        memtables: this.#memtables.length,
+        runs: this.#runs.length,
+        level: this.#runs[chosen - this.#memtables.length]?.level ?? null,
+        tablesRead: this.#blocks.size,
+      },
+    });
+  }
+
+  #touched({ tables }: SortedRun): string {
+    const table = tables.findLast((one) => this.#blocks.has(one) || this.#candidates.includes(one));
+    return table === undefined ? "no table" : nameOf(table);
+  }
+
+  #reportFilters(holder: Table | undefined): void {
+    const tables = this.#candidates;
+    const cells = tables.map((table) => ({
+      label: nameOf(table),
+      detail: this.#filterVerdict(table, table === holder),
+    }));
+    const count = (verdict: string) => cells.filter(({ detail }) => detail === verdict).length;
+    const facts = {
+      filtersAsked: this.#filterAnswers.size,
+      tablesSpared: count("no"),
+      falsePositives: count("false positive"),
+    };
+    const wasExamined = (index: number) =>
+      this.#filterAnswers.has(tables[index]!) || this.#blocks.has(tables[index]!);
+    this.#explainer.report({
+      structure: "filter",
+      title: "Bloom filters",
+      file: null,
+      outcome:
+        facts.filtersAsked === 0
+          ? `No filter is asked: ${tables.length === 1 ? "only one table can hold the key" : "there are none"}`
+          : `${counted(facts.filtersAsked, "filter")} spared ${counted(facts.tablesSpared, "table")}, with ${counted(facts.falsePositives, "false positive")}`,
+      entries: rowOf(cells, holder === undefined ? -1 : tables.indexOf(holder), wasExamined),
+      facts,
+    });
+  }
+
+  #filterVerdict(table: Table, holdsKey: boolean): string {
+    const isAdmitted = this.#filterAnswers.get(table);
+    if (isAdmitted === undefined) return table.info.filterBytes === 0 ? "no filter" : "not asked";
+    if (!isAdmitted) return "no";
+    return holdsKey ? "yes" : "false positive";
+  }
+}
+
+function nameOf(table: Table): string {
+  return `table ${grouped(table.info.number)}`;
+}
+
+function rowOf(
+  cells: readonly Pick<StepEntry, "label" | "detail">[],
+  chosen: number,
+  wasExamined: (index: number) => boolean,
+): StepEntries {
+  const row = entriesAround(cells.length, chosen, (index) => cells[index]!);
+  for (const entry of row.shown) {
+    if (entry.index !== chosen && wasExamined(entry.index)) entry.role = "passed";
+  }
+  return row;
+}
