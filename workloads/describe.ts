@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { batchRecords } from "./batching.ts";
 import { bytesText, countText, plural, shareText, timeText } from "./quantity-text.ts";
+import { describeReplayedAppends, describeTraffic } from "./traffic/describe-traffic.ts";
 import type {
   Consume,
   Lookups,
@@ -15,6 +16,7 @@ import type {
 export function describeWorkload(workload: Workload): string[] {
   return [
     describeData(workload),
+    ...(workload.traffic?.notes ?? []),
     ...workload.phases.map((phase) => describePhase(workload, phase)),
   ];
 }
@@ -42,14 +44,17 @@ function describeData(workload: Workload): string {
   ]);
 }
 
-function describeValues({ valueBytes, payload }: Workload): string {
+function describeValues({ valueBytes, payload, traffic }: Workload): string {
+  const ratio = payload.kind === "random" ? payload.randomRatio : 1;
+  const random = ratio < 1 && `${shareText(ratio)} random`;
+  if (traffic !== undefined) return join(", ", [describeTraffic(traffic), random]);
   const { min, max, distribution } = valueBytes;
   const size =
     min === max ? bytesText(min) : `${bytesText(min)} to ${bytesText(max)} (${distribution})`;
   if (payload.kind === "file") return `values of ${size} from ${basename(payload.path)}`;
   return join(", ", [
     `values of ${size}`,
-    payload.randomRatio < 1 && `${shareText(payload.randomRatio)} random`,
+    random,
     payload.poolSize !== null && `from a pool of ${countText(payload.poolSize)}`,
   ]);
 }
@@ -73,6 +78,7 @@ function describeRate(rate: Produce["rate"]): string {
 }
 
 function describeProduce(workload: Workload, produce: Produce): string {
+  if (workload.traffic !== undefined) return describeReplayedAppends(workload.traffic, produce);
   const { records, rate, producers, lingerMs } = produce;
   const lingers = lingerMs !== null && rate !== "max";
   const bound = lingers && rate === "search" ? "up to " : "";

@@ -13,8 +13,8 @@ import { InputError } from "./input-error.ts";
 import { LIMITS } from "./limits.ts";
 import { importOpenMessaging, isOpenMessaging } from "./openmessaging.ts";
 import { PRESET_NAMES, presetPath } from "./presets.ts";
-import { plural, timeText } from "./quantity-text.ts";
-import { scaleWorkload } from "./scale.ts";
+import { plural } from "./quantity-text.ts";
+import { checkDuration, scaleWorkload } from "./scale.ts";
 import { whyIndivisible } from "./shares.ts";
 import { didYouMean, findName } from "./suggest.ts";
 import type { Workload } from "./workload.ts";
@@ -38,9 +38,7 @@ export interface LoadedWorkload {
 /** `source` is a preset's name or a path. Bad input throws an `InputError`. */
 export function loadWorkload(source: string, options: LoadOptions = {}): LoadedWorkload {
   const { set = [], durationMs = null } = options;
-  if (durationMs !== null && !(durationMs >= 1 && durationMs <= LIMITS.timeMs)) {
-    throw new InputError(`--duration must be from 1 ms to ${timeText(LIMITS.timeMs)}.`);
-  }
+  checkDuration(durationMs);
   const { path, label } = locate(source);
   const written = readTree(path, label);
   const overrides = set.map(parseOverride);

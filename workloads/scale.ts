@@ -1,5 +1,7 @@
 // `--duration`: makes a whole workload take about a given time, and keeps its proportions.
 
+import { InputError } from "./input-error.ts";
+import { LIMITS } from "./limits.ts";
 import { bytesText, countText, timeText } from "./quantity-text.ts";
 import type { Phase, Workload } from "./workload.ts";
 
@@ -7,6 +9,12 @@ interface Scaled {
   workload: Workload;
   /** A line for each change. */
   scaled: string[];
+}
+
+export function checkDuration(durationMs: number | null): void {
+  if (durationMs !== null && !(durationMs >= 1 && durationMs <= LIMITS.timeMs)) {
+    throw new InputError(`--duration must be from 1 ms to ${timeText(LIMITS.timeMs)}.`);
+  }
 }
 
 export function scaleWorkload(original: Workload, durationMs: number): Scaled {

@@ -22,6 +22,39 @@ export interface Workload {
   /** By engine name, as written: only the harness knows what each option means. */
   engineOptions: Record<string, Record<string, string | number | boolean>>;
   phases: Phase[];
+  /**
+   * Only in a replay. It decides every batch and record, so `valueBytes` and each producer's `batch`
+   * are just its means, and a rate is the mean rate at which its bursts and gaps are played.
+   */
+  traffic?: Traffic;
+}
+
+/** The sizes and times of real batches, and nothing of their content. A pass plays all of it once. */
+export interface Traffic {
+  /** In one pass. Bytes are those of keys, values and headers. */
+  records: number;
+  batches: number;
+  bytes: number;
+  /** The recorded time from the first batch of a pass to that of the next; 0 if there is no timing. */
+  passMs: number;
+  /** How much later than the one before each pass is stamped. */
+  passShiftMs: number;
+  /** Where it differs from its source, for the summary. */
+  notes: string[];
+  partitions: PartitionTraffic[];
+}
+
+/** Each is a column of numbers, in the form that traffic/columns.ts gives. */
+export interface PartitionTraffic {
+  /** For each batch. Arrivals count from the first of all partitions, and never go back. */
+  batchRecords: string;
+  arrivalSteps: string;
+  /** For each record. */
+  timestampSteps: string;
+  keyBytes: string;
+  valueBytes: string;
+  headerCounts: string;
+  headerBytes: string;
 }
 
 /** A fixed size has `min` equal to `max`. Under `zipf`, small values are common and large ones rare. */

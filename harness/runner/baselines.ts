@@ -12,6 +12,7 @@ import { DEFAULT_READ_BYTES } from "../../engines/store/arguments.ts";
 import { Store } from "../../engines/store/store.ts";
 import type { StoreFile } from "../../engines/store/store-file.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
+import { recordBytes } from "../../workloads/operations/template.ts";
 import { Random } from "../../workloads/random.ts";
 import type { Site } from "./trial/contender.ts";
 
@@ -72,7 +73,7 @@ class RawPartition implements Partition {
 
   append(records: readonly NewRecord[]): number {
     let bytes = 0;
-    for (let index = 0; index < records.length; index++) bytes += payloadBytes(records[index]!);
+    for (let index = 0; index < records.length; index++) bytes += recordBytes(records[index]!);
     while (bytes > 0) {
       const length = Math.min(bytes, this.#noise.length);
       this.#file.write(this.#noise, 0, length, this.#sizeBytes);
@@ -125,12 +126,12 @@ class NullPartition implements Partition {
     const records: StoredRecord[] = [];
     let bytesLeft = limit?.maxBytes ?? DEFAULT_READ_BYTES;
     for (let offset = from; offset < end; offset++) {
-      const template = source.templates[source.slotOf(this.#number, offset)]!;
-      bytesLeft -= payloadBytes(template);
+      const template = source.templateAt(this.#number, offset);
+      bytesLeft -= recordBytes(template);
       if (bytesLeft < 0 && offset > from) break;
       const timestamp = source.clockAt(this.#number, offset) - template.delayMs;
-      const { key, value } = template;
-      records.push({ offset, timestamp, key, value, headers: NO_HEADERS });
+      const { key, value, headers = NO_HEADERS } = template;
+      records.push({ offset, timestamp, key, value, headers });
     }
     return records;
   }
@@ -142,8 +143,4 @@ class NullPartition implements Partition {
   deleteBefore(offset: number): void {
     this.startOffset = offset;
   }
-}
-
-function payloadBytes({ key, value }: NewRecord): number {
-  return (key?.length ?? 0) + (value?.length ?? 0);
 }

@@ -1,3 +1,4 @@
+import { firstWhere } from "../first-where.ts";
 import type { Retention } from "../workload.ts";
 import type { RecordSource } from "./record-source.ts";
 
@@ -18,12 +19,7 @@ export function retentionGoal(
     const oldestKept = source.clockAt(partition, endOffset) - ageMs;
     goal = source.offsetForTime(partition, oldestKept, goal, endOffset) ?? endOffset;
   }
-  if (bytes !== null) {
-    for (let high = endOffset; goal < high; ) {
-      const middle = goal + Math.floor((high - goal) / 2);
-      if (source.bytesBetween(partition, middle, endOffset) <= bytes) high = middle;
-      else goal = middle + 1;
-    }
-  }
-  return goal;
+  if (bytes === null) return goal;
+  const fits = (offset: number) => source.bytesBetween(partition, offset, endOffset) <= bytes;
+  return firstWhere(goal, endOffset, fits);
 }

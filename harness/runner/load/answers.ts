@@ -1,6 +1,6 @@
 // Every answer of an engine is held against what the workload says it must be.
 
-import type { ReadLimit, StoredRecord } from "../../../engines/contract.ts";
+import type { Header, ReadLimit, StoredRecord } from "../../../engines/contract.ts";
 import type { RecordSource } from "../../../workloads/operations/record-source.ts";
 import type { TrackedPartition } from "./tracked-log.ts";
 
@@ -25,7 +25,7 @@ export function checkOffsets(partition: TrackedPartition): void {
 /**
  * The check that is cheap enough to run while timing: the length of the run, and each record's
  * offset, timestamp, sizes and a stamp of three bytes, which also touches the value as a consumer
- * would. Returns the key and value bytes read.
+ * would. Returns the bytes read.
  */
 export function checkRun(
   source: RecordSource,
@@ -35,7 +35,7 @@ export function checkRun(
   records: readonly StoredRecord[],
 ): number {
   const bytes = checkRunLength(source, partition, offset, limit, records.length);
-  const { templates } = source;
+  const templates = source.templatesOf(partition.number);
   let slot = source.slotOf(partition.number, offset);
   for (let index = 0; index < records.length; index++) {
     const record = records[index]!;
@@ -44,7 +44,8 @@ export function checkRun(
       record.offset === offset + index &&
       record.timestamp === source.clockAt(partition.number, offset + index) - expected.delayMs &&
       hasStampOf(record.value, expected.value) &&
-      (expected.key === null ? record.key === null : hasStampOf(record.key, expected.key));
+      hasStampOf(record.key, expected.key) &&
+      (expected.headers === undefined || record.headers.length === expected.headers.length);
     if (!isRight) throw wrongRecord(partition, offset + index);
     if (++slot === templates.length) slot = 0;
   }
@@ -58,11 +59,12 @@ export function checkEveryByte(
   records: readonly StoredRecord[],
 ): void {
   for (const { offset, key, value, headers } of records) {
-    const expected = source.templates[source.slotOf(partition.number, offset)]!;
+    const expected = source.templateAt(partition.number, offset);
     const isRight =
-      Buffer.compare(value!, expected.value) === 0 &&
-      (expected.key === null || Buffer.compare(key!, expected.key) === 0) &&
-      headers.length === 0;
+      isSame(value, expected.value) &&
+      isSame(key, expected.key) &&
+      headers.length === (expected.headers?.length ?? 0) &&
+      headers.every((header, index) => isSameHeader(header, expected.headers![index]!));
     if (!isRight) throw wrongRecord(partition, offset);
   }
 }
@@ -102,7 +104,17 @@ function checkRunLength(
   return bytes;
 }
 
-function hasStampOf(found: Uint8Array | null, expected: Uint8Array): boolean {
+function isSame(found: Uint8Array | null, expected: Uint8Array | null): boolean {
+  if (found === null || expected === null) return found === expected;
+  return Buffer.compare(found, expected) === 0;
+}
+
+function isSameHeader(found: Header, expected: Header): boolean {
+  return found.key === expected.key && isSame(found.value, expected.value);
+}
+
+function hasStampOf(found: Uint8Array | null, expected: Uint8Array | null): boolean {
+  if (expected === null) return found === null;
   const length = expected.length;
   if (found === null || found.length !== length) return false;
   if (length < 2) return length === 0 || found[0] === expected[0];

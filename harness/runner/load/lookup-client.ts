@@ -94,7 +94,8 @@ export class LookupClient implements Client {
 
   abandon(now: number): void {
     if (this.#scene.log.liveRecords === 0) return;
-    this.pace.abandon(now, 1, (waitedMs, count) =>
+    const lookupsIn = (operations: number) => operations;
+    this.pace.abandon(now, lookupsIn, (waitedMs, count) =>
       this.#scene.recorder.addMissed(this.#operation, waitedMs, count),
     );
   }

@@ -1,3 +1,7 @@
+import { firstWhere } from "../../../workloads/first-where.ts";
+import { EVEN_RHYTHM, type Rhythm } from "../../../workloads/operations/batch-order.ts";
+import { Standstill } from "./standstill.ts";
+
 /** An engine that ends this far behind its schedule did not keep up; less is one late stall. */
 const SATURATED_SHARE = 0.05;
 const SATURATED_MS = 100;
@@ -15,28 +19,39 @@ export class Pace {
   done = 0;
   readonly #msEach: number;
   readonly #durationMs: number;
+  readonly #rhythm: Rhythm;
+  readonly #standstill = new Standstill();
+  #isAtStandstill = false;
   #lateMs = 0;
 
-  constructor(rate: number | "max", count: number | null, durationMs: number | null) {
+  constructor(
+    rate: number | "max",
+    count: number | null,
+    durationMs: number | null,
+    rhythm = EVEN_RHYTHM,
+  ) {
+    this.#rhythm = rhythm;
     this.isFixedRate = rate !== "max";
     this.#msEach = rate === "max" ? 0 : 1000 / rate;
     this.#durationMs = durationMs ?? Infinity;
-    const inDuration = rate === "max" ? Infinity : Math.round((rate * this.#durationMs) / 1000);
+    const inDuration =
+      rate === "max" ? Infinity : Math.round(rhythm.countBy((rate * this.#durationMs) / 1000));
     this.total = Math.min(count ?? Infinity, Math.max(1, inDuration));
   }
 
   /** How long the schedule is; null flat out. */
   get scheduleMs(): number | null {
-    return this.isFixedRate ? this.total * this.#msEach : null;
+    return this.isFixedRate ? this.#timeOf(this.total) : null;
   }
 
   get isSaturated(): boolean {
     if (!this.isFixedRate) return false;
-    return this.#lateMs > Math.max(SATURATED_MS, SATURATED_SHARE * this.done * this.#msEach);
+    return this.#lateMs > Math.max(SATURATED_MS, SATURATED_SHARE * this.#timeOf(this.done));
   }
 
-  /** Whether time ran out on work that was sized by a count. */
+  /** Whether time ran out on work that was sized by a count, or stood still on work that it was to end. */
   get isCutShort(): boolean {
+    if (this.#isAtStandstill) return true;
     return !this.isFixedRate && this.total !== Infinity && this.done < this.total;
   }
 
@@ -52,7 +67,7 @@ export class Pace {
   /** When the last of the next `count` arrives. NaN flat out, where nothing is ever early or late. */
   dueAt(count: number): number {
     if (!this.isFixedRate) return Number.NaN;
-    return Math.min(this.#durationMs, (this.done + count) * this.#msEach);
+    return Math.min(this.#durationMs, this.#timeOf(this.done + count));
   }
 
   /** For `Client.nextDueAt`, with operations of up to `count`. */
@@ -64,30 +79,47 @@ export class Pace {
   advance(count: number, endedAt: number): void {
     if (this.isFixedRate) this.#lateMs = endedAt - this.dueAt(count);
     this.done += count;
+    if (this.total === Infinity && this.#standstill.isReachedAt(endedAt)) {
+      this.#isAtStandstill = true;
+      this.total = this.done;
+    }
   }
 
   /** Lets nothing more come due after a time. */
   endAt(timeMs: number): void {
     if (!this.isFixedRate) return;
-    this.total = Math.min(this.total, Math.max(this.done, Math.floor(timeMs / this.#msEach)));
+    const due = Math.floor(this.#rhythm.countBy(timeMs / this.#msEach));
+    this.total = Math.min(this.total, Math.max(this.done, due));
   }
 
-  /** Reports the operations of `size` that came due and never ran, in groups that waited alike. */
+  /**
+   * Reports the operations that came due and never ran, in groups that waited alike. `sizeOf` gives
+   * the records or lookups in the next so many operations.
+   */
   abandon(
     now: number,
-    size: number,
+    sizeOf: (operations: number) => number,
     onMissed: (waitedMs: number, operations: number) => void,
   ): void {
-    const oldestWaitedMs = now - this.nextDueAt(size);
+    const oldestWaitedMs = now - this.nextDueAt(sizeOf(1));
     if (oldestWaitedMs < 0) return;
     this.#lateMs = Math.max(this.#lateMs, oldestWaitedMs);
     this.endAt(now >= this.#durationMs ? Infinity : now);
-    const missed = Math.ceil((this.total - this.done) / size);
+    const left = this.total - this.done;
+    const missed = firstWhere(
+      0,
+      Math.min(left, Number.MAX_SAFE_INTEGER),
+      (operations) => sizeOf(operations) >= left,
+    );
     const groupSize = Math.ceil(missed / MISSED_GROUPS);
     for (let counted = 0; counted < missed; counted += groupSize) {
       const operations = Math.min(groupSize, missed - counted);
-      onMissed(now - this.dueAt((counted + operations) * size), operations);
+      onMissed(now - this.dueAt(sizeOf(counted + operations)), operations);
     }
     this.done = this.total;
+  }
+
+  #timeOf(count: number): number {
+    return this.#rhythm.beatOf(count) * this.#msEach;
   }
 }

@@ -1,8 +1,8 @@
 import type { NewRecord } from "../../../engines/contract.ts";
-import { batchRecords } from "../../../workloads/batching.ts";
-import { PartitionOrder } from "../../../workloads/operations/partition-order.ts";
+import { type BatchOrder, EvenBatches } from "../../../workloads/operations/batch-order.ts";
 import { phaseStream } from "../../../workloads/operations/streams.ts";
 import { Random } from "../../../workloads/random.ts";
+import { RecordedBatches } from "../../../workloads/traffic/recorded-batches.ts";
 import type { Produce } from "../../../workloads/workload.ts";
 import { WrongAnswer } from "./answers.ts";
 import type { Client, Scene } from "./client.ts";
@@ -20,8 +20,7 @@ export class Producer implements Client {
   isOutOfRoom = false;
   readonly #scene: Scene;
   readonly #consumers: Consumers | null;
-  readonly #order: PartitionOrder;
-  readonly #batchRecords: number;
+  readonly #order: BatchOrder;
   #turnStartedAt = 0;
   #turnBytes = 0;
   #partition: TrackedPartition;
@@ -36,11 +35,13 @@ export class Producer implements Client {
     if (produce.rate === "search") throw new Error("a search runs as steps at fixed rates");
     const { log, phase, phaseNumber } = scene;
     const random = new Random(log.seed, phaseStream("partitions", phaseNumber));
-    this.pace = new Pace(produce.rate, produce.records, phase.durationMs);
+    this.#order =
+      log.timetable === null
+        ? new EvenBatches(log.workload, produce, random)
+        : new RecordedBatches(log.timetable, log.appendedRecords);
+    this.pace = new Pace(produce.rate, produce.records, phase.durationMs, this.#order.rhythm);
     this.#scene = scene;
     this.#consumers = consumers;
-    this.#order = new PartitionOrder(log.workload, produce.producers, random);
-    this.#batchRecords = batchRecords(log.workload, produce);
     this.#partition = log.partitions[0]!;
   }
 
@@ -52,7 +53,7 @@ export class Producer implements Client {
   prepare(now: number): boolean {
     if (this.#isSyncNext) return true;
     if (this.#turnBytes >= TURN_BYTES || this.isOutOfRoom) return false;
-    const count = Math.min(this.#batchRecords, this.pace.remaining(now));
+    const count = Math.min(this.#order.recordsIn(1), this.pace.remaining(now));
     this.#dueAt = this.pace.dueAt(count);
     if (count === 0 || this.#dueAt > this.#turnStartedAt) return false;
     const { log, hasRoom } = this.#scene;
@@ -60,7 +61,7 @@ export class Producer implements Client {
       this.isOutOfRoom = true;
       return false;
     }
-    this.#partition = log.partitions[this.#order.next()]!;
+    this.#partition = log.partitions[this.#order.take(count)]!;
     this.#batch = log.source.batchAt(this.#partition.number, this.#partition.endOffset, count);
     return true;
   }
@@ -82,12 +83,13 @@ export class Producer implements Client {
   }
 
   nextDueAt(): number {
-    return this.isOutOfRoom ? Infinity : this.pace.nextDueAt(this.#batchRecords);
+    return this.isOutOfRoom ? Infinity : this.pace.nextDueAt(this.#order.recordsIn(1));
   }
 
   abandon(now: number): void {
     if (this.isOutOfRoom) return;
-    this.pace.abandon(now, this.#batchRecords, (waitedMs, batches) => {
+    const recordsIn = (batches: number) => this.#order.recordsIn(batches);
+    this.pace.abandon(now, recordsIn, (waitedMs, batches) => {
       this.#scene.recorder.addMissed("append", waitedMs, batches);
       this.#consumers?.noteMissedBatches(waitedMs, batches);
     });

@@ -1,12 +1,17 @@
 // Finds the highest rate of appends that an engine sustains, with the phase's other clients at work.
 
 import type { Phase, Produce } from "../../../workloads/workload.ts";
+import { STANDSTILL_CALLS } from "./standstill.ts";
 
 /** Of the phase's time. The rest is spent holding a rate, and is what the phase's numbers cover. */
 const SEARCH_SHARE = 0.6;
 const STEPS = 8;
 /** One short step can wrong an engine, so the search looks above what any step suggests. */
 const HEADROOM = 1.25;
+/** On a simulated device a step that fits in a cache takes no time, and suggests any rate at all. */
+const MOST_GROWTH = 100;
+/** A flat-out step that ends within this share of its time has met a clock that stands still. */
+const TIMELESS_SHARE = 0.01;
 /** At its very limit an engine's queue never empties, and its latency says nothing. */
 const HOLD_SHARE = 0.9;
 
@@ -32,8 +37,12 @@ export async function searchRate(
     produce: { ...produce, records: null, rate },
   });
 
+  const flatOut = await runStep(at("max", stepMs));
+  if (flatOut.appendedRecords >= STANDSTILL_CALLS && flatOut.busyMs < stepMs * TIMELESS_SHARE) {
+    throw new Error("appends take next to no time on this device, so there is no highest rate");
+  }
   let sustained = 0;
-  let tooHigh = HEADROOM * capacityIn(await runStep(at("max", stepMs)));
+  let tooHigh = HEADROOM * capacityIn(flatOut);
   let hasFailed = false;
   let rate = tooHigh / 2;
   for (let number = 1; number < STEPS; number++) {
@@ -41,7 +50,8 @@ export async function searchRate(
     // A queue stays bounded when the work fits in the time, wherever in the step a stall falls.
     if (step.isComplete && step.busyMs <= stepMs) {
       sustained = rate;
-      if (!hasFailed) tooHigh = Math.max(tooHigh, HEADROOM * capacityIn(step));
+      const suggested = Math.min(HEADROOM * capacityIn(step), MOST_GROWTH * tooHigh);
+      if (!hasFailed) tooHigh = Math.max(tooHigh, suggested);
     } else {
       tooHigh = rate;
       hasFailed = true;

@@ -64,8 +64,9 @@ export class Recorder {
 
   waitUntil(timeMs: number): void {
     const before = this.now();
-    // A nanosecond more, so that rounding cannot leave the stopwatch just short of the time.
-    this.#clock.waitUntil(this.#origin + timeMs + 1e-6);
+    // A little more, so that rounding cannot leave the stopwatch just short of the time.
+    const untilMs = this.#origin + timeMs;
+    this.#clock.waitUntil(untilMs + Math.max(1e-6, 4 * Number.EPSILON * untilMs));
     this.waitedMs += this.now() - before;
   }
 

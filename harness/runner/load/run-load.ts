@@ -1,12 +1,15 @@
 import type { PhaseMark } from "../../../results/run.ts";
 import { Cast } from "./cast.ts";
 import type { Scene } from "./client.ts";
+import { Standstill } from "./standstill.ts";
 
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
 const IDLE_STEP_BYTES = 64 * 1024;
 const FINAL_STEP_BYTES = 2 ** 20;
 const DEFERRED_WORK_DEADLINE_MS = 10 * 60_000;
 const HEARTBEAT_MS = 200;
+/** A simulated clock may hardly move while real time passes. */
+const HEARTBEAT_CALLS = 20_000;
 
 export interface LoadOutcome {
   /** All the time that the work took, `deferredMs` included. */
@@ -44,6 +47,7 @@ export async function runLoad(scene: Scene): Promise<LoadOutcome> {
 async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Promise<number> {
   let now = 0;
   const pulse = new Pulse(heartbeat);
+  const idleWork = new Standstill();
   let mayHaveDeferredWork = false;
   while (cast.mayGoOn(now)) {
     let wasBusy = false;
@@ -72,7 +76,7 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Pr
     now = recorder.now();
     if (now >= dueAt) continue;
     pulse.beat(now);
-    if (mayHaveDeferredWork) {
+    if (mayHaveDeferredWork && !idleWork.isReachedAt(now)) {
       recorder.callStartedAt = now;
       const answer = engine.maintain!(IDLE_STEP_BYTES);
       mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
@@ -89,12 +93,16 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Cast): Pr
 async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promise<void> {
   const startedAt = recorder.now();
   const pulse = new Pulse(heartbeat);
+  const standstill = new Standstill();
   recorder.callStartedAt = startedAt;
   while (await engine.maintain?.(FINAL_STEP_BYTES)) {
     const now = recorder.now();
     recorder.callStartedAt = now;
     if (now - startedAt > DEFERRED_WORK_DEADLINE_MS) {
       throw new Error("the engine's deferred work did not end within ten minutes");
+    }
+    if (standstill.isReachedAt(now)) {
+      throw new Error("the engine's deferred work does no I/O, and does not end");
     }
     pulse.beat(now);
   }
@@ -105,13 +113,15 @@ async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promi
 class Pulse {
   readonly #heartbeat: () => void;
   #nextAt = HEARTBEAT_MS;
+  #callsLeft = HEARTBEAT_CALLS;
 
   constructor(heartbeat: () => void) {
     this.#heartbeat = heartbeat;
   }
 
   beat(now: number): void {
-    if (now < this.#nextAt) return;
+    if (now < this.#nextAt && --this.#callsLeft > 0) return;
+    this.#callsLeft = HEARTBEAT_CALLS;
     this.#heartbeat();
     this.#nextAt = now + HEARTBEAT_MS;
   }

@@ -1,5 +1,6 @@
 import type { Engine, Partition } from "../../../engines/contract.ts";
 import { RecordSource } from "../../../workloads/operations/record-source.ts";
+import { Timetable } from "../../../workloads/traffic/recorded-batches.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 
 /** A partition with the offsets that it ought to have, which are never taken from the engine. */
@@ -18,11 +19,13 @@ export class TrackedLog {
   readonly workload: Workload;
   readonly seed: number;
   readonly source: RecordSource;
+  /** Only in a replay. */
+  readonly timetable: Timetable | null;
   readonly partitions: TrackedPartition[] = [];
   /** Each consumer group's next offset in every partition. */
   readonly positions = new Map<string, Float64Array>();
   liveRecords = 0;
-  /** All three count key and value bytes. */
+  /** All three count key, value and header bytes. */
   liveBytes = 0;
   appendedBytes = 0;
   readBytes = 0;
@@ -31,6 +34,11 @@ export class TrackedLog {
     this.workload = workload;
     this.seed = seed;
     this.source = source;
+    this.timetable = workload.traffic === undefined ? null : new Timetable(workload.traffic);
+  }
+
+  get appendedRecords(): number {
+    return this.partitions.reduce((total, { endOffset }) => total + endOffset, 0);
   }
 
   /** Opens every partition, or creates it. */

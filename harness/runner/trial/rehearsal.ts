@@ -15,7 +15,10 @@ const WRITE_BYTES = 6 * 2 ** 20;
 /** More partitions would run the same code, and take long to create and sync. */
 const MOST_TOPICS = 2;
 const MOST_PARTITIONS = 8;
+/** A simulated clock may stand still, so counts bound the work as well as time. */
+const MOST_RECORDS = 500_000;
 const MOST_LOOKUPS = 50_000;
+const MOST_REWINDS = 50;
 const READ_PASSES = 3;
 
 /** V8 drops compiled code when the last object of a shape that it relies on is collected. */
@@ -26,11 +29,14 @@ export async function rehearse(
   workload: Workload,
   newBench: (narrow: Workload) => Bench,
 ): Promise<void> {
-  const topics = Math.min(workload.topics, MOST_TOPICS);
-  const narrow = {
+  const { traffic } = workload;
+  const narrow: Workload = {
     ...workload,
-    topics,
+    topics: Math.min(workload.topics, MOST_TOPICS),
     partitions: Math.min(workload.partitions, MOST_PARTITIONS),
+    ...(traffic && {
+      traffic: { ...traffic, partitions: traffic.partitions.slice(0, MOST_PARTITIONS) },
+    }),
   };
   keptAlive.length = 0;
   for (let round = 0; round < ROUNDS; round++) {
@@ -44,7 +50,10 @@ export async function rehearse(
 }
 
 function briefPhases(workload: Workload): Phase[] {
-  const mostRecords = Math.ceil(WRITE_BYTES / Math.max(1, meanSize(workload.valueBytes)));
+  const mostRecords = Math.min(
+    MOST_RECORDS,
+    Math.ceil(WRITE_BYTES / meanSize(workload.valueBytes)),
+  );
   return workload.phases.flatMap((phase) => {
     const { produce, retention } = phase;
     const brief: Phase = {
@@ -63,9 +72,11 @@ function briefPhases(workload: Workload): Phase[] {
         rate: "max",
         batch: batchRecords(workload, produce),
       },
-      consume: phase.consume.map((consume) =>
-        produce === null ? { ...consume, from: "start" } : consume,
-      ),
+      consume: phase.consume.map(({ from, rewind, ...consume }) => ({
+        ...consume,
+        from: produce === null ? "start" : from,
+        rewind: rewind && { ...rewind, times: Math.min(rewind.times, MOST_REWINDS) },
+      })),
       lookups: phase.lookups.map((lookups) => ({
         ...lookups,
         rate: "max",
