@@ -31,10 +31,15 @@ const DESIGNS = new Map([
   ["hash-index", { color: "#e69f00", shape: SHAPES.square }],
   ["btree", { color: "#009e73", shape: SHAPES.triangle }],
   ["lsm", { color: "#aa3377", shape: SHAPES.diamond }],
+  // A peer has a darker or a lighter tone of the design that it shares.
+  ["lmdb", { color: "#225522", shape: SHAPES.wedge }],
+  ["sqlite", { color: "#88b83a", shape: SHAPES.right }],
+  ["rocksdb", { color: "#cc3311", shape: SHAPES.left }],
+  ["leveldb", { color: "#ee88aa", shape: SHAPES.bowtie }],
   ["raw-file", { color: "#5f6670", shape: SHAPES.plus }],
   ["null", { color: "#a3a9b1", shape: SHAPES.hourglass }],
 ]);
-const OTHER_COLORS = ["#56b4e9", "#d55e00", "#332288", "#999933", "#ee99aa", "#663300"];
+const OTHER_COLORS = ["#56b4e9", "#332288", "#999933", "#44aa99", "#663300"];
 
 /** Variants of one design keep its hue: positive is lighter, negative darker. */
 const SHADES = [0, -0.45, 0.4, -0.7, 0.6];
@@ -57,7 +62,7 @@ export function styleEngines(engines: readonly RunEngine[]): StyledEngine[] {
       ...engine,
       label: engineLabel(engine),
       color: shaded(color, SHADES[variant % SHADES.length]!),
-      shape: ownShape ?? spare[sparesUsed++ % spare.length]!,
+      shape: ownShape ?? spare[sparesUsed++ % spare.length] ?? SHAPES.circle,
       dash: DASHES[variant % DASHES.length]!,
     };
   });
@@ -70,7 +75,7 @@ export function contenders(engines: readonly StyledEngine[]): readonly StyledEng
 }
 
 /** An unknown design's colour depends on its name alone, so that it is the same in every run. */
-function colorOf(design: string): string {
+export function colorOf(design: string): string {
   const sum = Buffer.from(design).reduce((total, byte) => total + byte, 0);
   return DESIGNS.get(design)?.color ?? OTHER_COLORS[sum % OTHER_COLORS.length]!;
 }

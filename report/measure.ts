@@ -1,7 +1,7 @@
 // One number of a phase: how it is read from the trials, named and written.
 
 import { formatBytes, formatCount, formatMicroseconds, formatRatio } from "../results/format.ts";
-import { type Metric, type Operation, unitOf } from "../results/metrics.ts";
+import { type Metric, type Operation, PERCENTILES, unitOf } from "../results/metrics.ts";
 import type { PhaseSummary } from "../results/phase-summary.ts";
 import type { Source } from "../results/run.ts";
 import type { Estimate } from "../results/statistics.ts";
@@ -17,17 +17,9 @@ export interface Reading extends Estimate {
   source: Source;
 }
 
-const PERCENTILES: Partial<Record<Metric, { kind: "latency" | "service"; percent: number }>> = {
-  latency_p50: { kind: "latency", percent: 50 },
-  latency_p99: { kind: "latency", percent: 99 },
-  latency_p999: { kind: "latency", percent: 99.9 },
-  latency_max: { kind: "latency", percent: 100 },
-  service_p50: { kind: "service", percent: 50 },
-  service_p99: { kind: "service", percent: 99 },
-};
-
 const NAMES: Partial<Record<Metric, string>> = {
   throughput_durable: "durable throughput",
+  throughput_with_pipe: "throughput with the pipe",
   latency_p50: "median latency",
   latency_p99: "p99 latency",
   latency_p999: "p99.9 latency",

@@ -42,7 +42,6 @@ export function inventRun(phases: PhaseSketch[], { repeat = 5, name = "demo" } =
     command: `loglab run ${name} --seed 7`,
     commit: "0123abc",
     seed: 7,
-    repeat,
     machine: {
       cpu: "Invented CPU",
       cores: 2,
@@ -55,6 +54,11 @@ export function inventRun(phases: PhaseSketch[], { repeat = 5, name = "demo" } =
     workloads: [
       {
         name,
+        baseName: name,
+        device: { name: "real", simulation: null },
+        parameters: {},
+        workers: 1,
+        repeat,
         description: "An invented workload.",
         fingerprint: "f",
         summary: ["8 partitions, 100-byte values"],
@@ -91,7 +95,7 @@ export function inventEngine(id: string): RunEngine {
   const [design = id] = id.split(/[:#]/);
   const isBaseline = design === "raw-file" || design === "null";
   const naive = id.includes("splits=even") ? ["even splits"] : [];
-  return { id, design, isBaseline, naive, terms: [] };
+  return { id, design, version: null, usesDisk: true, isBaseline, naive, terms: [] };
 }
 
 /** Every kind of phase, with engines far apart, a long id and both baselines. */
@@ -185,6 +189,7 @@ function inventResult(
       },
       consumerLag: operations.includes("end-to-end") ? wave(100 * seat) : [],
     },
+    io: null,
     details: {},
   };
 }

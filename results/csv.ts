@@ -17,10 +17,11 @@ const COLUMNS = [
 
 /** One value a row. */
 export function measurementsCsv(run: Run): string {
+  const baseNames = new Map(run.workloads.map(({ name, baseName }) => [name, baseName]));
   const rows = run.trials.flatMap(({ workload, engine, device, number, phases }) =>
     phases.flatMap((phase) =>
       phase.measurements.map((measurement) => ({
-        workload,
+        workload: baseNames.get(workload),
         engine,
         device,
         phase: phase.name,

@@ -18,6 +18,7 @@ const UNITS = {
   // Of one operation.
   throughput: "/s",
   throughput_durable: "/s",
+  throughput_with_pipe: "/s",
   sustainable_rate: "/s",
   latency_p50: "us",
   latency_p99: "us",
@@ -32,12 +33,19 @@ const UNITS = {
   deferred_time: "ms",
   final_sync_time: "ms",
   cpu_time: "ms",
+  pipe_time: "ms",
+  device_time: "ms",
+  throttled_time: "ms",
   harness_share: "ratio",
   consumer_lag: "records",
   records_skipped: "records",
   bytes_written: "bytes",
   bytes_read: "bytes",
   device_bytes_read: "bytes",
+  device_bytes_written: "bytes",
+  device_reads: "count",
+  device_writes: "count",
+  seeks: "count",
   write_calls: "count",
   read_calls: "count",
   sync_calls: "count",
@@ -72,3 +80,15 @@ export function unitOf(metric: Metric, operation: Operation | null): string {
   if (operation === "offset-lookup" || operation === "time-lookup") return "lookups/s";
   return operation === "sync" ? "syncs/s" : "records/s";
 }
+
+/** The metrics that are read off a histogram, and so are merged and never averaged. */
+export const PERCENTILES: Partial<
+  Record<Metric, { kind: "latency" | "service"; percent: number }>
+> = {
+  latency_p50: { kind: "latency", percent: 50 },
+  latency_p99: { kind: "latency", percent: 99 },
+  latency_p999: { kind: "latency", percent: 99.9 },
+  latency_max: { kind: "latency", percent: 100 },
+  service_p50: { kind: "service", percent: 50 },
+  service_p99: { kind: "service", percent: 99 },
+};

@@ -41,6 +41,10 @@ export class PhaseSummary {
     this.operations = OPERATIONS.filter((operation) => seen.includes(operation));
   }
 
+  get isSimulated(): boolean {
+    return this.workload.device.simulation !== null;
+  }
+
   results(engine: string): PhaseResult[] {
     return [...(this.#results.get(engine)?.values() ?? [])];
   }
@@ -65,14 +69,17 @@ export class PhaseSummary {
       const below = valueIn(this.#results.get(other)?.get(number), operation, metric);
       if (above !== null && below !== null && below > 0) ratios.push(above / below);
     }
-    return estimate(ratios);
+    const ratio = estimate(ratios);
+    if (ratio === null || !this.isSimulated) return ratio;
+    // A simulation gives the same numbers every time, so one trial leaves no doubt about them.
+    return { ...ratio, interval: ratio.interval ?? { low: ratio.value, high: ratio.value } };
   }
 
   source(engine: string, operation: Operation | null, metric: Metric): Source | null {
     const sources = this.results(engine).flatMap(
       (result) => find(result, operation, metric)?.source ?? [],
     );
-    return sources.includes("measured") ? "measured" : (sources[0] ?? null);
+    return sources.find((source) => source !== "counted") ?? sources[0] ?? null;
   }
 
   latency(

@@ -32,6 +32,7 @@ function runOf(trials, engine = "btree") {
     ],
     latencies: [{ operation: "append", latency: histogramOf(...latencies), service: null }],
     timeline: { intervalMs: 1, operations: [], events: {}, consumerLag: [] },
+    io: null,
     details: {},
   });
   return {
@@ -42,12 +43,26 @@ function runOf(trials, engine = "btree") {
     command: "loglab run",
     commit: null,
     seed: 1,
-    repeat: trials.length,
     machine: { cpu: "", cores: 1, memoryBytes: 1, kernel: "", fileSystem: "", node: "" },
-    engines: [{ id: engine, design: "btree", isBaseline: false, naive: [], terms: [] }],
+    engines: [
+      {
+        id: engine,
+        design: "btree",
+        version: null,
+        usesDisk: true,
+        isBaseline: false,
+        naive: [],
+        terms: [],
+      },
+    ],
     workloads: [
       {
         name: "test",
+        baseName: "test",
+        device: { name: "real", simulation: null },
+        parameters: {},
+        workers: 1,
+        repeat: trials.length,
         description: "",
         fingerprint: "",
         summary: [],

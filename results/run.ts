@@ -55,6 +55,16 @@ const timeline = z.object({
   consumerLag: z.array(z.number().nullable()),
 });
 
+/** A sample of the requests that reached a simulated device, in order of time. */
+const ioSample = z.object({
+  /** How many there were in all. */
+  requests: z.number(),
+  atMs: z.array(z.number()),
+  positionBytes: z.array(z.number()),
+  lengthBytes: z.array(z.number()),
+  isWrite: z.array(z.boolean()),
+});
+
 const phaseResult = z.object({
   name: z.string(),
   elapsedMs: z.number(),
@@ -67,11 +77,14 @@ const phaseResult = z.object({
       "disk-budget",
       "records-skipped",
       "cold-unconfirmed",
+      "little-io",
     ]),
   ),
   measurements: z.array(measurement),
   latencies: z.array(latencies),
   timeline,
+  /** Null on the real disk, which does not tell where a file lies. */
+  io: ioSample.nullable(),
   /** The engine's own figures at the end of the phase, such as `leafFill`. */
   details: z.record(z.string(), z.number()),
 });
@@ -93,8 +106,12 @@ const trial = z.object({
 const runEngine = z.object({
   /** As it was given, or its `label`, with `#2` on a repeat. */
   id: z.string(),
-  /** Such as `btree`. */
+  /** Such as `btree`, `lmdb`, `./my-engine.ts` or `exec:./my-engine`. */
   design: z.string(),
+  /** Of a peer's library. */
+  version: z.string().nullable(),
+  /** Whether its I/O goes through `Disk`, which gives exact counts and simulated devices. */
+  usesDisk: z.boolean(),
   /** `raw-file` and `null` are limits to measure against, and never win. */
   isBaseline: z.boolean(),
   /** The naive forms that its options choose in any workload, to be shown wherever it is. */
@@ -114,9 +131,36 @@ const runPhase = z.object({
   drains: z.boolean(),
 });
 
-const runWorkload = z.object({
-  /** Unique in the run. */
+const device = z.object({
+  /** `real`, or a profile's name. */
   name: z.string(),
+  /** Null for the real disk. */
+  simulation: z
+    .object({
+      profile: z.unknown(),
+      /** The profile in a few lines. */
+      summary: z.array(z.string()),
+      /** The page cache plus `cacheBytes`, which is the same for every engine. */
+      memoryBytes: z.number(),
+      /** By engine id. */
+      pageCacheBytes: z.record(z.string(), z.number()),
+    })
+    .nullable(),
+});
+
+/** A workload on one device, with one value for each swept parameter. */
+const runWorkload = z.object({
+  /** Unique in the run, such as `append` or `append on hdd`. */
+  name: z.string(),
+  /** Without the device and the parameters, which have columns of their own in the CSV file. */
+  baseName: z.string(),
+  device,
+  /** The values of a sweep's parameters. Empty in a plain run. */
+  parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+  /** Threads, each with an engine and a share of the partitions and of `cacheBytes`. */
+  workers: z.number(),
+  /** Trials planned for each engine. */
+  repeat: z.number(),
   description: z.string(),
   /** Equal for two workloads only if they do the same work with the same options. */
   fingerprint: z.string(),
@@ -166,8 +210,6 @@ export const runSchema = z.object({
   /** Of the git repository that the run began in, with `-dirty` if it had changes. */
   commit: z.string().nullable(),
   seed: z.number(),
-  /** Trials planned for each workload and engine. */
-  repeat: z.number(),
   machine,
   engines: z.array(runEngine),
   workloads: z.array(runWorkload),
@@ -188,3 +230,5 @@ export type Measurement = z.infer<typeof measurement>;
 export type Source = Measurement["source"];
 export type Timeline = z.infer<typeof timeline>;
 export type Warning = z.infer<typeof warning>;
+export type RunDevice = z.infer<typeof device>;
+export type IoSample = z.infer<typeof ioSample>;

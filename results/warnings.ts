@@ -1,9 +1,9 @@
 // Doubts about a run's numbers, as data: each has a kind, a scope and advice.
 
 import { SAMPLES_FOR_P99 } from "./histogram.ts";
-import type { Operation } from "./metrics.ts";
+import type { Metric, Operation } from "./metrics.ts";
 import { type PhaseSummary, summarize } from "./phase-summary.ts";
-import { type PhaseMark, REOPEN_PHASE, type Run, type Warning } from "./run.ts";
+import { type PhaseMark, REOPEN_PHASE, type Run, type RunWorkload, type Warning } from "./run.ts";
 
 /** An interval whose top is this far above its middle hides most differences that matter. */
 const NOISY_RATIO = 1.3;
@@ -42,6 +42,17 @@ const WARNINGS = {
       "The kernel did not confirm that the files left its cache, so these numbers may be warm ones.",
     advice: "Run on Linux, on a real file system, with the optional package koffi installed.",
   },
+  "little-io": {
+    message:
+      "The engine's own cache answered nearly everything, so the simulated time is mostly the fixed 1 µs of each operation.",
+    advice:
+      "Read it as “costs the device nothing”, and time it on the real disk or with more data.",
+  },
+  "unused-cache": {
+    message:
+      "The engine missed the page cache while most of its cacheBytes lay unused, which a real kernel would have taken for that cache.",
+    advice: "Lower this engine's cacheBytes, as in :cacheBytes=1MiB; its page cache gets the rest.",
+  },
   "few-samples": {
     message: `There were fewer than ${SAMPLES_FOR_P99} operations in all, so p99 is just the slowest of them.`,
     advice: "Make the phase larger, or raise --repeat.",
@@ -77,6 +88,11 @@ const WARNINGS = {
 
 export type WarningKind = keyof typeof WARNINGS;
 
+const WORKLOAD_DOUBTS = [
+  ["fits-in-cache", fitsInCache],
+  ["unused-cache", leavesCacheUnused],
+] as const;
+
 /** A warning about the whole run. */
 export function runWarning(kind: WarningKind): Warning {
   return { kind, ...WARNINGS[kind], workload: null, phase: null, engines: [] };
@@ -84,13 +100,16 @@ export function runWarning(kind: WarningKind): Warning {
 
 /** The warnings that follow from the trials themselves. */
 export function trialWarnings(run: Run): Warning[] {
-  const warnings = run.repeat === 1 ? [runWarning("single-trial")] : [];
+  const isSingle = ({ repeat, device }: RunWorkload) => repeat === 1 && device.simulation === null;
+  const warnings = run.workloads.some(isSingle) ? [runWarning("single-trial")] : [];
   const summaries = summarize(run);
   for (const workload of run.workloads) {
     const own = summaries.filter((summary) => summary.workload === workload);
-    const engines = run.engines.map(({ id }) => id).filter((id) => fitsInCache(own, id));
-    if (engines.length > 0)
-      warnings.push({ ...runWarning("fits-in-cache"), workload: workload.name, engines });
+    for (const [kind, applies] of WORKLOAD_DOUBTS) {
+      const engines = run.engines.map(({ id }) => id).filter((id) => applies(own, id));
+      if (engines.length > 0)
+        warnings.push({ ...runWarning(kind), workload: workload.name, engines });
+    }
   }
   for (const summary of summaries) {
     const enginesByKind = new Map<WarningKind, string[]>();
@@ -130,11 +149,34 @@ function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): War
 
 /** Whether no phase ended with more key and value bytes than the engine's cache takes. */
 function fitsInCache(summaries: PhaseSummary[], engine: string): boolean {
-  const liveBytes = summaries.flatMap(
-    (summary) => summary.estimate(engine, null, "live_bytes")?.value ?? [],
+  return largest(summaries, engine, "live_bytes") < cacheBytesOf(summaries, engine);
+}
+
+/** Whether a simulated page cache would have been a quarter larger with what the engine left unused. */
+function leavesCacheUnused(summaries: PhaseSummary[], engine: string): boolean {
+  const pageCacheBytes = summaries[0]?.workload.device.simulation?.pageCacheBytes[engine];
+  if (pageCacheBytes === undefined) return false;
+  const cacheBytes = cacheBytesOf(summaries, engine);
+  const unusedBytes = cacheBytes - largest(summaries, engine, "engine_memory");
+  const hasMissed = summaries.some(
+    (summary) =>
+      summary.phase.name !== REOPEN_PHASE && largest([summary], engine, "device_bytes_read") > 0,
   );
-  const cacheBytes = Number(summaries[0]?.workload.engineOptions[engine]?.cacheBytes);
-  return liveBytes.length > 0 && Math.max(...liveBytes) < cacheBytes;
+  const outgrowsCache = largest(summaries, engine, "disk_bytes") > pageCacheBytes;
+  return hasMissed && outgrowsCache && unusedBytes > Math.max(cacheBytes / 2, pageCacheBytes / 4);
+}
+
+/** NaN, which compares false with everything, where there is no data. */
+function largest(summaries: PhaseSummary[], engine: string, metric: Metric): number {
+  const values = summaries.flatMap(
+    (summary) => summary.estimate(engine, null, metric)?.value ?? [],
+  );
+  return values.length === 0 ? Number.NaN : Math.max(...values);
+}
+
+function cacheBytesOf(summaries: PhaseSummary[], engine: string): number {
+  const workload = summaries[0]?.workload;
+  return Number(workload?.engineOptions[engine]?.cacheBytes) * Number(workload?.workers);
 }
 
 function sampleCount(summary: PhaseSummary, engine: string, operation: Operation): number {

@@ -22,8 +22,8 @@ export async function runCommand(flags: RunFlags): Promise<number> {
   const places = checkPlaces(settings.out, settings.dataDir);
   const { existingDataDir, freeBytes } = places;
   const plan = await makePlan({ ...settings, dataDir: existingDataDir, freeBytes });
-  const slots = scheduleTrials(plan, settings.repeat);
-  (flags.json ? console.error : console.log)(describePlan(plan, settings.repeat));
+  const slots = scheduleTrials(plan);
+  (flags.json ? console.error : console.log)(describePlan(plan));
 
   const interruption = new AbortController();
   const { signal } = interruption;
@@ -71,7 +71,6 @@ function emptyRun({ engines, workloads }: Plan, settings: RunSettings, dataDir: 
     command: settings.command,
     commit: currentCommit(),
     seed: settings.seed,
-    repeat: settings.repeat,
     machine,
     engines,
     workloads,

@@ -1,4 +1,5 @@
 import { parseCount, parseDuration } from "../../workloads/quantities.ts";
+import { parsePageCache, REAL } from "../runner/devices.ts";
 import { type Flag, number, shellCommand, single } from "./flag-values.ts";
 
 const MOST_TRIALS = 1000;
@@ -7,10 +8,13 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface RunFlags {
   workload?: string[] | undefined;
+  replay?: string[] | undefined;
+  device?: string[] | undefined;
+  cache?: Flag;
   engine?: string[] | undefined;
   set?: string[] | undefined;
   duration?: Flag;
-  repeat: Flag;
+  repeat?: Flag;
   seed: Flag;
   dataDir?: Flag;
   out?: Flag;
@@ -20,10 +24,13 @@ export interface RunFlags {
 
 export interface RunSettings {
   workloads: string[];
+  replays: string[];
   engines: string[];
+  devices: string[];
+  pageCacheBytes: number | null;
   set: string[];
   durationMs: number | null;
-  repeat: number;
+  repeat: number | null;
   seed: number;
   dataDir: string | null;
   out: string | null;
@@ -33,24 +40,34 @@ export interface RunSettings {
 }
 
 export function readRunFlags(flags: RunFlags): RunSettings {
-  const workloads = flags.workload?.length ? flags.workload : ["tour"];
+  const replays = flags.replay ?? [];
+  const workloads = flags.workload?.length || replays.length ? (flags.workload ?? []) : ["tour"];
+  const devices = flags.device ?? [];
+  const cache = single("--cache", flags.cache);
   const engines = flags.engine ?? [];
   const set = flags.set ?? [];
   const duration = single("--duration", flags.duration);
   const dataDir = single("--data-dir", flags.dataDir);
-  const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS)!;
+  const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS);
   const seed = number("--seed", flags.seed, parseCount, 0)!;
   const words = [
     ["loglab", "run", ...workloads],
-    engines.flatMap((engine) => ["--engine", engine]),
-    set.flatMap((setting) => ["--set", setting]),
-    duration === null ? [] : ["--duration", duration],
-    dataDir === null ? [] : ["--data-dir", dataDir],
-    ["--repeat", String(repeat), "--seed", String(seed)],
+    repeated("--replay", replays),
+    repeated("--engine", engines),
+    repeated("--device", devices),
+    repeated("--cache", [cache]),
+    repeated("--set", set),
+    repeated("--duration", [duration]),
+    repeated("--data-dir", [dataDir]),
+    repeated("--repeat", [repeat]),
+    repeated("--seed", [seed]),
   ];
   return {
     workloads,
+    replays,
     engines,
+    devices: devices.length > 0 ? devices : [REAL],
+    pageCacheBytes: cache === null ? null : parsePageCache("--cache", cache),
     set,
     durationMs: number("--duration", flags.duration, parseDuration, 1),
     repeat,
@@ -60,4 +77,8 @@ export function readRunFlags(flags: RunFlags): RunSettings {
     timeoutMs: Math.min(LONGEST_TIMEOUT_MS, number("--timeout", flags.timeout, parseDuration, 1)!),
     command: shellCommand(words.flat()),
   };
+}
+
+function repeated(flag: string, values: readonly (string | number | null)[]): string[] {
+  return values.flatMap((value) => (value === null ? [] : [flag, String(value)]));
 }

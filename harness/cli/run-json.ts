@@ -1,6 +1,6 @@
 // What `loglab run --json` prints: the trials already combined. `run.json` has each one.
 
-import { type Metric, type Operation, unitOf } from "../../results/metrics.ts";
+import { type Metric, type Operation, PERCENTILES, unitOf } from "../../results/metrics.ts";
 import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 
@@ -14,9 +14,10 @@ export function runJson(run: Run, folder: string, report: string) {
     ),
     unfinished: run.trials
       .filter(({ status }) => status !== "ok")
-      .map(({ workload, engine, number, status, reason }) => ({
+      .map(({ workload, engine, device, number, status, reason }) => ({
         workload,
         engine,
+        device,
         trial: number,
         status,
         reason,
@@ -32,8 +33,9 @@ function resultsOf(summary: PhaseSummary, engine: string) {
     const estimate = summary.estimate(engine, operation, metric)!;
     const merged = mergedLatency(summary, engine, operation, metric);
     return {
-      workload: summary.workload.name,
+      workload: summary.workload.baseName,
       engine,
+      device: summary.workload.device.name,
       phase: summary.phase.name,
       operation,
       metric,
@@ -46,15 +48,6 @@ function resultsOf(summary: PhaseSummary, engine: string) {
   });
 }
 
-const PERCENTILES: Partial<Record<Metric, ["latency" | "service", number]>> = {
-  latency_p50: ["latency", 50],
-  latency_p99: ["latency", 99],
-  latency_p999: ["latency", 99.9],
-  latency_max: ["latency", 100],
-  service_p50: ["service", 50],
-  service_p99: ["service", 99],
-};
-
 function mergedLatency(
   summary: PhaseSummary,
   engine: string,
@@ -63,6 +56,6 @@ function mergedLatency(
 ): number | null {
   const percentile = PERCENTILES[metric];
   if (percentile === undefined || operation === null) return null;
-  const [kind, percent] = percentile;
+  const { kind, percent } = percentile;
   return summary.latency(engine, operation, kind)?.percentileMicroseconds(percent) ?? null;
 }

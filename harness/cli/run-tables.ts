@@ -23,7 +23,10 @@ export function speedTable(run: Run, summaries: PhaseSummary[]): string {
         speedHeading(summary, operation),
         ...run.engines
           .filter(({ id }) => summary.engines.includes(id))
-          .map((engine) => speedRow(summary, operation, engine)),
+          .flatMap((engine) => [
+            speedRow(summary, operation, engine),
+            ...pipeRows(summary, operation, engine),
+          ]),
       ]),
   );
   return table(rows.slice(1), { numbersFrom: 1 });
@@ -59,7 +62,7 @@ export function costTable(run: Run, summaries: PhaseSummary[]): string | null {
     "space amp.",
     "index",
     "memory",
-    "final reopen",
+    summary.isSimulated ? "simulated reopen" : "final reopen",
   ];
   const hasData = (_: string, column: number) => rows.some((row) => row[column] !== NO_DATA);
   return table(
@@ -68,13 +71,16 @@ export function costTable(run: Run, summaries: PhaseSummary[]): string | null {
   );
 }
 
-function speedHeading({ phase, operations }: PhaseSummary, operation: Operation): string[] {
+function speedHeading(
+  { phase, operations, isSimulated }: PhaseSummary,
+  operation: Operation,
+): string[] {
   const isNamedForIt = operations.length === 1 && phase.name === operation;
   const hasRate = operation !== "end-to-end";
   return [
     isNamedForIt ? phase.name : `${phase.name}: ${operation}`,
     hasRate ? unitOf("throughput", operation) : "",
-    hasRate ? "95% interval" : "",
+    hasRate ? (isSimulated ? "(simulated)" : "95% interval") : "",
     operation === "append" || operation === "retention" ? "durable" : "",
     "p50",
     "p99",
@@ -87,13 +93,13 @@ function speedRow(summary: PhaseSummary, operation: Operation, engine: RunEngine
   const durable = summary.estimate(engine.id, operation, "throughput_durable");
   const latency = summary.latency(engine.id, operation);
   const marks = summary.marks(engine.id);
-  const interval = throughput?.interval;
+  const interval = summary.isSimulated ? null : throughput?.interval;
   return [
     `  ${engineLabel(engine)}${marks.length === 0 ? "" : ` [${marks.join(", ")}]`}`,
     throughput === null ? "" : formatCount(throughput.value),
     interval
       ? `${formatCount(interval.low)} to ${formatCount(interval.high)}`
-      : throughput
+      : throughput && !summary.isSimulated
         ? NO_DATA
         : "",
     durable === null ? "" : formatCount(durable.value),
@@ -101,6 +107,14 @@ function speedRow(summary: PhaseSummary, operation: Operation, engine: RunEngine
       latency === null ? NO_DATA : formatMicroseconds(latency.percentileMicroseconds(percent)),
     ),
   ];
+}
+
+/** A child program's numbers leave the pipe out, so what the harness saw stands beneath them. */
+function pipeRows(summary: PhaseSummary, operation: Operation, engine: RunEngine): string[][] {
+  const piped = summary.estimate(engine.id, operation, "throughput_with_pipe");
+  return piped === null
+    ? []
+    : [["    with the pipe", formatCount(piped.value), "", "", "", "", ""]];
 }
 
 function valueOf(estimate: Estimate | null, format: (value: number) => string): string {

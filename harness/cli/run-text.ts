@@ -6,27 +6,35 @@ import type { Plan } from "../runner/plan.ts";
 import { costTable, speedTable } from "./run-tables.ts";
 import { printable } from "./table.ts";
 
-export function describePlan({ workloads, notices }: Plan, repeat: number): string {
-  const lines = workloads.flatMap(({ name, description, summary, scaled, engineOptions }) => [
-    description === "" ? `Workload ${name}` : `Workload ${name}: ${description}`,
-    ...summary.map((line) => `  ${line}`),
-    ...(scaled.length === 0
-      ? []
-      : ["  Scaled by --duration:", ...scaled.map((line) => `    ${line}`)]),
-    `  ${repeat} ${repeat === 1 ? "trial" : "trials"} each of ${Object.keys(engineOptions).join(", ")}`,
-    "",
-  ]);
+export function describePlan({ workloads, notices }: Plan): string {
+  const lines = workloads.flatMap(
+    ({ name, description, summary, scaled, device, repeat, engineOptions }) => [
+      description === "" ? `Workload ${name}` : `Workload ${name}: ${description}`,
+      ...summary.map((line) => `  ${line}`),
+      ...(scaled.length === 0
+        ? []
+        : ["  Scaled by --duration:", ...scaled.map((line) => `    ${line}`)]),
+      ...(device.simulation === null
+        ? []
+        : [
+            `  Simulated device ${device.name}:`,
+            ...device.simulation.summary.map((line) => `    ${line}`),
+          ]),
+      `  ${repeat} ${repeat === 1 ? "trial" : "trials"} each of ${Object.keys(engineOptions).join(", ")}`,
+      "",
+    ],
+  );
   return [...notices.map((notice) => `Warning: ${notice}`), ...lines].map(printable).join("\n");
 }
 
 export function describeRun(run: Run, found: { workload: string; sentences: string[] }[]): string {
   const all = summarize(run);
-  const blocks = run.workloads.flatMap(({ name }) => {
+  const blocks = run.workloads.flatMap(({ name, device }) => {
     const summaries = all.filter((summary) => summary.workload.name === name);
     const sentences = found.find(({ workload }) => workload === name)?.sentences ?? [];
     const hasData = summaries.some((summary) => summary.engines.length > 0);
     return [
-      printable(`Results of ${name}`),
+      printable(device.simulation === null ? `Results of ${name}` : `Simulated results of ${name}`),
       ...(hasData ? [speedTable(run, summaries), costTable(run, summaries) ?? []].flat() : []),
       bullets(sentences),
     ];

@@ -1,11 +1,15 @@
 // `--engine a,b:option=value:option=value`, and option values as people write them.
 
 import type { OptionSpec, OptionTable, OptionValue } from "../../engines/options.ts";
-import { ENGINES } from "../../engines/registry.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantities.ts";
 import { didYouMean } from "../../workloads/suggest.ts";
-import { BASELINES } from "./baselines.ts";
+import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "../designs/find-design.ts";
+
+/** A command takes all the rest of its flag, so its settings stand before it. */
+const EXEC_CHOICE = new RegExp(`(?:^|,)\\s*((?:\\w+=[^,:]+:)*)(${EXEC_PREFIX}.*)$`, "s");
+/** These have a meaning of their own in the options that an engine is opened with. */
+const RESERVED_OPTIONS = ["dir", "disk", "onEvent", "__proto__"];
 
 export interface EngineChoice {
   /** As it was given, or its label, with `#2` on a repeat. */
@@ -18,26 +22,27 @@ export interface EngineChoice {
 /** Each text is one `--engine` flag's value. */
 export function parseEngineChoices(texts: readonly string[]): EngineChoice[] {
   const taken = new Set<string>();
-  return texts
-    .flatMap((text) => text.split(","))
-    .map((text) => {
-      const choice = parseChoice(text.trim());
-      let id = choice.id;
-      for (let repeat = 2; taken.has(id); repeat++) id = `${choice.id}#${repeat}`;
-      taken.add(id);
-      return { ...choice, id };
-    });
+  return texts.flatMap(parseFlag).map((choice) => {
+    let id = choice.id;
+    for (let repeat = 2; taken.has(id); repeat++) id = `${choice.id}#${repeat}`;
+    taken.add(id);
+    return { ...choice, id };
+  });
 }
 
-/** A baseline has no options. */
-export function optionTableOf(design: string, place: string): OptionTable {
-  const definition = ENGINES.find(({ name }) => name === design);
-  if (definition !== undefined) return definition.options;
-  if (BASELINES.some(({ name }) => name === design)) return {};
-  const names = [...ENGINES, ...BASELINES].map(({ name }) => name);
-  throw new InputError(
-    `${place}: there is no engine "${design}".${didYouMean(design, names)} The engines are: ${names.join(", ")}.`,
-  );
+/** A baseline has no options. Null for a plug-in, whose options only it knows. */
+export function optionTableOf(design: string, place: string): OptionTable | null {
+  try {
+    const found = findDesign(design);
+    return found === null ? {} : found.options;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (/[./]/.test(design)) throw new InputError(`${place}: ${error.message}`);
+    throw new InputError(
+      `${place}: there is no engine "${design}".${didYouMean(design, KNOWN_NAMES)} The engines are: ${KNOWN_NAMES.join(", ")}; ` +
+        `or give an installed package, ./a-module.ts or ${EXEC_PREFIX}COMMAND.`,
+    );
+  }
 }
 
 export function parseOption(
@@ -47,7 +52,10 @@ export function parseOption(
   place: string,
 ): OptionValue {
   const table = optionTableOf(design, place);
-  if (!Object.hasOwn(table, name)) {
+  if (table === null && RESERVED_OPTIONS.includes(name)) {
+    throw new InputError(`${place}: the option "${name}" is set by loglab itself.`);
+  }
+  if (table !== null && !Object.hasOwn(table, name)) {
     const names = Object.keys(table);
     const known = names.length === 0 ? "It has none." : `Its options are: ${names.join(", ")}.`;
     throw new InputError(
@@ -55,16 +63,35 @@ export function parseOption(
     );
   }
   try {
-    return parseValue(table[name]!, written);
+    if (table !== null) return parseValue(table[name]!, written);
+    return name === "cacheBytes" ? parseBytes(String(written)) : guessValue(written);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(`${place}: ${name}: ${error.message}`);
   }
 }
 
-function parseChoice(text: string): EngineChoice {
+function parseFlag(flag: string): EngineChoice[] {
+  const exec = EXEC_CHOICE.exec(flag);
+  if (exec === null) return flag.split(",").map((text) => parseNamed(text.trim()));
+  const [, settings = "", design = ""] = exec;
+  if (design.slice(EXEC_PREFIX.length).trim() === "") {
+    throw new InputError(`--engine ${flag}: give a command, as in "exec:python3 my_log.py".`);
+  }
+  const earlier = exec.index === 0 ? [] : parseFlag(flag.slice(0, exec.index));
+  return [...earlier, choiceOf(settings + design, design, settings.split(":").slice(0, -1))];
+}
+
+function parseNamed(text: string): EngineChoice {
+  // A module's path may hold a colon, so it runs up to the first setting.
+  const isPath = /^[^:]*[./]/.test(text);
+  const end = text.search(isPath ? /:\w+=/ : /:/);
+  if (end < 0) return choiceOf(text, text, []);
+  return choiceOf(text, text.slice(0, end), text.slice(end + 1).split(":"));
+}
+
+function choiceOf(text: string, design: string, settings: string[]): EngineChoice {
   const place = `--engine ${text}`;
-  const [design = "", ...settings] = text.split(":");
   optionTableOf(design, place);
   const choice: EngineChoice = { id: text, design, options: {} };
   for (const setting of settings) {
@@ -93,4 +120,19 @@ function parseValue(spec: OptionSpec, written: OptionValue): OptionValue {
   if (typeof written === "boolean") return written;
   if (spec.kind === "bytes") return parseBytes(written);
   return spec.kind === "count" ? parseCount(written) : parseMilliseconds(written);
+}
+
+/** A plug-in's option is a switch, number, count or size if it reads as one, and otherwise text. */
+function guessValue(written: OptionValue): OptionValue {
+  if (typeof written !== "string") return written;
+  if (written === "true" || written === "false") return written === "true";
+  if (/^-?\d+(\.\d+)?$/.test(written)) return Number(written);
+  for (const parse of [parseCount, parseBytes]) {
+    try {
+      return parse(written);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+  return written;
 }

@@ -2,11 +2,10 @@
 
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
-import { openDefinition } from "../../engines/open-definition.ts";
-import { type OptionValue, resolveOptions } from "../../engines/options.ts";
-import { ENGINES } from "../../engines/registry.ts";
+import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/options.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
+import { findDesign } from "../designs/find-design.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "./engine-choice.ts";
 
 type Options = Record<string, OptionValue>;
@@ -20,38 +19,37 @@ export async function checkWorkloadOptions(loaded: LoadedWorkload): Promise<void
   }
 }
 
-/** Every option, with the defaults filled in. */
+/** Every option, with the defaults filled in. Workers divide the cache, so these are one worker's. */
 export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promise<Options> {
   const hasOwn = Object.keys(choice.options).length > 0;
   const place = hasOwn ? `--engine ${choice.id}` : loaded.placeOf(["cacheBytes"]);
-  return resolveAt(place, choice.design, {
-    ...workloadOptions(loaded, choice.design),
-    ...choice.options,
-  });
+  const given = { ...workloadOptions(loaded, choice.design), ...choice.options };
+  if (typeof given.cacheBytes === "number") {
+    given.cacheBytes = Math.floor(given.cacheBytes / loaded.workload.workers);
+  }
+  return resolveAt(place, choice.design, given);
 }
 
 function workloadOptions(loaded: LoadedWorkload, design: string): Options {
   const { cacheBytes, engineOptions } = loaded.workload;
-  const options: Options = cacheBytes === null ? {} : { cacheBytes };
+  const options: Options = { cacheBytes: cacheBytes ?? CACHE_BYTES.default };
   for (const [name, written] of Object.entries(engineOptions[design] ?? {})) {
-    options[name] = parseOption(
-      design,
-      name,
-      written,
-      loaded.placeOf(["engineOptions", design, name]),
-    );
+    const place = loaded.placeOf(["engineOptions", design, name]);
+    options[name] = parseOption(design, name, written, place);
   }
   return options;
 }
 
-async function resolveAt(place: string, design: string, given: Options): Promise<Options> {
-  const definition = ENGINES.find(({ name }) => name === design);
-  if (definition === undefined) return {};
+async function resolveAt(place: string, name: string, given: Options): Promise<Options> {
+  const design = findDesign(name);
+  if (design === null) return {};
+  if (design.options === null) return given;
   try {
-    const options = resolveOptions(design, definition.options, given);
+    const options = resolveOptions(name, design.options, given);
+    if (design.kind !== "built-in") return options;
     // Only the engine knows which options contradict each other, and it says so on opening.
     const neverCrashes = new MemoryDisk(() => 0);
-    await openDefinition(definition, { ...options, dir: "/check", disk: neverCrashes }).close();
+    await (await design.open({ ...options, dir: "/check", disk: neverCrashes })).close();
     return options;
   } catch (error) {
     if (systemCode(error) !== "INVALID") throw error;

@@ -19,6 +19,10 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
     engines: [engines],
     set: ["records=10k"],
     durationMs: null,
+    replays: [],
+    devices: ["real"],
+    pageCacheBytes: null,
+    repeat,
   };
   const plan = await makePlan({ ...request, dataDir: ".", freeBytes: 1e12 });
   const [folder, storesDir] = [scratchFolder(), scratchFolder()];
@@ -31,13 +35,12 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
       ...plan,
       status: "running",
       seed: 1,
-      repeat,
       machine,
       trials: [],
       warnings: [],
     },
     folder,
-    slots: scheduleTrials(plan, repeat),
+    slots: scheduleTrials(plan),
     storesDir,
     freeBytes: 1e12,
     signal: signal ?? new AbortController().signal,

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Run, Trial } from "../../results/run.ts";
 import { saveRun } from "../../results/run-folder.ts";
 import { trialWarnings } from "../../results/warnings.ts";
-import { whyUnsupported } from "./plan.ts";
 import type { Slot } from "./schedule.ts";
+import { whyUnsupported } from "./terms.ts";
 import { removeStore } from "./trial/kernel.ts";
 import type { TrialOutcome, TrialTask } from "./trial-task.ts";
 
@@ -33,18 +33,14 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
   save();
   for (const slot of slots) {
     if (signal.aborted) break;
-    const unsupported = whyUnsupported(slot.engine.design, slot.workload.resolved);
-    const outcome =
-      unsupported === null
-        ? await runSlot(execution, slot)
-        : ({ status: "unsupported", reason: unsupported } as const);
+    const outcome = await runSlot(execution, slot);
     // A trial that the interruption killed says nothing about its engine.
     if (signal.aborted && outcome.status === "failed") break;
     if (outcome.status === "failed" && outcome.isFinding) hasFinding = true;
     const trial: Trial = {
       workload: slot.workload.name,
       engine: slot.engine.id,
-      device: "real",
+      device: slot.workload.device.name,
       number: slot.number,
       status: outcome.status,
       reason: outcome.status === "ok" ? null : outcome.reason,
@@ -59,23 +55,25 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
   return { hasFinding };
 }
 
-async function runSlot(execution: Execution, slot: Slot): Promise<TrialOutcome> {
+type SlotOutcome = TrialOutcome | { status: "unsupported"; reason: string };
+
+async function runSlot(execution: Execution, slot: Slot): Promise<SlotOutcome> {
   const { run, storesDir, freeBytes, runTask } = execution;
-  const { workload, engine } = slot;
+  const { id, design, usesDisk } = slot.engine;
+  const { resolved: workload, engineOptions, device } = slot.workload;
+  const options = engineOptions[id]!;
+  const reason = whyUnsupported(design, options, workload);
+  if (reason !== null) return { status: "unsupported", reason };
+  const simulation = device.simulation && {
+    profile: device.simulation.profile,
+    pageCacheBytes: device.simulation.pageCacheBytes[id]!,
+  };
   const dir = join(storesDir, "trial");
   mkdirSync(dir);
   try {
-    const options = workload.engineOptions[engine.id]!;
-    const task = {
-      workload: workload.resolved,
-      design: engine.design,
-      options,
-      seed: run.seed,
-      storesDir,
-      dir,
-      freeBytes,
-    };
-    return await runTask(task, slot);
+    const engine = { design, options, usesDisk };
+    const place = { storesDir, dir, freeBytes };
+    return await runTask({ workload, ...engine, simulation, seed: run.seed, ...place }, slot);
   } finally {
     removeStore(dir);
   }

@@ -12,10 +12,10 @@ export interface Slot {
  * The order of trials. Engines take turns, so that a slow minute on the machine hits them all, and
  * each round starts one engine further on, so that going first or last favours none.
  */
-export function scheduleTrials(plan: Plan, repeat: number): Slot[] {
+export function scheduleTrials(plan: Plan): Slot[] {
   return plan.workloads.flatMap((workload) => {
     const engines = plan.engines.filter(({ id }) => Object.hasOwn(workload.engineOptions, id));
-    return Array.from({ length: repeat }, (_, round) =>
+    return Array.from({ length: workload.repeat }, (_, round) =>
       engines.map((_engine, turn) => ({
         workload,
         engine: engines[(round + turn) % engines.length]!,

@@ -2,14 +2,14 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../scratch.fixture.ts";
-import { superviseTrial } from "./supervise.ts";
+import { supervise as superviseProgram } from "./supervise.ts";
 
 function supervise(body, supervision = {}) {
   const program = join(scratchFolder(), "trial.cjs");
   const send = `const send = (message) => require("fs").writeSync(3, JSON.stringify(message) + "\\n");`;
   writeFileSync(program, `${send}\n${body}`);
   const defaults = { timeoutMs: 60_000, signal: new AbortController().signal, onActivity() {} };
-  return superviseTrial({}, { ...defaults, ...supervision }, program);
+  return superviseProgram(program, {}, { ...defaults, ...supervision });
 }
 
 test("passes on activities and the outcome, whatever the engine prints", async () => {
@@ -46,4 +46,12 @@ test("an interruption kills the trial", async () => {
     onActivity: () => interruption.abort(),
   });
   expect(outcome.reason).toMatch(/SIGKILL/);
+});
+
+test("a program that the trial started ends with it", async () => {
+  const outcome = await supervise(`
+    require("child_process").spawn("sleep", ["600"], { stdio: "inherit" });
+    send({ outcome: { status: "ok", phases: [] } });
+    process.exit();`);
+  expect(outcome.status).toBe("ok");
 });

@@ -5,8 +5,9 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import {
+  type Failure,
   MESSAGE_DESCRIPTOR,
-  type TrialMessage,
+  type Message,
   type TrialOutcome,
   type TrialTask,
 } from "./trial-task.ts";
@@ -24,12 +25,16 @@ export interface Supervision {
   onActivity: (activity: string) => void;
 }
 
-/** Runs a trial in a fresh process. However that ends, the process is gone on return. */
-export async function superviseTrial(
-  task: TrialTask,
+export function superviseTrial(task: TrialTask, supervision: Supervision): Promise<TrialOutcome> {
+  return supervise<TrialOutcome>(TRIAL_PROGRAM, task, supervision);
+}
+
+/** Runs a task in a fresh process. However that ends, it and its children are gone on return. */
+export async function supervise<Outcome>(
+  program: string,
+  task: object,
   { timeoutMs, signal, onActivity }: Supervision,
-  program = TRIAL_PROGRAM,
-): Promise<TrialOutcome> {
+): Promise<Outcome | Failure> {
   // A trial uses no network, and loading extra certificates would slow every start.
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   // Detached, so that Ctrl-C reaches only the run, which then knows why the trial ended.
@@ -38,11 +43,13 @@ export async function superviseTrial(
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,
   });
-  const kill = () => void child.kill("SIGKILL");
-  let outcome: TrialOutcome | null = null;
+  const kill = () => killGroup(child.pid);
+  // An engine's own program would hold the pipes open.
+  child.once("exit", kill);
+  let outcome: Outcome | Failure | null = null;
   let activity = "starting";
   let errorText = "";
-  const fail = (cause: string): TrialOutcome => ({
+  const fail = (cause: string): Failure => ({
     status: "failed",
     reason: `${cause} (during ${activity})`,
     isFinding: false,
@@ -57,7 +64,7 @@ export async function superviseTrial(
     errorText = (errorText + text).slice(-KEPT_ERROR_CHARACTERS);
   });
   createInterface({ input: child.stdio[MESSAGE_DESCRIPTOR] as Readable }).on("line", (line) => {
-    const message = parseMessage(line);
+    const message = parseMessage<Outcome>(line);
     watchdog.refresh();
     if (message === null) return;
     if ("outcome" in message) outcome ??= message.outcome;
@@ -79,10 +86,18 @@ export async function superviseTrial(
   }
 }
 
-/** Null for the half line that a killed process may leave. */
-function parseMessage(line: string): TrialMessage | null {
+function killGroup(leader: number | undefined): void {
   try {
-    return JSON.parse(line) as TrialMessage;
+    if (leader !== undefined) process.kill(-leader, "SIGKILL");
+  } catch {
+    // All of them have ended already.
+  }
+}
+
+/** Null for the half line that a killed process may leave. */
+function parseMessage<Outcome>(line: string): Message<Outcome> | null {
+  try {
+    return JSON.parse(line) as Message<Outcome>;
   } catch {
     return null;
   }

@@ -1,17 +1,23 @@
 // What passes between the run and a trial's process: a task on standard input, then lines of JSON
 // back on a descriptor of their own, so that an engine's prints cannot be taken for messages.
 
+import { rmSync, writeSync } from "node:fs";
 import type { OptionValue } from "../../engines/options.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { Workload } from "../../workloads/workload.ts";
+import type { DeviceProfile } from "../simulation/profile.ts";
+import type { PhaseTally } from "./trial/tally.ts";
 
 export const MESSAGE_DESCRIPTOR = 3;
 
 export interface TrialTask {
   workload: Workload;
-  /** An engine's name or a baseline's. */
+  /** A design's name or a baseline's. */
   design: string;
   options: Record<string, OptionValue>;
+  usesDisk: boolean;
+  /** Null for the real disk. */
+  simulation: Simulation | null;
   seed: number;
   /** The folder that the harness made for the run's stores, and this trial's within it. */
   storesDir: string;
@@ -19,9 +25,31 @@ export interface TrialTask {
   freeBytes: number;
 }
 
-export type TrialOutcome =
-  | { status: "ok"; phases: PhaseResult[] }
-  /** `isFinding` tells a wrong answer or damage from a trial that merely could not finish. */
-  | { status: "failed"; reason: string; isFinding: boolean };
+export interface Simulation {
+  profile: DeviceProfile;
+  pageCacheBytes: number;
+}
 
-export type TrialMessage = { activity: string } | { outcome: TrialOutcome };
+export interface Failure {
+  status: "failed";
+  reason: string;
+  /** Tells a wrong answer or damage from a trial that merely could not finish. */
+  isFinding: boolean;
+}
+
+export type TrialOutcome = { status: "ok"; phases: PhaseResult[] } | Failure;
+export type TallyOutcome = { status: "ok"; tallies: PhaseTally[] } | Failure;
+
+export type Message<Outcome> = { activity: string } | { outcome: Outcome };
+
+/** Written synchronously, because a trial may never return to the event loop. */
+export function sendToRun<Outcome>(storesDir: string, message: Message<Outcome>): void {
+  const line = Buffer.from(`${JSON.stringify(message)}\n`);
+  try {
+    for (let done = 0; done < line.length; ) done += writeSync(MESSAGE_DESCRIPTOR, line, done);
+  } catch {
+    // The run was killed, so nobody else is left to clear up, or to end our threads and children.
+    rmSync(storesDir, { recursive: true, force: true, maxRetries: 3 });
+    process.kill(-process.pid, "SIGKILL");
+  }
+}

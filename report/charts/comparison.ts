@@ -12,7 +12,7 @@ import {
   type Reading,
   read,
 } from "../measure.ts";
-import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { MARK_LABELS, sourceLabel } from "../verdicts/caveats.ts";
 import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, type Layer, MUTED } from "./figure.ts";
 import { linearScale, logScale, needsLog, pixels, position, type Scale } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
@@ -26,7 +26,11 @@ export interface Comparison {
   axisTitle: string;
   direction: string;
   /** A bar in each row, all of one unit. `tag` tells them apart, after the number. */
-  bars: { measure: Measure; tag: string }[];
+  bars: {
+    measure: Measure;
+    tag: string /** Only in the rows that have it. */;
+    isOptional?: boolean;
+  }[];
 }
 
 const LINE_HEIGHT = 15;
@@ -69,7 +73,11 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
   const x = position("value", scale, (value) => formatValue(measure, value), axisTitle);
 
   const hasIntervals = bars.some((bar) => bar.low !== null);
-  const subtitle = [sources.join(" and "), chart.direction, hasIntervals && "95% intervals"];
+  const subtitle = [
+    sourceLabel(measure.summary, sources),
+    chart.direction,
+    hasIntervals && "95% intervals",
+  ];
   const isCut = bars.some((bar) => bar.isCut);
   const caption = chart.caption + (isCut ? " An arrow marks what runs off the scale." : "");
   const heading = { title: chart.title, subtitle: subtitle.filter(Boolean).join(" · "), caption };
@@ -120,8 +128,9 @@ function layOut(
     names.push({ lines, color: engine.color, shape: engine.shape, y: y + LINE_HEIGHT / 2 });
     y += lines.length * LINE_HEIGHT;
 
-    for (const [index, { measure, tag }] of chart.bars.entries()) {
+    for (const [index, { measure, tag, isOptional }] of chart.bars.entries()) {
       const reading = read(measure, engine.id);
+      if (reading === null && isOptional) continue;
       const tagged = namesSources && reading ? `${tag} (${reading.source})`.trim() : tag;
       const tagLines = wrap(tagged, WIDEST_TAG, 10);
       bars.push({

@@ -5,7 +5,7 @@ import type { LatencyHistogram } from "../../results/histogram.ts";
 import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { marksOf } from "../verdicts/caveats.ts";
+import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
 import { type Figure, figure } from "./figure.ts";
 import { logScale, position } from "./scales.ts";
 import { PLOT_WIDTH, seriesLayers, seriesName, verticalAxis } from "./series.ts";
@@ -47,7 +47,7 @@ export function percentileFigure(
   const isSearch = summary.phase.load === "search";
   const heading = {
     title,
-    subtitle: `${source} · ${isSearch ? "not comparable" : "lower is better"} · all trials merged`,
+    subtitle: `${sourceLabel(summary, [source])} · ${isSearch ? "not comparable" : "lower is better"} · all trials merged`,
     caption: [
       WHAT_IS_TIMED[operation] ?? "",
       isSearch ? "Each engine ran at its own rate." : "",

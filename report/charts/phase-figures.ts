@@ -9,6 +9,7 @@ import { capitalized } from "../prose.ts";
 import { type Contest, contestsIn, leadingOperations } from "../verdicts/contest.ts";
 import { type Comparison, comparisonFigures, HIGHER, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
+import { ioMapFigure } from "./io-map.ts";
 import { percentileFigure } from "./percentiles.ts";
 import { timelineFigure } from "./timeline.ts";
 
@@ -42,6 +43,7 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
     ...rankings.slice(leading.length),
     ...others.map(percentiles),
     ...comparisonFigures(achieved, present),
+    ioMapFigure(summary, present),
   ].filter((figure) => figure !== null);
 }
 
@@ -92,11 +94,15 @@ export function ranking(contest: Contest): Comparison {
 function throughput(summary: PhaseSummary, operation: Operation): Comparison {
   const plain: Measure = { summary, operation, metric: "throughput" };
   const durable: Measure = { ...plain, metric: "throughput_durable" };
+  const piped: Measure = { ...plain, metric: "throughput_with_pipe" };
   const { load, rate } = summary.phase;
   const offered = rate === null ? "a fixed rate" : `${formatCount(rate)} records/s`;
   const caption = [
     load === "flat-out" ? "Flat out, deferred work included." : `The load was ${offered}.`,
     hasData(durable) ? "The durable rate also counts a final sync." : "",
+    hasData(piped)
+      ? "For a child program, the rate with the pipe is the one that the harness saw."
+      : "",
   ];
   return {
     title: titled(summary, operation, "throughput"),
@@ -106,6 +112,7 @@ function throughput(summary: PhaseSummary, operation: Operation): Comparison {
     bars: [
       { measure: plain, tag: "" },
       { measure: durable, tag: "durable" },
+      { measure: piped, tag: "with the pipe", isOptional: true },
     ],
   };
 }

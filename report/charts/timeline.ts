@@ -8,7 +8,7 @@ import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
-import { marksOf } from "../verdicts/caveats.ts";
+import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
 import { type Figure, figure, MUTED, type Panel } from "./figure.ts";
 import { commonIntervalMs, type Interval, regroup } from "./intervals.ts";
 import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
@@ -101,7 +101,7 @@ export function timelineFigure(
   const caption = "A line ends with its engine's last operation. In a gap, none completed.";
   const heading = {
     title,
-    subtitle: `${source} · each engine's trial of median length`,
+    subtitle: `${sourceLabel(summary, [source])} · each engine's trial of median length`,
     caption: [
       caption,
       ...(summary.phase.load === "search" ? ["Each engine ran at its own rate."] : []),

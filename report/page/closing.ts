@@ -32,7 +32,11 @@ export function repeatSection(run: Run): Html {
   const facts = {
     Machine: `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)} of memory`,
     System: `${kernel}, ${fileSystem}, Node ${node}`,
-    Device: [...new Set(run.trials.map(({ device }) => device))].join(", ") || "no data",
+    Device: [
+      ...new Set(
+        run.workloads.map(({ device }) => device.name + (device.simulation ? " (simulated)" : "")),
+      ),
+    ].join(", "),
     Seed: run.seed,
     Commit: run.commit ?? "not in a git repository",
     Started: `${run.startedAt}, with loglab ${run.loglabVersion}`,
@@ -53,13 +57,15 @@ operations, and every answer is checked.</li>
 <li>Values are geometric means over the trials, with 95% intervals. Two engines are compared by the
 ratios of the trials that they ran side by side. Percentiles come from merged histograms.</li>
 <li>Producers and consumers are logical clients on one thread: they take turns, and never run in
-parallel.</li>
+parallel. With several workers, each thread has clients, partitions and an engine of its own.</li>
 <li>An append's latency is its batch's, and a scan's is one fetch's. At a fixed rate, latency counts
 from when the work was due.</li>
 <li>Throughput includes deferred work such as compaction and checkpoints. The durable rate adds a
 final sync.</li>
 <li><b>Measured</b> values come from a clock or the kernel, or are counts that depended on a clock.
-<b>Counted</b> values are exact and repeatable.</li>
+<b>Counted</b> values are exact and repeatable. <b>Simulated</b> values come from a model of a device
+that times the engine's real I/O. They leave out the engine's CPU time, and a lead of under 10% names
+no winner.</li>
 </ul>
 </section>`;
 

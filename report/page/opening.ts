@@ -22,7 +22,9 @@ export function reportTitle({ workloads, engines }: Run): string {
 export function header(run: Run, engines: readonly StyledEngine[]): Html {
   const { cpu, cores, memoryBytes, fileSystem } = run.machine;
   const machine = `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)}, ${fileSystem}`;
-  const trials = `${counted(run.repeat, "trial")} ${run.status === "complete" ? "each" : "planned"}`;
+  const repeats = run.workloads.map(({ repeat }) => repeat);
+  const [fewest, most] = [Math.min(...repeats), Math.max(0, ...repeats)];
+  const trials = `${fewest < most ? `${fewest} to ` : ""}${counted(most, "trial")} ${run.status === "complete" ? "each" : "planned"}`;
   const key = engines.map(
     (engine) => html`<li>${engineName(engine)}${engine.isBaseline && " (baseline)"}</li>`,
   );

@@ -18,7 +18,13 @@ import { contestsIn, leadingOperations } from "../verdicts/contest.ts";
 import { engineName } from "./engine-name.ts";
 import { type Html, html } from "./html.ts";
 
-const KEY_METRICS: Metric[] = ["throughput", "throughput_durable", "latency_p50", "latency_p99"];
+const KEY_METRICS: Metric[] = [
+  "throughput",
+  "throughput_durable",
+  "throughput_with_pipe",
+  "latency_p50",
+  "latency_p99",
+];
 
 /** The numbers that rank the engines, and all the others folded away beneath them. */
 export function numberTables(phases: PhaseSummary[], engines: readonly StyledEngine[]): Html {

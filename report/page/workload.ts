@@ -20,11 +20,13 @@ export async function workloadSection(
   const hasResults = phases.some((summary) => summary.engines.length > 0);
   const lines = (texts: string[]) => texts.map((text) => html`<li>${text}</li>`);
   const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
+  const { name: device, simulation } = workload.device;
+  const simulated = simulation?.summary.map((line) => `Simulated ${device}: ${line}`) ?? [];
   const nothing = html`<p class="none">No data: no trial of this workload finished.</p>`;
   return html`<section id="workload-${number}">
 <h2><span>Workload</span> ${workload.name}</h2>
 <p>${workload.description}</p>
-<ul class="understood">${lines(workload.summary)}${lines(scaled)}</ul>
+<ul class="understood">${lines(workload.summary)}${lines(scaled)}${lines(simulated)}</ul>
 ${hasResults ? await results(phases, engines) : nothing}
 </section>`;
 }

@@ -2,7 +2,7 @@
 
 import { engineLabel, formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
-import type { PhaseMark, Run, RunWorkload, Trial } from "../../results/run.ts";
+import type { PhaseMark, Run, RunWorkload, Source, Trial } from "../../results/run.ts";
 import { capitalized, counted, list } from "../prose.ts";
 
 const LONGEST_REASON = 160;
@@ -15,22 +15,41 @@ export const MARK_LABELS: Record<PhaseMark, string> = {
   "disk-budget": "out of disk budget",
   "records-skipped": "skipped records",
   "cold-unconfirmed": "cold cache unconfirmed",
+  "little-io": "almost no I/O",
 };
 
 export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[]): string[] {
   const trials = run.trials.filter((trial) => trial.workload === workload.name);
   return [
+    ...simulationNote(workload),
     ...unfinished(run, workload, trials),
     ...failures(run, trials),
     ...phases.flatMap((summary) => shortfalls(run, summary)),
   ];
 }
 
+/** Stands wherever simulated numbers do. Empty for the real disk. */
+export function simulationNote({ device }: RunWorkload): string[] {
+  if (device.simulation === null) return [];
+  return [
+    `Simulated on ${device.name}: times are those of I/O, and leave out the engine's CPU time.`,
+  ];
+}
+
+/** Where a chart's numbers come from, for its subtitle. */
+export function sourceLabel({ workload }: PhaseSummary, sources: readonly Source[]): string {
+  const simulated = `simulated ${workload.device.name}, without the engine's CPU time`;
+  return sources.map((source) => (source === "simulated" ? simulated : source)).join(" and ");
+}
+
 /** The equal terms that an engine does not keep, as sentences to set beside its numbers. */
 export function termsOf(engines: Run["engines"]): string[] {
   return engines
     .filter(({ terms }) => terms.length > 0)
-    .map(({ id, terms }) => `Terms of ${id}: ${terms.map(withoutFullStop).join("; ")}.`);
+    .map(
+      ({ id, version, terms }) =>
+        `Terms of ${id}${version ? ` (${version})` : ""}: ${terms.map(withoutFullStop).join("; ")}.`,
+    );
 }
 
 /** The marks that engines got in a phase, as sentences for a caption. */
@@ -43,7 +62,7 @@ export function marksOf(summary: PhaseSummary, engines: Run["engines"]): string[
 
 function unfinished(run: Run, workload: RunWorkload, trials: Trial[]): string[] {
   const finished = trials.filter((trial) => trial.status === "ok").length;
-  const planned = counted(run.repeat * Object.keys(workload.engineOptions).length, "trial");
+  const planned = counted(workload.repeat * Object.keys(workload.engineOptions).length, "trial");
   if (run.status === "complete") return finished === 0 ? ["No trial finished."] : [];
   const ending = run.status === "interrupted" ? "was interrupted" : "did not reach its end";
   return [`The run ${ending}: ${finished} of ${planned} finished.`];

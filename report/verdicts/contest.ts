@@ -30,6 +30,9 @@ export interface Verdict {
   winner: RunEngine | null;
 }
 
+/** A simulation has no noise, but a smaller lead says more about the model than about the engines. */
+const LEAST_SIMULATED_LEAD = 1.1;
+
 /** An engine that fell behind has a latency, or a drain time, that the deadline chose. */
 const DISQUALIFYING: Partial<Record<Contest["kind"], PhaseMark[]>> = {
   latency: ["saturated", "records-skipped"],
@@ -68,7 +71,10 @@ export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict 
     return { ...other, lead: summary.ratio(above.engine.id, below.engine.id, operation, metric) };
   });
   // The pairs may favour the rival although the totals do not, so the direction is checked too.
-  const unbeaten = rivals.filter(({ lead }) => !(lead && excludesOne(lead) && lead.value > 1));
+  const leastLead = summary.isSimulated ? LEAST_SIMULATED_LEAD : 1;
+  const unbeaten = rivals.filter(
+    ({ lead }) => !(lead && excludesOne(lead) && lead.value > leastLead),
+  );
   const winner = rivals.length > 0 && unbeaten.length === 0 ? leader.engine : null;
   return { leader, rivals, unbeaten, winner };
 }

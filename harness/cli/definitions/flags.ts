@@ -16,7 +16,11 @@ export const trialFlags = {
   duration: { ...text, describe: "Fit each trial into this time, such as 5s" },
   repeat: { ...text, describe: "Trials for each engine: 5, or 1 on a simulated device" },
   seed: { ...text, default: "1", describe: "Decides every record and lookup" },
-  device: { ...text, default: "real", describe: "real, hdd, sata-ssd, nvme, cloud or a file" },
+  device: {
+    ...text,
+    array: true,
+    describe: "real (the default), hdd, sata-ssd, nvme, cloud or a file",
+  },
   cache: { ...text, describe: "The page cache of a simulated device, such as 16MiB" },
   "data-dir": { ...text, describe: "The disk under test; by default the run folder's" },
   out: { ...text, describe: "The run folder; by default a new one under results/runs" },

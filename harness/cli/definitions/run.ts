@@ -1,4 +1,4 @@
-import { defineCommand, trialFlags } from "./flags.ts";
+import { defineCommand, text, trialFlags } from "./flags.ts";
 
 export const run = defineCommand({
   usage: "run [workload..]",
@@ -10,10 +10,20 @@ export const run = defineCommand({
         array: true,
         describe: "A preset, a YAML or JSON file, or an OpenMessaging Benchmark file",
       })
-      .options({ ...trialFlags, repeat: { ...trialFlags.repeat, default: "5" } })
+      .options({
+        ...trialFlags,
+        replay: {
+          ...text,
+          array: true,
+          describe: "A Kafka partition, whose traffic becomes a workload",
+        },
+      })
       .example("$0 run", "The tour of all four engines")
       .example("$0 run append --set batch=1 --set records=200k", "Without batching")
       .example("$0 run lookup --engine btree,btree:cacheBytes=4MiB", "One engine, two ways")
-      .example("$0 run my-workload.yaml --duration 5s", "A long workload, shortened"),
+      .example("$0 run my-workload.yaml --duration 5s", "A long workload, shortened")
+      .example("$0 run append --device real,hdd", "This disk, and a simulated hard disk")
+      .example("$0 run --engine lsm,rocksdb,./my-engine.ts", "Beside a real database and your own")
+      .example("$0 run --replay /var/lib/kafka/events-0", "Your own traffic"),
   run: async (flags) => (await import("../run-command.ts")).runCommand(flags),
 });

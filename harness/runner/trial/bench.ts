@@ -1,36 +1,26 @@
 import type { Engine, EngineEvent, EngineStatistics } from "../../../engines/contract.ts";
-import { CountingDisk, type DiskCounts } from "../../../engines/disk/counting-disk.ts";
-import type { Disk } from "../../../engines/disk/disk.ts";
+import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
 import type { Phase } from "../../../workloads/workload.ts";
 import { checkEveryByte, checkOffsets, checkRun } from "../load/answers.ts";
-import type { Clock } from "../load/clock.ts";
 import { makeSampleArray, Recorder } from "../load/recorder.ts";
 import { type LoadOutcome, runLoad } from "../load/run-load.ts";
 import type { TrackedLog } from "../load/tracked-log.ts";
 import type { Contender, Site } from "./contender.ts";
-import { deviceBytesRead, removeStore } from "./kernel.ts";
+import { DISK_GAUGE, type Gauge, type Totals } from "./gauges.ts";
+import { removeStore } from "./kernel.ts";
+import { type Device, REAL_DEVICE, type Surroundings } from "./surroundings.ts";
 
 const samples = makeSampleArray();
 
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
 
-/** What a trial needs from the process around it. */
-export interface Surroundings {
-  clock: Clock;
-  disk: Disk;
-  hasRoom: (records: number, bytes: number) => boolean;
-  heartbeat: () => void;
-}
-
 /** Running totals, whose differences are a phase's figures. */
-export interface Meters {
-  disk: DiskCounts;
+export interface Meters extends Totals {
   events: Partial<Record<EngineEvent, number>>;
   appendedBytes: number;
   readBytes: number;
   liveBytes: number;
-  cpuMs: number;
-  deviceBytesRead: number | null;
+  spunMs: number;
 }
 
 /** One engine on one store, with the meters attached to it. */
@@ -38,10 +28,12 @@ export class Bench {
   readonly contender: Contender;
   readonly log: TrackedLog;
   readonly dir: string;
+  readonly device: Device;
+  readonly gauge: Gauge;
   /** False once a clock has had a say in what was done: counts then differ from run to run. */
   isRepeatable = true;
   /** The largest resident set seen since the last recorder began. */
-  peakMemoryBytes = 0;
+  peakMemoryBytes: number | null = null;
   readonly #isRehearsal: boolean;
   readonly #surroundings: Surroundings;
   readonly #disk: CountingDisk;
@@ -59,6 +51,8 @@ export class Bench {
     this.contender = contender;
     this.log = log;
     this.dir = store.dir;
+    this.device = surroundings.device ?? REAL_DEVICE;
+    this.gauge = surroundings.gauge ?? DISK_GAUGE;
     this.#isRehearsal = store.isRehearsal;
     this.#surroundings = surroundings;
     this.#disk = new CountingDisk(surroundings.disk);
@@ -110,7 +104,7 @@ export class Bench {
 
   newRecorder(): Recorder {
     this.#recorder = new Recorder(this.#surroundings.clock, samples);
-    this.peakMemoryBytes = 0;
+    this.peakMemoryBytes = null;
     return this.#recorder;
   }
 
@@ -132,20 +126,25 @@ export class Bench {
   }
 
   readonly heartbeat = (): void => {
-    this.peakMemoryBytes = Math.max(this.peakMemoryBytes, process.memoryUsage.rss());
+    const residentBytes = this.gauge.residentBytes();
+    if (residentBytes !== null)
+      this.peakMemoryBytes = Math.max(this.peakMemoryBytes ?? 0, residentBytes);
     this.#surroundings.heartbeat();
   };
 
+  /** Keeps worker threads in step, so that none is timed while another prepares or checks. */
+  meetOthers(): void {
+    this.#surroundings.meet?.();
+  }
+
   readMeters(): Meters {
-    const { user, system } = process.cpuUsage();
     return {
-      disk: { ...this.#disk.counts },
+      ...this.gauge.totals(this.#disk.counts),
       events: { ...this.#events },
       appendedBytes: this.log.appendedBytes,
       readBytes: this.log.readBytes,
       liveBytes: this.log.liveBytes,
-      cpuMs: (user + system) / 1000 - this.#surroundings.clock.spunMs,
-      deviceBytesRead: deviceBytesRead(),
+      spunMs: this.#surroundings.clock.spunMs,
     };
   }
 
@@ -153,7 +152,7 @@ export class Bench {
   async statistics(): Promise<EngineStatistics | undefined> {
     const { bytesRead, reads, opens } = this.#disk.counts;
     this.#isInspecting = true;
-    const statistics = await this.engine.statistics?.();
+    const statistics = await this.device.unseen(async () => this.engine.statistics?.());
     this.#isInspecting = false;
     Object.assign(this.#disk.counts, { bytesRead, reads, opens });
     return statistics;
@@ -161,7 +160,10 @@ export class Bench {
 
   /** The untimed pass: reads all that the store should hold, and compares every byte. */
   async checkEverything(): Promise<void> {
-    if (this.contender.isBaseline) return;
+    if (!this.contender.isBaseline) await this.device.unseen(() => this.#readEverything());
+  }
+
+  async #readEverything(): Promise<void> {
     const { source, partitions } = this.log;
     for (const partition of partitions) {
       for (let offset = partition.startOffset; offset < partition.endOffset; ) {

@@ -3,17 +3,33 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { nativeCalls } from "../../../engines/disk/native.ts";
+import { systemCode } from "../../../engines/errors.ts";
 
 const PROBE_BYTES = 4096;
 
-/** Bytes that this process has had fetched from a device. Null where the kernel does not say. */
-export function deviceBytesRead(): number | null {
+/** A process's running totals. Null where the kernel does not say. */
+export function kernelCounts(pid: number | "self") {
+  let text: string;
   try {
-    const match = /^read_bytes: (\d+)/m.exec(fs.readFileSync("/proc/self/io", "utf8"));
-    return match === null ? null : Number(match[1]);
+    text = ["io", "status"].map((name) => fs.readFileSync(`/proc/${pid}/${name}`, "utf8")).join("");
   } catch {
     return null;
   }
+  const field = (name: string) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(text)?.[1]);
+  return {
+    /** Through calls such as `read` and `write`, on files and pipes alike. */
+    bytesRead: field("rchar"),
+    bytesWritten: field("wchar"),
+    deviceBytesRead: field("read_bytes"),
+    /** Whole pages, counted as they become dirty. */
+    deviceBytesWritten: field("write_bytes"),
+    residentBytes: field("VmRSS") * 1024,
+  };
+}
+
+/** Bytes that this process has had fetched from a device. Null where the kernel does not say. */
+export function deviceBytesRead(): number | null {
+  return kernelCounts("self")?.deviceBytesRead ?? null;
 }
 
 export function sizeOnDisk(dir: string): number {
@@ -64,12 +80,23 @@ function filesIn(dir: string): { path: string; sizeBytes: number }[] {
   if (!fs.existsSync(dir)) return [];
   return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
     const path = join(dir, entry.name);
-    return entry.isDirectory() ? filesIn(path) : { path, sizeBytes: fs.statSync(path).size };
+    if (entry.isDirectory()) return filesIn(path);
+    // A peer's own threads may delete a file at any moment.
+    const sizeBytes = entry.isFile()
+      ? fs.statSync(path, { throwIfNoEntry: false })?.size
+      : undefined;
+    return sizeBytes === undefined ? [] : { path, sizeBytes };
   });
 }
 
 function withFile(path: string, use: (descriptor: number) => void): void {
-  const descriptor = fs.openSync(path, "r");
+  let descriptor: number;
+  try {
+    descriptor = fs.openSync(path, "r");
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return;
+    throw error;
+  }
   try {
     use(descriptor);
   } finally {

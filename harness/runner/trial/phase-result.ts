@@ -1,158 +1,113 @@
-// Turns what was recorded and counted in a phase into its measurements.
+// Turns a phase's tally into its measurements: rates, percentiles and ratios.
 
-import type { EngineEvent, EngineStatistics } from "../../../engines/contract.ts";
-import type { DiskCounts } from "../../../engines/disk/counting-disk.ts";
-import type { Metric, Operation } from "../../../results/metrics.ts";
+import { LatencyHistogram } from "../../../results/histogram.ts";
+import type { Operation } from "../../../results/metrics.ts";
 import type { Measurement, PhaseResult, Source } from "../../../results/run.ts";
-import type { OperationTotals, Recorder } from "../load/recorder.ts";
-import type { LoadOutcome } from "../load/run-load.ts";
-import type { Bench, Meters } from "./bench.ts";
-import { sizeOnDisk } from "./kernel.ts";
+import type { Figures } from "./gauges.ts";
+import { OPERATION_MS } from "./operation-cost.ts";
+import { entriesOf, type OperationTally, type PhaseTally } from "./tally.ts";
 
-const DISK_METRICS: Record<keyof DiskCounts, Metric> = {
-  bytesWritten: "bytes_written",
-  bytesRead: "bytes_read",
-  writes: "write_calls",
-  reads: "read_calls",
-  syncs: "sync_calls",
-  opens: "open_calls",
-  filesCreated: "files_created",
-  filesRemoved: "files_removed",
-};
-
-const EVENT_METRICS: Record<EngineEvent, Metric> = {
-  roll: "rolls",
-  deletion: "deletions",
-  split: "splits",
-  eviction: "evictions",
-  checkpoint: "checkpoints",
-  flush: "flushes",
-  compaction: "compactions",
-  move: "moves",
-};
-
-/** A figure that does not exist is left out, and never written as 0 or NaN. */
-type Figures = Partial<Record<Metric, number | null | undefined>>;
-
-export interface FinishedPhase {
-  name: string;
-  recorder: Recorder;
-  outcome: LoadOutcome;
-  /** The sync after the last write; null if nothing was written. */
-  finalSyncMs: number | null;
-  before: Meters;
-  statistics: EngineStatistics | undefined;
-}
-
-/** Call it as soon as the phase ends: the meters are still running. */
-export function phaseResult(bench: Bench, finished: FinishedPhase): PhaseResult {
-  const { name, recorder, outcome, before, statistics } = finished;
-  const after = bench.readMeters();
-  const timed = timedFigures(finished, after);
-  bench.heartbeat();
-  const peakMemory = bench.contender.isBaseline ? null : bench.peakMemoryBytes;
-  recorder.digest();
-  const timeline = recorder.timeline.build(outcome.elapsedMs);
-  const countSource = bench.isRepeatable ? "counted" : "measured";
-  const totals = [...recorder.totals];
+export function phaseResult(tally: PhaseTally): PhaseResult {
+  const { name, timeSource, times, operations, counted, timeline, io, details } = tally;
+  // A count that a clock had a say in is only as good as that clock.
+  const countSource = tally.isRepeatable ? "counted" : timeSource;
+  const observed = withMappedWrites(tally);
+  const spaceAmplification = Number(counted.disk_bytes) / Number(counted.live_bytes);
   return {
     name,
-    elapsedMs: outcome.elapsedMs,
-    marks: outcome.marks,
+    elapsedMs: times.elapsedMs,
+    marks: [...tally.marks, ...(hasLittleIo(tally) ? (["little-io"] as const) : [])],
     measurements: [
-      ...totals.flatMap(([operation, ofOperation]) => [
-        ...rows(operation, "measured", operationFigures(operation, ofOperation, finished)),
-        ...rows(operation, countSource, {
-          operations: ofOperation.operations,
-          operations_missed: ofOperation.missed || null,
+      ...operations.flatMap((each) => [
+        ...rows(each.operation, timeSource, operationFigures(each, tally)),
+        ...rows(each.operation, countSource, {
+          operations: each.operations,
+          operations_missed: each.missed || null,
         }),
       ]),
-      ...rows(null, "measured", { ...timed, peak_memory: peakMemory }),
+      ...rows(null, timeSource, {
+        ...observed,
+        ...timeFigures(tally),
+        ...amplifications(observed, tally),
+      }),
       ...rows(null, countSource, {
-        ...workFigures(before, after),
-        ...storeFigures(bench, statistics),
-        live_bytes_before: before.liveBytes,
-        consumer_lag: outcome.cast?.consumers?.maxLag,
-        records_skipped: outcome.cast?.consumers?.skippedRecords || null,
+        ...counted,
+        ...amplifications(counted, tally),
+        space_amplification: spaceAmplification,
       }),
     ],
-    latencies: totals.map(([operation, { latency, service }]) => ({
+    latencies: operations.map(({ operation, latency, service }) => ({
       operation,
-      latency: latency.store(),
-      service: service.count === 0 ? null : service.store(),
+      latency,
+      service,
     })),
     timeline,
-    details: { ...statistics?.details },
+    io,
+    details,
   };
 }
 
-function operationFigures(
-  operation: Operation,
-  { completed, latency, service }: OperationTotals,
-  { outcome, finalSyncMs }: FinishedPhase,
-): Figures {
+function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
+  const { operation, completed } = each;
+  const { elapsedMs, finalSyncMs } = tally.times;
+  const pipeMs = tally.observed.pipe_time ?? Number.NaN;
+  const latency = LatencyHistogram.merge([each.latency]);
+  const service = each.service && LatencyHistogram.merge([each.service]);
   const hasRate = operation !== "open" && operation !== "end-to-end";
   const writes = operation === "append" || operation === "retention";
   const rateOver = (timeMs: number) => (completed * 1000) / timeMs;
   return {
-    throughput: hasRate ? rateOver(outcome.elapsedMs) : null,
-    throughput_durable: writes ? rateOver(outcome.elapsedMs + (finalSyncMs ?? 0)) : null,
-    duration: operation === "open" ? outcome.elapsedMs : null,
+    throughput: hasRate ? rateOver(elapsedMs) : null,
+    throughput_durable: writes ? rateOver(elapsedMs + (finalSyncMs ?? 0)) : null,
+    throughput_with_pipe: hasRate ? rateOver(elapsedMs + pipeMs) : null,
+    sustainable_rate: operation === "append" ? tally.sustainableRate : null,
+    duration: operation === "open" ? elapsedMs : null,
     latency_p50: latency.percentileMicroseconds(50),
     latency_p99: latency.percentileMicroseconds(99),
     latency_p999: latency.resolves(99.9) ? latency.percentileMicroseconds(99.9) : null,
     latency_max: latency.maxMicroseconds,
-    service_p50: service.count === 0 ? null : service.percentileMicroseconds(50),
-    service_p99: service.count === 0 ? null : service.percentileMicroseconds(99),
+    service_p50: service?.percentileMicroseconds(50),
+    service_p99: service?.percentileMicroseconds(99),
   };
 }
 
-function timedFigures(finished: FinishedPhase, after: Meters): Figures {
-  const { recorder, outcome, finalSyncMs, before } = finished;
-  const busyMs = outcome.elapsedMs - recorder.waitedMs;
+function timeFigures({ timeSource, times, work, observed }: PhaseTally): Figures {
   return {
-    duration: outcome.elapsedMs,
-    deferred_time: finalSyncMs === null ? null : outcome.deferredMs,
-    final_sync_time: finalSyncMs,
-    cpu_time: Math.max(0, after.cpuMs - before.cpuMs - recorder.pausedMs),
-    harness_share: Math.max(0, 1 - recorder.engineMs / busyMs),
-    device_bytes_read:
-      after.deviceBytesRead === null ? null : after.deviceBytesRead - (before.deviceBytesRead ?? 0),
+    duration: times.elapsedMs,
+    deferred_time: times.finalSyncMs === null ? null : times.deferredMs,
+    final_sync_time: times.finalSyncMs,
+    cpu_time: Math.max(0, (observed.cpu_time ?? Number.NaN) - work.idleCpuMs),
+    harness_share: timeSource === "simulated" ? null : Math.max(0, 1 - work.engineMs / work.busyMs),
   };
 }
 
-function workFigures(before: Meters, after: Meters): Figures {
-  const figures: Figures = {};
-  for (const [count, metric] of Object.entries(DISK_METRICS) as [keyof DiskCounts, Metric][]) {
-    figures[metric] = after.disk[count] - before.disk[count];
-  }
-  for (const [event, count] of Object.entries(after.events) as [EngineEvent, number][]) {
-    figures[EVENT_METRICS[event]] = count - (before.events[event] ?? 0);
-  }
-  figures.write_amplification =
-    figures.bytes_written! / (after.appendedBytes - before.appendedBytes);
-  figures.read_amplification = figures.bytes_read! / (after.readBytes - before.readBytes);
-  return figures;
-}
-
-function storeFigures(bench: Bench, statistics: EngineStatistics | undefined): Figures {
-  const diskBytes = sizeOnDisk(bench.dir);
+function amplifications(figures: Figures, { work }: PhaseTally): Figures {
   return {
-    live_bytes: bench.log.liveBytes,
-    disk_bytes: diskBytes,
-    space_amplification: diskBytes / bench.log.liveBytes,
-    index_bytes: statistics?.indexBytes,
-    engine_memory: statistics?.memoryBytes,
+    write_amplification: (figures.bytes_written ?? Number.NaN) / work.appendedBytes,
+    read_amplification: (figures.bytes_read ?? Number.NaN) / work.readBytes,
   };
+}
+
+/** The kernel's count of written bytes misses writes to mapped files. Its count of dirtied pages does not. */
+function withMappedWrites({ observed, work }: PhaseTally): Figures {
+  const { bytes_written: written, device_bytes_written: dirtied } = observed;
+  if (typeof written !== "number" || written >= work.appendedBytes / 2) return observed;
+  return { ...observed, bytes_written: Math.max(written, dirtied ?? 0) };
+}
+
+function hasLittleIo({ timeSource, operations, work }: PhaseTally): boolean {
+  if (timeSource !== "simulated") return false;
+  const calls = operations.filter(({ operation }) => operation !== "end-to-end");
+  return calls.reduce((sum, each) => sum + each.operations, 0) * OPERATION_MS > work.engineMs / 2;
 }
 
 function rows(operation: Operation | null, source: Source, figures: Figures): Measurement[] {
-  return (Object.entries(figures) as [Metric, number | null | undefined][]).flatMap(
-    ([metric, value]) =>
-      typeof value === "number" && Number.isFinite(value)
-        ? { operation, metric, value: source === "measured" ? rounded(value) : value, source }
-        : [],
-  );
+  return entriesOf(figures).map(([metric, value]) => ({
+    operation,
+    metric,
+    value: source === "counted" ? value : rounded(value),
+    source,
+  }));
 }
 
 /** A clock gives no more than a few true digits. */

@@ -1,56 +1,47 @@
-import { type PhaseResult, REOPEN_PHASE } from "../../../results/run.ts";
+import type { EngineStatistics } from "../../../engines/contract.ts";
+import { REOPEN_PHASE } from "../../../results/run.ts";
 import type { Phase } from "../../../workloads/workload.ts";
 import { checkRun } from "../load/answers.ts";
 import { searchRate } from "../load/rate-search.ts";
-import { OPERATION_CODES } from "../load/recorder.ts";
+import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
 import type { Bench } from "./bench.ts";
-import { evictFiles, warmFiles } from "./kernel.ts";
-import { phaseResult } from "./phase-result.ts";
+import { type PhaseTally, takeTally } from "./tally.ts";
 
 const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
 
 /** Sets the cache as the phase asks, runs it, and leaves no dirty pages for the next. */
-export async function runPhase(bench: Bench, phase: Phase, number: number): Promise<PhaseResult> {
+export async function runPhase(bench: Bench, phase: Phase, number: number): Promise<PhaseTally> {
   const isCacheAsAsked = await prepareCache(bench, phase.cache);
   const search = await searchIfAsked(bench, phase, number);
-  const recorder = bench.newRecorder();
-  const before = bench.readMeters();
+  const { recorder, before, endSample } = begin(bench);
   const outcome = await bench.run(search?.hold ?? phase, number, recorder);
   // Before the sync, which may write out and free what the engine was holding.
-  const statistics = await recorder.whilePaused(() => bench.statistics());
+  const statistics = await inspect(bench, recorder);
 
   let finalSyncMs: number | null = null;
   if (phase.produce !== null || phase.retention !== null) {
     const startedAt = recorder.now();
     await bench.engine.sync();
     finalSyncMs = recorder.now() - startedAt;
+    bench.meetOthers();
   }
   if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
-  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
-  const result = phaseResult(bench, finished);
-  if (search?.sustainableRate === null && !result.marks.includes("saturated")) {
-    result.marks.push("saturated");
-  } else if (search?.sustainableRate) {
-    const value = Math.round(search.sustainableRate * 100) / 100;
-    result.measurements.push({
-      operation: "append",
-      metric: "sustainable_rate",
-      value,
-      source: "measured",
-    });
+  if (search?.sustainableRate === null && !outcome.marks.includes("saturated")) {
+    outcome.marks.push("saturated");
   }
-  return result;
+  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
+  const tally = takeTally(bench, { ...finished, io: endSample() });
+  return { ...tally, sustainableRate: search?.sustainableRate || null };
 }
 
 /**
  * Times a clean reopening with warm files, up to the first record of every partition, so that an
  * engine gains nothing by putting off its loading.
  */
-export async function runReopen(bench: Bench): Promise<PhaseResult> {
+export async function runReopen(bench: Bench): Promise<PhaseTally> {
   await bench.close();
-  warmFiles(bench.dir, bench.heartbeat);
-  const recorder = bench.newRecorder();
-  const before = bench.readMeters();
+  bench.device.warm(bench.dir, bench.heartbeat);
+  const { recorder, before, endSample } = begin(bench);
   recorder.start();
   await bench.open();
   for (const partition of bench.log.partitions) {
@@ -63,27 +54,34 @@ export async function runReopen(bench: Bench): Promise<PhaseResult> {
   recorder.engineMs = elapsedMs;
   recorder.add(OPERATION_CODES.open, Number.NaN, 0, elapsedMs, 1);
   const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, cast: null };
+  const statistics = await inspect(bench, recorder);
+  const finished = { name: REOPEN_PHASE, recorder, outcome, finalSyncMs: null, before, statistics };
+  return takeTally(bench, { ...finished, io: endSample() });
+}
+
+function begin(bench: Bench) {
+  const recorder = bench.newRecorder();
+  bench.meetOthers();
+  return { recorder, before: bench.readMeters(), endSample: bench.device.sampleRequests() };
+}
+
+async function inspect(bench: Bench, recorder: Recorder): Promise<EngineStatistics | undefined> {
+  bench.meetOthers();
   const statistics = await recorder.whilePaused(() => bench.statistics());
-  return phaseResult(bench, {
-    name: REOPEN_PHASE,
-    recorder,
-    outcome,
-    finalSyncMs: null,
-    before,
-    statistics,
-  });
+  bench.meetOthers();
+  return statistics;
 }
 
 async function prepareCache(bench: Bench, cache: Phase["cache"]): Promise<boolean> {
   if (bench.contender.isBaseline || cache === "as-is") return true;
   if (cache === "warm") {
-    warmFiles(bench.dir, bench.heartbeat);
+    bench.device.warm(bench.dir, bench.heartbeat);
     return true;
   }
   // Reopening empties the engine's own caches. It may read the files, so they are evicted after it.
   await bench.close();
   await bench.open();
-  return evictFiles(bench.dir, bench.heartbeat);
+  return bench.device.evict(bench.dir, bench.heartbeat);
 }
 
 async function searchIfAsked(bench: Bench, phase: Phase, number: number) {

@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { type PhaseResult, REOPEN_PHASE } from "../../../results/run.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 import { TrackedLog } from "../load/tracked-log.ts";
-import { Bench, type Surroundings } from "./bench.ts";
+import { Bench } from "./bench.ts";
 import type { Contender } from "./contender.ts";
+import { phaseResult } from "./phase-result.ts";
 import { rehearse } from "./rehearsal.ts";
 import { runPhase, runReopen } from "./run-phase.ts";
+import type { Surroundings } from "./surroundings.ts";
+import type { PhaseTally } from "./tally.ts";
 
 export interface TrialSetup {
   workload: Workload;
@@ -20,18 +23,26 @@ export interface TrialSetup {
 
 /** One engine through one workload. Throws at the first failure or wrong answer. */
 export async function runTrial(setup: TrialSetup): Promise<PhaseResult[]> {
+  return (await tallyTrial(setup)).map(phaseResult);
+}
+
+/** The same, in a form that can still be added to other workers' results. */
+export async function tallyTrial(setup: TrialSetup): Promise<PhaseTally[]> {
   const { workload, contender, seed, dir, surroundings, announce } = setup;
   const log = new TrackedLog(workload, seed);
 
-  announce("warming up the JIT");
-  await rehearse(workload, (narrow) => {
-    const store = { dir: join(dir, "rehearsal"), isRehearsal: true };
-    return new Bench(contender, new TrackedLog(narrow, seed, log.source), store, surroundings);
-  });
+  // A virtual clock does not see the compiler.
+  if (surroundings.device?.source !== "simulated") {
+    announce("warming up the JIT");
+    await rehearse(workload, (narrow) => {
+      const store = { dir: join(dir, "rehearsal"), isRehearsal: true };
+      return new Bench(contender, new TrackedLog(narrow, seed, log.source), store, surroundings);
+    });
+  }
 
   const store = { dir: join(dir, "store"), isRehearsal: false };
   const bench = new Bench(contender, log, store, surroundings);
-  const results: PhaseResult[] = [];
+  const results: PhaseTally[] = [];
   await bench.withStore(async () => {
     for (const [number, phase] of workload.phases.entries()) {
       announce(phase.name);

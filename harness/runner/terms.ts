@@ -1,0 +1,74 @@
+// Whether an engine can run a workload on the same terms as the others, and where it does not.
+
+import { nativeCalls } from "../../engines/disk/native.ts";
+import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
+import { naiveLabels } from "../../engines/options.ts";
+import { formatBytes } from "../../results/format.ts";
+import type { RunEngine, RunWorkload } from "../../results/run.ts";
+import type { Phase, Workload } from "../../workloads/workload.ts";
+import { findDesign, findPeer } from "../designs/find-design.ts";
+import { BASELINES } from "./baselines.ts";
+import type { EngineChoice } from "./engine-choice.ts";
+import type { Probed } from "./probe.ts";
+
+type Options = RunWorkload["engineOptions"][string];
+
+/** Null if it can run. An engine is never run on easier terms. */
+export function whyUnsupported(
+  design: string,
+  options: Options,
+  workload: Workload,
+): string | null {
+  const canRead = BASELINES.find(({ name }) => name === design)?.canRead ?? true;
+  if (!canRead && !workload.phases.every(onlyAppends)) {
+    return `${design} only appends, and this workload also reads or deletes`;
+  }
+  if (options.mmap === true && nativeCalls() === null) return NO_MAPPING;
+  const syncsDuringWork = workload.phases.some(({ sync }) => sync.kind !== "never");
+  return findPeer(design)?.whyUnsupported({ syncsDuringWork }) ?? null;
+}
+
+export function onlyAppends({ consume, lookups, retention }: Phase): boolean {
+  return consume.length === 0 && lookups.length === 0 && retention === null;
+}
+
+/** Null if a device model can see all of its I/O. */
+export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probed): string | null {
+  if (usesDisk) return null;
+  if (failure !== null) return `it did not open (${failure})`;
+  const kind = findDesign(design)?.kind;
+  if (kind === "peer") return "its library makes its own system calls";
+  return kind === "exec"
+    ? "it is another process"
+    : "it writes files other than through options.disk";
+}
+
+export function describeEngine(
+  { id, design: name, options }: EngineChoice,
+  { usesDisk }: Probed,
+  workloads: readonly RunWorkload[],
+): RunEngine {
+  const design = findDesign(name);
+  const engine = {
+    id,
+    design: name,
+    version: findPeer(name)?.installedVersion() ?? null,
+    usesDisk,
+  };
+  if (design === null) return { ...engine, isBaseline: true, naive: [], terms: [] };
+  const optionSets = workloads
+    .map((workload) => workload.engineOptions[id])
+    .filter((resolved) => resolved !== undefined);
+  const naive = optionSets.flatMap((resolved) => naiveLabels(design.options ?? {}, resolved));
+  const sets = (option: string, value: unknown) =>
+    design.options !== null && optionSets.some((resolved) => resolved[option] === value);
+  const terms = [
+    ...design.terms,
+    typeof options.cacheBytes === "number" &&
+      `its own cache budget of ${formatBytes(options.cacheBytes)}`,
+    sets("granularity", "batch") && "one entry per batch, not per record",
+    sets("verifyChecksums", false) && "checksums are not checked on reads",
+    sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
+  ].filter((term) => term !== false);
+  return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}

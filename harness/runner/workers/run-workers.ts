@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { shareOf } from "../../../workloads/shares.ts";
+import type { PhaseTally } from "../trial/tally.ts";
+import type { TallyOutcome, TrialTask } from "../trial-task.ts";
+import { barrierMemory } from "./barrier.ts";
+import { mergeTallies } from "./merge-tallies.ts";
+
+const WORKER_PROGRAM = new URL("./worker-thread.js", import.meta.url);
+
+export interface WorkerTask {
+  task: TrialTask;
+  workers: number;
+  barrier: SharedArrayBuffer;
+}
+
+/** Gives each worker thread its share of the partitions, and an engine of its own. */
+export async function runWorkers(task: TrialTask): Promise<TallyOutcome> {
+  const { workers } = task.workload;
+  const barrier = barrierMemory();
+  const outcomes = Array.from({ length: workers }, async (_, worker) => {
+    const workerData: WorkerTask = { task: taskFor(task, worker), workers, barrier };
+    const [outcome] = (await once(new Worker(WORKER_PROGRAM, { workerData }), "message")) as [
+      TallyOutcome,
+    ];
+    return outcome;
+  });
+  // After a failure the others wait at the barrier for ever, so the first one ends the trial.
+  const failures = outcomes.map(async (pending) => {
+    const outcome = await pending;
+    return outcome.status === "ok" ? new Promise<never>(() => {}) : outcome;
+  });
+  const ended = await Promise.race([...failures, Promise.all(outcomes)]);
+  if (!Array.isArray(ended)) return ended;
+  const byWorker: PhaseTally[][] = [];
+  for (const outcome of ended) {
+    if (outcome.status !== "ok") return outcome;
+    byWorker.push(outcome.tallies);
+  }
+  const tallies = byWorker[0]!.map((_, phase) => mergeTallies(byWorker.map((own) => own[phase]!)));
+  return { status: "ok", tallies };
+}
+
+function taskFor(task: TrialTask, worker: number): TrialTask {
+  const dir = join(task.dir, `worker-${worker}`);
+  mkdirSync(dir);
+  return { ...task, dir, workload: shareOf(task.workload, worker), seed: task.seed + worker };
+}

@@ -1,0 +1,106 @@
+// Where on the disk each engine's requests went, and when: a line is sequential, a cloud is random.
+
+import { formatBytes, formatCount, formatMicroseconds } from "../../results/format.ts";
+import { type PhaseSummary, valueIn } from "../../results/phase-summary.ts";
+import type { IoSample, PhaseResult } from "../../results/run.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import { sourceLabel } from "../verdicts/caveats.ts";
+import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, MUTED, type Panel } from "./figure.ts";
+import { linearScale, position } from "./scales.ts";
+import { PLOT_WIDTH, verticalAxis } from "./series.ts";
+import { wrap } from "./text.ts";
+
+/** A gap counts for no more than this share of what was used, or a far journal would flatten the rest. */
+const WIDEST_GAP_SHARE = 0.1;
+const PANEL_HEIGHT = 84;
+
+interface Trace {
+  engine: StyledEngine;
+  result: PhaseResult;
+  io: IoSample;
+}
+
+/** Null on the real disk, and where nothing reached the device. */
+export function ioMapFigure(
+  summary: PhaseSummary,
+  engines: readonly StyledEngine[],
+): Figure | null {
+  const traces = engines.flatMap((engine): Trace[] => {
+    const result = summary.typicalResult(engine.id);
+    return result?.io?.requests ? [{ engine, result, io: result.io }] : [];
+  });
+  if (traces.length === 0) return null;
+  const isSampled = traces.some(({ io }) => io.atMs.length < io.requests);
+  const heading = {
+    title: `${summary.phase.name}: disk position against time`,
+    subtitle: `${sourceLabel(summary, ["simulated"])} · each engine on its own scales`,
+    caption: [
+      "Each mark is a request to the device, as tall as it is long: writes in the engine's colour, reads in grey.",
+      "A line is sequential and a cloud is random. Large unused stretches of the disk are shortened.",
+      isSampled ? "Where there are many requests, a random sample stands for them." : "",
+    ].join(" "),
+  };
+  return figure(
+    heading,
+    traces.map(({ engine }) => engine),
+    { vconcat: traces.map(panel), resolve: { scale: { x: "independent", y: "independent" } } },
+  );
+}
+
+function panel({ engine, result, io }: Trace): Panel {
+  const starts = withShortGaps(io);
+  const values = io.atMs.map((ms, index) => ({
+    ms,
+    from: starts[index]!,
+    to: starts[index]! + io.lengthBytes[index]!,
+    color: io.isWrite[index] ? engine.color : MUTED,
+  }));
+  const time = linearScale(Math.max(result.elapsedMs, ...io.atMs) * 1.01);
+  const place = linearScale(Math.max(...values.map(({ to }) => to)), 1024);
+  const seeks = valueIn(result, null, "seeks") ?? 0;
+  const counts = `${formatCount(io.requests)} requests, ${formatCount(seeks)} after a seek`;
+  return {
+    width: PLOT_WIDTH,
+    height: PANEL_HEIGHT,
+    title: {
+      text: wrap(`${engine.label}: ${counts}`, FIGURE_WIDTH, LABEL_SIZE),
+      frame: "bounds",
+      fontSize: LABEL_SIZE,
+      fontWeight: "normal",
+      color: INK,
+      offset: 4,
+    },
+    data: { values },
+    mark: { type: "rule", strokeWidth: 2.2, strokeCap: "round" },
+    encoding: {
+      x: position("ms", time, (ms) => formatMicroseconds(ms * 1000), null),
+      y: verticalAxis(position("from", place, formatBytes, null)),
+      y2: { field: "to" },
+      color: { field: "color", type: "nominal", scale: null },
+    },
+  };
+}
+
+/** Each request's position, from the lowest, once the few largest gaps have been closed up. */
+export function withShortGaps({ positionBytes, lengthBytes }: IoSample): number[] {
+  const order = positionBytes.map((_, index) => index);
+  order.sort((left, right) => positionBytes[left]! - positionBytes[right]!);
+  let reach = positionBytes[order[0]!]!;
+  const gaps = order.map((index) => {
+    const gapBytes = Math.max(0, positionBytes[index]! - reach);
+    reach = Math.max(reach, positionBytes[index]! + lengthBytes[index]!);
+    return gapBytes;
+  });
+  // The gaps within a cloud are many and alike, and so are taken for used space.
+  const usual = gaps
+    .toSorted((left, right) => left - right)
+    .slice(0, Math.floor(gaps.length * 0.95));
+  const usedBytes = [...usual, ...lengthBytes].reduce((total, bytes) => total + bytes, 0);
+  const starts: number[] = [];
+  let removedBytes = positionBytes[order[0]!]!;
+  for (const [rank, index] of order.entries()) {
+    removedBytes += Math.max(0, gaps[rank]! - Math.ceil(usedBytes * WIDEST_GAP_SHARE));
+    starts[index] = positionBytes[index]! - removedBytes;
+  }
+  return starts;
+}
