@@ -8,7 +8,7 @@ import {
   parseMilliseconds,
   parseShare,
 } from "../../workloads/quantities.ts";
-import { bytesText, shareText } from "../../workloads/quantity-text.ts";
+import { shareText } from "../../workloads/quantity-text.ts";
 import { type FigureName, PAGE_BYTES } from "./profile.ts";
 
 interface Quantity {
@@ -65,15 +65,20 @@ const timeOrNone: Quantity = {
 };
 
 /** A call that took no time would let a loop stand still on the virtual clock. */
-const time: Quantity = { ...timeOrNone, least: 0.00001 };
+const time: Quantity = { ...timeOrNone, least: 0.01 / 1000 };
 
-const size: Quantity = { parse: parseBytes, show: bytesText, least: 0, most: 2 ** 30 };
+const size: Quantity = {
+  parse: parseBytes,
+  show: (value) => `${value / 1024} KiB`,
+  least: 0,
+  most: 2 ** 30,
+};
 
 /** The cache must keep room for pages that are being read. */
 const share: Quantity = { parse: parseShare, show: shareText, least: 0, most: 0.9 };
 
 /** In the order of a profile's file. */
-export const QUANTITIES: Record<FigureName, Quantity> = {
+const QUANTITIES: Record<FigureName, Quantity> = {
   readBytesPerSecond: bandwidth,
   writeBytesPerSecond: bandwidth,
   readIops: iops,
@@ -91,7 +96,8 @@ export const QUANTITIES: Record<FigureName, Quantity> = {
   writeCopyBytesPerSecond: bandwidth,
   createMs: time,
   deleteMs: time,
-  deleteBytesPerSecond: bandwidth,
+  freeBytesPerSecond: bandwidth,
+  dropBytesPerSecond: bandwidth,
   readAheadBytes: size,
   backgroundDirtyShare: share,
   dirtyLimitShare: share,
@@ -111,4 +117,10 @@ export function parseFigure(name: FigureName, text: string): number {
 
 export function figureText(name: FigureName, value: number): string {
   return QUANTITIES[name].show(value);
+}
+
+/** The nearest figure that a file can hold, such that writing and reading it changes nothing. */
+export function clampFigure(name: FigureName, value: number): number {
+  const { least, most } = QUANTITIES[name];
+  return parseFigure(name, figureText(name, Math.min(Math.max(value, least), most)));
 }

@@ -102,7 +102,7 @@ export class FileSystem {
     this.#journal.noteChange(file);
   }
 
-  /** Also serves for deletion: freeing the cached pages is what takes time in a large file. */
+  /** Also serves for deletion. */
   resize(file: Inode, sizeBytes: number): void {
     const isShrinking = sizeBytes < file.sizeBytes;
     file.sizeBytes = sizeBytes;
@@ -110,9 +110,11 @@ export class FileSystem {
     const pages = pagesFor(sizeBytes);
     this.#writeBack.discardFrom(file, pages);
     const droppedBytes = this.#cache.dropFrom(file, pages) * PAGE_BYTES;
-    file.storedPages = Math.min(file.storedPages, pages);
+    const freedPages = Math.max(0, file.storedPages - pages);
+    file.storedPages -= freedPages;
     file.extents.shrinkTo(pages);
-    this.spend(msFor(droppedBytes, this.figures.deleteBytesPerSecond));
+    this.spend(msFor(droppedBytes, this.figures.dropBytesPerSecond));
+    this.spend(msFor(freedPages * PAGE_BYTES, this.figures.freeBytesPerSecond));
   }
 
   /** Null stands for a directory. */

@@ -6,8 +6,8 @@ import { InputError } from "../../workloads/input-error.ts";
 import { countText } from "../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
 import { FIGURE_NAMES, figureText } from "./figure-text.ts";
-import { type DeviceProfile, type FigureName, valuesOf } from "./profile.ts";
-import { PROFILE_NAMES, type ProfileFile, readProfileFile } from "./profile-file.ts";
+import { type DeviceProfile, type FigureName, type SomeFigures, valuesOf } from "./profile.ts";
+import { PROFILE_NAMES, readProfileFile } from "./profile-file.ts";
 
 const SPINDLE_FIGURES: FigureName[] = ["turnMs", "shortestSeekMs"];
 
@@ -41,7 +41,7 @@ export function listProfiles(): { name: string; description: string }[] {
 }
 
 /** The figures of the processor and the operating system, which a profile may leave out. */
-export function hostFigures(): ProfileFile["figures"] {
+export function hostFigures(): SomeFigures {
   return readProfileFile(builtInPath("host")).figures;
 }
 
@@ -59,7 +59,8 @@ export function describeProfile(profile: DeviceProfile): string[] {
     profile.description === "" ? profile.name : `${profile.name}: ${profile.description}`,
     `Reads: ${direction("read")}`,
     `Writes: ${direction("write")}`,
-    `A sync takes its writes and ${show("flushMs")}, and ${show("journalCommitMs")} more if the file grew.`,
+    `Syncs: the data, a journal commit of ${show("journalCommitMs")} if the file grew, ` +
+      `and a flush of ${show("flushMs")}.`,
     ...(measured === "" ? [] : [`Measured: ${measured}.`]),
     assumed === "" ? "No figure is assumed." : `Assumed: ${assumed}.`,
   ];

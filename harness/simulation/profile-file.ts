@@ -1,5 +1,6 @@
 // The file format of a profile. A file need not be whole: load-profile.ts fills in the rest.
 
+import { stringify } from "yaml";
 import { z } from "zod";
 import { type Entry, errorAt, findEntry, originOf } from "../../workloads/format/entry.ts";
 import { expand, validate, withShortForm } from "../../workloads/format/expand.ts";
@@ -8,10 +9,10 @@ import { parseFileText } from "../../workloads/format/parse-yaml.ts";
 import { decodeText, readLimited } from "../../workloads/format/read-file.ts";
 import { LIMITS } from "../../workloads/limits.ts";
 import { findName } from "../../workloads/suggest.ts";
-import { FIGURE_NAMES, parseFigure } from "./figure-text.ts";
-import { BASES, type Figure, type FigureName } from "./profile.ts";
+import { FIGURE_NAMES, figureText, parseFigure } from "./figure-text.ts";
+import { BASES, type DeviceProfile, type FigureName, type SomeFigures } from "./profile.ts";
 
-export const PROFILE_FORMAT_VERSION = 1;
+const PROFILE_FORMAT_VERSION = 1;
 
 /** In the order that lists show them. Each has a file in profiles/. */
 export const PROFILE_NAMES = ["hdd", "sata-ssd", "nvme", "cloud"] as const;
@@ -21,7 +22,7 @@ export interface ProfileFile {
   name: string | undefined;
   description: string | undefined;
   base: string | undefined;
-  figures: Partial<Record<FigureName, Figure>>;
+  figures: SomeFigures;
 }
 
 function figureSchema(figure: FigureName) {
@@ -51,7 +52,7 @@ export function readProfileFile(path: string): ProfileFile {
   checkVersion(written);
   const root = expand(schema, written);
   const values = validate(schema, root);
-  const figures: ProfileFile["figures"] = {};
+  const figures: SomeFigures = {};
   for (const figure of FIGURE_NAMES) {
     const given = values[figure];
     if (given === undefined) continue;
@@ -62,6 +63,19 @@ export function readProfileFile(path: string): ProfileFile {
     figures[figure] = { value: given.value, basis, note: given[basis] || "No source is given" };
   }
   return { root, name: values.name, description: values.description, base: values.base, figures };
+}
+
+export function profileText(profile: DeviceProfile, syntax: "yaml" | "json"): string {
+  const { name, description, figures } = profile;
+  const sections = FIGURE_NAMES.flatMap((key) => {
+    const figure = figures[key];
+    if (figure === undefined) return [];
+    return [[key, { value: figureText(key, figure.value), [figure.basis]: figure.note }] as const];
+  });
+  const heading = { formatVersion: PROFILE_FORMAT_VERSION, name, description };
+  const content = { ...heading, ...Object.fromEntries(sections) };
+  if (syntax === "json") return `${JSON.stringify(content, null, 2)}\n`;
+  return stringify(content, { lineWidth: 0 });
 }
 
 /** Comes first, because a newer format's keys would be reported as mistakes. */

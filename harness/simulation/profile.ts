@@ -24,7 +24,9 @@ export interface Figures {
   writeCopyBytesPerSecond: number;
   createMs: number;
   deleteMs: number;
-  deleteBytesPerSecond: number;
+  /** Deleting or truncating frees space on the device, and drops pages from the cache. */
+  freeBytesPerSecond: number;
+  dropBytesPerSecond: number;
   readAheadBytes: number;
   backgroundDirtyShare: number;
   dirtyLimitShare: number;
@@ -41,6 +43,8 @@ export interface Figure {
   /** The source, how it was measured, or why it is assumed. */
   note: string;
 }
+
+export type SomeFigures = Partial<Record<FigureName, Figure>>;
 
 /** Plain JSON, so that it can be sent to a trial and kept with its results. */
 export interface DeviceProfile {

@@ -11,15 +11,18 @@ readCopyBytesPerSecond:
   value: 4 GiB/s
   assumed: About what one thread reads from the page cache, which is well below a plain memory copy
 writeCopyBytesPerSecond:
-  value: 1 GiB/s
-  assumed: A quarter of the rate for reads, since an append also allocates its pages
+  value: 3 GiB/s
+  assumed: A little below the rate for reads, since an append also allocates its pages
 createMs:
   value: 30 µs
   assumed: About ten plain calls, for the inode, the name and their entries in the journal
 deleteMs:
   value: 30 µs
   assumed: As much as creating a file
-deleteBytesPerSecond:
+freeBytesPerSecond:
+  value: 800 GB/s
+  assumed: About 10 µs to free each extent of 8 MiB, on a file system that does not discard at once
+dropBytesPerSecond:
   value: 8 GiB/s
   assumed: About 0.5 µs to free each cached page
 readAheadBytes:

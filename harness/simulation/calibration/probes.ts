@@ -1,0 +1,212 @@
+// Times the primitives of a disk, one at a time. No engine takes part.
+//
+// A probe gives the mean of its calls, since a workload pays for the slow ones too. All probes run
+// in each of several rounds, so that a busy moment spoils one round and not one figure.
+
+import { join } from "node:path";
+import type { DiskFile } from "../../../engines/disk/disk.ts";
+import { Random } from "../../../workloads/random.ts";
+import { PAGE_BYTES } from "../profile.ts";
+import { scatteredPages, scatteredPosition } from "./scatter.ts";
+import type { Subject } from "./subject.ts";
+
+/** Not multiples of a page, as few of a program's calls are. */
+export const CALL_BYTES = [100, 1000, 10_000, 100_000, 1_000_000];
+const STREAM_CALL_BYTES = 2 ** 20;
+
+/** What one round found. A time is that of one call, or of one write with its sync. */
+export interface Timings {
+  /** One for each of `CALL_BYTES`. */
+  cachedReadMs: number[];
+  appendMs: number[];
+  streamReadBytesPerSecond: number;
+  randomReadMs: number;
+  queuedReadsPerSecond: number;
+  emptySyncMs: number;
+  overwriteSyncMs: number;
+  appendSyncMs: number;
+  /** One sync of many scattered dirty pages. */
+  scatteredPages: number;
+  scatteredSyncMs: number;
+  /** A large new file: its sync, and its deletion with and without its pages in the cache. */
+  largeBytes: number;
+  largeSyncMs: number;
+  warmDeleteMs: number;
+  coldDeleteMs: number;
+  createMs: number;
+  deleteMs: number;
+}
+
+export interface ProbeSizes {
+  rounds: number;
+  /** The file for random and sequential reads. */
+  fileBytes: number;
+  /** A probe stops after this long, so that a slow disk takes about as long as a fast one. */
+  probeMs: number;
+}
+
+export class Probes {
+  readonly path: string;
+  readonly #subject: Subject;
+  readonly #sizes: ProbeSizes;
+  readonly #largeBytes: number;
+  readonly #buffer = new Uint8Array(STREAM_CALL_BYTES);
+  readonly #random = new Random(1);
+  #turn = 0;
+
+  constructor(subject: Subject, sizes: ProbeSizes) {
+    this.path = join(subject.dir, "probed");
+    this.#subject = subject;
+    this.#sizes = sizes;
+    this.#largeBytes = sizes.fileBytes / 16;
+    // Some devices compress, or skip zeros.
+    this.#random.fill(this.#buffer);
+  }
+
+  async run(): Promise<Timings[]> {
+    const { disk } = this.#subject;
+    const { rounds, fileBytes } = this.#sizes;
+    const file = disk.open(this.path, "create");
+    try {
+      for (let start = 0; start < fileBytes; start += this.#largeBytes) {
+        await this.#subject.pause("writing a file to probe");
+        this.#fill(file, start, this.#largeBytes);
+        file.sync();
+      }
+      const timings: Timings[] = [];
+      for (let round = 1; round <= rounds; round++) {
+        const pause = () => this.#subject.pause(`probing, round ${round} of ${rounds}`);
+        timings.push(await this.#round(file, pause));
+      }
+      return timings;
+    } finally {
+      file.close();
+    }
+  }
+
+  async #round(file: DiskFile, pause: () => Promise<void>): Promise<Timings> {
+    const { fileBytes } = this.#sizes;
+    const cold = async <Result>(probe: () => Result): Promise<Awaited<Result>> => {
+      await pause();
+      this.#subject.evict(this.#subject.dir);
+      return await probe();
+    };
+    return {
+      ...(await cold(() => this.#cachedCalls())),
+      ...(await cold(() => this.#coldReads(file))),
+      queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, fileBytes)),
+      ...(await cold(() => this.#syncs(file))),
+      ...(await cold(() => this.#largeFiles())),
+      ...(await cold(() => this.#emptyFiles())),
+    };
+  }
+
+  #cachedCalls(): Pick<Timings, "cachedReadMs" | "appendMs"> {
+    const [cachedReadMs, appendMs]: [number[], number[]] = [[], []];
+    for (const bytes of CALL_BYTES) {
+      this.#withNewFile((file) => {
+        const calls = Math.min(10_000, Math.ceil(this.#largeBytes / bytes));
+        const append = (call: number) => file.write(this.#buffer, 0, bytes, call * bytes);
+        appendMs.push(this.#meanMs(calls, append));
+        const places = file.size() / bytes;
+        const read = () => file.read(this.#buffer, 0, bytes, this.#random.below(places) * bytes);
+        cachedReadMs.push(this.#meanMs(calls, read));
+      });
+    }
+    return { cachedReadMs, appendMs };
+  }
+
+  #coldReads(file: DiskFile): Pick<Timings, "randomReadMs" | "streamReadBytesPerSecond"> {
+    const { fileBytes } = this.#sizes;
+    const randomReadMs = this.#meanMs(scatteredPages(fileBytes), () =>
+      file.read(this.#buffer, 0, PAGE_BYTES, this.#nextPlace()),
+    );
+    this.#subject.evict(this.#subject.dir);
+    const streamMs = this.#meanMs(fileBytes / STREAM_CALL_BYTES, (call) =>
+      file.read(this.#buffer, 0, STREAM_CALL_BYTES, call * STREAM_CALL_BYTES),
+    );
+    return { randomReadMs, streamReadBytesPerSecond: (1000 * STREAM_CALL_BYTES) / streamMs };
+  }
+
+  #syncs(file: DiskFile) {
+    const writePage = (to: DiskFile, at: number) => to.write(this.#buffer, 0, PAGE_BYTES, at);
+    const emptySyncMs = this.#meanMs(1000, () => file.sync());
+    const overwriteSyncMs = this.#meanMs(1000, () => {
+      writePage(file, this.#nextPlace());
+      file.sync();
+    });
+    let appendSyncMs = 0;
+    this.#withNewFile((log) => {
+      appendSyncMs = this.#meanMs(1000, (call) => {
+        writePage(log, call * PAGE_BYTES);
+        log.sync();
+      });
+    });
+    // Enough to fill any queue, and so few that they neither touch nor take a slow disk long.
+    const affordablePages = Math.ceil((10 * this.#sizes.probeMs) / overwriteSyncMs);
+    const pages = Math.min(affordablePages, Math.ceil(scatteredPages(this.#sizes.fileBytes) / 16));
+    for (let page = 0; page < pages; page++) writePage(file, this.#nextPlace());
+    const scatteredSyncMs = this.#meanMs(1, () => file.sync());
+    return { emptySyncMs, overwriteSyncMs, appendSyncMs, scatteredPages: pages, scatteredSyncMs };
+  }
+
+  #largeFiles(): Pick<Timings, "largeBytes" | "largeSyncMs" | "warmDeleteMs" | "coldDeleteMs"> {
+    const largeBytes = this.#largeBytes;
+    let largeSyncMs = 0;
+    const store = (file: DiskFile): void => {
+      this.#fill(file, 0, largeBytes);
+      largeSyncMs += this.#meanMs(1, () => file.sync()) / 2;
+    };
+    const warmDeleteMs = this.#withNewFile(store);
+    const coldDeleteMs = this.#withNewFile((file) => {
+      store(file);
+      this.#subject.evict(this.#subject.dir);
+    });
+    return { largeBytes, largeSyncMs, warmDeleteMs, coldDeleteMs };
+  }
+
+  #emptyFiles(): Pick<Timings, "createMs" | "deleteMs"> {
+    const { disk, dir } = this.#subject;
+    let files = 0;
+    const createMs = this.#meanMs(200, () => disk.open(join(dir, `${files++}`), "create").close());
+    const startMs = this.#subject.now();
+    for (let name = 0; name < files; name++) disk.remove(join(dir, `${name}`));
+    return { createMs, deleteMs: (this.#subject.now() - startMs) / files };
+  }
+
+  /** Gives the time that deleting the file took. */
+  #withNewFile(use: (file: DiskFile) => void): number {
+    const { disk, dir } = this.#subject;
+    const path = join(dir, "new");
+    const file = disk.open(path, "create");
+    try {
+      use(file);
+    } finally {
+      file.close();
+    }
+    const deleteMs = this.#meanMs(1, () => disk.remove(path));
+    // Otherwise the next probe's first sync would pay for this one's deletion.
+    disk.syncDirectory(dir);
+    return deleteMs;
+  }
+
+  #fill(file: DiskFile, start: number, bytes: number): void {
+    for (let done = 0; done < bytes; ) {
+      done += file.write(this.#buffer, 0, Math.min(bytes - done, STREAM_CALL_BYTES), start + done);
+    }
+  }
+
+  #nextPlace(): number {
+    return scatteredPosition(this.#turn++, this.#sizes.fileBytes);
+  }
+
+  #meanMs(mostCalls: number, call: (index: number) => void): number {
+    const startMs = this.#subject.now();
+    let [calls, elapsedMs] = [0, 0];
+    while (calls < mostCalls && elapsedMs < this.#sizes.probeMs) {
+      call(calls++);
+      elapsedMs = this.#subject.now() - startMs;
+    }
+    return elapsedMs / calls;
+  }
+}
