@@ -23,7 +23,7 @@ import type { Store } from "../store/store.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { Deleter } from "./deleter.ts";
 import { Inserter } from "./inserter.ts";
-import { InvariantCheck } from "./invariants.ts";
+import { checkTree } from "./invariants.ts";
 import { openTree } from "./open-tree.ts";
 import { Reader } from "./reader.ts";
 import { Shrinker } from "./shrinker.ts";
@@ -136,7 +136,7 @@ export class BTree implements OrderedStore {
 
   checkInvariants(): void {
     this.#checkIntact();
-    new InvariantCheck(this.#tree).run();
+    checkTree(this.#tree);
   }
 
   #apply(batch: WriteBatch): void {

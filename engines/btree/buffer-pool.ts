@@ -134,8 +134,7 @@ export class BufferPool {
 
   #load(number: number, level: number, page: Page, verifies: boolean): Page {
     const file = this.#file;
-    if (!this.#space.isLive(number))
-      throw file.damage(number, "the tree holds a page that is free");
+    this.#space.checkLive(number);
     const at = file.findInWindow(number, 1);
     if (at >= 0) copyBytes(file.window, at, file.pageBytes, page.bytes, 0);
     else file.read(number, page.bytes);

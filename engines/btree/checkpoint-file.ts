@@ -5,7 +5,7 @@
 //   log file number (7) | log sequence number (7) | free extents, each: first page (4) | count (4)
 
 import { corrupt } from "../errors.ts";
-import type { LogPoint } from "../ordered/write-ahead-log.ts";
+import { isPossiblePoint, type LogPoint } from "../ordered/log-frames.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
@@ -79,8 +79,11 @@ export function readCheckpoint(folder: Folder): Checkpoint | null {
   return checkpoint;
 }
 
-function isPossible({ pageBytes, pageCount, freeExtents }: Checkpoint): boolean {
+function isPossible(checkpoint: Checkpoint): boolean {
+  const { pageBytes, pageCount, rootNumber, rootLevel, freeExtents, logPoint } = checkpoint;
   if (pageBytes < MIN_PAGE_BYTES || pageBytes > MAX_PAGE_BYTES) return false;
+  if (!Number.isInteger(Math.log2(pageBytes)) || !isPossiblePoint(logPoint)) return false;
+  if (pageCount === 0 ? rootLevel > 0 : rootNumber >= pageCount) return false;
   let end = 0;
   for (const { first, count } of freeExtents) {
     if (first < end) return false;

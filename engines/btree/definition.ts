@@ -3,6 +3,7 @@ import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
 import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
+import { btreeInspector } from "./inspector.ts";
 
 export const btreeEngine = defineEngine({
   name: "btree",
@@ -42,4 +43,5 @@ export const btreeEngine = defineEngine({
   },
   tinyOptions: { cacheBytes: 4096, pageBytes: 256, checkpointBytes: 4096 },
   open: (store, options) => new OrderedLog(store, new BTree(store, options), options),
+  inspector: btreeInspector,
 });

@@ -1,5 +1,5 @@
 import { corrupt } from "../errors.ts";
-import { FIRST_LOG_POINT, type LogPoint } from "../ordered/write-ahead-log.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../ordered/log-frames.ts";
 import type { Folder } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
 import type { StoreFile } from "../store/store-file.ts";
@@ -14,7 +14,7 @@ import { PageFile } from "./page-file.ts";
 import { PageSpace } from "./page-space.ts";
 import type { Tree } from "./tree.ts";
 
-const PAGES_FILE = "tree.pages";
+export const PAGES_FILE = "tree.pages";
 
 /** Beyond this, longer reads and writes gain little. */
 const MAX_RUN_BYTES = 256 * 1024;
@@ -28,23 +28,45 @@ export function openTree(
   newPageBytes: number,
 ): { tree: Tree; logPoint: LogPoint } {
   const { folder, emit } = store;
-  const checkpoint = readCheckpoint(folder) ?? writeFirstCheckpoint(folder, newPageBytes);
-  const { pageBytes, rootLevel, logPoint } = checkpoint;
+  const checkpoint = lastCheckpoint(folder) ?? writeFirstCheckpoint(folder, newPageBytes);
+  const pages = openPages(folder, checkpoint);
+  const tree = treeOf(checkpoint, pages, cacheBytes, { emit, fail: (error) => store.fail(error) });
+  return { tree, logPoint: checkpoint.logPoint };
+}
+
+/** Touches no file. */
+export function treeOf(
+  checkpoint: Checkpoint,
+  pages: StoreFile,
+  cacheBytes: number,
+  { emit, fail }: { emit: Tree["emit"]; fail: (error: unknown) => unknown },
+): Tree {
+  const { pageBytes, rootLevel } = checkpoint;
   const runBytes = Math.min(MAX_RUN_BYTES, cacheBytes * RUN_SHARE);
   const runPages = Math.max(1, Math.floor(runBytes / pageBytes));
   const poolPages = Math.max(1, Math.floor(cacheBytes / pageBytes) - 2 * runPages);
-  const file = new PageFile(store, openPages(folder, checkpoint), pageBytes, runPages);
+  const file = new PageFile(pages, pageBytes, runPages, fail);
   const space = new PageSpace(file, checkpoint);
   const pool = new BufferPool(file, space, poolPages, emit);
   const rootNumber = checkpoint.pageCount === 0 ? pool.create(0).number : checkpoint.rootNumber;
-  return { tree: { file, space, pool, emit, rootNumber, rootLevel }, logPoint };
+  return { file, space, pool, emit, rootNumber, rootLevel };
 }
 
-/** It is durable before any other file is made, so if there are others, it was lost. */
+/** Null for a new store. The first is durable before any other file is made, so it cannot be missing. */
+export function lastCheckpoint(folder: Folder): Checkpoint | null {
+  const checkpoint = readCheckpoint(folder);
+  if (checkpoint !== null) return checkpoint;
+  if (!folder.list().some((name) => name === PAGES_FILE || name.endsWith(".wal"))) return null;
+  throw corrupt(folder.pathOf(CHECKPOINT_FILE), 0, "the file is missing");
+}
+
+export function checkLength(pages: StoreFile, { pageCount, pageBytes }: Checkpoint): void {
+  const sizeBytes = pages.size();
+  if (sizeBytes < pageCount * pageBytes)
+    throw corrupt(pages.path, sizeBytes, "the file ends early");
+}
+
 function writeFirstCheckpoint(folder: Folder, pageBytes: number): Checkpoint {
-  if (folder.list().some((name) => name === PAGES_FILE || name.endsWith(".wal"))) {
-    throw corrupt(folder.pathOf(CHECKPOINT_FILE), 0, "the file is missing");
-  }
   const checkpoint = {
     pageBytes,
     pageCount: 0,
@@ -57,14 +79,13 @@ function writeFirstCheckpoint(folder: Folder, pageBytes: number): Checkpoint {
   return checkpoint;
 }
 
-function openPages(folder: Folder, { pageCount, pageBytes }: Checkpoint): StoreFile {
-  if (pageCount === 0) {
+function openPages(folder: Folder, checkpoint: Checkpoint): StoreFile {
+  if (checkpoint.pageCount === 0) {
     const file = folder.file(PAGES_FILE, "create");
     folder.sync();
     return file;
   }
   const file = folder.file(PAGES_FILE, "write");
-  const sizeBytes = file.size();
-  if (sizeBytes < pageCount * pageBytes) throw corrupt(file.path, sizeBytes, "the file ends early");
+  checkLength(file, checkpoint);
   return file;
 }

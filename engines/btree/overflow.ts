@@ -30,6 +30,8 @@ export function spill({ file, space }: Tree, cell: Cell): Cell {
 
 /** The overflow pages of one cell. */
 export class Overflow {
+  /** The cell's place in its leaf. */
+  readonly index: number;
   readonly first: number;
   readonly count: number;
   readonly length: number;
@@ -40,6 +42,7 @@ export class Overflow {
   constructor(tree: Tree, leaf: Page, index: number) {
     this.#tree = tree;
     this.#leaf = leaf;
+    this.index = index;
     this.#at = leaf.valueEnd(index) - REFERENCE_BYTES;
     this.first = readUint32(leaf.bytes, this.#at);
     this.length = readUint32(leaf.bytes, this.#at + LENGTH_AT);
@@ -73,6 +76,13 @@ export class Overflow {
     writeUint32(this.#leaf.bytes, this.#at, first);
     space.free(this.first, this.count);
     return first;
+  }
+}
+
+/** None for a branch. */
+export function* overflowsOf(tree: Tree, page: Page): Generator<Overflow> {
+  for (let index = 0; page.level === 0 && index < page.count; index++) {
+    if (page.hasOverflow(index)) yield new Overflow(tree, page, index);
   }
 }
 

@@ -1,6 +1,5 @@
 import { corrupt, type EngineError } from "../errors.ts";
 import { copyBytes } from "../records/bytes.ts";
-import type { Store } from "../store/store.ts";
 import type { StoreFile } from "../store/store-file.ts";
 
 /** A run of neighbouring pages in memory. */
@@ -28,15 +27,21 @@ export class PageFile {
   readonly runPages: number;
   /** Handed to the operating system since the last sync. */
   unsyncedBytes = 0;
-  readonly #store: Store;
+  readonly #fail: (error: unknown) => unknown;
   readonly #file: StoreFile;
   readonly #gathered: Run;
   readonly #window: Run;
 
-  constructor(store: Store, file: StoreFile, pageBytes: number, runPages: number) {
+  /** `fail` is told of a failed write, and returns what to throw. */
+  constructor(
+    file: StoreFile,
+    pageBytes: number,
+    runPages: number,
+    fail: (error: unknown) => unknown,
+  ) {
     this.pageBytes = pageBytes;
     this.runPages = runPages;
-    this.#store = store;
+    this.#fail = fail;
     this.#file = file;
     this.#gathered = new Run(runPages * pageBytes);
     this.#window = new Run(runPages * pageBytes);
@@ -121,7 +126,7 @@ export class PageFile {
       this.#file.write(run.bytes, 0, run.count * this.pageBytes, run.first * this.pageBytes);
     } catch (error) {
       // Reads come here too, when they evict. The pages stay gathered, so no read misses them.
-      throw this.#store.fail(error);
+      throw this.#fail(error);
     }
     this.unsyncedBytes += run.count * this.pageBytes;
     run.count = 0;

@@ -67,6 +67,13 @@ export class PageSpace {
     return this.#states[page] === FRESH || this.#states[page] === STABLE;
   }
 
+  /** For a page that the tree points to. */
+  checkLive(page: number): void {
+    if (this.isLive(page)) return;
+    const problem = page < this.pageCount ? "is free" : "lies outside the file";
+    throw this.#file.damage(page, `the tree holds a page that ${problem}`);
+  }
+
   /** Whether the tree differs from the checkpoint that was begun last. */
   hasChanged(): boolean {
     return this.#states.includes(FRESH) || this.#states.includes(RETIRED);
@@ -101,7 +108,7 @@ export class PageSpace {
 
   free(first: number, count: number): void {
     for (let page = first; page < first + count; page++) {
-      if (!this.isLive(page)) throw this.#file.damage(page, "the tree holds a page that is free");
+      this.checkLive(page);
       if (this.isFresh(page)) this.#makeFree(page);
       else this.#states[page] = RETIRED;
     }

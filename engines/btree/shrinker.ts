@@ -22,7 +22,7 @@ export class Shrinker {
   #resumeKey: Uint8Array | null = null;
   /** Whether the walk had to leave a value high up, since no gap below is long enough for it. */
   #isBlocked = false;
-  /** After a blocked pass, the `freedPages` from which another may fare better. */
+  /** After a pass, the `freedPages` from which another may fare better. */
   #retryAtFreedPages = 0;
 
   constructor(tree: Tree, checkpointer: Checkpointer) {
@@ -48,6 +48,7 @@ export class Shrinker {
   }
 
   *#shrink(): Generator<number, void> {
+    const freedBefore = this.#tree.space.freedPages;
     // Freed pages can be filled only after a checkpoint, and vacated ones cut off after another.
     this.#checkpointer.begin();
     yield 0;
@@ -55,7 +56,8 @@ export class Shrinker {
     // What the first walk vacated may have joined short gaps into long ones.
     if (this.#isBlocked) yield* this.#moveAllDown();
     const { freedPages, livePages } = this.#tree.space;
-    this.#retryAtFreedPages = this.#isBlocked ? freedPages + livePages / 4 : 0;
+    // A pass that moved nothing is not worth repeating: no walk finds a page that the tree has lost.
+    this.#retryAtFreedPages = this.#isBlocked ? freedPages + livePages / 4 : freedBefore + 1;
   }
 
   *#moveAllDown(): Generator<number, void> {

@@ -2,6 +2,7 @@ import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
+import { lsmInspector } from "./inspector.ts";
 import { LsmTree } from "./lsm-tree.ts";
 
 const MAX_MEMTABLE_BYTES = 2 ** 30;
@@ -93,4 +94,5 @@ export const lsmEngine = defineEngine({
     const tree = new LsmTree(store, { ...options, runPrefixBytes: RUN_PREFIX_BYTES });
     return new OrderedLog(store, tree, options);
   },
+  inspector: lsmInspector,
 });

@@ -61,3 +61,10 @@ export function overlapping<Range extends KeyRange>(
 export function byStart(left: KeyRange, right: KeyRange): number {
   return compareKeys(left.from, right.from);
 }
+
+export function areInOrderAndApart(ranges: readonly KeyRange[]): boolean {
+  return ranges.every(
+    ({ from, to }, position) =>
+      compareKeys(from, to) < 0 && compareKeys(ranges[position - 1]?.to ?? from, from) <= 0,
+  );
+}

@@ -1,12 +1,10 @@
-import { corrupt } from "../errors.ts";
-import { FIRST_LOG_POINT, type LogPoint } from "../ordered/write-ahead-log.ts";
-import type { Folder } from "../store/folder.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../ordered/log-frames.ts";
 import type { LsmContext } from "./context.ts";
 import type { KeyRange } from "./keys.ts";
-import { MANIFEST_FILE, readManifest, writeManifest } from "./manifest.ts";
+import { readManifest, writeManifest } from "./manifest.ts";
 import { SortedRun } from "./sorted-run.ts";
 import { Table } from "./table.ts";
-import { isTableFileName, tableFileName } from "./table-file.ts";
+import { checkFileSize, isTableFileName, tableFileName } from "./table-file.ts";
 
 /**
  * The tree's tables, and the manifest that records them. Changes take effect in memory at once and
@@ -31,10 +29,6 @@ export class Levels {
     const manifest = readManifest(folder);
     const tableNames = new Set(names.filter(isTableFileName));
     const hasLog = names.some((name) => name.endsWith(".wal"));
-    // The first manifest is durable before any other file is made.
-    if (manifest === null && (hasLog || tableNames.size > 0)) {
-      throw corrupt(folder.pathOf(MANIFEST_FILE), 0, "the file is missing");
-    }
     this.#context = context;
     this.logPoint = manifest?.logPoint ?? FIRST_LOG_POINT;
     this.#nextTableNumber = manifest?.nextTableNumber ?? 1;
@@ -43,10 +37,9 @@ export class Levels {
       const opened = tables.map((state) => new Table(context, state));
       return new SortedRun(level, opened);
     });
-    for (const { info, sizeBytes } of this.tables()) {
-      const name = tableFileName(info.number);
-      checkFileSize(folder, name, sizeBytes);
-      tableNames.delete(name);
+    for (const { info } of this.tables()) {
+      checkFileSize(folder, info);
+      tableNames.delete(tableFileName(info.number));
     }
     // After a failed sync the manifest may be visible and yet not on the disk. So it is written
     // again before anything is removed on its word.
@@ -117,14 +110,5 @@ export class Levels {
       for (const table of tables) run.remove(table);
     }
     this.hasUncommittedChanges = true;
-  }
-}
-
-function checkFileSize(folder: Folder, name: string, sizeBytes: number): void {
-  const found = folder.stat(name);
-  if (found === null) throw corrupt(folder.pathOf(name), 0, "the file is missing");
-  if (found.sizeBytes !== sizeBytes) {
-    const position = Math.min(found.sizeBytes, sizeBytes);
-    throw corrupt(folder.pathOf(name), position, `the manifest gives it ${sizeBytes} bytes`);
   }
 }

@@ -9,7 +9,7 @@
 
 import { corrupt } from "../errors.ts";
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import type { LogPoint } from "../ordered/write-ahead-log.ts";
+import { isPossiblePoint, type LogPoint } from "../ordered/log-frames.ts";
 import { ensureRoom } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
 import {
@@ -22,15 +22,17 @@ import {
 import type { Folder } from "../store/folder.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
 import { copyKey, type Key } from "./keys.ts";
+import { layoutProblem, type RunState } from "./layout.ts";
 import { RangeSet } from "./range-set.ts";
 import type { TableState } from "./table.ts";
+import { isTableFileName } from "./table-file.ts";
 
 export const MANIFEST_FILE = "manifest";
 
-interface Manifest {
+export interface Manifest {
   logPoint: LogPoint;
   nextTableNumber: number;
-  runs: readonly { level: number; tables: readonly TableState[] }[];
+  runs: readonly RunState[];
 }
 
 export function writeManifest(folder: Folder, manifest: Manifest): void {
@@ -48,17 +50,20 @@ export function writeManifest(folder: Folder, manifest: Manifest): void {
   folder.replace(MANIFEST_FILE, fields.bytes.subarray(0, fields.end));
 }
 
-/** Null if there is no such file. */
+/** Null for a new store. The first is durable before any other file is made, so it cannot be missing. */
 export function readManifest(folder: Folder): Manifest | null {
   const bytes = folder.readAll(MANIFEST_FILE);
-  if (bytes === null) return null;
   const path = folder.pathOf(MANIFEST_FILE);
+  if (bytes === null) {
+    if (!folder.list().some((name) => isTableFileName(name) || name.endsWith(".wal"))) return null;
+    throw corrupt(path, 0, "the file is missing");
+  }
   const end = bytes.length - CHECKSUM_BYTES;
   if (end < 0 || readUint32(bytes, end) !== crc32c(bytes, 0, end)) {
     throw corrupt(path, 0, "the checksum does not match");
   }
   const fields = new FieldReader(bytes.subarray(0, end), path);
-  return {
+  const manifest = {
     logPoint: { fileNumber: fields.number(), sequence: fields.number() },
     nextTableNumber: fields.number(),
     runs: fields.list(() => ({
@@ -66,6 +71,11 @@ export function readManifest(folder: Folder): Manifest | null {
       tables: fields.list(() => readTable(fields)),
     })),
   };
+  const { logPoint, nextTableNumber, runs } = manifest;
+  const canCountOn = isPossiblePoint(logPoint) && Number.isSafeInteger(2 * nextTableNumber);
+  const problem = canCountOn ? layoutProblem(runs, nextTableNumber) : "a number is too large";
+  if (problem !== null) throw corrupt(path, 0, problem);
+  return manifest;
 }
 
 function writeTable(fields: FieldWriter, { info, hiddenBytes, tombstones }: TableState): void {

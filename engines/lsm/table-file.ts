@@ -36,6 +36,22 @@ export function isTableFileName(name: string): boolean {
   return /^\d+\.table$/.test(name);
 }
 
+export function fileBytesOf({ dataBytes, indexBytes, filterBytes }: TableInfo): number {
+  return dataBytes + indexBytes + filterBytes;
+}
+
+/** Bounds what a size in the manifest can make a read allocate. */
+export function checkFileSize(folder: Folder, info: TableInfo): void {
+  const name = tableFileName(info.number);
+  const found = folder.stat(name);
+  if (found === null) throw corrupt(folder.pathOf(name), 0, "the file is missing");
+  const sizeBytes = fileBytesOf(info);
+  if (found.sizeBytes !== sizeBytes) {
+    const position = Math.min(found.sizeBytes, sizeBytes);
+    throw corrupt(folder.pathOf(name), position, `the manifest gives it ${sizeBytes} bytes`);
+  }
+}
+
 /** `place` is the table's number plus the position of the part in its file. */
 export function partChecksum(bytes: Uint8Array, start: number, end: number, place: number): number {
   return crc32c(bytes, start, end, place >>> 0);

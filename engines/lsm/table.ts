@@ -7,7 +7,7 @@ import type { LsmContext } from "./context.ts";
 import { compareKeys, type Key, keyAfter, type KeyRange, overlapping } from "./keys.ts";
 import { RangeSet } from "./range-set.ts";
 import type { Item } from "./source.ts";
-import { TableFile, tableFileName, type TableInfo } from "./table-file.ts";
+import { fileBytesOf, TableFile, tableFileName, type TableInfo } from "./table-file.ts";
 
 /** In the cache a block's part number is its own, from 0. */
 const INDEX_PART = -1;
@@ -48,7 +48,7 @@ export class Table implements TableState, KeyRange {
     this.info = info;
     this.from = info.smallest;
     this.to = keyAfter(info.largest);
-    this.sizeBytes = info.dataBytes + info.indexBytes + info.filterBytes;
+    this.sizeBytes = fileBytesOf(info);
     this.parts = new TableFile(context.folder, info);
     this.tombstones = tombstones;
     this.hiddenBytes = hiddenBytes;

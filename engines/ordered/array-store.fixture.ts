@@ -11,7 +11,8 @@ import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/int
 import type { Store } from "../store/store.ts";
 import { OrderedLog } from "./ordered-log.ts";
 import type { Entry, OrderedStore } from "./ordered-store.ts";
-import { FIRST_LOG_POINT, WriteAheadLog } from "./write-ahead-log.ts";
+import { FIRST_LOG_POINT } from "./log-frames.ts";
+import { WriteAheadLog } from "./write-ahead-log.ts";
 import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "./write-batch.ts";
 
 const SNAPSHOT = "snapshot";

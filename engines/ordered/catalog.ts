@@ -1,6 +1,7 @@
 // The partitions of an ordered store: each one's name, the id in its keys, and its start offset.
 
 import type { PartitionName } from "../contract.ts";
+import { corrupt } from "../errors.ts";
 import {
   readUint32,
   readUint56,
@@ -8,8 +9,9 @@ import {
   writeUint32,
   writeUint56,
 } from "../records/integers.ts";
-import { CATALOG, ID_AT, KeyRun } from "./log-keys.ts";
-import type { OrderedStore } from "./ordered-store.ts";
+import { checkPartitionName, checkWholeNumber } from "../store/arguments.ts";
+import { CATALOG, ID_AT, KeyRun, numberOf } from "./log-keys.ts";
+import type { Entry, OrderedStore } from "./ordered-store.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
 const INDEX_AT = UINT56_BYTES;
@@ -29,17 +31,36 @@ export function putCatalogEntry(batch: WriteBatch, { id, name, startOffset }: Ca
 }
 
 /** By ascending id. */
-export function readCatalog(tree: OrderedStore): CatalogEntry[] {
-  const entries: CatalogEntry[] = [];
+export function readCatalog(tree: OrderedStore, storePath: string): CatalogEntry[] {
+  const entries = new Map<string, CatalogEntry>();
   const cursor = tree.cursor(Uint8Array.of(CATALOG), Uint8Array.of(CATALOG + 1));
-  while (cursor.next()) {
-    const { value, valueStart, valueLength } = cursor;
-    const topic = Buffer.from(value.subarray(valueStart + TOPIC_AT, valueStart + valueLength));
-    entries.push({
-      id: readUint32(cursor.key, cursor.keyStart + ID_AT),
-      name: { topic: topic.toString("latin1"), index: readUint32(value, valueStart + INDEX_AT) },
-      startOffset: readUint56(value, valueStart),
-    });
+  for (let lastId = -1; cursor.next(); ) {
+    const entry = parseCatalogEntry(cursor);
+    if (entry === null || entry.id <= lastId || entries.has(partitionText(entry.name))) {
+      throw corrupt(storePath, 0, "the catalog of partitions is malformed");
+    }
+    entries.set(partitionText(entry.name), entry);
+    lastId = entry.id;
   }
-  return entries;
+  return [...entries.values()];
+}
+
+/** Null unless `putCatalogEntry` could have written it. */
+export function parseCatalogEntry(entry: Entry): CatalogEntry | null {
+  const { key, keyStart, value, valueStart, valueLength } = entry;
+  if (key[keyStart] !== CATALOG || numberOf(entry) !== 0) return null;
+  const topic = Buffer.from(value.subarray(valueStart + TOPIC_AT, valueStart + valueLength));
+  const name = { topic: topic.toString("latin1"), index: readUint32(value, valueStart + INDEX_AT) };
+  const startOffset = readUint56(value, valueStart);
+  try {
+    checkPartitionName(name.topic, name.index);
+    checkWholeNumber("startOffset", startOffset);
+  } catch {
+    return null;
+  }
+  return { id: readUint32(key, keyStart + ID_AT), name, startOffset };
+}
+
+export function partitionText({ topic, index }: PartitionName): string {
+  return `${topic}-${index}`;
 }

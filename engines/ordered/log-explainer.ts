@@ -1,6 +1,7 @@
 import type { PartitionName } from "../contract.ts";
 import type { StepListener } from "../inspection.ts";
 import { readUint32, readUint56 } from "../records/integers.ts";
+import { partitionText } from "./catalog.ts";
 import { CATALOG, ID_AT, KEY_BYTES, RECORDS, RUN_PREFIX_BYTES, TIMES } from "./log-keys.ts";
 import type { Explainer } from "./ordered-store.ts";
 import { counted, grouped, lastDigits } from "./wording.ts";
@@ -69,5 +70,5 @@ function unitOf(space: number): string {
 
 function nameOf(id: number, names: PartitionNames): string {
   const name = names.get(id);
-  return name === undefined ? `partition #${id}` : `${name.topic}-${name.index}`;
+  return name === undefined ? `partition #${id}` : partitionText(name);
 }

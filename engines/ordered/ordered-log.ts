@@ -24,7 +24,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     const { granularity, rangeDeletes, verifyChecksums } = options;
     this.#tree = tree;
     this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
-    for (const entry of readCatalog(tree)) {
+    for (const entry of readCatalog(tree, store.folder.path)) {
       this.register(entry.name, new OrderedPartition(this.#context, entry));
       this.#names.set(entry.id, entry.name);
       this.#nextId = entry.id + 1;

@@ -7,7 +7,7 @@ import type { Store } from "../store/store.ts";
 import { type CatalogEntry, putCatalogEntry } from "./catalog.ts";
 import { KeyRun, numberOf, PAST_ALL, RECORDS } from "./log-keys.ts";
 import { batchStep, RowTrail, timeIndexStep } from "./log-steps.ts";
-import type { OrderedStore } from "./ordered-store.ts";
+import type { Entry, OrderedStore } from "./ordered-store.ts";
 import { RowScan } from "./row-scan.ts";
 import { TimeIndex } from "./time-index.ts";
 import type { WriteBatch } from "./write-batch.ts";
@@ -36,8 +36,10 @@ export class OrderedPartition extends BasePartition {
   constructor(context: OrderedLogContext, entry: CatalogEntry) {
     const keys = new KeyRun(RECORDS, entry.id);
     const last = context.tree.last(keys.at(entry.startOffset), keys.upTo(PAST_ALL));
-    super(context.store, entry.startOffset, last === null ? entry.startOffset : numberOf(last) + 1);
-    this.times = new TimeIndex(context.tree, entry.id);
+    const endOffset =
+      last === null ? entry.startOffset : offsetAfter(last, entry.startOffset, context.store);
+    super(context.store, entry.startOffset, endOffset);
+    this.times = new TimeIndex(context.tree, entry.id, context.store.folder.path);
     this.#context = context;
     this.#entry = entry;
     this.#keys = keys;
@@ -101,10 +103,8 @@ export class OrderedPartition extends BasePartition {
     // Each write moves the stored start with it, so a crash between two leaves a whole log.
     for (let startOffset = this.startOffset; startOffset < offset; ) {
       batch.clear();
-      const from = this.#keys.at(startOffset);
-      const to = this.#keys.upTo(offset);
-      if (rangeDeletes) batch.deleteRange(from, to);
-      startOffset = rangeDeletes ? offset : (this.#deleteSomeKeys(from, to) ?? offset);
+      if (rangeDeletes) batch.deleteRange(this.#keys.at(startOffset), this.#keys.upTo(offset));
+      startOffset = rangeDeletes ? offset : (this.#deleteSomeKeys(startOffset, offset) ?? offset);
       putCatalogEntry(batch, { ...this.#entry, startOffset });
       if (startOffset === offset) this.times.dropBefore(batch, offset);
       tree.write(batch);
@@ -129,12 +129,13 @@ export class OrderedPartition extends BasePartition {
   }
 
   /** Adds deletions to the batch. Returns the offset at which to go on, or null if none are left. */
-  #deleteSomeKeys(from: Uint8Array, to: Uint8Array): number | null {
+  #deleteSomeKeys(fromOffset: number, toOffset: number): number | null {
     const { tree, batch } = this.#context;
-    const cursor = tree.cursor(from, to);
-    for (let count = 1; cursor.next(); count++) {
+    const cursor = tree.cursor(this.#keys.at(fromOffset), this.#keys.upTo(toOffset));
+    for (let count = 1, offset = fromOffset; cursor.next(); count++) {
+      offset = offsetAfter(cursor, offset, this.store, toOffset);
       batch.delete(cursor.key.subarray(cursor.keyStart, cursor.keyStart + cursor.keyLength));
-      if (count === MAX_DELETIONS_PER_WRITE) return numberOf(cursor) + 1;
+      if (count === MAX_DELETIONS_PER_WRITE) return offset;
     }
     return null;
   }
@@ -156,4 +157,16 @@ export class OrderedPartition extends BasePartition {
     );
     return new RowScan(cursor, offset, this.store.folder.path);
   }
+}
+
+/** The offset after an entry that a search between two offsets has found. */
+function offsetAfter(
+  entry: Entry,
+  from: number,
+  store: Store,
+  to = Number.MAX_SAFE_INTEGER,
+): number {
+  const lastOffset = numberOf(entry);
+  if (lastOffset >= from && lastOffset < to) return lastOffset + 1;
+  throw corrupt(store.folder.path, 0, `a key at or after offset ${from} is malformed`);
 }

@@ -1,6 +1,7 @@
+import { corrupt, type EngineError } from "../errors.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
 import { KEY_BYTES, KeyRun, numberOf, PAST_ALL, TIMES } from "./log-keys.ts";
-import type { OrderedStore } from "./ordered-store.ts";
+import type { Entry, OrderedStore } from "./ordered-store.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
 export interface TimeEntry {
@@ -16,13 +17,15 @@ export interface TimeEntry {
 export class TimeIndex {
   readonly #tree: OrderedStore;
   readonly #keys: KeyRun;
+  readonly #storePath: string;
   #maxTimestamp: number;
 
-  constructor(tree: OrderedStore, partitionId: number) {
+  constructor(tree: OrderedStore, partitionId: number, storePath: string) {
+    this.#storePath = storePath;
     this.#tree = tree;
     this.#keys = new KeyRun(TIMES, partitionId);
     const last = tree.last(this.#keys.at(0), this.#keys.upTo(PAST_ALL));
-    this.#maxTimestamp = last === null ? -1 : numberOf(last);
+    this.#maxTimestamp = last === null ? -1 : this.#parse(last, 0, PAST_ALL).timestamp;
   }
 
   add(batch: WriteBatch, maxTimestamp: number, firstOffset: number): void {
@@ -36,8 +39,8 @@ export class TimeIndex {
   ceiling(timestamp: number): TimeEntry | null {
     if (timestamp > this.#maxTimestamp) return null;
     const cursor = this.#tree.cursor(this.#keys.at(timestamp), this.#keys.upTo(PAST_ALL));
-    if (!cursor.next()) return null;
-    return { timestamp: numberOf(cursor), offset: readUint56(cursor.value, cursor.valueStart) };
+    if (!cursor.next()) throw this.#damage();
+    return this.#parse(cursor, timestamp, this.#maxTimestamp);
   }
 
   /**
@@ -61,12 +64,7 @@ export class TimeIndex {
   entries(): TimeEntry[] {
     const entries: TimeEntry[] = [];
     const cursor = this.#tree.cursor(this.#keys.at(0), this.#keys.upTo(PAST_ALL));
-    while (cursor.next()) {
-      entries.push({
-        timestamp: numberOf(cursor),
-        offset: readUint56(cursor.value, cursor.valueStart),
-      });
-    }
+    while (cursor.next()) entries.push(this.#parse(cursor, 0, this.#maxTimestamp));
     return entries;
   }
 
@@ -76,4 +74,24 @@ export class TimeIndex {
     while (cursor.next()) count++;
     return count * (KEY_BYTES + UINT56_BYTES);
   }
+
+  #parse(entry: Entry, lowestTimestamp: number, highestTimestamp: number): TimeEntry {
+    const parsed = parseTimeEntry(entry);
+    if (parsed === null) throw this.#damage();
+    if (parsed.timestamp < lowestTimestamp || parsed.timestamp > highestTimestamp) {
+      throw this.#damage();
+    }
+    return parsed;
+  }
+
+  #damage(): EngineError {
+    return corrupt(this.#storePath, 0, "the time index is malformed");
+  }
+}
+
+/** Null unless `add` could have written it. */
+export function parseTimeEntry(entry: Entry): TimeEntry | null {
+  const timestamp = numberOf(entry);
+  if (timestamp < 0 || entry.valueLength !== UINT56_BYTES) return null;
+  return { timestamp, offset: readUint56(entry.value, entry.valueStart) };
 }

@@ -1,45 +1,28 @@
-// The log that makes a tree's writes safe before its pages or tables are written. Files named
-// `<number>.wal` hold frames, each one batch and one write:
-//
-//   CRC-32C of the rest (4 bytes) | length of the changes (4) | sequence number (7) | changes
-//
-// Sequence numbers run on from file to file. Replay stops at the first frame that is torn or out
-// of sequence, so a file need not be synced before the next is begun. The durable point is the
-// `LogPoint` that the tree last stored: a bad frame after it is taken for a torn write.
+// The log that makes a tree's writes safe before its pages or tables are written. log-frames.ts has
+// the format.
 
-import { corrupt } from "../errors.ts";
-import { ensureRoom } from "../records/bytes.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
-import type { StoreFile } from "../store/store-file.ts";
-import { BATCH_START, isWellFormed, WriteBatch } from "./write-batch.ts";
+import {
+  listLogFiles,
+  type LogFile,
+  logFileName,
+  type LogPoint,
+  sealFrame,
+  survivingFrames,
+} from "./log-frames.ts";
+import type { WriteBatch } from "./write-batch.ts";
 
-const LENGTH_AT = 4;
-const SEQUENCE_AT = 8;
-
-/** The start of a file, and the sequence number of the first frame there. */
-export interface LogPoint {
-  fileNumber: number;
-  sequence: number;
-}
-
-export const FIRST_LOG_POINT: LogPoint = { fileNumber: 1, sequence: 1 };
-
-interface LogFile {
-  number: number;
-  file: StoreFile;
-  sizeBytes: number;
+interface OpenLogFile extends LogFile {
   isSynced: boolean;
 }
 
 export class WriteAheadLog {
   readonly #folder: Folder;
   /** Oldest first. */
-  readonly #files: LogFile[];
+  readonly #files: OpenLogFile[];
   readonly #replayFrom: LogPoint;
   /** Null until the first append after a rotation, so that an idle store makes no files. */
-  #current: LogFile | null = null;
+  #current: OpenLogFile | null = null;
   #nextFileNumber: number;
   #nextSequence: number;
   #hasUnsyncedName = false;
@@ -48,14 +31,7 @@ export class WriteAheadLog {
   constructor(folder: Folder, from: LogPoint) {
     this.#folder = folder;
     this.#replayFrom = from;
-    this.#files = folder
-      .list()
-      .filter((name) => /^\d+\.wal$/.test(name))
-      .map((name) => {
-        const file = folder.file(name, "write");
-        return { number: Number.parseInt(name, 10), file, sizeBytes: file.size(), isSynced: true };
-      })
-      .sort((left, right) => left.number - right.number);
+    this.#files = listLogFiles(folder, "write").map((found) => ({ ...found, isSynced: true }));
     this.#nextFileNumber = Math.max(from.fileNumber, (this.#files.at(-1)?.number ?? 0) + 1);
     this.#nextSequence = from.sequence;
     this.dropBefore(from);
@@ -72,14 +48,9 @@ export class WriteAheadLog {
    * the frames may exist only in the page cache, and stale ones may lie behind a torn one.
    */
   replay(apply: (batch: WriteBatch) => void): boolean {
-    const batch = new WriteBatch();
-    let expectedNumber = this.#replayFrom.fileNumber;
-    for (const logFile of this.#files) {
-      if (logFile.number !== expectedNumber++) break;
-      for (let at = 0; this.#readFrame(logFile, at, batch); at += batch.end) {
-        apply(batch);
-        this.#nextSequence++;
-      }
+    for (const { batch } of survivingFrames(this.#files, this.#replayFrom)) {
+      apply(batch);
+      this.#nextSequence++;
     }
     return this.#files.length > 0;
   }
@@ -87,9 +58,7 @@ export class WriteAheadLog {
   append(batch: WriteBatch): void {
     const logFile = this.#current ?? this.#beginFile();
     const { bytes, end } = batch;
-    writeUint32(bytes, LENGTH_AT, end - BATCH_START);
-    writeUint56(bytes, SEQUENCE_AT, this.#nextSequence);
-    writeUint32(bytes, 0, crc32c(bytes, LENGTH_AT, end));
+    sealFrame(batch, this.#nextSequence);
     logFile.isSynced = false;
     logFile.file.write(bytes, 0, end, logFile.sizeBytes);
     logFile.sizeBytes += end;
@@ -117,36 +86,16 @@ export class WriteAheadLog {
     while (this.#files[0] !== undefined && this.#files[0].number < point.fileNumber) {
       const { file, number } = this.#files.shift()!;
       file.close();
-      this.#folder.remove(fileName(number));
+      this.#folder.remove(logFileName(number));
     }
   }
 
-  #beginFile(): LogFile {
+  #beginFile(): OpenLogFile {
     const number = this.#nextFileNumber++;
-    const file = this.#folder.file(fileName(number), "create");
+    const file = this.#folder.file(logFileName(number), "create");
     this.#current = { number, file, sizeBytes: 0, isSynced: false };
     this.#files.push(this.#current);
     this.#hasUnsyncedName = true;
     return this.#current;
   }
-
-  /** Loads a frame into `batch`. False unless it is whole and next in sequence. */
-  #readFrame({ file, sizeBytes }: LogFile, position: number, batch: WriteBatch): boolean {
-    if (position + BATCH_START > sizeBytes) return false;
-    file.read(batch.bytes, 0, BATCH_START, position);
-    const end = BATCH_START + readUint32(batch.bytes, LENGTH_AT);
-    if (position + end > sizeBytes) return false;
-    if (readUint56(batch.bytes, SEQUENCE_AT) !== this.#nextSequence) return false;
-    batch.bytes = ensureRoom(batch.bytes, end, BATCH_START);
-    batch.end = end;
-    file.read(batch.bytes, BATCH_START, end - BATCH_START, position + BATCH_START);
-    if (readUint32(batch.bytes, 0) !== crc32c(batch.bytes, LENGTH_AT, end)) return false;
-    if (!isWellFormed(batch))
-      throw corrupt(file.path, position, "the frame holds no valid changes");
-    return true;
-  }
-}
-
-function fileName(number: number): string {
-  return `${String(number).padStart(8, "0")}.wal`;
 }

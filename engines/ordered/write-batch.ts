@@ -2,14 +2,19 @@
 // nothing. Each change is: kind (1 byte) | key length (1 byte) | value length (varint) | key | value
 
 import { EngineError } from "../errors.ts";
-import { copyBytes, ensureRoom } from "../records/bytes.ts";
+import { compareBytes, copyBytes, ensureRoom } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
-import { MAX_KEY_BYTES } from "./ordered-store.ts";
+import { type Entry, MAX_KEY_BYTES } from "./ordered-store.ts";
 
 export const PUT = 1;
 export const DELETE = 2;
 /** The key is where the range starts, and the value is where it ends. */
 export const DELETE_RANGE = 3;
+
+/** An entry or a deletion, wherever it is stored. */
+export interface Change extends Entry {
+  readonly kind: number;
+}
 
 /** Left free at the front, for the log's frame header. */
 export const BATCH_START = 15;
@@ -100,9 +105,14 @@ export function isWellFormed(batch: WriteBatch): boolean {
     if (change.kind < PUT || change.kind > DELETE_RANGE || !isKeyLength(change.keyLength)) {
       return false;
     }
-    if (change.kind === DELETE_RANGE && !isKeyLength(change.valueLength)) return false;
+    if (change.kind === DELETE_RANGE && !isRange(change)) return false;
   }
   return change.valueStart + change.valueLength === batch.end;
+}
+
+function isRange({ bytes, keyStart, keyLength, valueStart, valueLength }: ChangeReader): boolean {
+  if (!isKeyLength(valueLength)) return false;
+  return compareBytes(bytes, keyStart, keyLength, bytes, valueStart, valueLength) < 0;
 }
 
 function isKeyLength(length: number): boolean {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { RecordSource } from "../../harness/verify/record-source.ts";
 import { payloadBytes } from "../../harness/verify/records.ts";
 import { Random } from "../../workloads/random.ts";
+import { fuzz, mutate } from "../fuzz.fixture.ts";
 import { RowReader, rowBytes, writeRow } from "./row.ts";
 
 const sample = {
@@ -51,4 +52,19 @@ test.for([
 ])("%s does not parse", ([, hex]) => {
   const bytes = Buffer.from(hex, "hex");
   expect(new RowReader().parse(bytes, 0, bytes.length)).toBe(false);
+});
+
+test("a mutated row does not parse, or gives a record from within its bounds", async () => {
+  const sound = encode({ ...sample, key: Uint8Array.of(1, 2), value: new Uint8Array(130) });
+  const row = new RowReader();
+  const outcomes = new Set();
+  await fuzz(500, (random) => {
+    const bytes = mutate(sound, random);
+    const parses = row.parse(Buffer.concat([bytes, Buffer.alloc(20, 1)]), 0, bytes.length);
+    outcomes.add(parses);
+    if (!parses) return;
+    expect(Math.max(row.end, row.payloadBytes)).toBeLessThanOrEqual(bytes.length);
+    expect(row.toRecord(0).timestamp).toSatisfy(Number.isSafeInteger);
+  });
+  expect(outcomes.size).toBe(2);
 });
