@@ -75,6 +75,11 @@ export class FaultyDisk implements Disk {
     return this.#inner.lock(path);
   }
 
+  mapped(): Disk {
+    const mapped = this.#inner.mapped?.();
+    return mapped === undefined ? this : new FaultyDisk(mapped, this.#plan);
+  }
+
   #consult(kind: DiskCall["kind"], path: string): Fault | undefined {
     return this.#plan({ number: this.#calls++, kind, path });
   }

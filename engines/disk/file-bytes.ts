@@ -1,8 +1,10 @@
+const NO_BYTES = new Uint8Array(0);
+
 /** The bytes of a file in memory. Copies share them until one changes, so copying a disk is cheap. */
 export class FileBytes {
   size = 0;
   /** Zero from `size` on, so that a file grows into zeros. */
-  #bytes: Uint8Array = new Uint8Array(0);
+  #bytes: Uint8Array = NO_BYTES;
   #isShared = false;
 
   copy(): FileBytes {

@@ -141,10 +141,12 @@ export class MemoryDisk implements Disk {
 
   #find(path: string): MemoryNode | undefined {
     let node: MemoryNode | undefined = this.#root;
-    for (const name of path.split("/")) {
-      if (name !== "" && node !== undefined) {
-        node = this.#lookUp(asDirectory(node, path), name).node;
-      }
+    // Splitting the path would take a tenth of a crash check's time.
+    for (let start = 0; start < path.length && node !== undefined; ) {
+      const slash = path.indexOf("/", start);
+      const end = slash === -1 ? path.length : slash;
+      if (end > start) node = this.#lookUp(asDirectory(node, path), path.slice(start, end)).node;
+      start = end + 1;
     }
     return node;
   }
@@ -156,6 +158,8 @@ export class MemoryDisk implements Disk {
   }
 
   #lookUp(directory: MemoryDirectory, given: string): Place {
+    const node = directory.entries.get(given);
+    if (node !== undefined) return { directory, name: given, node };
     if (Buffer.byteLength(given) > MAX_NAME_BYTES) throw systemError("ENAMETOOLONG", given);
     let name = given;
     if (this.#options.ignoresCase) {

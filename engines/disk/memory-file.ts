@@ -24,7 +24,7 @@ export class MemoryFile {
   write(source: Uint8Array, position: number): void {
     if (source.length === 0) return;
     this.cached.write(source, position);
-    this.#unsynced.push({ position, bytes: new Uint8Array(source), sizeAfter: this.cached.size });
+    this.#unsynced.push({ position, bytes: copyOf(source), sizeAfter: this.cached.size });
   }
 
   truncate(sizeBytes: number): void {
@@ -62,9 +62,10 @@ export class MemoryFile {
   }
 
   afterPowerCut(outcome: "lose-all" | "keep-all" | Chance): MemoryFile {
+    if (this.#unsynced.length === 0) return new MemoryFile(this.#durable.copy());
     const left = this.#durable.copy();
     if (outcome === "keep-all") applyChanges(this.#unsynced, left);
-    else if (outcome !== "lose-all" && this.#unsynced.length > 0) this.#applySome(left, outcome);
+    else if (outcome !== "lose-all") this.#applySome(left, outcome);
     return new MemoryFile(left);
   }
 
@@ -88,6 +89,11 @@ export class MemoryFile {
     const growth = this.#unsynced[index]!.sizeAfter - before;
     return growth > 0 && chance.below(2) === 0 ? before + chance.below(growth) : before;
   }
+}
+
+/** From Node's pool of small buffers, which is several times quicker than memory of its own. */
+function copyOf(source: Uint8Array): Uint8Array {
+  return Buffer.from(source);
 }
 
 function applyChanges(changes: readonly Change[], target: FileBytes): void {

@@ -1,7 +1,7 @@
 import { describeEngine } from "../../harness/verify/suite.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 
-const traits = { boundedMemory: false, derivedFiles: /\.times$/ };
+const traits = { boundedMemory: false };
 
 describeEngine(hashIndexEngine, [
   { name: "tiny files", ...traits },

@@ -1,31 +1,25 @@
 // Each check is shown an engine with a planted bug of the kind that it exists to find.
 
 import { expect, test } from "vitest";
+import { readText, writeText } from "../../engines/disk/memory-disk.fixture.ts";
+import { corrupt } from "../../engines/errors.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
 import { arrayEngine } from "../../engines/ordered/array-store.fixture.ts";
 import { Folder } from "../../engines/store/folder.ts";
+import { altered } from "./altered.fixture.ts";
 import { CONTRACT_CASES } from "./contract-suite.ts";
-import { checkCrashes } from "./crash-check.ts";
-import { checkDamage } from "./damage-check.ts";
-import { DISK_CASES } from "./disk-cases.ts";
-import { checkFaults } from "./fault-check.ts";
+import { crashWorkload } from "./crashes/crash-workload.ts";
+import { Meter } from "./search.ts";
+import { tryCrashes } from "./crashes/crash-check.ts";
+import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
+import { DISK_CASES } from "./cases/disk-cases.ts";
+import { tryFaults } from "./crashes/fault-check.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./retention-cases.ts";
-import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./scaling-check.ts";
+import { checkSpaceComesBack } from "./cases/retention-cases.ts";
+import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
 import { memorySite } from "./site.ts";
 
-const EFFORT = { seed: 1, steps: 30, share: 1 };
-
-/** `changes(target)` gives the members that replace the target's own. */
-function altered(target, changes) {
-  const own = changes(target);
-  return new Proxy(target, {
-    get(_, name) {
-      if (name in own) return own[name];
-      return typeof target[name] === "function" ? target[name].bind(target) : target[name];
-    },
-  });
-}
+const search = (points = Infinity) => ({ seed: 1, points, meter: new Meter() });
 
 const none = () => ({});
 
@@ -53,16 +47,16 @@ const swallowing = (call) => () => {
 };
 
 const model = (site) => checkAgainstModel(site, 1, 300);
-const crashes = (site) => checkCrashes(site, EFFORT);
-const faults = (site) => checkFaults(site, EFFORT);
-const damage = (site) => checkDamage(site, EFFORT);
+const crashes = (site) => tryCrashes(site, crashWorkload(1, 30), search());
+const faults = (site) => tryFaults(site, crashWorkload(1, 30), search());
+const damage = (site) => tryDamage(site, damageWorkload(1, 30), search());
 
 test.for([
   {
     bug: "a time lookup that skips equal times",
     partition: (own) => ({ offsetForTime: (time) => own.offsetForTime(time + 1) }),
     check: model,
-    message: /^seed 1, step \d+ \(\w+\): offsetForTime/,
+    message: /^step \d+ \(.+\): offsetForTime/,
   },
   {
     bug: "a read that ignores maxBytes",
@@ -141,7 +135,18 @@ test.for([
   },
   {
     bug: "an index that is not rebuilt",
-    check: (site) => checkDamage(site, EFFORT, /snapshot$/),
+    disk: (own) => ({
+      lock(path) {
+        const index = `${path}/.index`;
+        if (own.stat(index) === null) writeText(own, index, "entries", { sync: true });
+        if (readText(own, index) !== "entries") throw corrupt(index, 0, "it does not match");
+        return own.lock(path);
+      },
+    }),
+    check:
+      DISK_CASES[
+        "a removed, cut or garbled index changes no answer, and any other file is CORRUPT"
+      ],
     message: /it was not rebuilt/,
   },
   {
@@ -192,5 +197,7 @@ test("an engine that answers only with promises passes", async () => {
     partition: later(["append", "read", "offsetForTime", "deleteBefore"]),
   });
   for (const check of [...Object.values(CONTRACT_CASES), model]) await check(site.onNewDisk(1));
-  expect(await checkCrashes(site, { ...EFFORT, share: 0.2 })).toBeGreaterThan(20);
+  const sample = search(20);
+  await tryCrashes(site, crashWorkload(1, 30), sample);
+  expect(sample.meter.counts.crashStates).toBeGreaterThanOrEqual(40);
 });

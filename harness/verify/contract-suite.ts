@@ -1,13 +1,17 @@
-import { APPEND_CASES } from "./append-cases.ts";
-import type { Cases } from "./contract-case.ts";
-import { ENGINE_CASES } from "./engine-cases.ts";
-import { READ_CASES } from "./read-cases.ts";
-import { RETENTION_CASES } from "./retention-cases.ts";
+import { APPEND_CASES } from "./cases/append-cases.ts";
+import type { Cases } from "./cases/contract-case.ts";
+import { ENGINE_CASES } from "./cases/engine-cases.ts";
+import { GUARD_CASES } from "./cases/guard-cases.ts";
+import { READ_CASES } from "./cases/read-cases.ts";
+import { RETENTION_CASES } from "./cases/retention-cases.ts";
 
 /** What any engine must pass, with any options and on any disk. */
-export const CONTRACT_CASES: Cases = {
+export const REQUIRED_CASES: Cases = {
   ...ENGINE_CASES,
   ...APPEND_CASES,
   ...READ_CASES,
   ...RETENTION_CASES,
 };
+
+/** What our own engines and the peers pass. */
+export const CONTRACT_CASES: Cases = { ...REQUIRED_CASES, ...GUARD_CASES };

@@ -9,14 +9,14 @@ export async function assertFails(code: EngineErrorCode, call: () => unknown): P
 
 /** Runs a call, and returns its error if that has one of the codes. Any other error is thrown. */
 export async function tolerate(
-  codes: readonly EngineErrorCode[],
+  codes: readonly string[],
   call: () => unknown,
 ): Promise<Error | null> {
   try {
     await call();
     return null;
   } catch (error) {
-    if (codes.includes(systemCode(error) as EngineErrorCode)) return error as Error;
+    if (codes.includes(String(systemCode(error)))) return error as Error;
     throw error;
   }
 }
@@ -29,8 +29,34 @@ export async function during<Result>(
   try {
     return await check();
   } catch (cause) {
-    const problem = cause instanceof Error ? cause.message : String(cause);
-    const failure = new Error(`${circumstance}: ${problem}`, { cause });
+    const failure = new Error(`${circumstance}: ${messageOf(cause)}`, { cause });
     throw Object.assign(failure, { code: systemCode(cause) });
   }
+}
+
+/** A failure at the end of a sequence of steps, which a shrinker can therefore shorten. */
+export class SequenceFailure extends Error {
+  /** The operations up to the failure, one a line. */
+  readonly story: readonly string[];
+  readonly stepCount: number;
+  /** What was done to the engine, or null if it failed on a sound disk. */
+  readonly fault: string | null;
+
+  constructor(cause: unknown, story: readonly string[], stepCount: number, fault: string | null) {
+    const circumstance = `step ${stepCount} (${story.at(-1)})${fault === null ? "" : `, ${fault}`}`;
+    super(`${circumstance}: ${messageOf(cause)}`, { cause });
+    this.story = story;
+    this.stepCount = stepCount;
+    this.fault = fault;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The error that `during` and `SequenceFailure` have wrapped. */
+export function firstError(error: unknown): unknown {
+  const isWrapper = error instanceof Error && error.message.endsWith(`: ${messageOf(error.cause)}`);
+  return isWrapper && error.cause !== undefined ? firstError(error.cause) : error;
 }

@@ -1,13 +1,15 @@
 // Seeded operations run on an engine and on the model side by side, and every answer is compared.
 
 import assert from "node:assert/strict";
-import type { Engine, Partition, ReadLimit } from "../../engines/contract.ts";
+import type { Engine, NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
 import { Random } from "../../workloads/random.ts";
-import { during } from "./failures.ts";
-import { PartitionModel } from "./model.ts";
+import { SequenceFailure } from "./failures.ts";
+import { PartitionModel, type PartitionSpec } from "./model.ts";
 import { PARTITIONS, RecordSource } from "./record-source.ts";
 import { assertBounds, assertOffsetForTime, assertRecords, payloadBytes } from "./records.ts";
+import { Meter } from "./search.ts";
 import { type Site, STREAM } from "./site.ts";
+import { appendText, partitionText } from "./story.ts";
 
 const WEIGHTS = {
   append: 40,
@@ -23,52 +25,95 @@ const WEIGHTS = {
 
 type Operation = keyof typeof WEIGHTS;
 
-export async function checkAgainstModel(site: Site, seed: number, steps: number): Promise<void> {
+const ENDING: readonly Operation[] = [
+  "compareAll",
+  "checkInvariants",
+  "reopen",
+  "compareAll",
+  "checkInvariants",
+];
+
+/** Each step carries its own draws, so that it stays itself when a shrinker takes others away. */
+export interface ModelStep {
+  operation: Operation;
+  spec: PartitionSpec;
+  seed: number;
+  records?: readonly NewRecord[];
+}
+
+export function checkAgainstModel(site: Site, seed: number, steps: number): Promise<void> {
+  return tryModel(site, modelWorkload(seed, steps), new Meter());
+}
+
+export function modelWorkload(seed: number, length: number): ModelStep[] {
   const random = new Random(seed, STREAM.workload);
+  const source = new RecordSource(random, 6000);
   // Each seed leans its own way: deep trees need rare deletions, long logs need rare reopening.
   const deck = (Object.keys(WEIGHTS) as Operation[]).flatMap((operation) => {
     const isRare = operation !== "append" && random.below(4) === 0;
     return Array<Operation>(isRare ? 1 : 4 * WEIGHTS[operation]).fill(operation);
   });
-  const operations = Array.from({ length: steps }, () => deck[random.below(deck.length)]!);
-  operations.push("compareAll", "checkInvariants", "reopen", "compareAll", "checkInvariants");
+  const operations = Array.from({ length }, () => deck[random.below(deck.length)]!);
+  return [...operations, ...ENDING].map((operation) => ({
+    operation,
+    spec: PARTITIONS[random.below(PARTITIONS.length)]!,
+    seed: random.uint32(),
+    ...(operation === "append" && { records: source.batch() }),
+  }));
+}
 
-  const run = new ModelRun(site, await site.open(), random);
-  for (const [step, operation] of operations.entries()) {
-    await during(`seed ${seed}, step ${step} (${operation})`, () => run.step(operation));
+export async function tryModel(
+  site: Site,
+  steps: readonly ModelStep[],
+  meter: Meter,
+): Promise<void> {
+  const run = new ModelRun(site, await site.open());
+  for (const [index, step] of steps.entries()) {
+    if (meter.isSpent()) break;
+    try {
+      await run.take(step);
+    } catch (cause) {
+      throw new SequenceFailure(cause, run.story, index + 1, null);
+    }
+    meter.count("operations");
   }
   await run.close();
 }
 
+interface Turn {
+  partition: Partition;
+  model: PartitionModel;
+  random: Random;
+  records: readonly NewRecord[];
+}
+
 class ModelRun {
+  readonly story = ["open"];
   readonly #site: Site;
-  readonly #random: Random;
-  readonly #source: RecordSource;
-  readonly #models = PARTITIONS.map((spec) => new PartitionModel(spec));
+  readonly #models = new Map<PartitionSpec, PartitionModel>();
   #engine: Engine;
 
-  constructor(site: Site, engine: Engine, random: Random) {
+  constructor(site: Site, engine: Engine) {
     this.#site = site;
     this.#engine = engine;
-    this.#random = random;
-    this.#source = new RecordSource(random, 6000);
   }
 
-  async step(operation: Operation): Promise<void> {
-    const model = this.#models[this.#random.below(this.#models.length)]!;
-    await this[operation](await this.#partitionOf(model), model);
+  async take({ operation, spec, seed, records = [] }: ModelStep): Promise<void> {
+    const model = this.#models.get(spec) ?? new PartitionModel(spec);
+    this.#models.set(spec, model);
+    const partition = await this.#partitionOf(model);
+    await this[operation]({ partition, model, random: new Random(seed), records });
     assertBounds(await this.#partitionOf(model), model.startOffset, model.endOffset);
   }
 
-  async append(partition: Partition, model: PartitionModel): Promise<void> {
-    const records = this.#source.batch();
+  async append({ partition, model, records }: Turn): Promise<void> {
+    this.#tell(model, appendText(records, model.endOffset));
     assert.equal(await partition.append(records), model.endOffset, "append gave a wrong offset");
     model.append(records);
   }
 
-  async read(partition: Partition, model: PartitionModel): Promise<void> {
-    const random = this.#random;
-    const offset = this.#someOffset(model);
+  async read({ partition, model, random }: Turn): Promise<void> {
+    const offset = someOffset(model, random);
     const limit: ReadLimit = {};
     if (random.below(3) > 0) limit.maxRecords = 1 + random.below(2) * random.below(40);
     if (random.below(2) === 0) {
@@ -77,48 +122,57 @@ class ModelRun {
       const runBytes = run.reduce((total, record) => total + payloadBytes(record), 0);
       limit.maxBytes = Math.max(0, runBytes - random.below(2));
     }
+    this.#tell(model, `read(${offset}, ${JSON.stringify(limit)})`);
     assertRecords(await partition.read(offset, limit), offset, model.read(offset, limit));
   }
 
-  async offsetForTime(partition: Partition, model: PartitionModel): Promise<void> {
-    const random = this.#random;
+  async offsetForTime({ partition, model, random }: Turn): Promise<void> {
     // Deleted records lend their times too, since an index may still hold them.
     const from = random.below(4) === 0 ? model.spec.firstOffset : model.startOffset;
     const records = model.between(from, model.endOffset);
     const near = records[random.below(records.length)]?.timestamp ?? 0;
     const target = Math.max(0, near + random.below(3) - 1);
+    this.#tell(model, `offsetForTime(${target})`);
     await assertOffsetForTime(partition, target, model.offsetForTime(target));
   }
 
-  async deleteBefore(partition: Partition, model: PartitionModel): Promise<void> {
-    const draw = this.#random.below(12);
-    let offset = Math.min(this.#someOffset(model), this.#someOffset(model));
+  async deleteBefore({ partition, model, random }: Turn): Promise<void> {
+    const draw = random.below(12);
+    let offset = Math.min(someOffset(model, random), someOffset(model, random));
     if (draw === 0) offset = model.endOffset;
     if (draw === 1) offset = Math.max(0, model.startOffset - 1);
+    this.#tell(model, `deleteBefore(${offset})`);
     await partition.deleteBefore(offset);
     model.deleteBefore(offset);
   }
 
-  async maintain(): Promise<void> {
-    const budgetBytes = 2 ** this.#random.below(18);
+  async maintain({ random }: Turn): Promise<void> {
+    const budgetBytes = 2 ** random.below(18);
+    this.story.push(`maintain(${budgetBytes})`);
     await this.#engine.maintain?.(budgetBytes);
   }
 
   async sync(): Promise<void> {
+    this.story.push("sync");
     await this.#engine.sync();
   }
 
   async reopen(): Promise<void> {
+    this.story.push("close, and open again");
     await this.close();
     this.#engine = await this.#site.open();
   }
 
   async checkInvariants(): Promise<void> {
+    this.story.push("checkInvariants");
     await this.#engine.checkInvariants?.();
   }
 
   async compareAll(): Promise<void> {
-    for (const model of this.#models) await model.assertMatches(await this.#partitionOf(model), 20);
+    this.story.push("read every partition whole, and look up some times");
+    for (const model of this.#models.values()) {
+      await model.assertMatches(await this.#partitionOf(model), 20);
+    }
   }
 
   async close(): Promise<void> {
@@ -129,7 +183,11 @@ class ModelRun {
     return this.#engine.partition(spec.topic, spec.index, { startOffset: spec.firstOffset });
   }
 
-  #someOffset(model: PartitionModel): number {
-    return model.startOffset + this.#random.below(model.endOffset - model.startOffset + 1);
+  #tell({ spec }: PartitionModel, call: string): void {
+    this.story.push(`${partitionText(spec)}: ${call}`);
   }
+}
+
+function someOffset(model: PartitionModel, random: Random): number {
+  return model.startOffset + random.below(model.endOffset - model.startOffset + 1);
 }

@@ -16,10 +16,13 @@ export interface StoredFile {
 export class Site<OwnDisk extends Disk = Disk> {
   readonly disk: OwnDisk;
   readonly dir: string;
+  /** Our own engines promise more than the contract asks; a plug-in is not held to that. */
+  readonly isStrict: boolean;
   readonly #open: OpenEngine;
 
-  constructor(open: OpenEngine, disk: OwnDisk, dir: string) {
+  constructor(open: OpenEngine, disk: OwnDisk, dir: string, isStrict = true) {
     this.#open = open;
+    this.isStrict = isStrict;
     this.disk = disk;
     this.dir = dir;
   }
@@ -38,17 +41,17 @@ export class Site<OwnDisk extends Disk = Disk> {
 
   /** The same store on another disk, such as the one that a crash leaves. */
   on<Other extends Disk>(disk: Other): Site<Other> {
-    return new Site(this.#open, disk, this.dir);
+    return new Site(this.#open, disk, this.dir, this.isStrict);
   }
 
   /** The same engine on an empty disk in memory. */
   onNewDisk(seed: number, options?: MemoryDiskOptions): MemorySite {
-    return memorySite(this.#open, seed, options);
+    return memorySite(this.#open, seed, options, this.isStrict);
   }
 
   /** Another store on the same disk. */
   beside(name: string): Site<OwnDisk> {
-    return new Site(this.#open, this.disk, join(this.dir, "..", name));
+    return new Site(this.#open, this.disk, join(this.dir, "..", name), this.isStrict);
   }
 
   files(dir = this.dir): StoredFile[] {
@@ -67,9 +70,14 @@ export class Site<OwnDisk extends Disk = Disk> {
 export type MemorySite = Site<MemoryDisk>;
 
 /** The streams of a seed, so that the disk's draws never shift the workload's. */
-export const STREAM = { workload: 0, disk: 1, faults: 2 } as const;
+export const STREAM = { workload: 0, disk: 1, faults: 2, options: 3 } as const;
 
-export function memorySite(open: OpenEngine, seed = 1, options?: MemoryDiskOptions): MemorySite {
+export function memorySite(
+  open: OpenEngine,
+  seed = 1,
+  options?: MemoryDiskOptions,
+  isStrict = true,
+): MemorySite {
   const random = new Random(seed, STREAM.disk);
-  return new Site(open, new MemoryDisk(() => random.next(), options), "/store");
+  return new Site(open, new MemoryDisk(() => random.next(), options), "/store", isStrict);
 }

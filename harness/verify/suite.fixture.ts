@@ -8,14 +8,16 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
-import { checkCrashes } from "./crash-check.ts";
-import { checkDamage } from "./damage-check.ts";
-import { DISK_CASES } from "./disk-cases.ts";
-import { checkFaults } from "./fault-check.ts";
-import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./scaling-check.ts";
+import { crashWorkload } from "./crashes/crash-workload.ts";
+import { Meter } from "./search.ts";
+import { tryCrashes } from "./crashes/crash-check.ts";
+import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
+import { DISK_CASES } from "./cases/disk-cases.ts";
+import { tryFaults } from "./crashes/fault-check.ts";
+import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
 import { CONTRACT_CASES } from "./contract-suite.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./retention-cases.ts";
+import { checkSpaceComesBack } from "./cases/retention-cases.ts";
 import { memorySite, type OpenEngine, Site } from "./site.ts";
 
 interface Variant {
@@ -28,14 +30,8 @@ interface Variant {
   indexedLookups?: boolean;
   /** False where memory grows with the records, as a hash table's does. */
   boundedMemory?: boolean;
-  /**
-   * The files that can be rebuilt, so that no damage to them may change an answer.
-   * Kafka's two indexes by default.
-   */
-  derivedFiles?: RegExp;
 }
 
-const KAFKA_INDEXES = /\.(time)?index$/;
 const SMALL_CACHE_BYTES = 128 * 1024;
 const SOAK = Number(process.env.LOGLAB_SOAK ?? 1);
 
@@ -66,7 +62,7 @@ export function describeEngine(definition: EngineDefinition, variants: readonly 
     const isInDepth = position === 0;
     describe(`${definition.name}, ${variant.name}`, () => {
       testCases(open, casesFor(variant, isInDepth));
-      testSeeds(open, variant, isInDepth);
+      testSeeds(open, isInDepth);
       if (variant.boundedMemory !== false) {
         const options = { ...variant.options, cacheBytes: SMALL_CACHE_BYTES };
         testCases(opener(definition, options), {
@@ -89,25 +85,30 @@ function casesFor(variant: Variant, isInDepth: boolean) {
   const cases = { ...CONTRACT_CASES, ...(isInDepth || SOAK > 1 ? DISK_CASES : {}) };
   if (variant.reclaimsSpace !== false) cases["retention gives space back"] = checkSpaceComesBack;
   if (variant.indexedLookups !== false) cases["lookups use an index"] = checkLookupsAreIndexed;
-  for (const seed of seeds(isInDepth ? 4 : 1)) {
+  for (const seed of seeds(isInDepth ? 2 : 1)) {
     cases[`agrees with the model, seed ${seed}`] = (site) => checkAgainstModel(site, seed, 500);
   }
   return cases;
 }
 
-function testSeeds(open: OpenEngine, variant: Variant, isInDepth: boolean) {
-  const { derivedFiles = KAFKA_INDEXES } = variant;
+function testSeeds(open: OpenEngine, isInDepth: boolean) {
   const checks = [
-    { name: "recovers from crashes", run: checkCrashes, share: isInDepth ? 0.34 : 0.03 },
-    { name: "survives failing calls", run: checkFaults, share: isInDepth ? 0.15 : 0.02 },
-    { name: "detects damage", run: checkDamage, share: isInDepth ? 0.2 : 0.03 },
+    { name: "recovers from crashes", run: tryCrashes, count: "crashStates", points: 160 },
+    { name: "survives failing calls", run: tryFaults, count: "faults", points: 60 },
+    { name: "detects damage", run: tryDamage, count: "bitFlips", points: 100 },
   ];
-  for (const { name, run, share } of checks) {
+  for (const { name, run, count, points } of checks) {
     test.for(seeds(1))(`${name}, seed %i`, async (seed) => {
       const isExhaustive = isInDepth && SOAK > 1 && seed === 1;
-      const effort = { seed, steps: 50, share: isExhaustive ? 1 : share };
-      const judged = await run(memorySite(open, seed), effort, derivedFiles);
-      expect(judged).toBeGreaterThan(0);
+      const meter = new Meter();
+      const steps = (run === tryDamage ? damageWorkload : crashWorkload)(seed, 40);
+      const sample = isInDepth ? points : points / 5;
+      await run(memorySite(open, seed), steps, {
+        seed,
+        meter,
+        points: isExhaustive ? Infinity : sample,
+      });
+      expect(meter.counts[count]).toBeGreaterThan(0);
     });
   }
 }

@@ -1,9 +1,8 @@
 // The contract's rules for lookups by offset and by time.
 
-import assert from "node:assert/strict";
-import type { NewRecord, ReadLimit } from "../../engines/contract.ts";
+import type { NewRecord, ReadLimit } from "../../../engines/contract.ts";
 import { type Cases, checkTwice, finishDeferredWork, withPartition } from "./contract-case.ts";
-import { assertFails } from "./failures.ts";
+import { assertFails } from "../failures.ts";
 import {
   appendInBatches,
   assertHolds,
@@ -12,8 +11,8 @@ import {
   seededBytes,
   series,
   stamped,
-} from "./records.ts";
-import type { Site } from "./site.ts";
+} from "../records.ts";
+import type { Site } from "../site.ts";
 
 export const READ_CASES: Cases = {
   "a read starts at exactly its offset, and gives none at the end": (site) => {
@@ -68,18 +67,13 @@ export const READ_CASES: Cases = {
       assertRecords(await partition.read(0, { maxBytes: 2 ** 21 }), 0, records);
     }),
 
-  "a read outside the partition is OFFSET_OUT_OF_RANGE, and a malformed lookup INVALID": (site) =>
+  "a read outside the partition is OFFSET_OUT_OF_RANGE": (site) =>
     withPartition(site, async (partition) => {
       await assertFails("OFFSET_OUT_OF_RANGE", () => partition.read(1));
       await partition.append(series(1, 5));
       await partition.deleteBefore(2);
       await assertFails("OFFSET_OUT_OF_RANGE", () => partition.read(1));
       await assertFails("OFFSET_OUT_OF_RANGE", () => partition.read(6));
-      await assertFails("INVALID", () => partition.read(2.5));
-      await assertFails("INVALID", () => partition.read(2, { maxRecords: 0 }));
-      await assertFails("INVALID", () => partition.read(2, { maxBytes: -1 }));
-      await assertFails("INVALID", () => partition.offsetForTime(-1));
-      await assertFails("INVALID", () => partition.offsetForTime(Number.NaN));
       await assertHolds(partition, 2, series(3, 3));
     }),
 
@@ -99,22 +93,6 @@ export const READ_CASES: Cases = {
     await engine.close();
     assertRecords(run, 0, records);
     assertRecords(single, 9, records.slice(9, 10));
-  },
-
-  "a caller who writes on returned bytes harms no later read": (site) => {
-    const records = withEveryPart([...series(1, 1, 9000), ...series(2, 9, 50)]);
-    return checkTwice(
-      site,
-      (partition) => appendInBatches(partition, records, 4),
-      async (partition) => {
-        for (const offset of [0, 9]) {
-          for (const { key, value, headers } of await partition.read(offset)) {
-            for (const bytes of [key, value, headers[0]?.value]) bytes?.fill(0xee);
-          }
-          assertRecords(await partition.read(offset), offset, records.slice(offset));
-        }
-      },
-    );
   },
 
   "a time lookup in an empty partition gives null": (site) => checkTimes(site, [], 0, [[0, null]]),
@@ -152,19 +130,9 @@ export const READ_CASES: Cases = {
       [400, 2],
       [600, null],
     ]),
-
-  "old timestamps make as many files as current ones": async (site) => {
-    const countAfter = async (firstTimestamp: number, index: number) => {
-      const own = site.beside(`store-${index}`);
-      await withPartition(own, (log) => appendInBatches(log, series(firstTimestamp, 100), 1));
-      return own.files().length;
-    };
-    const [old, current] = [await countAfter(1, 0), await countAfter(1_800_000_000_000, 1)];
-    assert.equal(old, current, `old timestamps made ${old} files, and current ones ${current}`);
-  },
 };
 
-function withEveryPart(records: NewRecord[]): NewRecord[] {
+export function withEveryPart(records: NewRecord[]): NewRecord[] {
   return records.map((record, index) => ({
     ...record,
     key: seededBytes(index, 8),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import type { Engine, Partition } from "../../engines/contract.ts";
-import type { Site } from "./site.ts";
+import type { Engine, Partition } from "../../../engines/contract.ts";
+import type { Site } from "../site.ts";
 
 /** Checks by name. Each gets an empty site of its own, and throws if the engine is at fault. */
 export type Cases<OwnSite = Site> = Readonly<Record<string, (site: OwnSite) => Promise<void>>>;

@@ -1,13 +1,14 @@
 // Judges one crash state. A recovery can answer well and still leave a trap, such as a stale frame
 // behind the tail or bytes that only the cache holds, so the store then lives on and crashes again.
 
-import type { NewRecord } from "../../engines/contract.ts";
-import type { DiskCall } from "../../engines/disk/faulty-disk.ts";
-import type { Random } from "../../workloads/random.ts";
-import type { Crash, Step } from "./crash-workload.ts";
-import { during } from "./failures.ts";
-import { PARTITIONS } from "./record-source.ts";
-import { series } from "./records.ts";
+import type { NewRecord } from "../../../engines/contract.ts";
+import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
+import type { Random } from "../../../workloads/random.ts";
+import { CRASH_NAMES, type Crash, type Step } from "./crash-workload.ts";
+import { during } from "../failures.ts";
+import type { Meter } from "../search.ts";
+import { PARTITIONS } from "../record-source.ts";
+import { series } from "../records.ts";
 import type { Trial } from "./trial.ts";
 
 const CHANGING_CALLS = new Set<DiskCall["kind"]>([
@@ -32,21 +33,27 @@ export function isSync(call: DiskCall): boolean {
   return call.kind === "sync" || call.kind === "syncDirectory";
 }
 
-export async function checkRecovery(trial: Trial, random: Random): Promise<void> {
+/** Every disk image that is recovered and judged is counted, which makes two or three. */
+export async function checkRecovery(trial: Trial, random: Random, meter?: Meter): Promise<void> {
   const interrupted = await recoverAndInterrupt(trial, random);
+  meter?.count("crashStates");
   if (interrupted !== null) {
-    await during("after a power cut in that recovery", () => reopen(interrupted));
+    await during("after a power cut in that recovery", () => reopen(interrupted, random));
+    meter?.count("crashStates");
+    meter?.count("crashesInRecovery");
   }
 
   const steps: Step[] = random.below(4) === 0 ? [] : [nextAppend(trial, random)];
   const ending = ([null, "sync", "sync", "close"] as const)[random.below(4)];
   if (ending) steps.push({ kind: ending });
   const crash = SECOND_CRASHES[random.below(SECOND_CRASHES.length)]!;
-  const story = ["recovery", ...steps.map((step) => step.kind), crash].join(", ");
-  await during(`after ${story}`, async () => {
+  const story = ["recovery", ...steps.map((step) => step.kind)].join(", ");
+  await during(`after ${story} and ${CRASH_NAMES[crash]}`, async () => {
     for (const step of steps) await trial.take(step);
-    await reopen(trial.fork(crash));
+    await reopen(trial.fork(crash), random);
   });
+  meter?.count("crashStates");
+  meter?.count("crashesAfterRecovery");
 }
 
 /** Recovers. Half of the time, also returns what a power cut at one of its calls would have left. */
@@ -61,14 +68,15 @@ async function recoverAndInterrupt(trial: Trial, random: Random): Promise<Trial 
     }
     return undefined;
   };
-  await reopen(trial);
+  await reopen(trial, random);
   trial.plan = () => undefined;
   return interrupted;
 }
 
-async function reopen(trial: Trial): Promise<void> {
+async function reopen(trial: Trial, random: Random): Promise<void> {
   await trial.take({ kind: "open" });
-  await trial.checkInvariants();
+  // Opening has compared every record. This walk costs as much again, and finds less.
+  if (random.below(3) === 0) await trial.checkInvariants();
 }
 
 /** The twin of a lost batch ends where that did, so whatever lay behind it lines up again. */

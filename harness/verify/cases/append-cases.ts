@@ -1,14 +1,13 @@
 // The contract's rules for what goes in: every valid record comes back, and no other gets in.
 
 import assert from "node:assert/strict";
-import type { NewRecord } from "../../engines/contract.ts";
-import { MAX_BATCH_BYTES } from "../../engines/store/arguments.ts";
+import type { NewRecord } from "../../../engines/contract.ts";
 import { type Cases, checkTwice, solePartition, withPartition } from "./contract-case.ts";
-import { assertFails } from "./failures.ts";
-import { assertHolds, seededBytes, series, stamped } from "./records.ts";
-import type { Site } from "./site.ts";
+import { assertFails } from "../failures.ts";
+import { assertHolds, seededBytes, series, stamped } from "../records.ts";
+import type { Site } from "../site.ts";
 
-const MEBIBYTE = 2 ** 20;
+export const MEBIBYTE = 2 ** 20;
 const EMPTY = new Uint8Array(0);
 
 export const APPEND_CASES: Cases = {
@@ -73,25 +72,7 @@ export const APPEND_CASES: Cases = {
       series(3, 2048, 512),
     ]),
 
-  "a batch over the limit is TOO_LARGE, and changes nothing": (site) => {
-    const record = { timestamp: 1, value: new Uint8Array(MEBIBYTE) };
-    const batch = Array<NewRecord>(MAX_BATCH_BYTES / MEBIBYTE + 1).fill(record);
-    return checkRefused(site, "TOO_LARGE", [batch]);
-  },
-
-  "an empty batch or one bad record is INVALID, and changes nothing": (site) => {
-    const badRecords = [
-      null,
-      ...[-1, 0.5, 2 ** 53, Number.NaN, "1"].map((timestamp) => ({ timestamp, value: null })),
-      { timestamp: 1 },
-      { timestamp: 1, value: "text" },
-      { timestamp: 1, key: "text", value: null },
-      { timestamp: 1, value: null, headers: [{ key: null, value: null }] },
-      { timestamp: 1, value: null, headers: [{ key: "name", value: "text" }] },
-    ];
-    const batches = badRecords.map((record) => [...series(50, 2), record]);
-    return checkRefused(site, "INVALID", [[], undefined, ...batches]);
-  },
+  "an empty batch is INVALID, and changes nothing": (site) => checkRefused(site, "INVALID", [[]]),
 
   "append neither keeps nor changes the caller's bytes": (site) => {
     const backing = seededBytes(1, 9000);
@@ -139,7 +120,7 @@ function checkRoundTrip(site: Site, batches: readonly NewRecord[][]): Promise<vo
   );
 }
 
-function checkRefused(
+export function checkRefused(
   site: Site,
   code: "INVALID" | "TOO_LARGE",
   batches: readonly unknown[],

@@ -1,11 +1,18 @@
-import type { NewRecord } from "../../engines/contract.ts";
-import type { CutOutcome } from "../../engines/disk/memory-directory.ts";
-import { Random } from "../../workloads/random.ts";
-import type { PartitionSpec } from "./model.ts";
-import { PARTITIONS, RecordSource } from "./record-source.ts";
-import { STREAM } from "./site.ts";
+import type { NewRecord } from "../../../engines/contract.ts";
+import type { CutOutcome } from "../../../engines/disk/memory-directory.ts";
+import { Random } from "../../../workloads/random.ts";
+import type { PartitionSpec } from "../model.ts";
+import { PARTITIONS, RecordSource } from "../record-source.ts";
+import { STREAM } from "../site.ts";
 
 export type Crash = "kill" | CutOutcome;
+
+export const CRASH_NAMES: Readonly<Record<Crash, string>> = {
+  kill: "a kill",
+  "lose-all": "a power cut that loses all that is unsynced",
+  "keep-all": "a power cut that keeps all that is unsynced",
+  mixture: "a power cut that keeps, loses and tears unsynced writes",
+};
 
 export type Step =
   | { kind: "open" | "sync" | "close" }
@@ -16,23 +23,34 @@ export type Step =
   | { kind: "maintain"; budgetBytes: number }
   | { kind: "crash"; crash: Crash };
 
+const INTERRUPTIONS: readonly Step[] = [
+  { kind: "crash", crash: "kill" },
+  { kind: "crash", crash: "mixture" },
+  { kind: "close" },
+];
+
 /**
  * A short life of a store, from its creation to a clean close. It has a kill, a power cut and a
  * restart of its own, so a check that visits every call also visits every call of a recovery.
  */
-export function crashWorkload(seed: number, length: number): Step[] {
+export function crashWorkload(seed: number, length: number, interruptions = INTERRUPTIONS): Step[] {
   const random = new Random(seed, STREAM.workload);
   const source = new RecordSource(random, 2500);
   const steps = Array.from({ length }, () => [nextStep(random, source)]);
-  const interruptions: Step[] = [
-    { kind: "crash", crash: "kill" },
-    { kind: "crash", crash: "mixture" },
-    { kind: "close" },
-  ];
   for (const interruption of interruptions) {
     steps[random.below(length)]!.push(interruption, { kind: "open" });
   }
   return [{ kind: "open" }, ...steps.flat(), { kind: "close" }];
+}
+
+/** Mends a workload that has lost steps, so that a store is opened when it is needed, and only then. */
+export function withOpenings(steps: readonly Step[]): Step[] {
+  let isOpen = false;
+  return steps.flatMap((step): Step[] => {
+    const opening: Step[] = isOpen ? [] : [{ kind: "open" }];
+    isOpen = step.kind !== "close" && step.kind !== "crash";
+    return step.kind === "open" ? opening : [...opening, step];
+  });
 }
 
 function nextStep(random: Random, source: RecordSource): Step {

@@ -1,11 +1,11 @@
 // An engine could pass every other check by scanning, or by holding everything in memory.
 
 import assert from "node:assert/strict";
-import type { Engine, Partition } from "../../engines/contract.ts";
-import { CountingDisk } from "../../engines/disk/counting-disk.ts";
+import type { Engine, Partition } from "../../../engines/contract.ts";
+import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
 import { finishDeferredWork, solePartition, withPartition } from "./contract-case.ts";
-import { appendInBatches, assertOffsetForTime, assertRecords, series } from "./records.ts";
-import type { Site } from "./site.ts";
+import { appendInBatches, assertOffsetForTime, assertRecords, series } from "../records.ts";
+import type { Site } from "../site.ts";
 
 const VALUE_BYTES = 60;
 const SMALL_RECORDS = 100;

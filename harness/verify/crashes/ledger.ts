@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import type { Engine, NewRecord, Partition } from "../../engines/contract.ts";
-import { PartitionModel, type PartitionSpec } from "./model.ts";
+import type { Engine, NewRecord, Partition } from "../../../engines/contract.ts";
+import { PartitionModel, type PartitionSpec } from "../model.ts";
 
 /** What one partition has been asked and has promised, and so what a recovery may leave of it. */
 export class Ledger {
@@ -38,19 +38,29 @@ export class Ledger {
 
   async append(engine: Engine, records: readonly NewRecord[]): Promise<void> {
     const partition = await this.partitionIn(engine);
-    this.#doubtful.push(records);
+    this.noteAppend(records, false);
     assert.equal(await partition.append(records), this.model.endOffset, "append's offset is wrong");
+    this.noteAppend(records, true);
+  }
+
+  async deleteBefore(engine: Engine, offset: number): Promise<void> {
+    const partition = await this.partitionIn(engine);
+    this.noteDeletion(offset, false);
+    await partition.deleteBefore(offset);
+    this.noteDeletion(offset, true);
+  }
+
+  noteAppend(records: readonly NewRecord[], isAcknowledged: boolean): void {
+    if (!isAcknowledged) return void this.#doubtful.push(records);
     this.#doubtful = [];
     this.model.append(records);
     this.#batchEnds.push(this.model.endOffset);
     this.#promisedEnd = this.model.endOffset;
   }
 
-  async deleteBefore(engine: Engine, offset: number): Promise<void> {
-    const partition = await this.partitionIn(engine);
+  noteDeletion(offset: number, isAcknowledged: boolean): void {
     this.#requestedStart = Math.max(this.#requestedStart, offset);
-    await partition.deleteBefore(offset);
-    this.model.deleteBefore(offset);
+    if (isAcknowledged) this.model.deleteBefore(offset);
   }
 
   markSynced(): void {
@@ -82,10 +92,13 @@ export class Ledger {
   }
 
   /**
-   * Holds a recovered engine to the promises, and goes on from what it kept. That now counts as
-   * synced, since recovery must sync what it adopts. Returns the first batch that was lost.
+   * Holds a recovered engine to the promises, and goes on from what it kept. Returns the first
+   * batch that was lost.
    */
-  async checkRecovered(engine: Engine): Promise<readonly NewRecord[] | undefined> {
+  async checkRecovered(
+    engine: Engine,
+    syncsWhatItAdopts: boolean,
+  ): Promise<readonly NewRecord[] | undefined> {
     const partition = await this.partitionIn(engine);
     const { startOffset, endOffset } = partition;
     const acknowledgedEnd = this.model.endOffset;
@@ -112,8 +125,10 @@ export class Ledger {
     this.#batchEnds = [...this.#batchEnds.filter((end) => end < endOffset), endOffset];
     this.#doubtful = [];
     this.#requestedStart = startOffset;
-    this.#syncedStart = startOffset;
-    this.#syncedEnd = endOffset;
+    if (syncsWhatItAdopts) {
+      this.#syncedStart = startOffset;
+      this.#syncedEnd = endOffset;
+    }
     this.#promisedEnd = endOffset;
     this.#isAwaitingRecovery = false;
     return lost;

@@ -1,16 +1,17 @@
 // Crashes and faults that have broken other logs, each by name. They need the disk in memory.
 
 import assert from "node:assert/strict";
-import type { Engine } from "../../engines/contract.ts";
-import { type DiskCall, type FaultPlan, FaultyDisk } from "../../engines/disk/faulty-disk.ts";
-import { systemCode } from "../../engines/errors.ts";
+import type { Engine } from "../../../engines/contract.ts";
+import { type DiskCall, type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";
+import { systemCode } from "../../../engines/errors.ts";
 import { type Cases, solePartition, withPartition } from "./contract-case.ts";
-import { checkCrashesInCreation, checkCrashesInLongTail } from "./crash-check.ts";
+import { checkCrashesInCreation, checkCrashesInLongTail } from "../crashes/crash-check.ts";
+import { checkWholeFileDamage } from "../crashes/damage-check.ts";
 import { checkApart, checkCaseApart } from "./engine-cases.ts";
-import { during, tolerate } from "./failures.ts";
-import { checkAgainstModel } from "./model-check.ts";
-import { appendInBatches, assertHolds, series, stamped } from "./records.ts";
-import type { MemorySite } from "./site.ts";
+import { during, tolerate } from "../failures.ts";
+import { checkAgainstModel } from "../model-check.ts";
+import { appendInBatches, assertHolds, series, stamped } from "../records.ts";
+import type { MemorySite } from "../site.ts";
 
 export const DISK_CASES: Cases<MemorySite> = {
   "an append survives a kill at once": (site) =>
@@ -83,6 +84,9 @@ export const DISK_CASES: Cases<MemorySite> = {
 
   "a whole batch behind a torn one never comes back": checkCrashesInLongTail,
 
+  "a removed, cut or garbled index changes no answer, and any other file is CORRUPT":
+    checkWholeFileDamage,
+
   "a full disk is IO with its cause, and leaves no fragment": async (site) => {
     const [first, second, third] = [series(1, 2), series(10, 3, 100), series(20, 2)];
     let isFull = false;
@@ -105,7 +109,8 @@ export const DISK_CASES: Cases<MemorySite> = {
     await tolerate(refusal === null ? [] : ["IO"], () => engine.close());
     if (refusal !== null) await site.session(appendThird);
     const expected = [...first, ...(thirdOffset === first.length ? [] : second), ...third];
-    await withPartition(site, (reopened) => assertHolds(reopened, 0, expected));
+    const afterCut = site.on(site.disk.afterPowerCut("lose-all"));
+    await withPartition(afterCut, (reopened) => assertHolds(reopened, 0, expected));
   },
 
   "reads and writes that move 7 bytes at a time lose nothing": (site) =>

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { type Cases, checkTwice, finishDeferredWork, withPartition } from "./contract-case.ts";
-import { assertFails } from "./failures.ts";
-import { appendInBatches, assertHolds, assertOffsetForTime, series } from "./records.ts";
-import type { Site } from "./site.ts";
+import { assertFails } from "../failures.ts";
+import { appendInBatches, assertHolds, assertOffsetForTime, series } from "../records.ts";
+import type { Site } from "../site.ts";
 
 export const RETENTION_CASES: Cases = {
   "deleteBefore sets the start exactly, even inside a batch": async (site) => {
@@ -30,7 +30,6 @@ export const RETENTION_CASES: Cases = {
         await partition.append(series(0, 6));
         for (const offset of [0, 3, 3, 1, 0]) await partition.deleteBefore(offset);
         await assertFails("OFFSET_OUT_OF_RANGE", () => partition.deleteBefore(7));
-        await assertFails("INVALID", () => partition.deleteBefore(4.5));
       },
       (partition) => assertHolds(partition, 3, series(3, 3)),
     ),

@@ -1,11 +1,10 @@
 // The contract's rules for a store as a whole: names, opening and closing.
 
 import assert from "node:assert/strict";
-import { Store } from "../../engines/store/store.ts";
 import { type Cases, solePartition, withPartition } from "./contract-case.ts";
-import { assertFails } from "./failures.ts";
-import { assertBounds, assertHolds, series } from "./records.ts";
-import type { Site } from "./site.ts";
+import { assertFails } from "../failures.ts";
+import { assertBounds, assertHolds, series } from "../records.ts";
+import type { Site } from "../site.ts";
 
 type Name = readonly [topic: string, index: number];
 
@@ -48,37 +47,6 @@ export const ENGINE_CASES: Cases = {
 
   "topics that differ only in case stay apart": checkCaseApart,
 
-  "a bad name or start offset is INVALID": (site) =>
-    site.session(async (engine) => {
-      for (const topic of ["", ".", "..", "a/b", "../a", "a b", "é", "a\n", "x".repeat(250), 7]) {
-        await assertFails("INVALID", () => engine.partition(topic as string, 0));
-      }
-      for (const index of [-1, 0.5, 2 ** 31, Number.NaN, "0"]) {
-        await assertFails("INVALID", () => engine.partition("events", index as number));
-      }
-      for (const startOffset of [-1, 0.5, 2 ** 53]) {
-        await assertFails("INVALID", () => solePartition(engine, startOffset));
-      }
-      assert.deepEqual((await engine.partitions?.()) ?? [], []);
-    }),
-
-  "a second opener is LOCKED until the first closes": async (site) => {
-    await withPartition(site, async (partition) => {
-      await assertFails("LOCKED", () => site.open());
-      await assertFails("LOCKED", () => site.open());
-      await partition.append(series(1, 3));
-    });
-    await withPartition(site, (partition) => assertHolds(partition, 0, series(1, 3)));
-  },
-
-  "another engine's directory is INVALID, and is left alone": async (site) => {
-    new Store(site.disk, site.dir, { name: "stranger", formatVersion: 1 }, () => {}).abandon();
-    const files = site.files();
-    await assertFails("INVALID", () => site.open());
-    await assertFails("INVALID", () => site.open());
-    assert.deepEqual(site.files(), files);
-  },
-
   "every call after close is CLOSED, but a second close does nothing": async (site) => {
     const engine = await site.open();
     const partition = await solePartition(engine);
@@ -92,7 +60,6 @@ export const ENGINE_CASES: Cases = {
     await assertFails("CLOSED", () => partition.deleteBefore(1));
     await withPartition(site, async (reopened) => {
       await engine.close();
-      await assertFails("LOCKED", () => site.open());
       await assertHolds(reopened, 0, series(1, 3));
     });
   },
