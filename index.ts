@@ -10,6 +10,7 @@ export type {
   StoredRecord,
   Header,
   ReadLimit,
+  Retention,
   PartitionName,
   EngineStatistics,
   EngineEvent,

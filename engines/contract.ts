@@ -32,6 +32,16 @@ export interface ReadLimit {
   maxBytes?: number;
 }
 
+/** A limit that is absent or -1 does not apply. */
+export interface Retention {
+  /** A segment goes once its highest timestamp is more than this before `now`. */
+  retentionMs?: number;
+  /** A segment goes if at least this many bytes of log remain without it. */
+  retentionBytes?: number;
+  /** Milliseconds. Needed with `retentionMs`, since an engine reads no clock. */
+  now?: number;
+}
+
 export interface Partition {
   readonly startOffset: number;
   /** The offset that the next record gets. */
@@ -47,6 +57,12 @@ export interface Partition {
   offsetForTime(timestamp: number): Awaitable<number | null>;
   /** Sets the start offset exactly. Space may come back later. */
   deleteBefore(offset: number): Awaitable<void>;
+
+  /**
+   * Kafka's own retention, which only `segmented-log` has: it deletes whole segments, oldest first,
+   * by size and then by age. Returns how many went.
+   */
+  expire?(retention: Retention): Awaitable<number>;
 }
 
 /** Callers finish one call before they make the next. */

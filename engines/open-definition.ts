@@ -2,10 +2,16 @@ import type { Engine, EngineOptions } from "./contract.ts";
 import type { EngineDefinition } from "./definition.ts";
 import { RealDisk } from "./disk/real-disk.ts";
 import { invalid } from "./errors.ts";
-import { resolveOptions } from "./options.ts";
+import { type OptionValue, resolveOptions } from "./options.ts";
 import { Store } from "./store/store.ts";
 
-export function openDefinition(definition: EngineDefinition, options: EngineOptions): Engine {
+/** A design that can make a store of a directory that another program wrote. */
+export interface AdoptingDefinition extends EngineDefinition {
+  /** Called for a directory that is neither empty nor a store. False leaves it to be refused. */
+  takeOver?: (store: Store, options: Readonly<Record<string, OptionValue>>) => boolean;
+}
+
+export function openDefinition(definition: AdoptingDefinition, options: EngineOptions): Engine {
   if (typeof options?.dir !== "string" || options.dir === "") {
     throw invalid(`${definition.name} needs the option "dir", the directory of its store`);
   }
@@ -16,6 +22,7 @@ export function openDefinition(definition: EngineDefinition, options: EngineOpti
     dir,
     definition,
     onEvent,
+    (opened) => definition.takeOver?.(opened, resolved) ?? false,
   );
   try {
     return definition.open(store, resolved);

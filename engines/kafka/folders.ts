@@ -35,7 +35,11 @@ export function partitionsIn(broker: Folder): Folder[] {
 }
 
 export function holdsSegments(folder: Folder): boolean {
-  return folder.stat("")?.kind === "directory" && folder.list().some((name) => LOG_NAME.test(name));
+  return folder.stat("")?.kind === "directory" && folder.list().some(isLogName);
+}
+
+export function isLogName(name: string): boolean {
+  return LOG_NAME.test(name);
 }
 
 /** A copy that was given another kind of name counts as partition 0 of a topic of that name. */

@@ -6,6 +6,8 @@ import type { StoreFile } from "../store/store-file.ts";
 
 const PAGE_ENTRIES = 256;
 
+export type IndexKind = "offset" | "time";
+
 /** An offset and its position, or a timestamp and its offset. Offsets are absolute. */
 export type Entry = readonly [key: number, value: number];
 
@@ -17,19 +19,27 @@ export class IndexEntries {
   readonly entryBytes: number;
   /** Without the zeros that Kafka preallocates. */
   readonly count: number;
-  readonly #kind: "offset" | "time";
+  readonly #kind: IndexKind;
   readonly #baseOffset: number;
   #page = Buffer.alloc(0);
   #firstInPage = -Infinity;
 
-  constructor(folder: Folder, name: string, kind: "offset" | "time", baseOffset: number) {
+  /** Our own indexes are not preallocated, so for them `maxCount` says how many entries to take. */
+  constructor(
+    folder: Folder,
+    name: string,
+    kind: IndexKind,
+    baseOffset: number,
+    maxCount?: number,
+  ) {
     this.file = folder.file(name, "read");
     this.fileBytes = unlessCorrupt(() => this.file.size());
     this.entryBytes = kind === "offset" ? 8 : 12;
     this.#kind = kind;
     this.#baseOffset = baseOffset;
     const slots = Math.floor((this.fileBytes ?? 0) / this.entryBytes);
-    this.count = firstWhere(slots, (entry) => this.#bytesOf(entry).every((byte) => byte === 0));
+    const isZero = (entry: number) => this.#bytesOf(entry).every((byte) => byte === 0);
+    this.count = maxCount === undefined ? firstWhere(slots, isZero) : Math.min(slots, maxCount);
   }
 
   entryAt(entry: number): Entry {

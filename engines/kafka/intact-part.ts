@@ -17,6 +17,7 @@ import { foreignBatches, type LogExtent } from "../segmented-log/foreign-batches
 import type { Extent } from "../segments/file-window.ts";
 import { isCorrupt } from "../segments/segment.ts";
 import { MAX_BATCH_BYTES } from "../store/arguments.ts";
+import type { StoreFile } from "../store/store-file.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 /** A message of format v0 with a null key and value. */
@@ -57,7 +58,7 @@ export function describeEnd(log: Extent, { sizeBytes, endOffset, damage }: Intac
 
 export function isZeroFrom(log: Extent, position: number): boolean {
   const zeros = Buffer.alloc(CHUNK_BYTES);
-  for (const chunk of chunks(log, position, log.sizeBytes)) {
+  for (const chunk of chunks(log.file, position, log.sizeBytes)) {
     if (!chunk.equals(zeros.subarray(0, chunk.length))) return false;
   }
   return true;
@@ -71,7 +72,7 @@ export function refuseUnreadable(log: Extent, position: number): void {
   if (sizeBytes < SMALLEST_MESSAGE_BYTES || position + sizeBytes > log.sizeBytes) return;
   const checksumFrom = (start: number, sum: (chunk: Buffer, seed: number) => number) => {
     let checksum = 0;
-    for (const chunk of chunks(log, position + start, position + sizeBytes)) {
+    for (const chunk of chunks(log.file, position + start, position + sizeBytes)) {
       checksum = sum(chunk, checksum);
     }
     return checksum;
@@ -103,7 +104,7 @@ function crc32(chunk: Buffer, seed: number): number {
 }
 
 /** The buffer is the same each time. A running broker may have trimmed the file meanwhile. */
-export function* chunks({ file }: Extent, start: number, end: number): Generator<Buffer> {
+export function* chunks(file: StoreFile, start: number, end: number): Generator<Buffer> {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let at = start; at < end; at += CHUNK_BYTES) {
     yield buffer.subarray(0, file.readUpTo(buffer, 0, Math.min(CHUNK_BYTES, end - at), at));

@@ -9,16 +9,14 @@ import { type IndexSearch, offsetIndexStep, timeIndexStep } from "../segmented-l
 import { unlessCorrupt } from "../segments/segment.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import { type Entry, IndexEntries } from "./index-entries.ts";
-import { indexName, type LogFile } from "./layout.ts";
+import type { Entry, IndexEntries, IndexKind } from "./index-entries.ts";
+import { type LogFile, openIndex } from "./layout.ts";
 import { ScannedIndex } from "./scanned-index.ts";
 
 /** An entry may fail only because its batch is damaged, so those before it get a try. */
 const ENTRIES_TRIED = 3;
 /** An offset index that stops this far short of its segment's end is not worth having. */
 const MAX_UNINDEXED_BYTES = 4 * 2 ** 20;
-
-type Kind = "offset" | "time";
 
 export interface Listeners {
   warn: (text: string) => void;
@@ -33,7 +31,7 @@ export class KafkaSegment implements IndexedLog {
   readonly #folder: Folder;
   readonly #log: LogFile;
   readonly #listeners: Listeners;
-  readonly #indexes: Partial<Record<Kind, IndexEntries>> = {};
+  readonly #indexes: Partial<Record<IndexKind, IndexEntries>> = {};
   #scanned: ScannedIndex | null = null;
   #maxTimestamp: number | null;
 
@@ -74,9 +72,9 @@ export class KafkaSegment implements IndexedLog {
   }
 
   /** The last entry below a key that the log bears out: from Kafka's index, or else from a scan. */
-  #search(kind: Kind, key: number): IndexSearch {
+  #search(kind: IndexKind, key: number): IndexSearch {
     if (this.#scanned?.isWhole) return this.#scanned.search(kind, key);
-    const index = this.#index(kind);
+    const index = (this.#indexes[kind] ??= openIndex(this.#folder, this.#log, kind));
     const { file, fileBytes, count } = index;
     const entryAt = (entry: number) => index.entryAt(entry);
     const last = index.lastBelow(key);
@@ -97,7 +95,7 @@ export class KafkaSegment implements IndexedLog {
     return (this.#scanned ??= new ScannedIndex(this)).search(kind, key);
   }
 
-  #bearsOut(kind: Kind, [key, value]: Entry, belowKey: number): boolean {
+  #bearsOut(kind: IndexKind, [key, value]: Entry, belowKey: number): boolean {
     if (key >= belowKey) return false;
     if (kind === "offset") {
       const header = this.#batchHolding(key, value);
@@ -114,11 +112,6 @@ export class KafkaSegment implements IndexedLog {
     return found?.done === false && found.value.header.baseOffset <= offset
       ? found.value.header
       : null;
-  }
-
-  #index(kind: Kind): IndexEntries {
-    const name = indexName(this.#log, kind === "offset" ? ".index" : ".timeindex");
-    return (this.#indexes[kind] ??= new IndexEntries(this.#folder, name, kind, this.baseOffset));
   }
 }
 

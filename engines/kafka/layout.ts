@@ -10,9 +10,9 @@ import { baseOffsetOf, unlessCorrupt } from "../segments/segment.ts";
 import { SIDE_FILE } from "../segments/side-file.ts";
 import type { Folder } from "../store/folder.ts";
 import { checkpointedStart, holdsSegments, partitionsIn } from "./folders.ts";
+import { IndexEntries, type IndexKind } from "./index-entries.ts";
 import { intactPart } from "./intact-part.ts";
 
-export const SWAP_SUFFIX = ".swap";
 const NO_END = Number.MAX_SAFE_INTEGER;
 
 export interface LogFile extends LogExtent {
@@ -45,7 +45,7 @@ export function readLayout(folder: Folder): Layout {
   // While a `.cleaned` file remains, the swaps from its offset on are not known to be whole.
   const cleaned = names.filter((name) => name.endsWith(".cleaned"));
   const firstCleaned = Math.min(...cleaned.map((name) => baseOffsetOf(name) ?? Infinity));
-  for (const swap of named(`.log${SWAP_SUFFIX}`).map(open)) {
+  for (const swap of named(".log.swap").map(open)) {
     const { endOffset, damage } = intactPart(swap);
     if (swap.baseOffset >= firstCleaned || damage !== null) continue;
     const lastOffset = Math.max(swap.baseOffset, endOffset - 1);
@@ -70,9 +70,9 @@ export function readLayout(folder: Folder): Layout {
   };
 }
 
-/** The name of one of a segment's indexes. */
-export function indexName(log: LogFile, suffix: string): string {
-  return log.name.replace(".log", suffix);
+export function openIndex(folder: Folder, log: LogFile, kind: IndexKind): IndexEntries {
+  const name = log.name.replace(".log", kind === "offset" ? ".index" : ".timeindex");
+  return new IndexEntries(folder, name, kind, log.baseOffset);
 }
 
 function isSegmentFile(name: string, suffix: string): boolean {

@@ -1,7 +1,7 @@
 import { foreignBatches, type LogExtent } from "../segmented-log/foreign-batches.ts";
 import { firstAtLeast } from "../segments/bisect.ts";
 import { unlessCorrupt } from "../segments/segment.ts";
-import type { Entry } from "./index-entries.ts";
+import type { Entry, IndexKind } from "./index-entries.ts";
 
 /** Keeps the index of a 1 GiB segment under half a megabyte. */
 const INTERVAL_BYTES = 64 * 1024;
@@ -30,7 +30,7 @@ export class ScannedIndex {
   }
 
   /** The last entry whose key is below `key`, as in Kafka's index of that kind. */
-  search(kind: "offset" | "time", key: number) {
+  search(kind: IndexKind, key: number) {
     const keys = kind === "offset" ? this.#lastOffsets : this.#maxima;
     const values = kind === "offset" ? this.#positions : this.#lastOffsets;
     const entryAt = (entry: number): Entry => [keys[entry]!, values[entry]!];

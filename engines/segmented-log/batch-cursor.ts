@@ -77,6 +77,11 @@ export class BatchCursor {
     }
   }
 
+  checkAttributes(): void {
+    if (this.header.attributes !== 0)
+      throw this.damage("the batch has attributes that we never set");
+  }
+
   damage(problem: string): EngineError {
     return corrupt(this.path, this.position, problem);
   }

@@ -10,25 +10,37 @@
 //   <topic>-<n>/loglab.partition          what is durable (segments/side-file.ts); not Kafka's
 //
 // Read log-partition.ts first. Syncing and recovery are in segments/. Left out: compression,
-// compaction by key, transactions and producer state. The only cache of records is the kernel's.
+// compaction by key, transactions and producer state, though what Kafka wrote with them can be
+// adopted and read (foreign-batches.ts). The only cache of records is the kernel's.
 
 import { defineEngine } from "../definition.ts";
+import { ADOPT_ADVICE, adoptPartitions, takeOverFolder } from "../kafka/adopt.ts";
+import type { AdoptingDefinition } from "../open-definition.ts";
 import { ChainEngine } from "../segments/chain-engine.ts";
-import { LOG_OPTIONS } from "./log-options.ts";
+import { logInspector } from "./inspection/inspector.ts";
+import { LOG_OPTIONS, type LogOptions } from "./log-options.ts";
 import { LogPartition, sharedByPartitions } from "./log-partition.ts";
 import { logFormat } from "./log-segment.ts";
 
-export const segmentedLogEngine = defineEngine({
+const definition = defineEngine({
   name: "segmented-log",
   summary: "Kafka's design: append-only segments with sparse indexes by offset and time",
   formatVersion: 1,
   options: LOG_OPTIONS,
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024, indexIntervalBytes: 128 },
+  inspector: logInspector,
   open(store, options) {
+    if (options.adopt) adoptPartitions(store, options);
     const shared = sharedByPartitions(options);
     return new ChainEngine(store, options.cacheBytes, {
       format: logFormat(options),
       makePartition: (chain) => new LogPartition(chain, shared),
+      strangerAdvice: `move it elsewhere, or if it is Kafka's, ${ADOPT_ADVICE}`,
     });
   },
 });
+
+export const segmentedLogEngine: AdoptingDefinition = {
+  ...definition,
+  takeOver: (store, options) => takeOverFolder(store, options as LogOptions),
+};

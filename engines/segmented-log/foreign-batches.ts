@@ -24,11 +24,9 @@ export interface LogExtent extends Extent {
   readonly endOffset: number;
 }
 
-/** Whether we could have written this verified batch next, after reaching an offset. */
-export function isLikeOurs(header: BatchHeader, nextOffset: number): boolean {
-  const { baseOffset, attributes, recordCount, offsetCount, maxTimestamp } = header;
-  const isDense = baseOffset === nextOffset && recordCount === offsetCount;
-  return isDense && attributes === 0 && Number.isSafeInteger(maxTimestamp) && maxTimestamp >= 0;
+/** A batch's maximum timestamp as an index keeps it: -1 for none, and never more than can be sought. */
+export function indexedTime({ maxTimestamp }: BatchHeader): number {
+  return Math.min(Math.max(maxTimestamp, -1), Number.MAX_SAFE_INTEGER);
 }
 
 /**

@@ -35,6 +35,11 @@ export const LOG_OPTIONS = {
     minimum: 0,
     maximum: MAX_INT32,
   },
+  adopt: {
+    kind: "switch",
+    help: "Take over the partitions that Kafka wrote in the directory, deleting all from any damage on",
+    default: false,
+  },
   index: {
     kind: "switch",
     help: "Keep the sparse indexes; without them a lookup reads its segment from the start",

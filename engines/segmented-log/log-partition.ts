@@ -1,4 +1,4 @@
-import type { NewRecord, StoredRecord } from "../contract.ts";
+import type { NewRecord, Retention, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
 import { BatchWriter } from "../records/kafka-batch-writer.ts";
 import { ChainPartition } from "../segments/chain-partition.ts";
@@ -6,15 +6,19 @@ import { copyExtent } from "../segments/file-window.ts";
 import type { SegmentChain } from "../segments/segment-chain.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import { Bookmark, Bookmarks } from "./bookmarks.ts";
+import { countExpired } from "./expiry.ts";
+import { findForeignTime, ForeignReader } from "./foreign-reader.ts";
 import type { LogOptions } from "./log-options.ts";
 import { LogReader } from "./log-reader.ts";
 import type { LogSegment } from "./log-segment.ts";
+import { bookmarkStep, noSegmentStep, segmentStep } from "./lookup-steps.ts";
 
 /** Calls come one at a time, so all partitions of a store can use the same buffers. */
 interface Shared {
   options: LogOptions;
   writer: BatchWriter;
   lookupReader: LogReader;
+  foreignReader: ForeignReader;
 }
 
 export function sharedByPartitions(options: LogOptions): Shared {
@@ -22,6 +26,7 @@ export function sharedByPartitions(options: LogOptions): Shared {
     options,
     writer: new BatchWriter(options.leaderEpoch),
     lookupReader: new LogReader("reused"),
+    foreignReader: new ForeignReader(),
   };
 }
 
@@ -35,24 +40,56 @@ export class LogPartition extends ChainPartition<LogSegment> {
     this.#bookmarks = new Bookmarks(chain.home.cache);
   }
 
+  expire(retention: Retention): number {
+    const { chain, store } = this;
+    store.checkWritable();
+    const count = countExpired(chain.segments, retention);
+    if (count === 0) return 0;
+    const { endOffset } = chain.segments[count - 1]!;
+    try {
+      if (count === chain.segments.length) {
+        chain.roll();
+        chain.active.distrustIndexFiles();
+      }
+      // `deleteBefore` may have emptied a last segment that it found too small to drop.
+      if (endOffset <= this.startOffset) chain.dropBefore(this.startOffset);
+    } catch (error) {
+      throw store.fail(error);
+    }
+    this.deleteBefore(endOffset);
+    return count;
+  }
+
   protected appendBatch(records: readonly NewRecord[], boundBytes: number): void {
     const { chain } = this;
     const { writer } = this.#shared;
     writer.encode(records, this.endOffset, boundBytes);
     chain.beginChanges();
-    if (chain.active.mustRollFor(writer)) chain.roll();
+    if (chain.active.mustRollFor(writer, records.length)) chain.roll();
     chain.active.append(writer, records.length);
   }
 
   protected readRun(offset: number, maxRecords: number, maxBytes: number): StoredRecord[] {
-    const reader = this.#readerAt(offset, maxRecords, maxBytes);
+    const segment = this.chain.segmentOf(offset);
+    if (segment.isForeign) return this.#readForeign(offset, maxRecords, maxBytes);
+    this.store.onStep?.(segmentStep(this.chain.segments, segment, { offset }));
+    const reader = this.#readerAt(segment, offset, maxRecords, maxBytes);
     const records = reader.read(this.chain, maxRecords, maxBytes);
     const ownReader = reader === this.#shared.lookupReader ? null : reader;
     this.#bookmarks.add(new Bookmark(offset + records.length, reader.place, ownReader));
     return records;
   }
 
+  protected override findTime(timestamp: number): number | null {
+    const found = super.findTime(timestamp);
+    if (found === null) this.store.onStep?.(noSegmentStep(this.chain.segments, timestamp));
+    return found;
+  }
+
   protected findTimeIn(segment: LogSegment, timestamp: number, fromOffset: number): number | null {
+    const { onStep } = this.store;
+    onStep?.(segmentStep(this.chain.segments, segment, { timestamp }));
+    if (segment.isForeign) return findForeignTime(segment, timestamp, fromOffset, onStep);
     return this.#shared.lookupReader.findTime(segment, timestamp, fromOffset);
   }
 
@@ -61,9 +98,22 @@ export class LogPartition extends ChainPartition<LogSegment> {
     if (!this.#shared.options.roll && offset < this.endOffset) this.#copyLiveBatches(offset);
   }
 
+  /** Adopted segments come before all others, so this reader may go on into ours. */
+  #readForeign(offset: number, maxRecords: number, maxBytes: number): StoredRecord[] {
+    const { chain, store } = this;
+    const records = this.#shared.foreignReader.read(
+      chain,
+      offset,
+      maxRecords,
+      maxBytes,
+      store.onStep,
+    );
+    // The batch of a failed append may lie beyond the end.
+    return records.filter((record) => record.offset < this.endOffset);
+  }
+
   /** The cheapest way to an offset: a reader left there, a known position, or else the index. */
-  #readerAt(offset: number, maxRecords: number, maxBytes: number): LogReader {
-    const segment = this.chain.segmentOf(offset);
+  #readerAt(segment: LogSegment, offset: number, maxRecords: number, maxBytes: number): LogReader {
     const bookmark = this.#bookmarks.find(offset);
     if (bookmark === null) {
       const reader = maxRecords === 1 ? this.#shared.lookupReader : new LogReader("fresh");
@@ -72,6 +122,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
     }
     const waiting = this.#bookmarks.takeReader(bookmark);
     const isInSegment = bookmark.place.segment === segment;
+    if (isInSegment) this.store.onStep?.(bookmarkStep(offset, bookmark.place.position));
     if (isInSegment && waiting !== null) return waiting;
     const reader = new LogReader("fresh");
     if (isInSegment) reader.resume(bookmark.place, offset, maxRecords, maxBytes);
@@ -82,6 +133,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
   /** Retention without segments: once half of the file is dead, the rest is copied to a new one. */
   #copyLiveBatches(startOffset: number): void {
     const old = this.chain.segments[0]!;
+    if (old.isForeign) return;
     const cursor = new BatchCursor("fresh");
     old.seek(cursor, startOffset, 0);
     const liveBytes = old.sizeBytes - cursor.position;

@@ -4,6 +4,7 @@ import { RecordReader } from "../records/kafka-record-reader.ts";
 import type { SegmentChain } from "../segments/segment-chain.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import type { LogSegment } from "./log-segment.ts";
+import { ScanTrail } from "./lookup-steps.ts";
 
 /** A consumer that takes a record at a time still reads this much at once. */
 const MIN_SCAN_BYTES = 4096;
@@ -55,8 +56,10 @@ export class LogReader {
   seek(segment: LogSegment, offset: number, maxRecords: number, maxBytes: number): void {
     this.#segment = segment;
     const extraBytes = Math.min((maxRecords - 1) * segment.meanRecordBytes, maxBytes);
+    this.#beginTrail(segment);
     segment.seek(this.#batches, offset, extraBytes);
     this.#enterBatch(offset);
+    this.#endTrail(segment, offset);
   }
 
   /** Goes to an offset in the batch at a known place. */
@@ -91,6 +94,13 @@ export class LogReader {
 
   /** The lowest offset in the segment, from `fromOffset` on, whose record reaches the timestamp. */
   findTime(segment: LogSegment, timestamp: number, fromOffset: number): number | null {
+    this.#beginTrail(segment);
+    const found = this.#scanForTime(segment, timestamp, fromOffset);
+    this.#endTrail(segment, found);
+    return found;
+  }
+
+  #scanForTime(segment: LogSegment, timestamp: number, fromOffset: number): number | null {
     const batches = this.#batches;
     const { header } = batches;
     let offset = Math.max(fromOffset, segment.firstCandidate(timestamp));
@@ -135,8 +145,8 @@ export class LogReader {
   #enterBatch(offset: number): void {
     const batches = this.#batches;
     batches.verify();
+    batches.checkAttributes();
     const { header, window, start } = batches;
-    if (header.attributes !== 0) throw batches.damage("the batch has attributes that we never set");
     this.#records.begin(window.bytes, start + BATCH_HEADER_BYTES, start + header.sizeBytes);
     this.#nextOffset = offset;
     this.#isParsed = false;
@@ -147,9 +157,19 @@ export class LogReader {
 
   #nextRecord(): void {
     const reader = this.#records;
-    if (!reader.next() || reader.offset !== this.#nextOffset || reader.timestamp < 0) {
+    const isNext = reader.next() && reader.offset === this.#nextOffset;
+    if (!isNext || !Number.isSafeInteger(reader.timestamp) || reader.timestamp < 0) {
       throw this.#malformed();
     }
+  }
+
+  #beginTrail({ onStep }: LogSegment): void {
+    this.#batches.trail = onStep && new ScanTrail();
+  }
+
+  #endTrail({ onStep, file }: LogSegment, offset: number | null): void {
+    onStep?.(this.#batches.trail!.toStep(file.path, offset));
+    this.#batches.trail = null;
   }
 
   #malformed(): Error {

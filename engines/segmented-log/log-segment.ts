@@ -1,3 +1,5 @@
+import type { StepListener } from "../inspection.ts";
+import type { BatchHeader } from "../records/kafka-batch.ts";
 import type { BatchWriter } from "../records/kafka-batch-writer.ts";
 import type { Extent } from "../segments/file-window.ts";
 import type { Home } from "../segments/index-file.ts";
@@ -5,22 +7,24 @@ import { isCorrupt, MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../se
 import { emptySummary, type SegmentSummary } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import { type BatchCursor, verifiedBatches } from "./batch-cursor.ts";
+import { foreignBatches, indexedTime, MAX_SEGMENT_OFFSETS } from "./foreign-batches.ts";
 import type { LogOptions } from "./log-options.ts";
-import { INDEX_EXTRAS, INDEX_SUFFIXES, type Span, SparseIndex } from "./sparse-index.ts";
-
-/** After the index's own come the number of batches, and the first one's maximum timestamp. */
-const EXTRA_COUNT = INDEX_EXTRAS + 2;
+import { EXTRA, EXTRA_COUNT, FOREIGN, isForeign, UNTIMED } from "./log-summary.ts";
+import { INDEX_SUFFIXES, type Span, SparseIndex } from "./sparse-index.ts";
 
 export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
   return {
     dataSuffix: ".log",
     indexSuffixes: INDEX_SUFFIXES,
     extraCount: EXTRA_COUNT,
+    mayHaveGaps: isForeign,
     open: (home, file, summary) => new LogSegment(home, file, summary, options),
   };
 }
 
 export class LogSegment extends Segment {
+  /** Whether it was adopted from Kafka, and so needs foreign-reader.ts. */
+  isForeign: boolean;
   readonly #options: LogOptions;
   #index: SparseIndex;
   #batchCount: number;
@@ -28,10 +32,11 @@ export class LogSegment extends Segment {
 
   constructor(home: Home, file: StoreFile, summary: SegmentSummary, options: LogOptions) {
     super(home, file, summary);
+    this.isForeign = isForeign(summary);
     this.#options = options;
     this.#index = new SparseIndex(home, summary, options);
-    this.#batchCount = summary.extras[INDEX_EXTRAS]!;
-    this.#firstTimestamp = summary.extras[INDEX_EXTRAS + 1]!;
+    this.#batchCount = summary.extras[EXTRA.batchCount]!;
+    this.#firstTimestamp = summary.extras[EXTRA.firstTimestamp]!;
   }
 
   get indexBytes(): number {
@@ -42,22 +47,43 @@ export class LogSegment extends Segment {
     return this.sizeBytes / this.#batchCount;
   }
 
+  get hasTimestamps(): boolean {
+    return this.#index.hasTimestamps;
+  }
+
+  get onStep(): StepListener | null {
+    return this.home.store.onStep;
+  }
+
   /** Kafka's rules, but that an empty segment takes any batch. */
-  mustRollFor({ sizeBytes, maxTimestamp }: BatchWriter): boolean {
+  mustRollFor({ sizeBytes, maxTimestamp }: BatchWriter, recordCount: number): boolean {
     const { roll, segmentBytes, segmentMs, segmentIndexBytes } = this.#options;
     if (this.sizeBytes === 0) return false;
-    // A record takes several bytes, so relative offsets cannot overflow before positions do.
-    if (!roll) return this.sizeBytes + sizeBytes > MAX_SEGMENT_BYTES;
+    // Retention in one segment copies batches of our own kind only.
+    if (!roll) return this.isForeign || this.sizeBytes + sizeBytes > MAX_SEGMENT_BYTES;
     return (
       this.sizeBytes + sizeBytes > segmentBytes ||
       maxTimestamp - this.#firstTimestamp > segmentMs ||
-      this.#index.isFull(segmentIndexBytes)
+      this.#index.isFull(segmentIndexBytes) ||
+      this.endOffset + recordCount - this.baseOffset > MAX_SEGMENT_OFFSETS
     );
   }
 
   append(batch: BatchWriter, recordCount: number): void {
     this.file.write(batch.bytes, 0, batch.sizeBytes, this.sizeBytes);
     this.#addBatch(batch.sizeBytes, recordCount, batch.maxTimestamp);
+  }
+
+  /** Takes in the next batch of a file that Kafka wrote. */
+  addForeign(header: BatchHeader): void {
+    this.isForeign = true;
+    this.#addBatch(header.sizeBytes, header.lastOffset + 1 - this.endOffset, indexedTime(header));
+  }
+
+  /** Closes a file that Kafka wrote. Compaction may have taken its last offsets, or all of them. */
+  endForeign(nextBaseOffset: number): void {
+    this.isForeign = true;
+    this.endOffset = nextBaseOffset;
   }
 
   /** Opens a cursor on the batch that holds an offset, reading `extraBytes` beyond it too. */
@@ -74,13 +100,22 @@ export class LogSegment extends Segment {
     if (ceiling !== null && this.meanBatchBytes > this.#options.indexIntervalBytes) {
       window.aheadBytes = endPosition - ceiling.position + extraBytes;
       cursor.moveToEntry(ceiling.position, ceiling.lastOffset);
+      this.#index.report(ceiling, offset);
       if (cursor.header.baseOffset <= offset) return;
     }
+    this.#index.report(floor, offset);
     const spanBytes = (ceiling?.position ?? endPosition) - (floor?.position ?? 0);
     window.aheadBytes = spanBytes + this.meanBatchBytes + extraBytes;
     if (floor === null) cursor.moveTo(0, this.baseOffset);
     else cursor.moveToEntry(floor.position, floor.lastOffset);
     cursor.advanceTo(offset);
+  }
+
+  /** Where a batch starts that comes no later than the first to reach the offset. */
+  positionFor(offset: number): number {
+    const { floor } = this.#spanOf(offset);
+    this.#index.report(floor, offset);
+    return floor?.position ?? 0;
   }
 
   /** An offset below which no record of this segment reaches the timestamp. */
@@ -96,6 +131,11 @@ export class LogSegment extends Segment {
     this.#index.seal();
   }
 
+  /** Makes the next seal write both indexes, even if they are empty. */
+  distrustIndexFiles(): void {
+    this.#index.distrustFiles();
+  }
+
   discardIndexes(): void {
     this.#index.discard();
   }
@@ -103,22 +143,22 @@ export class LogSegment extends Segment {
   check(): void {
     let endOffset = this.baseOffset;
     let maxTimestamp = 0;
-    for (const cursor of verifiedBatches(this, 0, this.baseOffset)) {
+    for (const cursor of this.#batches()) {
       const { header, position } = cursor;
       const { floor, ceiling } = this.#spanOf(header.lastOffset);
       const isEntry = ceiling?.lastOffset === header.lastOffset;
       if (isEntry ? ceiling.position !== position : (floor?.lastOffset ?? -1) >= endOffset) {
         throw cursor.damage("the offset index points into this batch, but not at its start");
       }
-      if (header.maxTimestamp > maxTimestamp) {
-        maxTimestamp = header.maxTimestamp;
+      if (indexedTime(header) > maxTimestamp) {
+        maxTimestamp = indexedTime(header);
         if (this.firstCandidate(maxTimestamp) > header.baseOffset) {
           throw cursor.damage("the time index skips this batch");
         }
       }
       endOffset = header.lastOffset + 1;
     }
-    this.checkSummary(endOffset, maxTimestamp);
+    this.checkSummary(this.isForeign ? this.endOffset : endOffset, maxTimestamp);
   }
 
   protected adoptBatches(extent: Extent): void {
@@ -129,12 +169,17 @@ export class LogSegment extends Segment {
   }
 
   protected summarizeIndexes(): number[] {
-    return [...this.#index.summarize(), this.#batchCount, this.#firstTimestamp];
+    const flags = this.isForeign ? FOREIGN | (this.hasTimestamps ? 0 : UNTIMED) : 0;
+    return [...this.#index.summarize(), this.#batchCount, this.#firstTimestamp, flags];
+  }
+
+  #batches(): Iterable<BatchCursor> {
+    return this.isForeign ? foreignBatches(this) : verifiedBatches(this, 0, this.baseOffset);
   }
 
   #addBatch(sizeBytes: number, recordCount: number, maxTimestamp: number): void {
     const position = this.sizeBytes;
-    if (position === 0) this.#firstTimestamp = maxTimestamp;
+    if (position === 0) this.#firstTimestamp = Math.max(0, maxTimestamp);
     this.#batchCount++;
     this.grow(sizeBytes, recordCount, maxTimestamp);
     this.#index.add(position, sizeBytes, this.endOffset - 1, maxTimestamp);
@@ -155,8 +200,8 @@ export class LogSegment extends Segment {
     const summary = emptySummary(this.baseOffset, EXTRA_COUNT);
     const index = new SparseIndex(this.home, summary, this.#options);
     try {
-      for (const { header, position } of verifiedBatches(this, 0, this.baseOffset)) {
-        index.add(position, header.sizeBytes, header.lastOffset, header.maxTimestamp);
+      for (const { header, position } of this.#batches()) {
+        index.add(position, header.sizeBytes, header.lastOffset, indexedTime(header));
       }
       index.seal();
     } catch (error) {

@@ -20,7 +20,7 @@ export const EXTRA = {
 
 export const EXTRA_COUNT = Object.keys(EXTRA).length;
 
-/** The segment was adopted from Kafka, and holds something that we never write. */
+/** The segment was adopted from Kafka, so its batches may be foreign (foreign-batches.ts). */
 export const FOREIGN = 1;
 /** None of the segment's batches has a timestamp, so its maximum of 0 stands for none. */
 export const UNTIMED = 2;

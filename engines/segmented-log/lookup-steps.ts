@@ -17,6 +17,8 @@ export interface IndexSearch {
   chosen: number;
   /** An offset and its position, or a timestamp and its offset. */
   entryAt: (entry: number) => readonly [number, number];
+  /** Whether an entry can be shown without a read that the lookup did not make. */
+  isAtHand?: (entry: number) => boolean;
 }
 
 const grouped = (number: number) => number.toLocaleString("en-US");
@@ -94,19 +96,21 @@ export function timeIndexStep(search: IndexSearch, target: number, fromOffset: n
 }
 
 function indexFrame(
-  { file, count, chosen, entryAt }: IndexSearch,
+  { file, count, chosen, entryAt, isAtHand = () => true }: IndexSearch,
   kind: "offset" | "time",
   describe: (key: number, value: number) => [string, string],
 ): Omit<LookupStep, "outcome" | "facts"> {
   const title = kind === "offset" ? "Offset index" : "Time index";
+  const { shown } = entriesAround(count, chosen, (index) => {
+    if (!isAtHand(index)) return { label: "" };
+    const [label, detail] = describe(...entryAt(index));
+    return { label, detail };
+  });
   return {
     structure: `${kind}-index`,
     title: file === null ? `${title}, rebuilt` : title,
     file,
-    entries: entriesAround(count, chosen, (index) => {
-      const [label, detail] = describe(...entryAt(index));
-      return { label, detail };
-    }),
+    entries: { count, shown: shown.filter(({ index }) => isAtHand(index)) },
   };
 }
 

@@ -8,15 +8,18 @@
 import { type Home, IndexFile } from "../segments/index-file.ts";
 import { segmentFileName } from "../segments/segment.ts";
 import type { SegmentSummary } from "../segments/side-file.ts";
+import type { Store } from "../store/store.ts";
 import type { LogOptions } from "./log-options.ts";
+import { hasFlag, UNTIMED } from "./log-summary.ts";
+import { type IndexSearch, offsetIndexStep, timeIndexStep } from "./lookup-steps.ts";
 
 export const INDEX_SUFFIXES = [".index", ".timeindex"] as const;
-export const INDEX_EXTRAS = 6;
 
 const OFFSET_ENTRY_BYTES = 8;
 const TIME_ENTRY_BYTES = 12;
 
 interface Entry {
+  number: number;
   lastOffset: number;
   position: number;
 }
@@ -32,6 +35,7 @@ export interface Span {
 }
 
 export class SparseIndex {
+  readonly #store: Store;
   readonly #offsets: IndexFile;
   readonly #times: IndexFile;
   readonly #baseOffset: number;
@@ -44,25 +48,31 @@ export class SparseIndex {
   #offsetOfMax: number;
   #lastIndexedTimestamp: number;
 
-  /** The first `INDEX_EXTRAS` of the summary's extras are what `summarize` gave. */
+  /** The summary's extras begin with what `summarize` gave. */
   constructor(home: Home, summary: SegmentSummary, options: LogOptions) {
     const [offsetCount, offsetChecksum, timeCount, timeChecksum, offsetOfMax, lastIndexed] =
       summary.extras;
     const [offsetsName, timesName] = INDEX_SUFFIXES.map((suffix) =>
       segmentFileName(summary.baseOffset, suffix),
     );
+    this.#store = home.store;
     this.#offsets = new IndexFile(home, offsetsName!, 4, offsetCount, offsetChecksum);
     this.#times = new IndexFile(home, timesName!, 8, timeCount, timeChecksum);
     this.#baseOffset = summary.baseOffset;
     this.#intervalBytes = options.indexIntervalBytes;
     this.#isEnabled = options.index;
-    this.#maxTimestamp = summary.sizeBytes === 0 ? -1 : summary.maxTimestamp;
+    const isUntimed = summary.sizeBytes === 0 || hasFlag(summary, UNTIMED);
+    this.#maxTimestamp = isUntimed ? -1 : summary.maxTimestamp;
     this.#offsetOfMax = offsetOfMax!;
     this.#lastIndexedTimestamp = lastIndexed!;
   }
 
   get sizeBytes(): number {
     return this.#offsets.sizeBytes + this.#times.sizeBytes;
+  }
+
+  get hasTimestamps(): boolean {
+    return this.#maxTimestamp >= 0;
   }
 
   /** Takes note of the next batch in the file. */
@@ -112,7 +122,17 @@ export class SparseIndex {
     const timeEntry = times.search(timestamp);
     const reachedBy = timeEntry < times.count ? times.valueAt(timeEntry) : this.#offsetOfMax;
     const offsetEntry = offsets.search(reachedBy) - 1;
-    return this.#baseOffset + (offsetEntry < 0 ? 0 : offsets.keyAt(offsetEntry) + 1);
+    const candidate = this.#baseOffset + (offsetEntry < 0 ? 0 : offsets.keyAt(offsetEntry) + 1);
+    this.#store.onStep?.(timeIndexStep(this.#searchOf(times, timeEntry), timestamp, candidate));
+    return candidate;
+  }
+
+  /** Tells a listener which entry of a span the scan for an offset starts from. */
+  report(entry: Entry | null, offset: number): void {
+    if (!this.#isEnabled) return;
+    this.#store.onStep?.(
+      offsetIndexStep(this.#searchOf(this.#offsets, entry?.number ?? -1), offset),
+    );
   }
 
   /** Makes the next flush write both files, even if they gain no entry. */
@@ -122,7 +142,7 @@ export class SparseIndex {
   }
 
   seal(): void {
-    if (this.#isEnabled && this.#maxTimestamp >= 0) this.#addTimeEntry();
+    if (this.#isEnabled) this.#addTimeEntry();
     this.#offsets.flush();
     this.#times.flush();
   }
@@ -139,10 +159,23 @@ export class SparseIndex {
 
   #entryAt(entry: number): Entry {
     const lastOffset = this.#baseOffset + this.#offsets.keyAt(entry);
-    return { lastOffset, position: this.#offsets.valueAt(entry) };
+    return { number: entry, lastOffset, position: this.#offsets.valueAt(entry) };
+  }
+
+  #searchOf(index: IndexFile, entry: number): IndexSearch {
+    const [keyBase, valueBase] =
+      index === this.#times ? [0, this.#baseOffset] : [this.#baseOffset, 0];
+    return {
+      file: index.path,
+      count: index.count,
+      chosen: entry < index.count ? entry : -1,
+      entryAt: (each) => [keyBase + index.keyAt(each), valueBase + index.valueAt(each)],
+      isAtHand: (each) => each === entry || index.isInMemory(each),
+    };
   }
 
   #addTimeEntry(): void {
+    if (!this.hasTimestamps) return;
     if (this.#times.count > 0 && this.#maxTimestamp <= this.#lastIndexedTimestamp) return;
     this.#times.add(this.#maxTimestamp, this.#offsetOfMax);
     this.#lastIndexedTimestamp = this.#maxTimestamp;

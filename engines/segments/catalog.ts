@@ -16,6 +16,11 @@ const MAX_NAME_BYTES = 255;
 /** Leaves room in a name for a counter and the partition's index. */
 const SHORT_TOPIC_BYTES = 200;
 
+/** Whether a store takes a directory of this name for a partition's. */
+export function isDirectoryName(name: string): boolean {
+  return name.length <= MAX_NAME_BYTES && DIRECTORY_NAME.test(name);
+}
+
 export class Catalog {
   /** Whether the last process to change the store closed it. */
   readonly wasClosed: boolean;
@@ -28,14 +33,22 @@ export class Catalog {
   #unlisted: string[] = [];
   #isChanging: boolean;
 
+  /** For a folder that has partitions before it is a store. Opening it lists those with a side file. */
+  static writeEmpty(folder: Folder): void {
+    folder.replace(CATALOG_FILE, withChecksum(Buffer.from("closed")));
+  }
+
   constructor(folder: Folder) {
     const names = folder.list();
-    const directories = names.filter((name) => DIRECTORY_NAME.test(name));
+    const directories = names.filter(isDirectoryName);
     const isNew = directories.length === 0 && !names.includes(CATALOG_FILE);
     const [state, ...listed] = isNew
       ? ["closed"]
       : readChecksummed(folder, CATALOG_FILE).toString("latin1").split("\n");
-    if (!listed.every((name) => DIRECTORY_NAME.test(name))) {
+    if (state !== "closed" && state !== "changing") {
+      throw corrupt(folder.pathOf(CATALOG_FILE), 0, 'it says neither "closed" nor "changing"');
+    }
+    if (!listed.every(isDirectoryName)) {
       throw corrupt(folder.pathOf(CATALOG_FILE), 0, "it lists a name that no partition can have");
     }
     this.#folder = folder;

@@ -18,6 +18,8 @@ import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
 interface ChainDesign<Own extends Segment> {
   format: SegmentFormat<Own>;
   makePartition(chain: SegmentChain<Own>): ChainPartition<Own>;
+  /** What to do about a directory that another program wrote. */
+  strangerAdvice?: string;
 }
 
 export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<Own>> {
@@ -107,8 +109,9 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     const names = folder.list();
     const stranger = names.find((name) => this.#catalog.wasClosed || !this.#couldBeOurs(name));
     if (stranger !== undefined) {
+      const advice = this.#design.strangerAdvice ?? "move it elsewhere";
       throw invalid(
-        `${folder.path} is not a partition of this store (it holds "${stranger}"); move it elsewhere`,
+        `${folder.path} is not a partition of this store (it holds "${stranger}"); ${advice}`,
       );
     }
     for (const name of names) folder.remove(name);

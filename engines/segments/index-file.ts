@@ -63,6 +63,10 @@ export class IndexFile {
     this.#checksum = checksum;
   }
 
+  get path(): string {
+    return this.#reader.path;
+  }
+
   get count(): number {
     return this.#writtenCount + this.#bufferedCount;
   }
@@ -116,6 +120,11 @@ export class IndexFile {
 
   valueAt(entry: number): number {
     return readUint32(this.#bytesOf(entry), this.#startOf(entry) + this.#keyBytes);
+  }
+
+  /** Whether an entry can be had without a read. */
+  isInMemory(entry: number): boolean {
+    return entry >= this.#writtenCount || this.#pages.has(Math.floor(entry / PAGE_ENTRIES));
   }
 
   /** Gives up all memory and the descriptor, without writing. */

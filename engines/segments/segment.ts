@@ -50,7 +50,7 @@ export function unlessCorrupt<Result>(work: () => Result): Result | null {
   }
 }
 
-/** An append-only file of whole batches with consecutive offsets, and the indexes derived from it. */
+/** An append-only file of whole batches, and the indexes derived from it. */
 export abstract class Segment {
   readonly file: StoreFile;
   readonly baseOffset: number;

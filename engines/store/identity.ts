@@ -16,12 +16,12 @@ export function writeIdentity(folder: Folder, identity: Identity): void {
   folder.replace(IDENTITY_FILE, Buffer.from(identityLine(identity)));
 }
 
-/** Returns whether the folder holds a store. Throws unless it is this engine's, or empty. */
-export function checkIdentity(folder: Folder, expected: Identity): boolean {
+/** Returns whether the folder holds a store. Throws unless it is this engine's, empty, or taken over. */
+export function checkIdentity(folder: Folder, expected: Identity, takeOver = () => false): boolean {
   const found = readIdentity(folder);
   if (found === null) {
     const stranger = folder.list().find((name) => !mayStandInEmptyFolder(name));
-    if (stranger === undefined) return false;
+    if (stranger === undefined || takeOver()) return false;
     throw invalid(
       `${folder.path} is not a loglab store, and is not empty (it holds "${stranger}"); choose an empty directory`,
     );
@@ -45,6 +45,9 @@ export function readIdentity(folder: Folder): Identity | null {
   const identity = { name, formatVersion: Number(version) };
   if (identityLine(identity) !== line) {
     throw corrupt(folder.pathOf(IDENTITY_FILE), 0, "the checksum does not match");
+  }
+  if (!Number.isSafeInteger(identity.formatVersion) || identity.formatVersion < 1) {
+    throw corrupt(folder.pathOf(IDENTITY_FILE), 0, "it names no format version");
   }
   return identity;
 }

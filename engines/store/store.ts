@@ -22,14 +22,23 @@ export class Store {
   #failure: Error | null = null;
   #hasUnsyncedWrites = false;
 
-  /** Creates the directory if need be. The engine's own first files are up to the engine. */
-  constructor(disk: Disk, dir: string, identity: Identity, emit: (event: EngineEvent) => void) {
+  /**
+   * Creates the directory if need be. The engine's own first files are up to the engine. One that
+   * holds something but is no store is refused, unless `takeOver` makes one of it and says so.
+   */
+  constructor(
+    disk: Disk,
+    dir: string,
+    identity: Identity,
+    emit: (event: EngineEvent) => void,
+    takeOver?: (store: Store) => boolean,
+  ) {
     const path = resolve(dir);
     this.folder = new Folder(disk, path);
     this.emit = emit;
     this.#lock = lockDirectory(disk, path);
     try {
-      if (checkIdentity(this.folder, identity)) {
+      if (checkIdentity(this.folder, identity, () => takeOver?.(this) ?? false)) {
         // A killed process may have left names that are visible but not yet durable.
         this.folder.sync();
       } else {

@@ -1,0 +1,87 @@
+// The first pass over a segment. It checks everything, and counts what the items will say.
+
+import { EngineError } from "../../errors.ts";
+import type { Damage, Note } from "../../inspection.ts";
+import type { IndexEntries } from "../../kafka/index-entries.ts";
+import { CONTROL } from "../../records/kafka-batch.ts";
+import { damageOf, note } from "../../segments/inspect-store.ts";
+import type { BatchCursor } from "../batch-cursor.ts";
+import { foreignRecords, indexedTime, type LogExtent } from "../foreign-batches.ts";
+import { batchesAndDamage } from "./batch-walk.ts";
+import { OffsetIndexCheck, TimeIndexCheck } from "./index-check.ts";
+
+const MAX_FINDINGS = 100;
+
+export interface SegmentFiles {
+  log: LogExtent;
+  isForeign: boolean;
+  offsets: IndexEntries;
+  times: IndexEntries;
+}
+
+export interface Survey extends SegmentFiles {
+  batchCount: number;
+  /** Without control records. */
+  recordCount: number;
+  /** After the last intact batch. */
+  endOffset: number;
+  /** -1 if there is none. */
+  maxTimestamp: number;
+  logFindings: (Damage | Note)[];
+  /** Entries are not checked beyond the log's first damage. */
+  indexDamage: Damage[];
+}
+
+export function surveySegment(files: SegmentFiles): Survey {
+  const { log, isForeign, offsets, times } = files;
+  const totals = { batchCount: 0, recordCount: 0, endOffset: log.baseOffset, maxTimestamp: -1 };
+  const logFindings: (Damage | Note)[] = [];
+  const checks = [new OffsetIndexCheck(offsets), new TimeIndexCheck(times)];
+  let isIntact = true;
+  let findingCount = 0;
+  const report = (finding: Damage | Note | null) => {
+    if (finding === null) return;
+    const isFirstDamage = finding.type === "damage" && isIntact;
+    if (finding.type === "damage") isIntact = false;
+    if (++findingCount <= MAX_FINDINGS || isFirstDamage) logFindings.push(finding);
+  };
+  for (const batch of batchesAndDamage(log, isForeign)) {
+    if ("problem" in batch) {
+      report(batch);
+      continue;
+    }
+    const { header } = batch;
+    totals.batchCount++;
+    if (!(header.attributes & CONTROL)) totals.recordCount += header.recordCount;
+    totals.endOffset = header.lastOffset + 1;
+    totals.maxTimestamp = Math.max(totals.maxTimestamp, indexedTime(header));
+    if (isIntact) for (const check of checks) check.meet(batch);
+    report(checkRecords(batch, isForeign));
+  }
+  if (isIntact) for (const check of checks) check.finish();
+  if (findingCount > logFindings.length) {
+    logFindings.push(
+      note(`${log.file.path} has ${findingCount - logFindings.length} more such findings.`),
+    );
+  }
+  return {
+    ...files,
+    ...totals,
+    logFindings,
+    indexDamage: checks.flatMap(({ damage }) => damage ?? []),
+  };
+}
+
+function checkRecords(batch: BatchCursor, isForeign: boolean): Damage | Note | null {
+  try {
+    if (!isForeign) batch.checkAttributes();
+    for (const { timestamp, offset } of foreignRecords(batch)) {
+      if (isForeign || (Number.isSafeInteger(timestamp) && timestamp >= 0)) continue;
+      throw batch.damage(`the timestamp at offset ${offset} is out of range`);
+    }
+    return null;
+  } catch (error) {
+    const isTooLarge = error instanceof EngineError && error.code === "TOO_LARGE";
+    return isTooLarge ? note(`Its checksum matches, but ${error.message}.`) : damageOf(error);
+  }
+}

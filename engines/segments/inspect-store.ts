@@ -1,0 +1,93 @@
+// The part of `loglab inspect` that is the same for every store of segment chains. It follows
+// recovery's rules (recovery.ts) without applying them.
+
+import type { PartitionName } from "../contract.ts";
+import type { Damage, InspectScope, Note, Observation } from "../inspection.ts";
+import type { Folder } from "../store/folder.ts";
+import { Catalog } from "./catalog.ts";
+import { isRedoFile } from "./rewrite-tail.ts";
+import { baseOffsetOf, isCorrupt } from "./segment.ts";
+import { type PartitionState, SIDE_FILE } from "./side-file.ts";
+
+export interface StoredPartition {
+  folder: Folder;
+  state: PartitionState;
+  /** Whether the last process to change the store closed it. */
+  wasClosed: boolean;
+}
+
+/** Checks the catalog and the side files, and leaves the segments to `inspectPartition`. */
+export function* inspectChains(
+  store: Folder,
+  scope: InspectScope,
+  readState: (folder: Folder) => PartitionState,
+  inspectPartition: (partition: StoredPartition) => Iterable<Observation>,
+): Generator<Observation> {
+  let catalog: Catalog | null = null;
+  try {
+    catalog = new Catalog(store);
+  } catch (error) {
+    yield damageOf(error);
+  }
+  const hasSideFile = (name: string) =>
+    store.stat(name)?.kind === "directory" && store.child(name).stat(SIDE_FILE) !== null;
+  const directories = catalog?.found ?? store.list().filter(hasSideFile);
+  const wasClosed = catalog?.wasClosed ?? true;
+  if (!wasClosed) yield note("The store is open, or was not closed.");
+
+  const wanted = scope.partition && nameText(scope.partition);
+  for (const directory of directories.toSorted(
+    new Intl.Collator("en", { numeric: true }).compare,
+  )) {
+    // Only the side file has the full name of a directory that was shortened.
+    if (wanted !== null && directory !== wanted && !directory.includes("~")) continue;
+    const folder = store.child(directory);
+    let state: PartitionState;
+    try {
+      state = readState(folder);
+    } catch (error) {
+      const damage = damageOf(error);
+      const isPromised = catalog?.lists(directory) ?? true;
+      yield isPromised
+        ? damage
+        : note(`${folder.path} holds no partition that this store ever synced.`);
+      continue;
+    }
+    if (wanted !== null && wanted !== nameText(state.name)) continue;
+    yield* inspectPartition({ folder, state, wasClosed });
+  }
+}
+
+/** Notes the files that the next open will remove, given the base offsets of those that stay. */
+export function* strayNotes(folder: Folder, baseOffsets: readonly number[]): Generator<Note> {
+  const live = new Set(baseOffsets);
+  for (const name of folder.list()) {
+    const baseOffset = baseOffsetOf(name);
+    if (isRedoFile(name)) {
+      yield note(
+        `${folder.pathOf(name)} is from an interrupted recovery, which the next open finishes.`,
+      );
+    } else if (baseOffset !== null && !live.has(baseOffset)) {
+      yield note(`${folder.pathOf(name)} is no part of the log; the next open removes it.`);
+    }
+  }
+}
+
+export function nameText({ topic, index }: PartitionName): string {
+  return `${topic}-${index}`;
+}
+
+/** A `CORRUPT` error as a finding. Any other error is thrown again. */
+export function damageOf(error: unknown): Damage {
+  if (!isCorrupt(error)) throw error;
+  const { file = "", position = 0, message } = error;
+  return damageAt(file, position, message.replace(`${file} is damaged at byte ${position}: `, ""));
+}
+
+export function damageAt(file: string, position: number, problem: string): Damage {
+  return { type: "damage", file, position, problem };
+}
+
+export function note(text: string): Note {
+  return { type: "note", text };
+}
