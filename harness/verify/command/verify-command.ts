@@ -1,0 +1,148 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ENGINES } from "../../../engines/registry.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { countText } from "../../../workloads/quantity-text.ts";
+import { EXIT } from "../../cli/exit-codes.ts";
+import { shellCommand } from "../../cli/flag-values.ts";
+import { printable } from "../../cli/table.ts";
+import { findDesign } from "../../designs/find-design.ts";
+import { type EngineChoice, parseEngineChoices } from "../../runner/engine-choice.ts";
+import { messageOf } from "../failures.ts";
+import type { EngineReport, Finding } from "./report.ts";
+import { type Outcome, superviseEngine } from "./supervise.ts";
+import { readVerifyFlags, type VerifyFlags, type VerifySettings } from "./verify-flags.ts";
+import { describeResults, type EngineResult } from "./verify-text.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** More than the cores, so that none idles while the slowest engine finishes. */
+const MOST_AT_ONCE = Math.max(4, 2 * availableParallelism());
+const PROGRESS_EVERY_MS = 10_000;
+
+/** Returns the exit code. */
+export async function verifyCommand(flags: VerifyFlags): Promise<number> {
+  const settings = readVerifyFlags(flags);
+  const choices = parseEngineChoices(flags.engine ?? ENGINES.map(({ name }) => name));
+  const baseline = choices.find(({ design }) => findDesign(design) === null);
+  if (baseline !== undefined) {
+    throw new InputError(
+      `--engine ${baseline.id}: a baseline keeps no promises, so there is nothing to verify.`,
+    );
+  }
+
+  const interruption = new AbortController();
+  for (const name of STOP_SIGNALS) process.on(name, () => interruption.abort());
+  const scratchDir = makeScratchFolder(settings.dataDir);
+  console.error(
+    printable(`Verifying ${choices.map(({ id }) => id).join(", ")} with seed ${settings.seed}`),
+  );
+  const outcomes = await verifyAll(choices, settings, scratchDir, interruption).finally(() =>
+    rmSync(scratchDir, { recursive: true, force: true, maxRetries: 3 }),
+  );
+
+  const results = choices.map((choice) => resultOf(choice, outcomes.get(choice)!, settings));
+  const refused = results.find(({ status }) => status === "bad input");
+  if (refused !== undefined) throw new InputError(`--engine ${refused.engine}: ${refused.reason}`);
+  const passed = results.every(({ status }) => status === "passed");
+  const { seed, budget, checks } = settings;
+  console.log(
+    flags.json
+      ? JSON.stringify({ passed, seed, budget, checks, engines: results }, null, 2)
+      : describeResults(results, checks),
+  );
+  if (results.some(({ status }) => status === "failed")) return EXIT.finding;
+  return passed ? EXIT.done : EXIT.couldNotFinish;
+}
+
+function makeScratchFolder(dataDir: string | null): string {
+  const parent = resolve(dataDir ?? tmpdir());
+  try {
+    mkdirSync(parent, { recursive: true });
+    return mkdtempSync(join(parent, "loglab-verify-"));
+  } catch (error) {
+    throw new InputError(
+      `cannot keep stores in ${parent}: ${messageOf(error)}. Choose another --data-dir.`,
+    );
+  }
+}
+
+/** In lanes that run side by side. The engines of one lane share its time. */
+async function verifyAll(
+  choices: readonly EngineChoice[],
+  { seed, checks, budget, timeoutMs }: VerifySettings,
+  scratchDir: string,
+  interruption: AbortController,
+): Promise<Map<EngineChoice, Outcome>> {
+  const outcomes = new Map<EngineChoice, Outcome>();
+  const runLane = async (lane: number) => {
+    const own = choices.filter((_, index) => index % MOST_AT_ONCE === lane);
+    for (const [index, choice] of own.entries()) {
+      const share =
+        budget.kind === "time"
+          ? {
+              ...budget,
+              milliseconds: (budget.milliseconds - performance.now()) / (own.length - index),
+            }
+          : budget;
+      const outcome = await superviseEngine(
+        {
+          design: choice.design,
+          options: choice.options,
+          plan: { seed, checks, budget: share, scratchDir },
+        },
+        { timeoutMs, signal: interruption.signal, onProgress: progressPrinter(choice.id) },
+      );
+      outcomes.set(choice, outcome);
+      if (outcome.status === "bad input") interruption.abort();
+    }
+  };
+  await Promise.all(Array.from({ length: MOST_AT_ONCE }, (_, lane) => runLane(lane)));
+  return outcomes;
+}
+
+function progressPrinter(engine: string): (report: EngineReport) => void {
+  let printedAt = performance.now();
+  return ({ counts, failures }) => {
+    if (performance.now() - printedAt < PROGRESS_EVERY_MS) return;
+    printedAt = performance.now();
+    const figures = {
+      operations: counts.operations,
+      "crash states": counts.crashStates,
+      "failed calls": counts.faults,
+      "bit flips": counts.bitFlips,
+      kills: counts.kills,
+      failures: failures.length,
+    };
+    const done = Object.entries(figures).flatMap(([name, count]) =>
+      count === 0 ? [] : `${name} ${countText(count)}`,
+    );
+    console.error(printable(`${engine}: ${done.join("; ") || "in the named cases"}`));
+  };
+}
+
+function resultOf(
+  choice: EngineChoice,
+  outcome: Outcome,
+  { seed, dataDir }: VerifySettings,
+): EngineResult {
+  // The id may be a label, which names nothing in another command.
+  const engine = [
+    choice.design,
+    ...Object.entries(choice.options).map(([name, value]) => `${name}=${value}`),
+  ].join(":");
+  const repeatable = (finding: Finding) => ({
+    ...finding,
+    command: shellCommand([
+      ...["loglab", "verify", "--engine", engine, "--seed", String(seed)],
+      ...["--only", finding.check, "--round", String(finding.round)],
+      ...(dataDir === null ? [] : ["--data-dir", dataDir]),
+    ]),
+  });
+  return {
+    engine: choice.id,
+    ...outcome,
+    failures: outcome.failures.map(repeatable),
+    advice: outcome.advice.map(repeatable),
+  };
+}

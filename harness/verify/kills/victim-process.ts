@@ -1,0 +1,41 @@
+// The program that is killed. It takes its steps on the real disk, and reports each that returns.
+
+import { RealDisk } from "../../../engines/disk/real-disk.ts";
+import { findDesign } from "../../designs/find-design.ts";
+import { readTask, sendReport, signalGroup } from "../child.ts";
+import { changesDisk } from "../crashes/recovery-check.ts";
+import { Trial } from "../crashes/trial.ts";
+import { messageOf } from "../failures.ts";
+import { Site } from "../site.ts";
+import type { VictimReport, VictimTask } from "./kill-check.ts";
+
+const { design, options, dir, isStrict, steps, kill } = await readTask<VictimTask>();
+const send = (report: VictimReport) => sendReport(report);
+const die = () => signalGroup(process.pid, "SIGKILL");
+
+const site = new Site(
+  (_, disk) => findDesign(design)!.open({ ...options, dir, disk }),
+  new RealDisk(),
+  dir,
+  isStrict,
+);
+const trial = new Trial(site);
+let calls = 0;
+trial.plan = (call) => {
+  if (kill.at !== "call" || trial.stepCount <= kill.afterSteps || !changesDisk(call))
+    return undefined;
+  if (calls++ < kill.afterCalls) return undefined;
+  send({ diesBefore: call });
+  return void die();
+};
+
+try {
+  for (const step of steps) {
+    await trial.take(step);
+    send({ acknowledged: trial.stepCount });
+    if (kill.at === "acknowledgement" && trial.stepCount === kill.afterSteps) break;
+  }
+} catch (error) {
+  send({ problem: messageOf(error) });
+}
+die();
