@@ -78,6 +78,12 @@ test("a checkpoint is spread over many appends", () => {
   expect(mostBytes).toBeLessThan(2 ** 22 / 6);
 });
 
+test("pages are synced as they gather, though no checkpoint is due", () => {
+  const log = openLog({ checkpointBytes: 2 ** 30 });
+  const { syncs } = log.cost(() => log.fill(9, { batch: 1, valueBytes: 2 ** 20 }));
+  expect([syncs, log.events.checkpoint]).toEqual([2, 0]);
+});
+
 describe("retention", () => {
   test("drops subtrees without reading their leaves, unlike deleting per key", () => {
     const [byRange, byKey] = [true, false].map((rangeDeletes) => {

@@ -150,13 +150,13 @@ describe.for([btreeEngine, lsmEngine])("$name with verifyChecksums=false", (defi
   );
 
   test("never gives damage a new checksum", () => {
-    const disk = flippedStore(20, 22);
+    const disk = flippedStore(20, 32);
     const rewriteAround = () => {
       // The first round's close flushes a tombstone, which the second's maintain acts on.
       for (let round = 0; round < 2; round++) {
         const { engine } = openTiny(definition, disk, UNCHECKED);
-        engine.partition("events", 0).read(22, ONE);
-        engine.partition("events", 0).deleteBefore(22);
+        engine.partition("events", 0).read(32, ONE);
+        engine.partition("events", 0).deleteBefore(32);
         engine.maintain(Infinity);
         engine.close();
       }

@@ -39,7 +39,8 @@ export class TimeIndex {
   ceiling(timestamp: number): TimeEntry | null {
     if (timestamp > this.#maxTimestamp) return null;
     const cursor = this.#tree.cursor(this.#keys.at(timestamp), this.#keys.upTo(PAST_ALL));
-    if (!cursor.next()) throw this.#damage();
+    // An append that failed may have raised the maximum and left no entry.
+    if (!cursor.next()) return null;
     return this.#parse(cursor, timestamp, this.#maxTimestamp);
   }
 
