@@ -38,15 +38,17 @@ export class BlockCursor {
   /** The offset of the row that `nextRow` parses. */
   nextOffset = 0;
   readonly #returnsViews: boolean;
+  readonly #verifiesChecksums: boolean;
   #path = "";
   /** These three are places in `window.bytes`. */
   #rowStart = 0;
   #nextRowStart = 0;
   #blockEnd = 0;
 
-  constructor(buffers: "fresh" | "reused") {
+  constructor(buffers: "fresh" | "reused", verifiesChecksums = true) {
     this.window = new FileWindow(buffers);
     this.#returnsViews = buffers === "fresh";
+    this.#verifiesChecksums = verifiesChecksums;
   }
 
   /** Stands before the block at a position. */
@@ -91,6 +93,21 @@ export class BlockCursor {
     return (this.#returnsViews ? this.#viewRow(offset) : null) ?? this.row.toRecord(offset);
   }
 
+  /** Whether the rows parsed so far are all that the block holds. */
+  get isAtBlockEnd(): boolean {
+    return this.#nextRowStart === this.#blockEnd;
+  }
+
+  /** Of all the block's rows. It reads nothing, and leaves the cursor where it is. */
+  timestamps(): number[] {
+    const row = new RowReader();
+    row.end = this.#blockEnd - (this.endPosition - this.position) + BLOCK_HEADER_BYTES;
+    return Array.from({ length: this.endOffset - this.firstOffset }, () => {
+      row.parse(this.window.bytes, row.end, this.#blockEnd);
+      return row.timestamp;
+    });
+  }
+
   damage(problem: string): EngineError {
     return corrupt(this.#path, this.position, problem);
   }
@@ -105,7 +122,10 @@ export class BlockCursor {
     }
     start = window.cover(this.position, sizeBytes);
     const { bytes } = window;
-    if (readUint32(bytes, start) !== crc32c(bytes, start + LENGTH_AT, start + sizeBytes)) {
+    if (
+      this.#verifiesChecksums &&
+      readUint32(bytes, start) !== crc32c(bytes, start + LENGTH_AT, start + sizeBytes)
+    ) {
       throw this.damage("the block's checksum does not match");
     }
     const rowCount = rowCountOf(bytes, start);

@@ -7,12 +7,14 @@ import { corrupt } from "../errors.ts";
 import type { Extent } from "../segments/file-window.ts";
 import { type Home, IndexFile } from "../segments/index-file.ts";
 import { isCorrupt, Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
-import type { SegmentSummary } from "../segments/side-file.ts";
+import { type SegmentSummary, SIDE_FILE } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { BlockWriter } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
+import { timeIndexStep } from "./lookup-steps.ts";
 
-const TIMES_SUFFIX = ".times";
+export const TIMES_SUFFIX = ".times";
+export const TIME_KEY_BYTES = 8;
 
 export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   dataSuffix: ".data",
@@ -22,7 +24,8 @@ export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   open: (home, file, summary) => new DataSegment(home, file, summary),
 };
 
-interface Batch {
+export interface Batch {
+  position: number;
   firstOffset: number;
   recordCount: number;
   sizeBytes: number;
@@ -34,7 +37,13 @@ export class DataSegment extends Segment {
 
   constructor(home: Home, file: StoreFile, summary: SegmentSummary) {
     super(home, file, summary);
-    this.#times = this.#openTimes(summary.extras[0], summary.extras[1]);
+    const [count = 0, checksum] = summary.extras;
+    const recordCount = summary.endOffset - summary.baseOffset;
+    if (count > recordCount || (count === 0 && recordCount > 0)) {
+      const problem = `it gives ${count} time entries to ${recordCount} records`;
+      throw corrupt(home.folder.pathOf(SIDE_FILE), 0, problem);
+    }
+    this.#times = this.#openTimes(count, checksum);
   }
 
   get indexBytes(): number {
@@ -101,7 +110,9 @@ export class DataSegment extends Segment {
   #searchTimes(timestamp: number): number {
     const times = this.#times;
     const entry = times.search(timestamp);
-    return entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
+    const offset = entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
+    this.home.store.onStep?.(timeIndexStep(times, entry, this.baseOffset));
+    return offset;
   }
 
   /** The next checkpoint records the new checksum. */
@@ -126,12 +137,16 @@ export class DataSegment extends Segment {
 
   #openTimes(count?: number, checksum?: number): IndexFile {
     const name = segmentFileName(this.baseOffset, TIMES_SUFFIX);
-    return new IndexFile(this.home, name, 8, count, checksum);
+    return new IndexFile(this.home, name, TIME_KEY_BYTES, count, checksum);
   }
 }
 
 /** Each batch from a position to the end of the extent, once its last block has proved intact. */
-function* wholeBatches(extent: Extent, position: number, baseOffset: number): Generator<Batch> {
+export function* wholeBatches(
+  extent: Extent,
+  position: number,
+  baseOffset: number,
+): Generator<Batch> {
   const cursor = new BlockCursor("fresh");
   cursor.open(extent, position, baseOffset);
   while (cursor.endPosition < extent.sizeBytes) {
@@ -140,8 +155,13 @@ function* wholeBatches(extent: Extent, position: number, baseOffset: number): Ge
     do {
       cursor.nextRow();
       maxTimestamp = Math.max(maxTimestamp, cursor.row.timestamp);
+      if (cursor.nextOffset === cursor.endOffset && !cursor.isAtBlockEnd) {
+        throw cursor.damage("the block holds more than its rows");
+      }
     } while (!cursor.endsBatch || cursor.nextOffset < cursor.endOffset);
+    if (!Number.isSafeInteger(cursor.endOffset)) throw cursor.damage("the offsets pass 2^53 - 1");
     const recordCount = cursor.endOffset - firstOffset;
-    yield { firstOffset, recordCount, sizeBytes: cursor.endPosition - startPosition, maxTimestamp };
+    const sizeBytes = cursor.endPosition - startPosition;
+    yield { position: startPosition, firstOffset, recordCount, sizeBytes, maxTimestamp };
   }
 }

@@ -1,10 +1,17 @@
-import { CACHE_BYTES, GRANULARITY, type OptionsOf, type OptionTable } from "../options.ts";
+import {
+  CACHE_BYTES,
+  GRANULARITY,
+  type OptionsOf,
+  type OptionTable,
+  VERIFY_CHECKSUMS,
+} from "../options.ts";
 import { SEGMENT_BYTES } from "../segments/segment.ts";
 
 export const HASH_OPTIONS = {
   cacheBytes: CACHE_BYTES,
   segmentBytes: SEGMENT_BYTES,
   granularity: GRANULARITY,
+  verifyChecksums: VERIFY_CHECKSUMS,
   table: {
     kind: "choice",
     help: "A hash table in typed arrays, or a JavaScript Map of objects",

@@ -92,6 +92,31 @@ test("a full Map refuses a batch, and takes it after retention", () => {
   expect(partition.read(2).map((record) => record.timestamp)).toEqual([2, 3, 4, 5]);
 });
 
+test("a huge batch that is refused does not grow the table", () => {
+  const { partition, engine } = open();
+  const before = engine.statistics().memoryBytes;
+  expect(() => partition.append(Array.from({ length: 2 ** 17 }))).toThrow(withCode("INVALID"));
+  expect(engine.statistics().memoryBytes).toBe(before);
+});
+
+test("verifyChecksums=false skips the check on reads, but not on opening", () => {
+  const flipped = (verifyChecksums) => {
+    const store = open({ verifyChecksums });
+    fill(store.partition, 1, 2);
+    store.engine.close();
+    const reopened = open({ verifyChecksums }, store.disk);
+    store.disk.flipBit(FIRST, 40, 0);
+    return reopened;
+  };
+  const [checked, unchecked] = [flipped(true), flipped(false)];
+  for (const maxRecords of [1, 2]) {
+    expect(() => checked.partition.read(0, { maxRecords })).toThrow(withCode("CORRUPT"));
+    expect(unchecked.partition.read(0, { maxRecords })[0].value).toContain(1);
+  }
+  unchecked.engine.close();
+  expect(() => open({ verifyChecksums: false }, unchecked.disk)).toThrow(withCode("CORRUPT"));
+});
+
 test("checkInvariants finds an entry that is missing, and one too many", () => {
   const lacking = open();
   spyOn(TypedTable.prototype, "insert").mockImplementationOnce(() => {});

@@ -3,10 +3,12 @@ import { corrupt } from "../errors.ts";
 import { readUint32 } from "../records/integers.ts";
 import { ChainPartition } from "../segments/chain-partition.ts";
 import type { SegmentChain } from "../segments/segment-chain.ts";
+import { checkBatch } from "../store/arguments.ts";
 import type { DataSegment } from "./data-segment.ts";
 import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
 import type { HashOptions } from "./hash-options.ts";
+import { blockStep, dataFilesStep, findWithSteps, timeScanStep } from "./lookup-steps.ts";
 import { MapTable } from "./map-table.ts";
 import type { OffsetTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
@@ -15,6 +17,9 @@ import { TypedTable } from "./typed-table.ts";
 const TIME_SCAN_BYTES = 4096;
 /** A scan reads this much more than it expects to need, since its ends lie inside blocks. */
 const SPARE_BYTES = 2048;
+
+/** The table grows for a longer batch only once that has proved valid, at the cost of a second check. */
+const TRUSTED_BATCH_RECORDS = 2 ** 16;
 
 /** Calls come one at a time, so all partitions of a store can use the same buffers. */
 interface Shared {
@@ -28,8 +33,8 @@ export function sharedByPartitions(options: HashOptions): Shared {
   return {
     options,
     writer: new BlockWriter(options.granularity),
-    lookupCursor: new BlockCursor("reused"),
-    scanCursor: new BlockCursor("fresh"),
+    lookupCursor: new BlockCursor("reused", options.verifyChecksums),
+    scanCursor: new BlockCursor("fresh", options.verifyChecksums),
   };
 }
 
@@ -59,6 +64,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
   override append(records: readonly NewRecord[]): number {
     this.store.checkWritable();
     if (Array.isArray(records)) {
+      if (records.length > TRUSTED_BATCH_RECORDS) checkBatch(records);
       this.#table.reserve(Math.ceil(records.length / this.#entryRows));
     }
     return super.append(records);
@@ -108,6 +114,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
     const cursor = followsFile ? scanCursor : lookupCursor;
     const records: StoredRecord[] = [];
     let segment = this.chain.segmentOf(offset);
+    this.store.onStep?.(dataFilesStep(this.chain.segments, segment, "offset"));
     for (let bytesLeft = maxBytes; records.length < maxRecords; ) {
       const nextOffset = offset + records.length;
       const mustSeek = records.length === 0 || nextOffset === segment.endOffset || !followsFile;
@@ -117,7 +124,10 @@ export class HashPartition extends ChainPartition<DataSegment> {
         const wantedBytes = Math.min((maxRecords - records.length) * meanRecordBytes, bytesLeft);
         cursor.window.aheadBytes = followsFile ? wantedBytes + SPARE_BYTES : 0;
       }
-      if (mustSeek) this.#seek(cursor, segment, nextOffset);
+      if (mustSeek) {
+        this.#seek(cursor, segment, nextOffset);
+        this.store.onStep?.(blockStep(cursor, segment));
+      }
       cursor.nextRow();
       bytesLeft -= cursor.row.payloadBytes;
       if (bytesLeft < 0 && records.length > 0) break;
@@ -126,17 +136,26 @@ export class HashPartition extends ChainPartition<DataSegment> {
     return records;
   }
 
+  protected override findTime(timestamp: number): number | null {
+    const found = super.findTime(timestamp);
+    if (found === null) this.store.onStep?.(dataFilesStep(this.chain.segments, null, "time"));
+    return found;
+  }
+
   protected findTimeIn(segment: DataSegment, timestamp: number, fromOffset: number): number | null {
     const cursor = this.#shared.lookupCursor;
+    this.store.onStep?.(dataFilesStep(this.chain.segments, segment, "time"));
     const offset = Math.max(fromOffset, segment.firstCandidate(timestamp));
     if (offset >= segment.endOffset) return null;
     cursor.window.aheadBytes = TIME_SCAN_BYTES;
     this.#seek(cursor, segment, offset);
-    while (cursor.nextOffset < segment.endOffset) {
+    let found: number | null = null;
+    while (found === null && cursor.nextOffset < segment.endOffset) {
       cursor.nextRow();
-      if (cursor.row.timestamp >= timestamp) return cursor.nextOffset - 1;
+      if (cursor.row.timestamp >= timestamp) found = cursor.nextOffset - 1;
     }
-    return null;
+    this.store.onStep?.(timeScanStep(cursor, segment, offset, found));
+    return found;
   }
 
   protected override dropBefore(offset: number): void {
@@ -159,7 +178,9 @@ export class HashPartition extends ChainPartition<DataSegment> {
 
   /** Probes the table, reads the block, and stands before the offset's row. */
   #seek(cursor: BlockCursor, segment: DataSegment, offset: number): void {
-    const { position, sizeBytes } = this.#table.find(offset)!;
+    const { onStep } = this.store;
+    const { position, sizeBytes } =
+      onStep === null ? this.#table.find(offset)! : findWithSteps(this.#table, offset, onStep);
     cursor.open(segment, position, offset);
     cursor.window.aheadBytes = Math.max(sizeBytes, cursor.window.aheadBytes);
     cursor.enterBlockAt(offset);

@@ -44,6 +44,7 @@ export class MapTable extends OffsetTable {
 
   protected probe(key: number, offset: number): Entry | null {
     const entry = this.#entries.get(key);
+    this.onProbe?.({ key, slots: null });
     if (entry === undefined || offset < entry.firstOffset) return null;
     return offset < entry.firstOffset + entry.rowCount ? entry : null;
   }

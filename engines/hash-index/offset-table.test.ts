@@ -41,6 +41,18 @@ describe.for([TypedTable, MapTable])("$name", (Table) => {
   );
 });
 
+test("the largest entry is found in at most 13 probes", () => {
+  const table = new MapTable();
+  table.insert(0, MAX_BLOCK_ROWS, 0, 20);
+  const probeCounts = Array.from({ length: MAX_BLOCK_ROWS }, (_, offset) => {
+    let count = 0;
+    table.onProbe = () => count++;
+    table.find(offset);
+    return count;
+  });
+  expect(Math.max(...probeCounts)).toBe(13);
+});
+
 test("a table that cannot grow says TOO_LARGE and stays as it was", () => {
   const typed = new TypedTable();
   expect(() => typed.reserve(2 ** 29)).toThrow(withCode("TOO_LARGE", /limit is 536870912/));

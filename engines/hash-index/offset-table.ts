@@ -15,6 +15,13 @@ export interface Entry {
   sizeBytes: number;
 }
 
+/** One search for one key. */
+export interface Probe {
+  key: number;
+  /** Null for a table that hides its slots. The search went from `home` to `last`, wrapping round. */
+  slots: { count: number; home: number; last: number; entryAt(slot: number): Entry | null } | null;
+}
+
 export function keyOf(firstOffset: number, rowCount: number): number {
   let key = firstOffset;
   if (rowCount === 1) return key;
@@ -28,6 +35,9 @@ export function keyOf(firstOffset: number, rowCount: number): number {
 
 /** The entries of one partition. They come in ascending order, and leave in the same order. */
 export abstract class OffsetTable {
+  /** Set while a lookup is being explained. */
+  onProbe: ((probe: Probe) => void) | null = null;
+
   abstract get count(): number;
   abstract get memoryBytes(): number;
   /** Makes room for more entries, or throws `TOO_LARGE` and stays as it was. */

@@ -6,7 +6,7 @@
 
 import { EngineError } from "../errors.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
-import { keyOf, type Entry, OffsetTable } from "./offset-table.ts";
+import { keyOf, type Entry, OffsetTable, type Probe } from "./offset-table.ts";
 
 const SLOT_WORDS = 4;
 const HIGH = 1;
@@ -67,15 +67,9 @@ export class TypedTable extends OffsetTable {
   }
 
   protected probe(key: number, offset: number): Entry | null {
-    const words = this.#words;
     const at = this.#slotOf(key, offset);
-    if (words[at + LENGTH] === 0) return null;
-    const found = this.#found;
-    found.firstOffset = firstOffsetAt(words, at);
-    found.rowCount = rowCountAt(words, at);
-    found.position = words[at + POSITION]!;
-    found.sizeBytes = words[at + LENGTH]!;
-    return found;
+    this.onProbe?.(this.#describeProbe(key, at));
+    return this.#entryAt(at);
   }
 
   /** Moves later entries back into the hole, so that no tombstone is left to lengthen probes. */
@@ -93,6 +87,23 @@ export class TypedTable extends OffsetTable {
     }
     words[hole + LENGTH] = 0;
     this.#count--;
+  }
+
+  #entryAt(at: number): Entry | null {
+    const words = this.#words;
+    if (words[at + LENGTH] === 0) return null;
+    const found = this.#found;
+    found.firstOffset = firstOffsetAt(words, at);
+    found.rowCount = rowCountAt(words, at);
+    found.position = words[at + POSITION]!;
+    found.sizeBytes = words[at + LENGTH]!;
+    return found;
+  }
+
+  #describeProbe(key: number, at: number): Probe {
+    const home = this.#homeOf(key) / SLOT_WORDS;
+    const entryAt = (slot: number) => this.#entryAt(slot * SLOT_WORDS);
+    return { key, slots: { count: this.#slotCount, home, last: at / SLOT_WORDS, entryAt } };
   }
 
   /** Slots are named by the index of their first word. A partition's keys differ in their low bits. */
