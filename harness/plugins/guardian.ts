@@ -2,7 +2,7 @@
 // that waits on a pipe from us, which closes however we end.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type { Socket } from "node:net";
 
 /** Each line names the processes to end. Linux may lack pgrep, and macOS lacks /proc. */
@@ -59,8 +59,10 @@ export class Guardian {
 /** Whether a process is `ancestor` or descends from it. Without /proc, only the first is known. */
 export function descendsFrom(pid: number, ancestor: number): boolean {
   if (pid === ancestor) return true;
-  const path = `/proc/${pid}/status`;
-  if (!existsSync(path)) return false;
-  const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(path, "latin1"))?.[1];
-  return descendsFrom(Number(parent), ancestor);
+  try {
+    const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1];
+    return descendsFrom(Number(parent), ancestor);
+  } catch {
+    return false;
+  }
 }

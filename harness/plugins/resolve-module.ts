@@ -17,10 +17,7 @@ const EXTENSIONS = Object.keys(LOADERS);
 
 /** Finds the file that a path, a folder or a package's name means from the folder `from`. */
 export function resolveModule(specifier: string, from: string): { path: string; loader: Loader } {
-  const found = specifier.startsWith("file:")
-    ? findPath(fileURLToPath(specifier))
-    : findPathOrPackage(specifier, resolve(from));
-  const path = realpathSync(found);
+  const path = realpathSync(findPathOrPackage(specifier, resolve(from)));
   return { path, loader: loaderOf(path) };
 }
 
@@ -67,8 +64,12 @@ function exportedBy(folder: string): string | null {
     throw new InputError(`${path} cannot be read: ${(error as Error).message}`);
   }
   if (manifest.exports === undefined) return null;
-  if (typeof manifest.name === "string") return lookUp(manifest.name, folder);
-  throw new InputError(`${path} needs a "name" beside its "exports".`);
+  if (typeof manifest.name !== "string") {
+    throw new InputError(`${path} needs a "name" beside its "exports".`);
+  }
+  const entry = lookUp(manifest.name, folder);
+  if (entry !== null) return entry;
+  throw new InputError(`${path}: its "exports" lead to no file. Has the package been built?`);
 }
 
 /** Node 20 resolves an `import` only from the calling file, and jiti from anywhere. */

@@ -1,21 +1,19 @@
 // The Python example, and with it our side of the protocol.
 
-import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
-import { withPartition } from "../verify/contract-case.ts";
+import { withPartition } from "../verify/cases/contract-case.ts";
 import { CONTRACT_CASES } from "../verify/contract-suite.ts";
 import { checkAgainstModel } from "../verify/model-check.ts";
 import { assertHolds, series } from "../verify/records.ts";
 import { Site } from "../verify/site.ts";
 import { openExecEngine } from "./exec-engine.ts";
+import { pythonExample } from "./plugins.fixture.ts";
 
-// Past any version manager's shim, which takes longer to start than Python does.
-const PYTHON = execFileSync("python3", ["-c", "import sys; print(sys.executable, end='')"]);
-const COMMAND = `'${PYTHON.toString()}' -S examples/simple_log.py`;
+const COMMAND = pythonExample();
 
 function newSite() {
   const open = (dir) => openExecEngine(COMMAND, { dir });

@@ -2,12 +2,14 @@
 
 import { expect, test } from "vitest";
 import { CONTRACT_CASES } from "../verify/contract-suite.ts";
-import { checkCrashes } from "../verify/crash-check.ts";
-import { checkDamage } from "../verify/damage-check.ts";
-import { DISK_CASES } from "../verify/disk-cases.ts";
-import { checkFaults } from "../verify/fault-check.ts";
+import { tryCrashes } from "../verify/crashes/crash-check.ts";
+import { crashWorkload } from "../verify/crashes/crash-workload.ts";
+import { damageWorkload, tryDamage } from "../verify/crashes/damage-check.ts";
+import { DISK_CASES } from "../verify/cases/disk-cases.ts";
+import { tryFaults } from "../verify/crashes/fault-check.ts";
 import { checkAgainstModel } from "../verify/model-check.ts";
-import { checkLookupsAreIndexed } from "../verify/scaling-check.ts";
+import { checkLookupsAreIndexed } from "../verify/cases/scaling-check.ts";
+import { Meter } from "../verify/search.ts";
 import { memorySite } from "../verify/site.ts";
 import { loadModule } from "./module.ts";
 
@@ -27,9 +29,12 @@ test.for(Object.keys(CASES))("%s", async (name) => {
   expect(site.disk.openHandles).toBe(0);
 });
 
-test.for([checkCrashes, checkFaults, checkDamage].map((check) => [check.name, check]))(
-  "passes %s",
-  async ([, check]) => {
-    expect(await check(newSite(), { seed: 1, steps: 30, share: 0.1 })).toBeGreaterThan(0);
-  },
-);
+test.for([
+  ["crashStates", tryCrashes, crashWorkload],
+  ["faults", tryFaults, crashWorkload],
+  ["bitFlips", tryDamage, damageWorkload],
+])("it keeps its promises through %s", async ([count, check, workload]) => {
+  const meter = new Meter();
+  await check(newSite(), workload(1, 30), { seed: 1, meter, points: 40 });
+  expect(meter.counts[count]).toBeGreaterThan(0);
+});
