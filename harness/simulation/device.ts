@@ -9,7 +9,7 @@ import { Random } from "../../workloads/random.ts";
 import type { DeviceCounters } from "./counters.ts";
 import { type FreeSpace, JOURNAL_PAGES } from "./free-space.ts";
 import { type Figures, msFor, PAGE_BYTES } from "./profile.ts";
-import { Spindle } from "./spindle.ts";
+import { type Move, Spindle } from "./spindle.ts";
 
 export interface DeviceRequest {
   kind: "read" | "write";
@@ -49,6 +49,8 @@ export class Device {
   readonly #queue: number[] = [];
   /** Where the last request ended. Null after the journal, which is a mean seek from any data. */
   #headPage: number | null = null;
+  /** A disk's own buffer hides a pause between two requests, unless it has been flushed. */
+  #turningSinceMs: number | null = null;
 
   constructor(figures: Figures, space: FreeSpace, counters: DeviceCounters, seed: number) {
     const { turnMs, shortestSeekMs = 0 } = figures;
@@ -78,14 +80,14 @@ export class Device {
       this.freeAtMs = startMs + Math.max(pages * pageMs, 1000 / iops);
       doneMs = Math.max(this.freeAtMs, startMs + latencyMs + (pages - 1) * pageMs);
     } else {
-      const distance = this.#headPage === null ? null : diskPage - this.#headPage;
       const depth = Math.max(together, this.#waitingAt(atMs) + 1);
-      const positioningMs = spindle.positioningMs(distance, this.#space.spanPages, depth);
+      const positioningMs = spindle.positioningMs(this.#moveTo(diskPage, startMs), depth);
       doneMs = this.freeAtMs = startMs + positioningMs + pages * pageMs;
       this.#queue.push(doneMs);
     }
     this.#count(kind, diskPage, pages, startMs);
     this.#headPage = diskPage + pages;
+    this.#turningSinceMs = null;
     return this.#work(startMs, doneMs);
   }
 
@@ -96,6 +98,7 @@ export class Device {
   }
 
   flush(atMs: number): number {
+    this.#turningSinceMs ??= this.idleAtMs;
     return this.#barrier(atMs, this.#figures.flushMs);
   }
 
@@ -112,6 +115,12 @@ export class Device {
       this.idleAtMs = doneMs;
     }
     return doneMs;
+  }
+
+  #moveTo(diskPage: number, atMs: number): Move | null {
+    if (this.#headPage === null) return null;
+    const turnedMs = atMs - (this.#turningSinceMs ?? atMs);
+    return { pages: diskPage - this.#headPage, spanPages: this.#space.spanPages, turnedMs };
   }
 
   #waitingAt(atMs: number): number {

@@ -16,6 +16,7 @@ import type { Inode } from "./inode.ts";
 import { type DeviceProfile, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
 import { SimulatedFile } from "./simulated-file.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
+import { wrapCalls } from "./wrap-calls.ts";
 
 export const PAGE_CACHE_BYTES = { least: 64 * 2 ** 10, most: 32 * 2 ** 30 } as const;
 
@@ -46,9 +47,16 @@ export class SimulatedDisk implements Disk {
           `not ${bytesText(pageCacheBytes)}.`,
       );
     }
-    this.#inner = inner;
     const cachePages = Math.floor(pageCacheBytes / PAGE_BYTES);
     this.#system = new FileSystem(valuesOf(profile), cachePages, clock, seed);
+    this.#inner = wrapCalls(inner, (call) => {
+      try {
+        return call();
+      } catch (error) {
+        this.#system.spend(this.#system.figures.callMs);
+        throw error;
+      }
+    });
   }
 
   /** A copy of the totals as they stand at the clock's time. */
@@ -97,17 +105,8 @@ export class SimulatedDisk implements Disk {
   /** The same disk, where a read pays for no call. */
   mapped(): Disk {
     const touchMs = msFor(CACHE_LINE_BYTES, this.#system.figures.readCopyBytesPerSecond);
-    return {
-      openFileLimit: this.openFileLimit,
-      open: (path, mode) => this.#open(path, mode, touchMs),
-      stat: (path) => this.stat(path),
-      list: (path) => this.list(path),
-      makeDirectory: (path) => this.makeDirectory(path),
-      rename: (from, to) => this.rename(from, to),
-      remove: (path) => this.remove(path),
-      syncDirectory: (path) => this.syncDirectory(path),
-      lock: (path) => this.lock(path),
-    };
+    const unchanged = wrapCalls(this, (call) => call());
+    return { ...unchanged, open: (path, mode) => this.#open(path, mode, touchMs) };
   }
 
   open(path: string, mode: OpenMode): DiskFile {
@@ -164,7 +163,7 @@ export class SimulatedDisk implements Disk {
 
   #open(path: string, mode: OpenMode, readCallMs: number): DiskFile {
     const handle = this.#openInner(path, mode);
-    const file = this.#fileAt(path, () => handle.size());
+    const file = this.#fileAt(path, () => (mode === "create" ? 0 : handle.size()));
     if (mode === "create") {
       this.#system.change(file, this.#system.figures.createMs);
       this.#system.resize(file, 0);

@@ -2,7 +2,7 @@ import type { DiskFile } from "../../engines/disk/disk.ts";
 import type { FileSystem } from "./file-system.ts";
 import type { Inode } from "./inode.ts";
 
-/** An open file of a `SimulatedDisk`. A call that fails costs nothing, since it throws first. */
+/** An open file of a `SimulatedDisk`. */
 export class SimulatedFile implements DiskFile {
   readonly #inner: DiskFile;
   readonly #file: Inode;

@@ -17,6 +17,14 @@ export interface SpindleFigures {
   iops: number;
 }
 
+export interface Move {
+  /** From the end of the last request. Negative for a move backwards. */
+  pages: number;
+  spanPages: number;
+  /** How long the platter has turned on since then. */
+  turnedMs: number;
+}
+
 export class Spindle {
   readonly #figures: SpindleFigures;
   readonly #random: Random;
@@ -32,25 +40,27 @@ export class Spindle {
     this.#meanTravelMs = Math.max(0, latencyMs - pageMs - turnMs / 2 - shortestSeekMs);
   }
 
-  /** `distancePages` is negative for a move backwards, and null if the head could be anywhere. */
-  positioningMs(distancePages: number | null, spanPages: number, queueDepth: number): number {
+  /** Null stands for a move from or to the journal, which takes a mean seek. */
+  positioningMs(move: Move | null, queueDepth: number): number {
     const { iops, pageMs } = this.#figures;
-    const aloneMs = this.#aloneMs(distancePages, spanPages);
+    const aloneMs = this.#aloneMs(move);
     // A disk serves the nearest request in its queue first, which helps less and less.
     const queuedMs = Math.max(aloneMs / Math.sqrt(queueDepth), 1000 / iops - pageMs);
     return Math.min(aloneMs, queuedMs);
   }
 
-  #aloneMs(distancePages: number | null, spanPages: number): number {
+  #aloneMs(move: Move | null): number {
     const { turnMs, shortestSeekMs, pageMs } = this.#figures;
     let travelMs = this.#meanTravelMs;
-    if (distancePages !== null) {
-      const pages = Math.abs(distancePages);
-      // On the same track, the head only waits for the page to come round.
-      if (pages < this.#trackPages)
-        return distancePages * pageMs + (distancePages < 0 ? turnMs : 0);
+    if (move !== null) {
+      const pages = Math.abs(move.pages);
+      if (pages < this.#trackPages) {
+        // On the same track, the head only waits for the page to come round.
+        const waitMs = (move.pages * pageMs - move.turnedMs) % turnMs;
+        return waitMs < 0 ? waitMs + turnMs : waitMs;
+      }
       // An arm that accelerates and then brakes takes time as the root of the distance.
-      travelMs *= Math.sqrt(pages / spanPages) / MEAN_ROOT_DISTANCE;
+      travelMs *= Math.sqrt(pages / move.spanPages) / MEAN_ROOT_DISTANCE;
     }
     return shortestSeekMs + travelMs + this.#random.next() * turnMs;
   }

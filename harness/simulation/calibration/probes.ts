@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { DiskFile } from "../../../engines/disk/disk.ts";
 import { Random } from "../../../workloads/random.ts";
 import { PAGE_BYTES } from "../profile.ts";
-import { scatteredPages, scatteredPosition } from "./scatter.ts";
+import { scatteredPositions } from "./scatter.ts";
 import type { Subject } from "./subject.ts";
 
 /** Not multiples of a page, as few of a program's calls are. */
@@ -52,6 +52,7 @@ export class Probes {
   readonly #largeBytes: number;
   readonly #buffer = new Uint8Array(STREAM_CALL_BYTES);
   readonly #random = new Random(1);
+  readonly #positions: Float64Array;
   #turn = 0;
 
   constructor(subject: Subject, sizes: ProbeSizes) {
@@ -59,6 +60,7 @@ export class Probes {
     this.#subject = subject;
     this.#sizes = sizes;
     this.#largeBytes = sizes.fileBytes / 16;
+    this.#positions = scatteredPositions(sizes.fileBytes);
     // Some devices compress, or skip zeros.
     this.#random.fill(this.#buffer);
   }
@@ -85,7 +87,6 @@ export class Probes {
   }
 
   async #round(file: DiskFile, pause: () => Promise<void>): Promise<Timings> {
-    const { fileBytes } = this.#sizes;
     const cold = async <Result>(probe: () => Result): Promise<Awaited<Result>> => {
       await pause();
       this.#subject.evict(this.#subject.dir);
@@ -94,7 +95,7 @@ export class Probes {
     return {
       ...(await cold(() => this.#cachedCalls())),
       ...(await cold(() => this.#coldReads(file))),
-      queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, fileBytes)),
+      queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, this.#positions)),
       ...(await cold(() => this.#syncs(file))),
       ...(await cold(() => this.#largeFiles())),
       ...(await cold(() => this.#emptyFiles())),
@@ -118,7 +119,7 @@ export class Probes {
 
   #coldReads(file: DiskFile): Pick<Timings, "randomReadMs" | "streamReadBytesPerSecond"> {
     const { fileBytes } = this.#sizes;
-    const randomReadMs = this.#meanMs(scatteredPages(fileBytes), () =>
+    const randomReadMs = this.#meanMs(this.#positions.length, () =>
       file.read(this.#buffer, 0, PAGE_BYTES, this.#nextPlace()),
     );
     this.#subject.evict(this.#subject.dir);
@@ -142,9 +143,8 @@ export class Probes {
         log.sync();
       });
     });
-    // Enough to fill any queue, and so few that they neither touch nor take a slow disk long.
-    const affordablePages = Math.ceil((10 * this.#sizes.probeMs) / overwriteSyncMs);
-    const pages = Math.min(affordablePages, Math.ceil(scatteredPages(this.#sizes.fileBytes) / 16));
+    // Enough to fill any queue, and on a spinning disk so few that they lie on different tracks.
+    const pages = Math.ceil(Math.min(1000 / overwriteSyncMs, this.#positions.length / 16));
     for (let page = 0; page < pages; page++) writePage(file, this.#nextPlace());
     const scatteredSyncMs = this.#meanMs(1, () => file.sync());
     return { emptySyncMs, overwriteSyncMs, appendSyncMs, scatteredPages: pages, scatteredSyncMs };
@@ -197,7 +197,7 @@ export class Probes {
   }
 
   #nextPlace(): number {
-    return scatteredPosition(this.#turn++, this.#sizes.fileBytes);
+    return this.#positions[this.#turn++ % this.#positions.length]!;
   }
 
   #meanMs(mostCalls: number, call: (index: number) => void): number {

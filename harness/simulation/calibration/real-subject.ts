@@ -4,7 +4,6 @@ import { Worker } from "node:worker_threads";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { evictFiles } from "../../runner/trial/kernel.ts";
 import type { ReaderTask } from "./queued-reader.ts";
-import { scatteredPages } from "./scatter.ts";
 import type { Subject } from "./subject.ts";
 
 /** Node has no asynchronous I/O of the kernel's kind, so each place in the queue is a thread. */
@@ -35,9 +34,9 @@ export class RealSubject implements Subject {
     if (!evictFiles(dir, () => {})) this.isColdConfirmed = false;
   }
 
-  async readQueued(path: string, sizeBytes: number): Promise<number> {
+  async readQueued(path: string, positions: Float64Array): Promise<number> {
     const shared = new Int32Array(new SharedArrayBuffer(8));
-    const workerData: ReaderTask = { path, sizeBytes, shared };
+    const workerData: ReaderTask = { path, positions, shared };
     const readers = Array.from(
       { length: READER_THREADS },
       () => new Worker(READER_PROGRAM, { workerData }),
@@ -49,7 +48,7 @@ export class RealSubject implements Subject {
       Atomics.notify(shared, 1);
       // A reader ends by itself only if it fails, or if every page has been taken.
       await Promise.race([setTimeout(QUEUED_MS), ...readers.map((reader) => once(reader, "exit"))]);
-      const pages = Math.min(Atomics.load(shared, 0), scatteredPages(sizeBytes));
+      const pages = Math.min(Atomics.load(shared, 0), positions.length);
       // Each thread's last page is still on its way.
       return (1000 * Math.max(1, pages - READER_THREADS)) / (this.now() - startMs);
     } finally {

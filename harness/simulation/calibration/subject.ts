@@ -8,8 +8,8 @@ export interface Subject {
   now(): number;
   /** Syncs the files under a directory, and drops them from the page cache. */
   evict(dir: string): void;
-  /** Reads scattered pages of a cold file, many at once. Gives the pages a second. */
-  readQueued(path: string, sizeBytes: number): Promise<number>;
+  /** Reads pages of a cold file, many at once. Gives the pages a second. */
+  readQueued(path: string, positions: Float64Array): Promise<number>;
   /** Called between steps of about a second. It throws if the user has interrupted. */
   pause(activity: string): Promise<void>;
 }

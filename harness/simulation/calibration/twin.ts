@@ -1,8 +1,8 @@
 import { SimulatedDisk } from "../simulated-disk.ts";
 import type { DeviceProfile } from "../profile.ts";
 import { VirtualClock } from "../virtual-clock.ts";
+import { wrapCalls } from "../wrap-calls.ts";
 import type { Subject } from "./subject.ts";
-import { timedDisk } from "./timed-disk.ts";
 
 export interface IoTimes {
   measuredMs: number;
@@ -24,7 +24,7 @@ export class Twin {
   constructor(subject: Subject, profile: DeviceProfile, pageCacheBytes: number) {
     this.#subject = subject;
     this.#lastCallEndMs = subject.now();
-    const inner = timedDisk(subject.disk, (call) => this.#time(call));
+    const inner = wrapCalls(subject.disk, (call) => this.#time(call));
     this.disk = new SimulatedDisk(inner, { profile, pageCacheBytes, clock: this.#clock, seed: 1 });
   }
 

@@ -1,8 +1,8 @@
-import type { Disk, DiskFile } from "../../../engines/disk/disk.ts";
+import type { Disk, DiskFile } from "../../engines/disk/disk.ts";
 
 /** Puts every call to a disk and its files through `around`, which must make the call. */
-export function timedDisk(inner: Disk, around: <Result>(call: () => Result) => Result): Disk {
-  const timedFile = (file: DiskFile): DiskFile => ({
+export function wrapCalls(inner: Disk, around: <Result>(call: () => Result) => Result): Disk {
+  const wrapFile = (file: DiskFile): DiskFile => ({
     read: (target, start, length, at) => around(() => file.read(target, start, length, at)),
     write: (source, start, length, at) => around(() => file.write(source, start, length, at)),
     size: () => around(() => file.size()),
@@ -12,7 +12,7 @@ export function timedDisk(inner: Disk, around: <Result>(call: () => Result) => R
   });
   return {
     openFileLimit: inner.openFileLimit,
-    open: (path, mode) => timedFile(around(() => inner.open(path, mode))),
+    open: (path, mode) => wrapFile(around(() => inner.open(path, mode))),
     stat: (path) => around(() => inner.stat(path)),
     list: (path) => around(() => inner.list(path)),
     makeDirectory: (path) => around(() => inner.makeDirectory(path)),
