@@ -27,12 +27,13 @@ export interface FileRead {
 /** Paths must be absolute and normalised, as a `Folder`'s are. */
 export class OverlayDisk implements Disk {
   readonly openFileLimit: number;
-  onRead: (read: FileRead) => void = () => {};
+  readonly #onRead: (read: FileRead) => void;
   readonly #lower: Disk;
   /** What hides the lower disk at a path. Null for a file that is gone. */
   readonly #upper = new Map<string, Layers | "directory" | null>();
 
-  constructor(lower: Disk) {
+  constructor(lower: Disk, onRead: (read: FileRead) => void = () => {}) {
+    this.#onRead = onRead;
     this.#lower = lower;
     this.openFileLimit = lower.openFileLimit;
   }
@@ -44,7 +45,7 @@ export class OverlayDisk implements Disk {
     }
     const layers = this.#layersAt(path);
     const lower = layers.lowerPath === null ? null : this.#lower.open(layers.lowerPath, "read");
-    const file = new OverlayFile(path, layers, lower, mode, (read) => this.onRead(read));
+    const file = new OverlayFile(path, layers, lower, mode, this.#onRead);
     if (mode === "create") file.truncate(0);
     return file;
   }

@@ -59,7 +59,7 @@ test("a lookup by time goes through the time index, and reads no more for being 
     "segments",
     "time-index",
     "hash-table",
-    "block",
+    "records",
   ]);
   expect([steps[1].facts.offset, chosen(steps[3]).detail]).toEqual([256, "offset 257"]);
   expect(stepsOf((each) => each.offsetForTime(600))).toMatchObject([

@@ -145,24 +145,29 @@ export function timeScanStep(
   fromOffset: number,
   found: number | null,
 ): LookupStep {
-  const { firstOffset, nextOffset, position } = cursor;
+  const { firstOffset, nextOffset } = cursor;
   const timestamps = cursor.timestamps();
   const rowsScanned = nextOffset - fromOffset;
   const row = (found ?? nextOffset) - firstOffset;
-  const entries = entriesAround(timestamps.length, row, (index) => ({
+  // Only the last block is still at hand. The rows of earlier ones count as entries left out.
+  const earlierCount = Math.max(0, firstOffset - fromOffset);
+  const around = entriesAround(timestamps.length, row, (index) => ({
     label: `${timestamps[index]}`,
     detail: `offset ${grouped(firstOffset + index)}`,
   }));
-  const rows = counted(rowsScanned, "row");
+  const { shown } = withPassed(around, fromOffset - firstOffset, row);
   const result =
     found === null ? "finds none that reaches the time" : `stops at offset ${grouped(found)}`;
   return {
-    structure: "block",
-    title: `Block at byte ${grouped(position)}`,
+    structure: "records",
+    title: "Records",
     file: segment.file.path,
-    outcome: `A scan of ${rows} from offset ${grouped(fromOffset)} ${result}`,
-    entries: withPassed(entries, fromOffset - firstOffset, row),
-    facts: { position, rowsScanned },
+    outcome: `A scan of ${counted(rowsScanned, "record")} from offset ${grouped(fromOffset)} ${result}`,
+    entries: {
+      count: null,
+      shown: shown.map((each) => ({ ...each, index: earlierCount + each.index })),
+    },
+    facts: { offset: found, recordsScanned: rowsScanned },
   };
 }
 

@@ -1,0 +1,153 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { RealDisk } from "../../engines/disk/real-disk.ts";
+import { Folder } from "../../engines/store/folder.ts";
+import { writeIdentity } from "../../engines/store/identity.ts";
+import { loglab } from "../cli/cli.fixture.ts";
+import { scratchFolder } from "../scratch.fixture.ts";
+import { explainCommand } from "./explain-command.ts";
+import { inspectCommand } from "./inspect-command.ts";
+import {
+  AWKWARD,
+  capture,
+  closedStore,
+  damageFirstValue,
+  ENGINE_NAMES,
+  filesIn,
+  openFilled,
+} from "./store.fixture.ts";
+
+const RAW = /[^\P{Cc}\n]|\p{Cf}/u;
+const KAFKA = process.env.LOGLAB_FIXTURES && join(process.env.LOGLAB_FIXTURES, "kafka-partitions");
+
+const jsonOf = async (command, flags) =>
+  JSON.parse((await capture(command, { ...flags, json: true })).text);
+const factsOf = ({ observations }, wanted) =>
+  observations.filter(({ kind }) => kind === wanted).map(({ facts }) => facts);
+const refusal = (message) =>
+  expect.objectContaining({ name: "InputError", message: expect.stringMatching(message) });
+
+describe.for(ENGINE_NAMES)("%s", (name) => {
+  test("both commands see a store that is open and unsynced, and change nothing", async () => {
+    const { dir, engine } = await openFilled(name);
+    const before = filesIn(dir);
+    const svg = join(dir, "../lookup.svg");
+    const inspected = await capture(inspectCommand, { dir, records: true });
+    const explained = await capture(explainCommand, { dir, offset: "1042", svg });
+    expect(filesIn(dir)).toEqual(before);
+    await engine.close();
+    expect([inspected.code, explained.code]).toEqual([0, 0]);
+    expect(explained.text).toMatch(
+      /events-1 was taken[^]*Answer: Offset 1,042, with timestamp 10420/,
+    );
+    expect(inspected.text + explained.text + readFileSync(svg, "utf8")).not.toMatch(RAW);
+    expect(readFileSync(svg, "utf8")).not.toContain("<b>");
+  });
+
+  test("both commands give what was stored, and exit 1 once it is damaged", async () => {
+    const dir = await closedStore(name);
+    const records = factsOf(
+      await jsonOf(inspectCommand, { dir, records: true, partition: "events-1" }),
+      "record",
+    );
+    expect(records.map(({ offset }) => offset)).toEqual(
+      Array.from({ length: 100 }, (_, n) => 1000 + n),
+    );
+    expect(records[0].key).toEqual({ base64: AWKWARD.toString("base64") });
+    await expect(capture(inspectCommand, { dir, partition: "events-2" })).rejects.toEqual(
+      refusal(/no partition events-2/),
+    );
+
+    const { answer, steps, reads } = await jsonOf(explainCommand, { dir, time: "555" });
+    expect(answer).toMatchObject({ offset: 56, value: { utf8: "v".repeat(100) } });
+    expect(steps.flatMap((step) => step.reads)).toEqual(expect.arrayContaining(reads));
+    expect(steps.at(-1).entries.shown.map(({ role }) => role)).toContain("chosen");
+    expect((await jsonOf(explainCommand, { dir, time: "991" })).answer).toBeNull();
+
+    const { file, position } = damageFirstValue(dir);
+    const damage = (await jsonOf(inspectCommand, { dir })).observations.find(
+      ({ type }) => type === "damage",
+    );
+    expect([damage.file, damage.position <= position]).toEqual([file, true]);
+    const { code, text } = await capture(inspectCommand, { dir });
+    expect([code, text.includes(`${file} at byte ${damage.position}`)]).toEqual([1, true]);
+  });
+});
+
+test("a partition's folder stands for that partition of its store", async () => {
+  const dir = join(await closedStore("hash-index"), "events-1");
+  expect(factsOf(await jsonOf(inspectCommand, { dir }), "partition")).toMatchObject([{ index: 1 }]);
+  expect((await jsonOf(explainCommand, { dir, time: "0" })).answer.offset).toBe(1000);
+  await expect(capture(inspectCommand, { dir, partition: "events-0" })).rejects.toEqual(
+    refusal(/holds events-1, not events-0/),
+  );
+});
+
+test("explain shows the steps up to damage, and exits 1", async () => {
+  const dir = await closedStore("segmented-log");
+  const { file } = damageFirstValue(dir);
+  const { code, text } = await capture(explainCommand, { dir, offset: "0" });
+  expect([
+    code,
+    text.includes("1. Segments"),
+    text.includes(`Damage in ${file} at byte 0`),
+  ]).toEqual([1, true, true]);
+});
+
+test("explain names what is wrong with its flags", async () => {
+  const dir = await closedStore("hash-index");
+  for (const [flags, message] of [
+    [{}, /either --offset N or --time T/],
+    [{ offset: "1", time: "1" }, /either/],
+    [{ offset: "500" }, /out of range.*offsets 0 to 99[^]*events-0, events-1/],
+    [{ offset: "1", partition: "event-0" }, /no partition event-0.*events-0, events-1/],
+    [{ offset: "1", partition: "0" }, /as in events-0/],
+    [{ offset: "1", option: ["table=list"] }, /typed-arrays, map/],
+    [{ offset: "1", svg: join(dir, "none/lookup.svg") }, /cannot be written/],
+  ]) {
+    await expect(capture(explainCommand, { dir, ...flags })).rejects.toEqual(refusal(message));
+  }
+});
+
+test("a folder that cannot be shown is explained", async () => {
+  const root = scratchFolder();
+  const storeOf = (name, formatVersion) => {
+    mkdirSync(join(root, name));
+    writeIdentity(new Folder(new RealDisk(), join(root, name)), { name, formatVersion });
+    return join(root, name);
+  };
+  for (const [dir, message] of [
+    [join(root, "none\x1b"), /none\\x1b does not exist/],
+    [storeOf("lmdb", 1), /store of lmdb, whose files loglab cannot look into/],
+    [storeOf("btree", 99), /format 99.*upgrade loglab/],
+    [join(root, "lmdb/loglab.store"), /is a file/],
+    [root, /is not a loglab store/],
+  ]) {
+    await expect(capture(inspectCommand, { dir })).rejects.toEqual(refusal(message));
+  }
+  writeFileSync(join(root, "btree/loglab.store"), "loglab btree 1 00000000\n");
+  expect((await jsonOf(inspectCommand, { dir: join(root, "btree") })).damageCount).toBe(1);
+});
+
+test.skipIf(!KAFKA)("Kafka's folders are inspected and explained", async () => {
+  const dir = join(KAFKA, "gzip");
+  const inspected = await jsonOf(inspectCommand, { dir, batches: true });
+  expect([inspected.engine, factsOf(inspected, "batch")[0].codec]).toEqual(["kafka", "gzip"]);
+  const { answer, steps } = await jsonOf(explainCommand, {
+    dir: join(dir, "events-0"),
+    offset: "7",
+  });
+  expect([answer.offset, steps.at(-1).reads.length > 0]).toEqual([7, true]);
+  expect(
+    (await capture(inspectCommand, { dir: join(KAFKA, "unclean-bad-crc/events-0") })).code,
+  ).toBe(1);
+});
+
+test("the program takes the flags, and ends quietly when its reader has left", async () => {
+  const dir = await closedStore("hash-index");
+  const result = await loglab(dir, ["inspect", ".", "--records", "--value-bytes", "1KiB"], {
+    shellFirst: "exec > >(head -n 1)",
+  });
+  expect(result).toEqual({ code: 0, stdout: `${dir} (hash-index)\n`, stderr: "" });
+});

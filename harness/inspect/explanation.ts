@@ -1,0 +1,90 @@
+// One lookup as it really went, and the words for it that the text and the diagram share.
+
+import { basename } from "node:path";
+import type { StoredRecord } from "../../engines/contract.ts";
+import type { FileRead } from "../../engines/disk/overlay-disk.ts";
+import type { Damage, LookupStep } from "../../engines/inspection.ts";
+import { countText, plural } from "../../workloads/quantity-text.ts";
+import { escapeText, quoteBytes } from "./escape.ts";
+import { sizeText } from "./fact-text.ts";
+import { dateText } from "./instant.ts";
+import { damageText } from "./observation-text.ts";
+
+const SHOWN_VALUE_BYTES = 32;
+const ENTRY_NOUNS: Record<string, [string, string]> = {
+  segments: ["file", "files"],
+  "hash-table": ["slot", "slots"],
+};
+
+export interface Question {
+  by: "offset" | "time";
+  target: number;
+}
+
+export interface ExplainedStep extends LookupStep {
+  reads: FileRead[];
+}
+
+export interface Explanation {
+  /** An engine's name, or `kafka`. */
+  engine: string;
+  dir: string;
+  /** Null if damage kept the store from opening. */
+  partition: { name: string; startOffset: number; endOffset: number } | null;
+  question: Question;
+  notes: string[];
+  /** What opening the store read, before the lookup began. */
+  opening: { readCount: number; readBytes: number };
+  steps: ExplainedStep[];
+  /** All of the lookup's, in order. */
+  reads: FileRead[];
+  answer: StoredRecord | null;
+  damage: Damage | null;
+}
+
+export function questionText({ question: { by, target } }: Explanation): string {
+  return by === "offset" ? `offset ${countText(target)}` : `time ${timestampText(target)}`;
+}
+
+export function placeText({ partition }: Explanation): string {
+  if (partition === null) return "The store did not open";
+  const { name, startOffset, endOffset } = partition;
+  const held =
+    startOffset === endOffset
+      ? "no records"
+      : `offsets ${countText(startOffset)} to ${countText(endOffset - 1)}`;
+  return `Partition ${escapeText(name)} holds ${held}`;
+}
+
+export function answerText({ question, answer, damage }: Explanation): string {
+  if (damage !== null) return `Damage in ${damageText(damage)}`;
+  if (answer === null) return `No record is at or after that ${question.by}`;
+  const { offset, timestamp } = answer;
+  return `Offset ${countText(offset)}, with timestamp ${timestampText(timestamp)}`;
+}
+
+export function payloadText({ key, value }: StoredRecord): string {
+  const quote = (bytes: Uint8Array | null) =>
+    bytes === null ? "null" : quoteBytes(bytes, SHOWN_VALUE_BYTES);
+  return `key ${quote(key)}, value ${quote(value)}`;
+}
+
+export function readsText(reads: readonly FileRead[]): string {
+  if (reads.length === 0) return "no read";
+  const totalBytes = reads.reduce((sum, read) => sum + read.sizeBytes, 0);
+  return `${plural(reads.length, "read")}, ${sizeText(totalBytes)}`;
+}
+
+/** Where a step looked, and how much is there. */
+export function stepCaption({ structure, file, entries, reads }: ExplainedStep): string {
+  const count = entries?.count ?? null;
+  const [one, many] = ENTRY_NOUNS[structure] ?? ["entry", "entries"];
+  const place = file === null ? reads.length === 0 && "in memory" : escapeText(basename(file));
+  const size = count !== null && `${countText(count)} ${count === 1 ? one : many}`;
+  return [place, size].filter((part) => part !== false).join(", ");
+}
+
+function timestampText(timestamp: number): string {
+  const date = dateText(timestamp);
+  return date === null ? String(timestamp) : `${timestamp} (${date})`;
+}
