@@ -42,7 +42,7 @@ export class Child<Report> {
       this.#errorText = (this.#errorText + text).slice(-KEPT_ERROR_CHARACTERS);
     });
     const lines = createInterface({ input: child.stdio[REPORT_DESCRIPTOR] as Readable });
-    // A kill may leave half a line, which lacks the closing bracket and the mark behind it.
+    // A kill may leave half a line, so a whole one ends in a tab.
     lines.on("line", (line) => line.endsWith("\t") && onReport(JSON.parse(line) as Report));
     child.stdin!.on("error", () => {}).end(serialize(task));
     child.on("exit", () => this.kill());

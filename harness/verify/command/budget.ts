@@ -14,6 +14,7 @@ interface Account {
 
 /** However short the time, each check makes this many tries in its first round. */
 const FEWEST_TRIES = 10;
+const FEWEST_OPERATIONS = 200;
 
 /** Says whose turn it is. The checks take turns, so that an interrupted run has some of each. */
 export class Budget {
@@ -82,7 +83,8 @@ export class Budget {
     }
     const ownMs = (totalMs * CHECKS[check].weight) / totalWeight - spentMs;
     const endsAt = Math.min(this.#deadline, this.#turnStartedAt + ownMs);
-    let triesOwed = rounds === 0 ? FEWEST_TRIES : 1;
+    const fewest = check === "model" ? FEWEST_OPERATIONS : FEWEST_TRIES;
+    let triesOwed = rounds === 0 ? fewest : 1;
     return () => triesOwed-- <= 0 && performance.now() >= endsAt;
   }
 }

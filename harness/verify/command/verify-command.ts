@@ -7,7 +7,7 @@ import { countText } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { shellCommand } from "../../cli/flag-values.ts";
 import { printable } from "../../cli/table.ts";
-import { findDesign } from "../../designs/find-design.ts";
+import { EXEC_PREFIX, findDesign } from "../../designs/find-design.ts";
 import { type EngineChoice, parseEngineChoices } from "../../runner/engine-choice.ts";
 import { messageOf } from "../failures.ts";
 import type { EngineReport, Finding } from "./report.ts";
@@ -126,15 +126,10 @@ function resultOf(
   outcome: Outcome,
   { seed, dataDir }: VerifySettings,
 ): EngineResult {
-  // The id may be a label, which names nothing in another command.
-  const engine = [
-    choice.design,
-    ...Object.entries(choice.options).map(([name, value]) => `${name}=${value}`),
-  ].join(":");
   const repeatable = (finding: Finding) => ({
     ...finding,
     command: shellCommand([
-      ...["loglab", "verify", "--engine", engine, "--seed", String(seed)],
+      ...["loglab", "verify", "--engine", spelling(choice), "--seed", String(seed)],
       ...["--only", finding.check, "--round", String(finding.round)],
       ...(dataDir === null ? [] : ["--data-dir", dataDir]),
     ]),
@@ -145,4 +140,10 @@ function resultOf(
     failures: outcome.failures.map(repeatable),
     advice: outcome.advice.map(repeatable),
   };
+}
+
+/** A choice's id may be a label, which names nothing in another command. */
+function spelling({ design, options }: EngineChoice): string {
+  const settings = Object.entries(options).map(([name, value]) => `${name}=${value}`);
+  return (design.startsWith(EXEC_PREFIX) ? [...settings, design] : [design, ...settings]).join(":");
 }

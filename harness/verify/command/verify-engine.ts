@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { systemCode } from "../../../engines/errors.ts";
+import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { Design } from "../../designs/design.ts";
 import { firstError, messageOf, SequenceFailure } from "../failures.ts";
@@ -52,8 +53,10 @@ export async function verifyEngine(
   for (let turn = budget.nextTurn(); turn !== null; turn = budget.nextTurn()) {
     const { check, round, isSpent } = turn;
     const caseCount = CHECKS[check].caseCount?.(subject);
-    const isSound =
-      round > (caseCount ?? Infinity) || (await verification.play({ check, round }, isSpent));
+    if (round > (caseCount ?? Infinity)) {
+      throw new InputError(`--round ${round}: the check "${check}" has ${caseCount} cases.`);
+    }
+    const isSound = await verification.play({ check, round }, isSpent);
     // The next workload would mostly find the same fault again, but the next case is another rule.
     budget.endTurn(caseCount === undefined ? !isSound : round >= caseCount);
   }
