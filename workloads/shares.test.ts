@@ -31,7 +31,7 @@ test.each(PRESET_NAMES)("the shares of %s add up to the whole", (preset) => {
     [2, 1, 8],
     [3, 1, 7],
     [4, 3, 3],
-    [64, 10, 7],
+    [11, 10, 7],
   ]) {
     const set = [`workers=${workers}`, `topics=${topics}`, `partitions=${partitions}`];
     const { whole, shares } = divide(preset, ...set, "sync=1001 records");

@@ -7,7 +7,7 @@ import { plural } from "./quantity-text.ts";
 import type { Phase, Workload } from "./workload.ts";
 
 /** One worker's stretch of the line from 0 to 1. Stretches meet, so their parts add up to the whole. */
-export class Portion {
+class Portion {
   readonly #from: number;
   readonly #to: number;
 
@@ -29,11 +29,6 @@ export class Portion {
   }
 }
 
-/** A worker's part of the records, and so of anything that goes with them, such as a cache. */
-export function recordPortion(workload: Workload, worker: number): Portion {
-  return new Portion(partitionShares(workload), workload.workers, worker);
-}
-
 /** What one worker, from 0 to `workers - 1`, runs on an engine of its own. */
 export function shareOf(workload: Workload, worker: number): Workload {
   const { topics, partitions, spread, workers, timestamps, cacheBytes } = workload;
@@ -41,8 +36,9 @@ export function shareOf(workload: Workload, worker: number): Workload {
   const ownPartitions = Math.ceil((topics * partitions - worker) / workers);
   // A workload's topics are all of one size, so an odd share has fewer and larger ones.
   const ownTopics = greatestCommonDivisor(topics, ownPartitions);
-  const byRecords = recordPortion(workload, worker);
+  const byRecords = new Portion(partitionShares(workload), workers, worker);
   const byPartitions = new Portion(Array(topics * partitions).fill(1), workers, worker);
+  const equally = new Portion(Array(workers).fill(1), workers, worker);
   const share: Workload = {
     ...structuredClone(workload),
     topics: ownTopics,
@@ -50,7 +46,7 @@ export function shareOf(workload: Workload, worker: number): Workload {
     ...(spread === "zipf" && { ranks: { first: worker, step: workers } }),
     workers: 1,
     timestamps: { ...timestamps, recordsPerSecond: byRecords.ofRate(timestamps.recordsPerSecond) },
-    cacheBytes: cacheBytes && byRecords.ofCount(cacheBytes),
+    cacheBytes: cacheBytes && equally.ofCount(cacheBytes),
   };
   for (const phase of share.phases) {
     divideWrites(phase, workload, byRecords);

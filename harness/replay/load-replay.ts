@@ -1,5 +1,6 @@
 // `loglab run --replay DIR`: from Kafka's files to a workload. docs/replay.md describes it.
 
+import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { EngineError } from "../../engines/errors.ts";
 import { findKafkaPartitions } from "../../engines/kafka/folders.ts";
@@ -40,6 +41,7 @@ export function loadReplay(
 
 /** Kafka's own topics, such as `__consumer_offsets`, count only where there are no others. */
 function partitionFolders(dir: string, place: string): { folders: string[]; warnings: string[] } {
+  if (!existsSync(dir)) throw new InputError(`${place}: there is no such folder.`);
   const all = asInput(place, () => findKafkaPartitions(dir)).map(({ path }) => path);
   const ofUsers = all.filter((folder) => !basename(folder).startsWith("__"));
   const folders = ofUsers.length > 0 ? ofUsers : all;

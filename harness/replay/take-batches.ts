@@ -54,17 +54,15 @@ export function takeBatches(dir: string, budget: Budget): Taken {
   };
   try {
     for (const shape of batchShapes(dir, (warning) => taken.warnings.push(warning))) {
-      taken.hasMore =
-        spent.records >= budget.records ||
-        spent.batches >= budget.batches ||
-        spent.bytes >= budget.bytes;
-      if (taken.hasMore) break;
       const kept = shape.records.filter((record) => framedBytesOf(record) <= LIMITS.batchBytes);
+      for (const batch of split(kept, shape.isCompressed)) {
+        if (isSpent(budget, spent)) return { ...taken, hasMore: true };
+        taken.batches.push(batch);
+        spent.batches++;
+        spent.records += batch.records.length;
+        spent.bytes += batch.records.reduce((sum, record) => sum + framedBytesOf(record), 0);
+      }
       taken.leftOut += shape.records.length - kept.length;
-      taken.batches.push(...split(kept, shape.isCompressed));
-      spent.records += kept.length;
-      spent.batches = taken.batches.length;
-      spent.bytes += kept.reduce((sum, record) => sum + framedBytesOf(record), 0);
     }
   } catch (error) {
     if (!(error instanceof EngineError) || error.code !== "CORRUPT") throw error;
@@ -72,6 +70,10 @@ export function takeBatches(dir: string, budget: Budget): Taken {
     taken.isDamaged = true;
   }
   return taken;
+}
+
+function isSpent({ records, batches, bytes }: Budget, spent: Budget): boolean {
+  return spent.records >= records || spent.batches >= batches || spent.bytes >= bytes;
 }
 
 function split(records: RecordShape[], isCompressed: boolean): TakenBatch[] {

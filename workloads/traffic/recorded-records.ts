@@ -12,6 +12,15 @@ import { StandIns } from "./stand-ins.ts";
 const ENOUGH_SLOTS = 20_000;
 const ENOUGH_BYTES = 2 * 2 ** 20;
 
+interface Shape {
+  timestamp: number;
+  delayMs: number;
+  keyBytes: number;
+  valueBytes: number;
+  headerCount: number;
+  headerBytes: number;
+}
+
 /** A partition's highest timestamp so far. Each pass over the traffic is stamped after the last. */
 export class RecordedClock implements LogicalClock {
   readonly #highest: Float64Array[];
@@ -50,35 +59,39 @@ export function recordedRings(
   const standIns = new StandIns(new Random(seed, STREAMS.values), passes * traffic.bytes);
   const randomRatio = payload.kind === "random" ? payload.randomRatio : 1;
   return traffic.partitions.map((columns, partition) => {
-    const clockAt = (offset: number) => clock.at(partition, offset);
-    const makePass = () => templatesOf(columns, clockAt, standIns, randomRatio);
-    return new Ring(Array.from({ length: passes }, makePass).flat());
+    const batches = readBatches(columns, (offset) => clock.at(partition, offset));
+    const templates: Template[] = [];
+    for (let pass = 0; pass < passes; pass++) {
+      for (const batch of batches) {
+        standIns.beginBatch();
+        for (const shape of batch) templates.push(templateOf(shape, standIns, randomRatio));
+      }
+    }
+    return new Ring(templates);
   });
 }
 
-function templatesOf(
-  columns: PartitionTraffic,
-  clockAt: (offset: number) => number,
-  standIns: StandIns,
-  randomRatio: number,
-): Template[] {
-  const batchRecords = readColumn(columns.batchRecords);
+function readBatches(columns: PartitionTraffic, clockAt: (offset: number) => number): Shape[][] {
   const keyBytes = readColumn(columns.keyBytes);
   const valueBytes = readColumn(columns.valueBytes);
   const headerCounts = readColumn(columns.headerCounts);
   const headerBytes = readColumn(columns.headerBytes);
-  let batch = 0;
-  let batchEnd = 0;
-  return readSteps(columns.timestampSteps).map((timestamp, offset) => {
-    if (offset === batchEnd) {
-      batchEnd += batchRecords[batch++]!;
-      standIns.beginBatch();
-    }
-    const key = standIns.bytes(keyBytes[offset]!, 1);
-    const value = standIns.bytes(valueBytes[offset]!, randomRatio);
-    const delayMs = clockAt(offset) - timestamp;
-    if (headerCounts[offset] === 0) return { timestamp, key, value, delayMs };
-    const headers = standIns.headers(headerCounts[offset]!, headerBytes[offset]!);
-    return { timestamp, key, value, delayMs, headers };
-  });
+  const shapes = readSteps(columns.timestampSteps).map((timestamp, offset) => ({
+    timestamp,
+    delayMs: clockAt(offset) - timestamp,
+    keyBytes: keyBytes[offset]!,
+    valueBytes: valueBytes[offset]!,
+    headerCount: headerCounts[offset]!,
+    headerBytes: headerBytes[offset]!,
+  }));
+  let end = 0;
+  return readColumn(columns.batchRecords).map((count) => shapes.slice(end, (end += count)));
+}
+
+function templateOf(shape: Shape, standIns: StandIns, randomRatio: number): Template {
+  const { timestamp, delayMs, headerCount, headerBytes } = shape;
+  const key = standIns.bytes(shape.keyBytes, 1);
+  const value = standIns.bytes(shape.valueBytes, randomRatio);
+  if (headerCount === 0) return { timestamp, key, value, delayMs };
+  return { timestamp, key, value, delayMs, headers: standIns.headers(headerCount, headerBytes) };
 }

@@ -1,0 +1,151 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { refusal } from "../../workloads/load.fixture.ts";
+import { RecordSource } from "../../workloads/operations/record-source.ts";
+import { readSteps } from "../../workloads/traffic/columns.ts";
+import { scratchFolder } from "../scratch.fixture.ts";
+import { appendedBy, recordAt, replayOf, START, writePartition } from "./replay.fixture.ts";
+
+const WEEK_MS = 7 * 86_400_000;
+const steady = (count, stepMs) =>
+  Array.from({ length: count }, (_, index) => [recordAt(index * stepMs)]);
+const secondsOf = ({ produce }) => produce.records / produce.rate;
+
+describe("sizes", () => {
+  const week = () => writePartition(steady(100, WEEK_MS / 100));
+
+  test("a tiny partition is repeated, and its week takes seconds", () => {
+    const { phase, summary } = replayOf(week());
+    expect(phase("append").produce.records).toBe(50_000);
+    expect(secondsOf(phase("recorded-pace"))).toBeCloseTo(3);
+    expect(summary).toContain("100 records (1,000 bytes) in 100 batches, over 7 d");
+    expect(summary).toContain("the traffic repeated 500 times");
+    expect(summary).toContain("at 4,030,000× the recorded speed");
+  });
+
+  test("partitions end together, so that their rates stay in proportion", () => {
+    const broker = scratchFolder();
+    writePartition(steady(100, 1), { dir: join(broker, "busy-0") });
+    writePartition(steady(100, 10), { dir: join(broker, "quiet-0") });
+    writePartition([[recordAt(5000)]], { dir: join(broker, "recent-0") });
+    const { workload, summary } = replayOf(broker, ["records=90"]);
+    expect(workload.traffic.partitions.map(({ batchRecords }) => batchRecords)).toEqual([
+      "1*30",
+      "1*3",
+    ]);
+    expect(summary).toContain("having no records in that time: 1");
+  });
+
+  test("--duration chooses the speed, or with a speed the amount", () => {
+    const short = replayOf(week(), [], 300);
+    expect(secondsOf(short.phase("recorded-pace"))).toBeCloseTo(0.3);
+    expect(short.phase("append").produce.records).toBe(5000);
+    expect(short.scaled).toHaveLength(2);
+    const cut = replayOf(week(), ["speed=6048x"], 10_000).phase("recorded-pace");
+    expect(cut.produce.records).toBe(10);
+    expect(secondsOf(cut)).toBeCloseTo(10);
+  });
+
+  test("a speed that would fill --duration with too many records is refused", () => {
+    expect(refusal(() => replayOf(week(), ["speed=1e12"], WEEK_MS))).toContain("Lower either");
+  });
+
+  test("time is never stretched unasked", () => {
+    expect(replayOf(writePartition(steady(100, 1)), [], 60_000).summary).toContain(
+      "at 1× the recorded",
+    );
+  });
+});
+
+describe("unusual partitions", () => {
+  test("one instant is played evenly, and has no speed", async () => {
+    const dir = writePartition(steady(4, 0));
+    const { workload, summary } = replayOf(dir, [], 4000);
+    const { batches, timesMs } = await appendedBy(workload, ["recorded-pace"]);
+    expect(timesMs.slice(0, 6)).toEqual([0, 2, 4, 6, 8, 10]);
+    expect(batches.at(-1).records[0].timestamp).toBe(START);
+    expect(summary).toContain("no pace of its own");
+    expect(refusal(() => replayOf(dir, ["speed=2"]))).toContain("all batches have one timestamp");
+  });
+
+  test.each([
+    [
+      [-1, 5, -1, 9],
+      [5, 5, 5, 9],
+    ],
+    [
+      [-1, -1],
+      [0, 0],
+    ],
+  ])("the timestamps %j become %j", (given, expected) => {
+    const { workload, summary } = replayOf(
+      writePartition(given.map((timestamp) => [{ timestamp, value: null }])),
+    );
+    expect(readSteps(workload.traffic.partitions[0].timestampSteps)).toEqual(expected);
+    expect(summary).toContain("given that of the one before: 2");
+  });
+
+  test("repeating never takes a timestamp out of range", () => {
+    const batches = [0, Number.MAX_SAFE_INTEGER].map((timestamp) => [{ timestamp, value: null }]);
+    const source = new RecordSource(replayOf(writePartition(batches)).workload, 1);
+    const times = source.batchAt(0, 0, 6).map(({ timestamp }) => timestamp);
+    expect(times.filter((time) => Number.isSafeInteger(time) && time >= 0)).toHaveLength(6);
+  });
+
+  test.each([
+    ["an earlier segment", 0, 2],
+    ["the last segment", 3, 5],
+  ])("damage in %s ends the traffic, with a warning", (_, segment, records) => {
+    const dir = writePartition(steady(3, 1), { dir: writePartition(steady(3, 1)), from: 3 });
+    const path = join(dir, `${String(segment).padStart(20, "0")}.log`);
+    const bytes = readFileSync(path);
+    bytes[bytes.length - 3] ^= 1;
+    writeFileSync(path, bytes);
+    const { workload, warnings } = replayOf(dir);
+    expect(workload.traffic.records).toBe(records);
+    expect(warnings).toContainEqual(expect.stringContaining(path));
+  });
+
+  test("a folder with nothing to replay is refused", () => {
+    expect(refusal(() => replayOf(writePartition([])))).toContain("no records to replay");
+    expect(refusal(() => replayOf(scratchFolder()))).toContain("not a Kafka partition");
+    expect(refusal(() => replayOf(join(scratchFolder(), "gone")))).toContain("no such folder");
+  });
+});
+
+describe("--set", () => {
+  const dir = () => writePartition(steady(10, 1000));
+
+  test("reaches what a replay shares with other workloads", () => {
+    const { workload, phase } = replayOf(dir(), [
+      "sync=batch",
+      "phases.scan=none",
+      "cacheBytes=8MiB",
+    ]);
+    expect(phase("recorded-pace").sync).toEqual({ kind: "batch" });
+    expect(phase("scan")).toBeUndefined();
+    expect(workload.cacheBytes).toBe(8 * 2 ** 20);
+  });
+
+  test.each([
+    ["batch=5", "the recorded traffic decides this"],
+    ["phases.append.produce.batch=5", "the recorded traffic decides this"],
+    ["valueBytes.max=5", "the recorded traffic decides this"],
+    ["rate=10k", "--set speed=N"],
+    ["workers=2", "one thread"],
+    ["sped=2", '"speed"'],
+    ["speed=0", "more than 0"],
+    ["speed=0.00000000001", "over the limit of 3,650 d"],
+    ["phases.recorded-pace=none speed=2", "changes nothing"],
+  ])("%s is refused", (set, message) => {
+    expect(refusal(() => replayOf(dir(), set.split(" ")))).toContain(message);
+  });
+});
+
+test("the workload follows from sizes and times alone", () => {
+  const workloadOf = (value) =>
+    replayOf(writePartition([[{ timestamp: START, value: Buffer.from(value) }]])).workload;
+  expect(workloadOf("secret")).toEqual(workloadOf("public"));
+  expect(workloadOf("secret")).not.toEqual(workloadOf("secrets"));
+});
