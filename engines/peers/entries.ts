@@ -1,6 +1,6 @@
 // The entries of a table of records, as in our own ordered stores: row count (varint) | rows.
 
-import type { Awaitable, NewRecord } from "../contract.ts";
+import type { Awaitable, NewRecord, StoredRecord } from "../contract.ts";
 import { corrupt, type EngineError } from "../errors.ts";
 import { ensureRoom } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
@@ -61,6 +61,14 @@ export class EntryReader {
     this.#table = table;
     this.#getsPerScan = getsPerScan;
     this.#storePath = storePath;
+  }
+
+  /** The record at an offset that exists, by its key alone. Null leaves the case to `walk`. */
+  get(offset: number): Awaitable<StoredRecord | null> {
+    if (this.#rowsPerEntry > 1) return null;
+    return after(this.#table.get(offset), (value) =>
+      value?.[0] === 1 && row.parse(value, 1, value.length) ? row.toRecord(offset) : null,
+    );
   }
 
   /** All the offsets from `offset` to before `endOffset` exist, and there is at least one. */

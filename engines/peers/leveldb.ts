@@ -5,6 +5,7 @@ import type { EngineStatistics } from "../contract.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
 import { PAST_ALL } from "../ordered/log-keys.ts";
 import { MAX_BATCH_BYTES } from "../store/arguments.ts";
+import { AsciiKeys, numberIn } from "./ascii-keys.ts";
 import type { Database, Table, Visitor } from "./database.ts";
 import { definePeer } from "./definition.ts";
 import { LogFiles } from "./log-files.ts";
@@ -15,31 +16,30 @@ interface Library {
 
 interface Level {
   open(): Promise<void>;
-  getSync(key: string): Uint8Array | undefined;
+  getSync(key: Uint8Array): Uint8Array | undefined;
   iterator(range: object): {
     nextv(count: number): Promise<[string, Uint8Array][]>;
     close(): Promise<void>;
   };
   batch(): Batch;
-  del(key: string): Promise<void>;
+  del(key: Uint8Array): Promise<void>;
   clear(range: object): Promise<void>;
   getProperty(name: string): string;
   close(): Promise<void>;
 }
 
 interface Batch {
-  put(key: string, value: Uint8Array): void;
+  put(key: Uint8Array, value: Uint8Array): void;
   write(): Promise<void>;
 }
 
 /** The write that is being put together. */
 interface Changes {
   batch: Batch | null;
-  deletions: { gte: string; lt: string }[];
+  deletions: object[];
 }
 
 const MAX_SIZE_BYTES = 2 ** 30;
-const DEFAULT_TABLE_BYTES = 2 * 2 ** 20;
 /** LevelDB compacts level 0 at this many files, and level N beyond 10^N MiB. */
 const LEVEL_0_FILES = 4;
 const BUSY_ANSWERS_PER_PROBE = 1000;
@@ -60,18 +60,18 @@ export const leveldbPeer = definePeer({
     "maps its tables, which cacheBytes cannot bound",
     "deletes key by key, and gives space back only when it next compacts those keys",
     "a power cut can leave a gap among unsynced records",
-    "does not tell the size of its indexes and filters, nor of compactions that reads set off",
+    "does not tell the size of its indexes and filters, nor show compactions that reads set off",
   ],
   async connect({ ClassicLevel }: Library, folder, { cacheBytes }) {
     // Blocks of mapped, uncompressed tables bypass the block cache, so memtables get the most.
     const writeBufferSize = Math.min(MAX_SIZE_BYTES, Math.floor((3 * cacheBytes) / 8));
     const level = new ClassicLevel(folder.path, {
-      keyEncoding: "utf8",
+      keyEncoding: "view",
       valueEncoding: "view",
       compression: false,
       writeBufferSize,
       cacheSize: Math.min(MAX_SIZE_BYTES, Math.floor(cacheBytes / 4)),
-      maxFileSize: DEFAULT_TABLE_BYTES,
+      maxFileSize: writeBufferSize,
     });
     await level.open();
     return new LevelDatabase(level, new LogFiles(folder));
@@ -91,8 +91,7 @@ class LevelDatabase implements Database {
   }
 
   table(space: number, partitionId: number): Table {
-    const prefix = String.fromCharCode(space) + toDigits(partitionId).slice(-5);
-    return new LevelTable(this.#level, this.#changes, prefix);
+    return new LevelTable(this.#level, this.#changes, new AsciiKeys(space, partitionId));
   }
 
   write(change: () => void): Promise<void> {
@@ -116,7 +115,7 @@ class LevelDatabase implements Database {
     if (isBusy && this.#busyAnswers % BUSY_ANSWERS_PER_PROBE === 0) {
       // Work that failed stays due for ever, and only a write reports the failure.
       this.#logs.noteWrites(1);
-      await this.#level.del("no such key");
+      await this.#level.del(Buffer.from("no such key"));
     }
     return isBusy;
   }
@@ -150,27 +149,27 @@ class LevelDatabase implements Database {
 class LevelTable implements Table {
   readonly #level: Level;
   readonly #changes: Changes;
-  readonly #prefix: string;
+  readonly #keys: AsciiKeys;
 
-  constructor(level: Level, changes: Changes, prefix: string) {
+  constructor(level: Level, changes: Changes, keys: AsciiKeys) {
     this.#level = level;
     this.#changes = changes;
-    this.#prefix = prefix;
+    this.#keys = keys;
   }
 
   get(key: number): Uint8Array | undefined {
-    return this.#level.getSync(this.#keyOf(key));
+    return this.#level.getSync(this.#keys.bytes(key));
   }
 
   async scan(from: number, wanted: number, visit: Visitor): Promise<void> {
     for (const [key, value] of await this.#fetch(from, wanted, false)) {
-      if (!visit(fromDigits(key), value)) return;
+      if (!visit(numberIn(key), value)) return;
     }
   }
 
   async lastKey(): Promise<number | undefined> {
     const [entry] = await this.#fetch(0, 1, true);
-    return entry && fromDigits(entry[0]);
+    return entry && numberIn(entry[0]);
   }
 
   append(firstKey: number, values: readonly Uint8Array[]): void {
@@ -178,17 +177,16 @@ class LevelTable implements Table {
   }
 
   put(key: number, value: Uint8Array): void {
-    this.#changes.batch!.put(this.#keyOf(key), value);
+    this.#changes.batch!.put(this.#keys.bytes(key), value);
   }
 
   deleteRange(from: number, to: number): void {
-    this.#changes.deletions.push({ gte: this.#keyOf(from), lt: this.#keyOf(to) });
+    this.#changes.deletions.push(this.#keys.range(from, to));
   }
 
   async #fetch(from: number, count: number, reverse: boolean): Promise<[string, Uint8Array][]> {
     const iterator = this.#level.iterator({
-      gte: this.#keyOf(from),
-      lt: this.#keyOf(PAST_ALL),
+      ...this.#keys.range(from, PAST_ALL),
       reverse,
       highWaterMarkBytes: MAX_BATCH_BYTES,
     });
@@ -198,37 +196,4 @@ class LevelTable implements Table {
       await iterator.close();
     }
   }
-
-  #keyOf(key: number): string {
-    return this.#prefix + toDigits(key);
-  }
-}
-
-// Keys are strings, which cross into and out of native code faster than buffers do. A number is
-// eight digits of seven bits, each of which is one byte in UTF-8.
-
-const DIGITS = 8;
-const HALF = 2 ** 28;
-
-function toDigits(number: number): string {
-  const high = Math.floor(number / HALF);
-  const low = number - high * HALF;
-  return String.fromCharCode(
-    high >>> 21,
-    (high >>> 14) & 127,
-    (high >>> 7) & 127,
-    high & 127,
-    low >>> 21,
-    (low >>> 14) & 127,
-    (low >>> 7) & 127,
-    low & 127,
-  );
-}
-
-function fromDigits(key: string): number {
-  let number = 0;
-  for (let at = key.length - DIGITS; at < key.length; at++) {
-    number = number * 128 + key.charCodeAt(at);
-  }
-  return number;
 }

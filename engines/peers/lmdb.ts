@@ -3,7 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Awaitable, EngineStatistics } from "../contract.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
-import { KeyRun, PAST_ALL, RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
+import { KeyRun, PAST_ALL, RECORDS, RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
@@ -34,8 +34,9 @@ interface Tree {
 }
 
 /**
- * Append mode, which skips the search and fills pages, works only at the end of a tree. So a table
- * has a tree of its own, up to this many partitions: each tree adds a little to every transaction.
+ * Append mode, which skips the search and fills pages, works only at the end of a tree. So each of
+ * this many partitions has a tree for its records. All else shares one, since each tree adds a
+ * little to every transaction.
  */
 const PARTITIONS_WITH_OWN_TREES = 512;
 
@@ -64,7 +65,7 @@ export const lmdbPeer = definePeer({
     "no checksums",
     "reads from a mapped file, which cacheBytes cannot bound",
     "commits do not sync, so a power cut during or after later writes can corrupt even what was synced",
-    "with writeMap, appends make no system call and the file is sparse, up to twice as long as its data",
+    "with writeMap, appends make no system call, a full disk kills the process, and the file is sparse, up to twice as long as its data",
     "a call into native code for each entry",
   ],
   connect: (library: Library, folder, { writeMap }) => new LmdbDatabase(library, folder, writeMap),
@@ -94,13 +95,13 @@ class LmdbDatabase implements Database {
       noSync: true,
       noMemInit: true,
       useWritemap,
-      maxDbs: 2 * PARTITIONS_WITH_OWN_TREES + 2,
+      maxDbs: PARTITIONS_WITH_OWN_TREES + 1,
     });
   }
 
   table(space: number, partitionId: number): Table {
-    if (partitionId < PARTITIONS_WITH_OWN_TREES) {
-      const tree = this.#openTree(`${space}/${partitionId}`);
+    if (space === RECORDS && partitionId < PARTITIONS_WITH_OWN_TREES) {
+      const tree = this.#openTree(`records ${partitionId}`);
       return new LmdbTable(tree, this.#session, new Uint8Array(0));
     }
     this.#sharedTree ??= this.#openTree("shared");

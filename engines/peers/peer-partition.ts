@@ -128,6 +128,13 @@ export class PeerPartition implements Partition {
 
   #readRun(offset: number, maxRecords: number, maxBytes: number): Awaitable<StoredRecord[]> {
     if (offset === this.#endOffset) return [];
+    if (maxRecords > 1) return this.#walkRun(offset, maxRecords, maxBytes);
+    return after(this.#reader.get(offset), (record) =>
+      record === null ? this.#walkRun(offset, 1, maxBytes) : [record],
+    );
+  }
+
+  #walkRun(offset: number, maxRecords: number, maxBytes: number): Awaitable<StoredRecord[]> {
     const run = new RunCollector(maxBytes);
     const endOffset = Math.min(this.#endOffset, offset + maxRecords);
     return after(this.#reader.walk(offset, endOffset, run), () => run.records);

@@ -5,7 +5,7 @@ import type { Database } from "./database.ts";
 
 /** SQLite and LevelDB say it in a code; LMDB and RocksDB only in words. */
 const DAMAGE =
-  /SQLITE_(CORRUPT|NOTADB)|LEVEL_CORRUPTION|MDB_(CORRUPTED|INVALID|PAGE_NOTFOUND)|Corruption:|checksum mismatch|Bad table magic number/;
+  /SQLITE_(CORRUPT|NOTADB)|LEVEL_CORRUPTION|MDB_(CORRUPTED|INVALID|PAGE_NOTFOUND)|Corruption:|checksum mismatch|Bad table magic|may be corrupted|CURRENT file/;
 /** A library's own lock, which is met only where `Store` cannot keep processes apart. */
 const HELD_ELSEWHERE = /SQLITE_BUSY|LEVEL_LOCKED|While lock file/;
 

@@ -1,39 +1,18 @@
-// SQLite, through the package better-sqlite3. Each table is keyed by its rowid, which is the
-// fastest key that SQLite has; 64 bits cannot hold a partition as well, so each has its own tables.
+// SQLite, through the package better-sqlite3. Every call is synchronous, and an append is one
+// transaction.
 
 import type { EngineStatistics } from "../contract.ts";
-import { systemCode } from "../errors.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
-import { RECORDS, TIMES } from "../ordered/log-keys.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import type { Database, Table, Visitor } from "./database.ts";
+import type { Database, Table } from "./database.ts";
 import { definePeer } from "./definition.ts";
+import { type Connection, SqliteTable, type Statement } from "./sqlite-table.ts";
 
 type Library = new (path: string, options?: { timeout: number }) => Connection;
 
-interface Connection {
-  readonly inTransaction: boolean;
-  exec(sql: string): void;
-  prepare(sql: string): Statement;
-  close(): void;
-}
-
-interface Statement {
-  run(...values: unknown[]): void;
-  get(...values: unknown[]): unknown;
-  all(...values: unknown[]): unknown[];
-  /** Rows as arrays. */
-  raw(): Statement;
-  /** The first column alone. */
-  pluck(): Statement;
-}
-
-type Entry = [key: number, value: Uint8Array];
-
 const FILE = "log.sqlite";
 const PAGE_BYTES = 4096;
-const MAX_ROWS_PER_INSERT = 128;
 
 export const sqlitePeer = definePeer({
   name: "sqlite",
@@ -89,8 +68,7 @@ class SqliteDatabase implements Database {
   }
 
   table(space: number, partitionId: number): Table {
-    const kind = space === RECORDS ? "records" : space === TIMES ? "times" : "catalog";
-    return new SqliteTable(this.#connection, `${kind}_${partitionId}`, space === RECORDS);
+    return new SqliteTable(this.#connection, space, partitionId);
   }
 
   write(change: () => void): void {
@@ -122,96 +100,5 @@ class SqliteDatabase implements Database {
 
   close(): void {
     this.#connection.close();
-  }
-}
-
-/** Statements are prepared on first use, since most of many partitions need few of them. */
-class SqliteTable implements Table {
-  readonly #connection: Connection;
-  readonly #name: string;
-  readonly #joinsEntries: boolean;
-  /** By the number of rows, a power of two. */
-  readonly #inserts = new Map<number, Statement>();
-  #get?: Statement;
-  #scan?: Statement;
-  #scanJoined?: Statement;
-  #put?: Statement;
-  #delete?: Statement;
-
-  constructor(connection: Connection, name: string, joinsEntries: boolean) {
-    connection.exec(`CREATE TABLE IF NOT EXISTS ${name} (key INTEGER PRIMARY KEY, value BLOB)`);
-    this.#connection = connection;
-    this.#name = name;
-    this.#joinsEntries = joinsEntries;
-  }
-
-  get(key: number): Uint8Array | undefined {
-    this.#get ??= this.#prepare(`SELECT value FROM ${this.#name} WHERE key = ?`).pluck();
-    return this.#get.get(key) as Uint8Array | undefined;
-  }
-
-  scan(from: number, wanted: number, visit: Visitor): void {
-    if (this.#joinsEntries && wanted > 1) return this.#scanAsOne(from, wanted, visit);
-    this.#scan ??= this.#prepare(this.#entriesSql()).raw();
-    for (const [key, value] of this.#scan.all(from, wanted) as Entry[]) {
-      if (!visit(key, value)) return;
-    }
-  }
-
-  lastKey(): number | undefined {
-    const key = this.#prepare(`SELECT max(key) FROM ${this.#name}`).pluck().get();
-    return (key as number | null) ?? undefined;
-  }
-
-  append(firstKey: number, values: readonly Uint8Array[]): void {
-    for (let done = 0; done < values.length; ) {
-      const rows = Math.min(MAX_ROWS_PER_INSERT, 1 << (31 - Math.clz32(values.length - done)));
-      this.#insertOf(rows).run(firstKey + done, ...values.slice(done, done + rows));
-      done += rows;
-    }
-  }
-
-  put(key: number, value: Uint8Array): void {
-    this.#put ??= this.#prepare(`REPLACE INTO ${this.#name} VALUES (?, ?)`);
-    this.#put.run(key, value);
-  }
-
-  deleteRange(from: number, to: number): void {
-    this.#delete ??= this.#prepare(`DELETE FROM ${this.#name} WHERE key >= ? AND key < ?`);
-    this.#delete.run(from, to);
-  }
-
-  /** Making a `Buffer` for each row costs several times what SQLite takes to find it. */
-  #scanAsOne(from: number, wanted: number, visit: Visitor): void {
-    this.#scanJoined ??= this.#prepare(
-      `SELECT min(key), CAST(group_concat(value, '') AS BLOB) FROM (${this.#entriesSql()})`,
-    ).raw();
-    try {
-      const [key, value] = this.#scanJoined.get(from, wanted) as Entry | [null, null];
-      if (key !== null) visit(key, value);
-    } catch (error) {
-      if (systemCode(error) !== "SQLITE_TOOBIG") throw error;
-      this.scan(from, 1, visit);
-    }
-  }
-
-  /** A bare parameter as the limit would make SQLite plan the query again at every run. */
-  #entriesSql(): string {
-    return `SELECT key, value FROM ${this.#name} WHERE key >= ? ORDER BY key LIMIT ? + 0`;
-  }
-
-  /** A null key means the next one, and lets SQLite append without a search. */
-  #insertOf(rows: number): Statement {
-    let insert = this.#inserts.get(rows);
-    if (insert === undefined) {
-      const others = ", (NULL, ?)".repeat(rows - 1);
-      insert = this.#prepare(`INSERT INTO ${this.#name} VALUES (?, ?)${others}`);
-      this.#inserts.set(rows, insert);
-    }
-    return insert;
-  }
-
-  #prepare(sql: string): Statement {
-    return this.#connection.prepare(sql);
   }
 }
