@@ -57,7 +57,6 @@ export function takeOverFolder(store: Store, options: LogOptions): boolean {
   }
   refuseStrangers(folder, partitions);
   adopt(store, partitions, options);
-  Catalog.writeEmpty(folder);
   return true;
 }
 
@@ -88,6 +87,7 @@ function adopt(store: Store, partitions: readonly Folder[], options: LogOptions)
   // All are read first, so that a format which is refused is refused with nothing changed.
   const plans = partitions.map(planFor);
   store.folder.closeAll();
+  if (plans.length > 0) Catalog.prepareForAdoption(store.folder);
   const cache = new ByteCache(options.cacheBytes, () => {});
   for (const plan of plans) {
     const { folder, logs, startOffset } = plan;

@@ -56,7 +56,11 @@ describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
       for (const file of readdirSync(folder).filter((each) => each.endsWith("index"))) {
         HARMS[harm](join(folder, file), random);
       }
-      expectAnswers(open(folder), expectedOf(name));
+      const partition = open(folder);
+      expectAnswers(partition, expectedOf(name));
+      expect(
+        partition.warnings.filter((text) => !/index (is missing|does not match)/.test(text)),
+      ).toEqual([]);
     });
   });
 
@@ -66,17 +70,14 @@ describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
     const damage = expect.objectContaining({ code: "CORRUPT", file, position: 3405 });
     expect(partition.endOffset).toBe(335);
     expect(() => partition.read(0)).toThrow(damage);
-    const refused = [];
-    for (let offset = 0; offset < 335; offset++) {
-      try {
-        expect(partition.read(offset, { maxRecords: 1 })[0].offset).toBe(offset);
-      } catch (error) {
-        expect(error).toEqual(damage);
-        refused.push(offset);
-      }
+    const endOffset = 138 + readFileSync(file).readUInt32BE(3405 + 23);
+    for (let offset = 137; offset < endOffset; offset++) {
+      expect(() => partition.read(offset, { maxRecords: 1 })).toThrow(damage);
     }
-    const lastOffset = 137 + readFileSync(file).readUInt32BE(3405 + 23);
-    expect([refused[0], refused.at(-1)]).toEqual([137, lastOffset]);
+    expect(partition.read(0, { maxRecords: 137 })).toHaveLength(137);
+    for (let offset = endOffset; offset < 190; offset++) {
+      expect(partition.read(offset, { maxRecords: 1 })[0].offset).toBe(offset);
+    }
   });
 
   test.for(["multi", "zstd", "transactional", "compacted"])(

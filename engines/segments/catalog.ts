@@ -9,6 +9,7 @@ import type { PartitionName } from "../contract.ts";
 import { corrupt } from "../errors.ts";
 import type { Folder } from "../store/folder.ts";
 import { readChecksummed, withChecksum } from "./checksummed-file.ts";
+import { SIDE_FILE } from "./side-file.ts";
 
 const CATALOG_FILE = "loglab.partitions";
 const DIRECTORY_NAME = /^[\w.~-]+-\d+$/;
@@ -19,6 +20,10 @@ const SHORT_TOPIC_BYTES = 200;
 /** Whether a store takes a directory of this name for a partition's. */
 export function isDirectoryName(name: string): boolean {
   return name.length <= MAX_NAME_BYTES && DIRECTORY_NAME.test(name);
+}
+
+export function hasSideFile(store: Folder, name: string): boolean {
+  return store.stat(name)?.kind === "directory" && store.child(name).stat(SIDE_FILE) !== null;
 }
 
 export class Catalog {
@@ -33,15 +38,16 @@ export class Catalog {
   #unlisted: string[] = [];
   #isChanging: boolean;
 
-  /** For a folder that has partitions before it is a store. Opening it lists those with a side file. */
-  static writeEmpty(folder: Folder): void {
-    folder.replace(CATALOG_FILE, withChecksum(Buffer.from("closed")));
+  /** Call before a side file is written from outside. The next opening lists its directory. */
+  static prepareForAdoption(folder: Folder): void {
+    if (folder.stat(CATALOG_FILE) === null) folder.replace(CATALOG_FILE, withChecksum(Buffer.from("closed")));
   }
 
   constructor(folder: Folder) {
     const names = folder.list();
     const directories = names.filter(isDirectoryName);
-    const isNew = directories.length === 0 && !names.includes(CATALOG_FILE);
+    // The file comes before the first partition of ours, though not before another program's.
+    const isNew = !names.includes(CATALOG_FILE) && !directories.some((name) => hasSideFile(folder, name));
     const [state, ...listed] = isNew
       ? ["closed"]
       : readChecksummed(folder, CATALOG_FILE).toString("latin1").split("\n");

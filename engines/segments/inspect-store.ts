@@ -4,10 +4,10 @@
 import type { PartitionName } from "../contract.ts";
 import type { Damage, InspectScope, Note, Observation } from "../inspection.ts";
 import type { Folder } from "../store/folder.ts";
-import { Catalog } from "./catalog.ts";
+import { Catalog, hasSideFile } from "./catalog.ts";
 import { isRedoFile } from "./rewrite-tail.ts";
 import { baseOffsetOf, isCorrupt } from "./segment.ts";
-import { type PartitionState, SIDE_FILE } from "./side-file.ts";
+import type { PartitionState } from "./side-file.ts";
 
 export interface StoredPartition {
   folder: Folder;
@@ -29,9 +29,7 @@ export function* inspectChains(
   } catch (error) {
     yield damageOf(error);
   }
-  const hasSideFile = (name: string) =>
-    store.stat(name)?.kind === "directory" && store.child(name).stat(SIDE_FILE) !== null;
-  const directories = catalog?.found ?? store.list().filter(hasSideFile);
+  const directories = catalog?.found ?? store.list().filter((name) => hasSideFile(store, name));
   const wasClosed = catalog?.wasClosed ?? true;
   if (!wasClosed) yield note("The store is open, or was not closed.");
 

@@ -1,0 +1,193 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { FaultyDisk } from "../disk/faulty-disk.ts";
+import { openDefinition } from "../open-definition.ts";
+import { segmentedLogEngine } from "../segmented-log/definition.ts";
+import {
+  DIR,
+  fill,
+  openStore,
+  overwrite,
+  seededDisk,
+  withCode,
+} from "../segments/test-store.fixture.ts";
+import { batch, brokerDisk, contentOf, FOLDER, pathOf, variedLog } from "./broker.fixture.ts";
+import {
+  CASES,
+  copyOfCase,
+  expectAnswers,
+  expectedOf,
+  filesOf,
+  HAS_CASES,
+  pathOfCase,
+  readAll,
+} from "./cases.fixture.ts";
+
+const ADOPT = { adopt: true };
+
+const open = (disk, options = {}) => openStore(segmentedLogEngine, options, disk);
+const offsetsOf = (partition, limit) => readAll(partition, limit).map(({ offset }) => offset);
+
+function closedStore() {
+  const disk = seededDisk();
+  void openDefinition(segmentedLogEngine, { dir: DIR, disk }).close();
+  return disk;
+}
+
+const PLACES = [
+  ["a broker's folder", seededDisk],
+  ["a store", closedStore],
+];
+
+describe.for(PLACES)("Kafka's partition in %s", ([, makeDisk]) => {
+  test("is refused without the option, by its name, and left alone", () => {
+    const disk = brokerDisk(variedLog().files, makeDisk());
+    const before = contentOf(disk);
+    expect(() => open(disk)).toThrow(withCode("INVALID", /events-0.*adopt=true/));
+    expect(contentOf(disk)).toEqual(before);
+  });
+
+  test("is left alone if another has a format that is refused", () => {
+    const first = brokerDisk({ "0.log": [batch([0]), Buffer.of(1)] }, makeDisk());
+    const disk = brokerDisk({ "0.log": [batch([0]).fill(1, 16, 17)] }, first, `${DIR}/old-0`);
+    const before = contentOf(disk);
+    expect(() => open(disk, ADOPT)).toThrow(withCode("INVALID", /format v1/));
+    expect(contentOf(disk)).toEqual(before);
+  });
+
+  test("ends in the same place after a crash at any call of its adoption", () => {
+    const files = {
+      "0.log": [batch([0, 1], { codec: "gzip" })],
+      "0.log.swap": [batch([1], { base: 0 })],
+      "2.log": [batch([3]), batch([4]).subarray(0, -1)],
+      "5.log": [batch([5])],
+    };
+    const disk = brokerDisk(files, makeDisk());
+    const crashes = [];
+    const crash = ({ kind }) => {
+      if (/^(stat|list|read|size|open|close)$/.test(kind)) return undefined;
+      crashes.push(disk.afterKill(), disk.afterPowerCut("mixture"), disk.afterPowerCut("mixture"));
+      return undefined;
+    };
+    open(new FaultyDisk(disk, crash), ADOPT);
+    expect(crashes.length).toBeGreaterThan(90);
+    for (const crashed of crashes) {
+      open(crashed, ADOPT);
+      const { partition } = open(crashed.afterPowerCut("lose-all"));
+      expect([offsetsOf(partition), partition.endOffset]).toEqual([[1, 3], 4]);
+    }
+  });
+});
+
+test("what cannot become a store is refused before anything changes", () => {
+  const disk = brokerDisk({}, brokerDisk(variedLog().files), `${DIR}/notes-1`);
+  const before = contentOf(disk);
+  expect(() => open(disk, ADOPT)).toThrow(withCode("INVALID", /notes-1 is named like a partition/));
+  expect(() => openDefinition(segmentedLogEngine, { dir: FOLDER, disk, ...ADOPT })).toThrow(
+    withCode("INVALID", /the folder above/),
+  );
+  expect(contentOf(disk)).toEqual(before);
+});
+
+test.for([{ indexIntervalBytes: 0 }, { segmentBytes: 600 }, { index: false }, { roll: false }])(
+  "an adopted partition takes appends, crashes and deletions with %o",
+  (options) => {
+    const { files, offsets } = variedLog();
+    let { engine, partition, disk } = open(brokerDisk(files), { ...options, ...ADOPT });
+    const check = () => {
+      const retained = offsets.filter((offset) => offset >= partition.startOffset);
+      expect(offsetsOf(partition)).toEqual(retained);
+      expect(offsetsOf(partition, { maxRecords: 3 })).toEqual(retained);
+      expect(partition.offsetForTime(1019)).toBe(retained.find((offset) => offset >= 18) ?? null);
+      engine.checkInvariants();
+    };
+    check();
+    for (const start of [0, 5, 13, 31, 38, 45]) {
+      offsets.push(partition.endOffset, partition.endOffset + 1, partition.endOffset + 2);
+      partition.append([1, 2, 3].map(() => ({ timestamp: 2000, value: new Uint8Array(50) })));
+      partition.deleteBefore(start);
+      check();
+      engine.sync();
+      ({ engine, partition, disk } = open(disk.afterPowerCut("mixture"), options));
+      for (const name of disk.list(FOLDER).filter((each) => each.endsWith("index"))) {
+        overwrite(disk, `${FOLDER}/${name}`, Uint8Array.of(1));
+      }
+      check();
+    }
+  },
+);
+
+test("damage after adoption is CORRUPT, even with the option", () => {
+  const { engine, disk } = open(brokerDisk(variedLog().files), ADOPT);
+  engine.close();
+  disk.flipBit(pathOf("0.log"), 70, 0);
+  const { partition } = open(disk, ADOPT);
+  expect(partition.endOffset).toBe(33);
+  expect(() => partition.read(0)).toThrow(withCode("CORRUPT"));
+});
+
+test("a segment rolls before its relative offsets pass 2^31 - 1", () => {
+  const { partition, disk } = open(brokerDisk({ "0.log": [batch([2 ** 31 - 2])] }), ADOPT);
+  partition.append([{ timestamp: 0, value: null }]);
+  partition.append([{ timestamp: 0, value: null }]);
+  expect(disk.stat(pathOf(`${2 ** 31}.log`))).not.toBeNull();
+  expect(offsetsOf(partition)).toEqual([2 ** 31 - 2, 2 ** 31 - 1, 2 ** 31]);
+});
+
+test("a segment without timestamps expires with the next that has some", () => {
+  const untimed = [0, 1].map((offset) => batch([offset], { timeOf: () => -1 }));
+  const first = open(brokerDisk({ "0.log": untimed, "2.log": [batch([2])] }), {
+    ...ADOPT,
+    indexIntervalBytes: 0,
+  });
+  first.engine.close();
+  const { partition } = open(first.disk);
+  expect(partition.offsetForTime(0)).toBe(2);
+  expect(partition.expire({ retentionMs: 10, now: 1012 })).toBe(0);
+  expect(partition.expire({ retentionMs: 10, now: 1013 })).toBe(2);
+});
+
+test("another store's partition keeps its start", () => {
+  const { engine, partition, disk } = open(undefined, { segmentBytes: 1024 });
+  fill(partition, 20);
+  partition.deleteBefore(8);
+  engine.close();
+  disk.remove(`${DIR}/loglab.store`);
+  expect(open(disk, ADOPT).partition.read(8)).toHaveLength(12);
+  expect(open(disk.afterKill()).partition.startOffset).toBe(8);
+});
+
+describe.skipIf(!HAS_CASES)("adopting what Kafka wrote", () => {
+  function openIn(dir, options) {
+    const engine = openDefinition(segmentedLogEngine, { dir, ...options });
+    onTestFinished(() => engine.close());
+    return { engine, partition: engine.partition("events", 0) };
+  }
+
+  test.for(CASES)("%s gives Kafka's answers, reopened without the option", (name) => {
+    const expected = expectedOf(name);
+    const { dir, folder } = copyOfCase(name);
+    void openIn(dir, { ...expected.options, ...ADOPT }).engine.close();
+    const { engine, partition } = openIn(dir, expected.options);
+    expectAnswers(partition, expected);
+    void engine.checkInvariants();
+    // The cleaner and a reopening index differently from a recovery.
+    const pattern = /compacted|reopened/.test(name) ? /\.log$/ : undefined;
+    const kafkas = pathOfCase(name, name.startsWith("unclean") ? "recovered" : "", "events-0");
+    expect(filesOf(folder, pattern)).toEqual(filesOf(kafkas, pattern));
+  });
+
+  test.for(["retention-size", "retention-time", "retention-all"])(
+    "%s leaves Kafka's files",
+    (name) => {
+      const expected = expectedOf(name);
+      const { dir, folder } = copyOfCase(name, "before");
+      const { engine, partition } = openIn(dir, { ...expected.options, ...ADOPT });
+      const { retentionMs, retentionBytes } = expected.config;
+      const { now, segmentsDeleted } = expected.retention;
+      expect(partition.expire({ retentionMs, retentionBytes, now })).toBe(segmentsDeleted);
+      expectAnswers(partition, expected);
+      void engine.close();
+      expect(filesOf(folder)).toEqual(filesOf(pathOfCase(name, "events-0")));
+    },
+  );
+});
