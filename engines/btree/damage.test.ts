@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { Folder } from "../store/folder.ts";
 import { childNumber, pointAt } from "./branch.ts";
 import { CHECKPOINT_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint-file.ts";
-import { DIR, openLog, PAGES_PATH } from "./log.fixture.ts";
+import { DIR, emptyDisk, openLog, PAGES_PATH } from "./log.fixture.ts";
 import { Page } from "./page.ts";
 
 const PAGE_BYTES = 512;
@@ -59,6 +60,23 @@ test.each([CHECKPOINT_FILE, "tree.pages"])("a store without %s is not taken for 
   const store = closedStore();
   store.folder.remove(name);
   expect(store.open).toThrow(corruption("missing", { file: `${DIR}/${name}` }));
+});
+
+test("no power cut leaves a checkpoint without the name of its page file", () => {
+  const disk = emptyDisk();
+  const states = [];
+  const cutBeforeNamesAreSynced = ({ kind }) => {
+    if (kind !== "syncDirectory" || disk.stat(PAGES_PATH) === null) return undefined;
+    for (let cut = 0; cut < 30; cut++) states.push(disk.afterPowerCut("mixture"));
+    return undefined;
+  };
+  const log = openLog({}, new FaultyDisk(disk, cutBeforeNamesAreSynced));
+  log.fill(1, { batch: 1 });
+  log.engine.close();
+  const endOffsets = states.map(
+    (state) => openLog({ cacheBytes: 4096 }, state).partition().endOffset,
+  );
+  expect(new Set(endOffsets)).toEqual(new Set([0, 1]));
 });
 
 test("a page file that was cut short is damage", () => {

@@ -25,10 +25,8 @@ export class Levels {
   /** Reads the manifest, or writes the first, and removes the tables that a crash left behind. */
   constructor(context: LsmContext) {
     const { folder } = context;
-    const names = folder.list();
     const manifest = readManifest(folder);
-    const tableNames = new Set(names.filter(isTableFileName));
-    const hasLog = names.some((name) => name.endsWith(".wal"));
+    const tableNames = new Set(folder.list().filter(isTableFileName));
     this.#context = context;
     this.logPoint = manifest?.logPoint ?? FIRST_LOG_POINT;
     this.#nextTableNumber = manifest?.nextTableNumber ?? 1;
@@ -41,9 +39,8 @@ export class Levels {
       checkFileSize(folder, info);
       tableNames.delete(tableFileName(info.number));
     }
-    // After a failed sync the manifest may be visible and yet not on the disk. So it is written
-    // again before anything is removed on its word.
-    if (manifest === null || hasLog || tableNames.size > 0) this.commit();
+    if (manifest === null) this.commit();
+    // The manifest is durable: its bytes were synced before it got its name, and `Store` synced that.
     for (const orphan of tableNames) folder.remove(orphan);
   }
 
