@@ -1,7 +1,7 @@
 // What `loglab verify` is asked, and what it finds.
 
 import type { OptionValue } from "../../../engines/options.ts";
-import type { Counts } from "../search.ts";
+import { type Counts, NO_COUNTS } from "../search.ts";
 
 export const CHECK_NAMES = [
   "contract",
@@ -54,4 +54,8 @@ export interface EngineReport {
   /** Where a plug-in does less than our own engines promise. It does not fail for these. */
   advice: Finding[];
   notRun: { check: CheckName; reason: string }[];
+}
+
+export function emptyReport(): EngineReport {
+  return { counts: NO_COUNTS, failures: [], advice: [], notRun: [] };
 }

@@ -143,10 +143,8 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     needsDisk: true,
     round(setting) {
       const { isWhole, length } = extentOf(setting, 8);
-      // A store's recoveries make most of its calls, and the longer workloads have those.
-      const steps = isWhole
-        ? crashWorkload(setting.seed, length, [])
-        : crashWorkload(setting.seed, length);
+      // Recoveries make most of a workload's calls, so some go without, to be whole within a short time.
+      const steps = crashWorkload(setting.seed, length, setting.round % 4 === 1 ? [] : undefined);
       return searchRound(setting, tryFaults, steps, isWhole ? Infinity : 120);
     },
   },

@@ -7,9 +7,9 @@ import { SequenceFailure } from "../failures.ts";
 export interface Shrinkable<Step> {
   steps: readonly Step[];
   /** Throws a `SequenceFailure` if these steps still fail. */
-  retry(steps: readonly Step[]): Promise<unknown>;
+  retry: (steps: readonly Step[]) => Promise<unknown>;
   /** Makes steps that have lost some of their number valid again. */
-  mend(steps: readonly Step[]): readonly Step[];
+  mend: (steps: readonly Step[]) => readonly Step[];
   attempts: number;
 }
 

@@ -1,8 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { timeText } from "../../../workloads/quantity-text.ts";
 import { Child, signalGroup } from "../child.ts";
-import { NO_COUNTS } from "../search.ts";
-import type { EngineReport, Options, VerifyPlan } from "./report.ts";
+import { type EngineReport, emptyReport, type Options, type VerifyPlan } from "./report.ts";
 import type { Progress } from "./verify-engine.ts";
 
 export interface EngineTask {
@@ -37,26 +36,29 @@ export async function superviseEngine(
   task: Omit<EngineTask, "spawnedAt">,
   { timeoutMs, signal, onProgress }: Supervision,
 ): Promise<Outcome> {
-  const report: EngineReport = { counts: NO_COUNTS, failures: [], advice: [], notRun: [] };
+  const report = emptyReport();
   let last: Progress = { report, doing: null, victim: null };
   let outcome: Outcome | undefined;
   let hasHung = false;
+  // It starts with the first message, which comes before any code of the engine has run.
+  let watchdog: NodeJS.Timeout | undefined;
   if (signal.aborted) return { ...report, status: "interrupted", reason: null };
 
   const child = new Child<EngineMessage>(
     [...NODE_FLAGS, ENGINE_PROGRAM],
     { ...task, spawnedAt: Date.now() },
     (message) => {
-      watchdog.refresh();
+      watchdog = (watchdog ?? startWatchdog()).refresh();
       if ("progress" in message) onProgress((last = message.progress).report);
       else if ("finished" in message) outcome = outcomeOf(message.finished, "passed");
       else outcome = { ...report, status: "bad input", reason: message.badInput };
     },
   );
-  const watchdog = setTimeout(() => {
-    hasHung = true;
-    child.kill();
-  }, timeoutMs);
+  const startWatchdog = () =>
+    setTimeout(() => {
+      hasHung = true;
+      child.kill();
+    }, timeoutMs);
   const interrupt = () => child.kill();
   signal.addEventListener("abort", interrupt);
   const ending = await child.ended;

@@ -18,7 +18,9 @@ import { describeResults, type EngineResult } from "./verify-text.ts";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** More than the cores, so that none idles while the slowest engine finishes. */
 const MOST_AT_ONCE = Math.max(4, 2 * availableParallelism());
-const PROGRESS_EVERY_MS = 10_000;
+/** The pauses between lines of progress double, from the first to the longest. */
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 30_000;
 
 /** Returns the exit code. */
 export async function verifyCommand(flags: VerifyFlags): Promise<number> {
@@ -103,8 +105,10 @@ async function verifyAll(
 
 function progressPrinter(engine: string): (report: EngineReport) => void {
   let printedAt = performance.now();
+  let pauseMs = FIRST_PAUSE_MS;
   return ({ counts, failures }) => {
-    if (performance.now() - printedAt < PROGRESS_EVERY_MS) return;
+    if (performance.now() - printedAt < pauseMs) return;
+    pauseMs = Math.min(LONGEST_PAUSE_MS, 2 * pauseMs);
     printedAt = performance.now();
     const figures = {
       operations: counts.operations,

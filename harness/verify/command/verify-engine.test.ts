@@ -72,15 +72,13 @@ describe.for(ENGINES.map(({ name }) => name))("%s", (name) => {
     const design = findDesign(name);
     const corrupting = (own) => ({
       read(...given) {
-        return own
-          .read(...given)
-          .map(({ offset, timestamp, key, value, headers }) => ({
-            offset,
-            timestamp,
-            key,
-            value: value?.toReversed() ?? null,
-            headers,
-          }));
+        return own.read(...given).map(({ offset, timestamp, key, value, headers }) => ({
+          offset,
+          timestamp,
+          key,
+          value: value?.toReversed() ?? null,
+          headers,
+        }));
       },
     });
     const open = async (options) =>

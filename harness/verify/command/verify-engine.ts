@@ -12,6 +12,7 @@ import {
   CHECK_NAMES,
   type CheckName,
   type EngineReport,
+  emptyReport,
   type Finding,
   type Options,
   type Place,
@@ -40,6 +41,9 @@ export async function verifyEngine(
   onProgress: OnProgress = () => {},
 ): Promise<EngineReport> {
   const startedAt = performance.now();
+  // Any round would meet a hang or an exit here again, so the first is named.
+  const doing = { check: plan.checks[0]!, round: 1, case: "it opens and closes", options: given };
+  onProgress({ report: emptyReport(), doing, victim: null }, true);
   const subject = await Subject.prepare(design, given, plan.scratchDir);
   const verification = new Verification(subject, plan.seed, onProgress);
   const { meter, report } = verification;
@@ -60,6 +64,13 @@ export async function verifyEngine(
     // The next workload would mostly find the same fault again, but the next case is another rule.
     budget.endTurn(caseCount === undefined ? !isSound : round >= caseCount);
   }
+  const casesLeft = CHECKS["fault-cases"].caseCount!(subject) - meter.counts.faultCases;
+  if (plan.budget.kind === "time" && checks.includes("fault-cases") && casesLeft > 0) {
+    report.notRun.push({
+      check: "fault-cases",
+      reason: `${casesLeft} of them did not fit into the time`,
+    });
+  }
   return report;
 }
 
@@ -73,12 +84,7 @@ function reasonToSkip({ usesDisk, given }: Subject, check: CheckName): string | 
 
 class Verification {
   readonly meter = new Meter();
-  readonly report: EngineReport = {
-    counts: this.meter.counts,
-    failures: [],
-    advice: [],
-    notRun: [],
-  };
+  readonly report: EngineReport = { ...emptyReport(), counts: this.meter.counts };
   readonly #progress: Progress = { report: this.report, doing: null, victim: null };
   readonly #subject: Subject;
   readonly #seed: number;

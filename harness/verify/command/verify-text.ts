@@ -40,7 +40,9 @@ export function describeResults(
   const rows = ROWS.filter(([, , check]) => checks.includes(check)).map(([label, count, check]) => [
     label,
     ...results.map(({ counts, notRun }) =>
-      notRun.some((skipped) => skipped.check === check) ? "not run" : countText(counts[count]),
+      counts[count] === 0 && notRun.some((skipped) => skipped.check === check)
+        ? "not run"
+        : countText(counts[count]),
     ),
   ]);
   const header = ["", ...results.map(({ engine }) => engine)];

@@ -136,7 +136,7 @@ test.for([
   { onSync: "process.exit(7);", problem: /exited with code 7/ },
   { onSync: "return new Promise(() => {});", problem: /never settles/ },
 ])("an engine that does $onSync fails", async ({ onSync, problem }) => {
-  const timeout = onSync.startsWith("for") ? "4s" : "1m";
+  const timeout = onSync.startsWith("for") ? "2s" : "1m";
   const { code, engines } = await verify(
     smallPlugIn({ onSync }),
     "--engine",

@@ -34,7 +34,7 @@ export async function tryCrashes(
     if (search.isShrinking && stepCount < steps.length) return;
     moments.push({ copy: trial.fork("kill"), stepCount, call });
   };
-  trial.plan = (call) => void (changesDisk(call) && keep(call));
+  trial.plan = (call) => (changesDisk(call) ? void keep(call) : undefined);
   await trial.takeAll(steps, ({ kind }) => kind !== "crash" && keep(null));
 
   const random = new Random(search.seed, STREAM.faults);

@@ -5,8 +5,9 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-// The victim is a program, so this comes from the build.
+// The victim is a program, so these come from the build.
 import { checkKill } from "../../../dist/harness/verify/kills/kill-check.js";
+import { PARTITIONS } from "../../../dist/harness/verify/record-source.js";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { ENGINES } from "../../../engines/registry.ts";
@@ -14,7 +15,6 @@ import { scratchFolder } from "../../scratch.fixture.ts";
 import { withPartition } from "../cases/contract-case.ts";
 import { changesDisk } from "../crashes/recovery-check.ts";
 import { Trial } from "../crashes/trial.ts";
-import { PARTITIONS } from "../record-source.ts";
 import { assertHolds, series } from "../records.ts";
 import { memorySite, Site } from "../site.ts";
 
@@ -52,7 +52,7 @@ async function rehearse(name, options) {
   const trial = new Trial(
     memorySite((dir, disk) => openEngine(name, { ...options, dir, disk, onEvent })),
   );
-  trial.plan = (call) => void (changesDisk(call) && now().calls.push(call));
+  trial.plan = (call) => (changesDisk(call) ? void now().calls.push(call) : undefined);
   await trial.takeAll(STEPS);
   return traces;
 }
