@@ -5,17 +5,17 @@
 // its power. Left out: space never comes back, the index is not bounded, and opening reads it all.
 
 import { dirname, join, resolve } from "node:path";
-import { deserialize, serialize } from "node:v8";
 import { crc32 } from "node:zlib";
 import { EngineError } from "loglab";
 import type { Disk, DiskFile, DiskLock, Engine, EngineOptions } from "loglab";
 import type { Header, NewRecord, Partition, ReadLimit, StoredRecord } from "loglab";
 
 /** One change to a partition: its creation, a new start, or a batch. */
-interface Entry {
+interface Entry<Item = NewRecord> {
   name: string;
   startOffset: number;
-  records: StoredRecord[];
+  firstOffset: number;
+  records: readonly Item[];
 }
 
 export default function open({ dir, disk }: EngineOptions): Engine {
@@ -34,7 +34,7 @@ export default function open({ dir, disk }: EngineOptions): Engine {
       check(typeof topic === "string" && /^(?!\.\.?$)[\w.-]{1,249}$/.test(topic), "topic");
       check(isWhole(index) && index < 2 ** 31 && isWhole(startOffset), "index or start offset");
       const name = `${topic}/${index}`;
-      const entry = { name, startOffset, records: [] };
+      const entry = { name, startOffset, firstOffset: startOffset, records: [] };
       if (!partitions.has(name)) apply(entry, journal.append(entry));
       return partitions.get(name)!;
     },
@@ -62,8 +62,7 @@ class SimplePartition implements Partition {
     check(Array.isArray(batch) && batch.length > 0 && batch.every(isRecord), "batch");
     const first = this.endOffset;
     if (!isWhole(first + batch.length)) throw new EngineError("TOO_LARGE", "no offsets are left");
-    const records = batch.map((record, index) => toStored(record, first + index));
-    this.#write(this.startOffset, records);
+    this.#write(this.startOffset, batch);
     return first;
   }
 
@@ -104,8 +103,8 @@ class SimplePartition implements Partition {
     this.#batches.push({ endOffset: this.endOffset, latest, position });
   }
 
-  #write(startOffset: number, records: StoredRecord[]): void {
-    const entry = { name: this.#name, startOffset, records };
+  #write(startOffset: number, records: readonly NewRecord[]): void {
+    const entry = { name: this.#name, startOffset, firstOffset: this.endOffset, records };
     this.apply(entry, this.#journal.append(entry));
   }
 
@@ -132,7 +131,7 @@ class SimplePartition implements Partition {
   }
 }
 
-/** An entry is a CRC-32 of the rest, the length of its body, and the body in V8's own format. */
+/** An entry is a CRC-32 of the rest, the length of its body, and the body. */
 const HEAD_BYTES = 8;
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 const RECOVERY_FILE = "simple.tmp";
@@ -179,7 +178,7 @@ class Journal {
 
   /** Returns the entry's position. */
   append(entry: Entry): number {
-    const body = serialize(entry);
+    const body = encode(entry);
     if (body.length > MAX_BODY_BYTES) throw new EngineError("TOO_LARGE", "a batch is over 64 MiB");
     const frame = Buffer.concat([Buffer.alloc(HEAD_BYTES), body]);
     frame.writeUInt32LE(body.length, 4);
@@ -190,7 +189,7 @@ class Journal {
     return position;
   }
 
-  read(position: number): Entry {
+  read(position: number): Entry<StoredRecord> {
     return this.#attempt(() => decode(this.#frameAt(position) ?? this.#corrupt(position)));
   }
 
@@ -295,8 +294,35 @@ class Journal {
   }
 }
 
-function decode(frame: Buffer): Entry {
-  return deserialize(frame.subarray(HEAD_BYTES)) as Entry;
+/** A body is one line of JSON, with a length in place of each key and value, and then their bytes. */
+type Outline = [timestamp: number, key: Length, value: Length, headers: [string, Length][]];
+type Length = number | null;
+
+function encode(entry: Entry): Buffer {
+  const parts: Uint8Array[] = [];
+  const put = (bytes: Uint8Array | null): Length => {
+    if (bytes !== null) parts.push(bytes);
+    return bytes?.length ?? null;
+  };
+  const records = entry.records.map(({ timestamp, key = null, value, headers = [] }): Outline => {
+    return [timestamp, put(key), put(value), headers.map(({ key, value }) => [key, put(value)])];
+  });
+  return Buffer.concat([Buffer.from(`${JSON.stringify({ ...entry, records })}\n`), ...parts]);
+}
+
+function decode(frame: Buffer): Entry<StoredRecord> {
+  let next = frame.indexOf("\n", HEAD_BYTES) + 1;
+  const entry = JSON.parse(frame.toString("utf8", HEAD_BYTES, next)) as Entry<Outline>;
+  const take = (length: Length) =>
+    length === null ? null : frame.subarray(next, (next += length));
+  const records = entry.records.map(([timestamp, key, value, headers], index) => ({
+    offset: entry.firstOffset + index,
+    timestamp,
+    key: take(key),
+    value: take(value),
+    headers: headers.map(([key, value]) => ({ key, value: take(value) })),
+  }));
+  return { ...entry, records };
 }
 
 /** A name survives a power cut only once the directory that holds it is synced. */
@@ -322,13 +348,6 @@ function readAll(file: DiskFile, length: number, position: number): Buffer {
     count = file.read(bytes, done, length - done, position + done);
   }
   return bytes;
-}
-
-/** Each part gets a view of its own, since V8 would store an array that repeats only once. */
-function toStored({ timestamp, key, value, headers = [] }: NewRecord, offset: number) {
-  const view = (bytes?: Uint8Array | null) => bytes?.subarray() ?? null;
-  const ownHeaders = headers.map((header) => ({ key: header.key, value: view(header.value) }));
-  return { offset, timestamp, key: view(key), value: view(value), headers: ownHeaders };
 }
 
 function sizeOf({ key, value, headers }: StoredRecord): number {

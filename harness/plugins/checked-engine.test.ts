@@ -31,7 +31,7 @@ test("a synchronous engine stays so, and its hot calls go straight to it", () =>
   expect(partition.append.name).toBe("bound append");
   expect(engine.partition("a", 0)).toBe(partition);
   expect(engine.sync()).toBeUndefined();
-  expect(engine.maintain).toBeUndefined();
+  expect(engine).not.toHaveProperty("maintain");
 });
 
 test("every foreign promise becomes a native one", async () => {
@@ -44,8 +44,9 @@ test("every foreign promise becomes a native one", async () => {
   for (const offset of [0, 1]) {
     const answers = [partition.append([1]), partition.read(0), partition.offsetForTime(0)];
     answers.push(partition.deleteBefore(0), engine.sync(), engine.close());
-    expect(answers.filter((answer) => answer instanceof Promise)).toHaveLength(6);
-    expect((await Promise.all(answers)).slice(0, 3)).toEqual([offset, [], null]);
+    const promises = answers.filter((answer) => answer instanceof Promise);
+    expect(promises).toHaveLength(6);
+    expect((await Promise.all(promises)).slice(0, 3)).toEqual([offset, [], null]);
   }
 });
 

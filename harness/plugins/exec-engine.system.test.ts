@@ -94,7 +94,8 @@ test("totals may not fall, and calls may not overlap", async () => {
 
 test("optional calls exist only where the child offers them", async () => {
   const plain = await open(`${OPENED}; ${answer()}`);
-  expect([plain.maintain, plain.statistics]).toEqual([undefined, undefined]);
+  expect(plain).not.toHaveProperty("maintain");
+  expect(plain).not.toHaveProperty("statistics");
   await plain.close();
 
   const half = Buffer.from(Float64Array.of(0.5).buffer);
