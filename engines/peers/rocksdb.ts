@@ -51,6 +51,7 @@ export const rocksdbPeer = definePeer({
     "flushes and compacts on other threads, which may have cores to themselves",
     "each write and lookup is a trip to Node's thread pool and each scan two, which costs more than RocksDB's own work",
     "its package fixes the block cache at 32 MiB, whatever cacheBytes is",
+    "its package cannot cut tables at partitions or write to two column families at once, so compaction rewrites tables that it could otherwise move",
   ],
   async connect(Library: Library, folder, { cacheBytes }) {
     // The package is built without compression, and gives tables a Bloom filter of 10 bits a key.
