@@ -80,7 +80,7 @@ export function colorOf(design: string): string {
   return DESIGNS.get(design)?.color ?? OTHER_COLORS[sum % OTHER_COLORS.length]!;
 }
 
-function shaded(color: string, amount: number): string {
+export function shaded(color: string, amount: number): string {
   const target = amount > 0 ? 255 : 0;
   const channels = Buffer.from(color.slice(1), "hex").map((channel) =>
     Math.round(channel + (target - channel) * Math.abs(amount)),

@@ -3,8 +3,10 @@
 
 import { type PhaseSummary, summarize } from "../results/phase-summary.ts";
 import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
+import { sweepCaveats, sweepFindings } from "./sweep/findings.ts";
+import { topicsOf } from "./sweep/topics.ts";
 import { caveats, termsOf } from "./verdicts/caveats.ts";
-import { contestsIn, judge, leadingOperations } from "./verdicts/contest.ts";
+import { contestsIn, isUnrankable, judge, leadingOperations } from "./verdicts/contest.ts";
 import { baselineSentence, verdictSentence } from "./verdicts/sentences.ts";
 
 export interface Finding {
@@ -29,7 +31,20 @@ export function findings(run: Run): { workload: string; sentences: string[] }[] 
   }));
 }
 
+/** A sweep's points are too many to tell one by one, so it has one entry. */
 export function findingsByWorkload(run: Run): WorkloadFindings[] {
+  if (run.sweep !== null) {
+    const results = sweepFindings(run, topicsOf(run));
+    return [
+      {
+        workload: run.workloads[0]!,
+        phases: [],
+        caveats: sweepCaveats(run),
+        results,
+        terms: termsOf(run.engines),
+      },
+    ];
+  }
   const summaries = summarize(run);
   return run.workloads.map((workload) => {
     const phases = summaries.filter((summary) => summary.workload === workload);
@@ -48,10 +63,8 @@ export function findingsByWorkload(run: Run): WorkloadFindings[] {
 }
 
 function phaseFindings(summary: PhaseSummary, engines: readonly RunEngine[]): Finding[] {
-  const { name, drains } = summary.phase;
-  // A slower engine would gain from having less to search, drain or reopen.
-  const worksOnOldData = drains || !summary.operations.includes("append");
-  if (worksOnOldData && summary.storesDiffer("live_bytes_before")) {
+  const { name } = summary.phase;
+  if (isUnrankable(summary)) {
     const text = "the engines began with different amounts of data, so none is ranked.";
     return [{ topic: name, text, winner: null }];
   }

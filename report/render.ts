@@ -9,6 +9,8 @@ import { findingsSection, header, reportTitle } from "./page/opening.ts";
 import { scripts } from "./page/scripts.ts";
 import { STYLES } from "./page/styles.ts";
 import { workloadSection } from "./page/workload.ts";
+import { sweepSection } from "./sweep/section.ts";
+import { topicsOf } from "./sweep/topics.ts";
 
 /** The browser itself refuses any request. Vega compiles its expressions, hence the `eval`. */
 const POLICY =
@@ -19,7 +21,9 @@ export async function renderReport(run: Run): Promise<string> {
   const engines = styleEngines(run.engines);
   const found = findingsByWorkload(run);
   const workloads = await Promise.all(
-    found.map((workload, index) => workloadSection(workload, index + 1, engines)),
+    run.sweep
+      ? [sweepSection(run, topicsOf(run), engines)]
+      : found.map((workload, index) => workloadSection(workload, index + 1, engines)),
   );
   const hasFigures = run.trials.some(({ status }) => status === "ok");
   return html`<!doctype html>

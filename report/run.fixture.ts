@@ -74,6 +74,7 @@ export function inventRun(phases: PhaseSketch[], { repeat = 5, name = "demo" } =
         engineOptions: Object.fromEntries(ids.map((id) => [id, {}])),
       },
     ],
+    sweep: null,
     trials: numbers.flatMap((number) =>
       ids.map((engine, index) => ({
         workload: name,

@@ -17,20 +17,33 @@ const COLUMNS = [
 
 /** One value a row. */
 export function measurementsCsv(run: Run): string {
-  const baseNames = new Map(run.workloads.map(({ name, baseName }) => [name, baseName]));
-  const rows = run.trials.flatMap(({ workload, engine, device, number, phases }) =>
-    phases.flatMap((phase) =>
-      phase.measurements.map((measurement) => ({
-        workload: baseNames.get(workload),
-        engine,
-        device,
-        phase: phase.name,
-        trial: number,
-        unit: unitOf(measurement.metric, measurement.operation),
-        ...measurement,
-      })),
-    ),
-  );
+  const workloads = new Map(run.workloads.map((workload) => [workload.name, workload]));
+  const swept = (run.sweep?.axes ?? []).map(({ name }) => name).filter((name) => name !== "device");
+  const rows = run.trials.flatMap(({ workload, engine, device, number, phases }) => {
+    const { baseName, parameters } = workloads.get(workload)!;
+    // The library would write a switch as 1 or as nothing.
+    const point = swept
+      .map((name) => parameters[name])
+      .map((value) => (typeof value === "boolean" ? String(value) : value));
+    return phases.flatMap((phase) =>
+      phase.measurements.map(({ operation, metric, value, source }) => {
+        const unit = unitOf(metric, operation);
+        return [
+          baseName,
+          engine,
+          device,
+          phase.name,
+          operation,
+          number,
+          metric,
+          value,
+          unit,
+          source,
+          ...point,
+        ];
+      }),
+    );
+  });
   // Names are users' text, and a spreadsheet would run one that begins with "=".
-  return stringify(rows, { header: true, columns: COLUMNS, escape_formulas: true });
+  return stringify([[...COLUMNS, ...swept], ...rows], { escape_formulas: true });
 }

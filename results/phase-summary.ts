@@ -1,15 +1,18 @@
 import { LatencyHistogram } from "./histogram.ts";
 import { type Metric, OPERATIONS, type Operation } from "./metrics.ts";
-import type { PhaseMark, PhaseResult, Run, RunPhase, RunWorkload, Source } from "./run.ts";
+import type { PhaseMark, PhaseResult, Run, RunPhase, RunWorkload, Source, Trial } from "./run.ts";
 import { type Estimate, estimate } from "./statistics.ts";
 
 const TOLERATED_STORE_RATIO = 1.25;
 
 /** Every phase of every workload, in order. */
 export function summarize(run: Run): PhaseSummary[] {
-  return run.workloads.flatMap((workload) =>
-    workload.phases.map((phase) => new PhaseSummary(run, workload, phase)),
-  );
+  const trialsOf = new Map(run.workloads.map(({ name }) => [name, [] as Trial[]]));
+  for (const trial of run.trials) trialsOf.get(trial.workload)?.push(trial);
+  return run.workloads.flatMap((workload) => {
+    const own = { engines: run.engines, trials: trialsOf.get(workload.name)! };
+    return workload.phases.map((phase) => new PhaseSummary(own, workload, phase));
+  });
 }
 
 /** One phase over all the trials that succeeded. Whatever has no data is null. */
@@ -24,12 +27,13 @@ export class PhaseSummary {
   readonly #designs: string[];
   readonly #merged = new Map<string, LatencyHistogram>();
 
-  constructor(run: Run, workload: RunWorkload, phase: RunPhase) {
+  /** `run` has the trials of this workload alone. */
+  constructor(run: Pick<Run, "engines" | "trials">, workload: RunWorkload, phase: RunPhase) {
     this.workload = workload;
     this.phase = phase;
     for (const trial of run.trials) {
       const result = trial.phases.find((candidate) => candidate.name === phase.name);
-      if (trial.workload !== workload.name || result === undefined) continue;
+      if (result === undefined) continue;
       const byNumber = this.#results.get(trial.engine) ?? new Map<number, PhaseResult>();
       this.#results.set(trial.engine, byNumber.set(trial.number, result));
     }

@@ -72,6 +72,7 @@ function runOf(trials, engine = "btree") {
         engineOptions: {},
       },
     ],
+    sweep: null,
     trials: trials.map((trial, index) => ({
       workload: "test",
       engine,

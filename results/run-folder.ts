@@ -1,8 +1,19 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { measurementsCsv } from "./csv.ts";
-import { FORMAT_VERSION, type Run, runSchema } from "./run.ts";
+import { FORMAT_VERSION, type Run, runSchema, type Trial, trialSchema } from "./run.ts";
+import { withTrialWarnings } from "./warnings.ts";
+
+/** The trials that have finished since `run.json` was written, a line each. */
+const JOURNAL = "trials.jsonl";
 
 /** A folder that is not a run that this release can read. */
 export class RunFolderError extends Error {
@@ -12,6 +23,20 @@ export class RunFolderError extends Error {
 export function saveRun(folder: string, run: Run): void {
   replaceFile(join(folder, "run.json"), JSON.stringify(run));
   replaceFile(join(folder, "measurements.csv"), measurementsCsv(run));
+  rmSync(join(folder, JOURNAL), { force: true });
+}
+
+/** Keeps a trial at the cost of its own size, where `saveRun` costs that of all of them. */
+export function saveTrial(folder: string, trial: Trial): void {
+  appendFileSync(join(folder, JOURNAL), `${JSON.stringify(trial)}\n`, { flush: true });
+}
+
+export function trialKey({
+  workload,
+  engine,
+  number,
+}: Pick<Trial, "workload" | "engine" | "number">): string {
+  return JSON.stringify([workload, engine, number]);
 }
 
 /** Returns the file's path. */
@@ -39,9 +64,26 @@ export function loadRun(folder: string): Run {
     );
   }
   const parsed = runSchema.safeParse(stored);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) return withJournal(parsed.data, join(folder, JOURNAL));
   const issue = parsed.error.issues[0]!;
   throw new RunFolderError(`${path} is damaged at "${issue.path.join(".")}": ${issue.message}`);
+}
+
+function withJournal(run: Run, path: string): Run {
+  if (!existsSync(path)) return run;
+  const known = new Set(run.trials.map(trialKey));
+  // What follows the last line break was cut off by a kill or a full disk.
+  for (const [index, line] of readFileSync(path, "utf8").split("\n").slice(0, -1).entries()) {
+    try {
+      const trial = trialSchema.parse(JSON.parse(line));
+      if (!known.has(trialKey(trial))) run.trials.push(trial);
+    } catch {
+      throw new RunFolderError(
+        `${path} is damaged in line ${index + 1}; without that line, the rest will open`,
+      );
+    }
+  }
+  return withTrialWarnings(run);
 }
 
 /** A kill or a full disk leaves the version before, and the flush leaves no dirty pages to a trial. */

@@ -11,6 +11,8 @@ export const REOPEN_PHASE = "reopen";
 
 const operation = z.enum(OPERATIONS);
 
+const setting = z.union([z.string(), z.number(), z.boolean()]);
+
 const measurement = z.object({
   /** Null for a figure of the whole phase. */
   operation: operation.nullable(),
@@ -89,7 +91,7 @@ const phaseResult = z.object({
   details: z.record(z.string(), z.number()),
 });
 
-const trial = z.object({
+export const trialSchema = z.object({
   workload: z.string(),
   /** An `id` from the run's engines. */
   engine: z.string(),
@@ -156,7 +158,7 @@ const runWorkload = z.object({
   baseName: z.string(),
   device,
   /** The values of a sweep's parameters. Empty in a plain run. */
-  parameters: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+  parameters: z.record(z.string(), setting),
   /** Threads, each with an engine and a share of the partitions and of `cacheBytes`. */
   workers: z.number(),
   /** Trials planned for each engine. */
@@ -171,10 +173,7 @@ const runWorkload = z.object({
   phases: z.array(runPhase),
   resolved: z.unknown(),
   /** Every option of each engine, by its id. */
-  engineOptions: z.record(
-    z.string(),
-    z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
-  ),
+  engineOptions: z.record(z.string(), z.record(z.string(), setting)),
 });
 
 const machine = z.object({
@@ -185,6 +184,31 @@ const machine = z.object({
   /** Of the data directory. */
   fileSystem: z.string(),
   node: z.string(),
+});
+
+const sweepAxis = z.object({
+  name: z.string(),
+  /** `value` is what a workload has in `parameters`. */
+  values: z.array(z.object({ label: z.string(), value: setting })),
+});
+
+/** The points of the grid are the run's workloads. */
+const sweep = z.object({
+  axes: z.array(sweepAxis),
+  shardCount: z.number(),
+  /** For each workload, the shard that runs it, from 1. */
+  shardOfPoint: z.array(z.number()),
+  /** Those whose trials this run holds. */
+  shards: z
+    .array(
+      z.object({
+        index: z.number(),
+        machine,
+        commit: z.string().nullable(),
+        startedAt: z.string(),
+      }),
+    )
+    .min(1),
 });
 
 const warning = z.object({
@@ -213,8 +237,9 @@ export const runSchema = z.object({
   machine,
   engines: z.array(runEngine),
   workloads: z.array(runWorkload),
+  sweep: sweep.nullable(),
   /** In the order that they ran. */
-  trials: z.array(trial),
+  trials: z.array(trialSchema),
   warnings: z.array(warning),
 });
 
@@ -223,7 +248,7 @@ export type RunEngine = z.infer<typeof runEngine>;
 export type RunWorkload = z.infer<typeof runWorkload>;
 export type RunPhase = z.infer<typeof runPhase>;
 export type Machine = z.infer<typeof machine>;
-export type Trial = z.infer<typeof trial>;
+export type Trial = z.infer<typeof trialSchema>;
 export type PhaseResult = z.infer<typeof phaseResult>;
 export type PhaseMark = PhaseResult["marks"][number];
 export type Measurement = z.infer<typeof measurement>;
@@ -232,3 +257,5 @@ export type Timeline = z.infer<typeof timeline>;
 export type Warning = z.infer<typeof warning>;
 export type RunDevice = z.infer<typeof device>;
 export type IoSample = z.infer<typeof ioSample>;
+export type Sweep = z.infer<typeof sweep>;
+export type SweepAxis = z.infer<typeof sweepAxis>;

@@ -44,7 +44,7 @@ const WARNINGS = {
   },
   "little-io": {
     message:
-      "The engine's own cache answered nearly everything, so the simulated time is mostly the fixed 1 µs of each operation.",
+      "Nearly all operations needed no I/O, as when the engine's own cache answers, so the simulated time is mostly the fixed 1 µs of each operation.",
     advice:
       "Read it as “costs the device nothing”, and time it on the real disk or with more data.",
   },
@@ -75,6 +75,11 @@ const WARNINGS = {
     message: "One trial gives no interval, so no winner can be named.",
     advice: "Use --repeat 5 or more.",
   },
+  "mixed-machines": {
+    message: "The shards ran on different machines, so a line's bends may be a machine's doing.",
+    advice:
+      "Compare engines within a point, which shared a machine; across points, use their ratios.",
+  },
   "memory-file-system": {
     message: "The data directory is in memory, so syncs cost nothing and no read is cold.",
     advice: "Point --data-dir at a real disk.",
@@ -88,6 +93,8 @@ const WARNINGS = {
 
 export type WarningKind = keyof typeof WARNINGS;
 
+const MACHINE_KINDS: WarningKind[] = ["memory-file-system", "software-checksums"];
+
 const WORKLOAD_DOUBTS = [
   ["fits-in-cache", fitsInCache],
   ["unused-cache", leavesCacheUnused],
@@ -98,10 +105,17 @@ export function runWarning(kind: WarningKind): Warning {
   return { kind, ...WARNINGS[kind], workload: null, phase: null, engines: [] };
 }
 
+/** The run with its warnings made anew, but for those that only its machine could give. */
+export function withTrialWarnings(run: Run): Run {
+  const ofMachine = MACHINE_KINDS.filter((kind) => run.warnings.some((each) => each.kind === kind));
+  return { ...run, warnings: [...ofMachine.map(runWarning), ...trialWarnings(run)] };
+}
+
 /** The warnings that follow from the trials themselves. */
 export function trialWarnings(run: Run): Warning[] {
   const isSingle = ({ repeat, device }: RunWorkload) => repeat === 1 && device.simulation === null;
   const warnings = run.workloads.some(isSingle) ? [runWarning("single-trial")] : [];
+  if (hasMixedMachines(run)) warnings.push(runWarning("mixed-machines"));
   const summaries = summarize(run);
   for (const workload of run.workloads) {
     const own = summaries.filter((summary) => summary.workload === workload);
@@ -128,6 +142,13 @@ export function trialWarnings(run: Run): Warning[] {
     }
   }
   return warnings;
+}
+
+function hasMixedMachines({ sweep, workloads }: Run): boolean {
+  const kinds = sweep?.shards.map(({ machine: { cpu, cores, fileSystem, node } }) =>
+    [cpu, cores, fileSystem, node].join(),
+  );
+  return new Set(kinds).size > 1 && workloads.some(({ device }) => device.simulation === null);
 }
 
 function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): WarningKind[] {

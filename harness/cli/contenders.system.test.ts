@@ -26,7 +26,7 @@ async function run(workload, flags, cwd = scratchFolder()) {
 
 test("a module that uses the disk is counted exactly, and a program's pipe is shown apart", async () => {
   const { code, stderr, find } = await run("append", ["--engine", MODULE, "--engine", PROGRAM]);
-  expect(code, stderr).toBe(0);
+  expect({ code, stderr }).toMatchObject({ code: 0 });
   expect(find("module", "write_amplification")).toMatchObject({ source: "counted" });
   expect(find("module", "pipe_time")).toBeUndefined();
   expect(find("program", "write_amplification").value).toBeGreaterThan(1);
@@ -46,7 +46,7 @@ test("a module that goes round the disk is measured by the kernel, and cannot be
   );
   const flags = ["--engine", "./own.mjs,segmented-log"];
   const { code, stderr, find } = await run("append", flags, cwd);
-  expect(code, stderr).toBe(0);
+  expect({ code, stderr }).toMatchObject({ code: 0 });
   const [seen, counted] = ["./own.mjs", "segmented-log"].map((id) =>
     find(id, "write_amplification"),
   );
@@ -90,7 +90,7 @@ test("two workers do all the work of one, in every phase", async () => {
     await run("tour", [...flags, "workers=1"]),
     await run("tour", [...flags, "workers=2"]),
   ];
-  expect(two.code, two.stderr).toBe(0);
+  expect(two).toMatchObject({ code: 0 });
   const work = ({ find }) =>
     ["append", "offset-lookup", "time-lookup", "scan"].map(
       (phase) =>
@@ -118,7 +118,7 @@ test.runIf(has("lmdb"))(
   "a peer's bytes come from the kernel, and it cannot be simulated",
   async () => {
     const { code, stderr, find } = await run("append", ["--engine", "lmdb"]);
-    expect(code, stderr).toBe(0);
+    expect({ code, stderr }).toMatchObject({ code: 0 });
     expect(find("lmdb", "write_amplification")).toMatchObject({ source: "measured" });
     expect(find("lmdb", "write_amplification").value).toBeGreaterThan(1);
     const simulated = await run("append", ["--engine", "lmdb", "--device", "nvme"]);

@@ -2,7 +2,7 @@ import { SingleBar } from "cli-progress";
 import type { Trial } from "../../results/run.ts";
 import type { Slot } from "../runner/schedule.ts";
 import { printable } from "./table.ts";
-import { TimeEstimate } from "./time-estimate.ts";
+import { formatWait, TimeEstimate } from "./time-estimate.ts";
 
 /** On standard error: a bar in a terminal, and otherwise a line for each trial. */
 export class Progress {
@@ -51,8 +51,6 @@ export class Progress {
 
   #timeLeft(): string {
     const leftMs = this.#estimate.remainingMs(performance.now() - this.#trialStartedAt);
-    if (leftMs === null) return "estimating";
-    const seconds = Math.ceil(leftMs / 1000);
-    return `about ${seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`} left`;
+    return `about ${formatWait(leftMs)} left`;
   }
 }

@@ -35,11 +35,12 @@ export interface RunSettings {
   dataDir: string | null;
   out: string | null;
   timeoutMs: number;
+  json: boolean;
   /** Repeats the run, into a new folder. */
   command: string;
 }
 
-export function readRunFlags(flags: RunFlags): RunSettings {
+export function readRunFlags(commandName: string, flags: RunFlags): RunSettings {
   const replays = flags.replay ?? [];
   const workloads = flags.workload?.length || replays.length ? (flags.workload ?? []) : ["tour"];
   const devices = flags.device ?? [];
@@ -51,7 +52,7 @@ export function readRunFlags(flags: RunFlags): RunSettings {
   const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS);
   const seed = number("--seed", flags.seed, parseCount, 0)!;
   const words = [
-    ["loglab", "run", ...workloads],
+    ["loglab", commandName, ...workloads],
     repeated("--replay", replays),
     repeated("--engine", engines),
     repeated("--device", devices),
@@ -75,6 +76,7 @@ export function readRunFlags(flags: RunFlags): RunSettings {
     dataDir,
     out: single("--out", flags.out),
     timeoutMs: Math.min(LONGEST_TIMEOUT_MS, number("--timeout", flags.timeout, parseDuration, 1)!),
+    json: flags.json ?? false,
     command: shellCommand(words.flat()),
   };
 }

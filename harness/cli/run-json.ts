@@ -1,5 +1,6 @@
 // What `loglab run --json` prints: the trials already combined. `run.json` has each one.
 
+import { absentShards } from "../../results/merge.ts";
 import { type Metric, type Operation, PERCENTILES, unitOf } from "../../results/metrics.ts";
 import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
@@ -10,7 +11,7 @@ export function runJson(run: Run, folder: string, report: string) {
     folder,
     report,
     results: summarize(run).flatMap((summary) =>
-      summary.engines.flatMap((engine) => resultsOf(summary, engine)),
+      summary.engines.flatMap((engine) => resultsOf(summary, engine, run.sweep !== null)),
     ),
     unfinished: run.trials
       .filter(({ status }) => status !== "ok")
@@ -22,11 +23,14 @@ export function runJson(run: Run, folder: string, report: string) {
         status,
         reason,
       })),
+    ...(run.sweep && {
+      shards: { present: run.sweep.shards.map(({ index }) => index), ...absentShards(run) },
+    }),
     warnings: run.warnings,
   };
 }
 
-function resultsOf(summary: PhaseSummary, engine: string) {
+function resultsOf(summary: PhaseSummary, engine: string, isSweep: boolean) {
   const measurements = summary.results(engine).flatMap((result) => result.measurements);
   const distinct = new Map(measurements.map((each) => [`${each.operation} ${each.metric}`, each]));
   return Array.from(distinct.values(), ({ operation, metric }) => {
@@ -36,6 +40,7 @@ function resultsOf(summary: PhaseSummary, engine: string) {
       workload: summary.workload.baseName,
       engine,
       device: summary.workload.device.name,
+      ...(isSweep && { parameters: summary.workload.parameters }),
       phase: summary.phase.name,
       operation,
       metric,

@@ -1,9 +1,12 @@
 // What `loglab run` prints for people, before the trials and after them.
 
+import { findings } from "../../report/findings.ts";
+import { counted } from "../../report/prose.ts";
 import { summarize } from "../../results/phase-summary.ts";
 import type { Run, Warning } from "../../results/run.ts";
 import type { Plan } from "../runner/plan.ts";
 import { costTable, speedTable } from "./run-tables.ts";
+import { sweepTables } from "./sweep-text.ts";
 import { printable } from "./table.ts";
 
 export function describePlan({ workloads, notices }: Plan): string {
@@ -27,18 +30,11 @@ export function describePlan({ workloads, notices }: Plan): string {
   return [...notices.map((notice) => `Warning: ${notice}`), ...lines].map(printable).join("\n");
 }
 
-export function describeRun(run: Run, found: { workload: string; sentences: string[] }[]): string {
-  const all = summarize(run);
-  const blocks = run.workloads.flatMap(({ name, device }) => {
-    const summaries = all.filter((summary) => summary.workload.name === name);
-    const sentences = found.find(({ workload }) => workload === name)?.sentences ?? [];
-    const hasData = summaries.some((summary) => summary.engines.length > 0);
-    return [
-      printable(device.simulation === null ? `Results of ${name}` : `Simulated results of ${name}`),
-      ...(hasData ? [speedTable(run, summaries), costTable(run, summaries) ?? []].flat() : []),
-      bullets(sentences),
-    ];
-  });
+export function describeRun(run: Run): string {
+  const found = findings(run);
+  const blocks = run.sweep
+    ? [...sweepTables(run), bullets(found[0]!.sentences)]
+    : workloadBlocks(run, found);
   const failures = run.trials
     .filter(({ status }) => status === "failed")
     .map(
@@ -46,13 +42,37 @@ export function describeRun(run: Run, found: { workload: string; sentences: stri
         `${workload}, ${engine}, trial ${number}: ${reason}`,
     );
   const sections: [string, string[]][] = [
-    ["Warnings", run.warnings.map(describeWarning)],
+    ["Warnings", run.sweep ? sweepWarnings(run.warnings) : run.warnings.map(describeWarning)],
     ["Failed trials", failures],
   ];
   for (const [title, lines] of sections) {
     if (lines.length > 0) blocks.push(`${title}\n${bullets(lines)}`);
   }
   return `\n${blocks.filter((block) => block !== "").join("\n\n")}\n`;
+}
+
+function workloadBlocks(run: Run, found: ReturnType<typeof findings>): string[] {
+  const all = summarize(run);
+  return run.workloads.flatMap(({ name, device }, index) => {
+    const summaries = all.filter((summary) => summary.workload.name === name);
+    const hasData = summaries.some((summary) => summary.engines.length > 0);
+    return [
+      printable(device.simulation === null ? `Results of ${name}` : `Simulated results of ${name}`),
+      ...(hasData ? [speedTable(run, summaries), costTable(run, summaries) ?? []].flat() : []),
+      bullets(found[index]!.sentences),
+    ];
+  });
+}
+
+/** Each kind once, since it may hold at hundreds of points. */
+function sweepWarnings(warnings: Warning[]): string[] {
+  return [...new Set(warnings.map(({ kind }) => kind))].map((kind) => {
+    const alike = warnings.filter((warning) => warning.kind === kind);
+    if (alike.length === 1) return describeWarning(alike[0]!);
+    const points = counted(new Set(alike.map(({ workload }) => workload)).size, "point");
+    const engines = [...new Set(alike.flatMap((warning) => warning.engines))];
+    return describeWarning({ ...alike[0]!, workload: `at ${points}`, phase: null, engines });
+  });
 }
 
 function describeWarning({ workload, phase, engines, message, advice }: Warning): string {

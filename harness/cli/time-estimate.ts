@@ -1,48 +1,64 @@
-import { mean, sum } from "simple-statistics";
+import { guessTrialMs } from "../runner/guess-time.ts";
 import type { Slot } from "../runner/schedule.ts";
 
-/** How long the remaining trials will take, judged by the finished ones that are most like them. */
+interface Experience {
+  tookMs: number;
+  guessedMs: number;
+}
+
+/** How long the remaining trials will take: a guess, corrected by the finished ones that are most like them. */
 export class TimeEstimate {
   readonly #slots: readonly Slot[];
-  /** One for each finished slot. */
-  readonly #tookMs: number[] = [];
-  #currentMs: number | null = null;
+  readonly #guessesMs: number[];
+  readonly #experience = new Map<string, Experience>();
+  #finished = 0;
+  #currentMs = 0;
   #laterMs = 0;
 
   constructor(slots: readonly Slot[]) {
+    const guesses = new Map(slots.map(({ workload }) => [workload, 0]));
+    for (const workload of guesses.keys()) guesses.set(workload, guessTrialMs(workload));
     this.#slots = slots;
+    this.#guessesMs = slots.map(({ workload }) => guesses.get(workload)!);
     this.#update();
   }
 
   noteFinished(tookMs: number): void {
-    this.#tookMs.push(tookMs);
+    const index = this.#finished++;
+    for (const kind of kindsOf(this.#slots[index]!)) {
+      const known = this.#experience.get(kind) ?? { tookMs: 0, guessedMs: 0 };
+      known.tookMs += tookMs;
+      known.guessedMs += this.#guessesMs[index]!;
+      this.#experience.set(kind, known);
+    }
     this.#update();
   }
 
-  /** Null while there is nothing to go by. */
-  remainingMs(intoCurrentMs: number): number | null {
-    if (this.#currentMs === null) return null;
+  remainingMs(intoCurrentMs = 0): number {
     return Math.max(0, this.#currentMs - intoCurrentMs) + this.#laterMs;
   }
 
   #update(): void {
-    const [current = null, ...later] = this.#slots
-      .slice(this.#tookMs.length)
-      .map((slot) => this.#expectedMs(slot));
+    const [current = 0, ...later] = this.#slots.slice(this.#finished).map((slot, ahead) => {
+      const alike = kindsOf(slot)
+        .map((kind) => this.#experience.get(kind))
+        .find(Boolean);
+      return (
+        this.#guessesMs[this.#finished + ahead]! * (alike ? alike.tookMs / alike.guessedMs : 1)
+      );
+    });
     this.#currentMs = current;
-    this.#laterMs = sum(later.map((expectedMs) => expectedMs ?? 0));
+    this.#laterMs = later.reduce((total, expectedMs) => total + expectedMs, 0);
   }
+}
 
-  #expectedMs({ workload, engine }: Slot): number | null {
-    const meanOf = (isAlike: (slot: Slot) => boolean) => {
-      const times = this.#tookMs.filter((_, index) => isAlike(this.#slots[index]!));
-      return times.length === 0 ? null : mean(times);
-    };
-    const plannedMs = sum(workload.resolved.phases.map((phase) => phase.durationMs ?? 0));
-    return (
-      meanOf((slot) => slot.workload === workload && slot.engine === engine) ??
-      meanOf((slot) => slot.workload === workload) ??
-      (plannedMs > 0 ? plannedMs : meanOf(() => true))
-    );
-  }
+export function formatWait(timeMs: number): string {
+  const seconds = Math.ceil(timeMs / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 360) / 10} h`;
+}
+
+/** From the closest likeness to none. */
+function kindsOf({ workload, engine }: Slot): string[] {
+  return [`${workload.name}\n${engine.id}`, `${workload.name}\n`, `\n${engine.id}`, ""];
 }

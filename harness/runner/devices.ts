@@ -55,6 +55,18 @@ export function parsePageCache(place: string, text: string): number {
   }
 }
 
+export function checkCacheIsUsed(
+  cells: readonly { device: DeviceChoice; pageCacheBytes: number | null }[],
+): void {
+  if (
+    cells.some(({ device, pageCacheBytes }) => pageCacheBytes === null || device.profile !== null)
+  )
+    return;
+  throw new InputError(
+    "--cache sizes the page cache of a simulated device; the real one is the kernel's. Add --device hdd, or leave it out.",
+  );
+}
+
 /** An engine that takes more `cacheBytes` than the workload's gets that much less page cache. */
 export function planDevice(
   { name, profile }: DeviceChoice,

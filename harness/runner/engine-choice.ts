@@ -17,6 +17,8 @@ export interface EngineChoice {
   design: string;
   /** Only those that were given. */
   options: Record<string, OptionValue>;
+  /** Those that a sweep sets at one of its points, and labels on its axes. */
+  swept?: Record<string, OptionValue>;
 }
 
 /** Each text is one `--engine` flag's value. */

@@ -21,9 +21,9 @@ export async function checkWorkloadOptions(loaded: LoadedWorkload): Promise<void
 
 /** Every option, with the defaults filled in. Workers divide the cache, so these are one worker's. */
 export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promise<Options> {
-  const hasOwn = Object.keys(choice.options).length > 0;
+  const hasOwn = Object.keys({ ...choice.options, ...choice.swept }).length > 0;
   const place = hasOwn ? `--engine ${choice.id}` : loaded.placeOf(["cacheBytes"]);
-  const given = { ...workloadOptions(loaded, choice.design), ...choice.options };
+  const given = { ...workloadOptions(loaded, choice.design), ...choice.options, ...choice.swept };
   if (typeof given.cacheBytes === "number") {
     given.cacheBytes = Math.floor(given.cacheBytes / loaded.workload.workers);
   }

@@ -36,6 +36,7 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
       status: "running",
       seed: 1,
       machine,
+      sweep: null,
       trials: [],
       warnings: [],
     },

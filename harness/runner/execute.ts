@@ -1,15 +1,18 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Run, Trial } from "../../results/run.ts";
-import { saveRun } from "../../results/run-folder.ts";
-import { trialWarnings } from "../../results/warnings.ts";
+import { saveRun, saveTrial } from "../../results/run-folder.ts";
+import { withTrialWarnings } from "../../results/warnings.ts";
 import type { Slot } from "./schedule.ts";
 import { whyUnsupported } from "./terms.ts";
 import { removeStore } from "./trial/kernel.ts";
 import type { TrialOutcome, TrialTask } from "./trial-task.ts";
 
+/** A large run is written out whole only so often that this share of its time goes to that. */
+const SAVING_SHARE = 0.05;
+
 export interface Execution {
-  /** With no trials yet. It is filled in, and saved in `folder` after every trial. */
+  /** It gains the trials of `slots`, each of which is in `folder` as soon as it ends. */
   run: Run;
   folder: string;
   slots: readonly Slot[];
@@ -24,12 +27,16 @@ export interface Execution {
 /** Runs the trials one at a time. One that fails does not stop the rest. */
 export async function executeTrials(execution: Execution): Promise<{ hasFinding: boolean }> {
   const { run, folder, slots, signal, onTrial } = execution;
-  const machineWarnings = run.warnings;
+  const planned = run.trials.length + slots.length;
+  let nextSaveAt = 0;
   const save = () => {
-    run.warnings = [...machineWarnings, ...trialWarnings(run)];
+    const startedAt = performance.now();
+    run.warnings = withTrialWarnings(run).warnings;
     saveRun(folder, run);
+    nextSaveAt = startedAt + (performance.now() - startedAt) / SAVING_SHARE;
   };
   let hasFinding = false;
+  run.status = "running";
   save();
   for (const slot of slots) {
     if (signal.aborted) break;
@@ -47,10 +54,11 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
       phases: outcome.status === "ok" ? outcome.phases : [],
     };
     run.trials.push(trial);
-    save();
+    saveTrial(folder, trial);
+    if (run.sweep === null || performance.now() >= nextSaveAt) save();
     onTrial(trial);
   }
-  run.status = run.trials.length === slots.length ? "complete" : "interrupted";
+  run.status = run.trials.length === planned ? "complete" : "interrupted";
   save();
   return { hasFinding };
 }

@@ -10,6 +10,7 @@ import type { Workload } from "../../workloads/workload.ts";
 import { BASELINES } from "./baselines.ts";
 import { describeForRun } from "./describe-workload.ts";
 import {
+  checkCacheIsUsed,
   DEFAULT_PAGE_CACHE_BYTES,
   type DeviceChoice,
   type PlannedDevice,
@@ -71,11 +72,6 @@ export async function makePlan(request: PlanRequest): Promise<Plan> {
   const given = parseEngineChoices(request.engines);
   const devices = parseDeviceChoices(request.devices);
   const { pageCacheBytes } = request;
-  if (pageCacheBytes !== null && devices.every(({ profile }) => profile === null)) {
-    throw new InputError(
-      "--cache sizes the page cache of a simulated device; the real one is the kernel's. Add --device hdd, or leave it out.",
-    );
-  }
   const sources = request.workloads.map((source) => loadWorkload(source, request));
   for (const dir of request.replays) {
     const { loadReplay } = await import("../replay/load-replay.ts");
@@ -96,6 +92,7 @@ export async function makePlan(request: PlanRequest): Promise<Plan> {
       parameters: {},
     }));
   });
+  checkCacheIsUsed(cells);
   return planCells(cells, request);
 }
 

@@ -12,7 +12,7 @@ export interface Slot {
  * The order of trials. Engines take turns, so that a slow minute on the machine hits them all, and
  * each round starts one engine further on, so that going first or last favours none.
  */
-export function scheduleTrials(plan: Plan): Slot[] {
+export function scheduleTrials(plan: Pick<Plan, "engines" | "workloads">): Slot[] {
   return plan.workloads.flatMap((workload) => {
     const engines = plan.engines.filter(({ id }) => Object.hasOwn(workload.engineOptions, id));
     return Array.from({ length: workload.repeat }, (_, round) =>

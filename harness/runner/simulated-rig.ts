@@ -57,6 +57,7 @@ export function simulatedRig(
 function modelGauge(disk: SimulatedDisk): Gauge {
   return {
     isProcessWide: false,
+    isRepeatable: true,
     residentBytes: () => null,
     totals: (counts) => ({
       counted: diskFigures(counts),

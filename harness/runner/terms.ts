@@ -44,7 +44,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 }
 
 export function describeEngine(
-  { id, design: name, options }: EngineChoice,
+  { id, design: name, options, swept = {} }: EngineChoice,
   { usesDisk }: Probed,
   workloads: readonly RunWorkload[],
 ): RunEngine {
@@ -59,9 +59,12 @@ export function describeEngine(
   const optionSets = workloads
     .map((workload) => workload.engineOptions[id])
     .filter((resolved) => resolved !== undefined);
-  const naive = optionSets.flatMap((resolved) => naiveLabels(design.options ?? {}, resolved));
+  const fixed = Object.fromEntries(
+    Object.entries(design.options ?? {}).filter(([option]) => !Object.hasOwn(swept, option)),
+  );
+  const naive = optionSets.flatMap((resolved) => naiveLabels(fixed, resolved));
   const sets = (option: string, value: unknown) =>
-    design.options !== null && optionSets.some((resolved) => resolved[option] === value);
+    Object.hasOwn(fixed, option) && optionSets.some((resolved) => resolved[option] === value);
   const terms = [
     ...design.terms,
     typeof options.cacheBytes === "number" &&

@@ -74,7 +74,7 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
 
   const hasIntervals = bars.some((bar) => bar.low !== null);
   const subtitle = [
-    sourceLabel(measure.summary, sources),
+    sourceLabel([measure.summary.workload.device.name], sources),
     chart.direction,
     hasIntervals && "95% intervals",
   ];

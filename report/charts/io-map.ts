@@ -33,7 +33,7 @@ export function ioMapFigure(
   const isSampled = traces.some(({ io }) => io.atMs.length < io.requests);
   const heading = {
     title: `${summary.phase.name}: disk position against time`,
-    subtitle: `${sourceLabel(summary, ["simulated"])} · each engine on its own scales`,
+    subtitle: `${sourceLabel([summary.workload.device.name], ["simulated"])} · each engine on its own scales`,
     caption: [
       "Each mark is a request to the device, as tall as it is long: writes in the engine's colour, reads in grey.",
       "A line is sequential and a cloud is random. Large unused stretches of the disk are shortened.",

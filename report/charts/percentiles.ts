@@ -47,7 +47,7 @@ export function percentileFigure(
   const isSearch = summary.phase.load === "search";
   const heading = {
     title,
-    subtitle: `${sourceLabel(summary, [source])} · ${isSearch ? "not comparable" : "lower is better"} · all trials merged`,
+    subtitle: `${sourceLabel([summary.workload.device.name], [source])} · ${isSearch ? "not comparable" : "lower is better"} · all trials merged`,
     caption: [
       WHAT_IS_TIMED[operation] ?? "",
       isSearch ? "Each engine ran at its own rate." : "",

@@ -101,7 +101,7 @@ export function timelineFigure(
   const caption = "A line ends with its engine's last operation. In a gap, none completed.";
   const heading = {
     title,
-    subtitle: `${sourceLabel(summary, [source])} · each engine's trial of median length`,
+    subtitle: `${sourceLabel([summary.workload.device.name], [source])} · each engine's trial of median length`,
     caption: [
       caption,
       ...(summary.phase.load === "search" ? ["Each engine ran at its own rate."] : []),

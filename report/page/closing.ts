@@ -1,9 +1,11 @@
 // The end of the report: what to doubt, how to repeat the run, and how it was measured.
 
 import { formatBytes } from "../../results/format.ts";
-import type { Run, Warning } from "../../results/run.ts";
+import type { Machine, Run, Warning } from "../../results/run.ts";
 import { counted, list } from "../prose.ts";
 import { type Html, html } from "./html.ts";
+
+const MOST_PLACES = 24;
 
 export function warningsSection({ warnings, trials, workloads }: Run): Html {
   // Warnings that differ only in their place are set together, so that each is said once.
@@ -13,7 +15,7 @@ export function warningsSection({ warnings, trials, workloads }: Run): Html {
     const { kind, message, advice } = alike[0]!;
     const places = alike.map((warning) => placeOf(warning, workloads.length > 1)).filter(Boolean);
     return html`<div><dt>${kind}</dt><dd><p>${message} <i>${advice}</i></p>
-<p class="muted">${places.join("; ")}</p></dd></div>`;
+<p class="muted">${places.slice(0, MOST_PLACES).join("; ")}${places.length > MOST_PLACES && `; and ${places.length - MOST_PLACES} more, in run.json`}</p></dd></div>`;
   });
   const failures = trials
     .filter(({ status }) => status === "failed")
@@ -28,10 +30,15 @@ ${groups.length === 0 ? html`<p>None.</p>` : html`<dl class="warnings">${groups}
 }
 
 export function repeatSection(run: Run): Html {
-  const { cpu, cores, memoryBytes, kernel, fileSystem, node } = run.machine;
+  const { shardCount = 1, shards = [] } = run.sweep ?? {};
+  const ofShards = shards.map(({ index, machine, commit }) => [
+    `Shard ${index}/${shardCount}`,
+    [hardwareOf(machine), systemOf(machine), commit].filter(Boolean).join("; "),
+  ]);
   const facts = {
-    Machine: `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)} of memory`,
-    System: `${kernel}, ${fileSystem}, Node ${node}`,
+    ...(shardCount > 1
+      ? (Object.fromEntries(ofShards) as Record<string, string>)
+      : { Machine: hardwareOf(run.machine), System: systemOf(run.machine) }),
     Device: [
       ...new Set(
         run.workloads.map(({ device }) => device.name + (device.simulation ? " (simulated)" : "")),
@@ -68,6 +75,14 @@ that times the engine's real I/O. They leave out the engine's CPU time, and a le
 no winner.</li>
 </ul>
 </section>`;
+
+function hardwareOf({ cpu, cores, memoryBytes }: Machine): string {
+  return `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)} of memory`;
+}
+
+function systemOf({ kernel, fileSystem, node }: Machine): string {
+  return `${kernel}, ${fileSystem}, Node ${node}`;
+}
 
 /** "tour, append: btree and lsm". */
 function placeOf({ workload, phase, engines }: Warning, namesWorkload: boolean): string {

@@ -10,7 +10,9 @@ import { type Html, html } from "./html.ts";
 
 const MOST_NAMED_WORKLOADS = 3;
 
-export function reportTitle({ workloads, engines }: Run): string {
+export function reportTitle({ workloads, engines, sweep }: Run): string {
+  if (sweep !== null)
+    return `${workloads[0]!.baseName} by ${list(sweep.axes.map(({ name }) => name))}`;
   const isShort = workloads.length > 0 && workloads.length <= MOST_NAMED_WORKLOADS;
   const what = isShort
     ? list(workloads.map(({ name }) => name))

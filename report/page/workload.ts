@@ -4,12 +4,11 @@ import { formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import { REOPEN_PHASE } from "../../results/run.ts";
 import { costFigures } from "../charts/cost-figures.ts";
-import type { Figure } from "../charts/figure.ts";
 import { phaseFigures } from "../charts/phase-figures.ts";
-import { toSvg } from "../charts/svg.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { WorkloadFindings } from "../findings.ts";
-import { embeddedJson, Html, html } from "./html.ts";
+import { figureGroup } from "./figure-group.ts";
+import { type Html, html } from "./html.ts";
 import { numberTables } from "./table.ts";
 
 export async function workloadSection(
@@ -34,31 +33,17 @@ ${hasResults ? await results(phases, engines) : nothing}
 async function results(phases: PhaseSummary[], engines: readonly StyledEngine[]): Promise<Html> {
   const groups = phases
     .filter(({ phase }) => phase.name !== REOPEN_PHASE)
-    .map((summary) => group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)));
-  groups.push(group("Costs", "amplification, memory and reopening", costFigures(phases, engines)));
+    .map((summary) =>
+      figureGroup(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)),
+    );
+  groups.push(
+    figureGroup("Costs", "amplification, memory and reopening", costFigures(phases, engines)),
+  );
   return html`<p class="note hint">Point at a mark for its numbers.
 Click an engine in a legend to single it out; shift-click adds another.</p>
 ${await Promise.all(groups)}
 <h3>Numbers <span>with 95% intervals beneath</span></h3>
 ${numberTables(phases, engines)}`;
-}
-
-async function group(name: string, note: string, figures: Figure[]): Promise<Html> {
-  const drawn = await Promise.all(figures.map(figureElement));
-  return html`<h3>${name} <span>${note}</span></h3>
-${drawn.length > 0 ? html`<div class="figures">${drawn}</div>` : html`<p class="none">No data.</p>`}`;
-}
-
-async function figureElement(
-  { title, caption, terms, spec }: Figure,
-  place: number,
-): Promise<Html> {
-  // Once for each group of figures is enough.
-  const text = [caption, ...(place === 0 ? terms : [])].join(" ");
-  return html`<figure>
-<div class="chart" role="img" aria-label="${title}">${new Html(await toSvg(spec))}</div>
-<figcaption>${text}</figcaption>${embeddedJson(spec)}
-</figure>`;
 }
 
 function loadOf({ phase: { load, rate, cache } }: PhaseSummary): string {

@@ -37,9 +37,14 @@ export function simulationNote({ device }: RunWorkload): string[] {
 }
 
 /** Where a chart's numbers come from, for its subtitle. */
-export function sourceLabel({ workload }: PhaseSummary, sources: readonly Source[]): string {
-  const simulated = `simulated ${workload.device.name}, without the engine's CPU time`;
-  return sources.map((source) => (source === "simulated" ? simulated : source)).join(" and ");
+export function sourceLabel(
+  simulatedDevices: readonly string[],
+  sources: readonly Source[],
+): string {
+  const simulated = `simulated ${[...new Set(simulatedDevices)].join(", ")}, without the engine's CPU time`;
+  return [...new Set(sources)]
+    .map((source) => (source === "simulated" ? simulated : source))
+    .join(" and ");
 }
 
 /** The equal terms that an engine does not keep, as sentences to set beside its numbers. */

@@ -49,6 +49,12 @@ export function leadingOperations({ operations }: PhaseSummary): Operation[] {
   return operations.filter((operation) => operation !== "sync" && operation !== "end-to-end");
 }
 
+/** A slower engine would gain from having less to search, drain or reopen. */
+export function isUnrankable(summary: PhaseSummary): boolean {
+  const worksOnOldData = summary.phase.drains || !summary.operations.includes("append");
+  return worksOnOldData && summary.storesDiffer("live_bytes_before");
+}
+
 export function isDisqualified({ kind, summary }: Contest, engine: RunEngine): boolean {
   return summary.marks(engine.id).some((mark) => DISQUALIFYING[kind]?.includes(mark));
 }

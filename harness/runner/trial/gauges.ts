@@ -19,6 +19,8 @@ export interface Totals {
 export interface Gauge {
   /** Whether `observed` takes in the other worker threads too. */
   isProcessWide: boolean;
+  /** False where the engine may work on threads of its own, so that not even its files' sizes repeat. */
+  isRepeatable: boolean;
   totals(disk: DiskCounts): Totals;
   residentBytes(): number | null;
 }
@@ -39,6 +41,7 @@ export function diskFigures(disk: DiskCounts): Figures {
 /** For an engine whose I/O all goes through `Disk`. */
 export const DISK_GAUGE: Gauge = {
   isProcessWide: true,
+  isRepeatable: true,
   totals: (disk) => ({ counted: diskFigures(disk), observed: ownProcess(kernelCounts("self")) }),
   residentBytes: () => process.memoryUsage.rss(),
 };
@@ -47,6 +50,7 @@ export const DISK_GAUGE: Gauge = {
 export function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
   return {
     ...DISK_GAUGE,
+    isRepeatable: false,
     totals() {
       const kernel = kernelCounts("self");
       const observed = {
@@ -63,6 +67,7 @@ export function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
 export function childGauge(current: () => ExecMeters | null): Gauge {
   return {
     isProcessWide: false,
+    isRepeatable: true,
     totals() {
       const child = current();
       if (child === null) return { counted: {}, observed: {} };

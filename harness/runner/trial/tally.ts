@@ -71,7 +71,7 @@ export function takeTally(bench: Bench, finished: FinishedPhase): PhaseTally {
   return {
     name,
     timeSource: bench.device.source,
-    isRepeatable: bench.isRepeatable,
+    isRepeatable: bench.isRepeatable && bench.gauge.isRepeatable,
     isProcessWide: bench.gauge.isProcessWide,
     marks: outcome.marks,
     times: { elapsedMs, deferredMs, finalSyncMs },

@@ -1,0 +1,95 @@
+// What every command that runs trials does once it has a plan.
+
+import { FORMAT_VERSION, type Run } from "../../results/run.ts";
+import { saveReport } from "../../results/run-folder.ts";
+import { executeTrials } from "../runner/execute.ts";
+import { type Places, withStoresFolder } from "../runner/folders.ts";
+import { currentCommit, describeMachine, machineWarnings } from "../runner/machine.ts";
+import type { Plan } from "../runner/plan.ts";
+import type { Slot } from "../runner/schedule.ts";
+import { superviseTrial } from "../runner/supervise.ts";
+import { EXIT } from "./exit-codes.ts";
+import { Progress } from "./progress.ts";
+import type { RunSettings } from "./run-flags.ts";
+import { runJson } from "./run-json.ts";
+import { describeRun } from "./run-text.ts";
+import { VERSION } from "./version.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Performance {
+  run: Run;
+  folder: string;
+  slots: readonly Slot[];
+  places: Places;
+  timeoutMs: number;
+  json: boolean;
+}
+
+export function emptyRun({ engines, workloads }: Plan, settings: RunSettings, places: Places): Run {
+  const machine = describeMachine(places.existingDataDir);
+  const usesRealDisk = workloads.some(({ device }) => device.simulation === null);
+  return {
+    formatVersion: FORMAT_VERSION,
+    loglabVersion: VERSION,
+    startedAt: new Date().toISOString(),
+    status: "running",
+    command: settings.command,
+    commit: currentCommit(),
+    seed: settings.seed,
+    machine,
+    engines,
+    workloads,
+    sweep: null,
+    trials: [],
+    warnings: usesRealDisk ? machineWarnings(machine) : [],
+  };
+}
+
+/** Runs the trials, draws the report, prints the results, and returns the exit code. */
+export async function conduct({
+  run,
+  folder,
+  slots,
+  places,
+  timeoutMs,
+  json,
+}: Performance): Promise<number> {
+  const interruption = new AbortController();
+  const { signal } = interruption;
+  for (const name of STOP_SIGNALS) process.on(name, () => interruption.abort());
+  const progress = new Progress(slots);
+  const { hasFinding } = await withStoresFolder(places.dataDir ?? folder, (storesDir) =>
+    executeTrials({
+      run,
+      folder,
+      slots,
+      storesDir,
+      freeBytes: places.freeBytes,
+      signal,
+      runTask: (task, slot) =>
+        superviseTrial(task, {
+          timeoutMs,
+          signal,
+          onActivity: (activity) => progress.show(slot, activity),
+        }),
+      onTrial: (trial) => progress.finishTrial(trial),
+    }),
+  ).finally(() => progress.stop());
+
+  await present(run, folder, json);
+  return hasFinding ? EXIT.finding : exitCodeOf(run);
+}
+
+export async function present(run: Run, folder: string, json: boolean): Promise<void> {
+  // Loaded late, so that no trial shares the machine with it.
+  const { renderReport } = await import("../../report/render.ts");
+  const report = saveReport(folder, await renderReport(run));
+  if (json) console.log(JSON.stringify(runJson(run, folder, report), null, 2));
+  else console.log(`${describeRun(run)}\nReport: ${report}`);
+}
+
+export function exitCodeOf({ status, trials }: Run): number {
+  const isWhole = status === "complete" && trials.every((trial) => trial.status !== "failed");
+  return isWhole ? EXIT.done : EXIT.couldNotFinish;
+}

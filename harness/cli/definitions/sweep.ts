@@ -1,0 +1,30 @@
+import { defineCommand, text, trialFlags } from "./flags.ts";
+
+export const sweep = defineCommand({
+  usage: "sweep [workload]",
+  summary: "Run a workload over a grid of parameters, and map which design wins where",
+  flags: (command) =>
+    command
+      .positional("workload", { type: "string", describe: "A preset or a workload file" })
+      .options({
+        vary: {
+          ...text,
+          array: true,
+          describe: "name=a,b,c: a workload key, an engine option, device or cache; may repeat",
+        },
+        ...trialFlags,
+        resume: {
+          type: "string",
+          describe: "Go on with a stopped sweep: that of --out, or of this folder",
+        },
+        shard: { ...text, describe: "I/N: run only the Ith of N parts, for loglab merge" },
+        "dry-run": { type: "boolean", describe: "Only state the trials and the time" },
+      })
+      .example("$0 sweep append --vary batch=1,10,100 --set records=100k", "What batching buys")
+      .example(
+        "$0 sweep lookup --vary indexIntervalBytes=512,4KiB,64KiB --vary device=hdd,nvme",
+        "An option, on two devices",
+      )
+      .example("$0 sweep --resume my-sweep", "Go on after an interruption"),
+  run: async (flags) => (await import("../sweep-command.ts")).sweepCommand(flags),
+});

@@ -1,0 +1,115 @@
+import type { Run } from "../../results/run.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { checkPlaces, holdRunFolder, makeRunFolder } from "../runner/folders.ts";
+import { planSweep } from "../sweep/plan-sweep.ts";
+import { checkResumable, findEarlierSweep, slotsLeft } from "../sweep/resume.ts";
+import { conduct, emptyRun } from "./conduct.ts";
+import { EXIT } from "./exit-codes.ts";
+import { type Flag, shellCommand, single } from "./flag-values.ts";
+import { type RunFlags, type RunSettings, readRunFlags } from "./run-flags.ts";
+import { describeSweepPlan, sweepPlanJson } from "./sweep-text.ts";
+
+const MOST_SHARDS = 10_000;
+
+export interface SweepFlags extends Omit<RunFlags, "workload" | "replay"> {
+  workload?: string | undefined;
+  vary?: string[] | undefined;
+  shard?: Flag;
+  /** Empty where it is given without a folder. */
+  resume?: Flag;
+  dryRun?: boolean | undefined;
+}
+
+/** Returns the exit code. */
+export async function sweepCommand(flags: SweepFlags): Promise<number> {
+  const given = readRunFlags("sweep", { ...flags, workload: [flags.workload ?? ""] });
+  const isResuming = flags.resume !== undefined;
+  const settings = { ...given, out: resumedFolder(flags.resume, given.out) ?? given.out };
+  const places = checkPlaces(settings.out, settings.dataDir, { mayHoldRun: isResuming });
+  const fresh = flags.workload === undefined ? null : await planRun(flags, settings, places);
+  if (fresh === null && (!isResuming || changesPlan(flags))) {
+    throw new InputError(
+      'Name a workload, as in "loglab sweep append --vary batch=1,10,100", or give --resume FOLDER alone.',
+    );
+  }
+  const earlier = isResuming ? findEarlierSweep(settings.out, fresh?.run ?? null) : null;
+  if (earlier !== null) checkResumable(earlier, fresh?.run ?? null, places.existingDataDir);
+  const run = earlier?.run ?? fresh!.run;
+
+  const slots = slotsLeft(run);
+  const say = settings.json ? console.error : console.log;
+  say(describeSweepPlan(run, slots, fresh?.notices ?? []));
+  if (flags.dryRun) {
+    if (settings.json) console.log(JSON.stringify(sweepPlanJson(run, slots), null, 2));
+    return EXIT.done;
+  }
+  const folder = earlier?.folder ?? makeRunFolder(places, new Date(run.startedAt));
+  holdRunFolder(folder);
+  const code = await conduct({ ...settings, run, folder, places, slots });
+  if (run.status !== "complete") {
+    const dataDir = settings.dataDir === null ? [] : ["--data-dir", settings.dataDir];
+    console.error(`To go on: ${shellCommand(["loglab", "sweep", "--resume", folder, ...dataDir])}`);
+  }
+  return code;
+}
+
+async function planRun(
+  flags: SweepFlags,
+  settings: RunSettings,
+  places: ReturnType<typeof checkPlaces>,
+) {
+  const { index, shardCount } = parseShard(single("--shard", flags.shard));
+  const vary = flags.vary ?? [];
+  const { axes, shardOfPoint, notices, ...plan } = await planSweep({
+    ...settings,
+    vary,
+    hasDeviceFlag: flags.device !== undefined,
+    shardCount,
+    dataDir: places.existingDataDir,
+    freeBytes: places.freeBytes,
+  });
+  const extra = [
+    ...vary.flatMap((flag) => ["--vary", flag]),
+    ...(shardCount > 1 ? ["--shard", `${index}/${shardCount}`] : []),
+  ];
+  const command = `${settings.command} ${shellCommand(extra)}`;
+  const empty = emptyRun({ ...plan, notices }, { ...settings, command }, places);
+  const { machine, commit, startedAt } = empty;
+  const sweep = { axes, shardCount, shardOfPoint, shards: [{ index, machine, commit, startedAt }] };
+  // As it will be stored, so that it compares equal to what was.
+  return { run: JSON.parse(JSON.stringify({ ...empty, sweep })) as Run, notices };
+}
+
+function resumedFolder(flag: Flag, out: string | null): string | null {
+  const folder = flag === "" ? null : single("--resume", flag);
+  if (folder !== null && out !== null && folder !== out) {
+    throw new InputError(
+      `--resume ${folder} goes on in that folder, so --out ${out} has no use. Drop one.`,
+    );
+  }
+  return folder;
+}
+
+function changesPlan({
+  vary,
+  shard,
+  engine,
+  set,
+  device,
+  cache,
+  duration,
+  repeat,
+}: SweepFlags): boolean {
+  return [vary, shard, engine, set, device, cache, duration, repeat].some(
+    (flag) => flag !== undefined,
+  );
+}
+
+function parseShard(text: string | null): { index: number; shardCount: number } {
+  const [, index, shardCount] = (/^(\d+)\/(\d+)$/.exec(text?.trim() ?? "1/1") ?? []).map(Number);
+  if (index && shardCount && index <= shardCount && shardCount <= MOST_SHARDS)
+    return { index, shardCount };
+  throw new InputError(
+    `--shard ${text}: write it as I/N, with I from 1 to N and N at most ${MOST_SHARDS}, as in --shard 2/8.`,
+  );
+}

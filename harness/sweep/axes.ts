@@ -1,0 +1,142 @@
+// `--vary name=a,b,c`: what each name means, and its values.
+
+import { naiveLabels, type OptionValue } from "../../engines/options.ts";
+import type { SweepAxis } from "../../results/run.ts";
+import { keysOf } from "../../workloads/format/expand.ts";
+import { workloadSchema } from "../../workloads/format/schema.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantities.ts";
+import { didYouMean, findName } from "../../workloads/suggest.ts";
+import { type DeviceChoice, parseDeviceChoices, parsePageCache } from "../runner/devices.ts";
+import { type EngineChoice, optionTableOf, parseOption } from "../runner/engine-choice.ts";
+
+/** A workload's phases have a key `cache` too, which takes these. */
+const CACHE_STATES = ["warm", "cold", "as-is"];
+const TIME_KEY = /(duration|linger|age|delay)$/i;
+
+/** What one value changes. */
+export interface Setting {
+  set?: string;
+  device?: DeviceChoice;
+  pageCacheBytes?: number;
+  /** By engine id. */
+  options?: Map<string, [name: string, value: OptionValue]>;
+}
+
+export interface Axis extends SweepAxis {
+  /** One for each value. */
+  settings: Setting[];
+}
+
+type Step = SweepAxis["values"][number] & { setting: Setting };
+
+export function parseAxis(flag: string, engines: readonly EngineChoice[]): Axis {
+  const place = `--vary ${flag}`;
+  const [, written = "", list = ""] = /^([^=]*)=(.*)$/s.exec(flag) ?? [];
+  const texts = list.split(",").map((text) => text.trim());
+  if (written.trim() === "" || texts.includes("")) {
+    throw new InputError(`${place}: write it as name=a,b,c, as in --vary batch=1,10,100.`);
+  }
+  const { name, steps } = stepsOf(written.trim(), texts, engines, place);
+  const twice = steps.find(
+    (step, index) => steps.findIndex(({ value }) => value === step.value) < index,
+  );
+  if (twice !== undefined)
+    throw new InputError(`${place}: ${twice.label} is there twice. Drop one.`);
+  if (steps.every(({ value }) => typeof value === "number")) {
+    steps.sort((left, right) => Number(left.value) - Number(right.value));
+  }
+  const values = steps.map(({ label, value }) => ({ label, value }));
+  return { name, values, settings: steps.map(({ setting }) => setting) };
+}
+
+export function deviceAxis(devices: readonly DeviceChoice[]): Axis {
+  return {
+    name: "device",
+    values: devices.map(({ name, profile }) => ({
+      label: profile ? `${name} (simulated)` : name,
+      value: name,
+    })),
+    settings: devices.map((device) => ({ device })),
+  };
+}
+
+function stepsOf(name: string, texts: string[], engines: readonly EngineChoice[], place: string) {
+  if (name.toLowerCase() === "device") {
+    const { values, settings } = deviceAxis(parseDeviceChoices(texts));
+    return {
+      name: "device",
+      steps: values.map((value, index): Step => ({ ...value, setting: settings[index]! })),
+    };
+  }
+  if (name.toLowerCase() === "cache" && !CACHE_STATES.includes(texts[0]!.toLowerCase())) {
+    const steps = texts.map((label): Step => {
+      const value = parsePageCache("--vary cache:", label);
+      return { label, value, setting: { pageCacheBytes: value } };
+    });
+    return { name: "cache", steps };
+  }
+  const workloadKeys = keysOf(workloadSchema);
+  if (findName(name.split(".")[0]!, workloadKeys) !== undefined) {
+    const steps = texts.map(
+      (label): Step => ({
+        label,
+        value: valueOf(name, label),
+        setting: { set: `${name}=${label}` },
+      }),
+    );
+    return { name: findName(name, workloadKeys) ?? name, steps };
+  }
+  return { name, steps: optionSteps(name, texts, engines, place) };
+}
+
+/** `pageBytes` goes to every engine that has it, and `btree:pageBytes` to the engines of that design or label. */
+function optionSteps(
+  name: string,
+  texts: string[],
+  engines: readonly EngineChoice[],
+  place: string,
+): Step[] {
+  const colon = name.lastIndexOf(":");
+  const [owner, option] = [colon < 0 ? null : name.slice(0, colon), name.slice(colon + 1)];
+  const tableOf = ({ design }: EngineChoice) => optionTableOf(design, place);
+  const owners = engines.filter((engine) =>
+    owner === null
+      ? Object.hasOwn(tableOf(engine) ?? {}, option)
+      : [engine.id, engine.design].includes(owner),
+  );
+  if (owners.length === 0) {
+    const options = engines.flatMap((engine) => Object.keys(tableOf(engine) ?? {}));
+    const hint = didYouMean(name, ["device", ...keysOf(workloadSchema), ...options]);
+    throw new InputError(
+      owner === null
+        ? `${place}: "${name}" is not a workload key, device, cache, or an option of the engines in this sweep.${hint} Write a plug-in's option as label:option.`
+        : `${place}: the sweep has no engine "${owner}". Its engines are: ${engines.map(({ id }) => id).join(", ")}.`,
+    );
+  }
+  // An engine whose name spells the option out keeps it, and serves as a fixed point of comparison.
+  const free = owners.filter(({ options }) => !Object.hasOwn(options, option));
+  if (free.length === 0)
+    throw new InputError(`${place}: --engine fixes ${option} already. Drop one of the two.`);
+  return texts.map((text) => {
+    const values = free.map(({ design }) => parseOption(design, option, text, place));
+    const spec = tableOf(free[0]!)?.[option];
+    const isNaive = spec && naiveLabels({ [option]: spec }, { [option]: values[0]! }).length > 0;
+    const options: Setting["options"] = new Map(
+      free.map(({ id }, index) => [id, [option, values[index]!]]),
+    );
+    return { label: isNaive ? `${text} (naive)` : text, value: values[0]!, setting: { options } };
+  });
+}
+
+/** A number where the text is one, so that it can lie on a scale and be sorted in a spreadsheet. */
+function valueOf(key: string, text: string): string | number {
+  for (const parse of TIME_KEY.test(key) ? [parseMilliseconds] : [parseCount, parseBytes]) {
+    try {
+      return parse(text);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+  return text;
+}

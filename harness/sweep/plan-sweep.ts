@@ -1,0 +1,136 @@
+// A sweep is a run whose workloads are the points of a grid. Every engine runs at every point, so
+// that each comparison is between trials that ran side by side.
+
+import { ENGINES } from "../../engines/registry.ts";
+import type { Sweep } from "../../results/run.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
+import { Random } from "../../workloads/random.ts";
+import { checkCacheIsUsed, parseDeviceChoices } from "../runner/devices.ts";
+import { type EngineChoice, parseEngineChoices } from "../runner/engine-choice.ts";
+import { type Cell, type Plan, type PlanRequest, planCells } from "../runner/plan.ts";
+import { type Axis, deviceAxis, parseAxis } from "./axes.ts";
+
+const MOST_POINTS = 1000;
+const MOST_TRIALS = 20_000;
+
+export interface SweepRequest extends PlanRequest {
+  /** The values of `--vary`. */
+  vary: readonly string[];
+  hasDeviceFlag: boolean;
+  shardCount: number;
+}
+
+export async function planSweep(request: SweepRequest): Promise<Plan & Omit<Sweep, "shards">> {
+  const engines = parseEngineChoices(
+    request.engines.length > 0 ? request.engines : ENGINES.map(({ name }) => name),
+  );
+  const devices = parseDeviceChoices(request.devices);
+  const axes = request.vary.map((flag) => parseAxis(flag, engines));
+  checkAxes(axes, request);
+  if (devices.length > 1) axes.push(deviceAxis(devices));
+  const points = axes.reduce((count, { values }) => count * values.length, 1);
+  checkLimit(points, MOST_POINTS, "points");
+
+  const load = loader(request);
+  const cells = gridOf(axes).map((place): Cell => {
+    const settings = axes.map((axis, index) => axis.settings[place[index]!]!);
+    const chosen = axes.map((axis, index) => ({ name: axis.name, ...axis.values[place[index]!]! }));
+    const loaded = load(settings.flatMap(({ set }) => set ?? []));
+    return {
+      name: [loaded.workload.name, ...chosen.map(({ name, label }) => `${name}=${label}`)].join(
+        " ",
+      ),
+      loaded,
+      engines: engines.map((engine) => withOptions(engine, settings)),
+      device: settings.find(({ device }) => device)?.device ?? devices[0]!,
+      pageCacheBytes:
+        settings.find((each) => each.pageCacheBytes)?.pageCacheBytes ?? request.pageCacheBytes,
+      parameters: Object.fromEntries(chosen.map(({ name, value }) => [name, value])),
+    };
+  });
+  checkCacheIsUsed(cells);
+  const plan = await planCells(cells, request);
+  const trials = plan.workloads.reduce((total, { repeat }) => total + repeat * engines.length, 0);
+  checkLimit(trials, MOST_TRIALS, "trials");
+  return {
+    ...plan,
+    axes: axes.map(({ name, values }) => ({ name, values })),
+    shardCount: request.shardCount,
+    shardOfPoint: dealShards(points, request.shardCount),
+  };
+}
+
+/** Every combination of one index for each axis. The last axis changes fastest. */
+function gridOf(axes: readonly Axis[]): number[][] {
+  return axes.reduce<number[][]>(
+    (places, { values }) => places.flatMap((place) => values.map((_, index) => [...place, index])),
+    [[]],
+  );
+}
+
+/** Shuffled first, or a shard could get one value of an axis, and its machine pass for that value's effect. */
+function dealShards(points: number, shardCount: number): number[] {
+  const shards = Array.from({ length: points }, (_, point) => (point % shardCount) + 1);
+  const random = new Random(points);
+  for (let last = points - 1; last > 0; last--) {
+    const other = random.below(last + 1);
+    [shards[last], shards[other]] = [shards[other]!, shards[last]!];
+  }
+  return shards;
+}
+
+function withOptions(
+  engine: EngineChoice,
+  settings: readonly Axis["settings"][number][],
+): EngineChoice {
+  const swept = settings
+    .map(({ options }) => options?.get(engine.id))
+    .filter((option) => option !== undefined);
+  return { ...engine, swept: Object.fromEntries(swept) };
+}
+
+/** Points that differ only in their engines' options or their device share one workload. */
+function loader(request: SweepRequest): (varied: string[]) => LoadedWorkload {
+  const known = new Map<string, LoadedWorkload>();
+  return (varied) => {
+    const key = JSON.stringify(varied);
+    try {
+      const set = [...request.set, ...varied];
+      if (!known.has(key)) known.set(key, loadWorkload(request.workloads[0]!, { ...request, set }));
+      return known.get(key)!;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      const asGiven = (text: string, each: string) =>
+        text.replace(`--set ${each}`, () => `--vary ${each}`);
+      throw new InputError(varied.reduce(asGiven, error.message));
+    }
+  };
+}
+
+function checkAxes(axes: readonly Axis[], request: SweepRequest): void {
+  if (axes.length === 0) {
+    throw new InputError("A sweep needs something to vary, as in --vary batch=1,10,100.");
+  }
+  const fixed = new Map(
+    request.set.map((text) => [text.split("=")[0]!.trim().toLowerCase(), "--set"]),
+  );
+  if (request.hasDeviceFlag) fixed.set("device", "--device");
+  for (const { name, settings } of axes) {
+    const isPageCache = settings[0]!.pageCacheBytes !== undefined;
+    const other =
+      isPageCache && request.pageCacheBytes !== null ? "--cache" : fixed.get(name.toLowerCase());
+    if (other !== undefined && !(isPageCache && other === "--set")) {
+      throw new InputError(`--vary ${name}: ${other} gives ${name} too. Drop one of the two.`);
+    }
+    fixed.set(name.toLowerCase(), "another --vary");
+  }
+}
+
+function checkLimit(count: number, most: number, what: string): void {
+  if (count <= most) return;
+  const [has, limit] = [count, most].map((number) => number.toLocaleString("en-US"));
+  throw new InputError(
+    `This sweep has ${has} ${what}, and the limit is ${limit}. Vary fewer values, or make several sweeps.`,
+  );
+}

@@ -1,0 +1,110 @@
+// The grid seen from above: how much each engine achieves where, and which one wins.
+
+import type { SweepAxis } from "../../results/run.ts";
+import { type Figure, figure } from "../charts/figure.ts";
+import { type StyledEngine, shaded } from "../engine-style.ts";
+import { formatValue, formatWithUnit, read } from "../measure.ts";
+import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { headingOf, type Slice } from "./slices.ts";
+import { type Side, type Tile, tilePanel } from "./tiles.ts";
+import { outcomeAt, type Point, type Topic } from "./topics.ts";
+
+const EMPTY = "#eceff2";
+/** No engine's own, since all engines' maps share one scale. */
+const HEAT = "#1d3f72";
+const PALEST = 0.9;
+const NO_ROWS: Side = { title: "", labels: [""] };
+
+/** Over the first axis, and the second if there is one. */
+export function winnerMap(
+  topic: Topic,
+  slice: Slice,
+  axes: readonly SweepAxis[],
+  engines: readonly StyledEngine[],
+): Figure {
+  const tiles = slice.points.map((point): Tile => {
+    const { winner, tied, lead, text } = outcomeAt(point, engines);
+    const style = engines.find(({ id }) => id === winner?.id);
+    const pair = (name: (id: string) => string) =>
+      tied.map(({ id }, index) => (index > 0 ? "≈ " : "") + name(id));
+    const wordings = style
+      ? [[style.label, lead], [style.id, lead], [shortName(style.id), lead], [lead]]
+      : tied.length > 0
+        ? [pair((id) => id), pair(shortName), ["tie"]]
+        : [[text], text.split(/ (?=\w+$)/), ["–"]];
+    return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tooltip: text };
+  });
+  const caption =
+    "A tile has its winner's colour, and the lead over the runner-up. In a grey one, no engine clearly beat all others.";
+  const heading = headingOf(topic, slice, `${topic.title}: which design wins where`, caption);
+  return figure(
+    heading,
+    engines,
+    tilePanel(tiles, sideOf(axes[0]!), axes[1] ? sideOf(axes[1]) : NO_ROWS),
+  );
+}
+
+/** A map for each engine over two axes, or over a single axis one map with a row for each engine. */
+export function heatMaps(
+  topic: Topic,
+  slice: Slice,
+  axes: readonly SweepAxis[],
+  engines: readonly StyledEngine[],
+): Figure[] {
+  const values = topic.points.flatMap(({ measure }) =>
+    engines.flatMap(({ id }) => read(measure, id)?.value || []),
+  );
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const tileOf = (point: Point, engine: StyledEngine): Tile => {
+    const { measure } = point;
+    const reading = read(measure, engine.id);
+    if (reading === null)
+      return {
+        ...placeOf(point),
+        color: EMPTY,
+        wordings: [["no data"], ["–"]],
+        tooltip: "no data",
+      };
+    const heat = Math.max(0, Math.log(reading.value / least) / Math.log(most / least)) || 0;
+    const marks = measure.summary.marks(engine.id).map((mark) => MARK_LABELS[mark]);
+    const amount = formatValue(measure, reading.value);
+    return {
+      ...placeOf(point),
+      color: shaded(HEAT, PALEST * (1 - heat)),
+      wordings: [[amount, ...marks.slice(0, 1)], [marks.length > 0 ? `${amount}!` : amount]],
+      tooltip: [formatWithUnit(measure, reading.value), reading.source, ...marks].join(", "),
+    };
+  };
+  const caption = `In ${topic.unit}. Darker is more, on one log scale for all engines.`;
+  if (axes[1] === undefined) {
+    const tiles = engines.flatMap((engine, row) =>
+      slice.points.map((point) => ({ ...tileOf(point, engine), row })),
+    );
+    const rows = { title: "", labels: engines.map(({ label }) => label) };
+    return [
+      figure(
+        headingOf(topic, slice, topic.title, caption),
+        engines,
+        tilePanel(tiles, sideOf(axes[0]!), rows),
+      ),
+    ];
+  }
+  return engines.map((engine) => {
+    const tiles = slice.points.map((point) => tileOf(point, engine));
+    const heading = headingOf(topic, slice, `${topic.title} of ${engine.label}`, caption);
+    return figure(heading, [engine], tilePanel(tiles, sideOf(axes[0]!), sideOf(axes[1]!)));
+  });
+}
+
+/** The part of an id that tells it from its neighbours. */
+function shortName(id: string): string {
+  return id.replace("segmented-log", "log").replace("hash-index", "hash").split(":").at(-1)!;
+}
+
+function placeOf({ place: [column = 0, row = 0] }: Point) {
+  return { column, row };
+}
+
+function sideOf({ name, values }: SweepAxis): Side {
+  return { title: name, labels: values.map(({ label }) => label) };
+}

@@ -1,0 +1,38 @@
+// A chart has room for one or two axes, so a larger grid is drawn in slices.
+
+import type { SweepAxis } from "../../results/run.ts";
+import type { Heading } from "../charts/figure.ts";
+import type { Point, Topic } from "./topics.ts";
+
+export interface Slice {
+  /** The values at which the other axes stand, such as "device=hdd". Empty if there are none. */
+  label: string;
+  points: Point[];
+}
+
+/** One for each combination of the axes that are not `free`, the first values first. */
+export function slicesOf(
+  axes: readonly SweepAxis[],
+  { points }: Topic,
+  free: readonly number[],
+): Slice[] {
+  const slices = new Map<string, Point[]>();
+  for (const point of points) {
+    const label = axes
+      .flatMap(({ name, values }, axis) =>
+        free.includes(axis) ? [] : `${name}=${values[point.place[axis]!]!.label}`,
+      )
+      .join(", ");
+    slices.set(label, [...(slices.get(label) ?? []), point]);
+  }
+  return Array.from(slices, ([label, own]) => ({ label, points: own }));
+}
+
+export function headingOf(topic: Topic, slice: Slice, title: string, caption: string): Heading {
+  const direction = topic.isHigherBetter ? "higher is better" : "lower is better";
+  return {
+    title,
+    subtitle: [slice.label, topic.sources, direction].filter(Boolean).join(" · "),
+    caption,
+  };
+}

@@ -1,0 +1,116 @@
+// A grid of labelled tiles, laid out in pixels so that no label is cut or overlaps another.
+
+import { FIGURE_WIDTH, LABEL_SIZE, MUTED, type Panel } from "../charts/figure.ts";
+import { pixels } from "../charts/scales.ts";
+import { textWidth, wrap } from "../charts/text.ts";
+
+const TILE_TEXT_SIZE = 10;
+const LINE_HEIGHT = 12;
+const WIDEST_ROW_LABEL = 96;
+const GAP = 2;
+
+export interface Tile {
+  column: number;
+  row: number;
+  color: string;
+  /** From the fullest wording to the briefest; the first that fits is shown. */
+  wordings: string[][];
+  tooltip: string;
+}
+
+export interface Side {
+  title: string;
+  labels: string[];
+}
+
+export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
+  const rowLines = rows.labels.map((label) => wrap(label, WIDEST_ROW_LABEL, LABEL_SIZE));
+  const left = Math.max(...rowLines.flat().map((line) => textWidth(line, LABEL_SIZE))) + 6;
+  const width = (FIGURE_WIDTH - left) / columns.labels.length;
+  const height = Math.max(2, ...rowLines.map((lines) => lines.length)) * LINE_HEIGHT + 8;
+  const top = rows.title === "" ? 0 : LINE_HEIGHT + 4;
+  const bottom = top + rows.labels.length * height;
+  const fits = (lines: string[]) =>
+    lines.every((line) => textWidth(line, TILE_TEXT_SIZE) <= width - GAP - 2);
+
+  // Narrow columns get a label only now and then.
+  const widestWord = Math.max(
+    ...columns.labels
+      .flatMap((label) => label.split(" "))
+      .map((word) => textWidth(word, LABEL_SIZE)),
+  );
+  const stride = Math.ceil((Math.min(widestWord, WIDEST_ROW_LABEL) + 4) / width);
+  const columnLines = columns.labels.map((label, column) =>
+    column % stride === 0 ? wrap(label, width * stride - 3, LABEL_SIZE) : [],
+  );
+  const titleY =
+    bottom + (Math.max(...columnLines.map((lines) => lines.length)) + 1) * LINE_HEIGHT + 2;
+  const centre = (column: number) => left + (column + 0.5) * width;
+  const middle = (row: number, lines: string[]) =>
+    top + (row + 0.5) * height - ((lines.length - 1) * LINE_HEIGHT) / 2;
+
+  const boxes = tiles.map(({ column, row, color, wordings, tooltip }) => {
+    const lines = wordings.find(fits) ?? [];
+    const box = { x: left + column * width, y: top + row * height };
+    const text = {
+      lines,
+      textX: centre(column) - GAP / 2,
+      textY: middle(row, lines) - GAP / 2,
+      ink: inkOn(color),
+    };
+    return { ...box, x2: box.x + width - GAP, y2: box.y + height - GAP, color, tooltip, ...text };
+  });
+  const labels = (
+    align: "left" | "center" | "right",
+    values: { x: number; y: number; lines: string[] }[],
+  ) => ({
+    data: { values },
+    mark: { type: "text" as const, align, color: MUTED, lineHeight: LINE_HEIGHT },
+    encoding: { x: pixels("x"), y: pixels("y"), text: { field: "lines" } },
+  });
+  const colorOf = (field: string) => ({ field, type: "nominal" as const, scale: null });
+  const tooltip = { field: "tooltip" };
+  return {
+    width: FIGURE_WIDTH,
+    height: titleY + LINE_HEIGHT / 2,
+    layer: [
+      {
+        data: { values: boxes },
+        mark: { type: "rect", cornerRadius: 2 },
+        encoding: {
+          x: pixels("x"),
+          x2: { field: "x2" },
+          y: pixels("y"),
+          y2: { field: "y2" },
+          color: colorOf("color"),
+          tooltip,
+        },
+      },
+      {
+        data: { values: boxes },
+        mark: { type: "text", fontSize: TILE_TEXT_SIZE, lineHeight: LINE_HEIGHT },
+        encoding: {
+          x: pixels("textX"),
+          y: pixels("textY"),
+          text: { field: "lines" },
+          color: colorOf("ink"),
+          tooltip,
+        },
+      },
+      labels("left", [{ x: 0, y: LINE_HEIGHT / 2, lines: [rows.title] }]),
+      labels(
+        "right",
+        rowLines.map((lines, row) => ({ x: left - 6, y: middle(row, lines), lines })),
+      ),
+      labels("center", [
+        ...columnLines.map((lines, column) => ({ x: centre(column), y: bottom + 8, lines })),
+        { x: (left + FIGURE_WIDTH) / 2, y: titleY, lines: [columns.title] },
+      ]),
+    ],
+  };
+}
+
+function inkOn(color: string): string {
+  const [red = 0, green = 0, blue = 0] = Buffer.from(color.slice(1), "hex");
+  return 0.299 * red + 0.587 * green + 0.114 * blue > 140 ? "#000000" : "#ffffff";
+}

@@ -1,0 +1,144 @@
+// A sweep's results by subject: one number, such as append throughput, at every point of the grid.
+
+import { formatRatio } from "../../results/format.ts";
+import type { Metric } from "../../results/metrics.ts";
+import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
+import { REOPEN_PHASE, type Run, type RunEngine } from "../../results/run.ts";
+import { hasData, type Measure, metricName, rateUnit, read } from "../measure.ts";
+import { capitalized } from "../prose.ts";
+import { sourceLabel } from "../verdicts/caveats.ts";
+import { type Contest, contestsIn, isUnrankable, judge } from "../verdicts/contest.ts";
+
+/** What a design pays, by the kind of work that makes it pay. */
+const COSTS: [Metric, (summary: PhaseSummary) => boolean][] = [
+  ["write_amplification", ({ operations }) => operations.includes("append")],
+  ["index_bytes", ({ operations }) => operations.includes("append")],
+  ["read_amplification", ({ operations }) => !operations.includes("append")],
+];
+
+const MOST_NAMED_TIES = 2;
+
+export interface Point {
+  /** The index of its value on each axis. */
+  place: number[];
+  measure: Measure;
+  /** Null where this number does not rank the engines. */
+  contest: Contest | null;
+  /** An engine that could have run here has no result, so a win over the rest would prove nothing. */
+  isIncomplete: boolean;
+}
+
+export interface Topic {
+  title: string;
+  unit: string;
+  /** Such as "measured". */
+  sources: string;
+  isHigherBetter: boolean;
+  /** False for a cost, which is drawn but names no winner. */
+  ranks: boolean;
+  points: Point[];
+}
+
+export interface Outcome {
+  winner: RunEngine | null;
+  /** Without a winner, the engines that share the lead. */
+  tied: RunEngine[];
+  /** The winner's lead over the runner-up. */
+  lead: string;
+  text: string;
+}
+
+type Subject = Omit<Measure, "summary"> & { kind: Contest["kind"] | "cost" };
+
+export function topicsOf(run: Run): Topic[] {
+  const all = summarize(run).filter(({ phase }) => phase.name !== REOPEN_PHASE);
+  const phaseNames = [...new Set(all.map(({ phase }) => phase.name))];
+  return phaseNames.flatMap((name) => {
+    const summaries = all.filter(({ phase }) => phase.name === name);
+    const subjects = new Map(
+      summaries.flatMap(subjectsIn).map((subject) => [keyOf(subject), subject]),
+    );
+    return [...subjects.values()].map((subject) => topicOf(run, subject, summaries));
+  });
+}
+
+export function pointLabels({ sweep }: Run, { place }: Point): string[] {
+  return sweep!.axes.map(({ values }, axis) => values[place[axis]!]!.label);
+}
+
+/** A winner is named by the same rule as in a plain run. */
+export function outcomeAt(
+  { contest, measure, isIncomplete }: Point,
+  engines: readonly RunEngine[],
+): Outcome {
+  const none = (text: string) => ({ winner: null, tied: [], lead: "", text });
+  if (!hasData(measure)) return none("no data");
+  if (isIncomplete) return none("incomplete");
+  const verdict = contest && !isUnrankable(contest.summary) ? judge(contest, engines) : null;
+  if (!verdict || verdict.rivals.length === 0) return none("not ranked");
+  if (verdict.winner === null) {
+    const tied = engines.filter((engine) =>
+      [verdict.leader, ...verdict.unbeaten].some((each) => each.engine === engine),
+    );
+    if (tied.length > MOST_NAMED_TIES) return none("no clear winner");
+    return { ...none(`${tied.map(({ id }) => id).join(" and ")} tie`), tied };
+  }
+  const lead = formatRatio(verdict.rivals[0]!.lead!.value);
+  return { winner: verdict.winner, tied: [], lead, text: `${verdict.winner.id}, ${lead}` };
+}
+
+function subjectsIn(summary: PhaseSummary): Subject[] {
+  const costs = COSTS.filter(([, applies]) => applies(summary)).map(
+    ([metric]) => ({ kind: "cost", summary, operation: null, metric }) as const,
+  );
+  return [...rankingsIn(summary), ...costs.filter(hasData)];
+}
+
+/** The durable rate always stands beside the plain one. */
+function rankingsIn(summary: PhaseSummary): Contest[] {
+  return contestsIn(summary).flatMap((contest) => {
+    const durable: Contest = { ...contest, metric: "throughput_durable" };
+    return contest.kind === "throughput" && hasData(durable) ? [contest, durable] : [contest];
+  });
+}
+
+function keyOf({ kind, operation, metric }: Subject): string {
+  return `${kind} ${operation} ${metric}`;
+}
+
+function topicOf(run: Run, subject: Subject, summaries: PhaseSummary[]): Topic {
+  const { kind, operation, metric } = subject;
+  const excused = new Set(
+    run.trials
+      .filter(({ status }) => status === "unsupported")
+      .map(({ workload, engine }) => `${workload}\n${engine}`),
+  );
+  const points = summaries.map((summary) => ({
+    place: run.sweep!.axes.map(({ name, values }) =>
+      values.findIndex(({ value }) => value === summary.workload.parameters[name]),
+    ),
+    measure: { summary, operation, metric },
+    isIncomplete: run.engines.some(
+      ({ id }) => !summary.engines.includes(id) && !excused.has(`${summary.workload.name}\n${id}`),
+    ),
+    contest: rankingsIn(summary).find((contest) => keyOf(contest) === keyOf(subject)) ?? null,
+  }));
+  const { name } = summaries[0]!.phase;
+  const what = [operation, kind === "drain" ? "drain time" : metricName(metric)]
+    .filter(Boolean)
+    .join(" ");
+  const sources = points.flatMap(({ measure }) =>
+    run.engines.flatMap(({ id }) => read(measure, id)?.source ?? []),
+  );
+  const devices = summaries
+    .filter(({ isSimulated }) => isSimulated)
+    .map(({ workload }) => workload.device.name);
+  return {
+    title: name === operation ? capitalized(what) : `${name}: ${what}`,
+    unit: rateUnit(points[0]!.measure) ?? metricName(metric),
+    sources: sourceLabel(devices, sources),
+    isHigherBetter: kind === "throughput" || kind === "search",
+    ranks: kind !== "cost",
+    points,
+  };
+}
