@@ -113,6 +113,9 @@ export class Deleter {
     if (usedBytes > branch.capacityBytes * MERGED_FILL) return;
     const left = this.#child(branch, index);
     const right = this.#child(branch, index + 1);
+    if (left === right || left.usedBytes + right.usedBytes !== usedBytes) {
+      throw this.#tree.file.damage(branch.number, "a child is not as its parent describes it");
+    }
     this.#tree.pool.makeWritable(left);
     if (left.level === 0) {
       left.appendFrom(right, 0);

@@ -22,6 +22,8 @@ export class Shrinker {
   #resumeKey: Uint8Array | null = null;
   /** Whether the walk had to leave a value high up, since no gap below is long enough for it. */
   #isBlocked = false;
+  /** The pages that the pass itself has freed. */
+  #vacatedPages = 0;
   /** After a pass, the `freedPages` from which another may fare better. */
   #retryAtFreedPages = 0;
 
@@ -41,14 +43,17 @@ export class Shrinker {
   /** Takes one small step, and returns about how many bytes it cost. No checkpoint may be running. */
   step(): number {
     this.#pass ??= this.#shrink();
+    const freedBefore = this.#tree.space.freedPages;
     const step = this.#pass.next();
+    this.#vacatedPages += this.#tree.space.freedPages - freedBefore;
     if (!step.done) return step.value;
     this.#pass = null;
     return 0;
   }
 
   *#shrink(): Generator<number, void> {
-    const freedBefore = this.#tree.space.freedPages;
+    const freedAtStart = this.#tree.space.freedPages;
+    this.#vacatedPages = 0;
     // Freed pages can be filled only after a checkpoint, and vacated ones cut off after another.
     this.#checkpointer.begin();
     yield 0;
@@ -56,8 +61,11 @@ export class Shrinker {
     // What the first walk vacated may have joined short gaps into long ones.
     if (this.#isBlocked) yield* this.#moveAllDown();
     const { freedPages, livePages } = this.#tree.space;
-    // A pass that moved nothing is not worth repeating: no walk finds a page that the tree has lost.
-    this.#retryAtFreedPages = this.#isBlocked ? freedPages + livePages / 4 : freedBefore + 1;
+    // Only pages that others free call for another pass. Otherwise a page that no walk finds, which
+    // damage can leave at the file's end, would keep it busy for ever.
+    this.#retryAtFreedPages = this.#isBlocked
+      ? freedPages + livePages / 4
+      : freedAtStart + this.#vacatedPages + 1;
   }
 
   *#moveAllDown(): Generator<number, void> {
