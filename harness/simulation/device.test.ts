@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { expectNear, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
+import { near, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
 
 /** Megabytes a second, milliseconds, and requests a second. */
 const DEVICES = [
@@ -29,7 +29,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   test("a sequential read reaches the bandwidth", () => {
     const { disk, measure } = rig(name, { files: { "/a": 128 * MiB } });
     const cost = measure(() => stream(read, disk.open("/a", "read"), 128 * MiB));
-    expectNear((128 * MiB) / cost.ms / 1000, reads, 0.03);
+    expect((128 * MiB) / cost.ms / 1000).toEqual(near(reads, 0.03));
     expect(cost).toMatchObject({ deviceBytesRead: 128 * MiB, seeks: 1 });
   });
 
@@ -40,7 +40,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
       stream(write, file, 192 * MiB);
       file.sync();
     });
-    expectNear((192 * MiB) / cost.ms / 1000, writes, 0.04);
+    expect((192 * MiB) / cost.ms / 1000).toEqual(near(writes, 0.04));
     expect(cost).toMatchObject({
       deviceBytesWritten: 192 * MiB + 16 * KiB,
       deviceReads: 0,
@@ -52,10 +52,10 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
     const { disk, measure } = rig(name, { files: { "/a": 64 * GiB }, values: FREE_CALLS });
     const file = disk.open("/a", "read");
     const cost = measure(() => randomPages(2000, 64 * GiB).forEach((at) => read(file, at)));
-    expectNear(cost.ms / 2000, latency, 0.02);
+    expect(cost.ms / 2000).toEqual(near(latency, 0.02));
     expect(2000 / (cost.ms / 1000)).toBeLessThan(0.85 * readIops);
     expect(cost).toMatchObject({ deviceReads: 2000, seeks: 2000, cacheMisses: 2000 });
-    expectNear(cost.busyMs, cost.ms, 0.001);
+    expect(cost.busyMs).toEqual(near(cost.ms, 0.001));
   });
 
   test("a cached read costs a call and a copy, and touches no device", () => {
@@ -63,7 +63,9 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
     const file = disk.open("/a", "read");
     read(file, 100 * PAGE);
     const cost = measure(() => read(file, 100 * PAGE));
-    expectNear(cost.ms, figures.callMs + (1000 * PAGE) / figures.readCopyBytesPerSecond, 1e-6);
+    expect(cost.ms).toEqual(
+      near(figures.callMs + (1000 * PAGE) / figures.readCopyBytesPerSecond, 1e-6),
+    );
     expect(cost).toMatchObject({ requests: [], busyMs: 0, cacheHits: 1, cacheMisses: 0 });
   });
 
@@ -75,7 +77,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
       file.sync();
     });
     // A page's transfer alone bounds the fastest device: 1,743 MB/s is 425,537 pages.
-    expectNear(8000 / (cost.ms / 1000), Math.min(writeIops, (writes * 1e6) / PAGE), 0.04);
+    expect(8000 / (cost.ms / 1000)).toEqual(near(Math.min(writeIops, (writes * 1e6) / PAGE), 0.04));
   });
 
   test("read-ahead in single pages reaches the IOPS or the bandwidth, whichever is less", () => {
@@ -85,7 +87,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
     const pagesPerSecond = (reads * 1e6) / PAGE;
     // A head that goes straight on has nothing to position for.
     const expected = name === "hdd" ? pagesPerSecond : Math.min(readIops, pagesPerSecond);
-    expectNear(cost.deviceReads / (cost.ms / 1000), expected, 0.04);
+    expect(cost.deviceReads / (cost.ms / 1000)).toEqual(near(expected, 0.04));
   });
 
   test("a sync costs the data and a flush, and a commit only after a change of metadata", () => {
@@ -99,23 +101,13 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
           file.sync();
         }
       }).ms / 1000;
-    expectNear(
-      meanMs((turn) => turn * PAGE),
-      writeLatencyMs + journalCommitMs + flushMs,
-      0.02,
+    expect(meanMs((turn) => turn * PAGE)).toEqual(
+      near(writeLatencyMs + journalCommitMs + flushMs, 0.02),
     );
     // A head has just missed the page, be it the same or the next: 120 syncs a second at 7,200 rpm.
     const overwriteMs = name === "hdd" ? 1000 / 120 : writeLatencyMs + flushMs;
-    expectNear(
-      meanMs(() => 0),
-      overwriteMs,
-      0.01,
-    );
-    expectNear(
-      meanMs((turn) => turn * PAGE),
-      overwriteMs,
-      0.01,
-    );
+    expect(meanMs(() => 0)).toEqual(near(overwriteMs, 0.01));
+    expect(meanMs((turn) => turn * PAGE)).toEqual(near(overwriteMs, 0.01));
     expect(measure(() => file.sync()).ms).toBeCloseTo(flushMs, 4);
   });
 
@@ -124,7 +116,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
     const file = disk.open("/a", "create");
     expect(measure(() => write(file, 0, 16 * MiB)).throttledMs).toBe(0);
     const cost = measure(() => write(file, 16 * MiB, 128 * MiB));
-    expectNear(cost.throttledMs, (128 * MiB) / writes / 1000, 0.04);
+    expect(cost.throttledMs).toEqual(near((128 * MiB) / writes / 1000, 0.04));
   });
 });
 
@@ -137,8 +129,8 @@ test("a seek on the hard disk grows as the root of its distance", () => {
       for (let turn = 0; turn < 2000; turn++) read(file, (turn % 2) * share * GiB + turn * PAGE);
     }).ms / 2000;
   // 1 ms to settle and 4.17 for half a turn. The mean travel of 7.01 ms is 8/15 of the longest.
-  expectNear(meanMs(1 / 64), 5.19 + 13.15 / 8, 0.02);
-  expectNear(meanMs(1 / 4), 5.19 + 13.15 / 2, 0.02);
+  expect(meanMs(1 / 64)).toEqual(near(5.19 + 13.15 / 8, 0.02));
+  expect(meanMs(1 / 4)).toEqual(near(5.19 + 13.15 / 2, 0.02));
 });
 
 test("the cloud volume cuts a large write into requests of 256 KiB", () => {

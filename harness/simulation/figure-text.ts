@@ -96,6 +96,7 @@ const QUANTITIES: Record<FigureName, Quantity> = {
   writeCopyBytesPerSecond: bandwidth,
   createMs: time,
   deleteMs: time,
+  freeMs: timeOrNone,
   freeBytesPerSecond: bandwidth,
   dropBytesPerSecond: bandwidth,
   readAheadBytes: size,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { expectNear, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
+import { near, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
 
 const pagesOf = (requests) => requests.map(({ lengthBytes }) => lengthBytes / PAGE);
 
@@ -161,16 +161,21 @@ describe("extents", () => {
 test("one commit serves every change before it", () => {
   const { disk, measure } = rig("cloud");
   const [first, second] = ["/a", "/b"].map((path) => disk.open(path, "create"));
-  expectNear(measure(() => first.sync()).ms, 2, 0.01);
+  expect(measure(() => first.sync()).ms).toEqual(near(2, 0.01));
   expect(measure(() => second.sync()).requests).toEqual([]);
   expect(measure(() => disk.syncDirectory("/")).requests).toEqual([]);
   disk.remove("/a");
-  expectNear(measure(() => disk.syncDirectory("/")).ms, 2, 0.01);
+  expect(measure(() => disk.syncDirectory("/")).ms).toEqual(near(2, 0.01));
 });
 
 test("deleting a file costs more for each byte that is stored, and for each that is cached", () => {
-  const values = { deleteMs: 1, freeBytesPerSecond: 1000 * MiB, dropBytesPerSecond: 100 * MiB };
+  const values = {
+    deleteMs: 1,
+    freeMs: 2,
+    freeBytesPerSecond: 1000 * MiB,
+    dropBytesPerSecond: 100 * MiB,
+  };
   const { disk, measure } = rig("nvme", { files: { "/a": 8 * MiB }, values });
   disk.warm("/");
-  expect(measure(() => disk.remove("/a")).ms).toBeCloseTo(1 + 8 + 80, 9);
+  expect(measure(() => disk.remove("/a")).ms).toBeCloseTo(1 + 2 + 8 + 80, 9);
 });

@@ -113,8 +113,9 @@ export class FileSystem {
     const freedPages = Math.max(0, file.storedPages - pages);
     file.storedPages -= freedPages;
     file.extents.shrinkTo(pages);
-    this.spend(msFor(droppedBytes, this.figures.dropBytesPerSecond));
-    this.spend(msFor(freedPages * PAGE_BYTES, this.figures.freeBytesPerSecond));
+    const { dropBytesPerSecond, freeMs, freeBytesPerSecond } = this.figures;
+    this.spend(msFor(droppedBytes, dropBytesPerSecond));
+    if (freedPages > 0) this.spend(freeMs + msFor(freedPages * PAGE_BYTES, freeBytesPerSecond));
   }
 
   /** Null stands for a directory. */

@@ -25,6 +25,7 @@ export interface Figures {
   createMs: number;
   deleteMs: number;
   /** Deleting or truncating frees space on the device, and drops pages from the cache. */
+  freeMs: number;
   freeBytesPerSecond: number;
   dropBytesPerSecond: number;
   readAheadBytes: number;

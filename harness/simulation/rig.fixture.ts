@@ -68,7 +68,7 @@ export function rig(name, { files = {}, cache = 16 * MiB, values, seed = 1, inne
     figures: valuesOf(profile),
     requests,
     /** What some calls took, and the requests that they caused. */
-    measure(work) {
+    measure: (work) => {
       const [startMs, before, first] = [clock.now(), disk.counters, requests.length];
       work();
       const changes = Object.entries(disk.counters).map(([key, now]) => [key, now - before[key]]);
@@ -85,6 +85,6 @@ export function stream(call, file, bytes, callBytes = MiB) {
   for (let position = 0; position < bytes; position += callBytes) call(file, position, callBytes);
 }
 
-export function expectNear(actual, expected, tolerance) {
-  expect(Math.abs(actual / expected - 1), `${actual} against ${expected}`).toBeLessThan(tolerance);
-}
+/** Matches a number within a share of the expected one. `closeTo` allows half of 10^-digits. */
+export const near = (expected, share) =>
+  expect.closeTo(expected, -Math.log10(2 * share * expected));

@@ -35,9 +35,9 @@ async function churn({ disk, clock }, between = async () => {}) {
 
 const outcome = ({ clock, disk, requests }) => ({ ms: clock.now(), ...disk.counters, requests });
 
-async function churned(name, options = {}, between = (_) => undefined) {
+async function churned(name, options = {}, makeBetween) {
   const setup = rig(name, { cache: 512 * KiB, ...options });
-  await churn(setup, between(setup));
+  await churn(setup, makeBetween?.(setup));
   return outcome(setup);
 }
 
@@ -144,7 +144,7 @@ test("every call takes time", () => {
     () => expect(() => disk.remove("/none")).toThrow("ENOENT"),
     () => expect(() => file.size()).toThrow("EBADF"),
   ];
-  for (const call of calls) expect(measure(call).ms, String(call)).toBeGreaterThan(0);
+  expect(calls.filter((call) => measure(call).ms === 0).map(String)).toEqual([]);
 });
 
 test("files keep their cached pages when their directory is renamed", () => {

@@ -1,6 +1,6 @@
 // The steps of a calibration: probe, fit, ask fio, and try the result on engines.
 
-import { freemem } from "node:os";
+import { loadavg, totalmem } from "node:os";
 import type { Machine } from "../../../results/run.ts";
 import { runWarning } from "../../../results/warnings.ts";
 import { describeMachine, machineWarnings } from "../../runner/machine.ts";
@@ -18,6 +18,15 @@ export const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 }
 
 /** Rounds whose middle ones differ by more than this leave the figures in doubt. */
 const NOISY_RATIO = 1.5;
+
+/** Runnable programs for each core. */
+const BUSY_LOAD = 0.75;
+const QUIET_ADVICE = "Stop other programs, and calibrate again.";
+const BUSY_MACHINE: Doubt = {
+  kind: "busy-machine",
+  message: "The machine was busy, so the figures include time spent waiting for a processor.",
+  advice: QUIET_ADVICE,
+};
 
 export interface Doubt {
   kind: string;
@@ -41,6 +50,7 @@ export async function calibrate(
   onActivity: (activity: string) => void,
 ): Promise<Calibration> {
   const machine = describeMachine(dir);
+  const isBusy = loadavg()[0]! > BUSY_LOAD * machine.cores;
   const subject = new RealSubject(dir, signal, onActivity);
   const probes = new Probes(subject, PROBE_SIZES);
   const rounds = await probes.run();
@@ -55,7 +65,7 @@ export async function calibrate(
     },
   } as DeviceProfile;
 
-  const pageCacheBytes = Math.min(freemem(), PAGE_CACHE_BYTES.most);
+  const pageCacheBytes = Math.min(totalmem(), PAGE_CACHE_BYTES.most);
   const validation = await validate(subject, profile, { rounds: 3, scale: 1, pageCacheBytes });
   // Last, since a device may take a while to recover from fio's writes.
   await subject.pause("cross-checking with fio");
@@ -65,6 +75,7 @@ export async function calibrate(
   const warnings: Doubt[] = [
     ...machineWarnings(machine).filter(({ kind }) => kind === "memory-file-system"),
     ...(subject.isColdConfirmed ? [] : [runWarning("cold-unconfirmed")]),
+    ...(isBusy ? [BUSY_MACHINE] : []),
     ...noiseWarnings(rounds),
   ].map(({ kind, message, advice }) => ({ kind, message, advice }));
   return { profile, machine, crossCheck: checked, validation, warnings };
@@ -83,5 +94,5 @@ export function noiseWarnings(rounds: readonly Timings[]): Doubt[] {
   });
   if (noisy.length === 0) return [];
   const message = `These probes varied widely from round to round: ${noisy.join(", ")}.`;
-  return [{ kind: "noisy", message, advice: "Stop other programs, and calibrate again." }];
+  return [{ kind: "noisy", message, advice: QUIET_ADVICE }];
 }

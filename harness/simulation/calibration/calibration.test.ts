@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { valuesOf } from "../profile.ts";
-import { expectNear, MiB } from "../rig.fixture.ts";
+import { near, MiB } from "../rig.fixture.ts";
 import { noiseWarnings } from "./calibrate.ts";
 import { crossCheck } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
@@ -21,8 +21,9 @@ const INVENTED = {
   scatteredSyncMs: 100.508,
   largeBytes: 16e6,
   largeSyncMs: 41.508,
-  warmDeleteMs: 6.05,
-  coldDeleteMs: 2.05,
+  warmDeleteMs: 6.55,
+  coldDeleteMs: 2.55,
+  smallDeleteMs: 0.55,
   createMs: 0.042,
   deleteMs: 0.05,
 };
@@ -46,6 +47,7 @@ describe("fitting", () => {
       writeBytesPerSecond: 4e8,
       createMs: 0.04,
       deleteMs: 0.05,
+      freeMs: 0.5,
       freeBytesPerSecond: 8e9,
       dropBytesPerSecond: 4e9,
     });
@@ -104,7 +106,7 @@ describe("the cross-check", () => {
       return `note: before the JSON\n${JSON.stringify({ jobs: [job] })}`;
     });
     expect(rows.map(({ fio }) => fio)).toEqual([6e8, 6e8, 0.25, 0.25, 4000, 4000]);
-    expectNear(rows[3].ours, 0.5, 1e-9);
+    expect(rows[3].ours).toEqual(near(0.5, 1e-9));
   });
 
   test.each([

@@ -58,7 +58,9 @@ export function fitFigures(rounds: readonly Timings[]): SomeFigures {
   const [warmMs, coldMs] = [typical("warmDeleteMs"), typical("coldDeleteMs")];
   measured("createMs", typical("createMs") - callMs, "Empty files created");
   const deleteMs = measured("deleteMs", typical("deleteMs"), "Empty files deleted");
-  measured("freeBytesPerSecond", rate(coldMs - deleteMs), "A large cold file deleted");
+  const smallMs = typical("smallDeleteMs");
+  measured("freeMs", smallMs - deleteMs, "Synced files of one page deleted, less empty ones");
+  measured("freeBytesPerSecond", rate(coldMs - smallMs), "A large cold file, less a small one");
   measured("dropBytesPerSecond", rate(warmMs - coldMs), "A large cached file, less a cold one");
 
   // The kernel's own flag is no guide: most virtual disks say that they rotate.

@@ -41,8 +41,8 @@ test("validation finds no error in the right profile, except where the wrong fig
   const sizes = { rounds: 1, scale: 0.01, pageCacheBytes: 1024 * MiB };
   const { predictions } = await validate(subject, profile, sizes);
   expect(predictions).toHaveLength(4 * 7);
-  for (const { workload, error } of predictions) {
-    if (workload === "cold lookups") expect(error).toBeGreaterThan(1);
-    else if (workload !== "cold scan") expect(error ?? 0).toBeCloseTo(0, 3);
-  }
+  const errorsOf = (pattern) =>
+    predictions.filter(({ workload }) => pattern.test(workload)).map(({ error }) => error);
+  expect(Math.min(...errorsOf(/^cold lookups/))).toBeGreaterThan(1);
+  expect(Math.max(...errorsOf(/^(?!cold)/).map(Math.abs))).toBeLessThan(0.0005);
 });

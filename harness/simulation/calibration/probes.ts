@@ -4,6 +4,7 @@
 // in each of several rounds, so that a busy moment spoils one round and not one figure.
 
 import { join } from "node:path";
+import { mean } from "simple-statistics";
 import type { DiskFile } from "../../../engines/disk/disk.ts";
 import { Random } from "../../../workloads/random.ts";
 import { PAGE_BYTES } from "../profile.ts";
@@ -33,8 +34,10 @@ export interface Timings {
   largeSyncMs: number;
   warmDeleteMs: number;
   coldDeleteMs: number;
+  /** Empty files, and the deletion of a synced file of one page. */
   createMs: number;
   deleteMs: number;
+  smallDeleteMs: number;
 }
 
 export interface ProbeSizes {
@@ -98,7 +101,7 @@ export class Probes {
       queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, this.#positions)),
       ...(await cold(() => this.#syncs(file))),
       ...(await cold(() => this.#largeFiles())),
-      ...(await cold(() => this.#emptyFiles())),
+      ...(await cold(() => this.#smallFiles())),
     };
   }
 
@@ -165,13 +168,20 @@ export class Probes {
     return { largeBytes, largeSyncMs, warmDeleteMs, coldDeleteMs };
   }
 
-  #emptyFiles(): Pick<Timings, "createMs" | "deleteMs"> {
+  #smallFiles(): Pick<Timings, "createMs" | "deleteMs" | "smallDeleteMs"> {
     const { disk, dir } = this.#subject;
     let files = 0;
     const createMs = this.#meanMs(200, () => disk.open(join(dir, `${files++}`), "create").close());
     const startMs = this.#subject.now();
     for (let name = 0; name < files; name++) disk.remove(join(dir, `${name}`));
-    return { createMs, deleteMs: (this.#subject.now() - startMs) / files };
+    const deleteMs = (this.#subject.now() - startMs) / files;
+    const storePage = (file: DiskFile): void => {
+      this.#fill(file, 0, PAGE_BYTES);
+      file.sync();
+    };
+    const smallDeletesMs: number[] = [];
+    this.#meanMs(50, () => smallDeletesMs.push(this.#withNewFile(storePage)));
+    return { createMs, deleteMs, smallDeleteMs: mean(smallDeletesMs) };
   }
 
   /** Gives the time that deleting the file took. */

@@ -19,9 +19,12 @@ createMs:
 deleteMs:
   value: 30 µs
   assumed: As much as creating a file
+freeMs:
+  value: 10 µs
+  assumed: One change to a bitmap of blocks. A file system that discards at once also waits for the device
 freeBytesPerSecond:
   value: 800 GB/s
-  assumed: About 10 µs to free each extent of 8 MiB, on a file system that does not discard at once
+  assumed: As much again for each extent of 8 MiB
 dropBytesPerSecond:
   value: 8 GiB/s
   assumed: About 0.5 µs to free each cached page
