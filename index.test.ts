@@ -33,13 +33,24 @@ test("the README's example runs, and goes on where it left off", () => {
   expect(execFileSync(process.execPath, ["example.mjs"], project)).toBe("1 hello\n");
 });
 
+test("the example of reading Kafka's data runs", async () => {
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync("docs/kafka.md", "utf8"));
+  const project = projectWith("example.mjs", example);
+  const engine = await loglab.openEngine("segmented-log", { dir: join(project.cwd, "kafka-logs") });
+  const partition = await engine.partition("events", 0, { startOffset: 7 });
+  await partition.append([{ timestamp: 1, value: new Uint8Array(3) }]);
+  await engine.close();
+  expect(execFileSync(process.execPath, ["example.mjs"], project)).toBe("7 3\n");
+});
+
 test("the types work in a strict project that has no others", () => {
   const project = projectWith(
     "use.mts",
     `import { type Engine, type KafkaPartition, openEngine, openKafkaPartition } from "loglab";
      const engine: Engine = await openEngine("lsm", { dir: "data" });
      export const end: string = (await engine.partition("events", 0)).endOffset;
-     export const kafka: KafkaPartition = await openKafkaPartition("events-0");`,
+     export const kafka: KafkaPartition = await openKafkaPartition("events-0");
+     await (await engine.partition("events", 0)).expire?.({ retentionMs: 1, now: 2 });`,
   );
   const flags = ["--noEmit", "--strict", "--module", "nodenext", "use.mts"];
   const check = () => execFileSync(resolve("node_modules/.bin/tsc"), flags, project);

@@ -88,7 +88,8 @@ export class KafkaSegment implements IndexedLog {
         return { file: file.path, count, chosen, entryAt };
       }
     }
-    if (this.#scanned === null && this.sizeBytes > 0) {
+    const isFaulty = fileBytes === null ? this.sizeBytes > 0 : !isShort;
+    if (isFaulty && this.#scanned === null) {
       const problem = fileBytes === null ? "is missing" : "does not match its segment";
       this.#listeners.warn(`${file.path} ${problem}, so the segment was scanned instead`);
     }

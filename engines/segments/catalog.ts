@@ -40,14 +40,16 @@ export class Catalog {
 
   /** Call before a side file is written from outside. The next opening lists its directory. */
   static prepareForAdoption(folder: Folder): void {
-    if (folder.stat(CATALOG_FILE) === null) folder.replace(CATALOG_FILE, withChecksum(Buffer.from("closed")));
+    if (folder.stat(CATALOG_FILE) === null)
+      folder.replace(CATALOG_FILE, withChecksum(Buffer.from("closed")));
   }
 
   constructor(folder: Folder) {
     const names = folder.list();
     const directories = names.filter(isDirectoryName);
     // The file comes before the first partition of ours, though not before another program's.
-    const isNew = !names.includes(CATALOG_FILE) && !directories.some((name) => hasSideFile(folder, name));
+    const isNew =
+      !names.includes(CATALOG_FILE) && !directories.some((name) => hasSideFile(folder, name));
     const [state, ...listed] = isNew
       ? ["closed"]
       : readChecksummed(folder, CATALOG_FILE).toString("latin1").split("\n");
