@@ -106,7 +106,9 @@ test("explain names what is wrong with its flags", async () => {
     [{ offset: "1", option: ["table=list"] }, /typed-arrays, map/],
     [{ offset: "1", svg: join(dir, "none/lookup.svg") }, /cannot be written/],
   ]) {
-    await expect(capture(explainCommand, { dir, ...flags })).rejects.toEqual(refusal(message));
+    await expect(capture(explainCommand, Object.assign({ dir }, flags))).rejects.toEqual(
+      refusal(message),
+    );
   }
 });
 
@@ -142,6 +144,12 @@ test.skipIf(!KAFKA)("Kafka's folders are inspected and explained", async () => {
   expect(
     (await capture(inspectCommand, { dir: join(KAFKA, "unclean-bad-crc/events-0") })).code,
   ).toBe(1);
+});
+
+test.skipIf(!KAFKA)("a time that Kafka answers with a marker is explained as that", async () => {
+  const flags = { dir: join(KAFKA, "transactional"), time: "2023-11-14T22:13:21" };
+  const { text } = await capture(explainCommand, flags);
+  expect(text).toMatch(/taken as UTC[^]*Answer: Offset 49, a transaction's marker; next is 51/);
 });
 
 test("the program takes the flags, and ends quietly when its reader has left", async () => {

@@ -2,7 +2,7 @@
 // the line that they stand in.
 
 import { isUtf8 } from "node:buffer";
-import { countText } from "../../workloads/quantity-text.ts";
+import { grouped } from "./grouped.ts";
 
 /** Controls, invisible formatting such as bidi overrides, line separators, and what is no character. */
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}]/gu;
@@ -23,13 +23,18 @@ export function quoteBytes(bytes: Uint8Array, mostBytes: number): string {
   const buffer = asBuffer(bytes);
   let text = "";
   let at = 0;
+  let validFrom = 0;
+  const validText = () => buffer.toString("utf8", validFrom, at).replaceAll("\\", "\\\\");
   while (at < Math.min(mostBytes, buffer.length)) {
     const length = characterBytes(buffer, at);
-    if (length === 0) text += hexEscape(buffer[at]!);
-    else text += buffer.toString("utf8", at, at + length).replace("\\", "\\\\");
+    if (length === 0) {
+      text += validText() + hexEscape(buffer[at]!);
+      validFrom = at + 1;
+    }
     at += Math.max(1, length);
   }
-  const rest = at < buffer.length ? `… (${countText(buffer.length)} bytes)` : "";
+  text += validText();
+  const rest = at < buffer.length ? `… (${grouped(buffer.length)} bytes)` : "";
   // Many values are JSON, which reads better without its quotes escaped.
   const quote = text.includes('"') ? "'" : '"';
   return quote + escapeText(text).replaceAll(quote, `\\${quote}`) + quote + rest;

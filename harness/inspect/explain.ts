@@ -29,6 +29,7 @@ export async function explain(
     opening: { readCount: 0, readBytes: 0 },
     steps: [],
     reads: [],
+    offset: null,
     answer: null,
     damage: null,
   };
@@ -51,14 +52,12 @@ export async function explain(
     const partition = await choosePartition(opened, subject, explanation);
     if (question.by === "offset") checkOffset(question.target, partition, explanation);
     phase = "lookup";
-    if (question.by === "offset") {
-      explanation.answer = await recordAt(partition, question.target);
-    } else {
-      const offset = await partition.offsetForTime(question.target);
-      // A lookup by time ends at the offset. The record is fetched only to be shown.
-      phase = "done";
-      explanation.answer = offset === null ? null : await recordAt(partition, offset);
-    }
+    const isByTime = question.by === "time";
+    const offset = isByTime ? await partition.offsetForTime(question.target) : question.target;
+    // A lookup by time ends at the offset. The record is fetched only to be shown.
+    if (isByTime) phase = "done";
+    explanation.offset = offset;
+    explanation.answer = offset === null ? null : await recordAt(partition, offset);
   } catch (error) {
     explanation.damage = damageOf(error);
   } finally {

@@ -13,6 +13,7 @@ import {
   questionText,
   readsText,
   stepCaption,
+  wasCached,
 } from "./explanation.ts";
 import { sizeText } from "./fact-text.ts";
 
@@ -41,6 +42,7 @@ function stepLines(step: ExplainedStep, number: string): string[] {
     ...(entries === null ? [] : entryLines(entries)),
     escapeText(outcome),
     ...(reads.length > LISTED_READS ? [readsText(reads)] : reads.map(readText)),
+    ...(wasCached(step) ? ["Already in the engine's cache"] : []),
   ];
   return [
     `${number}${escapeText(title)}${caption && ` (${caption})`}`,

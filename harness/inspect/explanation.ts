@@ -38,6 +38,9 @@ export interface Explanation {
   steps: ExplainedStep[];
   /** All of the lookup's, in order. */
   reads: FileRead[];
+  /** What a lookup by time returned, or the offset that was asked for. */
+  offset: number | null;
+  /** The first record from there on, since some of Kafka's offsets have none. */
   answer: StoredRecord | null;
   damage: Damage | null;
 }
@@ -56,11 +59,16 @@ export function placeText({ partition }: Explanation): string {
   return `Partition ${escapeText(name)} holds ${held}`;
 }
 
-export function answerText({ question, answer, damage }: Explanation): string {
+export function answerText({ question, offset, answer, damage }: Explanation): string {
   if (damage !== null) return `Damage in ${damageText(damage)}`;
-  if (answer === null) return `No record is at or after that ${question.by}`;
-  const { offset, timestamp } = answer;
-  return `Offset ${countText(offset)}, with timestamp ${timestampText(timestamp)}`;
+  if (offset === null) return "No record is at or after that time";
+  const found = `Offset ${countText(offset)}`;
+  const lack =
+    question.by === "time" ? `${found}, a transaction's marker` : `${found} has no record`;
+  if (answer === null) return `${lack}, and no record follows`;
+  const timestamp = `with timestamp ${timestampText(answer.timestamp)}`;
+  if (answer.offset === offset) return `${found}, ${timestamp}`;
+  return `${lack}; next is ${countText(answer.offset)}, ${timestamp}`;
 }
 
 export function payloadText({ key, value }: StoredRecord): string {
@@ -73,6 +81,12 @@ export function readsText(reads: readonly FileRead[]): string {
   if (reads.length === 0) return "no read";
   const totalBytes = reads.reduce((sum, read) => sum + read.sizeBytes, 0);
   return `${plural(reads.length, "read")}, ${sizeText(totalBytes)}`;
+}
+
+/** Whether a step searched a file's content without a read. A list of files is no file's content. */
+export function wasCached({ structure, file, entries, reads }: ExplainedStep): boolean {
+  const hasSearched = file !== null && structure !== "segments" && Boolean(entries?.shown.length);
+  return hasSearched && reads.length === 0;
 }
 
 /** Where a step looked, and how much is there. */

@@ -76,8 +76,8 @@ function openKafka({ partitions }: KafkaSubject, disk: OverlayDisk, onStep: Step
   let current: KafkaPartition | null = null;
   return {
     names: partitions,
-    async partition(name) {
-      await current?.close();
+    partition(name) {
+      current?.close();
       const { path } = partitions.find((each) => nameText(each) === nameText(name))!;
       current = openKafkaPartitionWithSteps(path, disk, onStep);
       return current;

@@ -77,7 +77,7 @@ test("lines are made only as the reader takes them, and not once it has left", a
     new Writable({
       write(_chunk, _encoding, done) {
         const isLast = madeAtWrites.push(madeCount) >= 3;
-        setImmediate(done, isLast ? Object.assign(new Error(code), { code }) : null);
+        setImmediate(() => done(isLast ? Object.assign(new Error(code), { code }) : null));
       },
     }).on("error", () => {});
   await writeLines(endless(), failingWith("EPIPE"));

@@ -18,7 +18,7 @@ export const explain = defineCommand({
         },
         partition: {
           ...text,
-          describe: "Such as events-0; by default the first that has an answer",
+          describe: "Such as events-0; by default the first that holds the offset",
         },
         option: {
           ...text,

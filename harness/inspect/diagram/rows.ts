@@ -4,7 +4,7 @@
 import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
 import type { StepEntries } from "../../../engines/inspection.ts";
 import { escapeText } from "../escape.ts";
-import { type ExplainedStep, stepCaption } from "../explanation.ts";
+import { type ExplainedStep, stepCaption, wasCached } from "../explanation.ts";
 
 /** In pixels, with the space below. A row without cells needs less. */
 const LEAST_HEIGHTS = { cells: 76, plain: 52 };
@@ -18,6 +18,7 @@ export interface Row {
   outcome: string;
   entries: StepEntries | null;
   reads: readonly FileRead[];
+  wasCached: boolean;
   height: number;
 }
 
@@ -66,7 +67,11 @@ function leastHeight(span: Span): number {
 
 function rowOf(span: Span): Omit<Row, "height"> {
   const { firstNumber, steps } = span;
-  const common = { entries: entriesOf(span), reads: steps.flatMap((step) => step.reads) };
+  const common = {
+    entries: entriesOf(span),
+    wasCached: steps.every(wasCached),
+    reads: steps.flatMap((step) => step.reads),
+  };
   if (steps.length === 1) {
     const step = steps[0]!;
     const [title, outcome] = [escapeText(step.title), escapeText(step.outcome)];

@@ -28,6 +28,7 @@ export function awkwardLookup(stepCount) {
     opening: { readCount: 0, readBytes: 0 },
     steps,
     reads: steps.flatMap((step) => step.reads),
+    offset: most - 2,
     answer: {
       offset: most - 1,
       timestamp: 253_402_300_799_999,

@@ -126,20 +126,26 @@ function drawTitle({ number, title, caption }: Row, y: number, size: number, col
     x: MARGIN + 24,
     y,
     width: 44,
-    height: 32,
     isBold: true,
     anchor: "middle",
   } as const;
   return html`${[
     rectangle({ x: MARGIN, y: y - 17, width: 48, height: 34 }, tint(color, 0.25), "none", 0, 17),
-    fittedText(number, { ...badge, size: number.length > 3 ? 14 : 19 }),
+    fittedText(number.length > 5 ? number.replace(/\d+$/, "") : number, {
+      ...badge,
+      size: number.length > 3 ? 14 : 19,
+    }),
     fittedText(title, { ...COLUMNS.title, y: y - shift, size, isBold: true }),
     short !== "" &&
       fittedText(short, { ...COLUMNS.title, y: y + shift, size: size * SMALL, color: MUTED }),
   ]}`;
 }
 
-function drawResult({ outcome, entries, reads, height }: Row, y: number, size: number): Html {
+function drawResult(
+  { outcome, entries, reads, wasCached, height }: Row,
+  y: number,
+  size: number,
+): Html {
   const [count = "", bytes] = readsText(reads).split(", ");
   const cost = { ...COLUMNS.reads, anchor: "end" } as const;
   const small = { ...cost, size: size * SMALL, color: MUTED };
@@ -148,7 +154,7 @@ function drawResult({ outcome, entries, reads, height }: Row, y: number, size: n
     entries !== null &&
       fittedText(outcome, { ...COLUMNS.outcome, y, height: height - 14, size: size - 1 }),
     bytes === undefined
-      ? fittedText(count, { ...small, y })
+      ? fittedText(wasCached ? "cached" : count, { ...small, y })
       : [
           fittedText(count, { ...cost, y: y - shift, size: size - 1, isBold: true }),
           fittedText(bytes, { ...small, y: y + shift }),
