@@ -15,7 +15,7 @@ import { inspectKafka } from "../kafka/inspect-kafka.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { withChecksum } from "../segments/checksummed-file.ts";
 import { encodeSideFile, SIDE_FILE } from "../segments/side-file.ts";
-import { DIR, openStore, overwrite } from "../segments/test-store.fixture.ts";
+import { DIR, openStore, overwrite, withCode } from "../segments/test-store.fixture.ts";
 import { Folder } from "../store/folder.ts";
 import { segmentedLogEngine } from "./definition.ts";
 import { EXTRA, readLogSideFile } from "./log-summary.ts";
@@ -162,6 +162,17 @@ describe.for(TARGETS)("%s", ([, path, mend]) => {
     expect(noticed).toBeGreaterThan(ROUNDS / 10);
   });
 });
+
+test.for(["offsetEntries", "timeEntries", "batchCount"])(
+  "a huge count of %s is CORRUPT",
+  (name) => {
+    const disk = SAMPLE.afterKill();
+    const state = readLogSideFile(new Folder(disk, FOLDER));
+    state.summaries.at(-1).extras[EXTRA[name]] = 2 ** 26;
+    overwrite(disk, `${FOLDER}/${SIDE_FILE}`, encodeSideFile(state));
+    expect(() => openStore(segmentedLogEngine, OPTIONS, disk)).toThrow(withCode("CORRUPT"));
+  },
+);
 
 test("whatever adoption makes of mutated batches is a sound store", async () => {
   const tally = await fuzz(ROUNDS, (random) => {

@@ -9,7 +9,7 @@ import type { StoreFile } from "../store/store-file.ts";
 import { type BatchCursor, verifiedBatches } from "./batch-cursor.ts";
 import { foreignBatches, indexedTime, MAX_SEGMENT_OFFSETS } from "./foreign-batches.ts";
 import type { LogOptions } from "./log-options.ts";
-import { EXTRA, EXTRA_COUNT, FOREIGN, isForeign, UNTIMED } from "./log-summary.ts";
+import { EXTRA, EXTRA_COUNT, FOREIGN, isForeign, isPossible, UNTIMED } from "./log-summary.ts";
 import { INDEX_SUFFIXES, type Span, SparseIndex } from "./sparse-index.ts";
 
 export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
@@ -17,7 +17,7 @@ export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
     dataSuffix: ".log",
     indexSuffixes: INDEX_SUFFIXES,
     extraCount: EXTRA_COUNT,
-    mayHaveGaps: isForeign,
+    isPossible,
     open: (home, file, summary) => new LogSegment(home, file, summary, options),
   };
 }

@@ -1,6 +1,12 @@
 // The log's own numbers in a segment's summary, after the four that every engine has.
 
-import { type PartitionState, readSideFile, type SegmentSummary } from "../segments/side-file.ts";
+import { BATCH_HEADER_BYTES } from "../records/kafka-batch.ts";
+import {
+  isDense,
+  type PartitionState,
+  readSideFile,
+  type SegmentSummary,
+} from "../segments/side-file.ts";
 import type { Folder } from "../store/folder.ts";
 
 /** Their places among the summary's `extras`. */
@@ -33,6 +39,16 @@ export function isForeign(summary: SegmentSummary): boolean {
   return hasFlag(summary, FOREIGN);
 }
 
+/** An index is written at the place that its count gives, so no count may be taken on trust. */
+export function isPossible(summary: SegmentSummary): boolean {
+  const { extras, sizeBytes } = summary;
+  const batchCount = extras[EXTRA.batchCount]!;
+  const entryCount = Math.max(extras[EXTRA.offsetEntries]!, extras[EXTRA.timeEntries]!);
+  const areCountsPossible =
+    entryCount <= batchCount && batchCount * BATCH_HEADER_BYTES <= sizeBytes;
+  return areCountsPossible && (isForeign(summary) || isDense(summary));
+}
+
 export function readLogSideFile(folder: Folder): PartitionState {
-  return readSideFile(folder, EXTRA_COUNT, isForeign);
+  return readSideFile(folder, EXTRA_COUNT, isPossible);
 }

@@ -85,8 +85,8 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     const isListed = catalog.lists(directory);
     let state: PartitionState;
     try {
-      const { extraCount, mayHaveGaps } = this.#design.format;
-      state = readSideFile(folder, extraCount, mayHaveGaps);
+      const { extraCount, isPossible } = this.#design.format;
+      state = readSideFile(folder, extraCount, isPossible);
     } catch (error) {
       if (isListed || !isCorrupt(error)) throw error;
       this.#clearUnsynced(folder);

@@ -21,8 +21,8 @@ export interface SegmentFormat<Own extends Segment> {
   indexSuffixes: readonly string[];
   /** The length of a summary's `extras`. */
   extraCount: number;
-  /** Whether a segment may lack records for some of its offsets. None may by default. */
-  mayHaveGaps?: (summary: SegmentSummary) => boolean;
+  /** Whether the engine could have written a summary. `isDense` by default. */
+  isPossible?: (summary: SegmentSummary) => boolean;
   /** Touches nothing on disk. */
   open(home: Home, file: StoreFile, summary: SegmentSummary): Own;
 }

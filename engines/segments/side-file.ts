@@ -52,11 +52,16 @@ export function encodeSideFile({ name, startOffset, summaries }: PartitionState)
   return withChecksum(content);
 }
 
-/** `mayHaveGaps` picks out the segments that need not hold a record for each of their offsets. */
+/** Whether a segment has room for a record at each of its offsets. */
+export function isDense({ baseOffset, endOffset, sizeBytes }: SegmentSummary): boolean {
+  return endOffset === baseOffset || endOffset - baseOffset < sizeBytes;
+}
+
+/** A summary that is not `isPossible` is damage, whatever the checksum says. */
 export function readSideFile(
   folder: Folder,
   extraCount: number,
-  mayHaveGaps: (summary: SegmentSummary) => boolean = () => false,
+  isPossible = isDense,
 ): PartitionState {
   const content = readChecksummed(folder, SIDE_FILE);
   const numbersStart = 1 + content[0]!;
@@ -79,22 +84,17 @@ export function readSideFile(
   const state = { name, startOffset: numbers[1]!, summaries };
   const expectedBytes = numbersStart + (2 + summaries.length * summaryNumbers) * UINT56_BYTES;
   const isWhole = content.length === expectedBytes && numbers.every(Number.isSafeInteger);
-  if (!isWhole || !isPartitionName(name) || !isChain(state, mayHaveGaps)) {
+  if (!isWhole || !isPartitionName(name) || !isChain(state) || !summaries.every(isPossible)) {
     throw corrupt(folder.pathOf(SIDE_FILE), 0, "it does not describe a chain of segments");
   }
   return state;
 }
 
-function isChain(
-  { startOffset, summaries }: PartitionState,
-  mayHaveGaps: (summary: SegmentSummary) => boolean,
-): boolean {
+function isChain({ startOffset, summaries }: PartitionState): boolean {
   if (summaries.length === 0 || startOffset < summaries[0]!.baseOffset) return false;
-  return summaries.every((summary, at) => {
-    const { baseOffset, endOffset, sizeBytes } = summary;
+  return summaries.every(({ baseOffset, endOffset, sizeBytes }, at) => {
     const next = summaries[at + 1];
     if (sizeBytes === 0 && next === undefined) return endOffset === baseOffset;
-    if (endOffset <= baseOffset || (next?.baseOffset ?? endOffset) !== endOffset) return false;
-    return endOffset - baseOffset < sizeBytes || mayHaveGaps(summary);
+    return endOffset > baseOffset && (next?.baseOffset ?? endOffset) === endOffset;
   });
 }

@@ -38,6 +38,12 @@ export function checkOffset(offset: number, lowest: number, range: OffsetRange):
   }
 }
 
+export function checkOffsetsLeft(endOffset: number, recordCount: number): void {
+  if (recordCount > Number.MAX_SAFE_INTEGER - endOffset) {
+    throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
+  }
+}
+
 export function isPartitionName({ topic, index }: PartitionName): boolean {
   const isTopic = typeof topic === "string" && /^(?!\.\.?$)[\w.-]{1,249}$/.test(topic);
   return isTopic && Number.isInteger(index) && index >= 0 && index <= MAX_PARTITION_INDEX;

@@ -1,9 +1,9 @@
 import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
-import { EngineError } from "../errors.ts";
 import {
   checkBatch,
   checkLimit,
   checkOffset,
+  checkOffsetsLeft,
   checkWholeNumber,
   DEFAULT_READ_BYTES,
 } from "./arguments.ts";
@@ -42,9 +42,7 @@ export abstract class BasePartition implements Partition {
     this.store.checkWritable();
     const boundBytes = checkBatch(records);
     const firstOffset = this.#endOffset;
-    if (records.length > Number.MAX_SAFE_INTEGER - firstOffset) {
-      throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
-    }
+    checkOffsetsLeft(firstOffset, records.length);
     try {
       this.appendBatch(records, boundBytes);
     } catch (error) {
