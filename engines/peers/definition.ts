@@ -15,39 +15,47 @@ import { findPackage, installCommand, loadPackage, type PeerPackage } from "./pa
 import { PeerLog } from "./peer-log.ts";
 import { libraryFailure, PeerStore } from "./peer-store.ts";
 
+type Options = Readonly<Record<string, OptionValue>>;
+
+/** When a workload syncs, apart from the sync that ends each phase. */
+export type SyncNeed = "never" | "every-batch" | "at-times";
+
 /** All that the rest of loglab knows about a database that others wrote. */
 export interface PeerDefinition {
   name: string;
   summary: string;
   options: OptionTable;
   /** As small as the library allows, so that few records cause evictions and flushes. */
-  tinyOptions: Readonly<Record<string, OptionValue>>;
+  tinyOptions: Options;
   /** Where it does not run on the same terms as our engines; shown beside its numbers. */
   terms: readonly string[];
   installCommand: string;
   /** Null if it is not installed. Loads no native code. */
   installedVersion(): string | null;
-  /** Why it cannot meet these terms, or null. */
-  whyUnsupported(needs: { syncsDuringWork: boolean }): string | null;
+  /** The options that its library's best practice calls for under this policy. */
+  optionsFor: (syncs: SyncNeed) => Options;
+  /** Why, with these options, it cannot keep the promise of such syncs; or null. */
+  whyUnsupported: (syncs: SyncNeed, options: Options) => string | null;
   /** Always on the real disk: `options.disk` and `options.onEvent` go unused. */
   open(options: EngineOptions): Promise<Engine>;
 }
 
-interface Adapter<Library, Options extends OptionTable>
-  extends Pick<PeerDefinition, "name" | "summary" | "tinyOptions" | "terms"> {
-  options: Options;
+interface Adapter<Library, Table extends OptionTable>
+  extends Pick<PeerDefinition, "name" | "summary" | "tinyOptions" | "terms">,
+    Partial<Pick<PeerDefinition, "optionsFor" | "whyUnsupported">> {
+  options: Table;
   package: PeerPackage;
   /** Loads the native code of a package that puts this off. */
   prove?: (library: Library) => void;
-  connect(library: Library, folder: Folder, options: OptionsOf<Options>): Awaitable<Database>;
+  connect(library: Library, folder: Folder, options: OptionsOf<Table>): Awaitable<Database>;
 }
 
 const FORMAT_VERSION = 1;
 
 export function definePeer<
   Library,
-  const Options extends OptionTable & { granularity: typeof GRANULARITY },
->(adapter: Adapter<Library, Options>): PeerDefinition {
+  const Table extends OptionTable & { granularity: typeof GRANULARITY },
+>(adapter: Adapter<Library, Table>): PeerDefinition {
   const { name, summary, options, tinyOptions, terms } = adapter;
   return {
     name,
@@ -57,14 +65,14 @@ export function definePeer<
     terms,
     installCommand: installCommand(adapter.package),
     installedVersion: () => findPackage(adapter.package)?.version ?? null,
-    // A `Database` must have a `sync` that costs what ours does, so it can follow every batch.
-    whyUnsupported: () => null,
+    optionsFor: adapter.optionsFor ?? (() => ({})),
+    whyUnsupported: adapter.whyUnsupported ?? (() => null),
     async open(given) {
       if (typeof given?.dir !== "string" || given.dir === "") {
         throw invalid(`${name} needs the option "dir", the directory of its store`);
       }
       const { dir, disk: _disk, onEvent: _onEvent, ...own } = given;
-      const resolved = resolveOptions(name, options, own) as OptionsOf<Options>;
+      const resolved = resolveOptions(name, options, own) as OptionsOf<Table>;
       const library = loadPackage(name, adapter.package, adapter.prove);
       const store = new Store(
         new RealDisk(),

@@ -59,16 +59,27 @@ export const lmdbPeer = definePeer({
       help: "Write through the mapping: faster, unless every batch is synced",
       default: true,
     },
+    syncCommits: {
+      kind: "switch",
+      help: "Sync every append, which alone makes LMDB safe from power cuts; on where every batch is synced",
+      default: false,
+    },
   },
+  optionsFor: (syncs): Record<string, boolean> =>
+    syncs === "every-batch" ? { syncCommits: true, writeMap: false } : {},
+  whyUnsupported: (syncs, { syncCommits }) =>
+    syncs === "never" || syncCommits
+      ? null
+      : "a power cut after a sync can corrupt LMDB unless it syncs every commit, which this workload does not ask for; lmdb:syncCommits=true runs it that way",
   tinyOptions: {},
   terms: [
     "no checksums",
     "reads from a mapped file, which cacheBytes cannot bound",
-    "commits do not sync, so a power cut during or after later writes can corrupt even what was synced",
+    "without syncCommits, a power cut during later writes can corrupt even what was synced",
     "with writeMap, appends make no system call, a full disk kills the process, and the file is sparse, up to twice as long as its data",
     "a call into native code for each entry",
   ],
-  connect: (library: Library, folder, { writeMap }) => new LmdbDatabase(library, folder, writeMap),
+  connect: (library: Library, folder, options) => new LmdbDatabase(library, folder, options),
 });
 
 /** What the tables of one database share. */
@@ -81,20 +92,28 @@ interface Session {
 class LmdbDatabase implements Database {
   readonly getsPerScan = 1;
   readonly #root: Root;
+  readonly #syncsCommits: boolean;
   readonly #dataFile: StoreFile;
   readonly #session: Session = { prefix: new Uint8Array(0), hasRead: false };
   readonly #trees: Tree[] = [];
   #sharedTree: Tree | undefined;
   #snapshots = 0;
 
-  constructor(library: Library, folder: Folder, useWritemap: boolean) {
+  constructor(
+    library: Library,
+    folder: Folder,
+    options: { writeMap: boolean; syncCommits: boolean },
+  ) {
+    this.#syncsCommits = options.syncCommits;
     this.#dataFile = folder.file("data.mdb", "read");
     this.#root = library.open({
       path: folder.path,
       noSubdir: false,
-      noSync: true,
+      noSync: !options.syncCommits,
+      // It would put off each sync until after its commit has returned.
+      overlappingSync: false,
       noMemInit: true,
-      useWritemap,
+      useWritemap: options.writeMap,
       maxDbs: PARTITIONS_WITH_OWN_TREES + 1,
     });
   }
@@ -118,7 +137,7 @@ class LmdbDatabase implements Database {
   }
 
   sync(): void {
-    this.#root.env.sync();
+    if (!this.#syncsCommits) this.#root.env.sync();
     // There LMDB leaves the data in the drive's cache, which Node's sync empties.
     if (process.platform === "darwin") this.#dataFile.sync();
   }

@@ -1,10 +1,11 @@
 import type { Awaitable, NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
-import { EngineError, invalid } from "../errors.ts";
 import type { CatalogEntry } from "../ordered/catalog.ts";
 import { RECORDS, TIMES } from "../ordered/log-keys.ts";
 import {
   checkBatch,
   checkLimit,
+  checkOffset,
+  checkOffsetsLeft,
   checkWholeNumber,
   DEFAULT_READ_BYTES,
 } from "../store/arguments.ts";
@@ -72,9 +73,7 @@ export class PeerPartition implements Partition {
     peer.store.checkWritable();
     const boundBytes = checkBatch(records);
     const firstOffset = this.#endOffset;
-    if (records.length > Number.MAX_SAFE_INTEGER - firstOffset) {
-      throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
-    }
+    checkOffsetsLeft(firstOffset, records.length);
     const endOffset = firstOffset + records.length;
     return peer.change(() => {
       const entries = writer.encode(records, boundBytes);
@@ -97,7 +96,7 @@ export class PeerPartition implements Partition {
     const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
     checkLimit("maxRecords", maxRecords, 1);
     checkLimit("maxBytes", maxBytes, 0);
-    this.#checkOffset(offset, this.startOffset);
+    checkOffset(offset, this.startOffset, this);
     return peer.read(() => this.#readRun(offset, maxRecords, maxBytes));
   }
 
@@ -119,7 +118,7 @@ export class PeerPartition implements Partition {
   deleteBefore(offset: number): Awaitable<void> {
     const { peer } = this.#context;
     peer.store.checkWritable();
-    this.#checkOffset(offset, -Infinity);
+    checkOffset(offset, -Infinity, this);
     if (offset <= this.startOffset) return;
     return peer.change(() =>
       after(this.#readRun(offset, 1, 0), ([first]) => this.#drop(offset, first?.timestamp)),
@@ -151,14 +150,5 @@ export class PeerPartition implements Partition {
     });
     this.#deletedBelow = startOffset;
     return after(written, () => peer.store.acknowledge());
-  }
-
-  #checkOffset(offset: number, lowest: number): void {
-    if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
-    if (offset >= lowest && offset <= this.#endOffset) return;
-    throw new EngineError(
-      "OFFSET_OUT_OF_RANGE",
-      `offset ${offset} is outside the partition, which starts at ${this.startOffset} and ends at ${this.#endOffset}`,
-    );
   }
 }

@@ -9,15 +9,14 @@ import type { Plan } from "../runner/plan.ts";
 import type { Slot } from "../runner/schedule.ts";
 import { superviseTrial } from "../runner/supervise.ts";
 import { EXIT } from "./exit-codes.ts";
+import { interruptionSignal } from "./interruption.ts";
 import { Progress } from "./progress.ts";
 import type { RunSettings } from "./run-flags.ts";
 import { runJson } from "./run-json.ts";
 import { describeRun } from "./run-text.ts";
 import { VERSION } from "./version.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-export interface Performance {
+export interface Sitting {
   run: Run;
   folder: string;
   slots: readonly Slot[];
@@ -47,19 +46,23 @@ export function emptyRun({ engines, workloads }: Plan, settings: RunSettings, pl
 }
 
 /** Runs the trials, draws the report, prints the results, and returns the exit code. */
-export async function conduct({
+export async function conduct(sitting: Sitting): Promise<number> {
+  const { run, folder, json } = sitting;
+  const { hasFinding } = await runTrials(sitting);
+  await present(run, folder, json);
+  return hasFinding ? EXIT.finding : exitCodeOf(run);
+}
+
+export function runTrials({
   run,
   folder,
   slots,
   places,
   timeoutMs,
-  json,
-}: Performance): Promise<number> {
-  const interruption = new AbortController();
-  const { signal } = interruption;
-  for (const name of STOP_SIGNALS) process.on(name, () => interruption.abort());
+}: Sitting): Promise<{ hasFinding: boolean }> {
+  const signal = interruptionSignal();
   const progress = new Progress(slots);
-  const { hasFinding } = await withStoresFolder(places.dataDir ?? folder, (storesDir) =>
+  return withStoresFolder(places.dataDir ?? folder, (storesDir) =>
     executeTrials({
       run,
       folder,
@@ -76,9 +79,6 @@ export async function conduct({
       onTrial: (trial) => progress.finishTrial(trial),
     }),
   ).finally(() => progress.stop());
-
-  await present(run, folder, json);
-  return hasFinding ? EXIT.finding : exitCodeOf(run);
 }
 
 export async function present(run: Run, folder: string, json: boolean): Promise<void> {

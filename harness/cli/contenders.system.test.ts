@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { loadRun } from "../../results/run-folder.ts";
 import { findPeer } from "../designs/find-design.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
@@ -129,13 +130,12 @@ test.runIf(has("lmdb"))(
   },
 );
 
-test.runIf(has("rocksdb"))(
-  "a peer that cannot sync is marked unsupported, and not run without",
-  async () => {
-    const { json } = await run("durable", ["--engine", "rocksdb"]);
-    expect(json.results).toEqual([]);
-    expect(json.unfinished).toMatchObject([
-      { status: "unsupported", reason: expect.stringMatching(/sync/) },
-    ]);
-  },
-);
+test.runIf(has("lmdb"))("a peer meets a workload's terms or is marked unsupported", async () => {
+  const durable = await run("durable", ["--engine", "lmdb"]);
+  expect(loadRun(durable.json.folder).workloads[0].engineOptions.lmdb.syncCommits).toBe(true);
+  const { json } = await run("append", ["--engine", "lmdb", "--set", "sync=100ms"]);
+  expect(json.results).toEqual([]);
+  expect(json.unfinished).toMatchObject([
+    { status: "unsupported", reason: expect.stringMatching(/power cut/) },
+  ]);
+});

@@ -3,13 +3,19 @@
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { InputError } from "../../workloads/input-error.ts";
+import { calibrate } from "./definitions/calibrate.ts";
+import { explain } from "./definitions/explain.ts";
+import { inspect } from "./definitions/inspect.ts";
 import { list } from "./definitions/list.ts";
+import { merge } from "./definitions/merge.ts";
 import { report } from "./definitions/report.ts";
 import { run } from "./definitions/run.ts";
-import { EXIT } from "./exit-codes.ts";
+import { sweep } from "./definitions/sweep.ts";
+import { verify } from "./definitions/verify.ts";
+import { exitWith } from "./exit-with.ts";
 import { VERSION } from "./version.ts";
 
-const COMMANDS = [run, list, report];
+const COMMANDS = [run, list, report, inspect, explain, verify, sweep, merge, calibrate];
 
 const parser = yargs(hideBin(process.argv))
   .scriptName("loglab")
@@ -28,15 +34,4 @@ const parser = yargs(hideBin(process.argv))
     );
   });
 
-// A reader that leaves early, as `head` does, is no reason to lose a run.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-
-try {
-  await parser.parseAsync();
-} catch (error) {
-  const isBadInput = error instanceof InputError;
-  // Errors from the operating system explain themselves; anything else is our bug, and needs its trace.
-  const isExplained = isBadInput || (error instanceof Error && "code" in error);
-  console.error("loglab:", isExplained ? error.message : error);
-  process.exitCode = isBadInput ? EXIT.badInput : EXIT.couldNotFinish;
-}
+await exitWith(async () => void (await parser.parseAsync()));

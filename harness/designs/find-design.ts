@@ -39,7 +39,9 @@ function program(name: string): Design {
     kind: "exec",
     options: null,
     tinyOptions: {},
-    terms: ["timed by its own clock, with the pipe's cost left out and shown apart"],
+    terms: [
+      "timed by its own clock, with the pipe's cost left out and shown apart; threads of its own work on meanwhile",
+    ],
     async open(options) {
       const { openExecEngine } = await import("../plugins/exec-engine.ts");
       return openExecEngine(name.slice(EXEC_PREFIX.length), options);

@@ -1,8 +1,9 @@
 import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../../engines/contract.ts";
-import { EngineError, invalid } from "../../engines/errors.ts";
 import {
   checkBatch,
   checkLimit,
+  checkOffset,
+  checkOffsetsLeft,
   checkWholeNumber,
   DEFAULT_READ_BYTES,
 } from "../../engines/store/arguments.ts";
@@ -36,9 +37,7 @@ export class ExecPartition implements Partition {
     return this.#connection.metered(() => {
       checkBatch(records);
       const count = records.length;
-      if (count > Number.MAX_SAFE_INTEGER - this.#endOffset) {
-        throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
-      }
+      checkOffsetsLeft(this.#endOffset, count);
       return this.#connection.ask(
         "append",
         (request) => request.u32(this.#handle).records(records),
@@ -57,7 +56,7 @@ export class ExecPartition implements Partition {
       const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
       checkLimit("maxRecords", maxRecords, 1);
       checkLimit("maxBytes", maxBytes, 0);
-      this.#checkOffset(offset, this.#startOffset);
+      checkOffset(offset, this.#startOffset, this);
       if (offset === this.#endOffset) return [];
       return this.#connection.ask(
         "read",
@@ -85,7 +84,7 @@ export class ExecPartition implements Partition {
 
   deleteBefore(offset: number): Promise<void> {
     return this.#connection.metered(() => {
-      this.#checkOffset(offset, -Infinity);
+      checkOffset(offset, -Infinity, this);
       if (offset <= this.#startOffset) return;
       // After a failure some of the records may be gone, so reads must not look for them.
       this.#startOffset = offset;
@@ -95,13 +94,5 @@ export class ExecPartition implements Partition {
         () => {},
       );
     });
-  }
-
-  #checkOffset(offset: number, lowest: number): void {
-    if (!Number.isInteger(offset)) throw invalid(`an offset must be an integer, not ${offset}`);
-    if (offset >= lowest && offset <= this.#endOffset) return;
-    const bounds = `starts at ${this.#startOffset} and ends at ${this.#endOffset}`;
-    const message = `offset ${offset} is outside the partition, which ${bounds}`;
-    throw new EngineError("OFFSET_OUT_OF_RANGE", message);
   }
 }

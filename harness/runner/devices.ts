@@ -14,7 +14,7 @@ export const REAL = "real";
 export const DEFAULT_PAGE_CACHE_BYTES = 256 * 2 ** 20;
 /** Below this there is no room for read-ahead and dirty pages. */
 const LEAST_PAGE_CACHE_BYTES = 256 * 2 ** 10;
-const MOST_PAGE_CACHE_BYTES = 64 * 2 ** 30;
+const MOST_PAGE_CACHE_BYTES = 16 * 2 ** 30;
 
 export interface DeviceChoice {
   /** Unique among the choices. */

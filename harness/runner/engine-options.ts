@@ -5,8 +5,9 @@ import { systemCode } from "../../engines/errors.ts";
 import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/options.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
-import { findDesign } from "../designs/find-design.ts";
+import { findDesign, findPeer } from "../designs/find-design.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "./engine-choice.ts";
+import { syncNeedOf } from "./terms.ts";
 
 type Options = Record<string, OptionValue>;
 
@@ -32,7 +33,10 @@ export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promis
 
 function workloadOptions(loaded: LoadedWorkload, design: string): Options {
   const { cacheBytes, engineOptions } = loaded.workload;
-  const options: Options = { cacheBytes: cacheBytes ?? CACHE_BYTES.default };
+  const options: Options = {
+    ...findPeer(design)?.optionsFor(syncNeedOf(loaded.workload)),
+    cacheBytes: cacheBytes ?? CACHE_BYTES.default,
+  };
   for (const [name, written] of Object.entries(engineOptions[design] ?? {})) {
     const place = loaded.placeOf(["engineOptions", design, name]);
     options[name] = parseOption(design, name, written, place);

@@ -24,3 +24,11 @@ export function scheduleTrials(plan: Pick<Plan, "engines" | "workloads">): Slot[
     ).flat();
   });
 }
+
+/**
+ * All workloads get their first trial before any gets its second. Where workloads are compared with
+ * each other, the machine's drift then widens the intervals and does not pass for a difference.
+ */
+export function roundByRound(slots: readonly Slot[]): Slot[] {
+  return slots.toSorted((left, right) => left.number - right.number);
+}

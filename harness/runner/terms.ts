@@ -3,6 +3,7 @@
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
 import { naiveLabels } from "../../engines/options.ts";
+import type { SyncNeed } from "../../engines/peers/definition.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
 import type { Phase, Workload } from "../../workloads/workload.ts";
@@ -24,8 +25,15 @@ export function whyUnsupported(
     return `${design} only appends, and this workload also reads or deletes`;
   }
   if (options.mmap === true && nativeCalls() === null) return NO_MAPPING;
-  const syncsDuringWork = workload.phases.some(({ sync }) => sync.kind !== "never");
-  return findPeer(design)?.whyUnsupported({ syncsDuringWork }) ?? null;
+  return findPeer(design)?.whyUnsupported(syncNeedOf(workload), options) ?? null;
+}
+
+export function syncNeedOf({ phases }: Workload): SyncNeed {
+  const policies = phases
+    .filter(({ measured, produce }) => measured && produce)
+    .map(({ sync }) => sync.kind);
+  if (policies.every((kind) => kind === "never")) return "never";
+  return policies.every((kind) => kind === "batch") ? "every-batch" : "at-times";
 }
 
 export function onlyAppends({ consume, lookups, retention }: Phase): boolean {

@@ -9,7 +9,7 @@ import { InputError } from "../../workloads/input-error.ts";
 import { RUNS_DIR } from "../runner/folders.ts";
 import { describeMachine } from "../runner/machine.ts";
 import type { PlannedWorkload } from "../runner/plan.ts";
-import { type Slot, scheduleTrials } from "../runner/schedule.ts";
+import { roundByRound, type Slot, scheduleTrials } from "../runner/schedule.ts";
 import { VERSION } from "../cli/version.ts";
 
 export interface EarlierSweep {
@@ -62,21 +62,17 @@ export function checkResumable(
   }
 }
 
-/**
- * The shard's trials that have no result yet. All points get their first trial before any gets its
- * second, so that the machine's drift widens the intervals and does not bend the lines.
- */
+/** The shard's trials that have no result yet. */
 export function slotsLeft(run: Run): Slot[] {
   const { shards, shardOfPoint } = run.sweep!;
   const workloads = run.workloads.filter((_, point) => shardOfPoint[point] === shards[0]!.index);
   const done = new Set(run.trials.map(trialKey));
   // Safe because only the release that resolved these workloads may resume them.
-  return scheduleTrials({ engines: run.engines, workloads: workloads as PlannedWorkload[] })
-    .filter(
-      ({ workload, engine, number }) =>
-        !done.has(trialKey({ workload: workload.name, engine: engine.id, number })),
-    )
-    .sort((left, right) => left.number - right.number);
+  const slots = scheduleTrials({ engines: run.engines, workloads: workloads as PlannedWorkload[] });
+  return roundByRound(slots).filter(
+    ({ workload, engine, number }) =>
+      !done.has(trialKey({ workload: workload.name, engine: engine.id, number })),
+  );
 }
 
 function differenceFrom(run: Run, wanted: Run): string | null {

@@ -32,8 +32,12 @@ export function deviceBytesRead(): number | null {
   return kernelCounts("self")?.deviceBytesRead ?? null;
 }
 
-export function sizeOnDisk(dir: string): number {
-  return filesIn(dir).reduce((total, file) => total + file.sizeBytes, 0);
+/** What a file has been allotted depends on the file system, so an exact count must take holes for data. */
+export function sizeOnDisk(dir: string, { isExact }: { isExact: boolean }): number {
+  return filesIn(dir).reduce(
+    (total, file) => total + Math.min(file.sizeBytes, isExact ? Infinity : file.allocatedBytes),
+    0,
+  );
 }
 
 /** Reads every file, since even recently written ones may have left the page cache. */
@@ -76,16 +80,16 @@ export function removeStore(dir: string): void {
   withFile(join(dir, ".."), fs.fsyncSync);
 }
 
-function filesIn(dir: string): { path: string; sizeBytes: number }[] {
+function filesIn(dir: string): { path: string; sizeBytes: number; allocatedBytes: number }[] {
   if (!fs.existsSync(dir)) return [];
   return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
     const path = join(dir, entry.name);
     if (entry.isDirectory()) return filesIn(path);
     // A peer's own threads may delete a file at any moment.
-    const sizeBytes = entry.isFile()
-      ? fs.statSync(path, { throwIfNoEntry: false })?.size
-      : undefined;
-    return sizeBytes === undefined ? [] : { path, sizeBytes };
+    const found = entry.isFile() ? fs.statSync(path, { throwIfNoEntry: false }) : undefined;
+    return found === undefined
+      ? []
+      : { path, sizeBytes: found.size, allocatedBytes: found.blocks * 512 };
   });
 }
 

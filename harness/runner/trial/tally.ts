@@ -97,7 +97,7 @@ export function takeTally(bench: Bench, finished: FinishedPhase): PhaseTally {
       live_bytes: after.liveBytes,
       consumer_lag: cast?.consumers?.maxLag,
       records_skipped: cast?.consumers?.skippedRecords || null,
-      disk_bytes: sizeOnDisk(bench.dir),
+      disk_bytes: sizeOnDisk(bench.dir, { isExact: bench.gauge.isRepeatable }),
       index_bytes: statistics?.indexBytes,
       engine_memory: statistics?.memoryBytes,
     },

@@ -4,6 +4,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { bytesText } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
+import { interruptionSignal } from "../../cli/interruption.ts";
 import { printable } from "../../cli/table.ts";
 import { freeBytesIn } from "../../runner/disk-space.ts";
 import { withStoresFolder } from "../../runner/folders.ts";
@@ -11,7 +12,6 @@ import { profileText } from "../profile-file.ts";
 import { calibrate, PROBE_SIZES } from "./calibrate.ts";
 import { describeCalibration } from "./calibration-text.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const NEEDED_BYTES = 2 * PROBE_SIZES.fileBytes;
 
 interface CalibrateFlags {
@@ -34,9 +34,7 @@ export async function calibrateCommand(flags: CalibrateFlags): Promise<number> {
     );
   }
 
-  const interruption = new AbortController();
-  const { signal } = interruption;
-  for (const name of STOP_SIGNALS) process.on(name, () => interruption.abort());
+  const signal = interruptionSignal();
   console.error(
     printable(`Calibrating the disk of ${resolve(dataDir)}. This takes a minute or two.`),
   );

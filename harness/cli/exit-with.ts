@@ -1,0 +1,19 @@
+import { InputError } from "../../workloads/input-error.ts";
+import { EXIT } from "./exit-codes.ts";
+
+/** Runs a program, and turns what it returns or throws into a message and an exit code. */
+export async function exitWith(program: () => Promise<number | undefined>): Promise<void> {
+  // A reader that leaves early, as `head` does, is no reason to lose a run.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  try {
+    process.exitCode = (await program()) ?? process.exitCode;
+  } catch (error) {
+    // By name, since importing the class would load the schema for every command.
+    const isBadInput =
+      error instanceof InputError || (error instanceof Error && error.name === "RunFolderError");
+    // Errors from the operating system explain themselves; anything else is our bug, and needs its trace.
+    const isExplained = isBadInput || (error instanceof Error && "code" in error);
+    console.error("loglab:", isExplained ? error.message : error);
+    process.exitCode = isBadInput ? EXIT.badInput : EXIT.couldNotFinish;
+  }
+}
