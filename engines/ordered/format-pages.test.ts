@@ -12,7 +12,7 @@ const FIRST_BATCH = [
   { timestamp: 990, value: null, headers: [{ key: "h", value: text("x") }] },
 ];
 
-function hexOf(disk, name, start = 0, end = undefined) {
+function hexOf(disk, name, start = 0, end = Infinity) {
   return new Folder(disk, DIR).readAll(name).subarray(start, end).toString("hex");
 }
 
