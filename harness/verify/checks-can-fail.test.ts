@@ -89,7 +89,7 @@ test.for([
     bug: "no sync of the write-ahead log",
     file: (_, path) => (path.endsWith(".wal") ? { sync() {} } : {}),
     check: crashes,
-    message: /the (end|start) offset is \d+, and must be/,
+    message: /the (end|start) offset is \d+, and must be|a synced partition is gone/,
   },
   {
     bug: "no sync before a rename",
@@ -107,7 +107,7 @@ test.for([
     bug: "no sync of the parent directory",
     disk: (own) => ({ syncDirectory: (path) => path !== "/" && own.syncDirectory(path) }),
     check: crashes,
-    message: /the end offset is \d+, and must be/,
+    message: /a synced partition is gone/,
   },
   {
     bug: "a batch that is appended record by record",
@@ -131,7 +131,7 @@ test.for([
     bug: "a close that hides a failure",
     engine: (own) => ({ close: swallowing(() => own.close()) }),
     check: faults,
-    message: /offset is \d+, and must be/,
+    message: /offset is \d+, and must be|a synced partition is gone/,
   },
   {
     bug: "an index that is not rebuilt",

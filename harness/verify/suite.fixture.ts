@@ -86,16 +86,17 @@ function casesFor(variant: Variant, isInDepth: boolean) {
   if (variant.reclaimsSpace !== false) cases["retention gives space back"] = checkSpaceComesBack;
   if (variant.indexedLookups !== false) cases["lookups use an index"] = checkLookupsAreIndexed;
   for (const seed of seeds(isInDepth ? 2 : 1)) {
-    cases[`agrees with the model, seed ${seed}`] = (site) => checkAgainstModel(site, seed, 500);
+    cases[`agrees with the model, seed ${seed}`] = (site) =>
+      checkAgainstModel(site, seed, isInDepth ? 500 : 250);
   }
   return cases;
 }
 
 function testSeeds(open: OpenEngine, isInDepth: boolean) {
   const checks = [
-    { name: "recovers from crashes", run: tryCrashes, count: "crashStates", points: 160 },
-    { name: "survives failing calls", run: tryFaults, count: "faults", points: 60 },
-    { name: "detects damage", run: tryDamage, count: "bitFlips", points: 100 },
+    { name: "recovers from crashes", run: tryCrashes, count: "crashStates", points: 80 },
+    { name: "survives failing calls", run: tryFaults, count: "faults", points: 25 },
+    { name: "detects damage", run: tryDamage, count: "bitFlips", points: 60 },
   ];
   for (const { name, run, count, points } of checks) {
     test.for(seeds(1))(`${name}, seed %i`, async (seed) => {

@@ -9,7 +9,7 @@ import { tryCrashes } from "../crashes/crash-check.ts";
 import { crashWorkload, type Step, withOpenings } from "../crashes/crash-workload.ts";
 import { checkWholeFileDamage, damageWorkload, tryDamage } from "../crashes/damage-check.ts";
 import { tryFaults } from "../crashes/fault-check.ts";
-import type { SequenceFailure } from "../failures.ts";
+import { SequenceFailure } from "../failures.ts";
 import { checkKill, type Kill } from "../kills/kill-check.ts";
 import { modelWorkload, tryModel } from "../model-check.ts";
 import { type Counts, Meter, type Search } from "../search.ts";
@@ -50,6 +50,7 @@ export interface Check {
 type TrySteps = (site: MemorySite, steps: readonly Step[], search: Search) => Promise<void>;
 
 const SHRINK_POINTS = 30;
+const SHALLOW_POINTS = 200;
 /** So that a victim is still at work when a kill from outside reaches it. */
 const SPARE_STEPS = 600;
 
@@ -212,16 +213,27 @@ function searchRound(
   points: number,
   mend: (steps: readonly Step[]) => Step[] = withOpenings,
 ): Round {
-  const retry = (some: readonly Step[]) =>
+  const retry = (some: readonly Step[], search: Partial<Search>) =>
     run(subject.inMemory(options, seed), some, {
       seed,
-      points: SHRINK_POINTS,
+      points,
       meter: pulse(heartbeat),
-      isShrinking: true,
+      ...search,
     });
   return {
-    run: (meter) => run(subject.inMemory(options, seed), steps, { seed, points, meter }),
-    shrink: shrinker({ steps, retry, mend, attempts: 120 }),
+    run: (meter) => retry(steps, { meter }),
+    async shrink(failure) {
+      // Otherwise most failures shrink to one step, with all of interest in what follows the recovery.
+      const shallow = await retry(steps, { isShallow: true, points: SHALLOW_POINTS }).catch(
+        (error: unknown) => error,
+      );
+      const isShallow = shallow instanceof SequenceFailure;
+      const search = { points: SHRINK_POINTS, isShrinking: true, isShallow };
+      return shrink(
+        { steps, retry: (some) => retry(some, search), mend, attempts: 120 },
+        isShallow ? shallow : failure,
+      );
+    },
   };
 }
 

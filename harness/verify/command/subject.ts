@@ -43,7 +43,7 @@ export class Subject {
       refusal = await subject.#refusalOf(subject.tinyOptions);
       if (refusal === null) return subject;
     }
-    throw new InputError(`${refusal?.message}.`);
+    throw new InputError(refusal!.message.replace(/\.?$/, "."));
   }
 
   async optionsFor(seed: number): Promise<Options> {

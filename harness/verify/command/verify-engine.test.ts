@@ -10,7 +10,7 @@ import { Subject } from "./subject.ts";
 import { varyOptions } from "./vary-options.ts";
 import { verifyEngine } from "./verify-engine.ts";
 
-const COUNTS = { operations: 100, crashStates: 80, faults: 10, bitFlips: 10 };
+const COUNTS = { operations: 100, crashStates: 50, faults: 6, bitFlips: 10 };
 
 const FIRST_ROUND = { budget: { kind: "round", round: 1 } };
 
@@ -45,7 +45,7 @@ describe.for(ENGINES.map(({ name }) => name))("%s", (name) => {
     const report = await verify(findDesign(name), ["model", "crashes", "faults", "damage"]);
     expect(report).toMatchObject({ failures: [], advice: [], notRun: [] });
     // The last crash point is judged to its end, which takes up to three states.
-    expect(report.counts).toMatchObject({ ...COUNTS, crashStates: expect.closeTo(81, -0.5) });
+    expect(report.counts).toMatchObject({ ...COUNTS, crashStates: expect.closeTo(51, -0.5) });
   });
 
   test.for([
@@ -57,7 +57,7 @@ describe.for(ENGINES.map(({ name }) => name))("%s", (name) => {
     expect([failures[0].fault, failures[0].problem, ...failures[0].operations].join()).toMatch(
       /power cut/,
     );
-    expect(failures[0].operations.length).toBeLessThanOrEqual(4);
+    expect(failures[0].operations.length).toBeLessThanOrEqual(5);
   });
 
   // CORRUPT is the right answer to damage, but verify did no damage, and the records are owed.

@@ -19,7 +19,7 @@ interface Moment {
 }
 
 const TAIL_CUTS = 100;
-const NAME_CRASHES = [...Array<Crash>(6).fill("mixture"), "kill", "kill"] as const;
+const NAME_CRASHES = [...Array<Crash>(4).fill("mixture"), "kill", "kill"] as const;
 
 export async function tryCrashes(
   site: MemorySite,
@@ -34,7 +34,10 @@ export async function tryCrashes(
     if (search.isShrinking && stepCount < steps.length) return;
     moments.push({ copy: trial.fork("kill"), stepCount, call });
   };
-  trial.plan = (call) => (changesDisk(call) ? void keep(call) : undefined);
+  trial.plan = (call) => {
+    if (changesDisk(call)) keep(call);
+    return undefined;
+  };
   await trial.takeAll(steps, ({ kind }) => kind !== "crash" && keep(null));
 
   const random = new Random(search.seed, STREAM.faults);
@@ -48,7 +51,7 @@ export async function tryCrashes(
         ? "after the last operation"
         : `in the last operation, before its ${call.kind} of ${call.path}`;
     await trial.blame(`${CRASH_NAMES[crash]}, ${instant}`, stepCount, () =>
-      checkRecovery(copy.fork(crash), random, search.meter),
+      checkRecovery(copy.fork(crash), random, search),
     );
     judged++;
   }

@@ -37,6 +37,8 @@ export function crashWorkload(seed: number, length: number, interruptions = INTE
   const random = new Random(seed, STREAM.workload);
   const source = new RecordSource(random, 2500);
   const steps = Array.from({ length }, () => [nextStep(random, source)]);
+  // Even the shortest workload must have something synced to lose.
+  steps[length >> 1]!.unshift({ kind: "sync" });
   for (const interruption of interruptions) {
     steps[random.below(length)]!.push(interruption, { kind: "open" });
   }

@@ -6,7 +6,7 @@ import { Random } from "../../../workloads/random.ts";
 import { assertFails, during, tolerate } from "../failures.ts";
 import { PARTITIONS } from "../record-source.ts";
 import { series } from "../records.ts";
-import { choosePoints, type Search } from "../search.ts";
+import { choosePoints, Meter, type Search } from "../search.ts";
 import { type MemorySite, STREAM } from "../site.ts";
 import type { Step } from "./crash-workload.ts";
 import { changesDisk, checkRecovery, isSync } from "./recovery-check.ts";
@@ -50,11 +50,14 @@ export async function tryFaults(
     );
   });
 
+  const uncounted = { ...search, meter: new Meter() };
   let judged = 0;
   for (const point of choosePoints(points, search, random)) {
     const fault = faultFor(point, random);
     await undisturbed.blame(faultText(point, fault), point.stepCount, () =>
-      checkFault(newTrial(), steps, point, fault, random),
+      checkFault(newTrial(), steps, point, fault, (crashed) =>
+        checkRecovery(crashed, random, uncounted),
+      ),
     );
     judged++;
     meter.count("faults");
@@ -101,7 +104,7 @@ async function checkFault(
   steps: readonly Step[],
   { target, stepCount, isLasting }: FaultPoint,
   fault: Fault,
-  random: Random,
+  judge: (crashed: Trial) => Promise<void>,
 ): Promise<void> {
   const { isStrict } = trial.site;
   // A plug-in may pass the disk's own error on.
@@ -134,8 +137,8 @@ async function checkFault(
   if (trial.isOpen && isTrusted()) await tolerate(excused, () => trial.take({ kind: "close" }));
   if (isStrict) assert.equal(trial.memoryDisk.openHandles, 0, "handles are left open");
 
-  await during("after a power cut", () => checkRecovery(trial.fork("mixture"), random));
-  if (isTrusted()) await during("after reopening", () => checkRecovery(trial.fork("kill"), random));
+  await during("after a power cut", () => judge(trial.fork("mixture")));
+  if (isTrusted()) await during("after reopening", () => judge(trial.fork("kill")));
 }
 
 /** The engine may refuse whatever it likes. What it accepts, the ledgers hold it to. */

@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition } from "../../../engines/contract.ts";
 import { PartitionModel, type PartitionSpec } from "../model.ts";
 
+/** If a synced partition were lost and made anew, this shift of its start would give it away. */
+const TELLTALE = 1_000_000;
+
 /** What one partition has been asked and has promised, and so what a recovery may leave of it. */
 export class Ledger {
   /** All that was acknowledged. */
@@ -29,9 +32,9 @@ export class Ledger {
 
   async partitionIn(engine: Engine): Promise<Partition> {
     const { topic, index, firstOffset } = this.model.spec;
-    // If a synced partition were lost and made anew, this start offset would give it away.
-    const startOffset = this.#existence === "synced" ? firstOffset + 1e6 : firstOffset;
+    const startOffset = this.#existence === "synced" ? firstOffset + TELLTALE : firstOffset;
     const partition = await engine.partition(topic, index, { startOffset });
+    if (partition.startOffset === firstOffset + TELLTALE) assert.fail("a synced partition is gone");
     if (this.#existence === "doubtful") this.#existence = "acknowledged";
     return partition;
   }

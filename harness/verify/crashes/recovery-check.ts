@@ -6,7 +6,7 @@ import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
 import type { Random } from "../../../workloads/random.ts";
 import { CRASH_NAMES, type Crash, type Step } from "./crash-workload.ts";
 import { during } from "../failures.ts";
-import type { Meter } from "../search.ts";
+import type { Search } from "../search.ts";
 import { PARTITIONS } from "../record-source.ts";
 import { series } from "../records.ts";
 import type { Trial } from "./trial.ts";
@@ -34,13 +34,15 @@ export function isSync(call: DiskCall): boolean {
 }
 
 /** Every disk image that is recovered and judged is counted, which makes two or three. */
-export async function checkRecovery(trial: Trial, random: Random, meter?: Meter): Promise<void> {
+export async function checkRecovery(trial: Trial, random: Random, search: Search): Promise<void> {
+  const { meter, isShallow } = search;
+  if (isShallow) return trial.take({ kind: "open" });
   const interrupted = await recoverAndInterrupt(trial, random);
-  meter?.count("crashStates");
+  meter.count("crashStates");
   if (interrupted !== null) {
     await during("after a power cut in that recovery", () => reopen(interrupted, random));
-    meter?.count("crashStates");
-    meter?.count("crashesInRecovery");
+    meter.count("crashStates");
+    meter.count("crashesInRecovery");
   }
 
   const steps: Step[] = random.below(4) === 0 ? [] : [nextAppend(trial, random)];
@@ -52,8 +54,8 @@ export async function checkRecovery(trial: Trial, random: Random, meter?: Meter)
     for (const step of steps) await trial.take(step);
     await reopen(trial.fork(crash), random);
   });
-  meter?.count("crashStates");
-  meter?.count("crashesAfterRecovery");
+  meter.count("crashStates");
+  meter.count("crashesAfterRecovery");
 }
 
 /** Recovers. Half of the time, also returns what a power cut at one of its calls would have left. */
