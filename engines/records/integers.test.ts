@@ -42,8 +42,9 @@ test("a varint puts its lowest seven bits first", () => {
   expect(bytes.toString("hex")).toBe("ac02");
 });
 
-test("a varint that never ends, or runs off its buffer, still reads as a length", () => {
-  expect(readVarint(Buffer.alloc(20, 0xff), 0)).toBe(2 ** 28 - 1);
-  expect(readVarint(Uint8Array.of(0x81), 0)).toBe(1);
-  expect(readVarint(Uint8Array.of(), 0)).toBe(0);
-});
+test.each(["ffffffffffff", "81", "", "8100", "80808080"])(
+  "the endless, cut or padded varint %j reads as a length that nothing has",
+  (hex) => {
+    expect(readVarint(Buffer.from(hex, "hex"), 0)).toBe(2 ** 28 - 1);
+  },
+);

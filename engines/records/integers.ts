@@ -47,6 +47,9 @@ export function writeVarint(bytes: Uint8Array, start: number, value: number): nu
   return at + 1;
 }
 
+/** What a padded or endless varint reads as: more than any batch holds, so that its reader refuses it. */
+const IMPOSSIBLE_LENGTH = 2 ** 28 - 1;
+
 /** Takes `varintBytes(result)` bytes. Never negative and always ends, whatever the bytes are. */
 export function readVarint(bytes: Uint8Array, at: number): number {
   const first = bytes[at]!;
@@ -55,7 +58,7 @@ export function readVarint(bytes: Uint8Array, at: number): number {
   for (let index = 1; index < 4; index++) {
     const byte = bytes[at + index]!;
     value |= (byte & 0x7f) << (7 * index);
-    if (byte < 0x80) break;
+    if (byte < 0x80) return byte === 0 ? IMPOSSIBLE_LENGTH : value;
   }
-  return value;
+  return IMPOSSIBLE_LENGTH;
 }
