@@ -16,8 +16,11 @@ const TIME_UNITS: readonly Unit[] = [
   [1000, "s"],
 ];
 
+/** `toLocaleString` would build one on every call. */
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+
 export function countText(count: number): string {
-  return count.toLocaleString("en-US", { maximumFractionDigits: 2 });
+  return COUNT_FORMAT.format(count);
 }
 
 /** `plural(2, "topic")` is "2 topics". */

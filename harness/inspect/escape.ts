@@ -1,8 +1,8 @@
 // Keys, values and file names are anyone's bytes. Shown raw, they could steer a terminal or reorder
 // the line that they stand in.
 
+import { countText } from "../../workloads/quantity-text.ts";
 import { isUtf8 } from "node:buffer";
-import { grouped } from "./grouped.ts";
 
 /** Controls, invisible formatting such as bidi overrides, line separators, and what is no character. */
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}]/gu;
@@ -34,7 +34,7 @@ export function quoteBytes(bytes: Uint8Array, mostBytes: number): string {
     at += Math.max(1, length);
   }
   text += validText();
-  const rest = at < buffer.length ? `… (${grouped(buffer.length)} bytes)` : "";
+  const rest = at < buffer.length ? `… (${countText(buffer.length)} bytes)` : "";
   // Many values are JSON, which reads better without its quotes escaped.
   const quote = text.includes('"') ? "'" : '"';
   return quote + escapeText(text).replaceAll(quote, `\\${quote}`) + quote + rest;

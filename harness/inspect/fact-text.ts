@@ -1,9 +1,9 @@
 // Facts for people. A fact's name says how to show it: `sizeBytes`, `fillShare`, `maxTimestamp`.
 
+import { countText } from "../../workloads/quantity-text.ts";
 import type { Fact, Item } from "../../engines/inspection.ts";
 import { bytesText } from "../../workloads/quantity-text.ts";
 import { escapeText, quoteBytes } from "./escape.ts";
-import { grouped } from "./grouped.ts";
 import { dateText } from "./instant.ts";
 
 /** Below this a size is exact, since it may have to be added to a position. */
@@ -36,7 +36,7 @@ export function factText(name: string, fact: Item["facts"][string], valueBytes: 
 }
 
 export function sizeText(bytes: number): string {
-  return bytes < EXACT_BYTES ? `${grouped(bytes)} B` : bytesText(bytes);
+  return bytes < EXACT_BYTES ? `${countText(bytes)} B` : bytesText(bytes);
 }
 
 /** Offsets and positions have no commas, so that they can be pasted into a command. */
@@ -44,7 +44,7 @@ function numberText(name: string, value: number): string {
   if (/(^b|B)ytes/.test(name)) return sizeText(value);
   if (name.endsWith("Share")) return `${(value * 100).toFixed(1)}%`;
   if (/timestamp$/i.test(name)) return dateText(value) ?? String(value);
-  return name.endsWith("Count") || !Number.isInteger(value) ? grouped(value) : String(value);
+  return name.endsWith("Count") || !Number.isInteger(value) ? countText(value) : String(value);
 }
 
 /** Such as a record's headers, whose names may be as long as their values. */
@@ -57,6 +57,6 @@ function listText(list: readonly Record<string, Fact>[], valueBytes: number): st
       )
       .join("="),
   );
-  const rest = shown.length < list.length ? ` … (${grouped(list.length)} in all)` : "";
+  const rest = shown.length < list.length ? ` … (${countText(list.length)} in all)` : "";
   return shown.join(" ") + rest;
 }
