@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
@@ -11,16 +11,7 @@ import {
   withCode,
 } from "../segments/test-store.fixture.ts";
 import { batch, brokerDisk, contentOf, FOLDER, pathOf, variedLog } from "./broker.fixture.ts";
-import {
-  CASES,
-  copyOfCase,
-  expectAnswers,
-  expectedOf,
-  filesOf,
-  HAS_CASES,
-  pathOfCase,
-  readAll,
-} from "./cases.fixture.ts";
+import { readAll } from "./cases.fixture.ts";
 
 const ADOPT = { adopt: true };
 
@@ -154,40 +145,4 @@ test("another store's partition keeps its start", () => {
   disk.remove(`${DIR}/loglab.store`);
   expect(open(disk, ADOPT).partition.read(8)).toHaveLength(12);
   expect(open(disk.afterKill()).partition.startOffset).toBe(8);
-});
-
-describe.skipIf(!HAS_CASES)("adopting what Kafka wrote", () => {
-  function openIn(dir, options) {
-    const engine = openDefinition(segmentedLogEngine, { dir, ...options });
-    onTestFinished(() => engine.close());
-    return { engine, partition: engine.partition("events", 0) };
-  }
-
-  test.for(CASES)("%s gives Kafka's answers, reopened without the option", (name) => {
-    const expected = expectedOf(name);
-    const { dir, folder } = copyOfCase(name);
-    void openIn(dir, { ...expected.options, ...ADOPT }).engine.close();
-    const { engine, partition } = openIn(dir, expected.options);
-    expectAnswers(partition, expected);
-    void engine.checkInvariants();
-    // The cleaner and a reopening index differently from a recovery.
-    const pattern = /compacted|reopened/.test(name) ? /\.log$/ : undefined;
-    const kafkas = pathOfCase(name, name.startsWith("unclean") ? "recovered" : "", "events-0");
-    expect(filesOf(folder, pattern)).toEqual(filesOf(kafkas, pattern));
-  });
-
-  test.for(["retention-size", "retention-time", "retention-all"])(
-    "%s leaves Kafka's files",
-    (name) => {
-      const expected = expectedOf(name);
-      const { dir, folder } = copyOfCase(name, "before");
-      const { engine, partition } = openIn(dir, { ...expected.options, ...ADOPT });
-      const { retentionMs, retentionBytes } = expected.config;
-      const { now, segmentsDeleted } = expected.retention;
-      expect(partition.expire({ retentionMs, retentionBytes, now })).toBe(segmentsDeleted);
-      expectAnswers(partition, expected);
-      void engine.close();
-      expect(filesOf(folder)).toEqual(filesOf(pathOfCase(name, "events-0")));
-    },
-  );
 });

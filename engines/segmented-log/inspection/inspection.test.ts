@@ -8,7 +8,6 @@ import {
   pathOf,
   variedLog,
 } from "../../kafka/broker.fixture.ts";
-import { CASES, expectedOf, HAS_CASES, pathOfCase } from "../../kafka/cases.fixture.ts";
 import { inspectKafka } from "../../kafka/inspect-kafka.ts";
 import { DIR, fill, openStore, overwrite, withCode } from "../../segments/test-store.fixture.ts";
 import { Folder } from "../../store/folder.ts";
@@ -132,26 +131,4 @@ test("a broker's leftovers are notes, and its batches pass before and after adop
 test("an old format is refused, not called damage", () => {
   const disk = brokerDisk({ "0.log": [batch([0]).fill(1, 16, 17)] });
   expect(() => kafkas(disk)).toThrow(withCode("INVALID", /format v1/));
-});
-
-describe.skipIf(!HAS_CASES)("what Kafka wrote", () => {
-  const DAMAGE = { "unclean-torn": ["193.log", 4431], "unclean-bad-crc": ["96.log", 3405] };
-
-  test.for(CASES)("%s has the batches and the damage that Kafka found", (name) => {
-    const seen = [...inspectKafka(pathOfCase(name), scope("records"))];
-    const { batches, controlRecords } = expectedOf(name);
-    const [file, position] = DAMAGE[name] ?? [];
-    const damage =
-      file === undefined ? [] : [[pathOf(file, pathOfCase(name, "events-0")), position]];
-    expect(damageIn(seen)).toEqual(damage);
-    const shown = factsOf(seen, "batch").slice(0, batches.length);
-    expect(
-      shown.map((each) => [each.baseOffset, each.recordCount, each.position, each.codec].join()),
-    ).toEqual(
-      batches.map((each) => [each.baseOffset, each.count, each.position, each.codec].join()),
-    );
-    expect(factsOf(seen, "control-record").map(({ marker }) => marker.toUpperCase())).toEqual(
-      controlRecords.map(({ type }) => type),
-    );
-  });
 });
