@@ -1,8 +1,8 @@
 // Keys, values and file names are anyone's bytes. Shown raw, they could steer a terminal or reorder
 // the line that they stand in.
 
-import { countText } from "../../workloads/quantity-text.ts";
 import { isUtf8 } from "node:buffer";
+import { countText } from "../../workloads/quantity-text.ts";
 
 /** Controls, invisible formatting such as bidi overrides, line separators, and what is no character. */
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}]/gu;

@@ -1,8 +1,7 @@
 // Facts for people. A fact's name says how to show it: `sizeBytes`, `fillShare`, `maxTimestamp`.
 
-import { countText } from "../../workloads/quantity-text.ts";
 import type { Fact, Item } from "../../engines/inspection.ts";
-import { bytesText } from "../../workloads/quantity-text.ts";
+import { bytesText, countText } from "../../workloads/quantity-text.ts";
 import { escapeText, quoteBytes } from "./escape.ts";
 import { dateText } from "./instant.ts";
 
