@@ -57,12 +57,17 @@ export class BatchHeader {
     this.magic = bytes[start + MAGIC_AT]!;
   }
 
-  /** The other fields, once the whole batch is in `bytes`. False if its checksum does not match. */
-  parseChecked(bytes: Uint8Array, start: number): boolean {
+  /** The other fields. */
+  parseRest(bytes: Uint8Array, start: number): void {
     this.attributes = (bytes[start + ATTRIBUTES_AT]! << 8) | bytes[start + ATTRIBUTES_AT + 1]!;
     this.baseTimestamp = readInt64(bytes, start + BASE_TIMESTAMP_AT);
     this.maxTimestamp = readInt64(bytes, start + MAX_TIMESTAMP_AT);
     this.recordCount = readUint32(bytes, start + RECORD_COUNT_AT);
+  }
+
+  /** The other fields, once the whole batch is in `bytes`. False if its checksum does not match. */
+  parseChecked(bytes: Uint8Array, start: number): boolean {
+    this.parseRest(bytes, start);
     const checksum = crc32c(bytes, start + ATTRIBUTES_AT, start + this.sizeBytes);
     return checksum === readUint32(bytes, start + CHECKSUM_AT);
   }

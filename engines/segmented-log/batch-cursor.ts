@@ -18,8 +18,10 @@ export class BatchCursor {
   /** Set while a lookup is being explained. */
   trail: ScanTrail | null = null;
   path = "";
+  readonly #checksChecksums: boolean;
 
-  constructor(buffers: "fresh" | "reused") {
+  constructor(buffers: "fresh" | "reused", checksChecksums = true) {
+    this.#checksChecksums = checksChecksums;
     this.window = new FileWindow(buffers);
   }
 
@@ -57,7 +59,8 @@ export class BatchCursor {
   verifyChecksum(): void {
     const { header, window } = this;
     this.start = window.cover(this.position, header.sizeBytes);
-    if (!header.parseChecked(window.bytes, this.start)) {
+    if (!this.#checksChecksums) header.parseRest(window.bytes, this.start);
+    else if (!header.parseChecked(window.bytes, this.start)) {
       throw this.damage("the batch's checksum does not match");
     }
   }

@@ -1,4 +1,4 @@
-import { CACHE_BYTES, type OptionsOf, type OptionTable } from "../options.ts";
+import { CACHE_BYTES, type OptionsOf, type OptionTable, VERIFY_CHECKSUMS } from "../options.ts";
 import { SEGMENT_BYTES } from "../segments/segment.ts";
 
 const MAX_INT32 = 2 ** 31 - 1;
@@ -35,6 +35,7 @@ export const LOG_OPTIONS = {
     minimum: 0,
     maximum: MAX_INT32,
   },
+  verifyChecksums: VERIFY_CHECKSUMS,
   adopt: {
     kind: "switch",
     help: "Take over the partitions that Kafka wrote in the directory, deleting all from any damage on",

@@ -25,7 +25,7 @@ export function sharedByPartitions(options: LogOptions): Shared {
   return {
     options,
     writer: new BatchWriter(options.leaderEpoch),
-    lookupReader: new LogReader("reused"),
+    lookupReader: new LogReader("reused", options.verifyChecksums),
     foreignReader: new ForeignReader(),
   };
 }
@@ -116,7 +116,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
   #readerAt(segment: LogSegment, offset: number, maxRecords: number, maxBytes: number): LogReader {
     const bookmark = this.#bookmarks.find(offset);
     if (bookmark === null) {
-      const reader = maxRecords === 1 ? this.#shared.lookupReader : new LogReader("fresh");
+      const reader = maxRecords === 1 ? this.#shared.lookupReader : this.#newReader();
       reader.seek(segment, offset, maxRecords, maxBytes);
       return reader;
     }
@@ -124,10 +124,14 @@ export class LogPartition extends ChainPartition<LogSegment> {
     const isInSegment = bookmark.place.segment === segment;
     if (isInSegment) this.store.onStep?.(bookmarkStep(offset, bookmark.place.position));
     if (isInSegment && waiting !== null) return waiting;
-    const reader = new LogReader("fresh");
+    const reader = this.#newReader();
     if (isInSegment) reader.resume(bookmark.place, offset, maxRecords, maxBytes);
     else reader.seek(segment, offset, maxRecords, maxBytes);
     return reader;
+  }
+
+  #newReader(): LogReader {
+    return new LogReader("fresh", this.#shared.options.verifyChecksums);
   }
 
   /** Retention without segments: once half of the file is dead, the rest is copied to a new one. */

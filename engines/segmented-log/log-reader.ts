@@ -30,8 +30,8 @@ export class LogReader {
   /** Whether `#records` already stands on that record, because it did not fit the last read. */
   #isParsed = false;
 
-  constructor(buffers: "fresh" | "reused") {
-    this.#batches = new BatchCursor(buffers);
+  constructor(buffers: "fresh" | "reused", checksChecksums: boolean) {
+    this.#batches = new BatchCursor(buffers, checksChecksums);
     this.#records = new RecordReader(this.#batches.header, buffers === "fresh");
     this.#minimumBytes = buffers === "fresh" ? MIN_SCAN_BYTES : 0;
   }

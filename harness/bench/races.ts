@@ -6,12 +6,14 @@ export const OURS = [LOG, "hash-index", "btree", "lsm"];
 export const PEERS = ["lmdb", "sqlite", "rocksdb", "leveldb"];
 export const BATCH_PEERS = PEERS.map((peer) => `${peer}:granularity=batch`);
 
-/** The slowest peers would take a minute each, and cannot be the best one. */
-const SINGLE_RECORD_DEADLINE = "10s";
+/** The slowest peers would take a minute each. Stopping early leaves them a smaller store, which can only help them. */
+const SINGLE_RECORD_DEADLINE = "6s";
 
-const APPEND = "{name: append, produce: true}";
+const append = (records: number, rest = "") =>
+  `{name: append, produce: {records: ${records}}${rest}}`;
 const SCAN = "{name: scan, cache: warm, consume: {from: start}}";
-const lookup = (by: string) => `{name: ${by}-lookup, cache: warm, lookup: ${by}}`;
+const lookup = (by: string, count: number) =>
+  `{name: ${by}-lookup, cache: warm, lookup: {by: ${by}, count: ${count}}}`;
 
 export interface Race {
   name: string;
@@ -21,37 +23,21 @@ export interface Race {
 }
 
 export function races(records: number): Race[] {
-  const race = (
-    name: string,
-    engines: string[],
-    count: number,
-    phases: string[],
-    ...set: string[]
-  ) => ({
-    name,
-    engines,
-    set: [`name=${name}`, `records=${count}`, `phases=[${phases.join(", ")}]`, ...set],
-  });
   const lookups = Math.ceil(records / 10);
+  const fill = append(records);
+  const fillInTime = append(records, `, duration: ${SINGLE_RECORD_DEADLINE}`);
   return [
-    race(
-      "main",
-      [...OURS, MAPPED_LOG, ...PEERS],
-      records,
-      [APPEND, lookup("offset"), lookup("time"), SCAN],
-      `lookups={offset: ${lookups}, time: ${lookups}}`,
-    ),
-    race("limits", [LOG, "raw-file", ...BATCH_PEERS], records, [APPEND]),
-    race(
-      "single",
-      [LOG, "raw-file", ...PEERS],
-      records,
-      [`{name: append, produce: true, duration: ${SINGLE_RECORD_DEADLINE}}`],
-      "batch=1",
-    ),
-    race("one-worker", [LOG], records, [APPEND], "partitions=2"),
-    race("two-workers", [LOG], records, [APPEND], "partitions=2", "workers=2"),
-    race("small", OURS, records, [APPEND, SCAN]),
-    race("large", OURS, records * 10, [APPEND, SCAN]),
+    race("main", [...OURS, MAPPED_LOG, ...PEERS], [fill, lookup("offset", lookups), SCAN]),
+    race("lookups", [LOG], [fill, lookup("offset", lookups), lookup("time", lookups)]),
+    race("limits", [LOG, "raw-file", ...BATCH_PEERS], [fill]),
+    race("single", [LOG, "raw-file", ...PEERS], [fillInTime], "batch=1"),
+    race("one-worker", [LOG], [fill], "partitions=2"),
+    race("two-workers", [LOG], [fill], "partitions=2", "workers=2"),
+    race("small", OURS, [fill, SCAN]),
+    race("large", OURS, [append(records * 10), SCAN]),
   ];
+}
+
+function race(name: string, engines: string[], phases: string[], ...set: string[]): Race {
+  return { name, engines, set: [`name=${name}`, `phases=[${phases.join(", ")}]`, ...set] };
 }

@@ -69,8 +69,8 @@ export function targets(cores: number): Target[] {
     ),
     {
       what: "Log time lookup",
-      above: side("main", LOG, "time-lookup"),
-      below: side("main", LOG, "offset-lookup"),
+      above: side("lookups", LOG, "time-lookup"),
+      below: side("lookups", LOG, "offset-lookup"),
       bound: { atLeast: 0.7 },
     },
     versus("hash-index append", "main", "hash-index", LOG, "append", 0.5),
