@@ -2,32 +2,9 @@ import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
-import {
-  DIR,
-  fill,
-  openStore,
-  overwrite,
-  seededDisk,
-  withCode,
-} from "../segments/test-store.fixture.ts";
+import { DIR, fill, overwrite, seededDisk, withCode } from "../segments/test-store.fixture.ts";
+import { ADOPT, offsetsOf, open, PLACES } from "./adopt.fixture.ts";
 import { batch, brokerDisk, contentOf, FOLDER, pathOf, variedLog } from "./broker.fixture.ts";
-import { readAll } from "./cases.fixture.ts";
-
-const ADOPT = { adopt: true };
-
-const open = (disk, options = {}) => openStore(segmentedLogEngine, options, disk);
-const offsetsOf = (partition, limit) => readAll(partition, limit).map(({ offset }) => offset);
-
-function closedStore() {
-  const disk = seededDisk();
-  void openDefinition(segmentedLogEngine, { dir: DIR, disk }).close();
-  return disk;
-}
-
-const PLACES = [
-  ["a broker's folder", seededDisk],
-  ["a store", closedStore],
-];
 
 describe.for(PLACES)("Kafka's partition in %s", ([, makeDisk]) => {
   test("is refused without the option, by its name, and left alone", () => {
@@ -44,28 +21,47 @@ describe.for(PLACES)("Kafka's partition in %s", ([, makeDisk]) => {
     expect(() => open(disk, ADOPT)).toThrow(withCode("INVALID", /format v1/));
     expect(contentOf(disk)).toEqual(before);
   });
+});
 
-  test("ends in the same place after a crash at any call of its adoption", () => {
-    const files = {
-      "0.log": [batch([0, 1], { codec: "gzip" })],
-      "0.log.swap": [batch([1], { base: 0 })],
-      "2.log": [batch([3]), batch([4]).subarray(0, -1)],
-      "5.log": [batch([5])],
-    };
-    const disk = brokerDisk(files, makeDisk());
-    const crashes = [];
-    const crash = ({ kind }) => {
-      if (/^(stat|list|read|size|open|close)$/.test(kind)) return undefined;
-      crashes.push(disk.afterKill(), disk.afterPowerCut("mixture"), disk.afterPowerCut("mixture"));
-      return undefined;
-    };
-    open(new FaultyDisk(disk, crash), ADOPT);
-    expect(crashes.length).toBeGreaterThan(90);
-    for (const crashed of crashes) {
-      open(crashed, ADOPT);
-      const { partition } = open(crashed.afterPowerCut("lose-all"));
-      expect([offsetsOf(partition), partition.endOffset]).toEqual([[1, 3], 4]);
+describe("a bare copy of Kafka's segments, moved into a store that crashed", () => {
+  function movedIn(extraFiles = {}) {
+    const disk = seededDisk();
+    void openDefinition(segmentedLogEngine, { dir: DIR, disk }).partition("other", 0);
+    const moved = brokerDisk({ ...variedLog().files, ...extraFiles }, disk.afterKill());
+    moved.remove(pathOf("leader-epoch-checkpoint"));
+    return moved.afterPowerCut("keep-all");
+  }
+
+  test.for([
+    ["closed", (engine) => engine.close()],
+    ["given a partition of that name", (engine) => fill(engine.partition("events", 0), 1)],
+  ])("is set aside whole once the store is %s, through any crash", ([, use]) => {
+    // The second file is what an interrupted adoption leaves.
+    for (const disk of [movedIn(), movedIn({ "loglab.partition.tmp": [] })]) {
+      const before = contentOf(disk, FOLDER);
+      const crashes = [];
+      const crash = ({ kind }) => {
+        if (/^(stat|list|read|size|close)$/.test(kind)) return undefined;
+        crashes.push(disk.afterKill(), disk.afterPowerCut("mixture"));
+        return undefined;
+      };
+      use(openDefinition(segmentedLogEngine, { dir: DIR, disk: new FaultyDisk(disk, crash) }));
+      for (const crashed of [...crashes, disk.afterPowerCut("lose-all")]) {
+        open(crashed).engine.close();
+        expect(contentOf(crashed, `${FOLDER}.1-stray`)).toEqual(before);
+      }
     }
+  });
+
+  test("is adopted with the option", () => {
+    expect(offsetsOf(open(movedIn(), ADOPT).partition)).toEqual(variedLog().offsets);
+  });
+
+  test("never replaces one that was set aside before", () => {
+    const disk = brokerDisk({}, movedIn(), `${FOLDER}.1-stray`);
+    open(disk);
+    expect(disk.list(`${FOLDER}.1-stray`)).toEqual(["leader-epoch-checkpoint"]);
+    expect(disk.list(`${FOLDER}.2-stray`)).toHaveLength(3);
   });
 });
 

@@ -4,6 +4,9 @@
 // The list tells a partition that was lost from one that never reached the disk, so creating one
 // needs no sync. "changing" is stored before the first change after an open, so "closed" means that
 // everything visible is durable, and that a directory missing from the list is not ours.
+//
+// While it says "changing", such a directory may be either. One with data but no side file could be
+// ours after a power cut, or a partition that someone moved in. That one is set aside, never emptied.
 
 import type { PartitionName } from "../contract.ts";
 import { corrupt } from "../errors.ts";
@@ -16,6 +19,8 @@ const DIRECTORY_NAME = /^[\w.~-]+-\d+$/;
 const MAX_NAME_BYTES = 255;
 /** Leaves room in a name for a counter and the partition's index. */
 const SHORT_TOPIC_BYTES = 200;
+/** As Kafka marks a partition that it has no record of. */
+export const SET_ASIDE_SUFFIX = "-stray";
 
 /** Whether a store takes a directory of this name for a partition's. */
 export function isDirectoryName(name: string): boolean {
@@ -35,6 +40,8 @@ export class Catalog {
   readonly #listed: Set<string>;
   /** Empty directories, left by partitions that a crash undid. */
   readonly #vacant = new Set<string>();
+  /** Directories whose data may or may not be ours. They stay in place until that is in the way. */
+  readonly #doubtful = new Set<string>();
   #unlisted: string[] = [];
   #isChanging: boolean;
 
@@ -87,6 +94,7 @@ export class Catalog {
   makeDirectory({ topic, index }: PartitionName): Folder {
     this.beginChanges();
     let name = `${topic}-${index}`;
+    if (this.#doubtful.has(name)) this.#setAside(name);
     for (let counter = 1; !this.#isFree(name); counter++) {
       name = `${topic.slice(0, SHORT_TOPIC_BYTES)}~${counter}-${index}`;
     }
@@ -103,6 +111,10 @@ export class Catalog {
     this.#vacant.add(directory);
   }
 
+  markDoubtful(directory: string): void {
+    this.#doubtful.add(directory);
+  }
+
   /** Call once every partition is synced. */
   sync(): void {
     if (this.#unlisted.length > 0) this.#write("changing");
@@ -110,7 +122,21 @@ export class Catalog {
 
   /** Call once every side file is up to date. */
   shutDown(): void {
+    for (const directory of this.#doubtful) this.#setAside(directory);
     if (this.#isChanging) this.#write("closed");
+  }
+
+  #setAside(directory: string): void {
+    const nameFor = (counter: number) => {
+      const ending = `.${counter}${SET_ASIDE_SUFFIX}`;
+      return directory.slice(0, MAX_NAME_BYTES - ending.length) + ending;
+    };
+    let counter = 1;
+    while (this.#folder.stat(nameFor(counter)) !== null) counter++;
+    this.#folder.rename(directory, nameFor(counter));
+    // The new name must last before the old one is used again, or the store is called closed.
+    this.#folder.sync();
+    this.#doubtful.delete(directory);
   }
 
   #isFree(name: string): boolean {

@@ -89,8 +89,7 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
       state = readSideFile(folder, extraCount, isPossible);
     } catch (error) {
       if (isListed || !isCorrupt(error)) throw error;
-      this.#clearUnsynced(folder);
-      catalog.markVacant(directory);
+      this.#dismissUnsynced(directory);
       return;
     }
     const name = `${state.name.topic}-${state.name.index}`;
@@ -104,8 +103,9 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     this.register(state.name, this.#design.makePartition(chain));
   }
 
-  /** Empties the directory of a partition that a power cut caught before its first sync. */
-  #clearUnsynced(folder: Folder): void {
+  /** Deals with what may be a partition that a power cut caught before its first sync. */
+  #dismissUnsynced(directory: string): void {
+    const folder = this.store.folder.child(directory);
     const names = folder.list();
     const stranger = names.find((name) => this.#catalog.wasClosed || !this.#couldBeOurs(name));
     if (stranger !== undefined) {
@@ -114,9 +114,15 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
         `${folder.path} is not a partition of this store (it holds "${stranger}"); ${advice}`,
       );
     }
+    // Only the side file, however torn, shows that the data is ours to delete.
+    if (!names.includes(SIDE_FILE) && names.some((name) => folder.stat(name)!.sizeBytes > 0)) {
+      this.#catalog.markDoubtful(directory);
+      return;
+    }
     for (const name of names) folder.remove(name);
     // The files must not come back among those of a new partition.
     if (!this.#catalog.wasClosed) folder.sync();
+    this.#catalog.markVacant(directory);
   }
 
   #couldBeOurs(name: string): boolean {
