@@ -21,10 +21,23 @@ export class EngineError extends Error {
 }
 
 export function corrupt(file: string, position: number, problem: string): EngineError {
-  return new EngineError("CORRUPT", `${file} is damaged at byte ${position}: ${problem}`, {
-    file,
-    position,
-  });
+  return new EngineError("CORRUPT", placeOfDamage(file, position) + problem, { file, position });
+}
+
+/** What `corrupt` was given. Any other error is thrown on. */
+export function corruptionOf(error: unknown): { file: string; position: number; problem: string } {
+  const { file = "", position = 0, message } = caughtDamage(error);
+  return { file, position, problem: message.replace(placeOfDamage(file, position), "") };
+}
+
+/** Throws any error on but a `CORRUPT` one. */
+export function caughtDamage(error: unknown): EngineError {
+  if (error instanceof EngineError && error.code === "CORRUPT") return error;
+  throw error;
+}
+
+function placeOfDamage(file: string, position: number): string {
+  return `${file} is damaged at byte ${position}: `;
 }
 
 export function invalid(message: string): EngineError {

@@ -2,12 +2,13 @@
 // are the same for every design, so that one program prints and draws them all.
 
 import type { PartitionName } from "./contract.ts";
+import { corruptionOf } from "./errors.ts";
 import type { OptionValue } from "./options.ts";
 import type { Folder } from "./store/folder.ts";
 
 /** Reads a store's files as they lie, without recovery. It never writes. */
 export interface Inspector {
-  /** Streams in reading order, and checks every checksum at any scope. Goes on after damage. */
+  /** Streams in reading order, and checks every checksum at any detail. Goes on after damage. */
   inspect(folder: Folder, scope: InspectScope): Iterable<Observation>;
   /** The options without which this store would not open, such as its page size. */
   storedOptions(folder: Folder): Record<string, OptionValue>;
@@ -18,7 +19,10 @@ export const DETAILS = ["summary", "units", "entries", "records"] as const;
 
 export interface InspectScope {
   detail: (typeof DETAILS)[number];
-  /** Shows this partition's records and files alone. Null for all. */
+  /**
+   * Shows this partition's records and files alone. Null for all. Files that partitions share are
+   * still checked whole; the folders of other partitions are skipped, and a note says so.
+   */
   partition: PartitionName | null;
 }
 
@@ -48,6 +52,11 @@ export interface Damage {
 export interface Note {
   type: "note";
   text: string;
+}
+
+/** A `CORRUPT` error as a finding. Any other error is thrown on. */
+export function damageOf(error: unknown): Damage {
+  return { type: "damage", ...corruptionOf(error) };
 }
 
 /** One search in one structure, reported once it is done, by the code that did it. */

@@ -1,13 +1,12 @@
 // A data file's batches, blocks and records, for `loglab inspect`.
 
-import type { Damage, InspectScope, Item } from "../inspection.ts";
+import { type Damage, damageOf, type InspectScope, type Item } from "../inspection.ts";
 import { readUint32, readUint56 } from "../records/integers.ts";
 import { type Extent, FileWindow } from "../segments/file-window.ts";
 import { unlessCorrupt } from "../segments/segment.ts";
 import { BLOCK_HEADER_BYTES, FIRST_OFFSET_AT, LENGTH_AT } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
 import { type Batch, wholeBatches } from "./data-segment.ts";
-import { damageOf } from "../segments/inspect-store.ts";
 
 /** A place in a data file where a block starts. */
 interface Place {

@@ -3,7 +3,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { corrupt } from "../errors.ts";
-import type { InspectScope, Inspector, Observation } from "../inspection.ts";
+import { damageOf, type Inspector, type InspectScope, type Observation } from "../inspection.ts";
 import { checkLength } from "../segments/rewrite-tail.ts";
 import { segmentFileName, unlessCorrupt } from "../segments/segment.ts";
 import {
@@ -15,7 +15,6 @@ import {
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import {
-  damageOf,
   inspectChains,
   note,
   type StoredPartition,

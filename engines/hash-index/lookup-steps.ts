@@ -9,7 +9,7 @@ import {
   type StepEntry,
   type StepListener,
 } from "../inspection.ts";
-import { counted, grouped } from "../ordered/wording.ts";
+import { counted, grouped, lastDigits } from "../ordered/wording.ts";
 import type { IndexFile } from "../segments/index-file.ts";
 import type { Segment } from "../segments/segment.ts";
 import type { BlockCursor } from "./block-cursor.ts";
@@ -32,7 +32,8 @@ export function dataFilesStep(
         : `The file that starts at offset ${grouped(chosen.baseOffset)} ${reason}`,
     entries: entriesAround(segments.length, segments.indexOf(chosen!), (index) => {
       const { baseOffset, maxTimestamp, sizeBytes } = segments[index]!;
-      const detail = by === "offset" ? counted(sizeBytes, "byte") : `up to ${maxTimestamp}`;
+      const detail =
+        by === "offset" ? counted(sizeBytes, "byte") : `up to ${lastDigits(maxTimestamp)}`;
       return { label: `from ${grouped(baseOffset)}`, detail };
     }),
     facts: { baseOffset: chosen?.baseOffset ?? null },
@@ -50,7 +51,7 @@ export function timeIndexStep(times: IndexFile, entry: number, baseOffset: numbe
     .shown.filter(({ index }) => times.isInMemory(index))
     .map(({ index, role }) => {
       const detail = `offset ${grouped(offsetAt(index))}`;
-      return { index, label: String(times.keyAt(index)), detail, role };
+      return { index, label: `time ${lastDigits(times.keyAt(index))}`, detail, role };
     });
   return {
     ...step,
@@ -152,7 +153,7 @@ export function timeScanStep(
   // Only the last block is still at hand. The rows of earlier ones count as entries left out.
   const earlierCount = Math.max(0, firstOffset - fromOffset);
   const around = entriesAround(timestamps.length, row, (index) => ({
-    label: `${timestamps[index]}`,
+    label: `time ${lastDigits(timestamps[index]!)}`,
     detail: `offset ${grouped(firstOffset + index)}`,
   }));
   const { shown } = withPassed(around, fromOffset - firstOffset, row);

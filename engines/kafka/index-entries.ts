@@ -58,8 +58,10 @@ export class IndexEntries {
     const firstInPage = entry - (entry % PAGE_ENTRIES);
     if (firstInPage !== this.#firstInPage) {
       const page = Buffer.alloc(PAGE_ENTRIES * this.entryBytes);
+      const position = firstInPage * this.entryBytes;
+      const length = Math.min(page.length, (this.fileBytes ?? 0) - position);
       // What a running broker has since trimmed or deleted reads as zeros.
-      unlessCorrupt(() => this.file.readUpTo(page, 0, page.length, firstInPage * this.entryBytes));
+      unlessCorrupt(() => this.file.readUpTo(page, 0, length, position));
       this.#page = page;
       this.#firstInPage = firstInPage;
     }

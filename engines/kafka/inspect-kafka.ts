@@ -6,7 +6,7 @@ import { RealDisk } from "../disk/real-disk.ts";
 import type { InspectScope, Observation } from "../inspection.ts";
 import { partitionItem, segmentItems } from "../segmented-log/inspection/items.ts";
 import { type Survey, surveySegment } from "../segmented-log/inspection/survey.ts";
-import { damageAt, nameText, note } from "../segments/inspect-store.ts";
+import { damageAt, nameText, note, skippedNotes } from "../segments/inspect-store.ts";
 import { Folder } from "../store/folder.ts";
 import { holdsSegments, isSetAside, nameOf, partitionsIn } from "./folders.ts";
 import type { IndexEntries } from "./index-entries.ts";
@@ -32,6 +32,7 @@ export function* inspectKafka(
       root.closeAll();
     }
   }
+  if (isBroker) yield* skippedNotes(wanted, partitions.length);
   if (!isBroker || wanted !== null) return;
   for (const name of root.list().filter(isSetAside)) {
     yield note(`${root.pathOf(name)} is being deleted or moved; to see it, inspect that folder.`);

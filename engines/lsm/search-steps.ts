@@ -82,9 +82,9 @@ export class SearchSteps implements BlockWatcher {
     const place = chosen < 0 ? "none" : cells[chosen]!.label.replace("mem", "the mem");
     this.#explainer.report({
       structure: "levels",
-      title: "Memtable and runs, newest first",
+      title: "Memtable and runs",
       file: null,
-      outcome: `Of ${counted(this.#askedCount, "place")} asked for ${this.#explainer.sought}, ${place} has the answer`,
+      outcome: `Of ${counted(this.#askedCount, "place")} asked for ${this.#explainer.sought}, newest first, ${place} has the answer`,
       entries: rowOf(cells, chosen, (index) => index < this.#askedCount),
       facts: {
         memtables: this.#memtables.length,

@@ -1,7 +1,7 @@
-import type { EngineError } from "../errors.ts";
+import { caughtDamage, type EngineError } from "../errors.ts";
 import type { Item, Note } from "../inspection.ts";
 import type { Folder } from "../store/folder.ts";
-import { caughtDamage, isDamage } from "./findings.ts";
+import { isDamage } from "./findings.ts";
 import type { Finding, StorePart } from "./inspect-log.ts";
 import { item, type Listing } from "./listing.ts";
 import {

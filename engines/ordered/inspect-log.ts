@@ -2,11 +2,17 @@
 // partitions, whose newest entries may be anywhere. The second lists what was asked for.
 
 import { corrupt, type EngineError } from "../errors.ts";
-import type { InspectScope, Item, Note, Observation } from "../inspection.ts";
+import {
+  damageOf,
+  type InspectScope,
+  type Item,
+  type Note,
+  type Observation,
+} from "../inspection.ts";
 import type { OptionValue } from "../options.ts";
 import { readVarint } from "../records/integers.ts";
 import { Census } from "./census.ts";
-import { damageOf, isDamage } from "./findings.ts";
+import { isDamage } from "./findings.ts";
 import { Listing } from "./listing.ts";
 import { RECORDS } from "./log-keys.ts";
 import { type Change, PUT } from "./write-batch.ts";

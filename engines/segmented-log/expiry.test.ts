@@ -47,7 +47,13 @@ test("a last segment whose records are all deleted still expires", () => {
 test("a bad rule is INVALID, and a closed store CLOSED", () => {
   const { engine, partition } = logOf([10]);
   expect(() => partition.expire({ retentionMs: 5 })).toThrow(withCode("INVALID", /now/));
-  for (const rule of [undefined, 5, { retentionBytes: -2 }, { retentionMs: "1h", now: 0 }]) {
+  for (const rule of [
+    undefined,
+    5,
+    { retentionBytes: -2 },
+    { retentionMs: "1h", now: 0 },
+    { retentionMS: 5, now: 9 },
+  ]) {
     expect(() => partition.expire(rule)).toThrow(withCode("INVALID", /retention/));
   }
   expect(partition.read(0)).toHaveLength(1);

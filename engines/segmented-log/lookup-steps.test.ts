@@ -49,7 +49,7 @@ describe.for([
   test("finds a time through both indexes, or in no segment", () => {
     expect(stepsOf(listen, (partition) => partition.offsetForTime(153))).toMatchObject([
       ["segments", "from 100", {}],
-      ["time-index", expect.stringMatching(/^15[05]$/), {}],
+      ["time-index", expect.stringMatching(/^time 15[05]$/), {}],
       ["offset-index", "offset 150", {}],
       ["log", "offset 153", { batchesScanned: 4 }],
     ]);

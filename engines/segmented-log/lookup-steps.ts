@@ -1,6 +1,7 @@
 // What the log says of a lookup that is being explained. Nothing here runs otherwise.
 
 import { entriesAround, type LookupStep, SHOWN_ENTRIES, type StepEntry } from "../inspection.ts";
+import { counted, grouped, lastDigits } from "../ordered/wording.ts";
 import type { BatchHeader } from "../records/kafka-batch.ts";
 import type { Extent } from "../segments/file-window.ts";
 
@@ -21,8 +22,6 @@ export interface IndexSearch {
   isAtHand?: (entry: number) => boolean;
 }
 
-const grouped = (number: number) => number.toLocaleString("en-US");
-
 export function segmentStep(
   segments: readonly SegmentView[],
   segment: SegmentView,
@@ -35,10 +34,10 @@ export function segmentStep(
     file: file.path,
     outcome:
       "offset" in target
-        ? `Offset ${target.offset} belongs to the segment that starts at ${baseOffset}`
-        : `The segment that starts at ${baseOffset} is the next whose maximum reaches ${target.timestamp}`,
+        ? `Offset ${grouped(target.offset)} belongs to the segment that starts at ${grouped(baseOffset)}`
+        : `The segment that starts at ${grouped(baseOffset)} is the next whose maximum reaches time ${grouped(target.timestamp)}`,
     entries: entriesAround(segments.length, segments.indexOf(segment), (index) => ({
-      label: `from ${segments[index]!.baseOffset}`,
+      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
       detail: `${grouped(segments[index]!.sizeBytes)} bytes`,
     })),
     facts: { baseOffset, sizeBytes },
@@ -50,9 +49,9 @@ export function noSegmentStep(segments: readonly SegmentView[], timestamp: numbe
     structure: "segments",
     title: "Segments",
     file: null,
-    outcome: `No segment has a retained record at or after ${timestamp}`,
+    outcome: `No segment has a retained record at or after time ${grouped(timestamp)}`,
     entries: entriesAround(segments.length, -1, (index) => ({
-      label: `from ${segments[index]!.baseOffset}`,
+      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
     })),
     facts: { baseOffset: null, sizeBytes: null },
   };
@@ -63,7 +62,7 @@ export function bookmarkStep(offset: number, position: number): LookupStep {
     structure: "bookmarks",
     title: "Bookmarks",
     file: null,
-    outcome: `An earlier read ended at offset ${offset}, so this one goes on from byte ${grouped(position)}`,
+    outcome: `An earlier read ended at offset ${grouped(offset)}, so this one goes on from byte ${grouped(position)}`,
     entries: null,
     facts: { position },
   };
@@ -74,11 +73,14 @@ export function offsetIndexStep(search: IndexSearch, target: number): LookupStep
   const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
   const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
   return {
-    ...indexFrame(search, "offset", (key, value) => [`offset ${key}`, `byte ${grouped(value)}`]),
+    ...indexFrame(search, "offset", (key, value) => [
+      `offset ${lastDigits(key)}`,
+      `byte ${grouped(value)}`,
+    ]),
     outcome:
       offset === null
-        ? `No entry comes before offset ${target}, so the scan starts at byte 0`
-        : `The ${which} ${target} is for offset ${offset}, at byte ${grouped(position)}`,
+        ? `No entry comes before offset ${grouped(target)}, so the scan starts at byte 0`
+        : `The ${which} ${grouped(target)} is for offset ${grouped(offset)}, at byte ${grouped(position)}`,
     facts: { entry: chosen < 0 ? null : chosen, offset, position },
   };
 }
@@ -87,10 +89,16 @@ export function timeIndexStep(search: IndexSearch, target: number, fromOffset: n
   const { chosen, entryAt } = search;
   const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
   const which = timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
-  const found = offset === null ? "No entry serves" : `The ${which} ${target} is offset ${offset}`;
+  const found =
+    offset === null
+      ? "No entry serves"
+      : `The ${which} time ${grouped(target)} is offset ${grouped(offset)}`;
   return {
-    ...indexFrame(search, "time", (key, value) => [String(key), `offset ${value}`]),
-    outcome: `${found}, so the answer is no lower than ${fromOffset}`,
+    ...indexFrame(search, "time", (key, value) => [
+      `time ${lastDigits(key)}`,
+      `offset ${lastDigits(value)}`,
+    ]),
+    outcome: `${found}, so the answer is no lower than ${grouped(fromOffset)}`,
     facts: { entry: chosen < 0 ? null : chosen, timestamp, offset, fromOffset },
   };
 }
@@ -124,7 +132,9 @@ export class ScanTrail {
 
   add(position: number, { baseOffset, lastOffset, sizeBytes }: BatchHeader): void {
     const label =
-      baseOffset === lastOffset ? `offset ${baseOffset}` : `${baseOffset}–${lastOffset}`;
+      baseOffset === lastOffset
+        ? `offset ${lastDigits(baseOffset)}`
+        : `${lastDigits(baseOffset)}–${lastDigits(lastOffset)}`;
     const detail = `byte ${grouped(position)}`;
     if (this.#shown.length === SHOWN_ENTRIES) this.#shown.splice(SHOWN_ENTRIES >> 1, 1);
     this.#shown.push({ index: this.#count++, label, detail, role: "passed" });
@@ -137,9 +147,9 @@ export class ScanTrail {
   toStep(file: string, offset: number | null): LookupStep {
     const isFound = offset !== null;
     if (isFound) this.#shown.at(-1)!.role = "chosen";
-    const batches = this.#count === 1 ? "1 batch" : `${grouped(this.#count)} batches`;
+    const batches = counted(this.#count, "batch", "batches");
     const found = isFound
-      ? `offset ${offset} is in the batch at byte ${grouped(this.#position)}`
+      ? `offset ${grouped(offset)} is in the batch at byte ${grouped(this.#position)}`
       : "the segment ends without an answer";
     return {
       structure: "log",

@@ -2,11 +2,18 @@
 // recovery's rules (recovery.ts) without applying them.
 
 import type { PartitionName } from "../contract.ts";
-import type { Damage, InspectScope, Note, Observation } from "../inspection.ts";
+import {
+  type Damage,
+  damageOf,
+  type InspectScope,
+  type Note,
+  type Observation,
+} from "../inspection.ts";
+import { grouped } from "../ordered/wording.ts";
 import type { Folder } from "../store/folder.ts";
-import { Catalog, hasSideFile } from "./catalog.ts";
+import { Catalog, hasSideFile, SET_ASIDE_SUFFIX } from "./catalog.ts";
 import { isRedoFile } from "./rewrite-tail.ts";
-import { baseOffsetOf, isCorrupt } from "./segment.ts";
+import { baseOffsetOf } from "./segment.ts";
 import type { PartitionState } from "./side-file.ts";
 
 export interface StoredPartition {
@@ -54,6 +61,10 @@ export function* inspectChains(
     if (wanted !== null && wanted !== nameText(state.name)) continue;
     yield* inspectPartition({ folder, state, wasClosed });
   }
+  yield* skippedNotes(wanted, directories.length);
+  for (const name of store.list().filter((each) => each.endsWith(SET_ASIDE_SUFFIX))) {
+    yield note(`${store.pathOf(name)} was set aside, and is no part of the store.`);
+  }
 }
 
 /** Notes the files that the next open will remove, given the base offsets of those that stay. */
@@ -75,11 +86,10 @@ export function nameText({ topic, index }: PartitionName): string {
   return `${topic}-${index}`;
 }
 
-/** A `CORRUPT` error as a finding. Any other error is thrown again. */
-export function damageOf(error: unknown): Damage {
-  if (!isCorrupt(error)) throw error;
-  const { file = "", position = 0, message } = error;
-  return damageAt(file, position, message.replace(`${file} is damaged at byte ${position}: `, ""));
+/** Says that damage in other partitions has not been looked for. */
+export function* skippedNotes(wanted: string | null, partitionCount: number): Generator<Note> {
+  if (wanted === null || partitionCount < 2) return;
+  yield note(`Only ${wanted} was checked, of ${grouped(partitionCount)} partitions.`);
 }
 
 export function damageAt(file: string, position: number, problem: string): Damage {

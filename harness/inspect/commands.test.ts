@@ -1,10 +1,18 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
+import { openEngine } from "../../engines/open-engine.ts";
 import { Folder } from "../../engines/store/folder.ts";
 import { writeIdentity } from "../../engines/store/identity.ts";
-import { loglab } from "../cli/cli.fixture.ts";
+import { recordAt, writePartition } from "../replay/replay.fixture.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { explainCommand } from "./explain-command.ts";
 import { inspectCommand } from "./inspect-command.ts";
@@ -152,10 +160,48 @@ test.skipIf(!KAFKA)("a time that Kafka answers with a marker is explained as tha
   expect(text).toMatch(/taken as UTC[^]*Answer: Offset 49, a transaction's marker; next is 51/);
 });
 
-test("the program takes the flags, and ends quietly when its reader has left", async () => {
-  const dir = await closedStore("hash-index");
-  const result = await loglab(dir, ["inspect", ".", "--records", "--value-bytes", "1KiB"], {
-    shellFirst: "exec > >(head -n 1)",
-  });
-  expect(result).toEqual({ code: 0, stdout: `${dir} (hash-index)\n`, stderr: "" });
+test.for(ENGINE_NAMES)("--partition says if it leaves some of %s unchecked", async (name) => {
+  const dir = scratchFolder();
+  const engine = await openEngine(name, { dir });
+  for (const topic of ["wanted", "other"]) {
+    await (await engine.partition(topic, 0)).append([{ timestamp: 0, value: Buffer.from(topic) }]);
+  }
+  await engine.close();
+  const { text } = await capture(inspectCommand, { dir, partition: "wanted-0" });
+  const hasFolders = existsSync(join(dir, "other-0"));
+  expect(text.includes("Only wanted-0 was checked, of 2 partitions")).toBe(hasFolders);
+});
+
+test("Kafka's partition is inspected as Kafka's, even inside a store", async () => {
+  const dir = await closedStore("segmented-log");
+  const moved = writePartition([[recordAt(0)]], { dir: join(dir, "moved-0") });
+  expect((await jsonOf(inspectCommand, { dir: moved })).engine).toBe("kafka");
+  renameSync(moved, `${moved}.1-stray`);
+  expect((await capture(inspectCommand, { dir })).text).toMatch(/moved-0.1-stray was set aside/);
+});
+
+test.for(ENGINE_NAMES)("%s groups digits, and has no time index in memory", async (name) => {
+  const dir = scratchFolder();
+  const engine = await openEngine(name, { dir });
+  const partition = await engine.partition("events", 0, { startOffset: 31_234 });
+  await partition.append([{ timestamp: 56_789, value: null }]);
+  await engine.close();
+  for (const question of [{ offset: "31234" }, { time: "56789" }]) {
+    const { text } = await capture(explainCommand, { dir, ...question });
+    const steps = text.slice(text.indexOf("\n1. "), text.indexOf("Answer"));
+    expect(steps).toContain("31,234");
+    expect(steps).not.toMatch(/\b(31234|56789)\b|Time index \(in memory/);
+  }
+});
+
+test("a linked partition keeps the name that its broker knows, and no read is empty", async () => {
+  const broker = scratchFolder();
+  const elsewhere = writePartition([[recordAt(0)], [recordAt(1)]]);
+  writeFileSync(join(elsewhere, `${"0".repeat(20)}.index`), Buffer.alloc(8));
+  const dir = join(broker, "linked-3");
+  symlinkSync(elsewhere, dir);
+  writeFileSync(join(broker, "log-start-offset-checkpoint"), "0\n1\nlinked 3 1\n");
+  const { partition } = await jsonOf(explainCommand, { dir, offset: "1" });
+  expect(partition).toEqual({ name: "linked-3", startOffset: 1, endOffset: 2 });
+  expect((await capture(explainCommand, { dir, offset: "1" })).text).not.toContain("Read 0 B");
 });

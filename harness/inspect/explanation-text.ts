@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { FileRead } from "../../engines/disk/overlay-disk.ts";
 import type { StepEntries } from "../../engines/inspection.ts";
-import { plural } from "../../workloads/quantity-text.ts";
+import { countText, plural } from "../../workloads/quantity-text.ts";
 import { entryRow, type RowPart } from "./entry-row.ts";
 import { escapeText } from "./escape.ts";
 import {
@@ -51,7 +51,7 @@ function stepLines(step: ExplainedStep, number: string): string[] {
 }
 
 function readText({ file, position, sizeBytes }: FileRead): string {
-  return `Read ${sizeText(sizeBytes)} at byte ${position} of ${escapeText(basename(file))}`;
+  return `Read ${sizeText(sizeBytes)} at byte ${countText(position)} of ${escapeText(basename(file))}`;
 }
 
 function entryLines(entries: StepEntries): string[] {

@@ -91,6 +91,8 @@ export function wasCached({ structure, file, entries, reads }: ExplainedStep): b
 
 /** Where a step looked, and how much is there. */
 export function stepCaption({ structure, file, entries, reads }: ExplainedStep): string {
+  // A tree's time index is among its own entries, which the steps before this one have searched.
+  if (structure === "time-index" && file === null && entries === null) return "kept in the tree";
   const count = entries?.count ?? null;
   const [one, many] = ENTRY_NOUNS[structure] ?? ["entry", "entries"];
   const place = file === null ? reads.length === 0 && "in memory" : escapeText(basename(file));

@@ -1,6 +1,5 @@
 import { EngineError } from "../../engines/errors.ts";
-import type { Damage } from "../../engines/inspection.ts";
-import { damageOf } from "../../engines/segments/inspect-store.ts";
+import { type Damage, damageOf } from "../../engines/inspection.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { escapeText } from "./escape.ts";
 

@@ -1,7 +1,7 @@
 // What a folder turns out to be: a store, one partition of a store, or Kafka's files.
 
 import { realpathSync, statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { PartitionName } from "../../engines/contract.ts";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
@@ -9,6 +9,7 @@ import { systemCode } from "../../engines/errors.ts";
 import type { Inspector } from "../../engines/inspection.ts";
 import { findKafkaPartitions, type PartitionFolder } from "../../engines/kafka/folders.ts";
 import { ENGINES } from "../../engines/registry.ts";
+import { Catalog } from "../../engines/segments/catalog.ts";
 import { readChecksummed } from "../../engines/segments/checksummed-file.ts";
 import { nameText } from "../../engines/segments/inspect-store.ts";
 import { SIDE_FILE } from "../../engines/segments/side-file.ts";
@@ -58,9 +59,13 @@ export function findSubject(disk: Disk, given: string, partitionFlag: Flag): Sub
       if (partition === null || nameText(partition) === nameText(own.partition!)) return own;
       throw refusal(dir, `holds ${nameText(own.partition!)}, not ${nameText(partition)}`);
     }
-    const partitions = findKafkaPartitions(dir, disk);
-    if (partitions.length > 0)
-      return { kind: "kafka", engine: "kafka", dir, partition, partitions };
+    // A broker knows a linked partition by the link's name, and keeps its start beside the link.
+    const isNamed = parsePartitionName(basename(given)) !== null;
+    const path = isNamed ? join(realpathSync(dirname(given)), basename(given)) : dir;
+    const partitions = findKafkaPartitions(path, disk);
+    if (partitions.length > 0) {
+      return { kind: "kafka", engine: "kafka", dir: path, partition, partitions };
+    }
     throw refusal(dir, describeStranger(folder.list()));
   } finally {
     folder.closeAll();
@@ -100,7 +105,10 @@ function partitionOfStore(folder: Folder, parent: Folder): StoreSubject | null {
   const name = parsePartitionName(basename(folder.path).replace("~", "_"));
   const store = name === null ? null : storeIn(parent);
   if (name === null || store === null) return null;
-  if (!basename(folder.path).includes("~")) return { ...store, partition: name };
+  // Kafka's, moved in and not yet adopted.
+  const directory = basename(folder.path);
+  if (folder.stat(SIDE_FILE) === null && !new Catalog(parent).lists(directory)) return null;
+  if (!directory.includes("~")) return { ...store, partition: name };
   // The folder's name was shortened, and only the side file has the topic in full.
   const content = readChecksummed(folder, SIDE_FILE);
   return {

@@ -1,7 +1,6 @@
-import type { Damage } from "../../inspection.ts";
+import { type Damage, damageOf } from "../../inspection.ts";
 import { BATCH_HEADER_BYTES, MAGIC, MAGIC_AT, readInt64 } from "../../records/kafka-batch.ts";
 import { FileWindow } from "../../segments/file-window.ts";
-import { damageOf } from "../../segments/inspect-store.ts";
 import { unlessCorrupt } from "../../segments/segment.ts";
 import { BatchCursor, verifiedBatches } from "../batch-cursor.ts";
 import { foreignBatches, type LogExtent, MAX_SEGMENT_OFFSETS } from "../foreign-batches.ts";
