@@ -1,4 +1,8 @@
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Random } from "../../workloads/random.ts";
+import { mutate } from "../fuzz.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
 import { pathOf } from "./broker.fixture.ts";
@@ -12,6 +16,38 @@ import {
   pathOfCase,
 } from "./cases.fixture.ts";
 import { inspectKafka } from "./inspect-kafka.ts";
+import { openKafkaPartition } from "./open-kafka-partition.ts";
+
+const HARMS = {
+  missing: (path) => rmSync(path),
+  "cut short": (path) => truncateSync(path, readFileSync(path).length >> 1),
+  preallocated: (path) => truncateSync(path, 10 * 2 ** 20),
+  garbled: (path, random) =>
+    writeFileSync(path, mutate(mutate(readFileSync(path), random), random)),
+  "another segment's": (path) =>
+    writeFileSync(
+      path,
+      readFileSync(pathOfCase("plain", "events-0", path.replace(/.*\/\d+/, "0".repeat(20)))),
+    ),
+};
+
+describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
+  describe.for(["compacted", "out-of-order-time"])("%s", (name) => {
+    test.for(Object.keys(HARMS))("gives them with indexes that are %s", (harm) => {
+      const { folder } = copyOfCase(name);
+      const random = new Random(1);
+      for (const file of readdirSync(folder).filter((each) => each.endsWith("index"))) {
+        HARMS[harm](join(folder, file), random);
+      }
+      const partition = openKafkaPartition(folder);
+      onTestFinished(() => partition.close());
+      expectAnswers(partition, expectedOf(name));
+      expect(
+        partition.warnings.filter((text) => !/index (is missing|does not match)/.test(text)),
+      ).toEqual([]);
+    });
+  });
+});
 
 describe.skipIf(!HAS_CASES)("adopting what Kafka wrote", () => {
   function openIn(dir, options) {

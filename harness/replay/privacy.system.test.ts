@@ -50,11 +50,12 @@ test("a run folder holds no key, value or header of the source", { timeout: 120_
   await engine.close();
   expect(leaksIn(join(cwd, "source"))).toEqual(MARKERS);
 
-  const flags = ["--duration", "300ms", "--repeat", "1", "--out", "run"];
+  // Payloads are dropped before any engine is chosen, so one short trial shows as much as many.
+  const flags = ["--engine", "btree", "--duration", "50ms", "--repeat", "1", "--out", "run"];
   const { code, stdout, stderr } = await loglab(cwd, ["run", "--replay", "source", ...flags]);
   expect({ code, stderr }).toMatchObject({ code: 0 });
   const run = JSON.parse(readFileSync(join(cwd, "run", "run.json"), "utf8"));
-  expect(run.trials.map(({ status }) => status)).toEqual(["ok", "ok", "ok", "ok"]);
+  expect(run.trials.map(({ status }) => status)).toEqual(["ok"]);
   expect(run.workloads[0].resolved.traffic.partitions[0].keyBytes).toBe("16*150");
   expect(readdirSync(join(cwd, "run"))).toContain("report.html");
   expect(leaksIn(join(cwd, "run"))).toEqual([]);

@@ -1,12 +1,8 @@
-import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Random } from "../../workloads/random.ts";
-import { mutate } from "../fuzz.fixture.ts";
 import { batchShapes } from "./batch-shapes.ts";
 import {
   CASES,
-  copyOfCase,
   expectAnswers,
   expectedOf,
   HAS_CASES,
@@ -22,19 +18,6 @@ function open(folder) {
   return partition;
 }
 
-const HARMS = {
-  missing: (path) => rmSync(path),
-  "cut short": (path) => truncateSync(path, readFileSync(path).length >> 1),
-  preallocated: (path) => truncateSync(path, 10 * 2 ** 20),
-  garbled: (path, random) =>
-    writeFileSync(path, mutate(mutate(readFileSync(path), random), random)),
-  "another segment's": (path) =>
-    writeFileSync(
-      path,
-      readFileSync(pathOfCase("plain", "events-0", path.replace(/.*\/\d+/, "0".repeat(20)))),
-    ),
-};
-
 describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
   test.for(CASES)("%s gives Kafka's answers", (name) => {
     const partition = open(
@@ -47,21 +30,6 @@ describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
     }
     const torn = expect.stringMatching(/193\.log is damaged at byte 4431.*offset 245/);
     expect(partition.warnings).toEqual(name === "unclean-torn" ? [torn] : []);
-  });
-
-  describe.for(["compacted", "out-of-order-time"])("%s", (name) => {
-    test.for(Object.keys(HARMS))("gives them with indexes that are %s", (harm) => {
-      const { folder } = copyOfCase(name);
-      const random = new Random(1);
-      for (const file of readdirSync(folder).filter((each) => each.endsWith("index"))) {
-        HARMS[harm](join(folder, file), random);
-      }
-      const partition = open(folder);
-      expectAnswers(partition, expectedOf(name));
-      expect(
-        partition.warnings.filter((text) => !/index (is missing|does not match)/.test(text)),
-      ).toEqual([]);
-    });
   });
 
   test("damage in an earlier segment is CORRUPT for the reads that meet it, and no others", () => {
