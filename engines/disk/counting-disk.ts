@@ -95,6 +95,14 @@ class CountingFile implements DiskFile {
     return bytesRead;
   }
 
+  view(position: number, length: number): Uint8Array | null {
+    const bytes = this.#inner.view?.(position, length) ?? null;
+    if (bytes === null) return null;
+    this.#counts.reads++;
+    this.#counts.bytesRead += length;
+    return bytes;
+  }
+
   write(source: Uint8Array, start: number, length: number, position: number): number {
     const bytesWritten = this.#inner.write(source, start, length, position);
     this.#counts.writes++;

@@ -40,6 +40,11 @@ export interface DiskLock {
 export interface DiskFile {
   /** Returns the bytes read, which may be fewer than asked for, and 0 at the end of the file. */
   read(target: Uint8Array, start: number, length: number, position: number): number;
+  /**
+   * On a mapped disk, a whole range without a copy, or null where only `read` can give it. Touching
+   * the view after the file is closed or truncated kills the process.
+   */
+  view?(position: number, length: number): Uint8Array | null;
   /** Returns the bytes written, which may be fewer than asked for. */
   write(source: Uint8Array, start: number, length: number, position: number): number;
   size(): number;

@@ -59,3 +59,25 @@ test.runIf(process.platform === "linux")("mmap=true maps, counts, and unmaps on 
   engine.close();
   expect([isMapped(dir), Buffer.from(record.value).toString()]).toEqual([false, "kept"]);
 });
+
+test.for(ENGINES.slice(0, 2))(
+  "$name's lookups outlive mappings that scarce descriptors close",
+  (definition) => {
+    const options = {
+      ...definition.tinyOptions,
+      dir: scratchFolder(),
+      disk: new RealDisk(3),
+      mmap: true,
+    };
+    const engine = openDefinition(definition, options);
+    const partition = engine.partition("events", 0);
+    const offsets = Array.from({ length: 300 }, (_, offset) => (offset * 7) % 300);
+    for (const timestamp of offsets.keys())
+      partition.append([{ timestamp, value: Buffer.from(`${timestamp}`) }]);
+    const found = offsets.map(
+      (offset) => partition.read(partition.offsetForTime(offset), { maxRecords: 1 })[0],
+    );
+    engine.close();
+    expect(found.map(({ value }) => Number(Buffer.from(value)))).toEqual(offsets);
+  },
+);

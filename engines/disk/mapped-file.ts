@@ -3,15 +3,13 @@ import type { Mapping, NativeCalls } from "./native.ts";
 
 /** A window may reach past the end of its file, so a growing file is seldom mapped anew. */
 const WINDOW_BYTES = 2 ** 28;
-/** Below this, a loop beats making a view to copy from. */
-const SHORT_COPY_BYTES = 32;
 
 /** Touching a mapped page past the end of its file kills the process, so all handles hear of a cut. */
 export interface Truncations {
   count: number;
 }
 
-/** Reads are copies out of the kernel's page cache, with no system call. All else goes to `inner`. */
+/** Reads come straight from the kernel's page cache, with no system call. All else goes to `inner`. */
 export class MappedFile implements DiskFile {
   readonly #inner: DiskFile;
   readonly #descriptor: number;
@@ -31,18 +29,14 @@ export class MappedFile implements DiskFile {
   }
 
   read(target: Uint8Array, start: number, length: number, position: number): number {
-    if (position + length > this.#safeBytes || this.#truncationsSeen !== this.#truncations.count) {
-      this.#safeBytes = this.#inner.size();
-      this.#truncationsSeen = this.#truncations.count;
-    }
-    const number = Math.floor(position / WINDOW_BYTES);
-    const from = position - number * WINDOW_BYTES;
-    const count = Math.min(length, this.#safeBytes - position, WINDOW_BYTES - from);
-    if (count <= 0) return 0;
-    const { buffer, bytes } = this.#windows[number] ?? this.#map(number);
-    if (count > SHORT_COPY_BYTES) target.set(new Uint8Array(buffer, from, count), start);
-    else for (let done = 0; done < count; done++) target[start + done] = bytes[from + done]!;
-    return count;
+    const bytes = this.#reach(position, length);
+    target.set(bytes, start);
+    return bytes.length;
+  }
+
+  view(position: number, length: number): Uint8Array | null {
+    const bytes = this.#reach(position, length);
+    return bytes.length === length ? bytes : null;
   }
 
   write(source: Uint8Array, start: number, length: number, position: number): number {
@@ -68,6 +62,19 @@ export class MappedFile implements DiskFile {
     for (const window of this.#windows.splice(0)) window?.unmap();
     this.#safeBytes = 0;
     this.#inner.close();
+  }
+
+  /** As much of a range as lies within the file and within one window. */
+  #reach(position: number, length: number): Uint8Array {
+    if (position + length > this.#safeBytes || this.#truncationsSeen !== this.#truncations.count) {
+      this.#safeBytes = this.#inner.size();
+      this.#truncationsSeen = this.#truncations.count;
+    }
+    const number = Math.floor(position / WINDOW_BYTES);
+    const from = position - number * WINDOW_BYTES;
+    const count = Math.min(length, this.#safeBytes - position, WINDOW_BYTES - from);
+    if (count <= 0) return new Uint8Array(0);
+    return new Uint8Array((this.#windows[number] ?? this.#map(number)).buffer, from, count);
   }
 
   #map(number: number): Mapping {

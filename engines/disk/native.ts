@@ -13,7 +13,6 @@ export interface NativeCalls {
 
 export interface Mapping {
   buffer: ArrayBuffer;
-  bytes: Uint8Array;
   /** Any use of the memory afterwards kills the process. */
   unmap(): void;
 }
@@ -63,8 +62,7 @@ function bindLibc(): NativeCalls {
       );
       const errno = koffi.errno();
       if (koffi.address(at) === MAP_FAILED) throw new Error(`mmap failed with errno ${errno}`);
-      const buffer = koffi.view(at, lengthBytes);
-      return { buffer, bytes: new Uint8Array(buffer), unmap: () => void munmap(at, lengthBytes) };
+      return { buffer: koffi.view(at, lengthBytes), unmap: () => void munmap(at, lengthBytes) };
     },
     tryLock(descriptor) {
       if (flock(descriptor, LOCK_EXCLUSIVE | LOCK_WITHOUT_WAITING) === 0) return true;

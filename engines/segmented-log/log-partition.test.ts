@@ -135,3 +135,18 @@ test("in one segment, retention copies what it keeps once half is dead", () => {
   expect(cost(() => partition.deleteBefore(60)).bytesWritten).toBeGreaterThan(0.4 * dataBytes);
   expect(engine.statistics().details).toMatchObject({ segments: 1, dataBytes: 0.4 * dataBytes });
 });
+
+test("verifyChecksums=false hands out what a check would refuse, but recovery still checks", () => {
+  const { engine, partition, disk } = open();
+  fill(partition, 3);
+  const log = disk.open(`${FIRST}.log`, "write");
+  log.write(Uint8Array.of(9), 0, 1, log.size() - 2);
+  log.close();
+  expect(open({ verifyChecksums: false }, disk.afterKill()).partition.endOffset).toBe(2);
+  expect(() => partition.read(2, ONE)).toThrow(withCode("CORRUPT"));
+  engine.close();
+  const unchecked = open({ verifyChecksums: false }, disk).partition;
+  expect([unchecked.read(2, ONE)[0].value.at(-1), unchecked.read(0)[2].value.at(-1)]).toEqual([
+    9, 9,
+  ]);
+});

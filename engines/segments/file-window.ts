@@ -26,7 +26,10 @@ export class FileWindow {
   #startPosition = 0;
   #endPosition = 0;
 
-  /** A `fresh` window reads into a new buffer each time, so views of it may be handed out. */
+  /**
+   * A `fresh` window reads into a new buffer each time, so views of it may be handed out. A `reused`
+   * one looks straight into a mapped file, so open it again after touching any other file.
+   */
   constructor(buffers: "fresh" | "reused") {
     this.#reused = buffers === "reused" ? allocate(CHUNK_BYTES) : null;
   }
@@ -63,6 +66,14 @@ export class FileWindow {
     }
     const aheadBytes = Math.min(Math.ceil(this.aheadBytes), CHUNK_BYTES, sizeBytes - position);
     const length = Math.max(neededBytes, aheadBytes);
+    const mapped = this.#reused && file.view(position, length);
+    if (mapped === null) this.#read(file, position, length);
+    else this.bytes = mapped;
+    this.#startPosition = position;
+    this.#endPosition = position + length;
+  }
+
+  #read(file: StoreFile, position: number, length: number): void {
     const target = this.#reused !== null && length <= CHUNK_BYTES ? this.#reused : allocate(length);
     const keptBytes = this.holds(position) ? this.#endPosition - position : 0;
     copyBytes(this.bytes, position - this.#startPosition, keptBytes, target, 0);
@@ -71,10 +82,9 @@ export class FileWindow {
       this.#buffer = target.buffer;
       this.#byteOffset = target.byteOffset;
     }
-    this.#startPosition = position;
-    this.#endPosition = position;
+    // If the read fails, the window holds nothing.
+    this.#endPosition = this.#startPosition;
     file.read(target, keptBytes, length - keptBytes, position + keptBytes);
-    this.#endPosition = position + length;
   }
 }
 

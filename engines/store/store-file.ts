@@ -41,6 +41,16 @@ export class StoreFile {
     if (bytesRead < length) throw corrupt(this.path, position + bytesRead, "the file ends early");
   }
 
+  /** Null unless the file is mapped. Use it before any call on another file, which may close this one. */
+  view(position: number, length: number): Uint8Array | null {
+    const handle = this.#handle();
+    try {
+      return handle.view?.(position, length) ?? null;
+    } catch (error) {
+      throw ioFailure("read", this.path, error);
+    }
+  }
+
   write(source: Uint8Array, start: number, length: number, position: number): void {
     const handle = this.#handle();
     try {
