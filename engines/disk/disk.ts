@@ -14,7 +14,7 @@ export interface Disk {
   list(path: string): string[];
   /** The parent must exist. */
   makeDirectory(path: string): void;
-  /** Replaces the file at `to` atomically. */
+  /** Replaces the file at `to` atomically. A directory can only go to a free name. */
   rename(from: string, to: string): void;
   /** Removes a file. */
   remove(path: string): void;
