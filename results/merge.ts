@@ -60,12 +60,12 @@ export function mergeShards(parts: readonly Part[]): Run {
   });
 }
 
-/** The numbers of the shards that a sweep lacks, and of those that stopped early. */
+/** The numbers of the shards whose points a sweep lacks, and of those that stopped early. */
 export function absentShards({ sweep, workloads, trials }: Run): {
   missing: number[];
   unfinished: number[];
 } {
-  const { shardCount, shardOfPoint, shards } = sweep as Sweep;
+  const { shardOfPoint, shards } = sweep as Sweep;
   const trialsLeft = new Map(
     workloads.map((each) => [each.name, each.repeat * Object.keys(each.engineOptions).length]),
   );
@@ -75,9 +75,9 @@ export function absentShards({ sweep, workloads, trials }: Run): {
   );
   const present = shards.map(({ index }) => index);
   return {
-    missing: Array.from({ length: shardCount }, (_, index) => index + 1).filter(
-      (index) => !present.includes(index),
-    ),
+    missing: [...new Set(shardOfPoint)]
+      .filter((index) => !present.includes(index))
+      .sort((left, right) => left - right),
     unfinished: present.filter((index) => wanting.has(index)),
   };
 }

@@ -61,7 +61,9 @@ const timeline = z.object({
 const ioSample = z.object({
   /** How many there were in all. */
   requests: z.number(),
+  /** When each one's bytes began to move, and for how long. */
   atMs: z.array(z.number()),
+  transferMs: z.array(z.number()),
   positionBytes: z.array(z.number()),
   lengthBytes: z.array(z.number()),
   isWrite: z.array(z.boolean()),
@@ -101,6 +103,8 @@ export const trialSchema = z.object({
   status: z.enum(["ok", "failed", "unsupported"]),
   /** Why it is not `ok`. */
   reason: z.string().nullable(),
+  /** Of a failed trial: whether the engine answered wrongly, as against throwing or hanging. */
+  isFinding: z.boolean().optional(),
   /** The measured phases, then `reopen`. Empty unless `ok`: a wrong answer never becomes a number. */
   phases: z.array(phaseResult),
 });
@@ -206,6 +210,8 @@ const sweep = z.object({
         machine,
         commit: z.string().nullable(),
         startedAt: z.string(),
+        /** Its `--data-dir`, if it had one. */
+        dataDir: z.string().nullish(),
       }),
     )
     .min(1),

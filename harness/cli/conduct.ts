@@ -48,18 +48,12 @@ export function emptyRun({ engines, workloads }: Plan, settings: RunSettings, pl
 /** Runs the trials, draws the report, prints the results, and returns the exit code. */
 export async function conduct(sitting: Sitting): Promise<number> {
   const { run, folder, json } = sitting;
-  const { hasFinding } = await runTrials(sitting);
+  await runTrials(sitting);
   await present(run, folder, json);
-  return hasFinding ? EXIT.finding : exitCodeOf(run);
+  return exitCodeOf(run);
 }
 
-export function runTrials({
-  run,
-  folder,
-  slots,
-  places,
-  timeoutMs,
-}: Sitting): Promise<{ hasFinding: boolean }> {
+export function runTrials({ run, folder, slots, places, timeoutMs }: Sitting): Promise<void> {
   const signal = interruptionSignal();
   const progress = new Progress(slots);
   return withStoresFolder(places.dataDir ?? folder, (storesDir) =>
@@ -90,6 +84,7 @@ export async function present(run: Run, folder: string, json: boolean): Promise<
 }
 
 export function exitCodeOf({ status, trials }: Run): number {
+  if (trials.some(({ isFinding }) => isFinding)) return EXIT.finding;
   const isWhole = status === "complete" && trials.every((trial) => trial.status !== "failed");
   return isWhole ? EXIT.done : EXIT.couldNotFinish;
 }

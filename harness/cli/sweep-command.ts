@@ -1,17 +1,31 @@
 import type { Run } from "../../results/run.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { checkPlaces, holdRunFolder, makeRunFolder } from "../runner/folders.ts";
+import { checkPlaces, holdRunFolder, makeRunFolder, type Places } from "../runner/folders.ts";
 import { planSweep } from "../sweep/plan-sweep.ts";
 import { checkResumable, findEarlierSweep, slotsLeft } from "../sweep/resume.ts";
 import { conduct, emptyRun } from "./conduct.ts";
+import { trialFlags } from "./definitions/flags.ts";
 import { EXIT } from "./exit-codes.ts";
 import { type Flag, shellCommand, single } from "./flag-values.ts";
 import { type RunFlags, type RunSettings, readRunFlags } from "./run-flags.ts";
 import { describeSweepPlan, sweepPlanJson } from "./sweep-text.ts";
 
 const MOST_SHARDS = 10_000;
+/** A stored sweep has these already. */
+const PLAN_FLAGS = [
+  "vary",
+  "shard",
+  "engine",
+  "set",
+  "device",
+  "cache",
+  "duration",
+  "repeat",
+  "seed",
+] as const;
 
-export interface SweepFlags extends Omit<RunFlags, "workload" | "replay"> {
+export interface SweepFlags extends Omit<RunFlags, "workload" | "replay" | "seed"> {
+  seed?: Flag;
   workload?: string | undefined;
   vary?: string[] | undefined;
   shard?: Flag;
@@ -22,18 +36,22 @@ export interface SweepFlags extends Omit<RunFlags, "workload" | "replay"> {
 
 /** Returns the exit code. */
 export async function sweepCommand(flags: SweepFlags): Promise<number> {
-  const given = readRunFlags("sweep", { ...flags, workload: [flags.workload ?? ""] });
+  const given = readRunFlags("sweep", {
+    ...flags,
+    workload: [flags.workload ?? ""],
+    seed: flags.seed ?? trialFlags.seed.default,
+  });
   const isResuming = flags.resume !== undefined;
   const settings = { ...given, out: resumedFolder(flags.resume, given.out) ?? given.out };
   const places = checkPlaces(settings.out, settings.dataDir, { mayHoldRun: isResuming });
   const fresh = flags.workload === undefined ? null : await planRun(flags, settings, places);
-  if (fresh === null && (!isResuming || changesPlan(flags))) {
+  if (fresh === null && (!isResuming || PLAN_FLAGS.some((name) => flags[name] !== undefined))) {
     throw new InputError(
       'Name a workload, as in "loglab sweep append --vary batch=1,10,100", or give --resume FOLDER alone.',
     );
   }
   const earlier = isResuming ? findEarlierSweep(settings.out, fresh?.run ?? null) : null;
-  if (earlier !== null) checkResumable(earlier, fresh?.run ?? null, places.existingDataDir);
+  if (earlier !== null) checkResumable(earlier, fresh?.run ?? null, places);
   const run = earlier?.run ?? fresh!.run;
 
   const slots = slotsLeft(run);
@@ -53,11 +71,7 @@ export async function sweepCommand(flags: SweepFlags): Promise<number> {
   return code;
 }
 
-async function planRun(
-  flags: SweepFlags,
-  settings: RunSettings,
-  places: ReturnType<typeof checkPlaces>,
-) {
+async function planRun(flags: SweepFlags, settings: RunSettings, places: Places) {
   const { index, shardCount } = parseShard(single("--shard", flags.shard));
   const vary = flags.vary ?? [];
   const { axes, shardOfPoint, notices, ...plan } = await planSweep({
@@ -75,7 +89,8 @@ async function planRun(
   const command = `${settings.command} ${shellCommand(extra)}`;
   const empty = emptyRun({ ...plan, notices }, { ...settings, command }, places);
   const { machine, commit, startedAt } = empty;
-  const sweep = { axes, shardCount, shardOfPoint, shards: [{ index, machine, commit, startedAt }] };
+  const shard = { index, machine, commit, startedAt, dataDir: settings.dataDir };
+  const sweep = { axes, shardCount, shardOfPoint, shards: [shard] };
   // As it will be stored, so that it compares equal to what was.
   return { run: JSON.parse(JSON.stringify({ ...empty, sweep })) as Run, notices };
 }
@@ -88,21 +103,6 @@ function resumedFolder(flag: Flag, out: string | null): string | null {
     );
   }
   return folder;
-}
-
-function changesPlan({
-  vary,
-  shard,
-  engine,
-  set,
-  device,
-  cache,
-  duration,
-  repeat,
-}: SweepFlags): boolean {
-  return [vary, shard, engine, set, device, cache, duration, repeat].some(
-    (flag) => flag !== undefined,
-  );
 }
 
 function parseShard(text: string | null): { index: number; shardCount: number } {

@@ -38,6 +38,7 @@ test("a sweep that is killed, then interrupted, goes on to the same results and 
 
   const other = await loglab(cwd, [...again, "--seed", "2"]);
   expect(other).toMatchObject({ code: 2, stderr: expect.stringMatching(/seed: 1 and 2/) });
+  expect((await loglab(cwd, ["sweep", "--resume", "parts", "--seed", "2"])).code).toBe(2);
   expect((await loglab(cwd, ["sweep", "--resume", "parts"])).code).toBe(0);
   expect(rowsIn(cwd, "parts")).toEqual(rowsIn(cwd, "whole"));
   expect(readdirSync(join(cwd, "parts"))).toEqual(["measurements.csv", "report.html", "run.json"]);

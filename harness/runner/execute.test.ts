@@ -5,6 +5,7 @@ import { findings } from "../../report/findings.ts";
 import { summarize } from "../../results/phase-summary.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { excludesOne } from "../../results/statistics.ts";
+import { exitCodeOf } from "../cli/conduct.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { executeTrials } from "./execute.ts";
 import { describeMachine } from "./machine.ts";
@@ -29,7 +30,7 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
   const header = { formatVersion: 1, loglabVersion: "0", startedAt: "", command: "", commit: null };
   const machine = describeMachine(".");
   let place = 0;
-  const { hasFinding } = await executeTrials({
+  await executeTrials({
     run: {
       ...header,
       ...plan,
@@ -58,7 +59,7 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
     },
   });
   expect(readdirSync(storesDir)).toEqual([]);
-  return { run: loadRun(folder), hasFinding };
+  return { run: loadRun(folder) };
 }
 
 const ratioIn = (run) => summarize(run)[0].ratio("btree", "btree#2", "append", "throughput");
@@ -88,10 +89,11 @@ test("pairing finds a small, real difference on a machine that drifts widely", a
 
 test.each([true, false])("a failed trial gives no numbers, and the rest run", async (isFinding) => {
   const appendMs = (_, { engine }) => (engine.id === "lsm" ? { reason: "broke", isFinding } : 1);
-  const { run, hasFinding } = await execute({ engines: "lsm,btree", repeat: 2, appendMs });
+  const { run } = await execute({ engines: "lsm,btree", repeat: 2, appendMs });
   expect(run.trials.map(({ status }) => status)).toEqual(["failed", "ok", "ok", "failed"]);
   expect(summarize(run)[0].engines).toEqual(["btree"]);
-  expect(hasFinding).toBe(isFinding);
+  // From the stored run, so that it holds after a resumption or a merge too.
+  expect(exitCodeOf(run)).toBe(isFinding ? 1 : 3);
 });
 
 test("an interruption keeps the finished trials and blames no engine", async () => {

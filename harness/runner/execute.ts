@@ -25,7 +25,7 @@ export interface Execution {
 }
 
 /** Runs the trials one at a time. One that fails does not stop the rest. */
-export async function executeTrials(execution: Execution): Promise<{ hasFinding: boolean }> {
+export async function executeTrials(execution: Execution): Promise<void> {
   const { run, folder, slots, signal, onTrial } = execution;
   const planned = run.trials.length + slots.length;
   let nextSaveAt = 0;
@@ -35,7 +35,6 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
     saveRun(folder, run);
     nextSaveAt = startedAt + (performance.now() - startedAt) / SAVING_SHARE;
   };
-  let hasFinding = false;
   run.status = "running";
   save();
   for (const slot of slots) {
@@ -43,7 +42,6 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
     const outcome = await runSlot(execution, slot);
     // A trial that the interruption killed says nothing about its engine.
     if (signal.aborted && outcome.status === "failed") break;
-    if (outcome.status === "failed" && outcome.isFinding) hasFinding = true;
     const trial: Trial = {
       workload: slot.workload.name,
       engine: slot.engine.id,
@@ -51,6 +49,7 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
       number: slot.number,
       status: outcome.status,
       reason: outcome.status === "ok" ? null : outcome.reason,
+      ...(outcome.status === "failed" && { isFinding: outcome.isFinding }),
       phases: outcome.status === "ok" ? outcome.phases : [],
     };
     run.trials.push(trial);
@@ -60,7 +59,6 @@ export async function executeTrials(execution: Execution): Promise<{ hasFinding:
   }
   run.status = run.trials.length === planned ? "complete" : "interrupted";
   save();
-  return { hasFinding };
 }
 
 type SlotOutcome = TrialOutcome | { status: "unsupported"; reason: string };

@@ -48,6 +48,16 @@ test("devices and caches are axes, and a simulation runs once", async () => {
   ]);
 });
 
+test("several devices alone make a sweep", async () => {
+  const { axes } = await plan([], { devices: ["hdd,nvme"], hasDeviceFlag: true });
+  expect(axes.map(({ name }) => name)).toEqual(["device"]);
+});
+
+test("a cache's size is said to be nothing to the real disk", async () => {
+  const { notices } = await plan(["device=real,hdd", "cache=1MiB,2MiB"]);
+  expect(notices).toEqual([expect.stringContaining("real disk")]);
+});
+
 test("a naive form is labelled on its axis, and an engine that fixes the option keeps it", async () => {
   const { axes, engines, workloads } = await plan(["splits=adaptive,even"], {
     engines: ["btree,btree:splits=even"],
@@ -81,6 +91,9 @@ test.each([
   [["lsm:cacheBytes=1MiB"], {}, /no engine "lsm"/],
   [["batch=1", "Batch=2"], {}, /another --vary/],
   [["batch=1"], { set: ["batch=5"] }, /--set gives batch/],
+  [["btree:pageBytes=4KiB,8KiB", "pageBytes=16KiB"], {}, /both set pageBytes of btree/],
+  [["duration=1s,10s"], { workloads: ["tail"], durationMs: 2000 }, /--duration gives duration/],
+  [["batch=1,2", "name=a,b"], {}, /a and b give the same workload/],
   [["cache=1MiB,2MiB"], {}, /simulated device/],
   [[`batch=${many}`, `partitions=${many}`], {}, /1,600 points.*limit/],
 ])("%j is refused", async (vary, changes, message) => {

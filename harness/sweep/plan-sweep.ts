@@ -10,6 +10,12 @@ import { checkCacheIsUsed, parseDeviceChoices } from "../runner/devices.ts";
 import { type EngineChoice, parseEngineChoices } from "../runner/engine-choice.ts";
 import { type Cell, type Plan, type PlanRequest, planCells } from "../runner/plan.ts";
 import { type Axis, deviceAxis, parseAxis } from "./axes.ts";
+import {
+  cacheNotices,
+  checkFlagsAgree,
+  checkOptionsAgree,
+  checkValuesDiffer,
+} from "./check-axes.ts";
 
 const MOST_POINTS = 1000;
 const MOST_TRIALS = 20_000;
@@ -27,8 +33,12 @@ export async function planSweep(request: SweepRequest): Promise<Plan & Omit<Swee
   );
   const devices = parseDeviceChoices(request.devices);
   const axes = request.vary.map((flag) => parseAxis(flag, engines));
-  checkAxes(axes, request);
+  checkFlagsAgree(axes, request);
+  checkOptionsAgree(axes);
   if (devices.length > 1) axes.push(deviceAxis(devices));
+  if (axes.length === 0) {
+    throw new InputError("A sweep needs something to vary, as in --vary batch=1,10,100.");
+  }
   const points = axes.reduce((count, { values }) => count * values.length, 1);
   checkLimit(points, MOST_POINTS, "points");
 
@@ -51,10 +61,12 @@ export async function planSweep(request: SweepRequest): Promise<Plan & Omit<Swee
   });
   checkCacheIsUsed(cells);
   const plan = await planCells(cells, request);
+  checkValuesDiffer(axes, plan.workloads);
   const trials = plan.workloads.reduce((total, { repeat }) => total + repeat * engines.length, 0);
   checkLimit(trials, MOST_TRIALS, "trials");
   return {
     ...plan,
+    notices: [...plan.notices, ...cacheNotices(axes, cells)],
     axes: axes.map(({ name, values }) => ({ name, values })),
     shardCount: request.shardCount,
     shardOfPoint: dealShards(points, request.shardCount),
@@ -106,25 +118,6 @@ function loader(request: SweepRequest): (varied: string[]) => LoadedWorkload {
       throw new InputError(varied.reduce(asGiven, error.message));
     }
   };
-}
-
-function checkAxes(axes: readonly Axis[], request: SweepRequest): void {
-  if (axes.length === 0) {
-    throw new InputError("A sweep needs something to vary, as in --vary batch=1,10,100.");
-  }
-  const fixed = new Map(
-    request.set.map((text) => [text.split("=")[0]!.trim().toLowerCase(), "--set"]),
-  );
-  if (request.hasDeviceFlag) fixed.set("device", "--device");
-  for (const { name, settings } of axes) {
-    const isPageCache = settings[0]!.pageCacheBytes !== undefined;
-    const other =
-      isPageCache && request.pageCacheBytes !== null ? "--cache" : fixed.get(name.toLowerCase());
-    if (other !== undefined && !(isPageCache && other === "--set")) {
-      throw new InputError(`--vary ${name}: ${other} gives ${name} too. Drop one of the two.`);
-    }
-    fixed.set(name.toLowerCase(), "another --vary");
-  }
 }
 
 function checkLimit(count: number, most: number, what: string): void {

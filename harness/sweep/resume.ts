@@ -6,7 +6,7 @@ import { planDifference } from "../../results/differences.ts";
 import type { Run } from "../../results/run.ts";
 import { loadRun, RunFolderError, trialKey } from "../../results/run-folder.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { RUNS_DIR } from "../runner/folders.ts";
+import { type Places, RUNS_DIR } from "../runner/folders.ts";
 import { describeMachine } from "../runner/machine.ts";
 import type { PlannedWorkload } from "../runner/plan.ts";
 import { roundByRound, type Slot, scheduleTrials } from "../runner/schedule.ts";
@@ -29,7 +29,7 @@ export function findEarlierSweep(out: string | null, wanted: Run | null): Earlie
   for (const name of existsSync(RUNS_DIR) ? readdirSync(RUNS_DIR).sort().reverse() : []) {
     const folder = resolve(RUNS_DIR, name);
     const run = loadIfSound(folder);
-    if (!run?.sweep) continue;
+    if (run?.sweep?.shards.length !== 1) continue;
     if (wanted === null ? run.status !== "complete" : differenceFrom(run, wanted) === null)
       return { folder, run };
   }
@@ -40,7 +40,7 @@ export function findEarlierSweep(out: string | null, wanted: Run | null): Earlie
 export function checkResumable(
   { folder, run }: EarlierSweep,
   wanted: Run | null,
-  dataDir: string,
+  { dataDir, existingDataDir }: Pick<Places, "dataDir" | "existingDataDir">,
 ): void {
   const refuse = (why: string) => new InputError(`${folder} cannot be resumed: ${why}`);
   if (run.sweep === null) throw refuse("it is a plain run, not a sweep.");
@@ -51,7 +51,11 @@ export function checkResumable(
   const difference = wanted && differenceFrom(run, wanted);
   if (difference) throw refuse(`it and this command differ in ${difference}.`);
   if (slotsLeft(run).every(({ workload }) => workload.device.simulation !== null)) return;
-  const here = describeMachine(dataDir);
+  const earlierDataDir = run.sweep.shards[0]!.dataDir;
+  if (earlierDataDir && dataDir === null) {
+    throw refuse(`it ran with --data-dir ${earlierDataDir}. Name that disk again.`);
+  }
+  const here = describeMachine(existingDataDir);
   const changed = (["cpu", "cores", "fileSystem", "node"] as const).find(
     (fact) => here[fact] !== run.machine[fact],
   );

@@ -13,6 +13,12 @@ export const sweep = defineCommand({
           describe: "name=a,b,c: a workload key, an engine option, device or cache; may repeat",
         },
         ...trialFlags,
+        // Without a default, so that a seed given with --resume can be told from none.
+        seed: {
+          ...text,
+          describe: trialFlags.seed.describe,
+          defaultDescription: trialFlags.seed.default,
+        },
         resume: {
           type: "string",
           describe: "Go on with a stopped sweep: that of --out, or of this folder",
