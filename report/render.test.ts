@@ -61,3 +61,12 @@ it("sets an engine's terms under every group of figures, in every spec and over 
   expect(specs.length).toBeGreaterThan(captions.length);
   expect(places.filter((text) => !text.includes("no checksums"))).toEqual([]);
 });
+
+it("states the rule that named the winners, which for a simulation is no interval", async () => {
+  const run = oneEngine();
+  expect(await textOf(run)).toContain("95% interval of its lead");
+  run.workloads[0].device = { name: "hdd", simulation: { summary: [] } };
+  const text = await textOf(run);
+  expect(text).toContain("leads every other by over 10%");
+  expect(text).not.toContain("95% interval of its lead");
+});

@@ -1,7 +1,13 @@
 // What `loglab sweep` prints: its size before it starts, and a table for each result after.
 
 import { formatValue, read } from "../../report/measure.ts";
-import { outcomeAt, pointLabels, type Topic, topicsOf } from "../../report/sweep/topics.ts";
+import {
+  outcomeAt,
+  pointLabels,
+  sourcesAt,
+  type Topic,
+  topicsOf,
+} from "../../report/sweep/topics.ts";
 import { engineLabel } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
 import { counted } from "../../report/prose.ts";
@@ -43,10 +49,10 @@ export function sweepPlanJson({ workloads }: Run, slots: readonly Slot[]) {
 export function sweepTables(run: Run): string[] {
   return topicsOf(run)
     .filter(({ ranks }) => ranks)
-    .map(
-      (topic) =>
-        `${printable(`${topic.title}, ${topic.unit} (${topic.sources})`)}\n${topicTable(run, topic)}`,
-    );
+    .map((topic) => {
+      const name = [topic.title, topic.unit].filter(Boolean).join(", ");
+      return `${printable(`${name} (${sourcesAt(topic.points)})`)}\n${topicTable(run, topic)}`;
+    });
 }
 
 function topicTable(run: Run, topic: Topic): string {

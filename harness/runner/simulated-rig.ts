@@ -4,6 +4,7 @@
 import type { Disk } from "../../engines/disk/disk.ts";
 import type { IoSample } from "../../results/run.ts";
 import { Random } from "../../workloads/random.ts";
+import type { DeviceRequest } from "../simulation/device.ts";
 import { SimulatedDisk } from "../simulation/simulated-disk.ts";
 import { VirtualClock } from "../simulation/virtual-clock.ts";
 import type { Rig } from "./rigs.ts";
@@ -16,8 +17,6 @@ import type { Simulation } from "./trial-task.ts";
 const SAMPLED_REQUESTS = 400;
 /** Virtual time says nothing of how long the supervisor has been waiting. */
 const OPERATIONS_PER_HEARTBEAT = 256;
-
-type Request = Parameters<NonNullable<SimulatedDisk["onRequest"]>>[0];
 
 export function simulatedRig(
   contender: Contender,
@@ -76,18 +75,21 @@ function modelGauge(disk: SimulatedDisk): Gauge {
 
 /** A reservoir, since every nth request could fall in step with the engine's own rhythm. */
 function sampleRequests(disk: SimulatedDisk, startMs: number, random: Random): () => IoSample {
-  const kept: Request[] = [];
+  const kept: DeviceRequest[] = [];
   let requests = 0;
   disk.onRequest = (request) => {
     const place = ++requests <= SAMPLED_REQUESTS ? requests - 1 : random.below(requests);
-    if (place < SAMPLED_REQUESTS) kept[place] = { ...request };
+    if (place < SAMPLED_REQUESTS) kept[place] = request;
   };
   return () => {
     disk.onRequest = null;
     kept.sort((left, right) => left.atMs - right.atMs);
     return {
       requests,
-      atMs: kept.map(({ atMs }) => Number(Math.max(0, atMs - startMs).toPrecision(6))),
+      atMs: kept.map(({ atMs, positioningMs }) =>
+        Number(Math.max(0, atMs + positioningMs - startMs).toPrecision(6)),
+      ),
+      transferMs: kept.map(({ transferMs }) => Number(transferMs.toPrecision(3))),
       positionBytes: kept.map(({ positionBytes }) => positionBytes),
       lengthBytes: kept.map(({ lengthBytes }) => lengthBytes),
       isWrite: kept.map(({ kind }) => kind === "write"),

@@ -33,6 +33,18 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
     expect(cost).toMatchObject({ deviceBytesRead: 128 * MiB, seeks: 1 });
   });
 
+  test("the requests of a stream follow each other without a break, in place and in time", () => {
+    const { disk, measure } = rig(name, { values: FREE_CALLS });
+    const file = disk.open("/a", "create");
+    write(file, 0, MiB);
+    write(file, MiB, MiB / 2);
+    const [first, second] = measure(() => file.sync()).requests;
+    expect(first.lengthBytes / first.transferMs / 1000).toEqual(near(writes, 0.01));
+    expect(second.positionBytes).toBe(first.positionBytes + first.lengthBytes);
+    expect(second.positioningMs).toBe(0);
+    expect(second.atMs).toBeCloseTo(first.atMs + first.positioningMs + first.transferMs, 6);
+  });
+
   test("a sequential write reaches the bandwidth, though the cache is smaller", () => {
     const { disk, measure } = rig(name);
     const file = disk.open("/a", "create");

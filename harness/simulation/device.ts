@@ -15,6 +15,9 @@ export interface DeviceRequest {
   kind: "read" | "write";
   /** When the device starts on it. */
   atMs: number;
+  /** How long a spinning disk then takes to get there, and how long the bytes take to pass. */
+  positioningMs: number;
+  transferMs: number;
   positionBytes: number;
   lengthBytes: number;
 }
@@ -75,17 +78,19 @@ export class Device {
   submit(kind: Kind, diskPage: number, pages: number, atMs: number, together = 1): number {
     const { pageMs, latencyMs, iops, spindle } = this.#speeds[kind];
     const startMs = Math.max(atMs, this.freeAtMs);
+    const transferMs = pages * pageMs;
+    let positioningMs = 0;
     let doneMs: number;
     if (spindle === null) {
-      this.freeAtMs = startMs + Math.max(pages * pageMs, 1000 / iops);
+      this.freeAtMs = startMs + Math.max(transferMs, 1000 / iops);
       doneMs = Math.max(this.freeAtMs, startMs + latencyMs + (pages - 1) * pageMs);
     } else {
       const depth = Math.max(together, this.#waitingAt(atMs) + 1);
-      const positioningMs = spindle.positioningMs(this.#moveTo(diskPage, startMs), depth);
-      doneMs = this.freeAtMs = startMs + positioningMs + pages * pageMs;
+      positioningMs = spindle.positioningMs(this.#moveTo(diskPage, startMs), depth);
+      doneMs = this.freeAtMs = startMs + positioningMs + transferMs;
       this.#queue.push(doneMs);
     }
-    this.#count(kind, diskPage, pages, startMs);
+    this.#count(kind, diskPage, pages, startMs, positioningMs);
     this.#headPage = diskPage + pages;
     this.#turningSinceMs = null;
     return this.#work(startMs, doneMs);
@@ -129,7 +134,7 @@ export class Device {
     return queue.length;
   }
 
-  #count(kind: Kind, diskPage: number, pages: number, atMs: number): void {
+  #count(kind: Kind, diskPage: number, pages: number, atMs: number, positioningMs = 0): void {
     const counters = this.#counters;
     const lengthBytes = pages * PAGE_BYTES;
     if (kind === "read") {
@@ -140,6 +145,8 @@ export class Device {
       counters.deviceBytesWritten += lengthBytes;
     }
     if (diskPage !== this.#headPage) counters.seeks++;
-    this.onRequest?.({ kind, atMs, positionBytes: diskPage * PAGE_BYTES, lengthBytes });
+    const transferMs = pages * this.#speeds[kind].pageMs;
+    const positionBytes = diskPage * PAGE_BYTES;
+    this.onRequest?.({ kind, atMs, positioningMs, transferMs, positionBytes, lengthBytes });
   }
 }

@@ -31,14 +31,18 @@ export function ioMapFigure(
   });
   if (traces.length === 0) return null;
   const isSampled = traces.some(({ io }) => io.atMs.length < io.requests);
+  const hasJournal = traces.some(({ io }) => io.positionBytes.includes(0));
   const heading = {
     title: `${summary.phase.name}: disk position against time`,
     subtitle: `${sourceLabel([summary.workload.device.name], ["simulated"])} · each engine on its own scales`,
     caption: [
-      "Each mark is a request to the device, as tall as it is long: writes in the engine's colour, reads in grey.",
+      "Each stroke is a request, from its first byte to its last: writes in the engine's colour, reads in grey.",
       "A line is sequential and a cloud is random. Large unused stretches of the disk are shortened.",
+      hasJournal ? "The dots along the bottom are the file system's journal." : "",
       isSampled ? "Where there are many requests, a random sample stands for them." : "",
-    ].join(" "),
+    ]
+      .filter(Boolean)
+      .join(" "),
   };
   return figure(
     heading,
@@ -51,11 +55,12 @@ function panel({ engine, result, io }: Trace): Panel {
   const starts = withShortGaps(io);
   const values = io.atMs.map((ms, index) => ({
     ms,
+    endMs: ms + io.transferMs[index]!,
     from: starts[index]!,
     to: starts[index]! + io.lengthBytes[index]!,
     color: io.isWrite[index] ? engine.color : MUTED,
   }));
-  const time = linearScale(Math.max(result.elapsedMs, ...io.atMs) * 1.01);
+  const time = linearScale(Math.max(result.elapsedMs, ...values.map(({ endMs }) => endMs)) * 1.01);
   const place = linearScale(Math.max(...values.map(({ to }) => to)), 1024);
   const seeks = valueIn(result, null, "seeks") ?? 0;
   const counts = `${formatCount(io.requests)} requests, ${formatCount(seeks)} after a seek`;
@@ -75,6 +80,7 @@ function panel({ engine, result, io }: Trace): Panel {
     encoding: {
       x: position("ms", time, (ms) => formatMicroseconds(ms * 1000), null),
       y: verticalAxis(position("from", place, formatBytes, null)),
+      x2: { field: "endMs" },
       y2: { field: "to" },
       color: { field: "color", type: "nominal", scale: null },
     },

@@ -4,7 +4,9 @@ import { formatBytes } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
+import { formatShare } from "../measure.ts";
 import { capitalized, counted, list } from "../prose.ts";
+import { LEAST_SIMULATED_LEAD } from "../verdicts/contest.ts";
 import { engineName } from "./engine-name.ts";
 import { type Html, html } from "./html.ts";
 
@@ -52,10 +54,18 @@ ${terms.map((text) => html`<p class="note">${text}</p>`)}`,
   );
   const link = html`<a href="#warnings">${counted(run.warnings.length, "warning")}</a>`;
   return html`<section id="findings"><h2>What was found</h2>${blocks}
-<p class="note">An engine wins only if the 95% interval of its lead over every other excludes 1×.
-“No clear difference” means that these trials cannot tell; more may.
+<p class="note">${winningRules(run).join(" ")}
 ${run.warnings.length > 0 && html`Before quoting a number, read the ${link}.`}</p>
 </section>`;
+}
+
+function winningRules({ workloads }: Run): string[] {
+  const rules = workloads.map(({ device }) =>
+    device.simulation === null
+      ? "An engine wins only if the 95% interval of its lead over every other excludes 1×. “No clear difference” means that these trials cannot tell; more may."
+      : `A simulation has no noise, so there an engine wins if it leads every other by over ${formatShare(LEAST_SIMULATED_LEAD - 1)}.`,
+  );
+  return [...new Set(rules)];
 }
 
 function findingRow({ topic, text, winner }: Finding, engines: readonly StyledEngine[]): Html {

@@ -20,7 +20,9 @@ export async function workloadSection(
   const lines = (texts: string[]) => texts.map((text) => html`<li>${text}</li>`);
   const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
   const { name: device, simulation } = workload.device;
-  const simulated = simulation?.summary.map((line) => `Simulated ${device}: ${line}`) ?? [];
+  const simulated = simulation
+    ? [`Simulated device ${device}:`, ...simulation.summary.map((line) => `    ${line}`)]
+    : [];
   const nothing = html`<p class="none">No data: no trial of this workload finished.</p>`;
   return html`<section id="workload-${number}">
 <h2><span>Workload</span> ${workload.name}</h2>

@@ -1,10 +1,12 @@
 // What a sweep found, in sentences.
 
 import { absentShards } from "../../results/merge.ts";
-import type { Run } from "../../results/run.ts";
+import type { Run, SweepAxis } from "../../results/run.ts";
 import { counted, list } from "../prose.ts";
 import { simulationNote } from "../verdicts/caveats.ts";
-import { outcomeAt, type Topic } from "./topics.ts";
+import { outcomeAt, type Point, type Topic } from "./topics.ts";
+
+const MOST_NAMED_VALUES = 4;
 
 /** What a reader must know before any number. */
 export function sweepCaveats(run: Run): string[] {
@@ -22,7 +24,7 @@ export function sweepCaveats(run: Run): string[] {
     }),
   );
   return [
-    ...new Set(run.workloads.flatMap(simulationNote)),
+    ...simulationNote(run.workloads),
     ...(missing.length > 0
       ? [`Missing shards: ${named(missing)}. Their points have no data.`]
       : []),
@@ -35,19 +37,36 @@ export function sweepFindings(run: Run, topics: readonly Topic[]) {
   return topics
     .filter(({ ranks }) => ranks)
     .map(({ title, points }) => {
-      const counts = new Map<string, number>();
+      const groups = new Map<string, Point[]>();
       for (const point of points) {
         const { winner, text } = outcomeAt(point, run.engines);
         const outcome = winner === null ? text : `${winner.id} wins`;
-        counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
+        groups.set(outcome, [...(groups.get(outcome) ?? []), point]);
       }
-      const parts = [...counts]
-        .sort(([, left], [, right]) => right - left)
-        .map(([outcome, count]) => `${outcome} at ${count}`);
+      const parts = [...groups]
+        .sort(([, left], [, right]) => right.length - left.length)
+        .map(([outcome, own]) => `${outcome} at ${own.length}${regionOf(own, run.sweep!.axes)}`);
       return {
         topic: title,
-        text: `of ${counted(points.length, "point")}, ${list(parts)}.`,
+        text: `of ${counted(points.length, "point")}, ${parts.join("; ")}.`,
         winner: null,
       };
     });
+}
+
+/** Such as " (batch=1, 10)". Empty unless the points fill a block of the grid that is quickly told. */
+function regionOf(points: readonly Point[], axes: readonly SweepAxis[]): string {
+  const sides = axes.map(({ name, values }, axis) => {
+    const taken = values.filter((_, index) => points.some(({ place }) => place[axis] === index));
+    return {
+      name,
+      labels: taken.map(({ label }) => label),
+      isWhole: taken.length === values.length,
+    };
+  });
+  const isBlock = sides.reduce((size, { labels }) => size * labels.length, 1) === points.length;
+  const bounds = sides.filter(({ isWhole }) => !isWhole);
+  const isBrief = bounds.every(({ labels }) => labels.length <= MOST_NAMED_VALUES);
+  if (!isBlock || !isBrief || bounds.length === 0) return "";
+  return ` (${bounds.map(({ name, labels }) => `${name}=${labels.join(", ")}`).join(" with ")})`;
 }

@@ -13,7 +13,7 @@ import {
 } from "../charts/series.ts";
 import { wrap } from "../charts/text.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { formatValue, formatWithUnit, read } from "../measure.ts";
+import { formatValue, formatWithUnit, metricName, read } from "../measure.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
 import { headingOf, type Slice } from "./slices.ts";
 import type { Topic } from "./topics.ts";
@@ -64,7 +64,8 @@ export function lineFigure(
   );
   if (values.every(({ value }) => value === null)) return null;
 
-  const title = topic.unit + (scale.type === "log" ? ", log scale" : "");
+  const title =
+    (topic.unit ?? metricName(measure.metric)) + (scale.type === "log" ? ", log scale" : "");
   const y = verticalAxis(position("value", scale, (value) => formatValue(measure, value), title));
   const { color, opacity } = seriesChannels(engines);
   const hasIntervals = values.some(({ low, high }) => low !== high);

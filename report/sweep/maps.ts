@@ -3,7 +3,7 @@
 import type { SweepAxis } from "../../results/run.ts";
 import { type Figure, figure } from "../charts/figure.ts";
 import { type StyledEngine, shaded } from "../engine-style.ts";
-import { formatValue, formatWithUnit, read } from "../measure.ts";
+import { absence, formatValue, formatWithUnit, read } from "../measure.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
 import { headingOf, type Slice } from "./slices.ts";
 import { type Side, type Tile, tilePanel } from "./tiles.ts";
@@ -13,6 +13,7 @@ const EMPTY = "#eceff2";
 /** No engine's own, since all engines' maps share one scale. */
 const HEAT = "#1d3f72";
 const PALEST = 0.9;
+const KEY_HEATS = [0, 0.25, 0.5, 0.75, 1];
 const NO_ROWS: Side = { title: "", labels: [""] };
 
 /** Over the first axis, and the second if there is one. */
@@ -31,7 +32,7 @@ export function winnerMap(
       ? [[style.label, lead], [style.id, lead], [shortName(style.id), lead], [lead]]
       : tied.length > 0
         ? [pair((id) => id), pair(shortName), ["tie"]]
-        : [[text], text.split(/ (?=\w+$)/), ["–"]];
+        : wordingsOf(text);
     return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tooltip: text };
   });
   const caption =
@@ -40,7 +41,12 @@ export function winnerMap(
   return figure(
     heading,
     engines,
-    tilePanel(tiles, sideOf(axes[0]!), axes[1] ? sideOf(axes[1]) : NO_ROWS),
+    tilePanel(
+      tiles,
+      sideOf(axes[0]!),
+      axes[1] ? sideOf(axes[1]) : NO_ROWS,
+      engines.map(({ color, label }) => ({ color, label })),
+    ),
   );
 }
 
@@ -55,27 +61,29 @@ export function heatMaps(
     engines.flatMap(({ id }) => read(measure, id)?.value || []),
   );
   const [least, most] = [Math.min(...values), Math.max(...values)];
+  const colorOf = (heat: number) => shaded(HEAT, PALEST * (1 - heat));
+  const key = (most > least ? KEY_HEATS : []).map((heat) => ({
+    color: colorOf(heat),
+    label: formatValue(slice.points[0]!.measure, least * (most / least) ** heat),
+  }));
   const tileOf = (point: Point, engine: StyledEngine): Tile => {
     const { measure } = point;
     const reading = read(measure, engine.id);
-    if (reading === null)
-      return {
-        ...placeOf(point),
-        color: EMPTY,
-        wordings: [["no data"], ["–"]],
-        tooltip: "no data",
-      };
+    if (reading === null) {
+      const why = absence(measure, engine.id);
+      return { ...placeOf(point), color: EMPTY, wordings: wordingsOf(why), tooltip: why };
+    }
     const heat = Math.max(0, Math.log(reading.value / least) / Math.log(most / least)) || 0;
     const marks = measure.summary.marks(engine.id).map((mark) => MARK_LABELS[mark]);
     const amount = formatValue(measure, reading.value);
     return {
       ...placeOf(point),
-      color: shaded(HEAT, PALEST * (1 - heat)),
+      color: colorOf(heat),
       wordings: [[amount, ...marks.slice(0, 1)], [marks.length > 0 ? `${amount}!` : amount]],
       tooltip: [formatWithUnit(measure, reading.value), reading.source, ...marks].join(", "),
     };
   };
-  const caption = `In ${topic.unit}. Darker is more, on one log scale for all engines.`;
+  const caption = `${topic.unit ? `In ${topic.unit}. ` : ""}Darker is more, on one log scale for all engines.`;
   if (axes[1] === undefined) {
     const tiles = engines.flatMap((engine, row) =>
       slice.points.map((point) => ({ ...tileOf(point, engine), row })),
@@ -85,15 +93,20 @@ export function heatMaps(
       figure(
         headingOf(topic, slice, topic.title, caption),
         engines,
-        tilePanel(tiles, sideOf(axes[0]!), rows),
+        tilePanel(tiles, sideOf(axes[0]!), rows, key),
       ),
     ];
   }
   return engines.map((engine) => {
     const tiles = slice.points.map((point) => tileOf(point, engine));
     const heading = headingOf(topic, slice, `${topic.title} of ${engine.label}`, caption);
-    return figure(heading, [engine], tilePanel(tiles, sideOf(axes[0]!), sideOf(axes[1]!)));
+    return figure(heading, [engine], tilePanel(tiles, sideOf(axes[0]!), sideOf(axes[1]!), key));
   });
+}
+
+/** On one line, on two, or not at all. */
+function wordingsOf(text: string): string[][] {
+  return [[text], text.split(/ (?=\w+$)/), ["–"]];
 }
 
 /** The part of an id that tells it from its neighbours. */

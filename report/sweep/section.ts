@@ -25,21 +25,16 @@ export async function sweepSection(
 ): Promise<Html> {
   const { axes } = run.sweep!;
   const { baseName, description, summary } = run.workloads[0]!;
-  const devices = run.workloads.flatMap(({ device: { name, simulation } }) =>
-    (simulation?.summary ?? []).map((line) => `Simulated ${name}: ${line}`),
-  );
   const lines = [
     ...axes.map(
       ({ name, values }) => `Varying ${name}: ${values.map(({ label }) => label).join(", ")}`,
     ),
     ...summary.map((line) => `At the first point: ${line}`),
-    ...new Set(devices),
   ];
   const groups = topics.map(async (topic) => {
     const isCut = slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
-    const note =
-      topic.unit +
-      (isCut ? "; the charts show some slices of the grid, and the table all of it" : "");
+    const cut = isCut && "the charts show some slices of the grid, and the table all of it";
+    const note = [topic.unit, cut].filter(Boolean).join("; ");
     return html`${await figureGroup(topic.title, note, topicFigures(topic, axes, engines))}
 <details><summary>Numbers</summary>${pointTable(run, topic, engines)}</details>`;
   });
@@ -47,8 +42,22 @@ export async function sweepSection(
 <h2><span>Sweep of</span> ${baseName}</h2>
 <p>${description}</p>
 <ul class="understood">${lines.map((line) => html`<li>${line}</li>`)}</ul>
+${deviceDetails(run)}
 ${await Promise.all(groups)}
 </section>`;
+}
+
+function deviceDetails({ workloads }: Run): Html[] {
+  const devices = new Map<string, string[]>();
+  for (const { name, simulation } of workloads.map(({ device }) => device)) {
+    if (simulation === null) continue;
+    devices.set(name, [...new Set([...(devices.get(name) ?? []), ...simulation.summary])]);
+  }
+  return Array.from(
+    devices,
+    ([name, lines]) => html`<details><summary>The simulated device ${name}</summary>
+<ul class="understood">${lines.map((line) => html`<li>${line}</li>`)}</ul></details>`,
+  );
 }
 
 export function topicFigures(

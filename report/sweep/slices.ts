@@ -2,7 +2,7 @@
 
 import type { SweepAxis } from "../../results/run.ts";
 import type { Heading } from "../charts/figure.ts";
-import type { Point, Topic } from "./topics.ts";
+import { type Point, sourcesAt, type Topic } from "./topics.ts";
 
 export interface Slice {
   /** The values at which the other axes stand, such as "device=hdd". Empty if there are none. */
@@ -32,7 +32,7 @@ export function headingOf(topic: Topic, slice: Slice, title: string, caption: st
   const direction = topic.isHigherBetter ? "higher is better" : "lower is better";
   return {
     title,
-    subtitle: [slice.label, topic.sources, direction].filter(Boolean).join(" · "),
+    subtitle: [slice.label, sourcesAt(slice.points), direction].filter(Boolean).join(" · "),
     caption,
   };
 }

@@ -39,6 +39,28 @@ function shard(index, changes = {}) {
   return { folder: `shard-${index}`, run };
 }
 
+/** One phase for each value of `size`, as the points of a whole sweep. */
+function sweepOf(phases, repeat = 5) {
+  const runs = phases.map((phase, size) => inventRun([phase], { name: `size=${size}`, repeat }));
+  const values = phases.map((_, value) => ({ label: String(value), value }));
+  return {
+    ...runs[0],
+    workloads: runs.map(({ workloads }, size) => ({ ...workloads[0], parameters: { size } })),
+    trials: runs.flatMap(({ trials }) => trials),
+    sweep: {
+      axes: [{ name: "size", values }],
+      shardCount: 1,
+      shardOfPoint: phases.map(() => 1),
+      shards: [{ index: 1 }],
+    },
+  };
+}
+
+const race = (btree, lsm) => ({
+  name: "append",
+  engines: { btree: { rate: btree }, lsm: { rate: lsm } },
+});
+
 const outcomes = (run) =>
   topicsOf(run)[0].points.map((point) => outcomeAt(point, run.engines).text);
 
@@ -90,4 +112,77 @@ test("shards of different sweeps are refused, by their difference", () => {
     /"batch=10"\.workload\.partitions: none and 4/,
   );
   expect(() => mergeShards([shard(1), shard(2, { seed: 8 })])).toThrow(/seed: 7 and 8/);
+});
+
+test("the findings say where each design wins", () => {
+  const run = sweepOf([race(1, 3), race(1, 2), race(1, 1), race(4, 1)]);
+  expect(findings(run)[0].sentences).toEqual([
+    "Append throughput: of 4 points, lsm wins at 2 (size=0, 1); btree and lsm tie at 1 (size=2); btree wins at 1 (size=3).",
+  ]);
+});
+
+test("where some points are too short for p99, the median ranks them all", () => {
+  const tail = (samples) => ({
+    name: "append",
+    load: "fixed-rate",
+    engines: { btree: { samples, latencyMs: 1 }, lsm: { samples, latencyMs: 3 } },
+  });
+  const run = sweepOf([tail(10), tail(400)]);
+  const [median, p99] = topicsOf(run).map(({ points }) =>
+    points.map((point) => outcomeAt(point, run.engines).text.split(",")[0]),
+  );
+  expect(median).toEqual(["btree", "btree"]);
+  expect(p99).toEqual(["too few samples", "btree"]);
+});
+
+test("a chart names the sources of its own slice, and the findings name all devices once", () => {
+  const run = sweepOf([race(1, 2), race(1, 2), race(1, 2)]);
+  for (const [point, name] of ["real", "hdd", "nvme"].entries()) {
+    const workload = run.workloads[point];
+    workload.parameters.batch = 1;
+    if (name === "real") continue;
+    workload.device = { name, simulation: { summary: [] } };
+    for (const { phases } of run.trials.filter((trial) => trial.workload === workload.name)) {
+      for (const measurement of phases[0].measurements) measurement.source = "simulated";
+    }
+  }
+  run.sweep.axes.unshift({ name: "batch", values: [{ label: "1", value: 1 }] });
+  const subtitles = topicFigures(topicsOf(run)[0], run.sweep.axes, styleEngines(run.engines))
+    .filter(({ title }) => title.endsWith("by batch"))
+    .map(({ spec }) => spec.title.subtitle.join(" ").split(" · ")[1]);
+  expect(subtitles).toEqual([
+    "measured",
+    "simulated hdd, without the engine's CPU time",
+    "simulated nvme, without the engine's CPU time",
+  ]);
+  expect(findings(run)[0].sentences[0]).toMatch(/^Simulated on hdd and nvme: /);
+});
+
+test("one measured trial is no tie", () => {
+  expect(outcomes(sweepOf([race(1, 4)], 1))).toEqual(["too few trials"]);
+});
+
+const mapsOf = (run) => {
+  const figures = topicFigures(topicsOf(run)[0], run.sweep.axes, styleEngines(run.engines));
+  return Promise.all(figures.slice(0, 2).map(({ spec }) => toSvg(spec)));
+};
+
+test("tiles too narrow for words have a key to their colours", async () => {
+  const races = Array.from({ length: 24 }, (_, size) => race(size < 12 ? 100 : 9000, 1000));
+  const [winners, heat] = await mapsOf(sweepOf(races, 3));
+  expect(winners).toMatch(/>btree<.*>lsm</s);
+  expect(heat).toMatch(/>(9\d|10\d)(\.\d)?<.*>[89](\.\d+)?k</s);
+});
+
+test("one long label leaves every wide column its own", async () => {
+  const run = sweepOf([race(1, 2), race(1, 2), race(1, 2), race(1, 2)]);
+  run.sweep.axes[0].values[0].label = "a-value-with-a-very-long-name";
+  run.sweep.axes[0].values[1].label = "second";
+  for (const svg of await mapsOf(run)) expect(svg).toContain(">second<");
+});
+
+test("of more shards than points, one that has none is not missed", () => {
+  const parts = [1, 2, 3].map((index) => shard(index));
+  for (const { run } of parts) run.sweep.shardCount = 5;
+  expect(mergeShards(parts).status).toBe("complete");
 });

@@ -7,7 +7,10 @@ import { textWidth, wrap } from "../charts/text.ts";
 const TILE_TEXT_SIZE = 10;
 const LINE_HEIGHT = 12;
 const WIDEST_ROW_LABEL = 96;
+/** A column this wide has its own label, even if a word must be broken. */
+const LABELLED_COLUMN_WIDTH = 44;
 const GAP = 2;
+const SWATCH = 10;
 
 export interface Tile {
   column: number;
@@ -23,7 +26,14 @@ export interface Side {
   labels: string[];
 }
 
-export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
+/** What a colour means. */
+export interface KeyEntry {
+  color: string;
+  label: string;
+}
+
+/** The key is drawn only if some tile has no room for words. */
+export function tilePanel(tiles: Tile[], columns: Side, rows: Side, key: KeyEntry[]): Panel {
   const rowLines = rows.labels.map((label) => wrap(label, WIDEST_ROW_LABEL, LABEL_SIZE));
   const left = Math.max(...rowLines.flat().map((line) => textWidth(line, LABEL_SIZE))) + 6;
   const width = (FIGURE_WIDTH - left) / columns.labels.length;
@@ -39,7 +49,7 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
       .flatMap((label) => label.split(" "))
       .map((word) => textWidth(word, LABEL_SIZE)),
   );
-  const stride = Math.ceil((Math.min(widestWord, WIDEST_ROW_LABEL) + 4) / width);
+  const stride = Math.ceil(Math.min(widestWord + 4, LABELLED_COLUMN_WIDTH) / width);
   const columnLines = columns.labels.map((label, column) =>
     column % stride === 0 ? wrap(label, width * stride - 3, LABEL_SIZE) : [],
   );
@@ -60,6 +70,8 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
     };
     return { ...box, x2: box.x + width - GAP, y2: box.y + height - GAP, color, tooltip, ...text };
   });
+  const needsKey = boxes.some(({ lines }) => lines.length === 0);
+  const swatches = layOutKey(needsKey ? key : [], titleY + LINE_HEIGHT);
   const labels = (
     align: "left" | "center" | "right",
     values: { x: number; y: number; lines: string[] }[],
@@ -72,10 +84,10 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
   const tooltip = { field: "tooltip" };
   return {
     width: FIGURE_WIDTH,
-    height: titleY + LINE_HEIGHT / 2,
+    height: Math.max(titleY + LINE_HEIGHT / 2, ...swatches.map(({ bottom }) => bottom)),
     layer: [
       {
-        data: { values: boxes },
+        data: { values: [...boxes, ...swatches] },
         mark: { type: "rect", cornerRadius: 2 },
         encoding: {
           x: pixels("x"),
@@ -97,7 +109,10 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
           tooltip,
         },
       },
-      labels("left", [{ x: 0, y: LINE_HEIGHT / 2, lines: [rows.title] }]),
+      labels("left", [
+        { x: 0, y: LINE_HEIGHT / 2, lines: [rows.title] },
+        ...swatches.map(({ x2, y, lines }) => ({ x: x2 + 4, y: y + SWATCH / 2, lines })),
+      ]),
       labels(
         "right",
         rowLines.map((lines, row) => ({ x: left - 6, y: middle(row, lines), lines })),
@@ -108,6 +123,20 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side): Panel {
       ]),
     ],
   };
+}
+
+/** In rows, like words in a paragraph. */
+function layOutKey(key: KeyEntry[], top: number) {
+  let [x, y, bottom] = [0, top, top];
+  return key.map(({ color, label }) => {
+    const lines = wrap(label, FIGURE_WIDTH - 2 * SWATCH, LABEL_SIZE);
+    const width = 2 * SWATCH + Math.max(...lines.map((line) => textWidth(line, LABEL_SIZE)));
+    if (x + width > FIGURE_WIDTH) [x, y] = [0, bottom + GAP];
+    bottom = Math.max(bottom, y + lines.length * LINE_HEIGHT);
+    const swatch = { x, x2: x + SWATCH, y, y2: y + SWATCH, bottom, color, lines, tooltip: label };
+    x += width + 4;
+    return swatch;
+  });
 }
 
 function inkOn(color: string): string {

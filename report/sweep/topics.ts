@@ -4,7 +4,7 @@ import { formatRatio } from "../../results/format.ts";
 import type { Metric } from "../../results/metrics.ts";
 import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
 import { REOPEN_PHASE, type Run, type RunEngine } from "../../results/run.ts";
-import { hasData, type Measure, metricName, rateUnit, read } from "../measure.ts";
+import { absence, hasData, type Measure, metricName, rateUnit, read } from "../measure.ts";
 import { capitalized } from "../prose.ts";
 import { sourceLabel } from "../verdicts/caveats.ts";
 import { type Contest, contestsIn, isUnrankable, judge } from "../verdicts/contest.ts";
@@ -30,9 +30,8 @@ export interface Point {
 
 export interface Topic {
   title: string;
-  unit: string;
-  /** Such as "measured". */
-  sources: string;
+  /** Such as "records/s". Null where each value is written with its own. */
+  unit: string | null;
   isHigherBetter: boolean;
   /** False for a cost, which is drawn but names no winner. */
   ranks: boolean;
@@ -58,12 +57,26 @@ export function topicsOf(run: Run): Topic[] {
     const subjects = new Map(
       summaries.flatMap(subjectsIn).map((subject) => [keyOf(subject), subject]),
     );
-    return [...subjects.values()].map((subject) => topicOf(run, subject, summaries));
+    return [...subjects.values()]
+      .map((subject) => topicOf(run, subject, summaries))
+      .sort((left, right) => Number(right.ranks) - Number(left.ranks));
   });
 }
 
 export function pointLabels({ sweep }: Run, { place }: Point): string[] {
   return sweep!.axes.map(({ values }, axis) => values[place[axis]!]!.label);
+}
+
+/** Where the numbers at some points come from, such as "measured". */
+export function sourcesAt(points: readonly Point[]): string {
+  const measures = points.map(({ measure }) => measure).filter(hasData);
+  const sources = measures.flatMap((measure) =>
+    measure.summary.engines.flatMap((id) => read(measure, id)?.source ?? []),
+  );
+  const devices = measures.flatMap(({ summary }) =>
+    summary.isSimulated ? summary.workload.device.name : [],
+  );
+  return sourceLabel(devices, sources);
 }
 
 /** A winner is named by the same rule as in a plain run. */
@@ -72,10 +85,11 @@ export function outcomeAt(
   engines: readonly RunEngine[],
 ): Outcome {
   const none = (text: string) => ({ winner: null, tied: [], lead: "", text });
-  if (!hasData(measure)) return none("no data");
+  if (!hasData(measure)) return none(absence(measure, measure.summary.engines[0] ?? ""));
   if (isIncomplete) return none("incomplete");
   const verdict = contest && !isUnrankable(contest.summary) ? judge(contest, engines) : null;
   if (!verdict || verdict.rivals.length === 0) return none("not ranked");
+  if (verdict.unbeaten.some(({ lead }) => !lead?.interval)) return none("too few trials");
   if (verdict.winner === null) {
     const tied = engines.filter((engine) =>
       [verdict.leader, ...verdict.unbeaten].some((each) => each.engine === engine),
@@ -102,6 +116,14 @@ function rankingsIn(summary: PhaseSummary): Contest[] {
   });
 }
 
+/** A point with the samples for p99 has those for the median, which its neighbours may need. */
+function contestFor(subject: Subject, summary: PhaseSummary): Contest | null {
+  const contests = rankingsIn(summary).flatMap((contest): Contest[] =>
+    contest.metric === "latency_p99" ? [contest, { ...contest, metric: "latency_p50" }] : [contest],
+  );
+  return contests.find((contest) => keyOf(contest) === keyOf(subject)) ?? null;
+}
+
 function keyOf({ kind, operation, metric }: Subject): string {
   return `${kind} ${operation} ${metric}`;
 }
@@ -121,22 +143,15 @@ function topicOf(run: Run, subject: Subject, summaries: PhaseSummary[]): Topic {
     isIncomplete: run.engines.some(
       ({ id }) => !summary.engines.includes(id) && !excused.has(`${summary.workload.name}\n${id}`),
     ),
-    contest: rankingsIn(summary).find((contest) => keyOf(contest) === keyOf(subject)) ?? null,
+    contest: contestFor(subject, summary),
   }));
   const { name } = summaries[0]!.phase;
   const what = [operation, kind === "drain" ? "drain time" : metricName(metric)]
     .filter(Boolean)
     .join(" ");
-  const sources = points.flatMap(({ measure }) =>
-    run.engines.flatMap(({ id }) => read(measure, id)?.source ?? []),
-  );
-  const devices = summaries
-    .filter(({ isSimulated }) => isSimulated)
-    .map(({ workload }) => workload.device.name);
   return {
     title: name === operation ? capitalized(what) : `${name}: ${what}`,
-    unit: rateUnit(points[0]!.measure) ?? metricName(metric),
-    sources: sourceLabel(devices, sources),
+    unit: rateUnit(points[0]!.measure),
     isHigherBetter: kind === "throughput" || kind === "search",
     ranks: kind !== "cost",
     points,

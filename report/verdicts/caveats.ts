@@ -21,7 +21,7 @@ export const MARK_LABELS: Record<PhaseMark, string> = {
 export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[]): string[] {
   const trials = run.trials.filter((trial) => trial.workload === workload.name);
   return [
-    ...simulationNote(workload),
+    ...simulationNote([workload]),
     ...unfinished(run, workload, trials),
     ...failures(run, trials),
     ...phases.flatMap((summary) => shortfalls(run, summary)),
@@ -29,10 +29,13 @@ export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[])
 }
 
 /** Stands wherever simulated numbers do. Empty for the real disk. */
-export function simulationNote({ device }: RunWorkload): string[] {
-  if (device.simulation === null) return [];
+export function simulationNote(workloads: readonly RunWorkload[]): string[] {
+  const devices = new Set(
+    workloads.flatMap(({ device }) => (device.simulation ? device.name : [])),
+  );
+  if (devices.size === 0) return [];
   return [
-    `Simulated on ${device.name}: times are those of I/O, and leave out the engine's CPU time.`,
+    `Simulated on ${list([...devices])}: times are those of I/O, and leave out the engine's CPU time.`,
   ];
 }
 

@@ -31,7 +31,7 @@ export interface Verdict {
 }
 
 /** A simulation has no noise, but a smaller lead says more about the model than about the engines. */
-const LEAST_SIMULATED_LEAD = 1.1;
+export const LEAST_SIMULATED_LEAD = 1.1;
 
 /** An engine that fell behind has a latency, or a drain time, that the deadline chose. */
 const DISQUALIFYING: Partial<Record<Contest["kind"], PhaseMark[]>> = {
