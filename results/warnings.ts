@@ -84,6 +84,11 @@ const WARNINGS = {
     message: "The data directory is in memory, so syncs cost nothing and no read is cold.",
     advice: "Point --data-dir at a real disk.",
   },
+  "partial-sync": {
+    message:
+      "On macOS this file system may refuse a full sync, and Node then falls back to one that leaves data in the drive's cache.",
+    advice: "Do not quote the durable rates, or point --data-dir at a local APFS volume.",
+  },
   "software-checksums": {
     message:
       "Checksums were computed in JavaScript, which slows every engine, and some more than others.",
@@ -93,7 +98,7 @@ const WARNINGS = {
 
 export type WarningKind = keyof typeof WARNINGS;
 
-const MACHINE_KINDS: WarningKind[] = ["memory-file-system", "software-checksums"];
+const MACHINE_KINDS: WarningKind[] = ["memory-file-system", "partial-sync", "software-checksums"];
 
 const WORKLOAD_DOUBTS = [
   ["fits-in-cache", fitsInCache],

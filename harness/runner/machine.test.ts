@@ -26,3 +26,14 @@ test("warns on tmpfs only", () => {
   expect(kinds("tmpfs")).toContain("memory-file-system");
   expect(kinds("ext4")).not.toContain("memory-file-system");
 });
+
+test.each([
+  ["Darwin 24.0", "smbfs", ["partial-sync"]],
+  ["Darwin 24.0", "apfs", []],
+  ["Linux 6.1", "nfs4", []],
+])(
+  "on %s with %s, a run says whether a sync may be less than full",
+  (kernel, fileSystem, kinds) => {
+    expect(machineWarnings({ kernel, fileSystem }).map(({ kind }) => kind)).toEqual(kinds);
+  },
+);

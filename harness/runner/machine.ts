@@ -7,6 +7,8 @@ import { hasHardwareCrc } from "../../engines/records/crc32c.ts";
 import type { Machine, Warning } from "../../results/run.ts";
 import { runWarning } from "../../results/warnings.ts";
 
+const FULL_SYNC_FILE_SYSTEMS = ["apfs", "hfs"];
+
 export function describeMachine(dataDir: string): Machine {
   return {
     cpu: os.cpus()[0]?.model.trim() ?? os.arch(),
@@ -18,10 +20,13 @@ export function describeMachine(dataDir: string): Machine {
   };
 }
 
-export function machineWarnings({ fileSystem }: Machine): Warning[] {
+export function machineWarnings({ fileSystem, kernel }: Machine): Warning[] {
   const warnings: Warning[] = [];
   if (fileSystem === "tmpfs" || fileSystem === "ramfs")
     warnings.push(runWarning("memory-file-system"));
+  // Node asks for F_FULLFSYNC, and does not tell when it has had to settle for less.
+  if (kernel.startsWith("Darwin") && !FULL_SYNC_FILE_SYSTEMS.includes(fileSystem))
+    warnings.push(runWarning("partial-sync"));
   if (!hasHardwareCrc) warnings.push(runWarning("software-checksums"));
   return warnings;
 }
