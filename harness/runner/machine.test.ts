@@ -21,8 +21,9 @@ test.each([
   expect(fileSystemOf(path, table)).toBe(type);
 });
 
-test("warns on tmpfs only", () => {
-  const kinds = (fileSystem) => machineWarnings({ fileSystem }).map(({ kind }) => kind);
+test("warns on tmpfs", () => {
+  const kinds = (fileSystem) =>
+    machineWarnings({ fileSystem, kernel: "Linux 6.1" }).map(({ kind }) => kind);
   expect(kinds("tmpfs")).toContain("memory-file-system");
   expect(kinds("ext4")).not.toContain("memory-file-system");
 });
