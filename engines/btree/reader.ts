@@ -26,6 +26,8 @@ export class Reader implements Cursor {
   value: Uint8Array;
   valueStart = 0;
   valueLength = 0;
+  stretchEnd = 0;
+  refills = 0;
   readonly #tree: Tree;
   readonly #path: Path;
   readonly #scratch: Page;
@@ -107,6 +109,7 @@ export class Reader implements Cursor {
     this.#index = index;
     this.#isLastLeaf = this.#path.endsAfter(this.#to);
     this.#endIndex = this.#isLastLeaf ? leaf.search(this.#to) : leaf.count;
+    this.refills++;
   }
 
   #enterNextLeaf(): void {
@@ -163,11 +166,13 @@ export class Reader implements Cursor {
     this.keyLength = leaf.keyLength(index);
     if (leaf.hasOverflow(index)) {
       this.#showOverflow(new Overflow(this.#tree, leaf, index));
+      this.stretchEnd = this.valueStart + this.valueLength;
       return;
     }
     this.value = leaf.bytes;
     this.valueStart = this.keyStart + this.keyLength;
     this.valueLength = leaf.valueEnd(index) - this.valueStart;
+    this.stretchEnd = leaf.valueEnd(Math.max(index, this.#endIndex - 1));
   }
 
   #showOverflow(value: Overflow): void {
@@ -181,6 +186,7 @@ export class Reader implements Cursor {
       return;
     }
     if (file.findInWindow(value.first, value.count) < 0) {
+      this.refills++;
       file.fillWindow(value.first, this.#neighbouringValuePages(value, this.#nextReadAhead()));
     }
     this.value = file.window;

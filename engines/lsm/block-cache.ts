@@ -1,4 +1,4 @@
-import { BlockMemory } from "./block-memory.ts";
+import { BlockMemory, type Shelf, Slot } from "./block-memory.ts";
 
 /** Of the budget, for the memory of evicted blocks. */
 const SPARE_SHARE = 1 / 32;
@@ -6,27 +6,7 @@ const SPARE_SHARE = 1 / 32;
 /** About what the objects around a cached part take. */
 const SLOT_BYTES = 192;
 
-/** The cached parts of one table, by part number. */
-export type Shelf = Map<number, Slot>;
-
-class Slot {
-  newer: Slot = this;
-  older: Slot = this;
-  readonly shelf: Shelf;
-  readonly part: number;
-  readonly bytes: Uint8Array;
-
-  constructor(shelf: Shelf, part: number, bytes: Uint8Array) {
-    this.shelf = shelf;
-    this.part = part;
-    this.bytes = bytes;
-  }
-}
-
-/**
- * Blocks, indexes and filters within one budget; the least recently used leaves first. Evicted
- * bytes stay as they are until the next read begins, so a cursor that stands on them needs no pin.
- */
+/** Blocks, indexes and filters within one budget; the least recently used leaves first. */
 export class BlockCache {
   hits = 0;
   misses = 0;
@@ -35,7 +15,7 @@ export class BlockCache {
   readonly #capacityBytes: number;
   readonly #onEviction: () => void;
   /** Joins the ends of a ring: `older` is the newest slot, and `newer` the oldest. */
-  readonly #ring = new Slot(new Map(), 0, new Uint8Array(0));
+  readonly #ring = new Slot(new Uint8Array(0));
 
   constructor(capacityBytes: number, onEviction: () => void) {
     this.memory = new BlockMemory(SPARE_SHARE * capacityBytes);
@@ -47,7 +27,7 @@ export class BlockCache {
     return this.#cachedBytes + this.memory.heldBytes;
   }
 
-  get(shelf: Shelf, part: number): Uint8Array | null {
+  get(shelf: Shelf, part: number): Slot | null {
     const slot = shelf.get(part);
     if (slot === undefined) {
       this.misses++;
@@ -56,18 +36,19 @@ export class BlockCache {
     this.hits++;
     unlink(slot);
     this.#linkAsNewest(slot);
-    return slot.bytes;
+    return slot;
   }
 
   /** The part is not on the shelf yet. One that is larger than the cache stays out. */
-  put(shelf: Shelf, part: number, bytes: Uint8Array): void {
-    const costBytes = bytes.buffer.byteLength + SLOT_BYTES;
+  put(shelf: Shelf, part: number, slot: Slot): void {
+    const costBytes = slot.bytes.length + SLOT_BYTES;
     if (costBytes > this.#capacityBytes) return;
     while (this.#cachedBytes + costBytes > this.#capacityBytes) {
       this.#remove(this.#ring.newer);
       this.#onEviction();
     }
-    const slot = new Slot(shelf, part, bytes);
+    slot.shelf = shelf;
+    slot.part = part;
     shelf.set(part, slot);
     this.#linkAsNewest(slot);
     this.#cachedBytes += costBytes;
@@ -79,11 +60,10 @@ export class BlockCache {
 
   #remove(slot: Slot): void {
     unlink(slot);
-    slot.shelf.delete(slot.part);
-    const { buffer } = slot.bytes;
-    this.#cachedBytes -= buffer.byteLength + SLOT_BYTES;
+    slot.shelf!.delete(slot.part);
+    this.#cachedBytes -= slot.bytes.length + SLOT_BYTES;
     // Indexes and filters, whose part numbers are negative, have sizes that no block could use.
-    if (slot.part >= 0) this.memory.giveBack(buffer);
+    if (slot.part >= 0) this.memory.giveBack(slot);
   }
 
   #linkAsNewest(slot: Slot): void {

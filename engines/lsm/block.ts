@@ -7,6 +7,7 @@
 
 import { corrupt, type EngineError } from "../errors.ts";
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
+import { Copier } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { copyKey, type Key } from "./keys.ts";
 import { Item } from "./source.ts";
@@ -18,9 +19,7 @@ export const MAX_ENTRY_HEADER_BYTES = 6;
 export class BlockEncoder {
   readonly #lastKey = new Uint8Array(MAX_KEY_BYTES);
   #lastKeyLength = 0;
-  #source: Uint8Array | null = null;
-  #sourceBuffer: ArrayBufferLike = new ArrayBuffer(0);
-  #sourceOffset = 0;
+  readonly #copier = new Copier();
 
   lastKey(): Key {
     return copyKey(this.#lastKey, 0, this.#lastKeyLength);
@@ -47,21 +46,8 @@ export class BlockEncoder {
     }
     this.#lastKeyLength = keyLength;
     if (valueLength <= 0) return at;
-    this.#copyValue(item, target, at);
+    this.#copier.copy(item.value, item.valueStart, valueLength, target, at);
     return at + valueLength;
-  }
-
-  /** Asking an array for its buffer costs a third of the copy, and the array seldom changes. */
-  #copyValue({ value, valueStart, valueLength }: Item, target: Uint8Array, at: number): void {
-    if (value !== this.#source) {
-      this.#source = value;
-      this.#sourceBuffer = value.buffer;
-      this.#sourceOffset = value.byteOffset;
-    }
-    target.set(
-      new Uint8Array(this.#sourceBuffer, this.#sourceOffset + valueStart, valueLength),
-      at,
-    );
   }
 }
 
@@ -89,6 +75,7 @@ export class BlockReader {
     this.#block = block;
     this.#item.value = block.bytes;
     this.#item.keyLength = 0;
+    this.#item.blockEnd = block.end;
     this.#at = block.start;
     this.#end = block.end;
   }

@@ -3,12 +3,14 @@ import { invalid } from "../errors.ts";
 import { WHILE_OPENING } from "../ordered/ordered-store.ts";
 import type { Folder } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
+import { BlockReader } from "./block.ts";
 import { BlockCache } from "./block-cache.ts";
 
 /** definition.ts describes all but the last. */
 export interface LsmOptions {
   cacheBytes: number;
   memtableBytes: number;
+  checkpointBytes: number;
   tableBytes: number;
   blockBytes: number;
   level0Runs: number;
@@ -32,6 +34,8 @@ export class LsmContext {
   readonly folder: Folder;
   readonly emit: (event: EngineEvent) => void;
   readonly cache: BlockCache;
+  /** For point lookups, which need no cursor. */
+  readonly reader = new BlockReader();
   /** The size of a call that writes a table or reads one in order. */
   readonly transferBytes: number;
   readonly readAheadBuffer: Uint8Array;

@@ -27,6 +27,13 @@ export const lsmEngine = defineEngine({
       minimum: 256,
       maximum: MAX_MEMTABLE_BYTES,
     },
+    checkpointBytes: {
+      kind: "bytes",
+      help: "The size of the write-ahead log at which a flush is made durable, with those before it",
+      default: (cacheBytes) => cacheBytes,
+      minimum: 0,
+      maximum: CACHE_BYTES.maximum,
+    },
     tableBytes: {
       kind: "bytes",
       help: "The size at which a table is ended",
@@ -85,6 +92,7 @@ export const lsmEngine = defineEngine({
   tinyOptions: {
     cacheBytes: 8192,
     memtableBytes: 2048,
+    checkpointBytes: 4096,
     tableBytes: 2048,
     blockBytes: 128,
     level0Runs: 2,

@@ -26,8 +26,9 @@ export function checkLevels({ folder }: LsmContext, levels: Levels, pendingFiles
   if (problem !== null) throw broken(problem);
   const tables = levels.tables();
   const recorded = readManifest(folder)?.runs.flatMap((run) => run.tables) ?? [];
-  const numbers = new Set(recorded.map(({ info }) => info.number));
-  if (recorded.length !== tables.length || !tables.every(({ info }) => numbers.has(info.number))) {
+  const numbers = new Set(tables.map(({ info }) => info.number));
+  const isBehind = recorded.length !== tables.length && !levels.hasUncommittedChanges;
+  if (isBehind || !recorded.every(({ info }) => numbers.has(info.number))) {
     throw broken("the manifest does not name the tables that are in use");
   }
   for (const { info } of tables) {

@@ -15,6 +15,8 @@ export class Levels {
   runs: readonly SortedRun[];
   /** Everything before this point of the write-ahead log is in the tables. */
   logPoint: LogPoint;
+  /** The same for the tables that the manifest names. */
+  committedLogPoint: LogPoint;
   hasUncommittedChanges = false;
   readonly #context: LsmContext;
   #nextTableNumber: number;
@@ -29,6 +31,7 @@ export class Levels {
     const tableNames = new Set(folder.list().filter(isTableFileName));
     this.#context = context;
     this.logPoint = manifest?.logPoint ?? FIRST_LOG_POINT;
+    this.committedLogPoint = this.logPoint;
     this.#nextTableNumber = manifest?.nextTableNumber ?? 1;
     this.#syncedBelowNumber = this.#nextTableNumber;
     this.runs = (manifest?.runs ?? []).map(({ level, tables }) => {
@@ -93,11 +96,13 @@ export class Levels {
 
   commit(): void {
     const { folder } = this.#context;
+    for (const table of this.tables()) table.sync();
     // Names last on their own, so the new tables' must be safe before the manifest's rename.
     if (this.#nextTableNumber > this.#syncedBelowNumber) folder.sync();
     this.#syncedBelowNumber = this.#nextTableNumber;
     const { logPoint, runs } = this;
     writeManifest(folder, { logPoint, runs, nextTableNumber: this.#nextTableNumber });
+    this.committedLogPoint = logPoint;
     this.hasUncommittedChanges = false;
     for (const table of this.#retired.splice(0)) table.remove();
   }

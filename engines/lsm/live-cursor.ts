@@ -3,7 +3,7 @@ import { type Key, LOWEST_KEY } from "./keys.ts";
 import type { SearchSteps } from "./search-steps.ts";
 import { type Item, type Source, UNREAD } from "./source.ts";
 
-/** The entries of a source that lie in a range and are no tombstones. */
+/** The entries of a source from a key on that are no tombstones. */
 export class LiveCursor implements Cursor {
   key: Uint8Array = LOWEST_KEY;
   keyStart = 0;
@@ -11,15 +11,16 @@ export class LiveCursor implements Cursor {
   value: Uint8Array = LOWEST_KEY;
   valueStart = 0;
   valueLength = 0;
+  stretchEnd = 0;
+  /** The cache leaves a block alone until the read that used it is over. */
+  readonly refills = 0;
   readonly #source: Source;
-  readonly #end: Key;
   readonly #steps: SearchSteps | null;
   #item: Item | null;
   #hasStarted = false;
 
-  constructor(source: Source, from: Key, end: Key, steps: SearchSteps | null) {
+  constructor(source: Source, from: Key, steps: SearchSteps | null) {
     this.#source = source;
-    this.#end = end;
     this.#steps = steps;
     this.#item = source.seek(from);
   }
@@ -33,7 +34,7 @@ export class LiveCursor implements Cursor {
   }
 
   #standOnLive(first: Item | null): boolean {
-    for (let item = first; item !== null && item.compareTo(this.#end) < 0; ) {
+    for (let item = first; item !== null; ) {
       if (item.valueLength < 0) {
         item =
           item.valueLength === UNREAD ? this.#source.seek(item.copyKey()) : this.#source.next();
@@ -46,6 +47,7 @@ export class LiveCursor implements Cursor {
       this.value = item.value;
       this.valueStart = item.valueStart;
       this.valueLength = item.valueLength;
+      this.stretchEnd = Math.max(item.blockEnd, item.valueStart + item.valueLength);
       return true;
     }
     this.#item = null;

@@ -53,6 +53,33 @@ describe("reads", () => {
   });
 });
 
+describe("flushes", () => {
+  const OPTIONS = { level0Runs: 64, checkpointBytes: 16 * 1024 };
+
+  function written(count: number, options = {}) {
+    const subject = new TestTree({ ...OPTIONS, ...options });
+    for (let key = 0; key < count; key++) subject.put(key);
+    return subject;
+  }
+
+  test("share a commit, which keeps the log near checkpointBytes", () => {
+    const [shared, eager] = [written(500), written(500, { checkpointBytes: 0 })];
+    expect(shared.disk.counts.syncs).toBeLessThan(eager.disk.counts.syncs / 2);
+    expect(shared.details.logBytes).toBeLessThan(OPTIONS.checkpointBytes + 2 * 2048);
+  });
+
+  test("that no manifest names yet are replayed from the log", () => {
+    const subject = written(60);
+    expect(subject.details.tables).toBeGreaterThan(1);
+    expect(readManifest(subject.store.folder).runs).toEqual([]);
+    subject.tree.checkInvariants();
+    subject.store.abandon();
+    const recovered = new TestTree(OPTIONS, subject.disk);
+    expect(recovered.keys()).toHaveLength(60);
+    recovered.tree.checkInvariants();
+  });
+});
+
 describe("opening", () => {
   test("memtables that do not fit the cache are refused", () => {
     expect(() => new TestTree({ memtableBytes: 4096 })).toThrow(/at most 3584, not 4096/);

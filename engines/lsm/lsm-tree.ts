@@ -103,7 +103,7 @@ export class LsmTree implements OrderedStore {
       if (this.#memtables.flush === null && this.#isFlushWorthwhile()) this.#freeze();
       if (this.#memtables.flush === null && !this.#compactor.isDue) return false;
       if (leftBytes <= 0) return true;
-      leftBytes -= this.#memtables.flush === null ? this.#compactor.step() : this.#stepFlush();
+      leftBytes -= this.#memtables.flush === null ? this.#stepCompaction() : this.#stepFlush();
     }
   }
 
@@ -117,7 +117,7 @@ export class LsmTree implements OrderedStore {
       this.#relievePressure();
     }
     this.#compactor.abandon();
-    if (this.#levels.hasUncommittedChanges) this.#levels.commit();
+    this.#commit();
   }
 
   statistics(): EngineStatistics {
@@ -191,7 +191,7 @@ export class LsmTree implements OrderedStore {
     const pace = COMPACTION_PACE * Math.max(1, compactor.pressure) ** 2;
     this.#compactionCreditBytes = Math.min(0, this.#compactionCreditBytes) + pace * writtenBytes;
     while (this.#compactionCreditBytes > 0 && compactor.isDue) {
-      this.#compactionCreditBytes -= compactor.step();
+      this.#compactionCreditBytes -= this.#stepCompaction();
     }
   }
 
@@ -222,12 +222,23 @@ export class LsmTree implements OrderedStore {
     if (!writer.isDone) return workBytes;
     this.#compactor.addFlush(writer.tables, memtable.tombstones);
     this.#memtables.endFlush();
-    if (logPoint !== null) {
-      this.#levels.logPoint = logPoint;
-      this.#levels.commit();
-      this.#log.dropBefore(logPoint);
-    }
+    if (logPoint === null) return workBytes;
+    this.#levels.logPoint = logPoint;
+    // A commit costs several syncs and only frees space, so plain flushes wait to share one.
+    const isLogFull = this.#log.sizeBytes >= this.#context.options.checkpointBytes;
+    if (isLogFull || memtable.hasGarbage) this.#commit();
     return workBytes;
+  }
+
+  #stepCompaction(): number {
+    const workBytes = this.#compactor.step();
+    this.#log.dropBefore(this.#levels.committedLogPoint);
+    return workBytes;
+  }
+
+  #commit(): void {
+    if (this.#levels.hasUncommittedChanges) this.#levels.commit();
+    this.#log.dropBefore(this.#levels.committedLogPoint);
   }
 
   #finishFlush(): void {
@@ -238,9 +249,10 @@ export class LsmTree implements OrderedStore {
     this.#finishFlush();
     this.#freeze();
     this.#finishFlush();
+    this.#commit();
   }
 
   #relievePressure(): void {
-    while (this.#compactor.pressure > MAX_PRESSURE_AT_REST) this.#compactor.step();
+    while (this.#compactor.pressure > MAX_PRESSURE_AT_REST) this.#stepCompaction();
   }
 }

@@ -45,6 +45,8 @@ export class Memtable {
   readonly tombstones = new RangeSet();
   /** The bytes in this memtable, and so in the write-ahead log, that were replaced or deleted. */
   deadBytes = 0;
+  /** Whether it replaces or deletes anything, as far as it knows. */
+  hasGarbage = false;
   #usedBytes = EMPTY_LIST_BYTES;
 
   constructor(buffer: ArrayBuffer) {
@@ -78,6 +80,7 @@ export class Memtable {
         this.deadBytes += this.entries.set(change.keyStart + shift, change.keyLength, valueLength);
       }
     }
+    this.hasGarbage ||= this.deadBytes + demand.pointTombstones + demand.deletedRanges.length > 0;
   }
 
   #deleteRange(range: KeyRange): void {

@@ -1,23 +1,26 @@
 import type { Key } from "./keys.ts";
-import type { Item, Source } from "./source.ts";
+import { type Item, type Source, unreadItem } from "./source.ts";
 
-/** One source made of several, given newest first. Of equal keys, the newest wins. */
-export function merge(sources: readonly Source[]): Source {
-  return sources.length === 1 ? sources[0]! : new MergingSource(sources);
+/** One source made of several, given newest first, up to `end`. Of equal keys, the newest wins. */
+export function merge(sources: readonly Source[], end: Key | null = null): Source {
+  return sources.length === 1 && end === null ? sources[0]! : new MergingSource(sources, end);
 }
 
 /**
  * In a log one source leads for thousands of keys in a row. So in place of a heap this remembers
- * the runner-up, and a step costs one comparison until the lead changes.
+ * the runner-up, and a step costs one comparison until the lead changes. The end runs too, so
+ * the same comparison watches for it.
  */
 class MergingSource implements Source {
   readonly #sources: readonly Source[];
+  readonly #end: Item | null;
   #heads: (Item | null)[] = [];
   #leader = 0;
   #runnerUp: Item | null = null;
 
-  constructor(sources: readonly Source[]) {
+  constructor(sources: readonly Source[], end: Key | null) {
     this.#sources = sources;
+    this.#end = end && unreadItem(end);
   }
 
   seek(key: Key): Item | null {
@@ -34,7 +37,7 @@ class MergingSource implements Source {
   }
 
   #chooseLeader(): Item | null {
-    let lowest: Item | null = null;
+    let lowest = this.#end;
     let runnerUp: Item | null = null;
     for (let index = 0; index < this.#heads.length; index++) {
       let head = this.#heads[index] ?? null;
@@ -46,13 +49,13 @@ class MergingSource implements Source {
         this.#leader = index;
         continue;
       }
-      if (order === 0) {
+      if (order === 0 && lowest !== this.#end) {
         head = this.#sources[index]!.next();
         this.#heads[index] = head;
       }
       if (head !== null && (runnerUp === null || head.compareToItem(runnerUp) < 0)) runnerUp = head;
     }
     this.#runnerUp = runnerUp;
-    return lowest;
+    return lowest === this.#end ? null : lowest;
   }
 }

@@ -1,6 +1,6 @@
 import { hide } from "./hiding-source.ts";
 import { compareKeys, firstEndingAfter, type Key, LOWEST_KEY } from "./keys.ts";
-import { Item, type Source, UNREAD } from "./source.ts";
+import { type Item, type Source, unreadItem } from "./source.ts";
 import type { Table } from "./table.ts";
 
 /**
@@ -55,12 +55,4 @@ export class RunSource implements Source {
     }
     return null;
   }
-}
-
-function unreadItem(key: Key): Item {
-  const item = new Item();
-  item.key = key;
-  item.keyLength = key.length;
-  item.valueLength = UNREAD;
-  return item;
 }

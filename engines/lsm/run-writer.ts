@@ -6,6 +6,9 @@ import { Table } from "./table.ts";
 import { TableBuilder } from "./table-builder.ts";
 import type { TableCutter } from "./table-cutter.ts";
 
+/** A table this large is synced at once, or one commit would pay for many of them. */
+const SYNC_AT_ONCE_BYTES = 4 * 2 ** 20;
+
 interface RunInput {
   source: Source;
   cutter: TableCutter;
@@ -16,7 +19,7 @@ interface RunInput {
 
 /** Turns a source into tables a block at a time: the work of both a flush and a merge. */
 export class RunWriter {
-  /** Finished and synced, in key order. */
+  /** Finished, in key order. */
   readonly tables: Table[] = [];
   isDone = false;
   readonly #context: LsmContext;
@@ -74,7 +77,9 @@ export class RunWriter {
   #finishTable(): void {
     if (this.#builder === null) return;
     const state = { info: this.#builder.finish(), tombstones: new RangeSet(), hiddenBytes: 0 };
-    this.tables.push(new Table(this.#context, state));
+    const table = new Table(this.#context, state, this.#builder.file);
+    this.tables.push(table);
     this.#builder = null;
+    if (table.sizeBytes >= SYNC_AT_ONCE_BYTES) table.sync();
   }
 }

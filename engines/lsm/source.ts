@@ -16,6 +16,8 @@ export class Item implements Entry {
   value: Uint8Array = LOWEST_KEY;
   valueStart = 0;
   valueLength = 0;
+  /** Where in `value` its block ends. 0 if it is in none. */
+  blockEnd = 0;
 
   compareTo(key: Key): number {
     return compareBytes(this.key, this.keyStart, this.keyLength, key, 0, key.length);
@@ -28,6 +30,15 @@ export class Item implements Entry {
   copyKey(): Key {
     return copyKey(this.key, this.keyStart, this.keyLength);
   }
+}
+
+/** An item that stands for a key alone. */
+export function unreadItem(key: Key): Item {
+  const item = new Item();
+  item.key = key;
+  item.keyLength = key.length;
+  item.valueLength = UNREAD;
+  return item;
 }
 
 /** Items in key order, each key once. Null is the end, after which only `seek` may be called. */

@@ -15,9 +15,9 @@ const MIN_ENTRY_BYTES = 32;
 
 /** Writes one table from items in key order. table-file.ts has the format. */
 export class TableBuilder {
+  readonly file: StoreFile;
   readonly #context: LsmContext;
   readonly #number: number;
-  readonly #file: StoreFile;
   readonly #encoder = new BlockEncoder();
   readonly #rows: IndexRow[] = [];
   #buffer: Buffer;
@@ -35,7 +35,7 @@ export class TableBuilder {
     this.#context = context;
     this.#number = number;
     this.#buffer = buffer;
-    this.#file = context.folder.file(tableFileName(number), "create");
+    this.file = context.folder.file(tableFileName(number), "create");
   }
 
   get sizeBytes(): number {
@@ -56,7 +56,7 @@ export class TableBuilder {
     if (fillBytes >= this.#context.options.blockBytes) this.#endBlock();
   }
 
-  /** Syncs the file, but not its name. At least one item was added. */
+  /** Leaves the file open and unsynced. At least one item was added. */
   finish(): TableInfo {
     if (this.#bufferedBytes > this.#partStart) this.#endBlock();
     const { bloomBitsPerKey } = this.#context.options;
@@ -66,8 +66,6 @@ export class TableBuilder {
     const filterBytes =
       bloomBitsPerKey === 0 ? 0 : this.#addPart(buildFilter(hashes, bloomBitsPerKey));
     this.#writeFinishedParts();
-    this.#file.sync();
-    this.#file.close();
     return {
       number: this.#number,
       dataBytes,
@@ -81,7 +79,7 @@ export class TableBuilder {
   }
 
   discard(): void {
-    this.#file.close();
+    this.file.close();
     this.#context.folder.remove(tableFileName(this.#number));
   }
 
@@ -118,7 +116,7 @@ export class TableBuilder {
   }
 
   #writeFinishedParts(): void {
-    this.#file.write(this.#buffer, 0, this.#partStart, this.#writtenBytes);
+    this.file.write(this.#buffer, 0, this.#partStart, this.#writtenBytes);
     this.#buffer.copyWithin(0, this.#partStart, this.#bufferedBytes);
     this.#writtenBytes += this.#partStart;
     this.#bufferedBytes -= this.#partStart;

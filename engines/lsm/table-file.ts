@@ -81,15 +81,11 @@ export class TableFile {
     return this.readPart(dataBytes + indexBytes, filterBytes);
   }
 
-  /** A part without its checksum, in memory of its own: `bytes`, which starts its buffer. */
-  readPart(
-    position: number,
-    length: number,
-    bytes: Uint8Array = Buffer.allocUnsafeSlow(length),
-    verifies = true,
-  ): Uint8Array {
+  /** A part without its checksum, in memory of its own. */
+  readPart(position: number, length: number): Uint8Array {
+    const bytes = Buffer.allocUnsafeSlow(length);
     this.file.read(bytes, 0, length, position);
-    if (verifies) this.check(bytes, 0, length, position);
+    this.check(bytes, 0, length, position);
     return new Uint8Array(bytes.buffer, 0, length - CHECKSUM_BYTES);
   }
 

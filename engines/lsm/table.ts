@@ -1,7 +1,8 @@
 import { copyBytes } from "../records/bytes.ts";
-import { type Block, BlockReader, CHECKSUM_BYTES } from "./block.ts";
-import type { Shelf } from "./block-cache.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import { type Block, CHECKSUM_BYTES } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
+import { type Shelf, Slot } from "./block-memory.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
 import { compareKeys, type Key, keyAfter, type KeyRange, overlapping } from "./keys.ts";
@@ -30,8 +31,6 @@ export interface BlockWatcher {
   sawBlock(table: Table, index: BlockIndex, number: number, block: Block): void;
 }
 
-const reader = new BlockReader();
-
 /** A live table, read through the cache. Its reads ignore its range tombstones. */
 export class Table implements TableState, KeyRange {
   readonly info: TableInfo;
@@ -43,8 +42,12 @@ export class Table implements TableState, KeyRange {
   hiddenBytes: number;
   readonly #context: LsmContext;
   readonly #shelf: Shelf = new Map();
+  /** The file as its builder left it, until it is synced. */
+  #unsynced: StoreFile | null;
 
-  constructor(context: LsmContext, { info, tombstones, hiddenBytes }: TableState) {
+  constructor(context: LsmContext, state: TableState, unsynced: StoreFile | null = null) {
+    const { info, tombstones, hiddenBytes } = state;
+    this.#unsynced = unsynced;
     this.info = info;
     this.from = info.smallest;
     this.to = keyAfter(info.largest);
@@ -63,7 +66,7 @@ export class Table implements TableState, KeyRange {
 
   mayHold(keyHash: number): boolean {
     if (this.info.filterBytes === 0) return true;
-    const cached = this.#context.cache.get(this.#shelf, FILTER_PART);
+    const cached = this.#context.cache.get(this.#shelf, FILTER_PART)?.bytes;
     return filterAdmits(cached ?? this.#keep(FILTER_PART, this.parts.readFilter()), keyHash);
   }
 
@@ -73,6 +76,7 @@ export class Table implements TableState, KeyRange {
     if (block === index.blockCount) return null;
     const loaded = this.block(index, block, 0);
     watcher?.sawBlock(this, index, block, loaded);
+    const { reader } = this.#context;
     reader.open(loaded);
     const item = reader.seek(key);
     return item?.compareTo(key) === 0 ? item : null;
@@ -83,6 +87,7 @@ export class Table implements TableState, KeyRange {
     const index = this.index();
     const block = Math.min(index.find(bound), index.blockCount - 1);
     let below = block === 0 ? null : index.lastKey(block - 1);
+    const { reader } = this.#context;
     reader.open(this.block(index, block, 0));
     for (let item = reader.next(); item && item.compareTo(bound) < 0; item = reader.next()) {
       below = item.copyKey();
@@ -113,57 +118,67 @@ export class Table implements TableState, KeyRange {
   }
 
   index(): BlockIndex {
-    const cached = this.#context.cache.get(this.#shelf, INDEX_PART);
+    const cached = this.#context.cache.get(this.#shelf, INDEX_PART)?.bytes;
     return new BlockIndex(cached ?? this.#keep(INDEX_PART, this.parts.readIndex()));
   }
 
   /** On a miss, the same call brings the following blocks into the cache, up to a total size. */
   block(index: BlockIndex, block: number, readAheadBytes: number): Block {
-    const cached = this.#context.cache.get(this.#shelf, block);
-    const bytes = cached ?? this.#load(index, block, readAheadBytes);
-    const position = index.position(block);
-    return { bytes, start: 0, end: bytes.length, path: this.parts.file.path, position };
+    const { cache } = this.#context;
+    const cached = cache.get(this.#shelf, block);
+    if (cached === null) return this.#load(index, block, readAheadBytes);
+    cache.memory.pin(cached);
+    return cached;
+  }
+
+  /** Makes its bytes durable, but not its name. */
+  sync(): void {
+    this.#unsynced?.sync();
+    this.#unsynced?.close();
+    this.#unsynced = null;
   }
 
   /** Only for a table that no durable manifest names. */
   remove(): void {
     this.#context.cache.clear(this.#shelf);
+    this.#unsynced?.close();
     this.parts.file.close();
     this.#context.folder.remove(tableFileName(this.info.number));
   }
 
-  #load(index: BlockIndex, first: number, readAheadBytes: number): Uint8Array {
-    const buffer = this.#context.readAheadBuffer;
+  #load(index: BlockIndex, first: number, readAheadBytes: number): Block {
+    const { cache, readAheadBuffer } = this.#context;
     const start = index.position(first);
-    const limit = start + Math.min(readAheadBytes, buffer.length);
+    const limit = start + Math.min(readAheadBytes, readAheadBuffer.length);
     let end = first + 1;
     while (end < index.blockCount && index.position(end + 1) <= limit && !this.#shelf.has(end)) {
       end++;
     }
-    const length = index.position(end) - start;
-    const { memory } = this.#context.cache;
-    const { verifyChecksums } = this.#context.reads;
-    if (end === first + 1) {
-      const part = this.parts.readPart(start, length, memory.take(length), verifyChecksums);
-      return this.#keep(first, part);
-    }
-
-    this.parts.file.read(buffer, 0, length, start);
-    const copyOut = (block: number): Uint8Array => {
+    const slot = cache.memory.take(index.position(first + 1) - start);
+    cache.memory.pin(slot);
+    const isAlone = end === first + 1;
+    const target = isAlone ? slot.bytes : readAheadBuffer;
+    this.parts.file.read(target, 0, index.position(end) - start, start);
+    for (let block = first; block < end; block++) {
       const position = index.position(block);
-      const partBytes = index.position(block + 1) - position;
-      if (verifyChecksums) this.parts.check(buffer, position - start, partBytes, position);
-      const copy = memory.take(partBytes);
-      copyBytes(buffer, position - start, partBytes, copy, 0);
-      return this.#keep(block, copy.subarray(0, partBytes - CHECKSUM_BYTES));
-    };
-    const bytes = copyOut(first);
-    for (let block = first + 1; block < end; block++) copyOut(block);
-    return bytes;
+      const length = index.position(block + 1) - position;
+      const filled = block === first ? slot : cache.memory.take(length);
+      if (!isAlone) copyBytes(target, position - start, length, filled.bytes, 0);
+      this.#keepBlock(block, filled, position, length);
+    }
+    return slot;
+  }
+
+  #keepBlock(block: number, slot: Slot, position: number, length: number): void {
+    if (this.#context.reads.verifyChecksums) this.parts.check(slot.bytes, 0, length, position);
+    slot.end = length - CHECKSUM_BYTES;
+    slot.path = this.parts.file.path;
+    slot.position = position;
+    this.#context.cache.put(this.#shelf, block, slot);
   }
 
   #keep(part: number, bytes: Uint8Array): Uint8Array {
-    this.#context.cache.put(this.#shelf, part, bytes);
+    this.#context.cache.put(this.#shelf, part, new Slot(bytes));
     return bytes;
   }
 }

@@ -12,7 +12,7 @@ import { RunSource } from "./run-source.ts";
 import { SearchSteps } from "./search-steps.ts";
 import { SkipListSource } from "./skip-list.ts";
 import type { SortedRun } from "./sorted-run.ts";
-import { DELETED, type Item } from "./source.ts";
+import { DELETED, type Item, type Source } from "./source.ts";
 import type { Table } from "./table.ts";
 import { CachedTableSource } from "./table-source.ts";
 
@@ -39,15 +39,14 @@ export class TreeReader {
     const end = copyKey(to, 0, to.length);
     const steps = this.#stepsFor(from);
     const open = (table: Table) => new CachedTableSource(table, steps);
-    const sources = this.#levels.runs.map((run) => new RunSource(run.tables, open, end));
+    let sources: Source[] = this.#levels.runs.map((run) => new RunSource(run.tables, open, end));
     steps?.askedAll();
     // From the oldest memtable on, since its range tombstones hide all that lies below it.
-    const source = this.#memtables.reduceRight(
-      (older, { entries, tombstones }) =>
-        merge([new SkipListSource(entries), hide(older, tombstones)]),
-      merge(sources),
-    );
-    return new LiveCursor(source, from, end, steps);
+    for (const { entries, tombstones } of this.#memtables.toReversed()) {
+      if (tombstones.ranges.length > 0) sources = [hide(merge(sources), tombstones)];
+      sources.unshift(new SkipListSource(entries));
+    }
+    return new LiveCursor(merge(sources, end), from, steps);
   }
 
   /** Sources only run forwards, so this tries each highest key in turn until one is not deleted. */

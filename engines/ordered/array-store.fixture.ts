@@ -71,9 +71,13 @@ class ArrayStore implements OrderedStore {
     const end = this.#lowerBound(to);
     const cursor = {
       ...entryOf(from, from),
+      // Each value is an array of its own, which nothing overwrites.
+      stretchEnd: 0,
+      refills: 0,
       next: () => {
         if (index >= end) return false;
         Object.assign(cursor, this.#entries[index++]);
+        cursor.stretchEnd = cursor.valueLength;
         return true;
       },
     };

@@ -8,6 +8,7 @@ import { type CatalogEntry, putCatalogEntry } from "./catalog.ts";
 import { KeyRun, numberOf, PAST_ALL, RECORDS } from "./log-keys.ts";
 import { batchStep, RowTrail, timeIndexStep } from "./log-steps.ts";
 import type { Entry, OrderedStore } from "./ordered-store.ts";
+import { RowKeeper } from "./row-keeper.ts";
 import { RowScan } from "./row-scan.ts";
 import { TimeIndex } from "./time-index.ts";
 import type { WriteBatch } from "./write-batch.ts";
@@ -70,12 +71,16 @@ export class OrderedPartition extends BasePartition {
     const single = maxRecords === 1 ? this.#getSingle(offset) : null;
     if (single !== null) return [single];
     const scan = this.#scanFrom(offset);
+    const { row } = scan;
+    const keeper = new RowKeeper(scan.cursor);
     const records: StoredRecord[] = [];
     for (let bytes = 0; records.length < maxRecords; ) {
       scan.advance();
-      bytes += scan.row.payloadBytes;
+      bytes += row.payloadBytes;
       if (bytes > maxBytes && records.length > 0) break;
-      records.push(scan.row.toRecord(scan.offset));
+      const rowsThatFit = 1 + (maxBytes - bytes) / (row.payloadBytes + 1);
+      const rowsWanted = Math.min(maxRecords - records.length, rowsThatFit);
+      records.push(keeper.keep(row, scan.offset, rowsWanted));
     }
     if (maxRecords === 1) this.store.onStep?.(batchStep(scan));
     return records;

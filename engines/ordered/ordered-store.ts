@@ -42,6 +42,10 @@ export interface Entry {
 
 /** Any other call on the store ends a cursor's life, so it needs no closing. */
 export interface Cursor extends Entry {
+  /** Up to here `value` holds the entries that come next, so that one copy can take them all. */
+  readonly stretchEnd: number;
+  /** Rises whenever the cursor overwrites an array in which an earlier value lay. */
+  readonly refills: number;
   /** Moves to the next entry. False at the end of the range. */
   next(): boolean;
 }

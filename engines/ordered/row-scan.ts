@@ -12,11 +12,11 @@ export class RowScan {
   /** The offsets that the entry with `row` holds. */
   entryFirstOffset = 0;
   entryLastOffset: number;
-  readonly #cursor: Cursor;
+  readonly cursor: Cursor;
   readonly #storePath: string;
 
   constructor(cursor: Cursor, fromOffset: number, storePath: string) {
-    this.#cursor = cursor;
+    this.cursor = cursor;
     this.#storePath = storePath;
     this.offset = fromOffset - 1;
     this.entryLastOffset = this.offset;
@@ -29,7 +29,7 @@ export class RowScan {
   }
 
   #enterNextEntry(): void {
-    const cursor = this.#cursor;
+    const cursor = this.cursor;
     if (!cursor.next()) throw this.#damage("is missing");
     const rowCount = readVarint(cursor.value, cursor.valueStart);
     this.entryLastOffset = numberOf(cursor);
@@ -42,7 +42,7 @@ export class RowScan {
   }
 
   #parseAt(start: number): void {
-    const { value, valueStart, valueLength } = this.#cursor;
+    const { value, valueStart, valueLength } = this.cursor;
     if (!this.row.parse(value, start, valueStart + valueLength)) throw this.#damage("is malformed");
   }
 

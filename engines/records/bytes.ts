@@ -19,6 +19,26 @@ export function copyBytes(
   }
 }
 
+/** For many copies out of one array: asking an array for its buffer costs more than a short copy. */
+export class Copier {
+  #source: Uint8Array | null = null;
+  #buffer: ArrayBufferLike = new ArrayBuffer(0);
+  #byteOffset = 0;
+
+  copy(source: Uint8Array, start: number, length: number, target: Uint8Array, at: number): void {
+    if (length < LOOP_BELOW_BYTES) {
+      copyBytes(source, start, length, target, at);
+      return;
+    }
+    if (source !== this.#source) {
+      this.#source = source;
+      this.#buffer = source.buffer;
+      this.#byteOffset = source.byteOffset;
+    }
+    target.set(new Uint8Array(this.#buffer, this.#byteOffset + start, length), at);
+  }
+}
+
 /** Dictionary order of unsigned bytes: negative if the left range sorts first, 0 if equal. */
 export function compareBytes(
   left: Uint8Array,

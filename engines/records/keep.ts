@@ -1,6 +1,8 @@
-import { copyBytes } from "./bytes.ts";
+import { Copier } from "./bytes.ts";
 
 const SLAB_BYTES = 64 * 1024;
+
+const copier = new Copier();
 
 let slab = new ArrayBuffer(0);
 let slabBytes = new Uint8Array(slab);
@@ -20,7 +22,7 @@ export function keepBytes(source: Uint8Array, start: number, length: number): Ui
     slabBytes = new Uint8Array(slab);
     usedBytes = 0;
   }
-  copyBytes(source, start, length, slabBytes, usedBytes);
+  copier.copy(source, start, length, slabBytes, usedBytes);
   usedBytes += length;
   return new Uint8Array(slab, usedBytes - length, length);
 }

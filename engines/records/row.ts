@@ -51,6 +51,7 @@ export class RowReader {
   timestamp = 0;
   /** What `maxBytes` counts: key, value and header bytes. */
   payloadBytes = 0;
+  start = 0;
   /** The position after the row. */
   end = 0;
   #bytes: Uint8Array = new Uint8Array(0);
@@ -66,6 +67,7 @@ export class RowReader {
     this.#bytes = bytes;
     this.timestamp = readUint56(bytes, start);
     this.payloadBytes = 0;
+    this.start = start;
     this.end = start + UINT56_BYTES;
     this.#keyLength = this.#skipString();
     this.#keyStart = this.end - this.#keyLength;
@@ -88,6 +90,17 @@ export class RowReader {
       timestamp: this.timestamp,
       key: this.#keep(this.#keyStart, this.#keyLength),
       value: this.#keep(this.#valueStart, this.#valueLength),
+      headers: this.#headerCount === 0 ? NO_HEADERS : this.#readHeaders(),
+    };
+  }
+
+  /** Like `toRecord`, for a row that was copied already, and lies `shift` bytes later in `copy`. */
+  toRecordIn(offset: number, copy: ArrayBufferLike, shift: number): StoredRecord {
+    return {
+      offset,
+      timestamp: this.timestamp,
+      key: viewOf(copy, this.#keyStart + shift, this.#keyLength),
+      value: viewOf(copy, this.#valueStart + shift, this.#valueLength),
       headers: this.#headerCount === 0 ? NO_HEADERS : this.#readHeaders(),
     };
   }
@@ -117,6 +130,10 @@ export class RowReader {
       value: nextString(),
     }));
   }
+}
+
+function viewOf(buffer: ArrayBufferLike, start: number, length: number): Uint8Array | null {
+  return length === NULL_LENGTH ? null : new Uint8Array(buffer, start, length);
 }
 
 function stringBytes(bytes: Uint8Array | null): number {
