@@ -1,6 +1,7 @@
 // Each check is shown an engine with a planted bug of the kind that it exists to find.
 
 import { expect, test } from "vitest";
+import { btreeEngine } from "../../engines/btree/definition.ts";
 import { readText, writeText } from "../../engines/disk/memory-disk.fixture.ts";
 import { corrupt } from "../../engines/errors.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
@@ -23,14 +24,20 @@ const search = (points = Infinity) => ({ seed: 1, points, meter: new Meter() });
 
 const none = () => ({});
 
-/** The array engine, with some methods of its disk, files, self or partitions replaced. */
-function siteWith({ disk = none, file = none, engine = none, partition = none }) {
+/** An engine with some methods of its disk, files, self or partitions replaced. */
+function siteWith({
+  design = arrayEngine,
+  disk = none,
+  file = none,
+  engine = none,
+  partition = none,
+}) {
   return memorySite((dir, inner) => {
     const ownDisk = altered(inner, () => ({
       open: (path, mode) => altered(inner.open(path, mode), (handle) => file(handle, path)),
       ...disk(inner),
     }));
-    const opened = openDefinition(arrayEngine, { ...arrayEngine.tinyOptions, dir, disk: ownDisk });
+    const opened = openDefinition(design, { ...design.tinyOptions, dir, disk: ownDisk });
     return altered(opened, () => ({
       partition: (...name) => altered(opened.partition(...name), partition),
       ...engine(opened),
@@ -49,7 +56,6 @@ const swallowing = (call) => () => {
 const model = (site) => checkAgainstModel(site, 1, 300);
 const crashes = (site) => tryCrashes(site, crashWorkload(1, 30), search());
 const faults = (site) => tryFaults(site, crashWorkload(1, 30), search());
-const damage = (site) => tryDamage(site, damageWorkload(1, 30), search());
 
 test.for([
   {
@@ -123,7 +129,7 @@ test.for([
   },
   {
     bug: "a failed sync that is ignored",
-    file: (own) => ({ sync: swallowing(() => own.sync()) }),
+    file: (own, path) => (path.endsWith(".wal") ? { sync: swallowing(() => own.sync()) } : {}),
     check: faults,
     message: /after a failed sync/,
   },
@@ -135,6 +141,8 @@ test.for([
   },
   {
     bug: "an index that is not rebuilt",
+    // The array would fail first for a fault of its own: it takes a removed snapshot for an empty store.
+    design: btreeEngine,
     disk: (own) => ({
       lock(path) {
         const index = `${path}/.index`;
@@ -174,7 +182,11 @@ test("finds a lookup that scans", async () => {
   await expect(checkLookupsAreIndexed(site)).rejects.toThrow(/a lookup by time reads/);
 });
 
-test("finds damage that is taken for an empty store", async () => {
+test.for([
+  { store: "closed", ending: [] },
+  // The kill excuses the newest batches, but not those that the close before it covered.
+  { store: "killed", ending: [{ kind: "open" }, { kind: "crash", crash: "kill" }] },
+])("finds damage to a $store store that is taken for an empty one", async ({ ending }) => {
   const site = memorySite((dir, disk) => {
     try {
       return openDefinition(arrayEngine, { dir, disk });
@@ -184,7 +196,10 @@ test("finds damage that is taken for an empty store", async () => {
       return openDefinition(arrayEngine, { dir, disk });
     }
   });
-  await expect(damage(site)).rejects.toThrow(/flipped: the partition runs from/);
+  const steps = [...damageWorkload(1, 30), ...ending];
+  await expect(tryDamage(site, steps, search())).rejects.toThrow(
+    /flipped: the partition runs from/,
+  );
 });
 
 test("an engine that answers only with promises passes", async () => {

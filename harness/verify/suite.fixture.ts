@@ -1,4 +1,4 @@
-// Runs every check on one engine under vitest. LOGLAB_SOAK=N multiplies the seeds by N, and
+// Runs the checks on one engine under vitest. LOGLAB_SOAK=N multiplies the seeds by N, and
 // has the first seed try every crash and fault in place of a sample.
 
 import { mkdtempSync, rmSync } from "node:fs";
@@ -46,7 +46,14 @@ function opener(definition: EngineDefinition, options = {}): OpenEngine {
   return (dir, disk) => openDefinition(definition, { ...options, dir, disk });
 }
 
-/** The first variant is checked in depth, and the others more lightly. */
+/** The quick part, for `npm test`: every named case, in memory and with the tiny options. */
+export function describeNamedCases(definition: EngineDefinition) {
+  describe(`${definition.name} with its tiny options`, () => {
+    testCases(opener(definition, definition.tinyOptions), { ...CONTRACT_CASES, ...DISK_CASES });
+  });
+}
+
+/** The whole, for the system tests. The first variant is checked in depth, and the others more lightly. */
 export function describeEngine(definition: EngineDefinition, variants: readonly Variant[]) {
   describe(`${definition.name} with its defaults on the real disk`, () => {
     test.for(Object.keys(CONTRACT_CASES))("%s", async (name) => {

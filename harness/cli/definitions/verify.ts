@@ -21,7 +21,7 @@ export const verify = defineCommand({
         },
         round: { ...text, describe: "Repeat one round of one check, as a failure names it" },
         "data-dir": { ...text, describe: "Where real stores go; by default the temporary folder" },
-        timeout: { ...text, default: "1m", describe: "Fail an engine that stands still this long" },
+        timeout: { ...text, describe: "Fail an engine that stands still this long; 1m by default" },
         json,
       })
       .example("$0 verify", "All four engines, for 30 seconds")

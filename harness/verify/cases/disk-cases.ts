@@ -13,7 +13,8 @@ import { checkAgainstModel } from "../model-check.ts";
 import { appendInBatches, assertHolds, series, stamped } from "../records.ts";
 import type { MemorySite } from "../site.ts";
 
-export const DISK_CASES: Cases<MemorySite> = {
+/** An engine that fails one of these loses or invents records, so a plug-in must pass them too. */
+export const LOSS_CASES: Cases<MemorySite> = {
   "an append survives a kill at once": (site) =>
     withPartition(site, async (partition) => {
       for (let count = 3; count <= 60; count += 3) {
@@ -83,6 +84,10 @@ export const DISK_CASES: Cases<MemorySite> = {
   },
 
   "a whole batch behind a torn one never comes back": checkCrashesInLongTail,
+};
+
+export const DISK_CASES: Cases<MemorySite> = {
+  ...LOSS_CASES,
 
   "a removed, cut or garbled index changes no answer, and any other file is CORRUPT":
     checkWholeFileDamage,

@@ -1,6 +1,6 @@
 import type { Counts } from "../search.ts";
 import type { CheckName, Place, VerifyPlan } from "./report.ts";
-import { CHECKS } from "./rounds.ts";
+import { CHECKS, isListOfCases } from "./rounds.ts";
 
 export interface Turn extends Place {
   isSpent: () => boolean;
@@ -15,12 +15,17 @@ interface Account {
 /** However short the time, each check makes this many tries in its first round. */
 const FEWEST_TRIES = 10;
 const FEWEST_OPERATIONS = 200;
+/** The named cases run whole, and on a slow machine must not leave the searches without time. */
+const SEARCHES_SHARE_OF_TIME = 0.5;
 
-/** Says whose turn it is. The checks take turns, so that an interrupted run has some of each. */
+/**
+ * Says whose turn it is. The named cases come first. The searches then take turns, so that an
+ * interrupted run has some of each.
+ */
 export class Budget {
   readonly #limit: VerifyPlan["budget"];
   readonly #counts: Counts;
-  readonly #deadline: number;
+  #deadline: number;
   #accounts: Account[];
   #current: Account | undefined;
   #turnStartedAt = 0;
@@ -51,17 +56,21 @@ export class Budget {
     const account = this.#current!;
     account.rounds++;
     account.spentMs += performance.now() - this.#turnStartedAt;
+    if (this.#limit.kind === "time" && isListOfCases(account.check)) {
+      const owedMs = SEARCHES_SHARE_OF_TIME * this.#limit.milliseconds;
+      this.#deadline = Math.max(this.#deadline, performance.now() + owedMs);
+    }
     if (wasLast) this.#accounts = this.#accounts.filter((other) => other !== account);
   }
 
   #isDone({ check, rounds }: Account): boolean {
     if (this.#limit.kind === "round") return rounds > 0;
     if (this.#limit.kind === "counts") return this.#countedShare(check) >= 1;
-    return check !== "contract" && rounds > 0 && performance.now() >= this.#deadline;
+    return !isListOfCases(check) && rounds > 0 && performance.now() >= this.#deadline;
   }
 
   #shareUsed({ check, spentMs }: Account): number {
-    if (check === "contract") return -1;
+    if (isListOfCases(check)) return -1;
     return this.#limit.kind === "counts"
       ? this.#countedShare(check)
       : spentMs / CHECKS[check].weight;

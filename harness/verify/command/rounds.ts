@@ -2,7 +2,7 @@
 // a failure can be repeated without the rounds before it, and however long they took.
 
 import { Random } from "../../../workloads/random.ts";
-import { DISK_CASES } from "../cases/disk-cases.ts";
+import { DISK_CASES, LOSS_CASES } from "../cases/disk-cases.ts";
 import { GUARD_CASES } from "../cases/guard-cases.ts";
 import { CONTRACT_CASES } from "../contract-suite.ts";
 import { tryCrashes } from "../crashes/crash-check.ts";
@@ -39,7 +39,7 @@ export interface Round {
 export interface Check {
   /** What a budget of counts counts. */
   counts: keyof Counts;
-  /** Its part of a budget of time. The contract suite has none: it always runs whole. */
+  /** Its part of a budget of time. A list of named cases has none: it always runs whole. */
   weight: number;
   needsDisk: boolean;
   /** Named cases run with the tiny options, and come to an end. */
@@ -88,17 +88,17 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
 
   "fault-cases": {
     counts: "faultCases",
-    weight: 20,
+    weight: 0,
     needsDisk: true,
     caseCount: (subject) => faultCasesOf(subject).length,
     round({ subject, round, options }) {
       const [name, check] = faultCasesOf(subject)[round - 1]!;
+      const isAdvice = subject.isPlugIn && !(name in LOSS_CASES);
+      const site = subject.inMemory(options, 1, isAdvice || !subject.isPlugIn);
       return {
         case: name,
-        // What a plug-in must not lose, the seeded checks find; these ask for more.
-        isAdvice: subject.isPlugIn,
-        run: (meter) =>
-          check(subject.inMemory(options, 1, true)).finally(() => meter.count("faultCases")),
+        isAdvice,
+        run: (meter) => check(site).finally(() => meter.count("faultCases")),
       };
     },
   },
@@ -192,6 +192,10 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     },
   },
 };
+
+export function isListOfCases(check: CheckName): boolean {
+  return CHECKS[check].caseCount !== undefined;
+}
 
 function faultCasesOf({ isPlugIn, given }: Subject) {
   return Object.entries({ ...(isPlugIn && STRICTER_CASES), ...DISK_CASES }).filter(

@@ -15,7 +15,7 @@ export type EngineMessage =
   { progress: Progress } | { finished: EngineReport } | { badInput: string };
 
 export interface Outcome extends EngineReport {
-  status: "passed" | "failed" | "interrupted" | "bad input" | "could not start";
+  status: "passed" | "failed" | "nothing tried" | "interrupted" | "bad input" | "could not start";
   /** Why it did not start. */
   reason: string | null;
 }
@@ -50,7 +50,7 @@ export async function superviseEngine(
     (message) => {
       watchdog = (watchdog ?? startWatchdog()).refresh();
       if ("progress" in message) onProgress((last = message.progress).report);
-      else if ("finished" in message) outcome = outcomeOf(message.finished, "passed");
+      else if ("finished" in message) outcome = outcomeOfFinished(message.finished);
       else outcome = { ...report, status: "bad input", reason: message.badInput };
     },
   );
@@ -81,6 +81,11 @@ export async function superviseEngine(
     stack: null,
   });
   return outcomeOf(last.report, "failed");
+}
+
+function outcomeOfFinished(report: EngineReport): Outcome {
+  const hasTried = Object.values(report.counts).some((count) => count > 0);
+  return outcomeOf(report, hasTried ? "passed" : "nothing tried");
 }
 
 function outcomeOf(report: EngineReport, unlessFailed: Outcome["status"]): Outcome {

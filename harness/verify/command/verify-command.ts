@@ -6,16 +6,21 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { shellCommand } from "../../cli/flag-values.ts";
+import { interruptionSignal } from "../../cli/interruption.ts";
 import { printable } from "../../cli/table.ts";
 import { EXEC_PREFIX, findDesign } from "../../designs/find-design.ts";
 import { type EngineChoice, parseEngineChoices } from "../../runner/engine-choice.ts";
 import { messageOf } from "../failures.ts";
 import type { EngineReport, Finding } from "./report.ts";
 import { type Outcome, superviseEngine } from "./supervise.ts";
-import { readVerifyFlags, type VerifyFlags, type VerifySettings } from "./verify-flags.ts";
+import {
+  DEFAULT_TIMEOUT_MS,
+  readVerifyFlags,
+  type VerifyFlags,
+  type VerifySettings,
+} from "./verify-flags.ts";
 import { describeResults, type EngineResult } from "./verify-text.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** More than the cores, so that none idles while the slowest engine finishes. */
 const MOST_AT_ONCE = Math.max(4, 2 * availableParallelism());
 /** The pauses between lines of progress double, from the first to the longest. */
@@ -33,8 +38,7 @@ export async function verifyCommand(flags: VerifyFlags): Promise<number> {
     );
   }
 
-  const interruption = new AbortController();
-  for (const name of STOP_SIGNALS) process.on(name, () => interruption.abort());
+  const interruption = interruptionSignal();
   const scratchDir = makeScratchFolder(settings.dataDir);
   console.error(
     printable(`Verifying ${choices.map(({ id }) => id).join(", ")} with seed ${settings.seed}`),
@@ -74,9 +78,11 @@ async function verifyAll(
   choices: readonly EngineChoice[],
   { seed, checks, budget, timeoutMs }: VerifySettings,
   scratchDir: string,
-  interruption: AbortController,
+  interruption: AbortSignal,
 ): Promise<Map<EngineChoice, Outcome>> {
   const outcomes = new Map<EngineChoice, Outcome>();
+  const refusal = new AbortController();
+  const signal = AbortSignal.any([interruption, refusal.signal]);
   const runLane = async (lane: number) => {
     const own = choices.filter((_, index) => index % MOST_AT_ONCE === lane);
     for (const [index, choice] of own.entries()) {
@@ -93,10 +99,10 @@ async function verifyAll(
           options: choice.options,
           plan: { seed, checks, budget: share, scratchDir },
         },
-        { timeoutMs, signal: interruption.signal, onProgress: progressPrinter(choice.id) },
+        { timeoutMs, signal, onProgress: progressPrinter(choice.id) },
       );
       outcomes.set(choice, outcome);
-      if (outcome.status === "bad input") interruption.abort();
+      if (outcome.status === "bad input") refusal.abort();
     }
   };
   await Promise.all(Array.from({ length: MOST_AT_ONCE }, (_, lane) => runLane(lane)));
@@ -128,7 +134,7 @@ function progressPrinter(engine: string): (report: EngineReport) => void {
 function resultOf(
   choice: EngineChoice,
   outcome: Outcome,
-  { seed, dataDir }: VerifySettings,
+  { seed, dataDir, timeoutMs }: VerifySettings,
 ): EngineResult {
   const repeatable = (finding: Finding) => ({
     ...finding,
@@ -136,6 +142,7 @@ function resultOf(
       ...["loglab", "verify", "--engine", spelling(choice), "--seed", String(seed)],
       ...["--only", finding.check, "--round", String(finding.round)],
       ...(dataDir === null ? [] : ["--data-dir", dataDir]),
+      ...(timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", `${timeoutMs / 1000}s`]),
     ]),
   });
   return {

@@ -113,15 +113,6 @@ test("a failure is the same from its round alone, whatever budget found it", asy
   expect(again.failures).toEqual(failures);
 });
 
-test("with no time at all, every check still makes some tries", async () => {
-  const checks = ["fault-cases", "model", "crashes", "faults", "damage"];
-  const { counts } = await verify(findDesign("btree"), checks, {
-    budget: { kind: "time", milliseconds: 0 },
-  });
-  for (const name of ["faultCases", ...Object.keys(COUNTS)])
-    expect(counts[name]).toBeGreaterThan(0);
-});
-
 test("without checksums, damage is reported as not promised", async () => {
   const report = await verify(findDesign("btree"), ["damage"], {
     given: { verifyChecksums: false },

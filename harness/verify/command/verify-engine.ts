@@ -18,7 +18,7 @@ import {
   type Place,
   type VerifyPlan,
 } from "./report.ts";
-import { CHECKS } from "./rounds.ts";
+import { CHECKS, isListOfCases } from "./rounds.ts";
 import { Subject } from "./subject.ts";
 
 /** Enough for a watchdog to say what hung, and to report what was done until then. */
@@ -64,13 +64,6 @@ export async function verifyEngine(
     // The next workload would mostly find the same fault again, but the next case is another rule.
     budget.endTurn(caseCount === undefined ? !isSound : round >= caseCount);
   }
-  const casesLeft = CHECKS["fault-cases"].caseCount!(subject) - meter.counts.faultCases;
-  if (plan.budget.kind === "time" && checks.includes("fault-cases") && casesLeft > 0) {
-    report.notRun.push({
-      check: "fault-cases",
-      reason: `${casesLeft} of them did not fit into the time`,
-    });
-  }
   return report;
 }
 
@@ -102,7 +95,7 @@ class Verification {
     const check = CHECKS[place.check];
     const stream = place.round * CHECK_NAMES.length + CHECK_NAMES.indexOf(place.check);
     const seed = new Random(this.#seed, stream).uint32();
-    const isTiny = check.caseCount !== undefined || place.round === 1;
+    const isTiny = isListOfCases(place.check) || place.round === 1;
     const options = isTiny ? subject.tinyOptions : await subject.optionsFor(seed);
     const heartbeat = (victim?: number | null) => this.#heartbeat(victim);
     const round = check.round({ subject, round: place.round, seed, options, heartbeat });

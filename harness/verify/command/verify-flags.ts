@@ -11,7 +11,7 @@ export interface VerifyFlags extends Partial<Record<keyof typeof COUNT_FLAGS, Fl
   only?: string[] | undefined;
   round?: Flag;
   dataDir?: Flag;
-  timeout: Flag;
+  timeout?: Flag;
   json?: boolean | undefined;
 }
 
@@ -20,28 +20,30 @@ export interface VerifySettings extends Omit<VerifyPlan, "scratchDir"> {
   timeoutMs: number;
 }
 
+export const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_DURATION_MS = 30_000;
 /** Node's timers end here. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const LAST_ROUND = 100_000_000;
 
-/** Each with the count that it has when only others are given. */
+/** Each with its check, and the count that it has when only others are given. */
 const COUNT_FLAGS = {
-  operations: ["--operations", 5000],
-  crashStates: ["--crash-states", 2000],
-  faults: ["--faults", 300],
-  bitFlips: ["--bit-flips", 300],
-  kills: ["--kills", 6],
+  operations: ["--operations", "model", 5000],
+  crashStates: ["--crash-states", "crashes", 2000],
+  faults: ["--faults", "faults", 300],
+  bitFlips: ["--bit-flips", "damage", 300],
+  kills: ["--kills", "kills", 6],
 } as const;
 
 export function readVerifyFlags(flags: VerifyFlags): VerifySettings {
   const checks = checksOf(flags.only);
+  const timeoutMs = number("--timeout", flags.timeout, parseDuration, 1) ?? DEFAULT_TIMEOUT_MS;
   return {
     seed: number("--seed", flags.seed, parseCount, 0)!,
     checks,
     budget: budgetOf(flags, checks),
     dataDir: single("--data-dir", flags.dataDir),
-    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, number("--timeout", flags.timeout, parseDuration, 1)!),
+    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMs),
   };
 }
 
@@ -59,8 +61,11 @@ function checksOf(only: readonly string[] | undefined): readonly CheckName[] {
 function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan["budget"] {
   const milliseconds = number("--duration", flags.duration, parseDuration, 1);
   const round = number("--round", flags.round, parseCount, 1, LAST_ROUND);
-  const counts = Object.entries(COUNT_FLAGS).map(([name, [flag, otherwise]]) => {
+  const counts = Object.entries(COUNT_FLAGS).map(([name, [flag, check, otherwise]]) => {
     const given = number(flag, flags[name as keyof typeof COUNT_FLAGS], parseCount, 0);
+    if (given !== null && !checks.includes(check)) {
+      throw new InputError(`${flag} would do nothing, since --only leaves out "${check}".`);
+    }
     return { name, flag, given, count: given ?? otherwise };
   });
   const countFlag = counts.find(({ given }) => given !== null)?.flag;

@@ -30,6 +30,12 @@ const ROWS: readonly [label: string, count: keyof Counts, check: CheckName][] = 
   ["Real kills", "kills", "kills"],
 ];
 
+/** The searches that are meant to try every call of some workload, and the count of those. */
+const WHOLE_WORKLOADS = [
+  ["crashes", "crashStates", "wholeCrashWorkloads"],
+  ["faults", "faults", "wholeFaultWorkloads"],
+] as const;
+
 /** One bug often breaks many cases, so only the first few are spelled out. */
 const SHOWN_CASES = 3;
 
@@ -58,11 +64,19 @@ export function describeResults(
   ].join("\n\n");
 }
 
-function notesOn({ engine, reason, notRun, advice }: EngineResult): string[][] {
+function notesOn({ engine, status, counts, reason, notRun, advice }: EngineResult): string[][] {
   const notes = reason === null ? [] : [[`${engine} could not start: ${reason}`]];
   for (const why of new Set(notRun.map((skipped) => skipped.reason))) {
     const checks = notRun.filter((skipped) => skipped.reason === why).map(({ check }) => check);
     notes.push([`Not run on ${engine}: ${checks.join(", ")} (${why}).`]);
+  }
+  const sampled = WHOLE_WORKLOADS.filter(
+    ([, tries, wholes]) => counts[tries] > 0 && counts[wholes] === 0,
+  ).map(([check]) => check);
+  if (status === "passed" && sampled.length > 0) {
+    notes.push([
+      `Only sampled on ${engine}: ${sampled.join(", ")} (no workload was tried at every call; a longer run does that).`,
+    ]);
   }
   if (advice.length === 0) return notes;
   const rules = advice.map((finding) => `  - ${finding.case}`);

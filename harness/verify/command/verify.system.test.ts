@@ -147,7 +147,22 @@ test.for([
   expect(engines[0].failures).toMatchObject([
     { check: "contract", round: 1, problem: expect.stringMatching(problem) },
   ]);
+  expect(engines[0].failures[0].command.endsWith(" --timeout 2s")).toBe(timeout === "2s");
   expect(code).toBe(1);
+});
+
+test.for(["./small.mjs --only crashes", "btree --only crashes --crash-states 0"])(
+  "--engine %s tries nothing, and so does not pass",
+  async (args) => {
+    const { code, passed, engines } = await verify(smallPlugIn(), "--engine", ...args.split(" "));
+    expect([code, passed, engines[0].status]).toEqual([3, false, "nothing tried"]);
+  },
+);
+
+test("a run that is too short to cut a workload at every call says so", async () => {
+  const args = "verify --engine btree --only crashes,faults --crash-states 9 --faults 1";
+  const { stdout } = await loglab(scratchFolder(), args.split(" "));
+  expect(stdout).toMatch(/Only sampled on btree: crashes, faults \(/);
 });
 
 test("a kill takes an exec engine's program with it", async () => {
@@ -188,6 +203,7 @@ test("Ctrl-C reports what was done", async () => {
 test.for([
   ["--only crash", /Did you mean "crashes"/],
   ["--duration 5s --bit-flips 10", /Give only one/],
+  ["--only model --kills 3", /--only leaves out "kills"/],
   ["--round 3", /needs one check/],
   ["--engine btree --only contract --round 999", /has \d+ cases/],
   ["--engine null", /a baseline/],

@@ -38,7 +38,10 @@ export function crashWorkload(seed: number, length: number, interruptions = INTE
   const source = new RecordSource(random, 2500);
   const steps = Array.from({ length }, () => [nextStep(random, source)]);
   // Even the shortest workload must have something synced to lose.
-  steps[length >> 1]!.unshift({ kind: "sync" });
+  steps[length >> 1]!.unshift(
+    { kind: "append", spec: PARTITIONS[0]!, records: source.batch() },
+    { kind: "sync" },
+  );
   for (const interruption of interruptions) {
     steps[random.below(length)]!.push(interruption, { kind: "open" });
   }

@@ -1,21 +1,18 @@
 // Damages each file of a store. Every answer must then be right or `CORRUPT`.
 
 import assert from "node:assert/strict";
-import type { Engine, Partition } from "../../../engines/contract.ts";
-import { type EngineError, systemCode } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
-import { tolerate } from "../failures.ts";
-import type { PartitionModel } from "../model.ts";
-import { assertBounds, assertHolds, assertOffsetForTime, assertRecords } from "../records.ts";
+import type { PartitionModel, PartitionSpec } from "../model.ts";
+import { assertBounds } from "../records.ts";
 import { choosePoints, Meter, type Search } from "../search.ts";
-import { type MemorySite, type Site, STREAM } from "../site.ts";
+import { type MemorySite, STREAM } from "../site.ts";
 import { crashWorkload, type Step } from "./crash-workload.ts";
 import { type Damage, damagesTo } from "./damages.ts";
+import { type FindPartition, probe } from "./probe.ts";
 import { Trial } from "./trial.ts";
 
 /** Indexes by offset and time, which can be rebuilt, so that no damage to them may change an answer. */
 const DERIVED_FILES = /\.(index|timeindex|times)$/;
-const PROBES_PER_PARTITION = 6;
 
 /** Deletes little, since damage to deleted records proves nothing. */
 export function damageWorkload(seed: number, length: number): Step[] {
@@ -38,7 +35,12 @@ export async function tryDamage(
 ): Promise<void> {
   const random = new Random(search.seed, STREAM.faults);
   const trial = new Trial(site);
-  await trial.takeAll(steps);
+  const endsAtLastClose = new Map<PartitionSpec, number>();
+  await trial.takeAll(steps, ({ kind }) => {
+    if (kind !== "close") return;
+    for (const [spec, { model }] of trial.ledgers) endsAtLastClose.set(spec, model.endOffset);
+  });
+  const survivor = shortenedPartition(site.isStrict ? endsAtLastClose : null);
   const isClosed = steps.at(-1)?.kind === "close";
   const models = Array.from(trial.ledgers.values(), (ledger) => ledger.model);
   const files = trial.site.files();
@@ -51,10 +53,9 @@ export async function tryDamage(
     const damaged = trial.fork("keep-all");
     damage.apply(damaged.memoryDisk);
     await trial.blame(`then ${damage.path} ${damage.label}`, steps.length, () =>
-      // Elsewhere no durable point need cover the newest batches, so damage may pass for a torn write.
       isClosed && site.isStrict
         ? checkDetected(damaged, models, damage)
-        : checkNothingInvented(damaged.site, models),
+        : probe(damaged.site, models, survivor),
     );
     search.meter.count(damage.isFlip && isClosed ? "bitFlips" : "otherDamage");
   }
@@ -66,7 +67,8 @@ async function checkDetected(
   damage: Damage,
 ): Promise<void> {
   // Twice, since the first opening must not cover up what it found.
-  const errors = [...(await probe(damaged.site, models)), ...(await probe(damaged.site, models))];
+  const open = () => probe(damaged.site, models, wholePartition);
+  const errors = [...(await open()), ...(await open())];
   assert.equal(damaged.memoryDisk.openHandles, 0, "handles are left open");
   for (const error of errors) {
     assert.ok(!DERIVED_FILES.test(damage.path), `it was not rebuilt: ${error.message}`);
@@ -76,64 +78,31 @@ async function checkDetected(
   }
 }
 
-/** The store may have lost its tail, or refuse to answer. A record that it does give must be right. */
-async function checkNothingInvented(site: Site, models: readonly PartitionModel[]): Promise<void> {
-  try {
-    await site.session(async (engine) => {
-      for (const model of models) {
-        const { topic, index, firstOffset } = model.spec;
-        const partition = await engine.partition(topic, index, { startOffset: firstOffset });
-        const { startOffset, endOffset } = partition;
-        await assertHolds(partition, startOffset, model.between(startOffset, endOffset));
-      }
-    });
-  } catch (error) {
-    const isRefusal = site.isStrict
-      ? systemCode(error) === "CORRUPT"
-      : !(error instanceof assert.AssertionError);
-    if (!isRefusal) throw error;
-  }
-}
-
-/** Asks each question on its own, since one `CORRUPT` excuses no wrong answer to another. */
-async function probe(site: Site, models: readonly PartitionModel[]): Promise<EngineError[]> {
-  const errors: EngineError[] = [];
-  const ask = async (question: () => unknown) => {
-    // An engine that has met damage may refuse to go on.
-    const error = await tolerate(errors.length === 0 ? ["CORRUPT"] : ["CORRUPT", "IO"], question);
-    if ((error as EngineError | null)?.code === "CORRUPT") errors.push(error as EngineError);
-  };
-  await ask(() =>
-    site.session(async (engine) => {
-      for (const model of models) {
-        for (const question of questionsAbout(model)) {
-          await ask(async () => question(await partitionOf(engine, model)));
-        }
-      }
-    }),
-  );
-  return errors;
-}
-
-async function partitionOf(engine: Engine, model: PartitionModel): Promise<Partition> {
+const wholePartition: FindPartition = async (engine, model) => {
+  // If the partition were lost and made anew, this start would give it away.
   const partition = await engine.partition(model.spec.topic, model.spec.index, { startOffset: 1 });
   assertBounds(partition, model.startOffset, model.endOffset);
-  return partition;
-}
+  return { partition, model };
+};
 
-function questionsAbout(model: PartitionModel): ((partition: Partition) => Promise<void>)[] {
-  const records = model.retained();
-  const questions = [(partition: Partition) => assertHolds(partition, model.startOffset, records)];
-  const stride = Math.ceil(records.length / PROBES_PER_PARTITION);
-  for (let index = records.length - 1; index >= 0; index -= stride) {
-    const record = records[index]!;
-    const offset = model.startOffset + index;
-    questions.push(
-      async (partition) =>
-        assertRecords(await partition.read(offset, { maxRecords: 1 }), offset, [record]),
-      (partition) =>
-        assertOffsetForTime(partition, record.timestamp, model.offsetForTime(record.timestamp)),
-    );
-  }
-  return questions;
+/**
+ * No durable point need cover what came after the last clean close, so damage there may pass for a
+ * torn write. A plug-in, which is given null, need record no such point at all.
+ */
+function shortenedPartition(
+  endsAtLastClose: ReadonlyMap<PartitionSpec, number> | null,
+): FindPartition {
+  return async (engine, model) => {
+    const { topic, index, firstOffset } = model.spec;
+    const partition = await engine.partition(topic, index, { startOffset: firstOffset });
+    const { startOffset, endOffset } = partition;
+    if (endsAtLastClose !== null) {
+      const closedEnd = endsAtLastClose.get(model.spec) ?? firstOffset;
+      assert.ok(
+        startOffset <= model.startOffset && endOffset >= closedEnd,
+        `the partition runs from ${startOffset} to ${endOffset}, though it began at ${model.startOffset} and was closed at ${closedEnd}`,
+      );
+    }
+    return { partition, model: model.within(startOffset, endOffset) };
+  };
 }

@@ -68,7 +68,11 @@ export class Trial {
   }
 
   /** Runs a check, and lays its failure to a fault and the steps before it. */
-  async blame(fault: string | null, stepCount: number, check: () => Promise<void>): Promise<void> {
+  async blame(
+    fault: string | null,
+    stepCount: number,
+    check: () => Promise<unknown>,
+  ): Promise<void> {
     try {
       await check();
     } catch (cause) {
