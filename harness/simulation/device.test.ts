@@ -17,6 +17,7 @@ const FREE_CALLS = {
   callMs: 1e-6,
   writeCallMs: 1e-6,
   readCopyBytesPerSecond: 1e12,
+  fillBytesPerSecond: 1e12,
   writeCopyBytesPerSecond: 1e12,
 };
 

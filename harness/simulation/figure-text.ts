@@ -93,6 +93,7 @@ const QUANTITIES: Record<FigureName, Quantity> = {
   callMs: time,
   writeCallMs: time,
   readCopyBytesPerSecond: bandwidth,
+  fillBytesPerSecond: bandwidth,
   writeCopyBytesPerSecond: bandwidth,
   createMs: time,
   deleteMs: time,

@@ -179,3 +179,17 @@ test("deleting a file costs more for each byte that is stored, and for each that
   disk.warm("/");
   expect(measure(() => disk.remove("/a")).ms).toBeCloseTo(1 + 2 + 8 + 80, 9);
 });
+
+test("a reader that never waits for the device still pays for filling the cache", () => {
+  const timeInReads = (fillBytesPerSecond) => {
+    const files = { "/file": 64 * MiB };
+    const { disk, clock } = rig("nvme", { files, values: { fillBytesPerSecond } });
+    const file = disk.open("/file", "read");
+    for (let at = 0; at < 64 * MiB; at += 64 * KiB) {
+      read(file, at, 64 * KiB);
+      clock.waitUntil(clock.now() + 1);
+    }
+    return clock.now() - 1024;
+  };
+  expect(timeInReads(640 * MiB) - timeInReads(1e12)).toEqual(near(100, 0.01));
+});

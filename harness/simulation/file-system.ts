@@ -64,6 +64,7 @@ export class FileSystem {
     const end = position + length;
     const endPage = pagesFor(end);
     for (let page = Math.floor(position / PAGE_BYTES); page < endPage; page++) {
+      const fetchedBytes = this.counters.deviceBytesRead;
       let slot = file.slots.get(page);
       if (slot === undefined) {
         this.#readAhead.onMiss(file, page, endPage - page, this.#clock.now());
@@ -77,7 +78,11 @@ export class FileSystem {
       if (readyAtMs > startMs) this.counters.cacheMisses++;
       else this.counters.cacheHits++;
       const copyMs = msFor(bytesIn(page, position, end), this.figures.readCopyBytesPerSecond);
-      this.#waitUntil(Math.max(this.#clock.now(), readyAtMs) + copyMs);
+      const fillMs = msFor(
+        this.counters.deviceBytesRead - fetchedBytes,
+        this.figures.fillBytesPerSecond,
+      );
+      this.#waitUntil(Math.max(this.#clock.now() + fillMs, readyAtMs) + copyMs);
     }
     file.lastReadPage = endPage - 1;
   }

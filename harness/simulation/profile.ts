@@ -22,6 +22,8 @@ export interface Figures {
   writeCallMs: number;
   readCopyBytesPerSecond: number;
   writeCopyBytesPerSecond: number;
+  /** The processor's part in bringing pages from the device, which no read-ahead can hide. */
+  fillBytesPerSecond: number;
   createMs: number;
   deleteMs: number;
   /** Deleting or truncating frees space on the device, and drops pages from the cache. */

@@ -3,7 +3,7 @@
 import { median, sum } from "simple-statistics";
 import { clampFigure } from "../figure-text.ts";
 import { type FigureName, msFor, PAGE_BYTES, type SomeFigures } from "../profile.ts";
-import { CALL_BYTES, type Timings } from "./probes.ts";
+import { CALL_BYTES, PACED_CALL_BYTES, type Timings } from "./probes.ts";
 
 type Scalar = Exclude<keyof Timings, "cachedReadMs" | "appendMs">;
 
@@ -34,6 +34,13 @@ export function fitFigures(rounds: readonly Timings[]): SomeFigures {
   const readLatencyMs = typical("randomReadMs") - read.fixedMs - PAGE_BYTES * read.byteMs;
   measured("readBytesPerSecond", streamRate, "A cold file, read in order");
   measured("readLatencyMs", readLatencyMs, "Cold random pages, one at a time");
+  const fillMs = typical("pacedReadMs") - read.fixedMs - PACED_CALL_BYTES * read.byteMs;
+  const fillRate = (1000 * PACED_CALL_BYTES) / Math.max(0, fillMs);
+  measured(
+    "fillBytesPerSecond",
+    fillRate,
+    "A cold file, read in order with pauses, less the copying",
+  );
   measured("readIops", typical("queuedReadsPerSecond"), "Cold random pages, from many threads");
 
   const syncMs = typical("emptySyncMs");

@@ -14,6 +14,7 @@ function simulatedSubject(name, options) {
     disk,
     dir: "/",
     now: () => clock.now(),
+    spend: (durationMs) => clock.waitUntil(clock.now() + durationMs),
     evict: () => disk.evict(),
     readQueued: async () => figures.readIops,
     pause: async () => {},

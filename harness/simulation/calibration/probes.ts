@@ -14,6 +14,9 @@ import type { Subject } from "./subject.ts";
 /** Not multiples of a page, as few of a program's calls are. */
 export const CALL_BYTES = [100, 1000, 10_000, 100_000, 1_000_000];
 const STREAM_CALL_BYTES = 2 ** 20;
+/** Small enough for the usual read-ahead to stay in front. */
+export const PACED_CALL_BYTES = 2 ** 16;
+const PACED_CALLS = { rampingUp: 32, timed: 128 };
 
 /** What one round found. A time is that of one call, or of one write with its sync. */
 export interface Timings {
@@ -22,6 +25,8 @@ export interface Timings {
   appendMs: number[];
   streamReadBytesPerSecond: number;
   randomReadMs: number;
+  /** A cold read in order, by a reader so slow that it never waits for the device. */
+  pacedReadMs: number;
   queuedReadsPerSecond: number;
   emptySyncMs: number;
   overwriteSyncMs: number;
@@ -96,8 +101,8 @@ export class Probes {
       return await probe();
     };
     return {
-      ...(await cold(() => this.#cachedCalls())),
-      ...(await cold(() => this.#coldReads(file))),
+      ...(await cold(() => this.#appends())),
+      ...(await cold(() => this.#reads(file))),
       queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, this.#positions)),
       ...(await cold(() => this.#syncs(file))),
       ...(await cold(() => this.#largeFiles())),
@@ -105,31 +110,56 @@ export class Probes {
     };
   }
 
-  #cachedCalls(): Pick<Timings, "cachedReadMs" | "appendMs"> {
-    const [cachedReadMs, appendMs]: [number[], number[]] = [[], []];
+  #appends(): Pick<Timings, "appendMs"> {
+    const appendMs: number[] = [];
     for (const bytes of CALL_BYTES) {
       this.#withNewFile((file) => {
-        const calls = Math.min(10_000, Math.ceil(this.#largeBytes / bytes));
         const append = (call: number) => file.write(this.#buffer, 0, bytes, call * bytes);
-        appendMs.push(this.#meanMs(calls, append));
-        const places = file.size() / bytes;
-        const read = () => file.read(this.#buffer, 0, bytes, this.#random.below(places) * bytes);
-        cachedReadMs.push(this.#meanMs(calls, read));
+        appendMs.push(this.#meanMs(this.#callsOf(bytes), append));
       });
     }
-    return { cachedReadMs, appendMs };
+    return { appendMs };
   }
 
-  #coldReads(file: DiskFile): Pick<Timings, "randomReadMs" | "streamReadBytesPerSecond"> {
-    const { fileBytes } = this.#sizes;
+  #reads(file: DiskFile) {
+    const evict = () => this.#subject.evict(this.#subject.dir);
     const randomReadMs = this.#meanMs(this.#positions.length, () =>
       file.read(this.#buffer, 0, PAGE_BYTES, this.#nextPlace()),
     );
-    this.#subject.evict(this.#subject.dir);
-    const streamMs = this.#meanMs(fileBytes / STREAM_CALL_BYTES, (call) =>
-      file.read(this.#buffer, 0, STREAM_CALL_BYTES, call * STREAM_CALL_BYTES),
+    evict();
+    let cachedBytes = 0;
+    const streamMs = this.#meanMs(this.#sizes.fileBytes / STREAM_CALL_BYTES, () => {
+      cachedBytes += file.read(this.#buffer, 0, STREAM_CALL_BYTES, cachedBytes);
+    });
+    // From all that the stream left in the page cache, since a small file would sit in the processor's.
+    const cachedReadMs = CALL_BYTES.map((bytes) =>
+      this.#meanMs(this.#callsOf(bytes), () =>
+        file.read(this.#buffer, 0, bytes, this.#random.below(cachedBytes - bytes)),
+      ),
     );
-    return { randomReadMs, streamReadBytesPerSecond: (1000 * STREAM_CALL_BYTES) / streamMs };
+    evict();
+    const deviceMs = (streamMs * PACED_CALL_BYTES) / STREAM_CALL_BYTES;
+    return {
+      randomReadMs,
+      cachedReadMs,
+      streamReadBytesPerSecond: (1000 * STREAM_CALL_BYTES) / streamMs,
+      pacedReadMs: this.#pacedReadMs(file, 2 * deviceMs + randomReadMs),
+    };
+  }
+
+  #pacedReadMs(file: DiskFile, pauseMs: number): number {
+    let totalMs = 0;
+    for (let call = 0; call < PACED_CALLS.rampingUp + PACED_CALLS.timed; call++) {
+      const read = () => file.read(this.#buffer, 0, PACED_CALL_BYTES, call * PACED_CALL_BYTES);
+      const readMs = this.#meanMs(1, read);
+      if (call >= PACED_CALLS.rampingUp) totalMs += readMs;
+      this.#subject.spend(pauseMs);
+    }
+    return totalMs / PACED_CALLS.timed;
+  }
+
+  #callsOf(bytes: number): number {
+    return Math.min(10_000, Math.ceil(this.#largeBytes / bytes));
   }
 
   #syncs(file: DiskFile) {

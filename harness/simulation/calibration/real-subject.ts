@@ -30,6 +30,11 @@ export class RealSubject implements Subject {
     return performance.now();
   }
 
+  spend(durationMs: number): void {
+    // Spinning, as a processor that has slept wakes up slow.
+    for (const endMs = this.now() + durationMs; this.now() < endMs; );
+  }
+
   evict(dir: string): void {
     if (!evictFiles(dir, () => {})) this.isColdConfirmed = false;
   }

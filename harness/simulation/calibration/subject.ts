@@ -6,6 +6,8 @@ export interface Subject {
   /** An empty directory on it. */
   dir: string;
   now(): number;
+  /** Stays busy without any I/O. */
+  spend(durationMs: number): void;
   /** Syncs the files under a directory, and drops them from the page cache. */
   evict(dir: string): void;
   /** Reads pages of a cold file, many at once. Gives the pages a second. */

@@ -64,7 +64,11 @@ export async function validate(
       round.push(...(await exercise(definition, { subject, twin, dir, pause }, sizes.scale)));
     }
     rounds.push(round);
-  } while (rounds.length < sizes.rounds && subject.now() - startMs < ROUNDS_MS);
+    // An even number of rounds would have no middle one.
+  } while (
+    rounds.length < sizes.rounds &&
+    (rounds.length % 2 === 0 || subject.now() - startMs < ROUNDS_MS)
+  );
   const cases = ENGINES.flatMap((engine) =>
     EXERCISES.map(({ name }) => ({ engine: engine.name, workload: name })),
   );

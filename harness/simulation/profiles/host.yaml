@@ -13,6 +13,9 @@ readCopyBytesPerSecond:
 writeCopyBytesPerSecond:
   value: 3 GiB/s
   assumed: A little below the rate for reads, since an append also allocates its pages
+fillBytesPerSecond:
+  value: 32 GiB/s
+  assumed: About 0.1 µs to allocate a page and add it to a request. A virtual machine may take ten times that
 createMs:
   value: 30 µs
   assumed: About ten plain calls, for the inode, the name and their entries in the journal
