@@ -1,11 +1,4 @@
-import { describeEngine } from "../../harness/verify/suite.fixture.ts";
+import { describeNamedCases } from "../../harness/verify/suite.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 
-const traits = { boundedMemory: false };
-
-describeEngine(hashIndexEngine, [
-  { name: "tiny files", ...traits },
-  { name: "an entry per batch", options: { granularity: "batch" }, ...traits },
-  { name: "JS Map", options: { table: "map" }, ...traits },
-  { name: "probe per record", options: { scan: "probe" }, ...traits },
-]);
+describeNamedCases(hashIndexEngine);
