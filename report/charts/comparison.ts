@@ -1,5 +1,5 @@
 // Engines side by side: a row each, with its name above its bars and the numbers at their right.
-// A name on a line of its own may be as long as it likes.
+// A name on a line of its own may be as long as it likes. On a slide the names stand at the left.
 
 import { unitOf } from "../../results/metrics.ts";
 import type { StyledEngine } from "../engine-style.ts";
@@ -13,9 +13,11 @@ import {
   read,
 } from "../measure.ts";
 import { MARK_LABELS, sourceLabel } from "../verdicts/caveats.ts";
-import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, type Layer, MUTED } from "./figure.ts";
+import { readingRow } from "./data.ts";
+import { type Figure, figure, LABEL_SIZE, type Layer, PHONE, type Room } from "./figure.ts";
 import { linearScale, logScale, needsLog, pixels, position, type Scale } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
+import { INK, MUTED, PAPER } from "./theme.ts";
 
 export const HIGHER = "higher is better";
 export const LOWER = "lower is better";
@@ -37,6 +39,7 @@ const LINE_HEIGHT = 15;
 const ROW_GAP = 9;
 const NAME_INDENT = 14;
 const WIDEST_TAG = 92;
+const WIDEST_NAME_SHARE = 0.3;
 /** A baseline further than this above the best engine is cut off, and does not squash the rest. */
 const BASELINE_REACH = 4;
 /** So is the interval of two or three noisy trials. */
@@ -65,10 +68,10 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
     unitOf(measure.metric, measure.operation) === "bytes" ? 1024 : 1000,
   );
   const sources = [...new Set(readings(engines).map(({ source }) => source))];
-  const { names, bars, height } = layOut(chart, engines, scale, sources.length > 1);
+  const layOutIn = (room: Room) => layOut(chart, engines, scale, sources.length > 1, room);
+  const { bars } = layOutIn(PHONE);
   const numberWidth = Math.max(...bars.map((bar) => textWidth(bar.number, LABEL_SIZE, true))) + 10;
   const tagWidth = Math.max(...bars.flatMap(({ tag }) => tag.map((one) => textWidth(one, 10)))) + 4;
-  const width = Math.floor(FIGURE_WIDTH - numberWidth - tagWidth);
   const axisTitle = chart.axisTitle + (scale.type === "log" ? ", log scale" : "");
   const x = position("value", scale, (value) => formatValue(measure, value), axisTitle);
 
@@ -81,14 +84,23 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
   const isCut = bars.some((bar) => bar.isCut);
   const caption = chart.caption + (isCut ? " An arrow marks what runs off the scale." : "");
   const heading = { title: chart.title, subtitle: subtitle.filter(Boolean).join(" · "), caption };
-  return figure(heading, engines, {
-    width,
-    height,
-    layer: [
-      { data: { values: bars }, layer: barLayers(x, scale) },
-      { data: { values: bars }, layer: numberLayers(width + numberWidth) },
-      { data: { values: names }, layer: NAME_LAYERS },
-    ],
+  const data = engines.flatMap(({ id }) =>
+    chart.bars
+      .filter((bar) => !bar.isOptional || read(bar.measure, id) !== null)
+      .map((bar) => readingRow(bar.measure, id)),
+  );
+  return figure(heading, engines, data, (room) => {
+    const { names, bars: values, namesWidth, height } = layOutIn(room);
+    const width = Math.floor(room.width - namesWidth - numberWidth - tagWidth);
+    return {
+      width,
+      height,
+      layer: [
+        { data: { values }, layer: barLayers(x, scale) },
+        { data: { values }, layer: numberLayers(width + numberWidth) },
+        { data: { values: names }, layer: nameLayers(-namesWidth) },
+      ],
+    };
   });
 }
 
@@ -116,6 +128,7 @@ function layOut(
   engines: readonly StyledEngine[],
   scale: Scale,
   namesSources: boolean,
+  { width, isSlide }: Room,
 ) {
   const names = [];
   const bars = [];
@@ -124,9 +137,10 @@ function layOut(
     const marks = new Set(chart.bars.flatMap(({ measure }) => measure.summary.marks(engine.id)));
     const notes = [...marks].map((mark) => MARK_LABELS[mark]);
     const name = [engine.label, ...(engine.isBaseline ? ["baseline"] : []), ...notes].join(" · ");
-    const lines = wrap(name, FIGURE_WIDTH - NAME_INDENT, LABEL_SIZE);
+    const lines = wrap(name, isSlide ? width * WIDEST_NAME_SHARE : width - NAME_INDENT, LABEL_SIZE);
     names.push({ lines, color: engine.color, shape: engine.shape, y: y + LINE_HEIGHT / 2 });
-    y += lines.length * LINE_HEIGHT;
+    const belowName = y + lines.length * LINE_HEIGHT;
+    if (!isSlide) y = belowName;
 
     for (const [index, { measure, tag, isOptional }] of chart.bars.entries()) {
       const reading = read(measure, engine.id);
@@ -146,9 +160,11 @@ function layOut(
       });
       y += LINE_HEIGHT + (tagLines.length - 1) * 12;
     }
-    y += ROW_GAP;
+    y = Math.max(y, belowName) + ROW_GAP;
   }
-  return { names, bars, height: y - ROW_GAP / 2 };
+  const widths = names.flatMap(({ lines }) => lines.map((line) => textWidth(line, LABEL_SIZE)));
+  const namesWidth = isSlide ? NAME_INDENT + Math.max(...widths) + ROW_GAP : 0;
+  return { names, bars, namesWidth, height: y - ROW_GAP / 2 };
 }
 
 const NO_BAR = { value: null, low: null, high: null, isCut: false };
@@ -172,13 +188,18 @@ const Y = pixels("y");
 const COLOR = { field: "color", type: "nominal", scale: null } as const;
 const SHAPE = { field: "shape", type: "nominal", scale: null } as const;
 
-const NAME_LAYERS: Layer[] = [
-  { mark: { type: "point", x: 5, size: 80 }, encoding: { y: Y, color: COLOR, shape: SHAPE } },
-  {
-    mark: { type: "text", x: NAME_INDENT, align: "left", lineHeight: LINE_HEIGHT },
-    encoding: { y: Y, text: { field: "lines" } },
-  },
-];
+function nameLayers(left: number): Layer[] {
+  return [
+    {
+      mark: { type: "point", x: left + 5, size: 80 },
+      encoding: { y: Y, color: COLOR, shape: SHAPE },
+    },
+    {
+      mark: { type: "text", x: left + NAME_INDENT, align: "left", lineHeight: LINE_HEIGHT },
+      encoding: { y: Y, text: { field: "lines" } },
+    },
+  ];
+}
 
 function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
   const tooltip = [
@@ -189,6 +210,7 @@ function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
   ];
   const opacity = { field: "strength", type: "quantitative", scale: null } as const;
   const encoding = { x, y: Y, color: COLOR, opacity, tooltip };
+  const whisker = { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y, tooltip };
   const bar: Layer[] = [
     { mark: { type: "rule", strokeWidth: 11 }, encoding: { ...encoding, x2: { datum: 0 } } },
   ];
@@ -199,10 +221,9 @@ function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
   ];
   return [
     ...(scale.type === "log" ? dot : bar),
-    {
-      mark: { type: "rule", color: INK, strokeWidth: 1.2 },
-      encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y, tooltip },
-    },
+    // An edge of paper sets the whisker off from a bar of any colour.
+    { mark: { type: "rule", color: PAPER, strokeWidth: 2.6, opacity: 0.75 }, encoding: whisker },
+    { mark: { type: "rule", color: INK, strokeWidth: 1.2 }, encoding: whisker },
     {
       transform: [{ fold: ["low", "high"], as: ["side", "end"] }],
       mark: { type: "tick", orient: "vertical", color: INK, opacity: 1, size: 6, thickness: 1.2 },

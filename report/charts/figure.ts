@@ -1,25 +1,30 @@
-// What all figures share. Each is as wide as a phone, so that one drawing serves every screen: the
-// page sets three side by side where there is room.
+// What all figures share. A figure is laid out for the room that it is given, in the light theme.
 
 import type { Config, TopLevelSpec } from "vega-lite";
 import type { StyledEngine } from "../engine-style.ts";
 import { termsOf } from "../verdicts/caveats.ts";
+import type { DataRow } from "./data.ts";
 import { FONT, wrap } from "./text.ts";
+import { GRID, INK, MUTED, PAPER } from "./theme.ts";
 
-export const FIGURE_WIDTH = 356;
+export interface Room {
+  width: number;
+  /** On a slide, height is scarce and width is not. */
+  isSlide: boolean;
+}
+
+/** One drawing serves every screen: the page sets three side by side where they fit. */
+export const PHONE: Room = { width: 356, isSlide: false };
 export const LABEL_SIZE = 11;
-export const INK = "#1c2128";
-export const MUTED = "#59616c";
 /** A page that sets this gets marks that only carry tooltips, which would bloat a static SVG. */
 export const LIVE_SIGNAL = "isLive";
 
-/** A chart that stands alone: its spec holds its data, its title and, as `description`, its caption. */
-export interface Figure {
-  title: string;
-  caption: string;
+export interface Figure extends Heading {
   /** Sentences on where its engines' terms differ. The description ends with them. */
   terms: string[];
-  spec: TopLevelSpec;
+  data: DataRow[];
+  /** A spec that stands alone: it holds its data, its title and, as `description`, its caption. */
+  draw: (room: Room) => TopLevelSpec;
 }
 
 export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];
@@ -27,16 +32,19 @@ export type Panel = Extract<TopLevelSpec, { vconcat: unknown }>["vconcat"][numbe
 
 export interface Heading {
   title: string;
+  /** What tells it from other figures of the same title, such as "device=hdd". */
+  variant?: string;
   /** Where the numbers come from, and how to read the axis. */
   subtitle: string;
   caption: string;
 }
 
 const TITLE_SIZE = 13;
+const SLIDE_TITLE_SIZE = 17;
 
 const CONFIG: Config = {
   font: FONT,
-  background: "white",
+  background: PAPER,
   padding: 2,
   // The page describes each figure once; a label on every mark would double the file.
   aria: false,
@@ -45,7 +53,6 @@ const CONFIG: Config = {
   title: {
     anchor: "start",
     color: INK,
-    fontSize: TITLE_SIZE,
     offset: 10,
     subtitleColor: MUTED,
     subtitleFontSize: LABEL_SIZE,
@@ -54,7 +61,7 @@ const CONFIG: Config = {
   axis: {
     domain: false,
     ticks: false,
-    gridColor: "#e6e9ed",
+    gridColor: GRID,
     labelColor: MUTED,
     labelFontSize: LABEL_SIZE,
     labelPadding: 5,
@@ -79,15 +86,24 @@ const CONFIG: Config = {
   line: { strokeWidth: 1.6, strokeJoin: "round", invalid: "break-paths-filter-domains" },
 };
 
-export function figure(heading: Heading, engines: readonly StyledEngine[], body: Panel): Figure {
+export function figure(
+  heading: Heading,
+  engines: readonly StyledEngine[],
+  data: DataRow[],
+  body: (room: Room) => Panel,
+): Figure {
   const terms = termsOf([...engines]);
   const description = [heading.caption, ...terms].join(" ").trim();
-  const title = {
-    text: wrap(heading.title, FIGURE_WIDTH, TITLE_SIZE, true),
-    subtitle: wrap(heading.subtitle, FIGURE_WIDTH, LABEL_SIZE),
-    frame: "bounds" as const,
+  const draw = (room: Room) => {
+    const fontSize = room.isSlide ? SLIDE_TITLE_SIZE : TITLE_SIZE;
+    const title = {
+      text: wrap(heading.title, room.width, fontSize, true),
+      subtitle: wrap(heading.subtitle, room.width, LABEL_SIZE),
+      fontSize,
+      frame: "bounds" as const,
+    };
+    const params = [{ name: LIVE_SIGNAL, value: false }];
+    return { ...body(room), title, description, params, config: CONFIG } as TopLevelSpec;
   };
-  const params = [{ name: LIVE_SIGNAL, value: false }];
-  const spec = { ...body, title, description, params, config: CONFIG } as TopLevelSpec;
-  return { title: heading.title, caption: heading.caption, terms, spec };
+  return { ...heading, terms, data, draw };
 }

@@ -7,6 +7,7 @@ import { summarize } from "../../results/phase-summary.ts";
 import { styleEngines } from "../engine-style.ts";
 import { inventRun, inventTour } from "../run.fixture.ts";
 import { costFigures } from "./cost-figures.ts";
+import { PHONE } from "./figure.ts";
 import { phaseFigures } from "./phase-figures.ts";
 import { toSvg } from "./svg.ts";
 
@@ -19,7 +20,9 @@ function figuresOf(run) {
 const appendRun = (engines, options?) => inventRun([{ name: "append", engines }], options);
 
 async function draw(run, title) {
-  const { spec } = figuresOf(run).find((figure) => figure.title === title);
+  const spec = figuresOf(run)
+    .find((figure) => figure.title === title)
+    .draw(PHONE);
   const view = await new vega.View(vega.parse(compile(spec).spec)).runAsync();
   const itemsOf = (mark) =>
     mark.items.flatMap((item) => (mark.marktype === "group" ? item.items.flatMap(itemsOf) : item));
@@ -141,7 +144,7 @@ describe("the chart over time", () => {
 });
 
 describe("every figure", () => {
-  const figures = figuresOf(inventTour());
+  const figures = figuresOf(inventTour()).map(({ title, draw }) => ({ title, spec: draw(PHONE) }));
 
   it("is a spec with a title and a caption, that compiles without a warning", () => {
     const warnings = [];

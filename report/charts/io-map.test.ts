@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { summarize } from "../../results/phase-summary.ts";
 import { styleEngines } from "../engine-style.ts";
 import { inventRun } from "../run.fixture.ts";
+import { PHONE } from "./figure.ts";
 import { ioMapFigure, withShortGaps } from "./io-map.ts";
 
 const sampleAt = (positionBytes) => ({ positionBytes, lengthBytes: positionBytes.map(() => 100) });
@@ -23,8 +24,9 @@ test("a request is a stroke from its start to its end, so that a stream is one l
   const run = inventRun([{ name: "append", engines: { lsm: { rate: 1 } } }], { repeat: 1 });
   const times = { requests: 2, atMs: [0, 5], transferMs: [5, 5], isWrite: [true, true] };
   run.trials[0].phases[0].io = { ...sampleAt([1000, 1100]), ...times };
-  const [{ data, encoding }] = ioMapFigure(summarize(run)[0], styleEngines(run.engines)).spec
-    .vconcat;
+  const [{ data, encoding }] = ioMapFigure(summarize(run)[0], styleEngines(run.engines)).draw(
+    PHONE,
+  ).concat;
   const ends = (row) => ["x", "y", "x2", "y2"].map((channel) => row[encoding[channel].field]);
   expect(data.values.map(ends)).toEqual([
     [0, 0, 5, 100],

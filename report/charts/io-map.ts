@@ -5,14 +5,18 @@ import { type PhaseSummary, valueIn } from "../../results/phase-summary.ts";
 import type { IoSample, PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { sourceLabel } from "../verdicts/caveats.ts";
-import { FIGURE_WIDTH, type Figure, figure, INK, LABEL_SIZE, MUTED, type Panel } from "./figure.ts";
+import { subjectOf } from "./data.ts";
+import { type Figure, figure, LABEL_SIZE, type Panel } from "./figure.ts";
 import { linearScale, position } from "./scales.ts";
-import { PLOT_WIDTH, verticalAxis } from "./series.ts";
+import { GUTTER, verticalAxis } from "./series.ts";
 import { wrap } from "./text.ts";
+import { INK, MUTED } from "./theme.ts";
 
 /** A gap counts for no more than this share of what was used, or a far journal would flatten the rest. */
 const WIDEST_GAP_SHARE = 0.1;
 const PANEL_HEIGHT = 84;
+const PANEL_GAP = 10;
+const ROWS_ON_A_SLIDE = 2;
 
 interface Trace {
   engine: StyledEngine;
@@ -44,14 +48,27 @@ export function ioMapFigure(
       .filter(Boolean)
       .join(" "),
   };
-  return figure(
-    heading,
-    traces.map(({ engine }) => engine),
-    { vconcat: traces.map(panel), resolve: { scale: { x: "independent", y: "independent" } } },
+  const data = traces.flatMap(({ engine, io }) =>
+    io.atMs.map((ms, index) => ({
+      ...subjectOf(summary, engine.id, null),
+      request: io.isWrite[index] ? "write" : "read",
+      start_ms: ms,
+      transfer_ms: io.transferMs[index]!,
+      position_bytes: io.positionBytes[index]!,
+      length_bytes: io.lengthBytes[index]!,
+      source: "simulated",
+    })),
   );
+  const drawn = traces.map(({ engine }) => engine);
+  return figure(heading, drawn, data, ({ width, isSlide }) => {
+    const columns = isSlide ? Math.ceil(traces.length / ROWS_ON_A_SLIDE) : 1;
+    const panelWidth = Math.floor((width + PANEL_GAP) / columns) - PANEL_GAP;
+    const panels = traces.map((trace) => panel(trace, panelWidth));
+    return { columns, concat: panels, spacing: PANEL_GAP };
+  });
 }
 
-function panel({ engine, result, io }: Trace): Panel {
+function panel({ engine, result, io }: Trace, width: number): Panel {
   const starts = withShortGaps(io);
   const values = io.atMs.map((ms, index) => ({
     ms,
@@ -65,10 +82,10 @@ function panel({ engine, result, io }: Trace): Panel {
   const seeks = valueIn(result, null, "seeks") ?? 0;
   const counts = `${formatCount(io.requests)} requests, ${formatCount(seeks)} after a seek`;
   return {
-    width: PLOT_WIDTH,
+    width: width - GUTTER,
     height: PANEL_HEIGHT,
     title: {
-      text: wrap(`${engine.label}: ${counts}`, FIGURE_WIDTH, LABEL_SIZE),
+      text: wrap(`${engine.label}: ${counts}`, width, LABEL_SIZE),
       frame: "bounds",
       fontSize: LABEL_SIZE,
       fontWeight: "normal",

@@ -6,9 +6,10 @@ import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
+import { subjectOf } from "./data.ts";
 import { type Figure, figure } from "./figure.ts";
 import { logScale, position } from "./scales.ts";
-import { PLOT_WIDTH, seriesLayers, seriesName, verticalAxis } from "./series.ts";
+import { plotWidth, seriesLayers, seriesName, verticalAxis } from "./series.ts";
 
 const MEDIAN = Math.log10(2);
 const STEPS_PER_NINE = 4;
@@ -55,9 +56,21 @@ export function percentileFigure(
       ...marksOf(summary, engines),
     ].join(" "),
   };
-  return figure(heading, engines, {
-    width: PLOT_WIDTH,
-    height: 190,
+  const data = engines.flatMap(({ id }) => {
+    const histogram = summary.latency(id, operation)!;
+    return curve(histogram).map(({ nines, microseconds }) => ({
+      ...subjectOf(summary, id, operation),
+      percentile: percentAt(nines),
+      metric: "latency",
+      value: microseconds ?? 0,
+      unit: "us",
+      source: summary.source(id, operation, "latency_p50") ?? source,
+      samples: histogram.count,
+    }));
+  });
+  return figure(heading, engines, data, (room) => ({
+    width: plotWidth(room),
+    height: room.isSlide ? 160 : 190,
     data: { values: rows },
     encoding: {
       x: position("nines", nines, (value) => String(percentAt(value)), "percentile (%)"),
@@ -65,8 +78,8 @@ export function percentileFigure(
         position("microseconds", latencies, formatMicroseconds, "latency, log scale"),
       ),
     },
-    layer: seriesLayers(engines, TOOLTIP, true),
-  });
+    layer: seriesLayers(engines, TOOLTIP, true, room),
+  }));
 }
 
 function curve(histogram: LatencyHistogram) {

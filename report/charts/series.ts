@@ -1,20 +1,23 @@
 // What the line charts share: a line for each engine, and a legend that filters them.
 
 import type { StyledEngine } from "../engine-style.ts";
-import { FIGURE_WIDTH, LABEL_SIZE, type Layer, LIVE_SIGNAL } from "./figure.ts";
+import { LABEL_SIZE, type Layer, LIVE_SIGNAL, PHONE, type Room } from "./figure.ts";
 import { textWidth, wrap } from "./text.ts";
 
 /** The room for the labels of the vertical axis. */
 export const GUTTER = 58;
-export const PLOT_WIDTH = FIGURE_WIDTH - GUTTER;
 const LEGEND_SYMBOL_WIDTH = 24;
+
+export function plotWidth({ width }: Room): number {
+  return width - GUTTER;
+}
 
 /**
  * What a row holds in `engine`: the label, as the legend's lines. The last one ends too, because
  * these names reach Vega's expressions, which misread a quoted "if" or "constructor" as a keyword.
  */
 export function seriesName({ label }: StyledEngine): string {
-  return wrap(label, PLOT_WIDTH - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n") + "\n";
+  return wrap(label, plotWidth(PHONE) - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n") + "\n";
 }
 
 /**
@@ -25,8 +28,9 @@ export function seriesLayers(
   engines: readonly StyledEngine[],
   tooltip: { field: string; title?: string }[],
   ownsLegend: boolean,
+  room: Room,
 ): Layer[] {
-  const { color, shape, opacity } = seriesChannels(engines);
+  const { color, shape, opacity } = seriesChannels(engines, room);
   // Vega-Lite merges the legends of one field, so the lines, which have none, use a copy of it.
   const stroke = { ...color, field: "line", legend: null };
   const dashes = engines.map(({ dash }) => dash);
@@ -54,9 +58,9 @@ export function seriesLayers(
 }
 
 /** Colour and shape by the field `engine`, faded unless chosen in the legend. */
-export function seriesChannels(engines: readonly StyledEngine[]) {
+export function seriesChannels(engines: readonly StyledEngine[], room: Room) {
   const domain = engines.map(seriesName);
-  const legend = legendFor(domain);
+  const legend = legendFor(domain, room);
   const channel = (range: string[]) => ({
     field: "engine",
     type: "nominal" as const,
@@ -84,12 +88,12 @@ export function verticalAxis<Channel extends { axis: object }>(channel: Channel)
   return { ...channel, axis: { ...channel.axis, ...placement } };
 }
 
-function legendFor(names: string[]) {
+function legendFor(names: string[], room: Room) {
   const widths = names.map((name) => textWidth(name.trim(), LABEL_SIZE) + LEGEND_SYMBOL_WIDTH);
-  const fitsOneRow = widths.reduce((sum, width) => sum + width, 0) <= PLOT_WIDTH;
+  const fitsOneRow = widths.reduce((sum, width) => sum + width, 0) <= plotWidth(room);
   return {
     title: null,
-    columns: fitsOneRow ? 0 : Math.max(1, Math.floor(PLOT_WIDTH / Math.max(...widths))),
+    columns: fitsOneRow ? 0 : Math.max(1, Math.floor(plotWidth(room) / Math.max(...widths))),
     labelExpr: "split(trim(datum.value), '\\n')",
   };
 }

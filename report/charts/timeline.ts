@@ -3,23 +3,25 @@
 
 import { sum } from "simple-statistics";
 import { formatCount, formatMicroseconds } from "../../results/format.ts";
-import type { Operation } from "../../results/metrics.ts";
+import { type Operation, unitOf } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
 import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
-import { type Figure, figure, MUTED, type Panel } from "./figure.ts";
+import { subjectOf } from "./data.ts";
+import { type Figure, figure, type Panel, type Room } from "./figure.ts";
 import { commonIntervalMs, type Interval, regroup } from "./intervals.ts";
 import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
 import {
   GUTTER,
-  PLOT_WIDTH,
+  plotWidth,
   seriesChannels,
   seriesLayers,
   seriesName,
   verticalAxis,
 } from "./series.ts";
+import { MUTED } from "./theme.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
@@ -34,10 +36,19 @@ interface Trace {
 }
 
 interface Quantity {
+  metric: string;
+  unit: string;
   title: string;
   format: (value: number) => string;
   series: (result: PhaseResult) => (number | null)[];
   combine: (interval: Interval) => number;
+}
+
+/** One kind of event in one engine, and the intervals in which it happened. */
+interface Lane {
+  trace: Trace;
+  event: string;
+  intervals: Interval[];
 }
 
 type TimeChannel = ReturnType<typeof position>;
@@ -64,18 +75,24 @@ export function timelineFigure(
 
   const quantities: Quantity[] = [
     {
+      metric: "throughput",
+      unit: unitOf("throughput", operation),
       title: `throughput, ${rateUnit({ summary, operation, metric: "throughput" })}`,
       format: formatCount,
       series: (result) => seriesIn(result)!.completed,
       combine: ({ values, lengthMs }) => (sum(values) * 1000) / lengthMs,
     },
     {
+      metric: "latency_max",
+      unit: "us",
       title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
       format: formatMicroseconds,
       series: (result) => seriesIn(result)!.maxLatencyMicroseconds,
       combine: ({ values }) => Math.max(...values),
     },
     {
+      metric: "consumer_lag",
+      unit: "records",
       title: "worst consumer lag, records",
       format: formatCount,
       // With no producer to fall behind, it would only count the records still to be read.
@@ -91,11 +108,7 @@ export function timelineFigure(
   const scale = linearScale(Math.max(...traces.map(({ result }) => result.elapsedMs)));
   const time = position("ms", scale, formatMilliseconds, "time since the phase began");
   const bareTime = { ...time, axis: { ...time.axis, labels: false, title: null } };
-  const events = eventPanel(traces, time);
-  const panels = drawn.map((quantity, index) => {
-    const isLast = events === null && index === drawn.length - 1;
-    return linePanel(traces, quantity, isLast ? time : bareTime, index === 0);
-  });
+  const lanes = eventLanes(traces);
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
   const engines = traces.map(({ engine }) => engine);
   const caption = "A line ends with its engine's last operation. In a gap, none completed.";
@@ -108,10 +121,45 @@ export function timelineFigure(
       ...marksOf(summary, engines),
     ].join(" "),
   };
-  return figure(heading, engines, { vconcat: events === null ? panels : [...panels, events] });
+  const rowOf = ({ engine }: Trace, { ms, lengthMs }: Interval) => ({
+    ...subjectOf(summary, engine.id, operation),
+    middle_ms: ms,
+    length_ms: lengthMs,
+  });
+  const data = [
+    ...drawn.flatMap(({ metric, unit, series, combine }) =>
+      traces.flatMap((trace) =>
+        regroup(trace.result, series(trace.result), intervalMs).map((interval) => {
+          const value = interval.values.length > 0 ? combine(interval) : null;
+          return { ...rowOf(trace, interval), metric, value, unit, source };
+        }),
+      ),
+    ),
+    ...lanes.flatMap(({ trace, event, intervals }) =>
+      intervals.map((interval) => {
+        const value = sum(interval.values);
+        return { ...rowOf(trace, interval), metric: event, value, unit: "events", source };
+      }),
+    ),
+  ];
+  return figure(heading, engines, data, (room) => {
+    const panels = drawn.map((quantity, index) => {
+      const isLast = lanes.length === 0 && index === drawn.length - 1;
+      return linePanel(traces, quantity, isLast ? time : bareTime, index === 0, room);
+    });
+    return {
+      vconcat: lanes.length === 0 ? panels : [...panels, eventPanel(lanes, engines, time, room)],
+    };
+  });
 }
 
-function linePanel(traces: Trace[], quantity: Quantity, x: TimeChannel, isFirst: boolean): Panel {
+function linePanel(
+  traces: Trace[],
+  quantity: Quantity,
+  x: TimeChannel,
+  isFirst: boolean,
+  room: Room,
+): Panel {
   const { title, format } = quantity;
   const rows = traces.flatMap((trace) => points(trace, quantity));
   const all = rows.flatMap(({ value }) => value ?? []);
@@ -120,11 +168,11 @@ function linePanel(traces: Trace[], quantity: Quantity, x: TimeChannel, isFirst:
   const engines = traces.map(({ engine }) => engine);
   const tooltip = [{ field: "engine" }, { field: "ms" }, { field: "amount", title }];
   return {
-    width: PLOT_WIDTH,
-    height: 72,
+    width: plotWidth(room),
+    height: room.isSlide ? 60 : 72,
     data: { values: rows },
     encoding: { x, y: verticalAxis(position("value", scale, format, axisTitle)) },
-    layer: seriesLayers(engines, tooltip, isFirst),
+    layer: seriesLayers(engines, tooltip, isFirst, room),
   };
 }
 
@@ -146,21 +194,29 @@ function points({ engine, result, intervalMs }: Trace, { series, combine, format
   });
 }
 
-/** A lane for each kind of event in each engine. Null if there were none. */
-function eventPanel(traces: Trace[], x: TimeChannel): Panel | null {
-  const lanes = MARKED_EVENTS.flatMap((event) =>
-    traces
-      .map((trace) => ({ ...trace, event, counts: trace.result.timeline.events[event] ?? [] }))
-      .filter(({ counts }) => counts.some((count) => count > 0)),
-  ).map((lane, index) => ({ ...lane, y: (index + 0.5) * LANE_HEIGHT }));
-  if (lanes.length === 0) return null;
-  const rows = lanes.flatMap(({ engine, result, intervalMs, event, counts, y }) =>
-    regroup(result, counts, intervalMs)
-      .map(({ ms, values }) => ({ engine: seriesName(engine), event, count: sum(values), ms, y }))
-      .filter(({ count }) => count > 0),
+function eventLanes(traces: Trace[]): Lane[] {
+  return MARKED_EVENTS.flatMap((event) =>
+    traces.map((trace) => {
+      const { result, intervalMs } = trace;
+      const all = regroup(result, result.timeline.events[event] ?? [], intervalMs);
+      return { trace, event, intervals: all.filter(({ values }) => sum(values) > 0) };
+    }),
+  ).filter(({ intervals }) => intervals.length > 0);
+}
+
+function eventPanel(unplaced: Lane[], engines: StyledEngine[], x: TimeChannel, room: Room): Panel {
+  const lanes = unplaced.map((lane, index) => ({ ...lane, y: (index + 0.5) * LANE_HEIGHT }));
+  const rows = lanes.flatMap(({ trace, event, intervals, y }) =>
+    intervals.map(({ ms, values }) => ({
+      engine: seriesName(trace.engine),
+      event,
+      count: sum(values),
+      ms,
+      y,
+    })),
   );
   return {
-    width: PLOT_WIDTH,
+    width: plotWidth(room),
     height: lanes.length * LANE_HEIGHT,
     layer: [
       {
@@ -174,7 +230,7 @@ function eventPanel(traces: Trace[], x: TimeChannel): Panel | null {
         encoding: {
           x,
           y: pixels("y"),
-          ...seriesChannels(traces.map(({ engine }) => engine)),
+          ...seriesChannels(engines, room),
           tooltip: ["engine", "ms", "event", "count"].map((field) => ({ field })),
         },
       },

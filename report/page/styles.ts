@@ -1,24 +1,47 @@
-import { INK, MUTED } from "../charts/figure.ts";
+import { INK, inTheme, MUTED, PAPER } from "../charts/theme.ts";
 import { Html } from "./html.ts";
 
+/** Gives each colour that the markup's drawings use its dark twin. CSS outranks SVG's attributes. */
+export function darkDrawings({ markup }: Html): Html {
+  const colors = [...new Set(markup.match(/(?<=")#[0-9a-f]{6}(?=")/g))];
+  const rules = colors.flatMap((color) =>
+    ["fill", "stroke"].map(
+      (paint) => `[${paint}="${color}"] { ${paint}: ${inTheme(color, "dark")}; }`,
+    ),
+  );
+  return new Html(`<style media="${DARK}">${rules.join("\n")}</style>`);
+}
+
+/** Paper is white, whatever the screen is. */
+const DARK = "screen and (prefers-color-scheme: dark)";
+
 export const STYLES = new Html(`<style>
-:root { color-scheme: light; --ink: ${INK}; --muted: ${MUTED}; --rule: #dfe3e8; --wash: #f5f7f9; }
+:root {
+  color-scheme: light; --paper: ${PAPER}; --ink: ${INK}; --muted: ${MUTED};
+  --rule: #dfe3e8; --wash: #f5f7f9; --caution: #8a5200; --caution-wash: #fff6e5;
+}
+@media ${DARK} {
+  :root {
+    color-scheme: dark; --paper: ${inTheme(PAPER, "dark")}; --ink: ${inTheme(INK, "dark")}; --muted: ${inTheme(MUTED, "dark")};
+    --rule: #30373f; --wash: #1a2027; --caution: #f0b65a; --caution-wash: #2b2313;
+  }
+}
 * { box-sizing: border-box; }
 body {
   max-width: 1200px; margin: 0 auto; padding: 32px 24px 64px;
   font: 16px/1.5 system-ui, -apple-system, "Segoe UI", "Liberation Sans", sans-serif;
-  color: var(--ink); background: white; overflow-wrap: anywhere;
+  color: var(--ink); background: var(--paper); overflow-wrap: anywhere;
 }
 h1 { margin: 12px 0 4px; font-size: 34px; line-height: 1.15; letter-spacing: -0.02em; }
 h2 { margin: 52px 0 12px; font-size: 23px; letter-spacing: -0.01em; }
 h3 { margin: 32px 0 14px; padding-bottom: 5px; font-size: 17px; border-bottom: 1px solid var(--ink); }
-h2 span, h3 span, .brand span { color: var(--muted); font-weight: normal; }
-h3 span, .brand span { margin-left: 6px; font-size: 14px; }
+.aside, .brand span { color: var(--muted); font-weight: normal; }
+h3 .aside, .brand span { margin-left: 6px; font-size: 14px; }
 p, dl, dd, ul, figure { margin: 0; }
 a { color: inherit; text-underline-offset: 3px; }
 .brand { font-weight: bold; }
-.muted, .note, .none, figcaption, small { color: var(--muted); }
-.note { margin-top: 12px; font-size: 14px; }
+.muted, .note, .hint, .none, figcaption, small { color: var(--muted); }
+.note, .hint { margin-top: 12px; font-size: 14px; }
 .hint { display: none; }
 .live .hint { display: block; }
 
@@ -31,7 +54,7 @@ dt { font-weight: 600; }
 #findings h3 { margin: 22px 0 8px; padding: 0; border: 0; }
 .findings > div, .warnings > div { padding: 9px 0; border-top: 1px solid var(--rule); }
 .findings dt, .facts dt { color: var(--muted); }
-.caveats { margin-bottom: 12px; padding: 8px 14px; background: #fff6e5; border-left: 3px solid #b36b00; }
+.caveats { margin-bottom: 12px; padding: 8px 14px; background: var(--caution-wash); border-left: 3px solid var(--caution); }
 .understood, pre { margin: 12px 0; padding: 12px 16px; background: var(--wash); border-radius: 6px; }
 .understood { list-style: none; font-size: 14px; }
 .understood li, pre, .warnings p { white-space: pre-wrap; }
@@ -45,11 +68,15 @@ pre { font-size: 14px; }
   grid-template-columns: repeat(auto-fill, minmax(min(320px, 100%), 1fr));
 }
 figure { max-width: 420px; break-inside: avoid; }
-.chart svg { display: block; width: 100%; height: auto; overflow: visible; }
+.chart svg { display: block; width: 100%; height: auto; overflow: visible; background: none !important; }
 .chart .vega-embed { display: block; }
 .chart .role-legend-entry { cursor: pointer; }
 figcaption { margin-top: 6px; font-size: 12.5px; line-height: 1.4; }
-#vg-tooltip-element { max-width: 92vw; font-size: 12px; }
+body #vg-tooltip-element {
+  max-width: 92vw; font-size: 12px; color: var(--ink); background: var(--paper); border-color: var(--rule);
+}
+body #vg-tooltip-element table { width: auto; min-width: 0; table-layout: auto; }
+body #vg-tooltip-element table tr td.key { display: table-cell; color: var(--muted); }
 
 .scroll { overflow-x: auto; }
 table {
@@ -59,12 +86,12 @@ table {
 }
 th, td { padding: 5px 10px; text-align: right; vertical-align: baseline; border-bottom: 1px solid var(--rule); }
 td { font-variant-numeric: tabular-nums; }
-tbody th, thead td { position: sticky; left: 0; width: var(--names); background: white; }
+tbody th, thead td { position: sticky; left: 0; width: var(--names); background: var(--paper); }
 tbody th { text-align: left; font-weight: normal; }
-tbody th span, small { color: var(--muted); font-size: 11.5px; font-weight: normal; }
+tbody th .aside, small { color: var(--muted); font-size: 11.5px; font-weight: normal; }
 small { display: block; }
 .phase > * { background: var(--wash); font-weight: 600; }
-.phase td { color: #8a5200; font-size: 12px; }
+.phase td { color: var(--caution); font-size: 12px; }
 summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
 
 @media (max-width: 640px) {
@@ -75,6 +102,6 @@ summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
 }
 @media (max-width: 960px) {
   table { --names: 128px; font-size: 13px; }
-  tbody th span { display: block; }
+  tbody th .aside { display: block; }
 }
 </style>`);

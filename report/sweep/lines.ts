@@ -2,10 +2,10 @@
 
 import { unitOf } from "../../results/metrics.ts";
 import type { SweepAxis } from "../../results/run.ts";
-import { type Figure, figure, LABEL_SIZE } from "../charts/figure.ts";
+import { type Figure, figure, LABEL_SIZE, type Room } from "../charts/figure.ts";
 import { linearScale, logScale, needsLog, position } from "../charts/scales.ts";
 import {
-  PLOT_WIDTH,
+  plotWidth,
   seriesChannels,
   seriesLayers,
   seriesName,
@@ -15,7 +15,7 @@ import { wrap } from "../charts/text.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { formatValue, formatWithUnit, metricName, read } from "../measure.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
-import { headingOf, type Slice } from "./slices.ts";
+import { headingOf, readingsIn, type Slice } from "./slices.ts";
 import type { Topic } from "./topics.ts";
 
 /** The interval of two or three noisy trials would squash the lines. */
@@ -37,7 +37,7 @@ export function lineFigure(
   );
   const base = unitOf(measure.metric, measure.operation) === "bytes" ? 1024 : 1000;
   const scale = needsLog(all) ? logScale(all, base) : linearScale(Math.max(...all) * 1.15, base);
-  const { places, x } = horizontal(axis);
+  const { places, channelIn } = horizontal(axis);
   const values = engines.flatMap((engine) =>
     slice.points.map((point) => {
       const reading = read(point.measure, engine.id);
@@ -67,23 +67,31 @@ export function lineFigure(
   const title =
     (topic.unit ?? metricName(measure.metric)) + (scale.type === "log" ? ", log scale" : "");
   const y = verticalAxis(position("value", scale, (value) => formatValue(measure, value), title));
-  const { color, opacity } = seriesChannels(engines);
   const hasIntervals = values.some(({ low, high }) => low !== high);
   const caption = hasIntervals
     ? `Whiskers are 95% intervals, cut off beyond ${INTERVAL_REACH}× the value.`
     : "";
-  return figure(headingOf(topic, slice, `${topic.title} by ${axis.name}`, caption), engines, {
-    width: PLOT_WIDTH,
-    height: 170,
-    data: { values },
-    encoding: { x, y },
-    layer: [
-      {
-        mark: "rule",
-        encoding: { y: { ...y, field: "low" }, y2: { field: "high" }, color, opacity },
-      },
-      ...seriesLayers(engines, [{ field: "engine" }, { field: "amount", title: "value" }], true),
-    ],
+  const heading = headingOf(topic, slice, `${topic.title} by ${axis.name}`, caption);
+  return figure(heading, engines, readingsIn(slice, engines), (room) => {
+    const { color, opacity } = seriesChannels(engines, room);
+    return {
+      width: plotWidth(room),
+      height: room.isSlide ? 160 : 170,
+      data: { values },
+      encoding: { x: channelIn(room), y },
+      layer: [
+        {
+          mark: "rule",
+          encoding: { y: { ...y, field: "low" }, y2: { field: "high" }, color, opacity },
+        },
+        ...seriesLayers(
+          engines,
+          [{ field: "engine" }, { field: "amount", title: "value" }],
+          true,
+          room,
+        ),
+      ],
+    };
   });
 }
 
@@ -104,9 +112,12 @@ function horizontal({ name, values }: SweepAxis) {
     ticks: places,
   };
   const channel = position("at", scale, String, isLog ? `${name}, log scale` : name);
-  const width = Math.max(PLOT_WIDTH / values.length - 6, 48);
-  const labels = values.map(({ label }) => wrap(label, width, LABEL_SIZE));
-  const labelExpr = `${JSON.stringify(labels)}[indexof(${JSON.stringify(places)}, datum.value)]`;
-  const axis = { ...channel.axis, labelExpr, labelFlush: false };
-  return { places, x: { ...channel, scale: { ...channel.scale, zero: false }, axis } };
+  const channelIn = (room: Room) => {
+    const width = Math.max(plotWidth(room) / values.length - 6, 48);
+    const labels = values.map(({ label }) => wrap(label, width, LABEL_SIZE));
+    const labelExpr = `${JSON.stringify(labels)}[indexof(${JSON.stringify(places)}, datum.value)]`;
+    const axis = { ...channel.axis, labelExpr, labelFlush: false };
+    return { ...channel, scale: { ...channel.scale, zero: false }, axis };
+  };
+  return { places, channelIn };
 }

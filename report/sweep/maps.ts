@@ -1,18 +1,16 @@
 // The grid seen from above: how much each engine achieves where, and which one wins.
 
 import type { SweepAxis } from "../../results/run.ts";
+import { readingRow } from "../charts/data.ts";
 import { type Figure, figure } from "../charts/figure.ts";
-import { type StyledEngine, shaded } from "../engine-style.ts";
+import { EMPTY, heatColor } from "../charts/theme.ts";
+import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatValue, formatWithUnit, read } from "../measure.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
-import { headingOf, type Slice } from "./slices.ts";
+import { headingOf, readingsIn, type Slice } from "./slices.ts";
 import { type Side, type Tile, tilePanel } from "./tiles.ts";
 import { outcomeAt, type Point, type Topic } from "./topics.ts";
 
-const EMPTY = "#eceff2";
-/** No engine's own, since all engines' maps share one scale. */
-const HEAT = "#1d3f72";
-const PALEST = 0.9;
 const KEY_HEATS = [0, 0.25, 0.5, 0.75, 1];
 const NO_ROWS: Side = { title: "", labels: [""] };
 
@@ -38,15 +36,14 @@ export function winnerMap(
   const caption =
     "A tile has its winner's colour, and the lead over the runner-up. In a grey one, no engine clearly beat all others.";
   const heading = headingOf(topic, slice, `${topic.title}: which design wins where`, caption);
-  return figure(
-    heading,
-    engines,
-    tilePanel(
-      tiles,
-      sideOf(axes[0]!),
-      axes[1] ? sideOf(axes[1]) : NO_ROWS,
-      engines.map(({ color, label }) => ({ color, label })),
-    ),
+  const data = slice.points.flatMap((point) => {
+    const outcome = outcomeAt(point, engines).text;
+    return engines.map(({ id }) => ({ ...readingRow(point.measure, id), outcome }));
+  });
+  const rows = axes[1] ? sideOf(axes[1]) : NO_ROWS;
+  const key = engines.map(({ color, label }) => ({ color, label }));
+  return figure(heading, engines, data, (room) =>
+    tilePanel(tiles, sideOf(axes[0]!), rows, key, room),
   );
 }
 
@@ -61,9 +58,8 @@ export function heatMaps(
     engines.flatMap(({ id }) => read(measure, id)?.value || []),
   );
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  const colorOf = (heat: number) => shaded(HEAT, PALEST * (1 - heat));
   const key = (most > least ? KEY_HEATS : []).map((heat) => ({
-    color: colorOf(heat),
+    color: heatColor(heat),
     label: formatValue(slice.points[0]!.measure, least * (most / least) ** heat),
   }));
   const tileOf = (point: Point, engine: StyledEngine): Tile => {
@@ -78,12 +74,12 @@ export function heatMaps(
     const amount = formatValue(measure, reading.value);
     return {
       ...placeOf(point),
-      color: colorOf(heat),
+      color: heatColor(heat),
       wordings: [[amount, ...marks.slice(0, 1)], [marks.length > 0 ? `${amount}!` : amount]],
       tooltip: [formatWithUnit(measure, reading.value), reading.source, ...marks].join(", "),
     };
   };
-  const caption = `${topic.unit ? `In ${topic.unit}. ` : ""}Darker is more, on one log scale for all engines.`;
+  const caption = `${topic.unit ? `In ${topic.unit}. ` : ""}A stronger blue is more, on one log scale for all engines.`;
   if (axes[1] === undefined) {
     const tiles = engines.flatMap((engine, row) =>
       slice.points.map((point) => ({ ...tileOf(point, engine), row })),
@@ -93,14 +89,17 @@ export function heatMaps(
       figure(
         headingOf(topic, slice, topic.title, caption),
         engines,
-        tilePanel(tiles, sideOf(axes[0]!), rows, key),
+        readingsIn(slice, engines),
+        (room) => tilePanel(tiles, sideOf(axes[0]!), rows, key, room),
       ),
     ];
   }
   return engines.map((engine) => {
     const tiles = slice.points.map((point) => tileOf(point, engine));
     const heading = headingOf(topic, slice, `${topic.title} of ${engine.label}`, caption);
-    return figure(heading, [engine], tilePanel(tiles, sideOf(axes[0]!), sideOf(axes[1]!), key));
+    return figure(heading, [engine], readingsIn(slice, [engine]), (room) =>
+      tilePanel(tiles, sideOf(axes[0]!), sideOf(axes[1]!), key, room),
+    );
   });
 }
 

@@ -1,12 +1,11 @@
 // A sweep's part of the report: for each topic its lines, its maps and its numbers.
 
 import type { Run, SweepAxis } from "../../results/run.ts";
+import type { Block, Cell, Section, Table } from "../article/article.ts";
+import { exhibitsOf } from "../article/exhibit.ts";
 import type { Figure } from "../charts/figure.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatInterval, formatValue, read } from "../measure.ts";
-import { engineName } from "../page/engine-name.ts";
-import { figureGroup } from "../page/figure-group.ts";
-import { type Html, html } from "../page/html.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
 import { lineFigure } from "./lines.ts";
 import { heatMaps, winnerMap } from "./maps.ts";
@@ -18,11 +17,11 @@ const MOST_LINE_SLICES = 6;
 const MOST_WINNER_SLICES = 12;
 const MOST_HEAT_SLICES = 3;
 
-export async function sweepSection(
+export function sweepSection(
   run: Run,
   topics: readonly Topic[],
   engines: readonly StyledEngine[],
-): Promise<Html> {
+): Section {
   const { axes } = run.sweep!;
   const { baseName, description, summary } = run.workloads[0]!;
   const lines = [
@@ -31,33 +30,40 @@ export async function sweepSection(
     ),
     ...summary.map((line) => `At the first point: ${line}`),
   ];
-  const groups = topics.map(async (topic) => {
+  const groups = topics.flatMap((topic): Block[] => {
     const isCut = slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
     const cut = isCut && "the charts show some slices of the grid, and the table all of it";
     const note = [topic.unit, cut].filter(Boolean).join("; ");
-    return html`${await figureGroup(topic.title, note, topicFigures(topic, axes, engines))}
-<details><summary>Numbers</summary>${pointTable(run, topic, engines)}</details>`;
+    const exhibits = exhibitsOf(topicFigures(topic, axes, engines), run, baseName);
+    return [
+      { kind: "heading", text: [topic.title, " ", { aside: note }] },
+      { kind: "figures", exhibits },
+      { kind: "details", summary: "Numbers", blocks: [pointTable(run, topic, engines)] },
+    ];
   });
-  return html`<section id="workload-1">
-<h2><span>Sweep of</span> ${baseName}</h2>
-<p>${description}</p>
-<ul class="understood">${lines.map((line) => html`<li>${line}</li>`)}</ul>
-${deviceDetails(run)}
-${await Promise.all(groups)}
-</section>`;
+  return {
+    id: "workload-1",
+    title: [{ aside: "Sweep of" }, " ", baseName],
+    blocks: [
+      { kind: "paragraph", text: description },
+      { kind: "list", style: "understood", items: lines },
+      ...deviceDetails(run),
+      ...groups,
+    ],
+  };
 }
 
-function deviceDetails({ workloads }: Run): Html[] {
+function deviceDetails({ workloads }: Run): Block[] {
   const devices = new Map<string, string[]>();
   for (const { name, simulation } of workloads.map(({ device }) => device)) {
     if (simulation === null) continue;
     devices.set(name, [...new Set([...(devices.get(name) ?? []), ...simulation.summary])]);
   }
-  return Array.from(
-    devices,
-    ([name, lines]) => html`<details><summary>The simulated device ${name}</summary>
-<ul class="understood">${lines.map((line) => html`<li>${line}</li>`)}</ul></details>`,
-  );
+  return Array.from(devices, ([name, items]) => ({
+    kind: "details",
+    summary: `The simulated device ${name}`,
+    blocks: [{ kind: "list", style: "understood", items }],
+  }));
 }
 
 export function topicFigures(
@@ -80,23 +86,24 @@ export function topicFigures(
   ];
 }
 
-function pointTable(run: Run, topic: Topic, engines: readonly StyledEngine[]): Html {
+function pointTable(run: Run, topic: Topic, engines: readonly StyledEngine[]): Table {
   const rows = topic.points.map((point) => {
     const { measure } = point;
     const format = (value: number) => formatValue(measure, value);
-    const cells = engines.map(({ id }) => {
+    const cells = engines.map(({ id }): Cell => {
       const reading = read(measure, id);
-      if (reading === null) return html`<td class="none">${absence(measure, id)}</td>`;
+      if (reading === null) return { text: absence(measure, id), isAbsent: true };
       const marks = measure.summary.marks(id).map((mark) => MARK_LABELS[mark]);
       const notes = [formatInterval(reading, format), reading.source, ...marks].filter(Boolean);
-      return html`<td>${format(reading.value)}<small>${notes.join(", ")}</small></td>`;
+      return { text: [format(reading.value), { small: notes.join(", ") }] };
     });
-    const outcome = topic.ranks && html`<td>${outcomeAt(point, engines).text}</td>`;
-    return html`<tr><th scope="row">${pointLabels(run, point).join(", ")}</th>${cells}${outcome}</tr>\n`;
+    if (topic.ranks) cells.push({ text: outcomeAt(point, engines).text });
+    return { head: pointLabels(run, point).join(", "), cells };
   });
-  const heads = engines.map((engine) => html`<th scope="col">${engineName(engine)}</th>`);
-  return html`<div class="scroll" tabindex="0"><table style="--engines: ${engines.length + Number(topic.ranks)}">
-<thead><tr><td>${run.sweep!.axes.map(({ name }) => name).join(", ")}</td>${heads}${topic.ranks && html`<th scope="col">winner</th>`}</tr></thead>
-<tbody>${rows}</tbody>
-</table></div>`;
+  return {
+    kind: "table",
+    corner: run.sweep!.axes.map(({ name }) => name).join(", "),
+    columns: [...engines.map((engine) => ({ engine })), ...(topic.ranks ? ["winner"] : [])],
+    groups: [{ rows }],
+  };
 }

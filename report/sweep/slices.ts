@@ -1,6 +1,7 @@
 // A chart has room for one or two axes, so a larger grid is drawn in slices.
 
 import type { SweepAxis } from "../../results/run.ts";
+import { type DataRow, readingRow } from "../charts/data.ts";
 import type { Heading } from "../charts/figure.ts";
 import { type Point, sourcesAt, type Topic } from "./topics.ts";
 
@@ -28,10 +29,15 @@ export function slicesOf(
   return Array.from(slices, ([label, own]) => ({ label, points: own }));
 }
 
+export function readingsIn({ points }: Slice, engines: readonly { id: string }[]): DataRow[] {
+  return engines.flatMap(({ id }) => points.map(({ measure }) => readingRow(measure, id)));
+}
+
 export function headingOf(topic: Topic, slice: Slice, title: string, caption: string): Heading {
   const direction = topic.isHigherBetter ? "higher is better" : "lower is better";
   return {
     title,
+    variant: slice.label,
     subtitle: [slice.label, sourcesAt(slice.points), direction].filter(Boolean).join(" · "),
     caption,
   };

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { mergeShards } from "../../results/merge.ts";
+import { PHONE } from "../charts/figure.ts";
 import { toSvg } from "../charts/svg.ts";
 import { styleEngines } from "../engine-style.ts";
 import { findings } from "../findings.ts";
@@ -77,7 +78,7 @@ test("the map names a winner only where there is one", async () => {
     "Append throughput",
     "Append throughput by batch",
   ]);
-  const [map, heat, lines] = await Promise.all(figures.map(({ spec }) => toSvg(spec)));
+  const [map, heat, lines] = await Promise.all(figures.map(({ draw }) => toSvg(draw(PHONE))));
   expect(map).toMatch(/>lsm<.*≈ lsm<.*>btree</s);
   expect(heat).toMatch(/>(39|40)(\.\d)?k</);
   expect(lines).toContain("batch, log scale");
@@ -149,7 +150,7 @@ test("a chart names the sources of its own slice, and the findings name all devi
   run.sweep.axes.unshift({ name: "batch", values: [{ label: "1", value: 1 }] });
   const subtitles = topicFigures(topicsOf(run)[0], run.sweep.axes, styleEngines(run.engines))
     .filter(({ title }) => title.endsWith("by batch"))
-    .map(({ spec }) => spec.title.subtitle.join(" ").split(" · ")[1]);
+    .map(({ draw }) => draw(PHONE).title.subtitle.join(" ").split(" · ")[1]);
   expect(subtitles).toEqual([
     "measured",
     "simulated hdd, without the engine's CPU time",
@@ -164,7 +165,7 @@ test("one measured trial is no tie", () => {
 
 const mapsOf = (run) => {
   const figures = topicFigures(topicsOf(run)[0], run.sweep.axes, styleEngines(run.engines));
-  return Promise.all(figures.slice(0, 2).map(({ spec }) => toSvg(spec)));
+  return Promise.all(figures.slice(0, 2).map(({ draw }) => toSvg(draw(PHONE))));
 };
 
 test("tiles too narrow for words have a key to their colours", async () => {

@@ -1,12 +1,15 @@
 // A grid of labelled tiles, laid out in pixels so that no label is cut or overlaps another.
 
-import { FIGURE_WIDTH, LABEL_SIZE, MUTED, type Panel } from "../charts/figure.ts";
+import { LABEL_SIZE, type Panel, type Room } from "../charts/figure.ts";
 import { pixels } from "../charts/scales.ts";
 import { textWidth, wrap } from "../charts/text.ts";
+import { inkOn, MUTED } from "../charts/theme.ts";
 
 const TILE_TEXT_SIZE = 10;
 const LINE_HEIGHT = 12;
-const WIDEST_ROW_LABEL = 96;
+const WIDEST_ROW_LABEL_SHARE = 0.27;
+/** On a slide, a few rows grow to fill this height. */
+const SLIDE_GRID_HEIGHT = 110;
 /** A column this wide has its own label, even if a word must be broken. */
 const LABELLED_COLUMN_WIDTH = 44;
 const GAP = 2;
@@ -33,11 +36,20 @@ export interface KeyEntry {
 }
 
 /** The key is drawn only if some tile has no room for words. */
-export function tilePanel(tiles: Tile[], columns: Side, rows: Side, key: KeyEntry[]): Panel {
-  const rowLines = rows.labels.map((label) => wrap(label, WIDEST_ROW_LABEL, LABEL_SIZE));
+export function tilePanel(
+  tiles: Tile[],
+  columns: Side,
+  rows: Side,
+  key: KeyEntry[],
+  room: Room,
+): Panel {
+  const rowLines = rows.labels.map((label) =>
+    wrap(label, room.width * WIDEST_ROW_LABEL_SHARE, LABEL_SIZE),
+  );
   const left = Math.max(...rowLines.flat().map((line) => textWidth(line, LABEL_SIZE))) + 6;
-  const width = (FIGURE_WIDTH - left) / columns.labels.length;
-  const height = Math.max(2, ...rowLines.map((lines) => lines.length)) * LINE_HEIGHT + 8;
+  const width = (room.width - left) / columns.labels.length;
+  const textHeight = Math.max(2, ...rowLines.map((lines) => lines.length)) * LINE_HEIGHT + 8;
+  const height = Math.max(textHeight, room.isSlide ? SLIDE_GRID_HEIGHT / rowLines.length : 0);
   const top = rows.title === "" ? 0 : LINE_HEIGHT + 4;
   const bottom = top + rows.labels.length * height;
   const fits = (lines: string[]) =>
@@ -71,7 +83,7 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side, key: KeyEntr
     return { ...box, x2: box.x + width - GAP, y2: box.y + height - GAP, color, tooltip, ...text };
   });
   const needsKey = boxes.some(({ lines }) => lines.length === 0);
-  const swatches = layOutKey(needsKey ? key : [], titleY + LINE_HEIGHT);
+  const swatches = layOutKey(needsKey ? key : [], titleY + LINE_HEIGHT, room);
   const labels = (
     align: "left" | "center" | "right",
     values: { x: number; y: number; lines: string[] }[],
@@ -83,7 +95,7 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side, key: KeyEntr
   const colorOf = (field: string) => ({ field, type: "nominal" as const, scale: null });
   const tooltip = { field: "tooltip" };
   return {
-    width: FIGURE_WIDTH,
+    width: room.width,
     height: Math.max(titleY + LINE_HEIGHT / 2, ...swatches.map(({ bottom }) => bottom)),
     layer: [
       {
@@ -119,27 +131,22 @@ export function tilePanel(tiles: Tile[], columns: Side, rows: Side, key: KeyEntr
       ),
       labels("center", [
         ...columnLines.map((lines, column) => ({ x: centre(column), y: bottom + 8, lines })),
-        { x: (left + FIGURE_WIDTH) / 2, y: titleY, lines: [columns.title] },
+        { x: (left + room.width) / 2, y: titleY, lines: [columns.title] },
       ]),
     ],
   };
 }
 
 /** In rows, like words in a paragraph. */
-function layOutKey(key: KeyEntry[], top: number) {
+function layOutKey(key: KeyEntry[], top: number, room: Room) {
   let [x, y, bottom] = [0, top, top];
   return key.map(({ color, label }) => {
-    const lines = wrap(label, FIGURE_WIDTH - 2 * SWATCH, LABEL_SIZE);
+    const lines = wrap(label, room.width - 2 * SWATCH, LABEL_SIZE);
     const width = 2 * SWATCH + Math.max(...lines.map((line) => textWidth(line, LABEL_SIZE)));
-    if (x + width > FIGURE_WIDTH) [x, y] = [0, bottom + GAP];
+    if (x + width > room.width) [x, y] = [0, bottom + GAP];
     bottom = Math.max(bottom, y + lines.length * LINE_HEIGHT);
     const swatch = { x, x2: x + SWATCH, y, y2: y + SWATCH, bottom, color, lines, tooltip: label };
     x += width + 4;
     return swatch;
   });
-}
-
-function inkOn(color: string): string {
-  const [red = 0, green = 0, blue = 0] = Buffer.from(color.slice(1), "hex");
-  return 0.299 * red + 0.587 * green + 0.114 * blue > 140 ? "#000000" : "#ffffff";
 }

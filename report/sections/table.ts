@@ -2,6 +2,7 @@
 
 import { METRIC_NAMES, type Metric } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
+import type { Block, Cell, Row, RowGroup, Table, Text } from "../article/article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import {
   absence,
@@ -15,8 +16,6 @@ import {
 } from "../measure.ts";
 import { MARK_LABELS } from "../verdicts/caveats.ts";
 import { contestsIn, leadingOperations } from "../verdicts/contest.ts";
-import { engineName } from "./engine-name.ts";
-import { type Html, html } from "./html.ts";
 
 const KEY_METRICS: Metric[] = [
   "throughput",
@@ -27,12 +26,14 @@ const KEY_METRICS: Metric[] = [
 ];
 
 /** The numbers that rank the engines, and all the others folded away beneath them. */
-export function numberTables(phases: PhaseSummary[], engines: readonly StyledEngine[]): Html {
+export function numberTables(phases: PhaseSummary[], engines: readonly StyledEngine[]): Block[] {
   const measures = phases.map(measuresIn);
   const key = measures.map((group) => group.filter(isKey));
   const rest = measures.map((group) => group.filter((measure) => !isKey(measure)));
-  return html`${table(key, engines)}
-<details><summary>All other numbers</summary>${table(rest, engines)}</details>`;
+  return [
+    table(key, engines),
+    { kind: "details", summary: "All other numbers", blocks: [table(rest, engines)] },
+  ];
 }
 
 function measuresIn(summary: PhaseSummary): Measure[] {
@@ -52,43 +53,39 @@ function isKey({ summary, operation, metric }: Measure): boolean {
   return leadingOperations(summary).includes(operation) && KEY_METRICS.includes(metric);
 }
 
-function table(groups: Measure[][], engines: readonly StyledEngine[]): Html {
-  const heads = engines.map(
-    (engine) => html`<th scope="col">${engineName(engine)}${engine.terms.map(small)}</th>`,
-  );
-  return html`<div class="scroll" tabindex="0"><table style="--engines: ${engines.length}">
-<thead><tr><td></td>${heads}</tr></thead>
-${groups.map((measures) => measures.length > 0 && rowGroup(measures, engines))}
-</table></div>`;
+function table(groups: Measure[][], engines: readonly StyledEngine[]): Table {
+  return {
+    kind: "table",
+    corner: "",
+    columns: engines.map((engine) => [{ engine }, ...engine.terms.map(small)]),
+    groups: groups.filter((group) => group.length > 0).map((group) => rowGroup(group, engines)),
+  };
 }
 
-function rowGroup(measures: Measure[], engines: readonly StyledEngine[]): Html {
+function rowGroup(measures: Measure[], engines: readonly StyledEngine[]): RowGroup {
   const { summary } = measures[0]!;
   const marks = engines.map(({ id }) => summary.marks(id).map((mark) => MARK_LABELS[mark]));
   const { name, load } = summary.phase;
-  const note = load === "search" && small("each engine at its own rate");
-  const cells = marks.map((labels) => html`<td>${labels.join(", ")}</td>`);
-  return html`<tbody>
-<tr class="phase"><th scope="rowgroup">${name}${note}</th>${cells}</tr>
-${measures.map((measure) => row(measure, engines))}</tbody>`;
+  const head = [name, small(load === "search" ? "each engine at its own rate" : null)];
+  const cells = marks.map((labels) => ({ text: labels.join(", ") }));
+  return { heading: { head, cells }, rows: measures.map((measure) => row(measure, engines)) };
 }
 
-function row(measure: Measure, engines: readonly StyledEngine[]): Html {
+function row(measure: Measure, engines: readonly StyledEngine[]): Row {
   const { summary, operation, metric } = measure;
   const readings = engines.map(({ id }) => read(measure, id));
   const sources = [...new Set(readings.flatMap((reading) => reading?.source ?? []))];
   const format = (value: number) => formatValue(measure, value);
-  const cells = readings.map((reading, index) => {
-    if (reading === null)
-      return html`<td class="none">${absence(measure, engines[index]!.id)}</td>`;
+  const cells = readings.map((reading, index): Cell => {
+    if (reading === null) return { text: absence(measure, engines[index]!.id), isAbsent: true };
     const notes = [formatInterval(reading, format), sources.length > 1 ? reading.source : null];
-    return html`<td>${format(reading.value)}${notes.map(small)}</td>`;
+    return { text: [format(reading.value), ...notes.map(small)] };
   });
   const subject = operation === null || operation === summary.phase.name ? "" : `${operation} `;
   const note = [rateUnit(measure), sources.join(" or ")].filter(Boolean).join(", ");
-  return html`<tr><th scope="row">${subject}${metricName(metric)} <span>${note}</span></th>${cells}</tr>\n`;
+  return { head: [`${subject}${metricName(metric)} `, { aside: `(${note})` }], cells };
 }
 
-function small(text: string | null): Html | null {
-  return text === null ? null : html`<small>${text}</small>`;
+function small(text: string | null): Text {
+  return text === null ? [] : { small: text };
 }

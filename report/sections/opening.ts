@@ -2,13 +2,12 @@
 
 import { formatBytes } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
+import type { Block, Entry, Section, Text } from "../article/article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
 import { formatShare } from "../measure.ts";
 import { capitalized, counted, list } from "../prose.ts";
 import { LEAST_SIMULATED_LEAD } from "../verdicts/contest.ts";
-import { engineName } from "./engine-name.ts";
-import { type Html, html } from "./html.ts";
 
 const MOST_NAMED_WORKLOADS = 3;
 
@@ -23,40 +22,42 @@ export function reportTitle({ workloads, engines, sweep }: Run): string {
   return `${what} on ${counted(contenders.length || engines.length, "engine")}`;
 }
 
-export function header(run: Run, engines: readonly StyledEngine[]): Html {
+export function header(run: Run, engines: readonly StyledEngine[]): Block[] {
   const { cpu, cores, memoryBytes, fileSystem } = run.machine;
   const machine = `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)}, ${fileSystem}`;
   const repeats = run.workloads.map(({ repeat }) => repeat);
   const [fewest, most] = [Math.min(...repeats), Math.max(0, ...repeats)];
   const trials = `${fewest < most ? `${fewest} to ` : ""}${counted(most, "trial")} ${run.status === "complete" ? "each" : "planned"}`;
-  const key = engines.map(
-    (engine) => html`<li>${engineName(engine)}${engine.isBaseline && " (baseline)"}</li>`,
-  );
-  return html`<header>
-<p class="brand">loglab <span>how should a message log be stored?</span></p>
-<h1>${reportTitle(run)}</h1>
-<p class="muted">${run.startedAt.slice(0, 10)} · ${trials} · ${machine}</p>
-<ul class="key">${key}</ul>
-</header>`;
+  const key = engines.map((engine) => [{ engine }, engine.isBaseline ? " (baseline)" : ""]);
+  return [
+    {
+      kind: "paragraph",
+      style: "muted",
+      text: `${run.startedAt.slice(0, 10)} · ${trials} · ${machine}`,
+    },
+    { kind: "list", style: "key", items: key },
+  ];
 }
 
 export function findingsSection(
   run: Run,
   found: WorkloadFindings[],
   engines: readonly StyledEngine[],
-): Html {
-  const blocks = found.map(
-    ({ workload, caveats, results, terms }, index) => html`
-${found.length > 1 && html`<h3><a href="#workload-${index + 1}">${workload.name}</a></h3>`}
-${caveats.length > 0 && html`<div class="caveats">${caveats.map((text) => html`<p>${text}</p>`)}</div>`}
-<dl class="findings">${results.map((result) => findingRow(result, engines))}</dl>
-${terms.map((text) => html`<p class="note">${text}</p>`)}`,
-  );
-  const link = html`<a href="#warnings">${counted(run.warnings.length, "warning")}</a>`;
-  return html`<section id="findings"><h2>What was found</h2>${blocks}
-<p class="note">${winningRules(run).join(" ")}
-${run.warnings.length > 0 && html`Before quoting a number, read the ${link}.`}</p>
-</section>`;
+): Section {
+  const blocks: Block[] = [];
+  const note = (text: Text) => blocks.push({ kind: "paragraph", style: "note", text });
+  for (const [index, { workload, caveats, results, terms }] of found.entries()) {
+    const link = { link: workload.name, section: `workload-${index + 1}` };
+    if (found.length > 1) blocks.push({ kind: "heading", text: link });
+    if (caveats.length > 0) blocks.push({ kind: "caveats", items: caveats });
+    const entries = results.map((result) => findingEntry(result, engines));
+    blocks.push({ kind: "entries", style: "findings", entries });
+    terms.forEach(note);
+  }
+  const link = { link: counted(run.warnings.length, "warning"), section: "warnings" };
+  const advice = run.warnings.length > 0 ? [" Before quoting a number, read the ", link, "."] : [];
+  note([winningRules(run).join(" "), advice]);
+  return { id: "findings", title: "What was found", blocks };
 }
 
 function winningRules({ workloads }: Run): string[] {
@@ -68,13 +69,13 @@ function winningRules({ workloads }: Run): string[] {
   return [...new Set(rules)];
 }
 
-function findingRow({ topic, text, winner }: Finding, engines: readonly StyledEngine[]): Html {
+function findingEntry({ topic, text, winner }: Finding, engines: readonly StyledEngine[]): Entry {
   const startsWithName = engines.some(({ label }) => text.startsWith(`${label} `));
   const sentence = startsWithName ? text : capitalized(text);
   const styled = engines.find(({ id }) => id === winner?.id);
   // The winner's name is set off where the sentence first gives it.
   const at = styled === undefined ? -1 : sentence.indexOf(`${styled.label} `);
-  if (styled === undefined || at < 0) return html`<div><dt>${topic}</dt><dd>${sentence}</dd></div>`;
+  if (styled === undefined || at < 0) return { term: topic, paragraphs: [sentence] };
   const [before, after] = [sentence.slice(0, at), sentence.slice(at + styled.label.length)];
-  return html`<div><dt>${topic}</dt><dd>${before}<b>${engineName(styled)}</b>${after}</dd></div>`;
+  return { term: topic, paragraphs: [[before, { strong: { engine: styled } }, after]] };
 }

@@ -1,0 +1,135 @@
+// An article as a post for a static blog. It holds no HTML, which some generators drop, and no pair
+// of braces, which Liquid and Hugo would run before the Markdown is read.
+
+import {
+  type Article,
+  type Block,
+  isSequence,
+  type Row,
+  type Table,
+  type Text,
+} from "../article/article.ts";
+import { type Exhibit, fullCaption } from "../article/exhibit.ts";
+
+/** Where a figure's files lie, relative to the post. */
+export type Links = (exhibit: Exhibit) => { image: string; data: string };
+
+export function renderMarkdown({ title, date, opening, sections }: Article, links: Links): string {
+  const parts = [
+    `---\ntitle: ${yamlText(title)}\ndate: ${yamlText(date)}\n---`,
+    ...opening.flatMap((block) => paragraphsOf(block, links)),
+    ...sections.flatMap((section) => [
+      `## ${line(section.title)}`,
+      ...section.blocks.flatMap((block) => paragraphsOf(block, links)),
+    ]),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function paragraphsOf(block: Block, links: Links): string[] {
+  switch (block.kind) {
+    case "heading":
+      return [`### ${heading(block.text)}`];
+    case "paragraph":
+      return block.style === "hint" ? [] : [line(block.text)];
+    case "list":
+      return [block.items.map((item) => `- ${line(item)}`).join("\n")];
+    case "caveats":
+      return [block.items.map((item) => `> ${line(item)}`).join("\n>\n")];
+    case "entries": {
+      const items = block.entries.map(({ term, paragraphs }) =>
+        [`- ${inline({ strong: term })}:`, ...paragraphs.map(inline)].join(" ").trim(),
+      );
+      return [items.join("\n")];
+    }
+    case "command":
+      return [fenced(block.command)];
+    case "figures":
+      if (block.exhibits.length === 0) return ["No data."];
+      return block.exhibits.flatMap((exhibit) => {
+        const { image, data } = links(exhibit);
+        return [
+          `![${inline(`${exhibit.title} (${exhibit.subtitle})`)}](${image})`,
+          `${inline({ emphasis: fullCaption(exhibit) })} [Data](${data})`,
+        ];
+      });
+    case "details":
+      return [
+        `#### ${line(block.summary)}`,
+        ...block.blocks.flatMap((inner) => paragraphsOf(inner, links)),
+      ];
+    case "table":
+      return [table(block)];
+  }
+}
+
+function table({ corner, columns, groups }: Table): string {
+  const join = (cells: string[]) => `| ${cells.join(" | ")} |`;
+  const row = ({ head, cells }: Row) => join([head, ...cells.map(({ text }) => text)].map(inline));
+  return [
+    join([corner, ...columns].map(inline)),
+    join(["---", ...columns.map(() => "---:")]),
+    ...groups.flatMap(({ heading, rows }) => [
+      ...(heading ? [row({ ...heading, head: { strong: heading.head } })] : []),
+      ...rows.map(row),
+    ]),
+  ].join("\n");
+}
+
+/** With no grey to set it off, an aside gets brackets. */
+function heading(text: Text): string {
+  const parts = isSequence(text) ? text : [text];
+  return line(
+    parts.map((part) =>
+      typeof part === "object" && "aside" in part && part.aside ? `(${part.aside})` : part,
+    ),
+  );
+}
+
+/** Text that begins a line, where more characters have a meaning. */
+function line(text: Text): string {
+  return inline(text)
+    .trim()
+    .replace(/^[-+=:]|(?<=^\d+)[.)]/, entity);
+}
+
+function inline(text: Text): string {
+  if (typeof text === "string") return escaped(text);
+  if (isSequence(text)) return text.map(inline).join("");
+  if ("engine" in text) return escaped(text.engine.label);
+  if ("strong" in text) return between("**", text.strong);
+  if ("emphasis" in text) return between("*", text.emphasis);
+  if ("small" in text) return ` (${escaped(text.small)})`;
+  // Each generator has its own rule for the anchors of headings, so a link to one would break.
+  return escaped("aside" in text ? text.aside : text.link);
+}
+
+function between(marker: string, text: Text): string {
+  const inner = inline(text).trim();
+  return inner === "" ? "" : marker + inner + marker;
+}
+
+/** Dialects differ on what a backslash escapes, but all read entities. Two hyphens would become a dash. */
+function escaped(text: string): string {
+  return text.replace(/[\s\p{Control}]+/gu, " ").replace(/[\\`*_[\]<>&{}|#~$]|-(?=-)/g, entity);
+}
+
+function entity(character: string): string {
+  return `&#${character.charCodeAt(0)};`;
+}
+
+/** Nothing can be escaped in a fence, but to a shell `'{''{'` is the same word as `'{{'`. */
+function fenced(command: string): string {
+  const longest = Math.max(2, ...(command.match(/`+/g) ?? []).map((run) => run.length));
+  const fence = "`".repeat(longest + 1);
+  return `${fence}sh\n${command.replace(/\{(?=[{%#])/g, "{''")}\n${fence}`;
+}
+
+/** Many themes put the title into their page unescaped, so it gets no angle brackets at all. */
+function yamlText(text: string): string {
+  const plain = text
+    .replace(/[\s\p{Control}]+/gu, " ")
+    .replaceAll("<", "‹")
+    .replaceAll(">", "›");
+  return JSON.stringify(plain).replaceAll("{", "\\u007b");
+}

@@ -1,0 +1,64 @@
+// One workload: what it did, each phase in figures, what it cost, and its numbers.
+
+import { formatCount } from "../../results/format.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { REOPEN_PHASE, type Run } from "../../results/run.ts";
+import type { Block, Section } from "../article/article.ts";
+import { exhibitsOf } from "../article/exhibit.ts";
+import { costFigures } from "../charts/cost-figures.ts";
+import type { Figure } from "../charts/figure.ts";
+import { phaseFigures } from "../charts/phase-figures.ts";
+import type { StyledEngine } from "../engine-style.ts";
+import type { WorkloadFindings } from "../findings.ts";
+import { numberTables } from "./table.ts";
+
+export function workloadSection(
+  run: Run,
+  { workload, phases }: WorkloadFindings,
+  number: number,
+  engines: readonly StyledEngine[],
+): Section {
+  const hasResults = phases.some((summary) => summary.engines.length > 0);
+  const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
+  const { name: device, simulation } = workload.device;
+  const simulated = simulation
+    ? [`Simulated device ${device}:`, ...simulation.summary.map((line) => `    ${line}`)]
+    : [];
+  const nothing = "No data: no trial of this workload finished.";
+  const blocks: Block[] = [
+    { kind: "paragraph", text: workload.description },
+    { kind: "list", style: "understood", items: [...workload.summary, ...scaled, ...simulated] },
+  ];
+  if (hasResults) blocks.push(...results(run, phases, engines));
+  else blocks.push({ kind: "paragraph", style: "muted", text: nothing });
+  return { id: `workload-${number}`, title: [{ aside: "Workload" }, " ", workload.name], blocks };
+}
+
+function results(run: Run, phases: PhaseSummary[], engines: readonly StyledEngine[]): Block[] {
+  const group = (name: string, aside: string, figures: Figure[]): Block[] => [
+    { kind: "heading", text: [name, " ", { aside }] },
+    { kind: "figures", exhibits: exhibitsOf(figures, run, phases[0]!.workload.name) },
+  ];
+  const hint =
+    "Point at a mark for its numbers. Click an engine in a legend to single it out; shift-click adds another.";
+  return [
+    { kind: "paragraph", style: "hint", text: hint },
+    ...phases
+      .filter(({ phase }) => phase.name !== REOPEN_PHASE)
+      .flatMap((summary) =>
+        group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)),
+      ),
+    ...group("Costs", "amplification, memory and reopening", costFigures(phases, engines)),
+    { kind: "heading", text: ["Numbers ", { aside: "with 95% intervals" }] },
+    ...numberTables(phases, engines),
+  ];
+}
+
+function loadOf({ phase: { load, rate, cache } }: PhaseSummary): string {
+  const loads = {
+    "flat-out": "flat out",
+    "fixed-rate": rate === null ? "at a fixed rate" : `at ${formatCount(rate)} records/s`,
+    search: "a search for the highest sustainable rate",
+  };
+  return cache === "as-is" ? loads[load] : `${loads[load]}, ${cache} cache`;
+}
