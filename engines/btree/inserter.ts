@@ -1,3 +1,4 @@
+import { Copier } from "../records/bytes.ts";
 import { childCell, describeChild, ownsOverflow, pointAt } from "./branch.ts";
 import { freeOverflow, spill } from "./overflow.ts";
 import { type Cell, cellBytes, type Page } from "./page.ts";
@@ -13,6 +14,7 @@ export class Inserter {
   readonly #tree: Tree;
   readonly #path: Path;
   readonly #key = new SearchKey();
+  readonly #copier = new Copier();
   readonly #followsRuns: boolean;
   /** The pool's version at which the path was known to be right and writable. */
   #pathVersion = -1;
@@ -24,9 +26,24 @@ export class Inserter {
   }
 
   put(entry: Cell): void {
-    const path = this.#path;
     const key = this.#key.set(entry.bytes, entry.keyStart, entry.keyLength);
-    const index = this.#followsPrevious(key) ? path.pages[0]!.lastInsert + 1 : this.#seek(key);
+    if (!this.#followsPrevious(key)) this.#insert(this.#seek(key), entry);
+    else if (!this.#tryPush(entry)) this.#insert(this.#path.pages[0]!.lastInsert + 1, entry);
+  }
+
+  /** Nearly every key of a log goes to the end of its leaf, and fits there. */
+  #tryPush(entry: Cell): boolean {
+    const { pages, indexes } = this.#path;
+    const leaf = pages[0]!;
+    if (leaf.lastInsert + 1 < leaf.count) return false;
+    if (!fits(leaf, entry) || leaf.needsOverflow(cellBytes(entry))) return false;
+    leaf.push(entry, this.#copier);
+    if (this.#tree.rootLevel > 0) pointAt(pages[1]!, indexes[1]!, leaf);
+    return true;
+  }
+
+  #insert(index: number, entry: Cell): void {
+    const path = this.#path;
     const leaf = path.pages[0]!;
     const hasOverflow = leaf.needsOverflow(cellBytes(entry));
     const cell = hasOverflow ? spill(this.#tree, entry) : entry;

@@ -6,7 +6,7 @@
 // no gaps, and one more slot marks where they end, so a value needs no length of its own.
 
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { Copier, copyBytes } from "../records/bytes.ts";
+import { type Copier, copyBytes } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
 import type { SearchKey } from "./search-key.ts";
 
@@ -23,8 +23,6 @@ export const REFERENCE_BYTES = 12;
 
 /** What a cell costs beyond its key and value. */
 const CELL_OVERHEAD_BYTES = 1 + SLOT_BYTES;
-
-const cellCopier = new Copier();
 
 /** A cell on its way into a page. The value follows the key in `bytes`. */
 export interface Cell {
@@ -145,9 +143,19 @@ export class Page {
       this.#setCellStart(slot + 1, this.#cellStart(slot) + 1 + length);
     }
     this.bytes[at] = cell.keyLength | (hasOverflow ? OVERFLOW_FLAG : 0);
-    cellCopier.copy(cell.bytes, cell.keyStart, length, this.bytes, at + 1);
+    copyBytes(cell.bytes, cell.keyStart, length, this.bytes, at + 1);
     this.count++;
     this.lastInsert = index;
+  }
+
+  /** Like `insert` at the end, where nothing has to move. The cell holds its own value. */
+  push(cell: Cell, copier: Copier): void {
+    const length = cell.keyLength + cell.valueLength;
+    const at = this.#cellStart(this.count);
+    this.bytes[at] = cell.keyLength;
+    copier.copy(cell.bytes, cell.keyStart, length, this.bytes, at + 1);
+    this.lastInsert = this.count++;
+    this.#setCellStart(this.count, at + 1 + length);
   }
 
   /** Removes the cells in `[from, to)`. */

@@ -41,11 +41,25 @@ export class BlockIndex {
 
   /** The only block that can hold a key, or `blockCount` if the key is above them all. */
   find(key: Key): number {
+    const bytes = this.#bytes;
+    // A key between two others starts with all that both share with it, which needs no second look.
+    let sharedBelow = 0;
+    let sharedAbove = 0;
     let low = 0;
     for (let high = this.blockCount; low < high; ) {
       const middle = (low + high) >>> 1;
-      if (this.compareLastKey(middle, key, key.length) < 0) low = middle + 1;
-      else high = middle;
+      const start = this.#keyStart(middle);
+      const length = this.#keyStart(middle + 1) - start;
+      const limit = Math.min(length, key.length);
+      let shared = Math.min(sharedBelow, sharedAbove);
+      while (shared < limit && bytes[start + shared] === key[shared]) shared++;
+      if (shared < limit ? bytes[start + shared]! < key[shared]! : length < key.length) {
+        low = middle + 1;
+        sharedBelow = shared;
+      } else {
+        high = middle;
+        sharedAbove = shared;
+      }
     }
     return low;
   }

@@ -94,6 +94,7 @@ export class Levels {
     this.runs = this.runs.filter((run) => run.tables.length > 0);
   }
 
+  /** Makes the tables as they are now durable, after which the log before `logPoint` may go. */
   commit(): void {
     const { folder } = this.#context;
     for (const table of this.tables()) table.sync();

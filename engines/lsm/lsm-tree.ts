@@ -7,7 +7,7 @@
 //
 //   manifest          which tables exist, in which runs, with which range tombstones (manifest.ts)
 //   <number>.table    sorted blocks, an index and a Bloom filter (table-file.ts)
-//   <number>.wal      the batches that are in no table yet (../ordered/write-ahead-log.ts)
+//   <number>.wal      the batches that are in none of those tables (../ordered/write-ahead-log.ts)
 //
 // Left out: snapshots and so sequence numbers, compression, and threads. Each write pays for a few
 // steps of flushing and compaction instead.

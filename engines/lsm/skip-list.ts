@@ -118,6 +118,9 @@ export class SkipList {
 
   /** The first node at or after a key. */
   ceiling(key: Key): number {
+    // A memtable holds the newest keys, so a search for an old one often ends at its first.
+    const first = this.after(HEAD);
+    if (first === HEAD || this.#compare(first, key, 0, key.length) >= 0) return first;
     return this.after(this.#descend(key, 0, key.length, null));
   }
 

@@ -147,7 +147,7 @@ export class Table implements TableState, KeyRange {
   }
 
   #load(index: BlockIndex, first: number, readAheadBytes: number): Block {
-    const { cache, readAheadBuffer } = this.#context;
+    const { cache, readAheadBuffer, reads } = this.#context;
     const start = index.position(first);
     const limit = start + Math.min(readAheadBytes, readAheadBuffer.length);
     let end = first + 1;
@@ -162,6 +162,7 @@ export class Table implements TableState, KeyRange {
     for (let block = first; block < end; block++) {
       const position = index.position(block);
       const length = index.position(block + 1) - position;
+      if (reads.verifyChecksums) this.parts.check(target, position - start, length, position);
       const filled = block === first ? slot : cache.memory.take(length);
       if (!isAlone) copyBytes(target, position - start, length, filled.bytes, 0);
       this.#keepBlock(block, filled, position, length);
@@ -170,7 +171,6 @@ export class Table implements TableState, KeyRange {
   }
 
   #keepBlock(block: number, slot: Slot, position: number, length: number): void {
-    if (this.#context.reads.verifyChecksums) this.parts.check(slot.bytes, 0, length, position);
     slot.end = length - CHECKSUM_BYTES;
     slot.path = this.parts.file.path;
     slot.position = position;

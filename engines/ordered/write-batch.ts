@@ -2,7 +2,7 @@
 // nothing. Each change is: kind (1 byte) | key length (1 byte) | value length (varint) | key | value
 
 import { EngineError } from "../errors.ts";
-import { compareBytes, copyBytes, ensureRoom } from "../records/bytes.ts";
+import { compareBytes, ensureRoom } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { type Entry, MAX_KEY_BYTES } from "./ordered-store.ts";
 
@@ -64,7 +64,7 @@ export class WriteBatch {
     bytes[start] = kind;
     bytes[start + 1] = key.length;
     const keyStart = writeVarint(bytes, start + 2, valueLength);
-    copyBytes(key, 0, key.length, bytes, keyStart);
+    bytes.set(key, keyStart);
     this.bytes = bytes;
     this.end = keyStart + key.length + valueLength;
     return keyStart + key.length;
