@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { contrast } from "./charts/theme.ts";
 import { renderReport } from "./render.ts";
 import { inventRun, inventTour } from "./run.fixture.ts";
 
@@ -94,6 +95,31 @@ it.each([PHONE, DESKTOP])("has no overflow or overlapping label at $width", asyn
   const { page } = await open(run, { viewport, javaScriptEnabled: false });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(viewport.width);
   expect(await page.locator(".chart svg").evaluateAll(misplacedLabels)).toEqual([]);
+});
+
+it.each([false, true])("follows a dark screen, with JavaScript %s", async (javaScriptEnabled) => {
+  const { page } = await open(inventTour(), { javaScriptEnabled, colorScheme: "dark" });
+  const figure = figureTitled(page, "Append throughput");
+  if (javaScriptEnabled) await enliven(figure);
+  const colorsOf = async (elements, property) =>
+    (
+      await elements.evaluateAll(
+        (all, name) => all.map((one) => getComputedStyle(one)[name]),
+        property,
+      )
+    ).map((rgb) => `#${Buffer.from(rgb.match(/\d+/g).map(Number)).toString("hex")}`);
+  const [paper] = await colorsOf(page.locator("body"), "backgroundColor");
+  const inks = [
+    ...(await colorsOf(page.locator("h1, figcaption, td"), "color")),
+    ...(await colorsOf(figure.locator("text"), "fill")),
+    ...(await colorsOf(
+      figure.locator('line[stroke-width="11"], line[stroke-width="1.2"]'),
+      "stroke",
+    )),
+    ...(await colorsOf(page.locator(".engine path"), "fill")),
+  ];
+  expect(contrast(paper, "#000000")).toBeLessThan(1.5);
+  expect(inks.filter((ink) => contrast(ink, paper) < 3)).toEqual([]);
 });
 
 it("keeps users' text as text", async () => {

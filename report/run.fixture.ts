@@ -119,6 +119,21 @@ export function inventTour(): Run {
   ]);
 }
 
+/** Users' text that means something to a path, a spreadsheet, XML, Markdown, Liquid or Hugo. */
+export const AWKWARD = '=../<b>&amp; {{< x >}} {% y %} a|b *c* [d](e) `f` "g" \u0007\n# h';
+
+/** Two engines and a workload, with `AWKWARD` wherever a user's text can stand. */
+export function inventAwkwardRun(): Run {
+  const engines = { [AWKWARD]: { rate: 9 }, lsm: { rate: 1 } };
+  const run = inventRun([{ name: AWKWARD, operations: ["append"], engines }], {
+    name: AWKWARD,
+    repeat: 1,
+  });
+  run.engines[0]!.terms = [AWKWARD];
+  run.workloads[0]!.description = `1. ${AWKWARD}`;
+  return run;
+}
+
 function inventResult(
   phase: PhaseSketch,
   engine: string,

@@ -222,7 +222,7 @@ function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
   return [
     ...(scale.type === "log" ? dot : bar),
     // An edge of paper sets the whisker off from a bar of any colour.
-    { mark: { type: "rule", color: PAPER, strokeWidth: 2.6, opacity: 0.75 }, encoding: whisker },
+    { mark: { type: "rule", color: PAPER, strokeWidth: 3.2, opacity: 0.9 }, encoding: whisker },
     { mark: { type: "rule", color: INK, strokeWidth: 1.2 }, encoding: whisker },
     {
       transform: [{ fold: ["low", "high"], as: ["side", "end"] }],

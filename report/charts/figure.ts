@@ -16,6 +16,7 @@ export interface Room {
 /** One drawing serves every screen: the page sets three side by side where they fit. */
 export const PHONE: Room = { width: 356, isSlide: false };
 export const LABEL_SIZE = 11;
+export const PANEL_GAP = 10;
 /** A page that sets this gets marks that only carry tooltips, which would bloat a static SVG. */
 export const LIVE_SIGNAL = "isLive";
 
@@ -49,7 +50,7 @@ const CONFIG: Config = {
   // The page describes each figure once; a label on every mark would double the file.
   aria: false,
   view: { stroke: null },
-  concat: { spacing: 10 },
+  concat: { spacing: PANEL_GAP },
   title: {
     anchor: "start",
     color: INK,

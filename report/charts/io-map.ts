@@ -6,7 +6,7 @@ import type { IoSample, PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { sourceLabel } from "../verdicts/caveats.ts";
 import { subjectOf } from "./data.ts";
-import { type Figure, figure, LABEL_SIZE, type Panel } from "./figure.ts";
+import { type Figure, figure, LABEL_SIZE, PANEL_GAP, type Panel } from "./figure.ts";
 import { linearScale, position } from "./scales.ts";
 import { GUTTER, verticalAxis } from "./series.ts";
 import { wrap } from "./text.ts";
@@ -15,7 +15,6 @@ import { INK, MUTED } from "./theme.ts";
 /** A gap counts for no more than this share of what was used, or a far journal would flatten the rest. */
 const WIDEST_GAP_SHARE = 0.1;
 const PANEL_HEIGHT = 84;
-const PANEL_GAP = 10;
 const ROWS_ON_A_SLIDE = 2;
 
 interface Trace {
@@ -64,7 +63,7 @@ export function ioMapFigure(
     const columns = isSlide ? Math.ceil(traces.length / ROWS_ON_A_SLIDE) : 1;
     const panelWidth = Math.floor((width + PANEL_GAP) / columns) - PANEL_GAP;
     const panels = traces.map((trace) => panel(trace, panelWidth));
-    return { columns, concat: panels, spacing: PANEL_GAP };
+    return { columns, concat: panels };
   });
 }
 

@@ -10,17 +10,10 @@ import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
 import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
 import { subjectOf } from "./data.ts";
-import { type Figure, figure, type Panel, type Room } from "./figure.ts";
+import { type Figure, figure, PANEL_GAP, type Panel, type Room } from "./figure.ts";
 import { commonIntervalMs, type Interval, regroup } from "./intervals.ts";
 import { linearScale, logScale, needsLog, pixels, position } from "./scales.ts";
-import {
-  GUTTER,
-  plotWidth,
-  seriesChannels,
-  seriesLayers,
-  seriesName,
-  verticalAxis,
-} from "./series.ts";
+import { GUTTER, seriesChannels, seriesLayers, seriesName, verticalAxis } from "./series.ts";
 import { MUTED } from "./theme.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
@@ -143,13 +136,19 @@ export function timelineFigure(
     ),
   ];
   return figure(heading, engines, data, (room) => {
+    const count = drawn.length + Number(lanes.length > 0);
+    // Four panels are too tall for a slide. In two columns the events still stand under the latency.
+    const columns = room.isSlide && count === 4 ? 2 : 1;
+    const width = (room.width + PANEL_GAP) / columns - PANEL_GAP - GUTTER;
     const panels = drawn.map((quantity, index) => {
-      const isLast = lanes.length === 0 && index === drawn.length - 1;
-      return linePanel(traces, quantity, isLast ? time : bareTime, index === 0, room);
+      const isLowest = index >= count - columns;
+      return {
+        width,
+        ...linePanel(traces, quantity, isLowest ? time : bareTime, index === 0, room),
+      };
     });
-    return {
-      vconcat: lanes.length === 0 ? panels : [...panels, eventPanel(lanes, engines, time, room)],
-    };
+    const events = lanes.length > 0 ? [{ width, ...eventPanel(lanes, engines, time, room) }] : [];
+    return { columns, concat: [...panels, ...events] };
   });
 }
 
@@ -168,7 +167,6 @@ function linePanel(
   const engines = traces.map(({ engine }) => engine);
   const tooltip = [{ field: "engine" }, { field: "ms" }, { field: "amount", title }];
   return {
-    width: plotWidth(room),
     height: room.isSlide ? 60 : 72,
     data: { values: rows },
     encoding: { x, y: verticalAxis(position("value", scale, format, axisTitle)) },
@@ -216,7 +214,6 @@ function eventPanel(unplaced: Lane[], engines: StyledEngine[], x: TimeChannel, r
     })),
   );
   return {
-    width: plotWidth(room),
     height: lanes.length * LANE_HEIGHT,
     layer: [
       {

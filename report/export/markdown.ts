@@ -37,9 +37,13 @@ function paragraphsOf(block: Block, links: Links): string[] {
     case "caveats":
       return [block.items.map((item) => `> ${line(item)}`).join("\n>\n")];
     case "entries": {
-      const items = block.entries.map(({ term, paragraphs }) =>
-        [`- ${inline({ strong: term })}:`, ...paragraphs.map(inline)].join(" ").trim(),
-      );
+      const items = block.entries.flatMap(({ term, paragraphs: [first = "", ...rest] }) => [
+        `- ${inline({ strong: term })}: ${inline(first)}`,
+        ...rest
+          .map(line)
+          .filter(Boolean)
+          .map((text) => `  - ${text}`),
+      ]);
       return [items.join("\n")];
     }
     case "command":

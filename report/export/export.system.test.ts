@@ -1,0 +1,78 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Resvg } from "@resvg/resvg-js";
+import * as vega from "vega";
+import { compile } from "vega-lite";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { reportCommand } from "../../harness/cli/report-command.ts";
+import { saveRun } from "../../results/run-folder.ts";
+import { catalogue } from "../article/catalogue.ts";
+import { runArticle } from "../render.ts";
+import { inventAwkwardRun, inventTour } from "../run.fixture.ts";
+import { loadRasterizer } from "./png.ts";
+import { drawSlide } from "./slide.ts";
+
+const exhibitsOf = (run) => [...catalogue(runArticle(run)).keys()];
+
+it("draws the title, the labels and the caption into a PNG", async () => {
+  const rasterize = await loadRasterizer();
+  const { svg } = await drawSlide(exhibitsOf(inventTour())[0], "light");
+  const whole = await rasterize(svg);
+  expect([whole.readUInt32BE(16), whole.readUInt32BE(20)]).toEqual([2560, 1440]);
+  expect(whole.equals(await rasterize(svg))).toBe(true);
+  // A missing letter would be nothing or a box, and so the same as any other.
+  const changes = [
+    ["Append", "Appenb"],
+    ["records/s", "recorbs/s"],
+    ["Seed: 7", "Seed: 8"],
+    ["·", "µ"],
+  ];
+  for (const [text, other] of changes) {
+    expect(whole.equals(await rasterize(svg.replaceAll(text, other)))).toBe(false);
+  }
+});
+
+it.each([inventTour, inventAwkwardRun])("fits valid specs on their slides: %o", async (invent) => {
+  const warnings = [];
+  const logger = vega.logger(vega.Warn, undefined, (_method, _level, args) => warnings.push(args));
+  const fontFiles = ["400Regular", "700Bold"].map(
+    (weight) => `node_modules/@expo-google-fonts/arimo/${weight}/Arimo_${weight}.ttf`,
+  );
+  const font = { fontFiles, loadSystemFonts: false, defaultFontFamily: "Arimo" };
+  for (const exhibit of exhibitsOf(invent())) {
+    const { spec, svg } = await drawSlide(exhibit, "dark");
+    compile(spec, { logger });
+    expect(spec.$schema).toContain("vega-lite/v6");
+    const [width, height] = /viewBox="0 0 (\S+) (\S+)"/.exec(svg).slice(1).map(Number);
+    const box = new Resvg(svg.replace(/<rect width="100%".*/, ""), { font }).getBBox();
+    const margins = [box.x, box.y, width - box.x - box.width, height - box.y - box.height];
+    expect(Math.min(...margins)).toBeGreaterThan(4);
+    expect(box.width / width).toBeGreaterThan(0.85);
+  }
+  expect(warnings).toEqual([]);
+});
+
+it("lists what the command wrote, writes it again, and spares an edited post", async () => {
+  const run = mkdtempSync(join(tmpdir(), "loglab-export-"));
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => {
+    log.mockRestore();
+    rmSync(run, { recursive: true });
+  });
+  saveRun(run, inventAwkwardRun());
+  const out = join(run, "blog", "post");
+  const flags = { run, out, format: ["html,md", "vega-lite"], theme: "both", json: true };
+  await reportCommand(flags);
+  await reportCommand(flags);
+  const { files } = JSON.parse(log.mock.lastCall[0]);
+  expect(new Set(files.map(({ format }) => format))).toEqual(
+    new Set(["html", "md", "csv", "svg", "vega-lite"]),
+  );
+  expect(files.filter(({ path }) => !path.startsWith(out) || !existsSync(path))).toEqual([]);
+
+  writeFileSync(join(out, "report.md"), "mine");
+  await expect(reportCommand(flags)).rejects.toMatchObject({ name: "InputError" });
+  expect(readFileSync(join(out, "report.md"), "utf8")).toBe("mine");
+  await expect(reportCommand({ run, format: "svg,pdf" })).rejects.toThrow('not "pdf"');
+});
