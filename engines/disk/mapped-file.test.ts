@@ -49,20 +49,23 @@ test.for(ENGINES)("$name agrees with the model with mmap=true", async (definitio
   await expect(checkAgainstModel(site, 1, 60)).resolves.not.toThrow();
 });
 
-test.runIf(process.platform === "linux")("mmap=true maps, counts, and unmaps on close", () => {
-  const [dir, disk] = [scratchFolder(), new CountingDisk(new RealDisk())];
-  const engine = openDefinition(ENGINES[0], { dir, disk, mmap: true });
-  const partition = engine.partition("events", 0);
-  partition.append([{ timestamp: 1, value: Buffer.from("kept") }]);
-  const [record] = partition.read(0);
-  expect([isMapped(dir), disk.counts.reads > 0]).toEqual([true, true]);
-  engine.close();
-  expect([isMapped(dir), Buffer.from(record.value).toString()]).toEqual([false, "kept"]);
-});
+test.runIf(process.platform === "linux")(
+  "mmap=true maps, counts, and unmaps on close",
+  async () => {
+    const [dir, disk] = [scratchFolder(), new CountingDisk(new RealDisk())];
+    const engine = openDefinition(ENGINES[0], { dir, disk, mmap: true });
+    const partition = engine.partition("events", 0);
+    await partition.append([{ timestamp: 1, value: Buffer.from("kept") }]);
+    const [record] = partition.read(0);
+    expect([isMapped(dir), disk.counts.reads > 0]).toEqual([true, true]);
+    await engine.close();
+    expect([isMapped(dir), Buffer.from(record.value).toString()]).toEqual([false, "kept"]);
+  },
+);
 
 test.for(ENGINES.slice(0, 2))(
   "$name's lookups outlive mappings that scarce descriptors close",
-  (definition) => {
+  async (definition) => {
     const options = {
       ...definition.tinyOptions,
       dir: scratchFolder(),
@@ -73,11 +76,11 @@ test.for(ENGINES.slice(0, 2))(
     const partition = engine.partition("events", 0);
     const offsets = Array.from({ length: 300 }, (_, offset) => (offset * 7) % 300);
     for (const timestamp of offsets.keys())
-      partition.append([{ timestamp, value: Buffer.from(`${timestamp}`) }]);
+      await partition.append([{ timestamp, value: Buffer.from(`${timestamp}`) }]);
     const found = offsets.map(
       (offset) => partition.read(partition.offsetForTime(offset), { maxRecords: 1 })[0],
     );
-    engine.close();
+    await engine.close();
     expect(found.map(({ value }) => Number(Buffer.from(value)))).toEqual(offsets);
   },
 );

@@ -7,6 +7,8 @@ export interface NativeCalls {
   tryLock(descriptor: number): boolean;
   /** Asks the kernel to drop a file's clean pages. Null where there is no such call (macOS). */
   dropCachedPages: ((descriptor: number) => void) | null;
+  /** Lets go of the pages behind a shared mapping. It stays valid, and finds them again when touched. */
+  releaseMappedPages(address: bigint, lengthBytes: number): void;
   /** Maps a range of a file for reading. `position` is a multiple of the page size. */
   map(descriptor: number, position: number, lengthBytes: number): Mapping;
 }
@@ -20,6 +22,7 @@ export interface Mapping {
 const LOCK_EXCLUSIVE = 2;
 const LOCK_WITHOUT_WAITING = 4;
 const POSIX_FADV_DONTNEED = 4;
+const MADV_DONTNEED = 4;
 const PROTECTION_READ = 1;
 const MAP_SHARED = 1;
 const MAP_FAILED = 2n ** 64n - 1n;
@@ -50,7 +53,9 @@ function bindLibc(): NativeCalls {
     "void *mmap(void *at, size_t length, int protection, int flags, int descriptor, int64_t position)",
   );
   const munmap = libc.func("int munmap(void *at, size_t length)");
+  const madvise = libc.func("int madvise(uintptr_t at, size_t length, int advice)");
   return {
+    releaseMappedPages: (address, lengthBytes) => void madvise(address, lengthBytes, MADV_DONTNEED),
     map(descriptor, position, lengthBytes) {
       const at: unknown = mmap(
         null,

@@ -54,6 +54,7 @@ export function warmFiles(dir: string, heartbeat: () => void): void {
 export function evictFiles(dir: string, heartbeat: () => void): boolean {
   const drop = nativeCalls()?.dropCachedPages;
   if (!drop) return false;
+  releaseMappings(dir);
   const files = filesIn(dir).sort((left, right) => right.sizeBytes - left.sizeBytes);
   const evict = (descriptor: number) => {
     // Only clean pages can be dropped.
@@ -72,6 +73,19 @@ export function evictFiles(dir: string, heartbeat: () => void): boolean {
     evict(descriptor);
   });
   return deviceBytesRead()! > before;
+}
+
+/** The kernel drops no page that is mapped, and an engine maps some as soon as it opens. */
+function releaseMappings(dir: string): void {
+  if (!fs.existsSync(dir)) return;
+  const inside = `${fs.realpathSync(dir)}/`;
+  // Only shared mappings: a private one would lose what was written to it.
+  const shared = /^(\w+)-(\w+) ...s \S+ \S+ \d+ +(.*)$/gm;
+  for (const [, from, to, path] of fs.readFileSync("/proc/self/maps", "utf8").matchAll(shared)) {
+    if (!path!.startsWith(inside)) continue;
+    const address = BigInt(`0x${from}`);
+    nativeCalls()!.releaseMappedPages(address, Number(BigInt(`0x${to}`) - address));
+  }
 }
 
 /** Removes a store, and has the file system finish that now and not during the next measurement. */
