@@ -38,6 +38,12 @@ test("the durable rates stand beside the result", () => {
   expect(durable).toMatch(/: (1\.9|2)[.\d]*×$/);
 });
 
+test("the durable rate is held against the best durable peer, which may be another", () => {
+  const peers = { ...PEERS, lmdb: { rate: 800, durable: 800 } };
+  const { against, durable } = score({ "segmented-log": { rate: 4000, durable: 1200 }, ...peers });
+  expect([against, durable]).toEqual(["sqlite", expect.stringMatching(/\(lmdb\): 1\.[45]\d*×$/)]);
+});
+
 test("a verdict names the peers that it lacks", () => {
   expect(score({ "segmented-log": { rate: 5000 }, lmdb: PEERS.lmdb }).verdict).toBe(
     "met, without sqlite, rocksdb, leveldb",

@@ -62,7 +62,7 @@ export function scoreRow(run: Run, { what, above, below, bound }: Target): strin
       : "",
     verdictOf(result, bound) + (absent.length > 0 ? `, without ${absent.join(", ")}` : ""),
     theirs ? `${format(ours.mean)}, ${format(theirs.mean)}` : "",
-    theirs ? durableRates(run, [above, ours], [below!, theirs]) : "",
+    theirs ? durableRates(run, above, below!, theirs.engine) : "",
   ];
 }
 
@@ -79,15 +79,14 @@ function rivalName(above: Side, below: Side, ours: Series, theirs: Series): stri
   return above.phase === below.phase ? "itself" : `its ${below.phase}`;
 }
 
-function durableRates(run: Run, ...sides: [Side, Series][]): string {
-  if (sides.some(([{ phase, figure }]) => phase !== "append" || figure !== "throughput")) return "";
-  const [ours = null, theirs = null] = sides.map(([side, { engine }]) =>
-    seriesOf(run, side, engine, true),
-  );
+/** The rival that is best with a final sync need not be the one that is best without. */
+function durableRates(run: Run, above: Side, below: Side, rival: string): string {
+  if (above.phase !== "append" || above.figure !== "throughput") return "";
+  const [ours, theirs] = [best(run, above, true), best(run, below, true)];
   const ratio = ours && ratioOf(ours, theirs);
-  return ratio
-    ? `${formatCount(ours.mean)}, ${formatCount(theirs!.mean)}: ${formatRatio(ratio.value)}`
-    : "";
+  if (!ratio || !theirs) return "";
+  const name = theirs.engine === rival ? "" : ` (${theirs.engine})`;
+  return `${formatCount(ours.mean)}, ${formatCount(theirs.mean)}${name}: ${formatRatio(ratio.value)}`;
 }
 
 /** Trials of one number ran in the same round. */
@@ -96,9 +95,9 @@ function ratioOf(above: Series, below: Series | null): Estimate | null {
   return estimate(pairs.map(([number, value]) => value / below!.byTrial.get(number)!));
 }
 
-function best(run: Run, side: Side): Series | null {
+function best(run: Run, side: Side, isDurable = false): Series | null {
   const direction = side.figure === "throughput" ? -1 : 1;
-  const all = side.engines.flatMap((engine) => seriesOf(run, side, engine) ?? []);
+  const all = side.engines.flatMap((engine) => seriesOf(run, side, engine, isDurable) ?? []);
   return all.sort((left, right) => direction * (left.mean - right.mean))[0] ?? null;
 }
 
