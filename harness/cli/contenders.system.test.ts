@@ -46,7 +46,7 @@ test("a module that goes round the disk is measured by the kernel, and cannot be
      export default ({ dir }) => openEngine("segmented-log", { dir });`,
   );
   const flags = ["--engine", "./own.mjs,segmented-log"];
-  const { code, stderr, find } = await run("append", flags, cwd);
+  const { code, stderr, find, json } = await run("append", flags, cwd);
   expect({ code, stderr }).toMatchObject({ code: 0 });
   const [seen, counted] = ["./own.mjs", "segmented-log"].map((id) =>
     find(id, "write_amplification"),
@@ -54,6 +54,10 @@ test("a module that goes round the disk is measured by the kernel, and cannot be
   expect([seen.source, counted.source]).toEqual(["measured", "counted"]);
   expect(seen.value).toBeCloseTo(counted.value, 1);
   expect(find("./own.mjs", "sync_calls")).toBeUndefined();
+  expect(loadRun(json.folder).engines.map(({ terms }) => terms)).toEqual([
+    [expect.stringMatching(/measured by the kernel/)],
+    [],
+  ]);
 
   const simulated = await run("append", [...flags, "--device", "hdd"], cwd);
   expect(simulated.code).toBe(2);
@@ -101,18 +105,21 @@ test("two workers do all the work of one, in every phase", async () => {
   expect(work(two)).toEqual(work(one));
 });
 
-test("one worker's failure ends the trial", async () => {
+test.each([
+  ['throw new Error("not the second")', /not the second/],
+  ["return new Promise(() => {})", /worker 2 .* a promise that can never settle/],
+])("a worker whose engine does `%s` ends the trial", async (failure, reason) => {
   const cwd = scratchFolder();
   writeFileSync(
     join(cwd, "picky.mjs"),
     `import { openEngine } from "loglab";
      export default ({ dir, disk }) => {
-       if (dir.includes("worker-1")) throw new Error("not the second");
+       if (dir.includes("worker-1")) ${failure};
        return openEngine("btree", { dir, disk });
      };`,
   );
   const { code, json } = await run("tour", ["--engine", "./picky.mjs", "--set", "workers=2"], cwd);
-  expect([code, json.unfinished[0].reason]).toEqual([3, expect.stringMatching(/not the second/)]);
+  expect([code, json.unfinished[0].reason]).toEqual([3, expect.stringMatching(reason)]);
 });
 
 test.runIf(has("lmdb"))(

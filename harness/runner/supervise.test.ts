@@ -33,6 +33,7 @@ test("a trial that hangs is killed and fails", async () => {
 test.each([
   [`throw new RangeError("too big")`, /exited with code 1: RangeError: too big \(during scan\)/],
   [`process.kill(process.pid, "SIGKILL")`, /was killed by SIGKILL \(during scan\)/],
+  ["process.exit(13)", /a promise that can never settle \(during scan\)/],
   [`require("fs").writeSync(3, '{"outcome":{"sta')`, /exited with code 0/],
 ])("a process that ends with %s fails", async (ending, reason) => {
   const outcome = await supervise(`send({ activity: "scan" });\n${ending}`);

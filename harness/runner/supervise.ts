@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import {
+  describeExit,
   type Failure,
   MESSAGE_DESCRIPTOR,
   type Message,
@@ -75,7 +76,7 @@ export async function supervise<Outcome>(
 
   try {
     const [code, killedBy] = (await once(child, "close")) as [number | null, string | null];
-    const ending = killedBy === null ? `exited with code ${code}` : `was killed by ${killedBy}`;
+    const ending = killedBy === null ? describeExit(code) : `was killed by ${killedBy}`;
     const complaint = /^(FATAL ERROR|\w*Error)\b.*$/m.exec(errorText)?.[0].trim();
     return outcome ?? fail(`its process ${ending}${complaint ? `: ${complaint}` : ""}`);
   } catch (error) {

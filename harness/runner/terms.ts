@@ -7,6 +7,7 @@ import type { SyncNeed } from "../../engines/peers/definition.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
 import type { Phase, Workload } from "../../workloads/workload.ts";
+import type { Design } from "../designs/design.ts";
 import { findDesign, findPeer } from "../designs/find-design.ts";
 import { BASELINES } from "./baselines.ts";
 import type { EngineChoice } from "./engine-choice.ts";
@@ -53,7 +54,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 
 export function describeEngine(
   { id, design: name, options, swept = {} }: EngineChoice,
-  { usesDisk }: Probed,
+  { usesDisk, failure }: Probed,
   workloads: readonly RunWorkload[],
 ): RunEngine {
   const design = findDesign(name);
@@ -75,6 +76,7 @@ export function describeEngine(
     Object.hasOwn(fixed, option) && optionSets.some((resolved) => resolved[option] === value);
   const terms = [
     ...design.terms,
+    !usesDisk && failure === null && bytesTerm(design.kind),
     typeof options.cacheBytes === "number" &&
       `its own cache budget of ${formatBytes(options.cacheBytes)}`,
     sets("granularity", "batch") && "one entry per batch, not per record",
@@ -82,4 +84,10 @@ export function describeEngine(
     sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
   ].filter((term) => term !== false);
   return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}
+
+function bytesTerm(kind: Design["kind"]): string {
+  return kind === "exec"
+    ? "its bytes are its own count, or else measured by the kernel"
+    : "its bytes are measured by the kernel, not counted";
 }

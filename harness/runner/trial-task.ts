@@ -10,6 +10,15 @@ import type { PhaseTally } from "./trial/tally.ts";
 
 export const MESSAGE_DESCRIPTOR = 3;
 
+/** Node ends a process or thread with this code when it awaits something and has nothing left to run. */
+const UNSETTLED_EXIT_CODE = 13;
+
+export function describeExit(code: number | null): string {
+  return code === UNSETTLED_EXIT_CODE
+    ? "was left waiting for a promise that can never settle"
+    : `exited with code ${code}`;
+}
+
 export interface TrialTask {
   workload: Workload;
   /** A design's name or a baseline's. */

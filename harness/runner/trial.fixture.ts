@@ -80,8 +80,8 @@ export async function trialOf(workload, contender, options = {}) {
     contender,
     seed,
     dir: scratchFolder(parent),
-    surroundings: { clock, disk: new RealDisk(), hasRoom, heartbeat() {} },
-    announce() {},
+    surroundings: { clock, disk: new RealDisk(), hasRoom, heartbeat() {}, ...options.surroundings },
+    announce: options.announce ?? (() => {}),
   });
   return Object.fromEntries(
     phases.map((phase) => [

@@ -6,6 +6,7 @@ import { listPresets } from "../../workloads/presets.ts";
 import { RealClock } from "./load/clock.ts";
 import { describeMachine } from "./machine.ts";
 import { hooked, nullEngine, realEngine, trialOf } from "./trial.fixture.ts";
+import { DISK_GAUGE } from "./trial/gauges.ts";
 
 const everything = {
   partitions: 3,
@@ -172,6 +173,19 @@ test("a group goes on from where it stopped in an earlier phase", async () => {
   expect(rest.timeline.operations[0].completed).toEqual([300]);
 });
 
+test("no worker goes on while another may still be reading the process's meters", async () => {
+  const steps = [];
+  const totals = (disk) => {
+    steps.push("meters");
+    return DISK_GAUGE.totals(disk);
+  };
+  const announce = (activity) => steps.push(activity);
+  const surroundings = { gauge: { ...DISK_GAUGE, totals }, meet: () => steps.push("meet") };
+  const workload = { phases: [{ name: "fill", produce: 100 }] };
+  await trialOf(workload, realEngine("segmented-log"), { surroundings, announce });
+  expect(steps.join()).toMatch(/meters,meet,reopen,.*meters,meet,checking every byte$/);
+});
+
 describe("a cold cache", () => {
   const workload = {
     phases: [
@@ -185,6 +199,13 @@ describe("a cold cache", () => {
     const { cold } = await trialOf(workload, realEngine("segmented-log"), {
       parent: "node_modules",
     });
+    expect(cold.marks).toEqual([]);
+    expect(cold.figure(null, "device_bytes_read")).toBeGreaterThan(2e6);
+  });
+
+  test.runIf(isOnDisk("node_modules"))("takes in what an engine has mapped", async () => {
+    const mapsOnOpening = realEngine("hash-index", { mmap: true });
+    const { cold } = await trialOf(workload, mapsOnOpening, { parent: "node_modules" });
     expect(cold.marks).toEqual([]);
     expect(cold.figure(null, "device_bytes_read")).toBeGreaterThan(2e6);
   });

@@ -67,6 +67,8 @@ export function takeTally(bench: Bench, finished: FinishedPhase): PhaseTally {
   const after = bench.readMeters();
   const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
   bench.heartbeat();
+  // The kernel's meters cover the whole process, so another worker's next step would show in them.
+  bench.meetOthers();
   recorder.digest();
   return {
     name,

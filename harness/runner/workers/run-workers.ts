@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { shareOf } from "../../../workloads/shares.ts";
 import type { PhaseTally } from "../trial/tally.ts";
-import type { TallyOutcome, TrialTask } from "../trial-task.ts";
+import { describeExit, type TallyOutcome, type TrialTask } from "../trial-task.ts";
 import { barrierMemory } from "./barrier.ts";
 import { mergeTallies } from "./merge-tallies.ts";
 
@@ -20,13 +19,13 @@ export interface WorkerTask {
 export async function runWorkers(task: TrialTask): Promise<TallyOutcome> {
   const { workers } = task.workload;
   const barrier = barrierMemory();
-  const outcomes = Array.from({ length: workers }, async (_, worker) => {
-    const workerData: WorkerTask = { task: taskFor(task, worker), workers, barrier };
-    const [outcome] = (await once(new Worker(WORKER_PROGRAM, { workerData }), "message")) as [
-      TallyOutcome,
-    ];
-    return outcome;
-  });
+  const outcomes = Array.from({ length: workers }, (_, worker) =>
+    runWorker(`worker ${worker + 1} of ${workers}`, {
+      task: taskFor(task, worker),
+      workers,
+      barrier,
+    }),
+  );
   // After a failure the others wait at the barrier for ever, so the first one ends the trial.
   const failures = outcomes.map(async (pending) => {
     const outcome = await pending;
@@ -41,6 +40,18 @@ export async function runWorkers(task: TrialTask): Promise<TallyOutcome> {
   }
   const tallies = byWorker[0]!.map((_, phase) => mergeTallies(byWorker.map((own) => own[phase]!)));
   return { status: "ok", tallies };
+}
+
+/** Node delivers a thread's messages before its exit, so an exit counts only if none came. */
+function runWorker(name: string, workerData: WorkerTask): Promise<TallyOutcome> {
+  return new Promise((resolve, reject) => {
+    new Worker(WORKER_PROGRAM, { workerData })
+      .once("message", resolve)
+      .once("error", reject)
+      .once("exit", (code) =>
+        resolve({ status: "failed", reason: `${name} ${describeExit(code)}`, isFinding: false }),
+      );
+  });
 }
 
 function taskFor(task: TrialTask, worker: number): TrialTask {
