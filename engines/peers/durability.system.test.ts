@@ -101,14 +101,26 @@ describePeers((peer) => {
       say("MARK");
       await append();
       await engine.close();`;
-    const [, appending, syncing, perBatch, closing] = trace(peer.name, body)
-      .split("MARK")
-      .map((part) => part.match(/\b(fsync|fdatasync|msync)\(.*/g) ?? []);
+    const [, appending, syncing, perBatch, closing] = syncsBetweenMarks(peer.name, body);
     expect(appending).toEqual([]);
     expect(syncing).toEqual([expect.stringMatching(/MS_SYNC|\.log>|-wal>/)]);
     expect(perBatch).toHaveLength(20);
     expect(closing[0]).toMatch(/MS_SYNC|\.log>|-wal>/);
   });
+
+  test.runIf(hasStrace && "syncCommits" in peer.options).for([true, false])(
+    "with syncCommits and writeMap=%s, each append syncs, and a sync adds nothing",
+    (writeMap) => {
+      const body = `
+          for (let turn = 0; turn < 5; turn++) say("MARK"), await append();
+          say("MARK");
+          await engine.sync();
+          say("MARK");`;
+      const parts = syncsBetweenMarks(peer.name, body, { syncCommits: true, writeMap });
+      const hasSynced = parts.slice(1, -1).map((calls) => calls.length > 0);
+      expect(hasSynced).toEqual([true, true, true, true, true, false]);
+    },
+  );
 
   test("a store whose files are overwritten is CORRUPT", async () => {
     const dir = temporaryFolder();
@@ -122,11 +134,13 @@ describePeers((peer) => {
   });
 });
 
-function trace(name: string, body: string) {
+function syncsBetweenMarks(name: string, body: string, options = {}) {
   const folder = temporaryFolder();
   const output = join(folder, "trace");
-  const args = program(name, { dir: join(folder, "store") }, body);
+  const args = program(name, { ...options, dir: join(folder, "store") }, body);
   const flags = ["-f", "-y", "-o", output, "-e", "trace=write,fsync,fdatasync,msync"];
   expect(spawnSync("strace", [...flags, process.execPath, ...args]).status).toBe(0);
-  return readFileSync(output, "utf8");
+  return readFileSync(output, "utf8")
+    .split("MARK")
+    .map((part) => part.match(/\b(fsync|fdatasync|msync)\(.*/g) ?? []);
 }
