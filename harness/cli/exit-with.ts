@@ -2,7 +2,7 @@ import { InputError } from "../../workloads/input-error.ts";
 import { EXIT } from "./exit-codes.ts";
 
 /** Runs a program, and turns what it returns or throws into a message and an exit code. */
-export async function exitWith(program: () => Promise<number | undefined>): Promise<void> {
+export async function exitWith(program: () => Promise<number | void>): Promise<void> {
   // A reader that leaves early, as `head` does, is no reason to lose a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   try {

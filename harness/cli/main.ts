@@ -34,4 +34,6 @@ const parser = yargs(hideBin(process.argv))
     );
   });
 
-await exitWith(async () => void (await parser.parseAsync()));
+await exitWith(async () => {
+  await parser.parseAsync();
+});
