@@ -24,6 +24,10 @@ export function corrupt(file: string, position: number, problem: string): Engine
   return new EngineError("CORRUPT", placeOfDamage(file, position) + problem, { file, position });
 }
 
+export function isCorrupt(error: unknown): error is EngineError {
+  return error instanceof EngineError && error.code === "CORRUPT";
+}
+
 /** What `corrupt` was given. Any other error is thrown on. */
 export function corruptionOf(error: unknown): { file: string; position: number; problem: string } {
   const { file = "", position = 0, message } = caughtDamage(error);
@@ -32,7 +36,7 @@ export function corruptionOf(error: unknown): { file: string; position: number; 
 
 /** Throws any error on but a `CORRUPT` one. */
 export function caughtDamage(error: unknown): EngineError {
-  if (error instanceof EngineError && error.code === "CORRUPT") return error;
+  if (isCorrupt(error)) return error;
   throw error;
 }
 

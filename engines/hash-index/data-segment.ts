@@ -3,10 +3,10 @@
 // Both columns ascend however disordered the records are, and no earlier record reaches an entry's
 // time, so the first entry at or after a target is where to start looking.
 
-import { corrupt } from "../errors.ts";
+import { corrupt, isCorrupt } from "../errors.ts";
 import type { Extent } from "../segments/file-window.ts";
 import { type Home, IndexFile } from "../segments/index-file.ts";
-import { isCorrupt, Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
+import { Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { BlockWriter } from "./block.ts";

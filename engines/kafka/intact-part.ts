@@ -1,7 +1,7 @@
 // Where the good batches of one of Kafka's segments end, and what it is that follows them.
 
 import { createRequire } from "node:module";
-import { EngineError, invalid } from "../errors.ts";
+import { EngineError, invalid, isCorrupt } from "../errors.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { readUint32 } from "../records/integers.ts";
 import {
@@ -15,7 +15,6 @@ import {
 import type { BatchCursor } from "../segmented-log/batch-cursor.ts";
 import { foreignBatches, type LogExtent } from "../segmented-log/foreign-batches.ts";
 import type { Extent } from "../segments/file-window.ts";
-import { isCorrupt } from "../segments/segment.ts";
 import { MAX_BATCH_BYTES } from "../store/arguments.ts";
 import type { StoreFile } from "../store/store-file.ts";
 

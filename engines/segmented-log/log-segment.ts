@@ -1,9 +1,10 @@
+import { isCorrupt } from "../errors.ts";
 import type { StepListener } from "../inspection.ts";
 import type { BatchHeader } from "../records/kafka-batch.ts";
 import type { BatchWriter } from "../records/kafka-batch-writer.ts";
 import type { Extent } from "../segments/file-window.ts";
 import type { Home } from "../segments/index-file.ts";
-import { isCorrupt, MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../segments/segment.ts";
+import { MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../segments/segment.ts";
 import { emptySummary, type SegmentSummary } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import { type BatchCursor, verifiedBatches } from "./batch-cursor.ts";

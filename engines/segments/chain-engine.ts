@@ -3,7 +3,7 @@
 // they find a record.
 
 import type { EngineStatistics, PartitionName } from "../contract.ts";
-import { corrupt, invalid } from "../errors.ts";
+import { corrupt, invalid, isCorrupt } from "../errors.ts";
 import { BaseEngine } from "../store/base-engine.ts";
 import type { Folder } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
@@ -11,7 +11,7 @@ import { ByteCache } from "./byte-cache.ts";
 import { Catalog } from "./catalog.ts";
 import type { ChainPartition } from "./chain-partition.ts";
 import type { Home } from "./index-file.ts";
-import { baseOffsetOf, isCorrupt, type Segment, type SegmentFormat } from "./segment.ts";
+import { baseOffsetOf, type Segment, type SegmentFormat } from "./segment.ts";
 import { SegmentChain } from "./segment-chain.ts";
 import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
 

@@ -1,4 +1,4 @@
-import { corrupt, EngineError } from "../errors.ts";
+import { corrupt, isCorrupt } from "../errors.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { Extent } from "./file-window.ts";
 import type { Home } from "./index-file.ts";
@@ -34,10 +34,6 @@ export function segmentFileName(baseOffset: number, suffix: string): string {
 /** Null unless the file belongs to a segment. */
 export function baseOffsetOf(fileName: string): number | null {
   return /^\d{20}\./.test(fileName) ? Number.parseInt(fileName, 10) : null;
-}
-
-export function isCorrupt(error: unknown): error is EngineError {
-  return error instanceof EngineError && error.code === "CORRUPT";
 }
 
 /** The result of `work`, or null if it meets damage. */
