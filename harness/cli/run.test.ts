@@ -88,8 +88,7 @@ test("Ctrl-C keeps the finished trials, and removes the data files and nothing e
   mkdirSync(join(cwd, "data"));
   writeFileSync(join(cwd, "data", "mine"), "");
   const args = [...small, "--repeat", "500", "--out", "out", "--data-dir", "data"];
-  const onProgress = (text, child) => text.includes("[2/") && child.kill("SIGINT");
-  const { code, stdout } = await loglab(cwd, args, { onProgress });
+  const { code, stdout } = await loglab(cwd, args, { stopAt: /\[2\// });
   expect(code).toBe(3);
   expect(stdout).toMatch(/interrupted[^]*Report: /i);
   const run = loadRun(join(cwd, "out"));

@@ -24,9 +24,7 @@ test("a sweep that is killed, then interrupted, goes on to the same results and 
   });
   expect(rowsIn(cwd, "whole")[0]).toMatch(/,source,batch,indexIntervalBytes$/);
 
-  const stopAfterTwo = (signal) => ({
-    onProgress: (text, child) => text.includes("[2/") && child.kill(signal),
-  });
+  const stopAfterTwo = (signal) => ({ stopAt: /\[2\//, signal });
   const again = [...SWEEP, "--out", "parts", "--resume"];
   const killed = await loglab(cwd, again, stopAfterTwo("SIGKILL"));
   appendFileSync(join(cwd, "parts", "trials.jsonl"), '{"workload":"app');

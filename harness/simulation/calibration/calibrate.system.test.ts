@@ -23,8 +23,7 @@ test.each([
 
 test("Ctrl-C leaves nothing behind", async () => {
   const folder = scratchFolder();
-  const onProgress = (text, child) => text.endsWith("round 1 of 5\n") && child.kill("SIGINT");
-  const { code, stderr } = await loglab(folder, ["calibrate"], { onProgress });
+  const { code, stderr } = await loglab(folder, ["calibrate"], { stopAt: /round 1 of 5/ });
   expect([code, stderr]).toEqual([3, expect.stringContaining("Interrupted")]);
   expect(readdirSync(folder)).toEqual([]);
 });

@@ -193,8 +193,7 @@ test("Ctrl-C reports what was done", async () => {
     ".",
     "--json",
   ];
-  const onProgress = (text, child) => /kills \d/.test(text) && child.kill("SIGINT");
-  const { code, stdout } = await loglab(folder, args, { onProgress });
+  const { code, stdout } = await loglab(folder, args, { stopAt: /kills \d/ });
   const [{ status, counts }] = JSON.parse(stdout).engines;
   expect([code, status, readdirSync(folder)]).toEqual([3, "interrupted", []]);
   expect(counts.kills).toBeGreaterThan(0);
