@@ -21,7 +21,14 @@ beforeAll(async () => {
 
 test("the tarball holds what users need, and works in a project", async () => {
   const { path, files } = tarball;
-  expect(files.filter((file) => /\.(test|fixture)\.|^results\//.test(file))).toEqual([]);
+  expect(files.filter((file) => /\.(test|fixture)\.|run\.json/.test(file))).toEqual([]);
+  // Of results/, only what the manual links to.
+  const results = files.filter((file) => /^results\/(?!reference\/)/.test(file));
+  expect(results.sort()).toEqual([
+    "results/comparison/comparison.ts",
+    "results/history/entry.ts",
+    "results/run.ts",
+  ]);
   expect(files).toEqual(expect.arrayContaining(["LICENSE", "schemas/workload.schema.json"]));
 
   const project = emptyFolder();

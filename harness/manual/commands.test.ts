@@ -1,6 +1,6 @@
 // What can be said of the manual's commands without running them.
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FULL_SIZE_ONLY, NEVER_RUN } from "./elsewhere.fixture.ts";
@@ -45,7 +45,7 @@ test.each([
   ["loglab run --engin lsm", true],
   ["loglab report RUN --colour", true],
   ["loglab history add", false],
-  ["npx loglab run append && npx loglab list all", false],
+  ["npx --no -- loglab run append && npx --no -- loglab list all", false],
 ])("a mistake such as %s is found", (line, isInline) => {
   expect(refusals(commandsIn(line, isInline))).toHaveLength(1);
 });
@@ -61,4 +61,15 @@ test("what is left to another test is still in the manual, and that test exists"
   const isCurrent = ([pattern, file]) =>
     texts.some((text) => pattern.test(text)) && existsSync(join(ROOT, file));
   expect([...NEVER_RUN, ...FULL_SIZE_ONLY].filter((entry) => !isCurrent(entry))).toEqual([]);
+});
+
+// The name is not ours on the npm registry, and in CI npx installs what it lacks without asking.
+test("no page, example, lesson or message asks a registry for loglab", () => {
+  const fetches =
+    /\b(npx|bunx|dlx|npm (exec|x|i|install|add))( +(?!--no )-\S*)* +loglab(?![\w-])|npm:loglab/;
+  const others = ["examples", "notebooks", "engines", "workloads", "results", "report", "harness"]
+    .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((at) => join(top, at)))
+    .filter((path) => /\.(ts|md|ya?ml|py|ipynb)$/.test(path) && !path.endsWith(".test.ts"));
+  expect(others).toContain("examples/github-actions.yml");
+  expect([...PAGES, ...others].filter((path) => fetches.test(readPage(path)))).toEqual([]);
 });

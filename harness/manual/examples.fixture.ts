@@ -25,7 +25,7 @@ export function examplesByPage(size) {
     isListed(NEVER_RUN, text) || (isReduced && isListed(FULL_SIZE_ONLY, text));
   const seen = new Set();
   const isNew = ({ command }) => {
-    const plain = command.replace(/^npx /, "");
+    const plain = command.replace(/^npx --no -- /, "");
     return NAMES_ITS_OUTPUT.test(`${plain} `) || (!seen.has(plain) && seen.add(plain));
   };
   return PAGES.map((page) => {

@@ -70,7 +70,9 @@ export function wordsOf(text) {
 /** A command line around its call of loglab, or null if it has none. */
 export function loglabCall(text) {
   const call =
-    /^((?:\w+=\S+ )*(?:npx |parallel (?:-\S+ )*)?loglab)( .*?)??( (?:\d?>|\||:::).*)?$/.exec(text);
+    /^((?:\w+=\S+ )*(?:npx --no -- |parallel (?:-\S+ )*)?loglab)( .*?)??( (?:\d?>|\||:::).*)?$/.exec(
+      text,
+    );
   return call && { before: call[1], words: wordsOf(call[2] ?? ""), after: call[3] ?? "" };
 }
 

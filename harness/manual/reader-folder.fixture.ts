@@ -34,7 +34,7 @@ const FILES = {
   // The folder stands in for a checkout too.
   "package.json": readPage("package.json"),
   // No tool installs or compiles anything: each leaves what its build would.
-  "bin/npx": '#!/bin/sh\nexec "$@"\n',
+  "bin/npx": '#!/bin/sh\n[ "$1 $2" = "--no --" ] && shift 2 && exec "$@"\n',
   "bin/npm": `#!/bin/sh\n[ "$1" = ci ] && ln -s "${ROOT}dist" dist\n`,
   "bin/cargo": "#!/bin/sh\nmkdir -p target/release && cp my-engine target/release/log\n",
 };
