@@ -29,8 +29,10 @@ export default function open({ dir, disk }: EngineOptions): Engine {
   };
   journal.open(apply);
   return {
-    partition(topic, index, { startOffset = 0 } = {}) {
+    partition(topic, index, options = {}) {
       journal.checkUsable();
+      checkKeys(options, ["startOffset"]);
+      const { startOffset = 0 } = options;
       check(typeof topic === "string" && /^(?!\.\.?$)[\w.-]{1,249}$/.test(topic), "topic");
       check(isWhole(index) && index < 2 ** 31 && isWhole(startOffset), "index or start offset");
       const name = `${topic}/${index}`;
@@ -66,8 +68,10 @@ class SimplePartition implements Partition {
     return first;
   }
 
-  read(offset: number, { maxRecords = Infinity, maxBytes = 2 ** 20 }: ReadLimit = {}) {
+  read(offset: number, limit: ReadLimit = {}) {
     this.#checkOffset(offset, this.startOffset);
+    checkKeys(limit, ["maxRecords", "maxBytes"]);
+    const { maxRecords = Infinity, maxBytes = 2 ** 20 } = limit;
     check(maxRecords >= 1 && maxBytes >= 0, "limit");
     const run: StoredRecord[] = [];
     let bytes = 0;
@@ -369,6 +373,12 @@ function isBytes(value: unknown): boolean {
 
 function isWhole(value: number): boolean {
   return Number.isSafeInteger(value) && value >= 0;
+}
+
+function checkKeys(options: object, keys: readonly string[]): void {
+  const isObject = typeof options === "object" && options !== null;
+  const fits = isObject && Object.keys(options).every((key) => keys.includes(key));
+  check(fits, `options: expected { ${keys.join(", ")} }`);
 }
 
 function check(isValid: boolean, what: string): void {

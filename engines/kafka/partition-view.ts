@@ -8,12 +8,7 @@ import type { StepListener } from "../inspection.ts";
 import { findForeignTime, ForeignReader } from "../segmented-log/foreign-reader.ts";
 import { noSegmentStep, segmentStep } from "../segmented-log/lookup-steps.ts";
 import { firstAtLeast } from "../segments/bisect.ts";
-import {
-  checkLimit,
-  checkOffset,
-  checkWholeNumber,
-  DEFAULT_READ_BYTES,
-} from "../store/arguments.ts";
+import { checkOffset, checkWholeNumber, readLimitOf } from "../store/arguments.ts";
 import { Folder } from "../store/folder.ts";
 import { describeEnd, intactPart, refuseUnreadable } from "./intact-part.ts";
 import { KafkaSegment } from "./kafka-segment.ts";
@@ -67,10 +62,7 @@ export class PartitionView {
 
   read(offset: number, limit?: ReadLimit): StoredRecord[] {
     const reader = this.#openReader();
-    const maxRecords = limit?.maxRecords ?? Infinity;
-    const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
-    checkLimit("maxRecords", maxRecords, 1);
-    checkLimit("maxBytes", maxBytes, 0);
+    const { maxRecords, maxBytes } = readLimitOf(limit);
     checkOffset(offset, this.startOffset, this);
     return this.namingRefusals(() => reader.read(this, offset, maxRecords, maxBytes, this.#onStep));
   }

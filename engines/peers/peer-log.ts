@@ -4,7 +4,7 @@ import { after } from "../awaitable.ts";
 import type { Awaitable, Engine, EngineStatistics, PartitionName } from "../contract.ts";
 import type { CatalogEntry } from "../ordered/catalog.ts";
 import { CATALOG } from "../ordered/log-keys.ts";
-import { checkLimit, checkPartitionName, checkWholeNumber } from "../store/arguments.ts";
+import { checkLimit, checkPartitionName, startOffsetOf } from "../store/arguments.ts";
 import { byName, nameText } from "../store/partition-name.ts";
 import { EntryWriter } from "./entries.ts";
 import { listCatalog, putInCatalog } from "./peer-catalog.ts";
@@ -47,9 +47,8 @@ export class PeerLog implements Engine {
     const entry = {
       id: this.#nextId,
       name: { topic, index },
-      startOffset: options?.startOffset ?? 0,
+      startOffset: startOffsetOf(options),
     };
-    checkWholeNumber("startOffset", entry.startOffset);
     const known = this.#partitions.get(nameText(entry.name));
     if (known !== undefined) return known.partition;
     return this.#peer.change(() => {

@@ -4,11 +4,10 @@ import type { CatalogEntry } from "../ordered/catalog.ts";
 import { RECORDS, TIMES } from "../ordered/log-keys.ts";
 import {
   checkBatch,
-  checkLimit,
   checkOffset,
   checkOffsetsLeft,
   checkWholeNumber,
-  DEFAULT_READ_BYTES,
+  readLimitOf,
 } from "../store/arguments.ts";
 import type { Table } from "./database.ts";
 import { EntryReader, type EntryWriter } from "./entries.ts";
@@ -92,10 +91,7 @@ export class PeerPartition implements Partition {
   read(offset: number, limit?: ReadLimit): Awaitable<StoredRecord[]> {
     const { peer } = this.#context;
     peer.store.checkOpen();
-    const maxRecords = limit?.maxRecords ?? Infinity;
-    const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
-    checkLimit("maxRecords", maxRecords, 1);
-    checkLimit("maxBytes", maxBytes, 0);
+    const { maxRecords, maxBytes } = readLimitOf(limit);
     checkOffset(offset, this.startOffset, this);
     return peer.read(() => this.#readRun(offset, maxRecords, maxBytes));
   }

@@ -1,9 +1,7 @@
 // Kafka's retention: whole segments go, oldest first, up to the first that must stay.
 
-import { inspect } from "node:util";
 import type { Retention } from "../contract.ts";
-import { invalid } from "../errors.ts";
-import { checkLimit, checkWholeNumber } from "../store/arguments.ts";
+import { checkLimit, checkOptions, checkWholeNumber } from "../store/arguments.ts";
 import type { LogSegment } from "./log-segment.ts";
 
 const UNLIMITED = -1;
@@ -34,12 +32,7 @@ export function countExpired(segments: readonly LogSegment[], retention: Retenti
 }
 
 function checkRetention(retention: Retention): void {
-  const isObject = typeof retention === "object" && retention !== null;
-  // A misspelt limit would keep everything, and say nothing.
-  const isMisspelt = (key: string) => /^retention/i.test(key) && !KEYS.includes(key);
-  if (!isObject || Object.keys(retention).some(isMisspelt)) {
-    throw invalid(`expire takes { ${KEYS.join(", ")} }, not ${inspect(retention)}`);
-  }
+  checkOptions("expire(", retention, KEYS);
   const { retentionMs = UNLIMITED, retentionBytes = UNLIMITED, now } = retention;
   checkLimit("retentionMs", retentionMs, UNLIMITED);
   checkLimit("retentionBytes", retentionBytes, UNLIMITED);

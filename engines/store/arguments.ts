@@ -1,7 +1,14 @@
 // The contract's rules for arguments, checked once for every engine.
 
 import { inspect } from "node:util";
-import type { EngineOptions, Header, NewRecord, Partition, PartitionName } from "../contract.ts";
+import type {
+  EngineOptions,
+  Header,
+  NewRecord,
+  Partition,
+  PartitionName,
+  ReadLimit,
+} from "../contract.ts";
 import { EngineError, invalid } from "../errors.ts";
 
 export const DEFAULT_READ_BYTES = 2 ** 20;
@@ -15,10 +22,53 @@ const MAX_PARTITION_INDEX = 2 ** 31 - 1;
 
 type OffsetRange = Pick<Partition, "startOffset" | "endOffset">;
 
+const READ_KEYS = ["maxRecords", "maxBytes"];
+
+/** The options that every engine has. Its own are checked against its table. */
 export function checkDir(engine: string, options: EngineOptions | undefined): void {
   if (typeof options?.dir !== "string" || options.dir === "") {
-    throw invalid(`${engine} needs the option "dir", the directory of its store`);
+    throw invalid(
+      `${engine} needs the option "dir", the directory of its store, as in { dir: "data" }`,
+    );
   }
+  const { disk, onEvent } = options;
+  if (disk !== undefined && typeof disk?.open !== "function") {
+    throw invalid(`${engine}'s disk must be a Disk, not ${inspect(disk)}`);
+  }
+  if (onEvent !== undefined && typeof onEvent !== "function") {
+    throw invalid(`${engine}'s onEvent must be a function, not ${inspect(onEvent)}`);
+  }
+}
+
+/** Refuses what would otherwise be ignored. `call` is the text before the options, as "read(offset, ". */
+export function checkOptions(call: string, options: unknown, keys: readonly string[]): void {
+  if (hasOnly(options, keys)) return;
+  const shown = inspect(options, { depth: 0, breakLength: Infinity });
+  throw invalid(`the form is ${call}{ ${keys.join(", ")} }), and ${shown} does not fit it`);
+}
+
+function hasOnly(options: unknown, keys: readonly string[]): boolean {
+  if (typeof options !== "object" || options === null || Symbol.iterator in options) return false;
+  for (const key in options) if (!keys.includes(key)) return false;
+  return true;
+}
+
+/** Checks a read's limit, and fills in its defaults. */
+export function readLimitOf(limit: ReadLimit = {}): Required<ReadLimit> {
+  checkOptions("read(offset, ", limit, READ_KEYS);
+  const maxRecords = limit.maxRecords ?? Infinity;
+  const maxBytes = limit.maxBytes ?? DEFAULT_READ_BYTES;
+  checkLimit("maxRecords", maxRecords, 1);
+  checkLimit("maxBytes", maxBytes, 0);
+  return { maxRecords, maxBytes };
+}
+
+/** Checks a partition's options, and gives the offset at which a new one starts. */
+export function startOffsetOf(options: { startOffset?: number } = {}): number {
+  checkOptions("partition(topic, index, ", options, ["startOffset"]);
+  const startOffset = options.startOffset ?? 0;
+  checkWholeNumber("startOffset", startOffset);
+  return startOffset;
 }
 
 /** Offsets and timestamps: integers from 0 to 2^53 - 1. */

@@ -1,5 +1,5 @@
 import type { Engine, EngineStatistics, Partition, PartitionName } from "../contract.ts";
-import { checkLimit, checkPartitionName, checkWholeNumber } from "./arguments.ts";
+import { checkLimit, checkPartitionName, startOffsetOf } from "./arguments.ts";
 import { byName, nameText } from "./partition-name.ts";
 import type { Store } from "./store.ts";
 
@@ -36,8 +36,7 @@ export abstract class BaseEngine<OwnPartition extends Partition> implements Engi
   partition(topic: string, index: number, options?: { startOffset?: number }): OwnPartition {
     this.store.checkOpen();
     checkPartitionName(topic, index);
-    const startOffset = options?.startOffset ?? 0;
-    checkWholeNumber("startOffset", startOffset);
+    const startOffset = startOffsetOf(options);
     const name = { topic, index };
     const known = this.#partitions.get(nameText(name));
     if (known !== undefined) return known.partition;

@@ -1,11 +1,10 @@
 import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../contract.ts";
 import {
   checkBatch,
-  checkLimit,
   checkOffset,
   checkOffsetsLeft,
   checkWholeNumber,
-  DEFAULT_READ_BYTES,
+  readLimitOf,
 } from "./arguments.ts";
 import type { Store } from "./store.ts";
 
@@ -55,10 +54,7 @@ export abstract class BasePartition implements Partition {
 
   read(offset: number, limit?: ReadLimit): StoredRecord[] {
     this.store.checkOpen();
-    const maxRecords = limit?.maxRecords ?? Infinity;
-    const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
-    checkLimit("maxRecords", maxRecords, 1);
-    checkLimit("maxBytes", maxBytes, 0);
+    const { maxRecords, maxBytes } = readLimitOf(limit);
     checkOffset(offset, this.#startOffset, this);
     if (offset === this.#endOffset) return [];
     return this.readRun(offset, Math.min(maxRecords, this.#endOffset - offset), maxBytes);

@@ -3,7 +3,12 @@
 import { resolve } from "node:path";
 import type { Engine, EngineOptions, EngineStatistics } from "../../engines/contract.ts";
 import { invalid } from "../../engines/errors.ts";
-import { checkLimit, checkPartitionName, checkWholeNumber } from "../../engines/store/arguments.ts";
+import {
+  checkDir,
+  checkLimit,
+  checkPartitionName,
+  startOffsetOf,
+} from "../../engines/store/arguments.ts";
 import { Connection, type ExecMeters, type Patience } from "./connection.ts";
 import { ExecPartition } from "./exec-partition.ts";
 import { type FrameReader, type FrameWriter, MAX_U32 } from "./wire.ts";
@@ -25,9 +30,7 @@ export async function openExecEngine(
   patience = PATIENCE,
 ): Promise<ExecEngine> {
   if (command.trim() === "") throw invalid("exec: needs a command, as in exec:./my-engine");
-  if (typeof options?.dir !== "string" || options.dir === "") {
-    throw invalid(`exec:${command} needs the option "dir", the directory of its store`);
-  }
+  checkDir(`exec:${command}`, options);
   const startedAt = performance.now();
   const connection = new Connection(command, patience);
   connection.meters.pipeMs = performance.now() - startedAt;
@@ -57,8 +60,7 @@ function engineOver(connection: Connection, features: number): ExecEngine {
     partition: (topic, index, options) =>
       connection.metered(async () => {
         checkPartitionName(topic, index);
-        const startOffset = options?.startOffset ?? 0;
-        checkWholeNumber("startOffset", startOffset);
+        const startOffset = startOffsetOf(options);
         const name = `${topic}/${index}`;
         const partition =
           partitions.get(name) ??

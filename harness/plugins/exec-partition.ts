@@ -1,11 +1,10 @@
 import type { NewRecord, Partition, ReadLimit, StoredRecord } from "../../engines/contract.ts";
 import {
   checkBatch,
-  checkLimit,
   checkOffset,
   checkOffsetsLeft,
   checkWholeNumber,
-  DEFAULT_READ_BYTES,
+  readLimitOf,
 } from "../../engines/store/arguments.ts";
 import type { Connection } from "./connection.ts";
 import { type FrameReader, MAX_U32 } from "./wire.ts";
@@ -52,10 +51,7 @@ export class ExecPartition implements Partition {
 
   read(offset: number, limit?: ReadLimit): Promise<StoredRecord[]> {
     return this.#connection.metered(() => {
-      const maxRecords = limit?.maxRecords ?? Infinity;
-      const maxBytes = limit?.maxBytes ?? DEFAULT_READ_BYTES;
-      checkLimit("maxRecords", maxRecords, 1);
-      checkLimit("maxBytes", maxBytes, 0);
+      const { maxRecords, maxBytes } = readLimitOf(limit);
       checkOffset(offset, this.#startOffset, this);
       if (offset === this.#endOffset) return [];
       return this.#connection.ask(

@@ -83,6 +83,22 @@ export const GUARD_CASES: Cases = {
       await assertHolds(partition, 0, series(1, 5));
     }),
 
+  "options that are no object, or have an unknown key, are INVALID": (site) =>
+    withPartition(site, async (partition, engine) => {
+      await partition.append(series(1, 5));
+      const misfits = (key: string) => [2, "2", null, [2], { [key]: 2 }] as never[];
+      for (const limit of misfits("limit")) {
+        await assertFails("INVALID", () => partition.read(0, limit));
+      }
+      for (const options of misfits("start")) {
+        await assertFails("INVALID", () => engine.partition("other", 0, options));
+      }
+      for (const retention of partition.expire ? misfits("maxAgeMs") : []) {
+        await assertFails("INVALID", () => partition.expire!(retention));
+      }
+      await assertHolds(partition, 0, series(1, 5));
+    }),
+
   "a caller who writes on returned bytes harms no later read": (site) => {
     const records = withEveryPart([...series(1, 1, 9000), ...series(2, 9, 50)]);
     return checkTwice(
