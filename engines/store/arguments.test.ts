@@ -13,7 +13,7 @@ async function filled() {
   onTestFinished(() => engine.close());
   const partition = engine.partition("events", 0);
   partition.append([1, 2, 3].map((timestamp) => ({ timestamp, value: null })));
-  engine.sync();
+  await engine.sync();
   return { dir, engine, partition };
 }
 
