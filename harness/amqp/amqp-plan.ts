@@ -13,7 +13,7 @@ import type { CustomSlot } from "../runner/schedule.ts";
 import { supervise } from "../runner/supervise.ts";
 import type { TrialOutcome } from "../runner/trial-task.ts";
 import type { AmqpTask } from "./amqp-process.ts";
-import type { CheckedBroker } from "./check-broker.ts";
+import { type CheckedBroker, classicQueueOf } from "./check-broker.ts";
 import { messageOf } from "./connection.ts";
 import { type QueueType, withTopology } from "./topology.ts";
 import { WINDOW_MESSAGES } from "./traffic.ts";
@@ -25,10 +25,6 @@ const SHARED_TERMS = [
   "a server behind a socket, driven by one Node thread, so compare it only with RabbitMQ's other type",
   "it syncs and caches as it sees fit, and its bytes are not counted",
 ];
-const TERMS: Record<QueueType, string> = {
-  classic: "a queue for each group, whose confirms wait until a message is synced or acknowledged",
-  stream: "its confirms wait for no sync, and its acknowledgements store no offset",
-};
 
 export interface AmqpRequest {
   /** The preset whose work is done. */
@@ -67,8 +63,16 @@ export function amqpPlan(broker: CheckedBroker, request: AmqpRequest): AmqpPlan 
 
 function describeEngine(type: QueueType, version: string): RunEngine {
   const id = `rabbitmq-${type}`;
-  const terms = [TERMS[type], ...SHARED_TERMS];
+  const terms = [ownTerm(type, version), ...SHARED_TERMS];
   return { id, design: id, version, usesDisk: false, isBaseline: false, naive: [], terms };
+}
+
+function ownTerm(type: QueueType, version: string): string {
+  if (type === "stream")
+    return "its confirms wait for no sync, and its acknowledgements store no offset";
+  return classicQueueOf(version).syncs
+    ? "a queue for each group, whose confirms wait until a message is synced or acknowledged"
+    : "a queue for each group, whose confirms wait for no sync";
 }
 
 function describeExperiment(request: AmqpRequest, engines: RunEngine[]) {
@@ -107,12 +111,13 @@ function describeExperiment(request: AmqpRequest, engines: RunEngine[]) {
 
 /** The run itself declares and removes, because a trial's process may be killed at any moment. */
 function performer(
-  { address }: CheckedBroker,
-  shape: { type: QueueType; groups: number },
+  { address, version }: CheckedBroker,
+  { type, groups }: { type: QueueType; groups: number },
   workload: Workload,
 ): CustomSlot["perform"] {
+  const queueArguments = type === "classic" ? classicQueueOf(version).arguments : {};
   return ({ seed }, supervision) =>
-    withTopology(address, shape, (topology) => {
+    withTopology(address, { type, groups, queueArguments }, (topology) => {
       supervision.signal.throwIfAborted();
       const task: AmqpTask = { address, topology, workload, seed };
       return supervise<TrialOutcome>(PROGRAM, task, supervision);

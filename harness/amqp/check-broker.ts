@@ -41,8 +41,22 @@ export async function checkBroker(
 
 /** An older broker would make a classic queue where a stream is asked for, and say nothing. */
 export function hasStreams(product: string, version: string): boolean {
+  return /RabbitMQ/.test(product) && isAtLeast(version, 3, 9);
+}
+
+/**
+ * How a classic queue is declared, and what its confirms then mean. Version 1 of its storage syncs
+ * a small message before it confirms, and version 2 does not. RabbitMQ 3.10 to 3.13 have both, and
+ * a client cannot see which one a policy or setting chose, so it asks for their default by name.
+ */
+export function classicQueueOf(version: string): { arguments: object; syncs: boolean } {
+  if (isAtLeast(version, 4, 0)) return { arguments: {}, syncs: false };
+  return { arguments: isAtLeast(version, 3, 10) ? { "x-queue-version": 1 } : {}, syncs: true };
+}
+
+function isAtLeast(version: string, leastMajor: number, leastMinor: number): boolean {
   const [major = 0, minor = 0] = String(version).split(".").map(Number);
-  return /RabbitMQ/.test(product) && (major > 3 || (major === 3 && minor >= 9));
+  return major > leastMajor || (major === leastMajor && minor >= leastMinor);
 }
 
 function whyNotConnected(message: string): string {

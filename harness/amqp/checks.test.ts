@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { hasStreams } from "./check-broker.ts";
+import { amqpPlan } from "./amqp-plan.ts";
+import { classicQueueOf, hasStreams } from "./check-broker.ts";
 import { checkMessage, WrongDelivery } from "./traffic.ts";
 
 const source = { templateAt: (_, offset) => ({ value: Buffer.from(`value ${offset}`) }) };
@@ -18,4 +19,24 @@ test("streams came with RabbitMQ 3.9", () => {
     versions.slice(1, 4),
   );
   expect(hasStreams("qpid", "9.1.0")).toBe(false);
+});
+
+test.for([
+  ["3.9.29", {}, /until a message is synced/],
+  ["3.10.8", { "x-queue-version": 1 }, /until a message is synced/],
+  ["3.13.7", { "x-queue-version": 1 }, /until a message is synced/],
+  ["4.0.0-rc.1", {}, /wait for no sync/],
+  ["4.2.5", {}, /wait for no sync/],
+])("the terms of a classic queue on RabbitMQ %s", ([version, queueArguments, term]) => {
+  const request = {
+    experiment: "queue-cost",
+    records: 10,
+    groups: 1,
+    acknowledgeEvery: 1,
+    repeat: 1,
+  };
+  const [classic, stream] = amqpPlan({ address: {}, version }, request).engines;
+  expect(classic.terms[0]).toMatch(term);
+  expect(stream.terms[0]).toMatch(/wait for no sync/);
+  expect(classicQueueOf(version).arguments).toEqual(queueArguments);
 });

@@ -14,10 +14,16 @@ export interface Topology {
   queues: string[];
 }
 
+export interface Shape {
+  type: QueueType;
+  groups: number;
+  queueArguments?: object;
+}
+
 /** Declares a topology, and removes it again however `use` ends. */
 export async function withTopology<Result>(
   address: BrokerAddress,
-  { type, groups }: { type: QueueType; groups: number },
+  { type, groups, queueArguments = {} }: Shape,
   use: (topology: Topology) => Promise<Result>,
 ): Promise<Result> {
   const exchange = `loglab-${randomUUID()}`;
@@ -39,7 +45,7 @@ export async function withTopology<Result>(
           throw error;
         },
       );
-      await declareQueues(channel, topology);
+      await declareQueues(channel, topology, { ...queueArguments, "x-queue-type": type });
     });
     return await use(topology);
   } finally {
@@ -49,10 +55,11 @@ export async function withTopology<Result>(
 
 async function declareQueues(
   channel: Channel,
-  { type, exchange, queues }: Topology,
+  { exchange, queues }: Topology,
+  queueArguments: object,
 ): Promise<void> {
   for (const queue of queues) {
-    await channel.assertQueue(queue, { durable: true, arguments: { "x-queue-type": type } });
+    await channel.assertQueue(queue, { durable: true, arguments: queueArguments });
     await channel.bindQueue(queue, exchange, "");
   }
 }

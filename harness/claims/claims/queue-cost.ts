@@ -66,7 +66,8 @@ export const queueCost: Claim = {
     "Per-message delivery state makes a classic broker (ActiveMQ: tens of thousands a second) 10× slower.",
   experiment:
     "Groups receive and acknowledge every record as it is produced. The records lie in the same log either way, no acknowledgement waits for a sync, and the time includes one at the end. " +
-    "A queue keeps a state for each message and group in a B+tree; the other way keeps one offset for each group.",
+    "A queue keeps a state for each message and group in a B+tree; the other way keeps one offset for each group. " +
+    "On RabbitMQ 3, a classic queue syncs a message before it confirms it, and a stream does not. On RabbitMQ 4, neither does.",
   reason:
     "A queue changes an entry when a message arrives, when it is delivered and when it is acknowledged, for every group. An offset is one write, however many records it covers. " +
     "So the offset gains most from batching, and when it is stored after every record much of its advantage is gone. " +
