@@ -29,6 +29,8 @@ export interface PeerDefinition {
   tinyOptions: Options;
   /** Where it does not run on the same terms as our engines; shown beside its numbers. */
   terms: readonly string[];
+  /** Further terms, which depend on its options. */
+  termsWith: (options: Options) => readonly string[];
   installCommand: string;
   /** Null if it is not installed. Loads no native code. */
   installedVersion(): string | null;
@@ -42,7 +44,7 @@ export interface PeerDefinition {
 
 interface Adapter<Library, Table extends OptionTable>
   extends Pick<PeerDefinition, "name" | "summary" | "tinyOptions" | "terms">,
-    Partial<Pick<PeerDefinition, "optionsFor" | "whyUnsupported">> {
+    Partial<Pick<PeerDefinition, "termsWith" | "optionsFor" | "whyUnsupported">> {
   options: Table;
   package: PeerPackage;
   /** Loads the native code of a package that puts this off. */
@@ -63,6 +65,7 @@ export function definePeer<
     options,
     tinyOptions,
     terms,
+    termsWith: adapter.termsWith ?? (() => []),
     installCommand: installCommand(adapter.package),
     installedVersion: () => findPackage(adapter.package)?.version ?? null,
     optionsFor: adapter.optionsFor ?? (() => ({})),

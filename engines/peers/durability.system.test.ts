@@ -82,15 +82,14 @@ describePeers((peer) => {
       const first = await codeOf(async () => { for (;;) await append(); });
       say([partition.endOffset, first, await codeOf(append), await codeOf(() => engine.close())].join());`;
     const limited = ["-c", 'ulimit -f 1000 && exec "$@"', "sh", process.execPath];
-    // Writing through a mapping cannot report a failure.
-    const options = "writeMap" in peer.options ? { dir, writeMap: false } : { dir };
-    const { stdout } = spawnSync("sh", [...limited, ...program(peer.name, options, body)]);
+    const { stdout } = spawnSync("sh", [...limited, ...program(peer.name, { dir }, body)]);
     const [end, ...codes] = String(stdout).trim().split(",");
     expect(codes).toEqual(["IO", "IO", "IO"]);
     expect((await recover(peer.name, dir)).endOffset).toBe(Number(end));
   });
 
   test.skipIf(!hasStrace)("an append syncs nothing, and a sync per batch is one call", () => {
+    const options = peer.name === "lmdb" ? { noSync: true, writeMap: true } : {};
     const body = `
       await engine.sync();
       say("MARK");
@@ -102,12 +101,33 @@ describePeers((peer) => {
       say("MARK");
       await append();
       await engine.close();`;
-    const [, appending, syncing, perBatch, closing] = syncsBetweenMarks(peer.name, body);
+    const [, appending, syncing, perBatch, closing] = syncsBetweenMarks(peer.name, body, options);
     expect(appending).toEqual([]);
     expect(syncing).toEqual([expect.stringMatching(/MS_SYNC|\.log>|-wal>/)]);
     expect(perBatch).toHaveLength(20);
     expect(closing[0]).toMatch(/MS_SYNC|\.log>|-wal>/);
   });
+
+  test.runIf(hasStrace && peer.name === "lmdb")(
+    "a meta page is written only once the pages that it points to are synced",
+    () => {
+      const body = `
+        for (let turn = 0; turn < 5; turn++) say("MARK"), await append();
+        say("MARK");
+        await engine.sync();
+        say("MARK");`;
+      const steps = callsBetweenMarks(peer.name, body).map((calls) =>
+        calls
+          .filter((call) => call.includes("data.mdb>"))
+          .map((call) =>
+            /sync\(/.test(call) ? "sync" : /, \d{1,3}, \d+\) /.test(call) ? "meta" : "pages",
+          )
+          .join(" "),
+      );
+      const commit = expect.stringMatching(/^(pages )+sync meta$/);
+      expect(steps.slice(1, -1)).toEqual([...Array(5).fill(commit), "sync"]);
+    },
+  );
 
   test.runIf(hasStrace && "syncCommits" in peer.options).for([true, false])(
     "with syncCommits and writeMap=%s, each append syncs, and a sync adds nothing",
@@ -135,13 +155,26 @@ describePeers((peer) => {
   });
 });
 
-function syncsBetweenMarks(name: string, body: string, options = {}) {
+function syncsBetweenMarks(name: string, body: string, options: object) {
+  return callsBetweenMarks(name, body, options).map((calls) =>
+    calls.filter((call) => /^\w+sync\(/.test(call)),
+  );
+}
+
+function callsBetweenMarks(name: string, body: string, options = {}) {
   const folder = scratchFolder();
   const output = join(folder, "trace");
   const args = program(name, { ...options, dir: join(folder, "store") }, body);
-  const flags = ["-f", "-y", "-o", output, "-e", "trace=write,fsync,fdatasync,msync"];
+  const flags = [
+    "-f",
+    "-y",
+    "-o",
+    output,
+    "-e",
+    "trace=write,writev,pwrite64,pwritev,fsync,fdatasync,msync",
+  ];
   expect(spawnSync("strace", [...flags, process.execPath, ...args]).status).toBe(0);
   return readFileSync(output, "utf8")
     .split("MARK")
-    .map((part) => part.match(/\b(fsync|fdatasync|msync)\(.*/g) ?? []);
+    .map((part) => part.match(/\b(writev|pwrite64|pwritev|fsync|fdatasync|msync)\(.*/g) ?? []);
 }

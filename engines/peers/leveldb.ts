@@ -8,7 +8,9 @@ import { MAX_BATCH_BYTES } from "../store/arguments.ts";
 import { AsciiKeys, numberIn } from "./ascii-keys.ts";
 import type { Database, Table, Visitor } from "./database.ts";
 import { definePeer } from "./definition.ts";
+import { cutAtFirstGap } from "./leveldb-gaps.ts";
 import { LogFiles } from "./log-files.ts";
+import { openGuarded } from "./numbered-files.ts";
 
 interface Library {
   ClassicLevel: new (path: string, options: object) => Level;
@@ -59,22 +61,32 @@ export const leveldbPeer = definePeer({
     "writes checksums, but its package checks none on reads",
     "maps its tables, which cacheBytes cannot bound",
     "deletes key by key, and gives space back only when it next compacts those keys",
-    "a power cut can leave a gap among unsynced records",
+    "loglab reads its write-ahead logs once more on opening, to cut them at any gap",
     "does not tell the size of its indexes and filters, nor show compactions that reads set off",
+    ...(process.platform === "darwin"
+      ? [
+          "on macOS it syncs its tables without emptying the drive's cache, which is faster, and which a power cut can undo",
+        ]
+      : []),
   ],
-  async connect({ ClassicLevel }: Library, folder, { cacheBytes }) {
+  connect({ ClassicLevel }: Library, folder, { cacheBytes }) {
     // Blocks of mapped, uncompressed tables bypass the block cache, so memtables get the most.
     const writeBufferSize = Math.min(MAX_SIZE_BYTES, Math.floor((3 * cacheBytes) / 8));
-    const level = new ClassicLevel(folder.path, {
+    const settings = {
       keyEncoding: "view",
       valueEncoding: "view",
       compression: false,
       writeBufferSize,
       cacheSize: Math.min(MAX_SIZE_BYTES, Math.floor(cacheBytes / 4)),
       maxFileSize: writeBufferSize,
+    };
+    const logs = new LogFiles(folder);
+    return openGuarded(folder, async () => {
+      cutAtFirstGap(folder, logs.names());
+      const level = new ClassicLevel(folder.path, settings);
+      await level.open();
+      return new LevelDatabase(level, logs);
     });
-    await level.open();
-    return new LevelDatabase(level, new LogFiles(folder));
   },
 });
 

@@ -1,7 +1,13 @@
 // LMDB, through the package lmdb. Every call is synchronous, and an append is one transaction.
+//
+// A commit writes pages, and then a meta page that points to them. LMDB has no log, so the pages must
+// be on the disk first: each commit needs one sync. The meta page's own sync can wait for `sync` or
+// the next commit (MDB_NOMETASYNC). The package's overlappingSync is safe too, but a synchronous
+// transaction then waits for both syncs.
 
 import { setImmediate } from "node:timers/promises";
 import type { Awaitable, EngineStatistics } from "../contract.ts";
+import { invalid, messageOf, systemCode } from "../errors.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
 import { KeyRun, PAST_ALL, RECORDS, RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
@@ -40,6 +46,10 @@ interface Tree {
  */
 const PARTITIONS_WITH_OWN_TREES = 512;
 
+const [DATA_FILE, LOCK_FILE] = ["data.mdb", "lock.mdb"];
+const LOCK_FILE_BYTES = 16_384;
+const EIO = 5;
+
 const APPEND = { append: true } as const;
 const KEYS_PER_DELETION_STEP = 4096;
 const SNAPSHOTS_PER_EVENT_LOOP_TURN = 256;
@@ -54,33 +64,67 @@ export const lmdbPeer = definePeer({
   options: {
     cacheBytes: { ...CACHE_BYTES, help: "Has no effect: LMDB's only cache is the page cache" },
     granularity: GRANULARITY,
-    writeMap: {
-      kind: "switch",
-      help: "Write through the mapping: faster, unless every batch is synced",
-      default: true,
-    },
     syncCommits: {
       kind: "switch",
-      help: "Sync every append, which alone makes LMDB safe from power cuts; on where every batch is synced",
+      help: "Make every append durable by itself, with a second sync; on where every batch is synced",
+      default: false,
+    },
+    noSync: {
+      kind: "switch",
+      help: "Unsafe: appends sync nothing, so a power cut can corrupt even what was synced",
+      default: false,
+    },
+    writeMap: {
+      kind: "switch",
+      help: "Unsafe: write through the mapping, so a full disk kills the process",
       default: false,
     },
   },
   optionsFor: (syncs): Record<string, boolean> =>
-    syncs === "every-batch" ? { syncCommits: true, writeMap: false } : {},
-  whyUnsupported: (syncs, { syncCommits }) =>
-    syncs === "never" || syncCommits
-      ? null
-      : "a power cut after a sync can corrupt LMDB unless it syncs every commit, which this workload does not ask for; lmdb:syncCommits=true runs it that way",
+    syncs === "every-batch" ? { syncCommits: true } : {},
+  whyUnsupported: (syncs, { noSync }) =>
+    syncs !== "never" && noSync
+      ? "this workload syncs, and with noSync a power cut can corrupt what LMDB has synced"
+      : null,
   tinyOptions: {},
   terms: [
     "no checksums",
     "reads from a mapped file, which cacheBytes cannot bound",
-    "without syncCommits, a power cut during later writes can corrupt even what was synced",
-    "with writeMap, appends make no system call, a full disk kills the process, and the file is sparse, up to twice as long as its data",
     "a call into native code for each entry",
   ],
-  connect: (library: Library, folder, options) => new LmdbDatabase(library, folder, options),
+  termsWith: ({ noSync, writeMap }) => [
+    noSync
+      ? "with noSync, a power cut can corrupt even what was synced"
+      : "every append waits for a sync, since LMDB has no faster way to survive a power cut",
+    ...(writeMap
+      ? [
+          "with writeMap, a full disk kills the process, and the file is sparse, up to twice as long as its data",
+        ]
+      : []),
+  ],
+  connect(library: Library, folder, options) {
+    if (options.noSync && options.syncCommits) {
+      throw invalid("lmdb cannot have both noSync and syncCommits");
+    }
+    allocateLockFile(folder);
+    const isNew = folder.stat(DATA_FILE) === null;
+    try {
+      return new LmdbDatabase(library, folder, options);
+    } catch (error) {
+      // LMDB would take a file that it could only half write for a damaged one.
+      if (isNew && folder.stat(DATA_FILE) !== null) folder.remove(DATA_FILE);
+      throw error;
+    }
+  },
 });
+
+/** LMDB would make it sparse and write to it through a mapping, which is SIGBUS on a full disk. */
+function allocateLockFile(folder: Folder): void {
+  if ((folder.stat(LOCK_FILE)?.sizeBytes ?? 0) > 0) return;
+  const file = folder.file(LOCK_FILE, "create");
+  file.write(new Uint8Array(LOCK_FILE_BYTES), 0, LOCK_FILE_BYTES, 0);
+  file.close();
+}
 
 /** What the tables of one database share. */
 interface Session {
@@ -93,24 +137,28 @@ class LmdbDatabase implements Database {
   readonly getsPerScan = 1;
   readonly #root: Root;
   readonly #syncsCommits: boolean;
+  readonly #missesDriveCache: boolean;
   readonly #dataFile: StoreFile;
   readonly #session: Session = { prefix: new Uint8Array(0), hasRead: false };
   readonly #trees: Tree[] = [];
   #sharedTree: Tree | undefined;
   #snapshots = 0;
+  /** False at first, since a killed process may have left its last commit unsynced. */
+  #isSynced = false;
 
   constructor(
     library: Library,
     folder: Folder,
-    options: { writeMap: boolean; syncCommits: boolean },
+    options: { writeMap: boolean; syncCommits: boolean; noSync: boolean },
   ) {
     this.#syncsCommits = options.syncCommits;
-    this.#dataFile = folder.file("data.mdb", "read");
+    this.#missesDriveCache = options.syncCommits || options.writeMap;
+    this.#dataFile = folder.file(DATA_FILE, "read");
     this.#root = library.open({
       path: folder.path,
       noSubdir: false,
-      noSync: !options.syncCommits,
-      // It would put off each sync until after its commit has returned.
+      noSync: options.noSync,
+      noMetaSync: !options.syncCommits,
       overlappingSync: false,
       noMemInit: true,
       useWritemap: options.writeMap,
@@ -129,7 +177,13 @@ class LmdbDatabase implements Database {
   }
 
   write(change: () => void): Awaitable<void> {
-    this.#root.transactionSync(change);
+    try {
+      this.#root.transactionSync(change);
+    } catch (error) {
+      if (systemCode(error) !== EIO) throw error;
+      throw new Error(`${messageOf(error)}, which LMDB also reports when the disk is full`);
+    }
+    this.#isSynced = this.#syncsCommits;
     if (!this.#session.hasRead) return;
     this.#session.hasRead = false;
     // The package sets a timer for each snapshot, and they pile up unless the event loop turns.
@@ -137,9 +191,10 @@ class LmdbDatabase implements Database {
   }
 
   sync(): void {
-    if (!this.#syncsCommits) this.#root.env.sync();
-    // There LMDB leaves the data in the drive's cache, which Node's sync empties.
-    if (process.platform === "darwin") this.#dataFile.sync();
+    if (!this.#isSynced) this.#root.env.sync();
+    this.#isSynced = true;
+    // On macOS, an msync and a meta page's own write leave data in the drive's cache.
+    if (process.platform === "darwin" && this.#missesDriveCache) this.#dataFile.sync();
   }
 
   statistics(): EngineStatistics {

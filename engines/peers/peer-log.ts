@@ -27,7 +27,10 @@ export class PeerLog implements Engine {
   static async open(peer: PeerStore, granularity: "record" | "batch"): Promise<PeerLog> {
     const catalog = peer.database.table(CATALOG, 0);
     const log = new PeerLog({ peer, catalog, writer: new EntryWriter(granularity) });
-    for (const entry of await listCatalog(catalog)) await log.#register(entry);
+    for (const entry of await listCatalog(catalog)) {
+      log.#register(entry, await PeerPartition.open(log.#context, entry));
+    }
+    peer.progress.check();
     return log;
   }
 
@@ -51,13 +54,17 @@ export class PeerLog implements Engine {
     };
     const known = this.#partitions.get(nameText(entry.name));
     if (known !== undefined) return known.partition;
-    return this.#peer.change(() => {
-      const written = database.write(() => putInCatalog(this.#context.catalog, entry));
-      return after(written, () => {
-        store.acknowledge();
-        return this.#register(entry);
-      });
-    });
+    // Its tables come first, so that opening the store never has to make one on a full disk.
+    return this.#peer.change(() =>
+      after(PeerPartition.open(this.#context, entry), (partition) => {
+        const written = database.write(() => putInCatalog(this.#context.catalog, entry));
+        return after(written, () => {
+          store.acknowledge();
+          this.#register(entry, partition);
+          return partition;
+        });
+      }),
+    );
   }
 
   sync(): Awaitable<void> {
@@ -98,11 +105,11 @@ export class PeerLog implements Engine {
     });
   }
 
-  #register(entry: CatalogEntry): Awaitable<PeerPartition> {
-    this.#nextId = entry.id + 1;
-    return after(PeerPartition.open(this.#context, entry), (partition) => {
-      this.#partitions.set(nameText(entry.name), { name: entry.name, partition });
-      return partition;
-    });
+  #register({ id, name }: CatalogEntry, partition: PeerPartition): void {
+    this.#nextId = id + 1;
+    this.#partitions.set(nameText(name), { name, partition });
+    for (const steps of [1, partition.startOffset, partition.endOffset]) {
+      this.#peer.progress.advance(steps);
+    }
   }
 }

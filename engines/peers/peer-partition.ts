@@ -82,6 +82,7 @@ export class PeerPartition implements Partition {
       });
       return after(written, () => {
         this.#endOffset = endOffset;
+        peer.progress.advance(records.length);
         peer.store.acknowledge();
         return firstOffset;
       });
@@ -137,6 +138,7 @@ export class PeerPartition implements Partition {
 
   #drop(startOffset: number, firstTimestamp = Infinity): Awaitable<void> {
     const { peer, catalog } = this.#context;
+    peer.progress.advance(startOffset - this.startOffset);
     // After a failure some of the records may be gone, so reads must not look for them.
     this.#entry = { ...this.#entry, startOffset };
     const written = peer.database.write(() => {

@@ -2,6 +2,7 @@ import type { Awaitable } from "../contract.ts";
 import { EngineError, invalid, ioFailure, messageOf, systemCode } from "../errors.ts";
 import type { Store } from "../store/store.ts";
 import type { Database } from "./database.ts";
+import { SyncedProgress } from "./synced-progress.ts";
 
 /** SQLite and LevelDB say it in a code; LMDB and RocksDB only in words. */
 const DAMAGE =
@@ -13,12 +14,14 @@ const HELD_ELSEWHERE = /SQLITE_BUSY|LEVEL_LOCKED|While lock file/;
 export class PeerStore {
   readonly store: Store;
   readonly database: Database;
+  readonly progress: SyncedProgress;
   #isChanging = false;
   #isClosing = false;
 
   constructor(store: Store, database: Database) {
     this.store = store;
     this.database = database;
+    this.progress = new SyncedProgress(store.folder);
   }
 
   read<Result>(call: () => Awaitable<Result>): Awaitable<Result> {
@@ -49,6 +52,7 @@ export class PeerStore {
     return this.change(() => {
       this.database.sync();
       this.store.markSynced();
+      this.progress.note();
     });
   }
 

@@ -7,6 +7,7 @@ import { readUint56 } from "../records/integers.ts";
 import type { Database, Table, Visitor } from "./database.ts";
 import { definePeer } from "./definition.ts";
 import { LogFiles } from "./log-files.ts";
+import { openGuarded } from "./numbered-files.ts";
 
 type Library = new (path: string, options: object) => Rocks;
 
@@ -52,16 +53,24 @@ export const rocksdbPeer = definePeer({
     "each write and lookup is a trip to Node's thread pool and each scan two, which costs more than RocksDB's own work",
     "its package fixes the block cache at 32 MiB, whatever cacheBytes is",
     "its package cannot cut tables at partitions or write to two column families at once, so compaction rewrites tables that it could otherwise move",
+    ...(process.arch === "x64" || process.platform === "win32"
+      ? [
+          "its package is built without the processor's CRC instructions, so it checksums its write-ahead log in software",
+        ]
+      : []),
   ],
-  async connect(Library: Library, folder, { cacheBytes }) {
+  connect(Library: Library, folder, { cacheBytes }) {
     // The package is built without compression, and gives tables a Bloom filter of 10 bits a key.
-    const rocks = new Library(folder.path, {
+    const settings = {
       writeBufferSize: Math.floor(cacheBytes / 4),
       tableBlockSize: 4096,
       tableCacheIndexAndFilterBlocks: false,
+    };
+    return openGuarded(folder, async () => {
+      const rocks = new Library(folder.path, settings);
+      await rocks.ready();
+      return new RocksDatabase(rocks, new LogFiles(folder));
     });
-    await rocks.ready();
-    return new RocksDatabase(rocks, new LogFiles(folder));
   },
 });
 

@@ -1,7 +1,15 @@
 // The speed that we hold our engines to. Every target is a ratio, since speeds themselves drift.
 
 import type { Metric } from "../../results/metrics.ts";
-import { BATCH_PEERS, LOG, MAPPED_LOG, OURS, PEERS } from "./races.ts";
+import {
+  BATCH_PEERS,
+  LOG,
+  MAPPED_LOG,
+  OURS,
+  PEERS,
+  UNSAFE_BATCH_LMDB,
+  UNSAFE_LMDB,
+} from "./races.ts";
 
 /** A number of one race. Of several engines, the best is taken. */
 export interface Side {
@@ -39,13 +47,13 @@ function versus(
   engine: string,
   rivals: string | readonly string[],
   phase: Side["phase"],
-  atLeast: number,
+  atLeast: number | null,
 ): Target {
   return {
     what,
     above: side(race, engine, phase),
     below: side(race, rivals, phase),
-    bound: { atLeast },
+    bound: atLeast === null ? null : { atLeast },
   };
 }
 
@@ -54,8 +62,11 @@ export function targets(cores: number): Target[] {
   return [
     versus("Log append", "main", LOG, PEERS, "append", 3.5),
     versus("Log append", "limits", LOG, BATCH_PEERS, "append", 1.3),
+    versus("Log append", "main", LOG, UNSAFE_LMDB, "append", null),
+    versus("Log append", "limits", LOG, UNSAFE_BATCH_LMDB, "append", null),
     versus("Log append", "limits", LOG, "raw-file", "append", 0.35),
     versus("Log append, batches of 1", "single", LOG, PEERS, "append", 2.5),
+    versus("Log append, batches of 1", "single", LOG, UNSAFE_LMDB, "append", null),
     versus("Log append, batches of 1", "single", LOG, "raw-file", "append", 0.65),
     versus("Log scan, checksums on", "main", LOG, PEERS, "scan", 8),
     versus("Log offset lookup", "main", LOG, "lmdb", "offset-lookup", 0.25),
@@ -75,6 +86,7 @@ export function targets(cores: number): Target[] {
     },
     versus("hash-index append", "main", "hash-index", LOG, "append", 0.5),
     versus("btree append", "main", "btree", trees, "append", 1),
+    versus("btree append", "main", "btree", UNSAFE_LMDB, "append", null),
     versus("btree scan", "main", "btree", trees, "scan", 1),
     versus("btree offset lookup", "main", "btree", trees, "offset-lookup", 0.4),
     {

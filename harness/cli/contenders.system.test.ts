@@ -140,8 +140,13 @@ test.runIf(has("lmdb"))(
 test.runIf(has("lmdb"))("a peer meets a workload's terms or is marked unsupported", async () => {
   const durable = await run("durable", ["--engine", "lmdb"]);
   expect(loadRun(durable.json.folder).workloads[0].engineOptions.lmdb.syncCommits).toBe(true);
-  const { json } = await run("append", ["--engine", "lmdb", "--set", "sync=100ms"]);
-  expect(json.results).toEqual([]);
+  const engines = "lmdb,lmdb:noSync=true";
+  const { json, find } = await run("append", ["--engine", engines, "--set", "sync=100ms"]);
+  expect(find("lmdb", "write_amplification").value).toBeGreaterThan(1);
+  expect(loadRun(json.folder).engines.map(({ terms }) => terms.join())).toEqual([
+    expect.stringMatching(/every append waits for a sync/),
+    expect.stringMatching(/a power cut can corrupt/),
+  ]);
   expect(json.unfinished).toMatchObject([
     { status: "unsupported", reason: expect.stringMatching(/power cut/) },
   ]);

@@ -83,6 +83,7 @@ export function describeEngine(
     Object.hasOwn(fixed, option) && optionSets.some((resolved) => resolved[option] === value);
   const terms = [
     ...design.terms,
+    ...new Set(optionSets.flatMap((resolved) => findPeer(name)?.termsWith(resolved) ?? [])),
     !usesDisk && failure === null && bytesTerm(design.kind),
     typeof options.cacheBytes === "number" &&
       `its own cache budget of ${formatBytes(options.cacheBytes)}`,
