@@ -3,11 +3,11 @@
 import { type Entry, errorAt, messageAt, originOf, type Path } from "./format/entry.ts";
 import { expand } from "./format/expand.ts";
 import { type InputFile, inputFileOf, readInputFile } from "./format/file-kind.ts";
-import { isOpenMessaging } from "./format/openmessaging-schema.ts";
+import { isOpenMessaging, refuseDriverFile } from "./format/openmessaging-schema.ts";
 import { applyOverrides, parseOverride } from "./format/overrides.ts";
 import { resolveWorkload } from "./format/resolve.ts";
 import { workloadSchema } from "./format/schema.ts";
-import { importOpenMessaging } from "./openmessaging.ts";
+import { importOpenMessaging, narrowBatchBound } from "./openmessaging.ts";
 import { WORKLOAD_FILES } from "./presets.ts";
 import { plural } from "./quantity-text.ts";
 import { checkDuration, scaleWorkload } from "./scale.ts";
@@ -45,6 +45,7 @@ function fromFile(file: InputFile, options: LoadOptions): LoadedWorkload {
   const { set = [], durationMs = null } = options;
   const { written, folder } = file;
   const overrides = set.map(parseOverride);
+  refuseDriverFile(written);
   const isImported = isOpenMessaging(written);
   const input = isImported
     ? importOpenMessaging(written, folder, overrides)
@@ -53,6 +54,7 @@ function fromFile(file: InputFile, options: LoadOptions): LoadedWorkload {
   const root = expand(workloadSchema, input.root);
   applyOverrides(workloadSchema, root, input.overrides);
   const { workload, unused, unreached } = resolveWorkload(root, file);
+  if (isImported) narrowBatchBound(workload);
   // A value that an import made up, or that `--set` took the place of, is no mistake.
   const mistakes = isImported || set.length > 0 ? [] : unused;
   const warnings = [input.warnings, mistakes, unreached, dropIdleConsumers(workload, root)].flat();

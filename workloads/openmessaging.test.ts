@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { batchRecords } from "./batching.ts";
 import { refusal, writeFiles } from "./load.fixture.ts";
 import { type LoadOptions, loadWorkload } from "./load.ts";
 
@@ -86,6 +87,43 @@ test("a fork's own key is a warning", () => {
   expect(load({ tenantCount: 2 }).warnings).toEqual([
     expect.stringContaining("two.yaml:12:1: tenantCount: unknown OpenMessaging key"),
   ]);
+});
+
+test.each([
+  "drainProducerRate",
+  "producerRateList",
+  "partitionsPerTopicList",
+  "producersPerTopicList",
+  "batchSize",
+])("a fork's %s is no misspelling of a key that the file has, or may not have", (key) => {
+  const { workload, warnings } = load({ [key]: [[1, 0, 500]] });
+  expect(warnings).toEqual([expect.stringContaining(`${key}: unknown OpenMessaging key, which`)]);
+  expect(workload.phases).toEqual(load().workload.phases);
+});
+
+test("with a drain ratio of 0, the test begins on the whole backlog", () => {
+  const { phases } = load({ consumerBacklogSizeGB: 1, backlogDrainRatio: "0.0" }).workload;
+  expect(phases.slice(1)).toMatchObject([
+    { name: "build-backlog", produce: { records: 2 ** 19 } },
+    { name: "test", untilDrained: null, consume: [{ from: "position" }] },
+  ]);
+  expect(load({ backlogDrainRatio: "0.0" }).workload.phases).toEqual(load().workload.phases);
+});
+
+test.each([
+  [{ producerRate: 10_000_000 }, [], 1024],
+  [{ producerRate: 0 }, [], 1024],
+  [{ producerRate: 5_000_000 }, [], 500],
+  [{}, ["linger=200ms"], 200],
+  [{}, ["linger=2s"], 1024],
+])("%j with %j gives batches of up to 1 MiB", (changes, set, records) => {
+  const { workload } = load(changes, { set });
+  expect(batchRecords(workload, workload.phases.at(-1).produce)).toBe(records);
+});
+
+test("a driver file is refused as one", () => {
+  const path = writeFiles({ "broker.yaml": "name: Broker\ndriverClass: a.B\ntopics: 1\n" });
+  expect(refusal(() => loadWorkload(path))).toMatch(/:2:1: .*driver file.*workloads\//);
 });
 
 test.each([

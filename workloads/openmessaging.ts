@@ -3,6 +3,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { batchRecords } from "./batching.ts";
 import { type Entry, errorAt, mapEntry, messageAt, type Origin, originOf } from "./format/entry.ts";
 import { validate } from "./format/expand.ts";
 import {
@@ -14,10 +15,14 @@ import {
 import type { Override } from "./format/overrides.ts";
 import { LIMITS } from "./limits.ts";
 import { findName } from "./suggest.ts";
+import type { Workload } from "./workload.ts";
 
-// How OpenMessaging's Kafka driver sets up its producers.
+// Of OpenMessaging's 14 Kafka drivers, 8 linger this long and 13 have this batch.size.
 const LINGER = "1ms";
-const BATCH_BYTES = 128 * 1024;
+const BATCH_BYTES = 2 ** 20;
+
+/** The bound on batches that a linger keeps below it anyway. */
+const SMALL_BATCH_BYTES = 128 * 1024;
 
 // OpenMessaging draws from this many keys, each 7 random bytes in base64.
 const KEY_COUNT = 10_000;
@@ -45,6 +50,24 @@ export function importOpenMessaging(
   return { root: workload, overrides, warnings: [...warnings, ...importer.warnings] };
 }
 
+/**
+ * The bound on batches also sizes the pool of values, and is part of the fingerprint. So a workload
+ * gets the large bound only if its batches need it.
+ */
+export function narrowBatchBound(workload: Workload): void {
+  const recordBytes = workload.valueBytes.max + (workload.keys?.bytes ?? 0);
+  const small = recordsIn(SMALL_BATCH_BYTES, recordBytes);
+  const produces = workload.phases
+    .flatMap(({ produce }) => produce ?? [])
+    .filter(({ batch }) => batch === recordsIn(BATCH_BYTES, recordBytes));
+  if (produces.some((produce) => batchRecords(workload, produce) > small)) return;
+  for (const produce of produces) produce.batch = small;
+}
+
+function recordsIn(batchBytes: number, recordBytes: number): number {
+  return Math.min(LIMITS.batchRecords, Math.max(1, Math.floor(batchBytes / recordBytes)));
+}
+
 class Importer {
   readonly warnings: string[] = [];
   readonly #root: Entry;
@@ -64,7 +87,6 @@ class Importer {
     const { messageSize, producerRate, testDurationMinutes } = this.#spec;
     const keys = this.#keys();
     const recordBytes = messageSize + (keys === undefined ? 0 : KEY_BYTES);
-    const batch = Math.min(LIMITS.batchRecords, Math.max(1, Math.floor(BATCH_BYTES / recordBytes)));
     // A search starts slowly, which is all the warming up that it needs.
     const minutes = testDurationMinutes + (producerRate === "search" ? this.#warmUpMinutes() : 0);
     const origin = this.#root.origin;
@@ -77,7 +99,7 @@ class Importer {
       keys,
       rate: this.#copy("producerRate"),
       producers: this.#copy("producersPerTopic"),
-      batch: { origin, value: String(batch) },
+      batch: { origin, value: String(recordsIn(BATCH_BYTES, recordBytes)) },
       linger: lingers ? { origin, value: LINGER } : undefined,
       duration: minutes > 0 ? this.#from("testDurationMinutes", `${minutes}min`) : undefined,
       phases: { origin, value: [...this.#warmUp(), ...this.#backlog(), ...this.#test()] },
@@ -151,10 +173,16 @@ class Importer {
     }
     // OpenMessaging counts an unread record once for each subscription.
     const records = Math.ceil((gibibytes * 2 ** 30) / messageSize / this.#groups);
+    const build = this.#phase("build-backlog", key, {
+      produce: this.#from(key, records),
+      consume: undefined,
+    });
+    // OpenMessaging then resumes its consumers, and begins the test at once.
+    if (backlogDrainRatio === 0) return [build];
     const rate = producerRate === "max" ? FLAT_OUT_BYTES_PER_SECOND / messageSize : producerRate;
     const deadlineMs = Math.ceil((DRAIN_BUILD_TIMES * records * 1000) / rate);
     return [
-      this.#phase("build-backlog", key, { produce: this.#from(key, records), consume: undefined }),
+      build,
       this.#phase("drain-backlog", key, {
         untilDrained: this.#from("backlogDrainRatio", backlogDrainRatio),
         duration: this.#from(key, `${deadlineMs}ms`),

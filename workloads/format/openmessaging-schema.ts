@@ -34,7 +34,7 @@ export const openMessagingSchema = z
     consumerPerSubscription: countFromZero,
     producersPerTopic: fields.count(),
     consumerBacklogSizeGB: decimal,
-    backlogDrainRatio: fields.positiveShare,
+    backlogDrainRatio: fields.share,
     warmupDurationMinutes: decimal,
   })
   .partial()
@@ -66,6 +66,18 @@ export function isOpenMessaging({ value }: Entry): boolean {
   return keys.some((key) => findName(key, KEYS) && !findName(key, OWN_KEYS));
 }
 
+/** OpenMessaging takes two files for a run, and the one for its broker always names a class. */
+export function refuseDriverFile({ value }: Entry): void {
+  for (const [key, { origin }] of value instanceof Map ? value : []) {
+    if (findName(key, ["driverClass"]) === undefined) continue;
+    throw errorAt(
+      origin,
+      "this is an OpenMessaging driver file, which sets up a broker. " +
+        "Give a file from its workloads/ folder, and choose what runs it with --engine.",
+    );
+  }
+}
+
 export interface Input {
   root: Entry;
   /** Those that are still to be applied. */
@@ -77,10 +89,13 @@ export interface Input {
 export function readOpenMessaging(written: Entry, overrides: readonly Override[]): Input {
   const known = new Map<string, Entry>();
   const warnings: string[] = [];
-  for (const [key, entry] of written.value instanceof Map ? written.value : []) {
+  const pairs = written.value instanceof Map ? [...written.value] : [];
+  const present = new Set(pairs.map(([key]) => findName(key, KEYS)));
+  const absent = KEYS.filter((key) => !present.has(key));
+  for (const [key, entry] of pairs) {
     if (key === "$schema") continue;
     if (findName(key, KEYS) === undefined) {
-      checkIsForeign(key, entry);
+      checkIsForeign(key, entry, absent);
       warnings.push(messageAt(entry.origin, "unknown OpenMessaging key, which is left out."));
     } else if (entry.value !== null) {
       // Generated files write null for what they do not use.
@@ -100,13 +115,13 @@ export function readOpenMessaging(written: Entry, overrides: readonly Override[]
   return { root, overrides: late, warnings };
 }
 
-/** Forks add keys of their own. One that looks like a known key was meant to take effect. */
-function checkIsForeign(key: string, { origin }: Entry): void {
+/** Forks add keys of their own. One that looks like a key that the file lacks was meant as that. */
+function checkIsForeign(key: string, { origin }: Entry, absent: readonly string[]): void {
   if (findName(key, OWN_KEYS) !== undefined) {
     const advice = `Give it as --set ${key}=VALUE, or write the whole file in loglab's format.`;
     throw errorAt(origin, `this is loglab's key, in an OpenMessaging file. ${advice}`);
   }
-  const hint = didYouMean(key, [...KEYS, ...OWN_KEYS]);
+  const hint = didYouMean(key, absent);
   if (hint !== "") throw errorAt(origin, `unknown OpenMessaging key "${key}".${hint}`);
 }
 
