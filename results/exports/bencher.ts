@@ -1,4 +1,4 @@
-// The Bencher Metric Format, version 0: benchmarks, each with its measures.
+// The Bencher Metric Format, version 1: benchmarks, each with a list of variants and their measures.
 
 import { createHash } from "node:crypto";
 import { unitOf } from "../metrics.ts";
@@ -13,12 +13,15 @@ const NANOSECONDS: Record<string, number> = { us: 1e3, ms: 1e6 };
 
 type Measures = Record<string, { value: number; lower_value?: number; upper_value?: number }>;
 
-export function bencherMetrics(readings: readonly Reading[]): Record<string, Measures> {
-  const benchmarks: Record<string, Measures> = {};
+/** One variant without parameters, which is also where Bencher keeps the results of version 0. */
+type Benchmarks = Record<string, [{ measures: Measures }]>;
+
+export function bencherMetrics(readings: readonly Reading[]): Benchmarks {
+  const benchmarks: Benchmarks = {};
   for (const reading of readings) {
     const { operation, metric, value, interval } = reading;
     const factor = NANOSECONDS[unitOf(metric, operation)] ?? 1;
-    const measures = (benchmarks[shortened(benchmarkName(reading))] ??= {});
+    const [{ measures }] = (benchmarks[shortened(benchmarkName(reading))] ??= [{ measures: {} }]);
     measures[slugOf(reading)] = {
       value: value * factor,
       ...(interval && { lower_value: interval.low * factor, upper_value: interval.high * factor }),

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { inventAwkwardRun, inventRun } from "../../report/run.fixture.ts";
 import { readingsCsv } from "../csv.ts";
 import { runAt } from "../history/history.fixture.ts";
@@ -86,14 +87,20 @@ describe("github-action-benchmark", () => {
 });
 
 describe("Bencher", () => {
-  it("has every reading, with times in nanoseconds", () => {
+  it("has every reading in version 1's shape, with times in nanoseconds", () => {
     const benchmarks = bencherMetrics(readings);
-    const { latency, throughput } = benchmarks["demo / lsm / append"];
+    const variant = z.strictObject({
+      measures: z.record(z.string(), z.record(z.string(), z.number())),
+    });
+    z.record(z.string(), z.tuple([variant])).parse(benchmarks);
+    const { latency, throughput } = benchmarks["demo / lsm / append"][0].measures;
     expect(latency.value / 1e6).toBeCloseTo(2, 1);
     expect(throughput.lower_value).toBeCloseTo(776.7, 0);
     expect(throughput.upper_value).toBeCloseTo(1279, 0);
-    expect(benchmarks["demo / lsm / reopen / open"].latency.value).toBe(3e6);
-    expect(Object.values(benchmarks).flatMap(Object.keys)).toHaveLength(readings.length);
+    expect(benchmarks["demo / lsm / reopen / open"][0].measures.latency.value).toBe(3e6);
+    expect(
+      Object.values(benchmarks).flatMap(([{ measures }]) => Object.keys(measures)),
+    ).toHaveLength(readings.length);
   });
 
   it("keeps long names within its limit, and apart", () => {

@@ -39,7 +39,7 @@ export function junit(comparison: Comparison): string {
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="loglab compare" ${totals(suites.flatMap(({ cases }) => cases))}>`,
     ...suites.flatMap(({ title, cases }) => [
-      `  <testsuite name="${xml(title)}" ${totals(cases)}>`,
+      `  <testsuite name="${xml(title)}" ${totals(cases)} skipped="${count(cases, "skipped")}">`,
       ...cases.map((each) => `    ${caseElement(title, each)}`),
       "  </testsuite>",
     ]),
@@ -60,9 +60,13 @@ function caseElement(suite: string, { name, ending, message }: Case): string {
   return `<testcase classname="${xml(suite)}" name="${xml(name)}">${body}</testcase>`;
 }
 
+/** Without `skipped`, which the schema of Jenkins's xUnit plug-in does not allow on the root. */
 function totals(cases: Case[]): string {
-  const count = (wanted: Case["ending"]) => cases.filter(({ ending }) => ending === wanted).length;
-  return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
+  return `tests="${cases.length}" failures="${count(cases, "failure")}" errors="${count(cases, "error")}"`;
+}
+
+function count(cases: Case[], wanted: Case["ending"]): number {
+  return cases.filter(({ ending }) => ending === wanted).length;
 }
 
 /** XML has no way to write a control character, not even as an entity. */

@@ -27,7 +27,9 @@ test("the table shows what changed, however little, and counts the rest", () => 
 
 test("JUnit has a case for each gated metric, and one for the verdict", () => {
   const xml = render(comparisonNamed("append"), "junit");
-  expect(xml).toContain('name="loglab compare" tests="4" failures="2" errors="0" skipped="1"');
+  expect(xml).toContain('name="loglab compare" tests="4" failures="2" errors="0">');
+  // Jenkins's schema, junit-10.xsd, has this attribute on a suite alone.
+  expect(xml.match(/<\w+(?= [^>]*skipped="1")/g)).toEqual(["<testsuite"]);
   expect(xml).toContain('name="load: sync_calls"><failure message="sync_calls in load went from');
 });
 
