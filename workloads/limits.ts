@@ -3,6 +3,14 @@ export const LIMITS = {
   fileBytes: 2 ** 20,
   /** An alias counts as all the values that it repeats. */
   fileValues: 100_000,
+  fileCharacters: 10_000_000,
+  /** Keys, values, signs such as `:`, comments and line ends. A full baseline has about 140,000. */
+  fileTokens: 160_000,
+  fileLines: 50_000,
+  /** In a row. */
+  blankLines: 1000,
+  /** Those of an OpenMessaging file that are left out, with a warning each. */
+  unknownKeys: 100,
   nesting: 20,
   valueLength: 10_000,
   nameLength: 200,

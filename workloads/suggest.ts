@@ -14,7 +14,15 @@ export function findName<Name extends string>(
   candidates: readonly Name[],
 ): Name | undefined {
   const exact = candidates.find((candidate) => candidate === word);
-  return exact ?? candidates.find((candidate) => fold(candidate) === fold(word));
+  if (exact !== undefined) return exact;
+  const folded = fold(word);
+  return candidates.find((candidate) => fold(candidate) === folded);
+}
+
+/** As `findName`, for many words among the same candidates. */
+export function nameFinder(candidates: readonly string[]): (word: string) => string | undefined {
+  const names = new Map(candidates.map((name) => [fold(name), name]));
+  return (word) => names.get(fold(word));
 }
 
 /** A sentence to add to a message, with its leading space, or nothing if no candidate is close. */
@@ -34,7 +42,7 @@ export function didYouMean(word: string, candidates: readonly string[]): string 
 /** Edit distance counts two swapped letters as two edits, which is too many for a short word. */
 function isReordering(a: string, b: string): boolean {
   const letters = (word: string): string => word.split("").sort().join("");
-  return letters(a) === letters(b);
+  return a.length === b.length && letters(a) === letters(b);
 }
 
 /** "segmented" or "log" for "segmented-log", and "batches" for "batch". */

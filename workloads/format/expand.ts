@@ -102,9 +102,12 @@ function expandRecord(record: z.ZodRecord, { origin, value }: Entry): Map<string
   return children;
 }
 
+/** Only the first mistake is shown, and a file may hold a hundred thousand. */
+export const FIRST_ISSUE: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
 /** Reads the values of an expanded tree. */
 export function validate<Output>(schema: z.ZodType<Output>, root: Entry): Output {
-  const result = schema.safeParse(plainValue(root));
+  const result = schema.safeParse(plainValue(root), FIRST_ISSUE);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const path = issue?.path.map(String) ?? [];

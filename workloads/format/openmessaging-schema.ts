@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { LIMITS } from "../limits.ts";
 import { parseDecimal, parseRate } from "../quantities.ts";
-import { didYouMean, findName } from "../suggest.ts";
+import { didYouMean, findName, nameFinder } from "../suggest.ts";
 import { type Entry, errorAt, messageAt } from "./entry.ts";
 import { expand, keysOf } from "./expand.ts";
 import * as fields from "./fields.ts";
@@ -50,6 +50,7 @@ export type OpenMessagingSpec = z.output<typeof openMessagingSchema>;
 
 const KEYS = keysOf(openMessagingSchema);
 const OWN_KEYS = keysOf(workloadSchema);
+const findKey = nameFinder(KEYS);
 
 /** Our keys that must be set before the import, because it computes the backlog from them. */
 const SYNONYMS: Record<string, keyof OpenMessagingSpec> = {
@@ -63,7 +64,7 @@ const SYNONYMS: Record<string, keyof OpenMessagingSpec> = {
 export function isOpenMessaging({ value }: Entry): boolean {
   const keys = value instanceof Map ? [...value.keys()] : [];
   if (keys.some((key) => findName(key, ["phases"]))) return false;
-  return keys.some((key) => findName(key, KEYS) && !findName(key, OWN_KEYS));
+  return keys.some((key) => findKey(key) && !findName(key, OWN_KEYS));
 }
 
 /** OpenMessaging takes two files for a run, and the one for its broker always names a class. */
@@ -90,12 +91,18 @@ export function readOpenMessaging(written: Entry, overrides: readonly Override[]
   const known = new Map<string, Entry>();
   const warnings: string[] = [];
   const pairs = written.value instanceof Map ? [...written.value] : [];
-  const present = new Set(pairs.map(([key]) => findName(key, KEYS)));
+  const present = new Set(pairs.map(([key]) => findKey(key)));
   const absent = KEYS.filter((key) => !present.has(key));
   for (const [key, entry] of pairs) {
     if (key === "$schema") continue;
-    if (findName(key, KEYS) === undefined) {
+    if (findKey(key) === undefined) {
       checkIsForeign(key, entry, absent);
+      if (warnings.length === LIMITS.unknownKeys) {
+        throw errorAt(
+          entry.origin,
+          `this is over the limit of ${LIMITS.unknownKeys} unknown keys.`,
+        );
+      }
       warnings.push(messageAt(entry.origin, "unknown OpenMessaging key, which is left out."));
     } else if (entry.value !== null) {
       // Generated files write null for what they do not use.
@@ -129,7 +136,7 @@ function openMessagingKey({ path: [first = ""], entry }: Override): string | und
   const ownKey = findName(first, OWN_KEYS);
   // A workload's name is ours to set; theirs is only its description.
   if (ownKey === "name") return undefined;
-  const key = findName(first, KEYS);
+  const key = findKey(first);
   if (key !== undefined) return key;
   if (ownKey !== undefined) return SYNONYMS[ownKey];
   const hint = didYouMean(first, [...KEYS, ...OWN_KEYS]);

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { type Reading, type Readings, readingKey } from "../../../results/comparison/readings.ts";
 import { METRIC_NAMES, type Metric } from "../../../results/metrics.ts";
 import { errorAt, originOf, plainValue } from "../../../workloads/format/entry.ts";
+import { FIRST_ISSUE } from "../../../workloads/format/expand.ts";
 import { parseFileText } from "../../../workloads/format/parse-yaml.ts";
 import { decodeText, readLimited } from "../../../workloads/format/read-file.ts";
 import { InputError } from "../../../workloads/input-error.ts";
@@ -58,7 +59,7 @@ export function readBaseline(path: string): Baseline {
       `${path} has baseline format ${version}, and this release reads up to format ${BASELINE_FORMAT_VERSION}; upgrade loglab.`,
     );
   }
-  const parsed = schema.safeParse(written);
+  const parsed = schema.safeParse(written, FIRST_ISSUE);
   if (parsed.success) return parsed.data;
   const { path: keys, message } = parsed.error.issues[0]!;
   const origin = originOf(
@@ -70,7 +71,7 @@ export function readBaseline(path: string): Baseline {
 
 export function writeBaseline(path: string, baseline: Baseline): void {
   const text = HEADER + stringify(baseline, { lineWidth: 0, aliasDuplicateObjects: false });
-  if (Buffer.byteLength(text) > LIMITS.fileBytes) {
+  if (!isWithinLimits(text)) {
     throw new InputError(`${path} would be too large to read back. Split it into several.`);
   }
   const temporary = `${path}.${process.pid}.tmp`;
@@ -80,6 +81,15 @@ export function writeBaseline(path: string, baseline: Baseline): void {
   } finally {
     rmSync(temporary, { force: true });
   }
+}
+
+function isWithinLimits(text: string): boolean {
+  try {
+    parseFileText(text, "");
+  } catch {
+    return false;
+  }
+  return Buffer.byteLength(text) <= LIMITS.fileBytes;
 }
 
 export function toCounts(readings: Readings): Counts {
