@@ -1,7 +1,6 @@
 import {
   appendFileSync,
   existsSync,
-  readFileSync,
   renameSync,
   rmSync,
   statSync,
@@ -9,10 +8,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import { measurementsCsv } from "./csv.ts";
 import { FORMAT_VERSION, type Run, runSchema, type Trial, trialSchema } from "./run.ts";
+import { FIRST_ISSUE, linesOf, readStoredText } from "./stored-text.ts";
 import { withTrialWarnings } from "./warnings.ts";
 
 /** The trials that have finished since `run.json` was written, a line each. */
@@ -78,12 +77,14 @@ export function loadRun(folder: string): Run {
   if (path === undefined) {
     throw new RunFolderError(`${folder} is not a run folder: it has no run.json`);
   }
+  const text = read(path, /^\s*\{\s*"/);
   let stored: unknown;
   try {
-    const bytes = readFileSync(path);
-    stored = JSON.parse((path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString());
+    stored = JSON.parse(text);
   } catch (error) {
-    throw new RunFolderError(`cannot read ${path}: ${(error as Error).message}`);
+    throw new RunFolderError(
+      `cannot read ${path}: it is cut off, or is not valid JSON (${(error as Error).message})`,
+    );
   }
   const version = z.object({ formatVersion: z.number() }).safeParse(stored).data?.formatVersion;
   if (version !== undefined && version > FORMAT_VERSION) {
@@ -91,23 +92,39 @@ export function loadRun(folder: string): Run {
       `${path} has run format ${version}, and this release reads up to format ${FORMAT_VERSION}; upgrade loglab`,
     );
   }
-  const parsed = runSchema.safeParse(stored);
+  const parsed = runSchema.safeParse(stored, FIRST_ISSUE);
   if (parsed.success) return withJournal(parsed.data, join(folder, JOURNAL));
   const issue = parsed.error.issues[0]!;
   throw new RunFolderError(`${path} is damaged at "${issue.path.join(".")}": ${issue.message}`);
 }
 
+function read(path: string, sign?: RegExp): string {
+  let text: string | null;
+  try {
+    text = readStoredText(path, sign, path.endsWith(".gz"));
+  } catch (error) {
+    throw new RunFolderError(`cannot read ${path}: ${(error as Error).message}`);
+  }
+  if (text === null)
+    throw new RunFolderError(`${path} is not a run: it does not begin as a JSON object`);
+  return text;
+}
+
 function withJournal(run: Run, path: string): Run {
   if (!existsSync(path)) return run;
   const known = new Set(run.trials.map(trialKey));
-  // What follows the last line break was cut off by a kill or a full disk.
-  for (const [index, line] of readFileSync(path, "utf8").split("\n").slice(0, -1).entries()) {
+  const text = read(path);
+  for (const [number, line] of linesOf(text)) {
     try {
-      const trial = trialSchema.parse(JSON.parse(line));
+      const trial = trialSchema.parse(JSON.parse(line), FIRST_ISSUE);
       if (!known.has(trialKey(trial))) run.trials.push(trial);
-    } catch {
+      known.add(trialKey(trial));
+    } catch (error) {
+      // What follows the last line break may have been cut off by a kill or a full disk.
+      const isLast = line === text.slice(text.lastIndexOf("\n") + 1).trim();
+      if (isLast && error instanceof SyntaxError) break;
       throw new RunFolderError(
-        `${path} is damaged in line ${index + 1}; without that line, the rest will open`,
+        `${path} is damaged in line ${number}; without that line, the rest will open`,
       );
     }
   }

@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { entryAt } from "../../results/history/history.fixture.ts";
-import { lineOf } from "../../results/history/lines.ts";
+import { lineOf, parseHistory } from "../../results/history/lines.ts";
+import { SAVED_FORMS } from "../../results/saved-forms.fixture.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { printed } from "./commands.fixture.ts";
 import { appendEntry, readHistory } from "./history-file.ts";
@@ -26,10 +27,26 @@ describe("a history file", () => {
     expect(error).toEqual([expect.stringContaining(`${path}:1: this entry is cut off`)]);
   });
 
-  it("is read with a byte-order mark and CRLF, and refused in UTF-16", () => {
-    const text = `\ufeff${lineOf(first)}`.replace("\n", "\r\n");
-    expect(readHistory(fileOf(text))).toEqual({ entries: [first], problems: [] });
-    expect(() => readHistory(fileOf(Buffer.from(text, "utf16le")))).toThrow(/history in UTF-8/);
+  it.each(SAVED_FORMS)("is read and added to %s", (_, saved) => {
+    const path = fileOf(saved(lineOf(first)));
+    expect(readHistory(path)).toEqual({ entries: [first], problems: [] });
+    appendEntry(path, second);
+    expect(readHistory(path)).toEqual({ entries: [first, second], problems: [] });
+  });
+
+  it("is added to after a tear in the middle of a character of UTF-16", () => {
+    printed();
+    const path = fileOf(Buffer.from(`\ufeff${lineOf(first)}`, "utf16le").subarray(0, 101));
+    appendEntry(path, second);
+    expect(readHistory(path)).toMatchObject({ entries: [second], problems: [{ kind: "torn" }] });
+  });
+
+  it("is refused once 10,000 lines were unreadable", () => {
+    printed();
+    const text = (lines) => lineOf(first) + "x\n".repeat(lines);
+    expect(readHistory(fileOf(text(10_000))).entries).toEqual([first]);
+    expect(() => readHistory(fileOf(text(10_001)))).toThrow(/10,000 unreadable lines. Line 2:/);
+    expect(parseHistory(text(500_000)).problems).toHaveLength(10_001);
   });
 
   it("is refused if it is something else, or newer", () => {

@@ -12,23 +12,26 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import type { Entry } from "../../results/history/entry.ts";
-import { type History, lineOf, parseHistory } from "../../results/history/lines.ts";
-import { readLimited } from "../../workloads/format/read-file.ts";
+import { type Entry, HISTORY_FORMAT } from "../../results/history/entry.ts";
+import { type History, lineOf, MOST_PROBLEMS, parseHistory } from "../../results/history/lines.ts";
+import { encodingOf, readStoredText } from "../../results/stored-text.ts";
+import { countText } from "../../workloads/quantity-text.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { printable } from "../cli/table.ts";
 import { checkFolderOf } from "../export/write-outputs.ts";
 
 export const DEFAULT_HISTORY = "results/history.jsonl";
 
-/** Just under the longest string that Node can hold. */
-const LARGEST_BYTES = 500 * 2 ** 20;
+/** A history names its format at once, unless it is empty, or is one short stump. */
+const SIGN = new RegExp(`"${HISTORY_FORMAT}"|^[^]{0,1000}$`);
 const MOST_PRINTED_PROBLEMS = 10;
-const LINE_FEED = 0x0a;
 
 /** Says on standard error which lines it had to leave out. */
 export function readHistory(path: string): History {
-  const history = parseHistory(new TextDecoder().decode(readLimited(path, LARGEST_BYTES)));
+  const foreign = new InputError(`${path} is not a loglab history. Name another file with --file.`);
+  const text = readText(path);
+  if (text === null) throw foreign;
+  const history = parseHistory(text);
   const { entries, problems } = history;
   const newer = problems.find(({ kind }) => kind === "newer");
   if (newer) throw new InputError(`${path}:${newer.line}: ${newer.message}.`);
@@ -37,15 +40,32 @@ export function readHistory(path: string): History {
     problems.length > 0 &&
     problems.every(({ kind }) => kind === "foreign")
   )
+    throw foreign;
+  if (problems.length > MOST_PROBLEMS) {
+    const { line, message } = problems[0]!;
     throw new InputError(
-      `${path} is not a loglab history in UTF-8. Name another file with --file.`,
+      printable(
+        `${path} is over the limit of ${countText(MOST_PROBLEMS)} unreadable lines. Line ${line}: ${message}.`,
+      ),
     );
+  }
 
   for (const { line, message } of problems.slice(0, MOST_PRINTED_PROBLEMS))
     console.error(printable(`loglab: ${path}:${line}: ${message}.`));
   if (problems.length > MOST_PRINTED_PROBLEMS)
     console.error(`loglab: and ${problems.length - MOST_PRINTED_PROBLEMS} more such lines.`);
   return history;
+}
+
+function readText(path: string): string | null {
+  try {
+    return readStoredText(path, SIGN);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new InputError(
+      `cannot read ${path}: ${code === "EISDIR" ? "it is a folder, not a file" : message}.`,
+    );
+  }
 }
 
 export function readHistoryIfAny(path: string): History {
@@ -57,7 +77,7 @@ export function appendEntry(path: string, entry: Entry): void {
   mkdirSync(dirname(path), { recursive: true });
   const descriptor = openSync(path, "a+");
   try {
-    const bytes = Buffer.from((endsInMidLine(descriptor) ? "\n" : "") + lineOf(entry));
+    const bytes = bytesToAppend(descriptor, lineOf(entry));
     // Writing the rest in a second call could put it behind another writer's entry.
     if (writeSync(descriptor, bytes) < bytes.length) {
       const message = `${path} has no room for the whole entry. Make room and add the run again.`;
@@ -69,8 +89,22 @@ export function appendEntry(path: string, entry: Entry): void {
   }
 }
 
-function endsInMidLine(descriptor: number): boolean {
+/** In the encoding that the file has, and on a line of its own. */
+function bytesToAppend(descriptor: number, line: string): Buffer {
+  const read = (position: number, length: number) => {
+    const bytes = Buffer.alloc(length);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, Math.max(0, position)));
+  };
+  const encoding = encodingOf(read(0, 2));
+  const encode = (text: string) => {
+    const bytes = Buffer.from(text, encoding === "utf-8" ? "utf8" : "utf16le");
+    return encoding === "utf-16be" ? bytes.swap16() : bytes;
+  };
   const { size } = fstatSync(descriptor);
-  const last = Buffer.alloc(1);
-  return size > 0 && readSync(descriptor, last, 0, 1, size - 1) === 1 && last[0] !== LINE_FEED;
+  const end = encode("\n");
+  // A tear may have left half a character of UTF-16.
+  const padding = Buffer.alloc(size % end.length);
+  const isEnded =
+    size === 0 || (padding.length === 0 && read(size - end.length, end.length).equals(end));
+  return isEnded ? encode(line) : Buffer.concat([padding, end, encode(line)]);
 }

@@ -3,16 +3,19 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
-import { entryAt, runAt } from "../../results/history/history.fixture.ts";
+import { entryAt, entryFor, runAt } from "../../results/history/history.fixture.ts";
 import { lineOf } from "../../results/history/lines.ts";
+import { revisionsOf } from "../../results/history/revisions.ts";
 import { loglab } from "../cli/cli.fixture.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { addCommand } from "./add-command.ts";
 import { printed, stored } from "./commands.fixture.ts";
+import { ancestryOf, describeCommit } from "./git.ts";
 import { readHistory } from "./history-file.ts";
 import { showCommand } from "./show-command.ts";
 
 const WRITER = new URL("../../dist/harness/history/history-file.js", import.meta.url).href;
+const MACHINE = new URL("../../dist/harness/runner/machine.js", import.meta.url).href;
 
 function repository() {
   const [folder, runs] = [scratchFolder(), scratchFolder()];
@@ -33,7 +36,7 @@ function repository() {
   git("init", "-b", "main");
   const file = join(folder, "my history.jsonl");
   const add = (number) => addCommand({ run: stored(runs, `${number}`, runAt(number)), file });
-  return { folder, runs, file, git, commit, add };
+  return { folder, runs, file, env, git, commit, add };
 }
 
 /** Adds a run on each. Returns the merge's exit code. */
@@ -101,6 +104,70 @@ describe("a history in git", () => {
       { firstAfter: { commit: newer }, lastBefore: { commit: older }, direction: "worse" },
     ]);
     expect(readFileSync(page, "utf8")).toContain(`Worse at ${newer.slice(0, 8)}`);
+  });
+
+  it("blames a commit of the branch that is checked out or named, though runs of two alternate", async () => {
+    const { folder, runs, env, git, commit } = repository();
+    const at = (day, message) => {
+      env.GIT_COMMITTER_DATE = `2020-01-0${day}T00:00:00Z`;
+      return commit(message);
+    };
+    const base = at(2, "base");
+    git("switch", "-c", "topic");
+    const topic = at(4, "topic");
+    git("switch", "main");
+    const [same, slower] = [at(3, "same"), at(1, "slower")];
+    // As entries that a shallow clone made, and that name no parents.
+    const lines = Object.entries({ [base]: 10, [same]: 10, [topic]: 5, [slower]: 20 }).map(
+      ([name, syncs], number) => lineOf(entryFor(runAt(number, { syncs }), { name })),
+    );
+    const file = join(runs, "history.jsonl");
+    writeFileSync(file, lines.join(""));
+    const show = (...flags) =>
+      loglab(folder, ["history", "show", "--file", file, "--json", ...flags]);
+    expect(JSON.parse((await show()).stdout)).toMatchObject({
+      changePoints: [{ firstAfter: { commit: slower }, lastBefore: { commit: same } }],
+      otherBranches: [{ commit: topic }],
+    });
+    expect(JSON.parse((await show("--branch", "topic")).stdout).changePoints).toMatchObject([
+      { firstAfter: { commit: topic }, lastBefore: { commit: base } },
+    ]);
+    expect(await show("--branch", "absent")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("--branch absent"),
+    });
+  });
+
+  it("records a commit's parents in a shallow clone, and does not take its edge for the root", () => {
+    const { folder, runs, git, commit } = repository();
+    const [older, newer] = [commit("older"), commit("newer")];
+    const clone = join(runs, "clone");
+    git("clone", "--depth", "1", `file://${folder}`, clone);
+    const described = describeCommit("HEAD", [clone]);
+    expect(described).toMatchObject({ name: newer, ancestors: null, parents: [older] });
+    const entries = [
+      entryFor(runAt(1), described),
+      entryFor(runAt(2), describeCommit(older, [folder])),
+    ];
+    const revisions = revisionsOf(entries, ancestryOf(entries, null, [clone]));
+    expect(revisions.map(({ commit }) => commit)).toEqual([older, newer]);
+  });
+
+  it("does not make the next run dirty with a line that is not committed yet", () => {
+    printed();
+    const { folder, commit, add } = repository();
+    add(1);
+    const hash = commit("base");
+    const script = `console.log((await import("${MACHINE}")).currentCommit())`;
+    const current = () =>
+      spawnSync(process.execPath, ["--input-type=module", "-e", script], {
+        cwd: folder,
+        encoding: "utf8",
+      }).stdout.trim();
+    add(2);
+    expect(current()).toBe(hash);
+    writeFileSync(join(folder, ".gitattributes"), "# edited\n");
+    expect(current()).toBe(`${hash}-dirty`);
   });
 });
 

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { historyArticle } from "../../report/history/article.ts";
 import { renderPage } from "../../report/page/page.ts";
 import { seriesTitle } from "../../results/history/series.ts";
@@ -8,6 +8,7 @@ import { EXIT } from "../cli/exit-codes.ts";
 import { type Flag, single } from "../cli/flag-values.ts";
 import { printable } from "../cli/table.ts";
 import { writeOutputs } from "../export/write-outputs.ts";
+import { ancestryOf } from "./git.ts";
 import { DEFAULT_HISTORY, readHistoryIfAny } from "./history-file.ts";
 import { trendsJson } from "./trends-json.ts";
 import { trendsText } from "./trends-text.ts";
@@ -18,6 +19,7 @@ const SIGNATURE = "<!-- Written by loglab history show, which replaces it. -->";
 interface ShowFlags {
   words?: string[] | undefined;
   file?: Flag;
+  branch?: Flag;
   out?: Flag;
   force?: boolean | undefined;
   json?: boolean | undefined;
@@ -33,7 +35,10 @@ export async function showCommand(flags: ShowFlags): Promise<number> {
       `There are no runs in ${path}. Add one with "loglab history add RUN", or name another history with --file.`,
     );
   }
-  const trends = trendsOf(entries, words);
+  const branch = single("--branch", flags.branch);
+  const trends = trendsOf(entries, words, ancestryOf(entries, branch, [".", dirname(path)]));
+  if (trends.revisions.length === 0)
+    throw new InputError(printable(`No run in ${path} is on ${branch ?? "one line of commits"}.`));
   if (trends.series.length === 0) {
     const [example] = trendsOf(entries.slice(-1)).series.map(seriesTitle);
     const hint = example === undefined ? "" : ` One is called "${example}".`;

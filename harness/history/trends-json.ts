@@ -1,13 +1,17 @@
 // What `loglab history show --json` prints. The history file has every value.
 
-import type { Revision } from "../../results/history/revisions.ts";
+import { commitText, type Revision } from "../../results/history/revisions.ts";
 import type { Series } from "../../results/history/series.ts";
 import type { Trends } from "../../results/history/trends.ts";
 import { unitOf } from "../../results/metrics.ts";
 
-export function trendsJson({ revisions, series, changePoints }: Trends) {
+export function trendsJson({ revisions, offLine, series, changePoints }: Trends) {
   return {
     runs: revisions.flatMap(({ entries }) => entries).length,
+    otherBranches: offLine.map(({ commit, startedAt }) => ({
+      commit: commit && commitText(commit),
+      startedAt,
+    })),
     changePoints: changePoints.map((point) => ({
       ...subjectOf(point.series),
       firstAfter: revisionJson(point.firstAfter),

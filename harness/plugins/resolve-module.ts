@@ -59,7 +59,7 @@ function exportedBy(folder: string): string | null {
   if (kindOf(path) !== "file") return null;
   let manifest: { name?: unknown; exports?: unknown };
   try {
-    manifest = { ...(JSON.parse(readFileSync(path, "utf8")) as object) };
+    manifest = { ...(JSON.parse(new TextDecoder().decode(readFileSync(path))) as object) };
   } catch (error) {
     throw new InputError(`${path} cannot be read: ${(error as Error).message}`);
   }

@@ -33,11 +33,13 @@ export function machineWarnings({ fileSystem, kernel }: Machine): Warning[] {
   return warnings;
 }
 
-/** Null outside a git repository. */
+/** Null outside a git repository. A line added to a history is no change to the code. */
 export function currentCommit(): string | null {
-  return (
-    output("git", ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"])?.trim() ?? null
-  );
+  const hash = output("git", ["rev-parse", "--verify", "HEAD"])?.trim();
+  if (hash === undefined) return null;
+  const code = [":/", ":(top,glob,exclude)**/*history*.jsonl"];
+  const changes = output("git", ["status", "--porcelain", "--untracked-files=no", "--", ...code]);
+  return changes === "" ? hash : `${hash}-dirty`;
 }
 
 /** Differs from host to host, and after every restart. Null where the system does not say. */

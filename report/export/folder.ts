@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
+import { readStoredText } from "../../results/stored-text.ts";
 import { ExportError } from "./export-error.ts";
 import type { ExportFile } from "./files.ts";
 import { replaceFile } from "./replace-file.ts";
@@ -55,7 +56,7 @@ export function writeExport(folder: string, files: readonly ExportFile[], source
 function readLedger(path: string): Ledger | null {
   if (!lstatSync(path, { throwIfNoEntry: false })) return null;
   try {
-    return ledgerSchema.parse(JSON.parse(readFileSync(path, "utf8")));
+    return ledgerSchema.parse(JSON.parse(readStoredText(path) ?? ""));
   } catch {
     throw new ExportError(
       `${path} is damaged or from a newer release. Remove it, or choose another folder with --out.`,

@@ -1,6 +1,7 @@
 // A history in words, the same in the terminal and on the page.
 
 import { grouped } from "../../results/grouped.ts";
+import { labelOf } from "../../results/history/revisions.ts";
 import { type Series, seriesTitle } from "../../results/history/series.ts";
 import { type ChangePoint, FEWEST_TIMINGS, type Trends } from "../../results/history/trends.ts";
 import { formatValue, rateUnit } from "../measure.ts";
@@ -78,7 +79,8 @@ export function doubtsOf({ range, alsoChanged }: ChangePoint): string[] {
 export function overview({ revisions, series, changePoints }: Trends): string {
   const runs = revisions.flatMap(({ entries }) => entries);
   const commits = new Set(runs.flatMap(({ commit }) => commit?.name ?? []));
-  const [first, last] = [revisions[0]!, revisions.at(-1)!].map(({ date }) => date.slice(0, 10));
+  const days = revisions.map(({ date }) => date.slice(0, 10)).sort();
+  const [first, last] = [days[0], days.at(-1)];
   const worse = changePoints.filter(({ direction }) => direction === "worse").length;
   const changes =
     changePoints.length === 0
@@ -105,7 +107,13 @@ export function caveatsOf(trends: Trends): string[] {
   const { machines } = new Wording(trends);
   const ifAny = ({ length }: unknown[], noun: string, rest: string) =>
     length === 0 ? [] : [`${counted(length, noun)} ${rest}`];
+  const other = trends.offLine.at(-1);
   return [
+    ...(other === undefined
+      ? []
+      : [
+          `Left out: ${counted(trends.offLine.length, "run")} of other branches, or of commits that this clone lacks. For the latest, use --branch ${labelOf(other).replace(/-dirty$/, "")}.`,
+        ]),
     ...(short.length === 0
       ? []
       : [

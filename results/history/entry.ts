@@ -26,8 +26,10 @@ const commit = z.object({
   isDirty: z.boolean(),
   /** Null where git did not know the commit. */
   committedAt: time.nullable(),
-  /** How many commits it descends from, which orders those of one second. */
+  /** How many commits it descends from. Null in a shallow clone. */
   ancestors: z.number().nullable(),
+  /** Their hashes, the first parent first. */
+  parents: z.array(z.string()).optional(),
 });
 
 const result = z.object({

@@ -1,12 +1,15 @@
 // A history's text: an entry a line, in JSON. Damage costs the entry that it is in, and no other.
 
 import { z } from "zod";
+import { FIRST_ISSUE, linesOf } from "../stored-text.ts";
 import { type Entry, entrySchema, HISTORY_FORMAT, HISTORY_VERSION } from "./entry.ts";
 
 /** Begins every entry. It cannot occur inside one, since JSON escapes the quotes in a string. */
 const OPENING = `{"format":"${HISTORY_FORMAT}"`;
-const BEFORE_OPENING = new RegExp(`(?=\\${OPENING})`);
 const CONFLICT_MARKER = /^([<|=>])\1{6}/;
+
+/** No merge or kill leaves so many. Reading stops at the next. */
+export const MOST_PROBLEMS = 10_000;
 
 const versionSchema = z.object({ format: z.literal(HISTORY_FORMAT), formatVersion: z.number() });
 
@@ -35,16 +38,25 @@ export function lineOf(entry: Entry): string {
 export function parseHistory(text: string): History {
   const entries = new Map<string, Entry>();
   const problems: Problem[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
-    // A writer that is killed in mid-line may have another's entry put right behind its stump.
-    const pieces = line.includes(OPENING, 1) ? line.split(BEFORE_OPENING) : [line];
-    for (const piece of pieces.map((each) => each.trim()).filter(Boolean)) {
-      const parsed = parsePiece(piece);
-      if ("kind" in parsed) problems.push({ line: index + 1, ...parsed });
-      else if (supersedes(parsed, entries.get(parsed.id))) entries.set(parsed.id, parsed);
-    }
+  for (const [line, piece] of piecesOf(text)) {
+    const parsed = parsePiece(piece);
+    if ("kind" in parsed) problems.push({ line, ...parsed });
+    else if (supersedes(parsed, entries.get(parsed.id))) entries.set(parsed.id, parsed);
+    if (problems.length > MOST_PROBLEMS) break;
   }
   return { entries: [...entries.values()], problems };
+}
+
+/** A writer that is killed in mid-line may have another's entry put right behind its stump. */
+function* piecesOf(text: string): Generator<[line: number, piece: string]> {
+  for (const [number, line] of linesOf(text)) {
+    for (let start = 0; start < line.length; ) {
+      const next = line.indexOf(OPENING, start + 1);
+      const end = next === -1 ? line.length : next;
+      yield [number, line.slice(start, end).trim()];
+      start = end;
+    }
+  }
 }
 
 /** Never by place in the file, which a merge changes. */
@@ -72,7 +84,7 @@ function parsePiece(piece: string): Entry | Omit<Problem, "line"> {
     const message = `this entry has history format ${version}, and this release reads up to format ${HISTORY_VERSION}; upgrade loglab`;
     return { kind: "newer", message };
   }
-  const { data, error } = entrySchema.safeParse(stored);
+  const { data, error } = entrySchema.safeParse(stored, FIRST_ISSUE);
   if (data !== undefined) return data;
   return {
     kind: "damaged",

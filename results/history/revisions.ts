@@ -1,6 +1,7 @@
 // The states of the code that a history has measured, oldest first.
 
 import { grouped } from "../grouped.ts";
+import { type Ancestry, linesOfDescent } from "./ancestry.ts";
 import type { Commit, Entry } from "./entry.ts";
 
 const SHORT_HASH_LENGTH = 8;
@@ -17,20 +18,57 @@ export interface Revision {
   entries: Entry[];
 }
 
-export function revisionsOf(entries: readonly Entry[]): Revision[] {
+/** The runs of one commit, with and without changes; or one run that has no commit. */
+interface Family {
+  own: Entry[];
+  /** Null unless git knew the commit. */
+  hash: string | null;
+  date: string;
+  ancestors: number | null;
+}
+
+const NO_REPOSITORY: Ancestry = { parents: new Map(), tip: null, endsAtTip: false };
+
+/** Those of one line of development. `repository` adds to what the entries say of their ancestry. */
+export function revisionsOf(entries: readonly Entry[], repository = NO_REPOSITORY): Revision[] {
   const byStart = entries.toSorted((left, right) =>
     compare([left.startedAt, left.addedAt, left.id], [right.startedAt, right.addedAt, right.id]),
   );
   const byCommit = grouped(byStart, ({ commit, id }) => (commit ? `commit ${commit.name}` : id));
-  // The sort below is stable, so commits that git cannot tell apart stay in the order of their runs.
-  const families = Array.from(byCommit.values(), (own) => {
+  const all = Array.from(byCommit.values(), (own): Family => {
     const commits = own.flatMap(({ commit }) => commit ?? []);
+    const known = commits.find(
+      ({ name, committedAt }) => committedAt || repository.parents.has(name),
+    );
     return {
       own,
+      hash: known?.name ?? null,
       date: commits.find(({ committedAt }) => committedAt)?.committedAt ?? own[0]!.startedAt,
-      ancestors: commits.find(({ ancestors }) => ancestors !== null)?.ancestors ?? Infinity,
+      ancestors: commits.find(({ ancestors }) => ancestors !== null)?.ancestors ?? null,
     };
-  }).sort((left, right) => compare([left.date, left.ancestors], [right.date, right.ancestors]));
+  });
+  const byHash = new Map(
+    all.flatMap((family) => (family.hash === null ? [] : [[family.hash, family]])),
+  );
+  const stored = byStart.flatMap(({ commit }) =>
+    commit?.parents ? [[commit.name, commit.parents] as const] : [],
+  );
+  const parents = new Map([...stored, ...repository.parents]);
+  const lines = linesOfDescent(new Set(byHash.keys()), { ...repository, parents }).map((line) =>
+    line.map((hash) => byHash.get(hash)!),
+  );
+  const onLine = new Set(lines.flat());
+
+  // Dates may be wrong, so they order only what ancestry leaves open. No commit is later than its run.
+  const timeOf = ({ date, own }: Family) =>
+    Math.min(Date.parse(date), Date.parse(own[0]!.startedAt));
+  const byDate = all
+    .filter((family) => family.hash === null || onLine.has(family))
+    .sort((left, right) => compare([timeOf(left), left.date], [timeOf(right), right.date]));
+  const byCount = byDate
+    .filter(({ ancestors }) => ancestors !== null)
+    .sort((left, right) => left.ancestors! - right.ancestors!);
+  const families = respecting(respecting(byDate, [byCount]), lines);
 
   return families.flatMap(({ own, date }) => {
     const clean = own.filter(({ commit }) => !commit?.isDirty);
@@ -44,6 +82,19 @@ export function revisionsOf(entries: readonly Entry[]): Revision[] {
         entries: runs,
       }));
   });
+}
+
+/** Moves whatever stands before its forerunner in a chain to just behind that. */
+function respecting(order: readonly Family[], chains: readonly Family[][]): Family[] {
+  const places = new Map(order.map((family, place) => [family, place]));
+  for (const chain of chains) {
+    let place = -1;
+    for (const family of chain) {
+      place = Math.max(places.get(family)!, place + 1 / (order.length + 1));
+      places.set(family, place);
+    }
+  }
+  return order.toSorted((left, right) => places.get(left)! - places.get(right)!);
 }
 
 export function labelOf({ commit, startedAt }: Entry): string {

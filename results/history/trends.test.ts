@@ -106,6 +106,56 @@ describe("revisions", () => {
     expect(commitsOf(entries)).toEqual(["c7", "c6", "c5"]);
   });
 
+  /** Each is a name and its parents. They are dated, and were run, in the order given. */
+  const graph = (...rows) =>
+    rows.map(([name, ...parents], at) =>
+      entryFor(runAt(100 + at), { name, parents, committedAt: hour(at) }),
+    );
+
+  it("follow their counts of ancestors, where dates run against those", () => {
+    const entries = [0, 2, 1, 4].map((date, at) =>
+      entryFor(runAt(10 + at, { syncs: at < 2 ? 380 : 60 }), {
+        committedAt: hour(date),
+        ancestors: at,
+      }),
+    );
+    expect(trendsOf(entries).changePoints).toMatchObject([
+      { firstAfter: { commit: "c12" }, lastBefore: { commit: "c11" } },
+    ]);
+  });
+
+  it("follow their parents, and their dates only across a gap", () => {
+    const entries = graph(["f", "e"], ["b", "a"], ["a", "gap"], ["e", "other gap"]);
+    expect(commitsOf(entries)).toEqual(["a", "b", "e", "f"]);
+  });
+
+  it("are of one branch, which is the longest if no repository chooses", () => {
+    const { revisions, offLine } = trendsOf(graph(["a"], ["b", "a"], ["topic", "a"], ["c", "b"]));
+    expect(revisions.map(({ commit }) => commit)).toEqual(["a", "b", "c"]);
+    expect(offLine).toMatchObject([{ commit: { name: "topic" } }]);
+  });
+
+  it.each([
+    ["the first parent of a merge", "merge", false, [], ["a", "b", "merge"]],
+    [
+      "a merged branch, if the first parent has no run",
+      "merge",
+      false,
+      ["b"],
+      ["a", "x", "y", "merge"],
+    ],
+    ["on past a tip that is behind", "b", false, [], ["a", "b", "merge"]],
+    ["to a tip that was named, and no further", "y", true, [], ["a", "x", "y"]],
+  ])("follow %s", (_, tip, endsAtTip, unmeasured, line) => {
+    const rows = [["a"], ["x", "a"], ["b", "a"], ["y", "x"], ["merge", "b", "y"]];
+    const parents = new Map(rows.map(([name, ...own]) => [name, own]));
+    const entries = graph(...rows, ["squashed", "gone"]).filter(
+      ({ commit }) => !unmeasured.includes(commit.name),
+    );
+    const revisions = revisionsOf(entries, { parents, tip, endsAtTip });
+    expect(revisions.map(({ commit }) => commit)).toEqual(line);
+  });
+
   it("keep apart each run that had changes or no commit", () => {
     const dirty = (number) => entryFor(runAt(number), { name: "c3", isDirty: true });
     const unnamed = (number) => entryFor({ ...runAt(number), commit: null });

@@ -1,6 +1,7 @@
 // What a history shows: its series, and the commits at which they changed.
 
 import { ROLES } from "../comparison/metric-roles.ts";
+import type { Ancestry } from "./ancestry.ts";
 import type { Entry } from "./entry.ts";
 import { SHORTEST_LEVEL } from "./levels.ts";
 import { type Revision, revisionsOf } from "./revisions.ts";
@@ -25,14 +26,24 @@ export interface ChangePoint {
 
 export interface Trends {
   revisions: Revision[];
+  /** The runs of other branches, in the order that they ran. */
+  offLine: Entry[];
   series: Series[];
   /** The newest first; within a revision, the worse before the better and the larger first. */
   changePoints: ChangePoint[];
 }
 
 /** Keeps the series that have every one of `words` in their title or source. */
-export function trendsOf(entries: readonly Entry[], words: readonly string[] = []): Trends {
-  const revisions = revisionsOf(entries);
+export function trendsOf(
+  entries: readonly Entry[],
+  words: readonly string[] = [],
+  repository?: Ancestry,
+): Trends {
+  const revisions = revisionsOf(entries, repository);
+  const shown = new Set(revisions.flatMap((revision) => revision.entries));
+  const offLine = entries
+    .filter((entry) => !shown.has(entry))
+    .sort((left, right) => left.startedAt.localeCompare(right.startedAt));
   const all = seriesOf(revisions);
   // Of the whole history, so that choosing a few series does not change their steps.
   const searched = all.filter(
@@ -55,7 +66,7 @@ export function trendsOf(entries: readonly Entry[], words: readonly string[] = [
       Number(right.direction === "worse") - Number(left.direction === "worse") ||
       sizeOf(right) - sizeOf(left),
   );
-  return { revisions, series, changePoints };
+  return { revisions, offLine, series, changePoints };
 }
 
 function changePointOf(series: Series, step: Step, revisions: Revision[]): ChangePoint {

@@ -32,6 +32,10 @@ const show = defineCommand({
       })
       .options({
         file,
+        branch: {
+          ...text,
+          describe: "The line of commits to follow; by default the one through HEAD",
+        },
         out: { ...text, describe: "The trend page; by default beside the history, as .html" },
         force: { type: "boolean", describe: "Replace a file that is not a trend page" },
         json,
