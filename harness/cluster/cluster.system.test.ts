@@ -20,7 +20,7 @@ test("a scenario file gives placements, losses, a run folder and a timeline", as
   writeFileSync(join(folder, "mine.yaml"), SCENARIO);
   const { code, stdout } = await loglab(folder, ["cluster", "mine.yaml", "--out", "run"]);
   expect(code).toBe(0);
-  expect(stdout).toContain("\tTopic: topic-0\tPartition: 1\tLeader: 1\tReplicas: 1\tIsr: 1\n");
+  expect(stdout).toContain("\tTopic: topic-0\tPartition: 2\tLeader: 1\tReplicas: 1\tIsr: 1\n");
   expect(stdout).toContain("0.300 s: broker 0 loses power");
   expect(stdout).not.toMatch(/at least \d|still unavailable/);
   const lost = /(\d+) of 2,000 acknowledged records were lost/.exec(stdout)[1];

@@ -29,7 +29,7 @@ function resolve(file: InputFile, set: readonly string[]): Scenario {
     topics: given.topics ?? 1,
     partitions: given.partitions ?? 6,
     replicas,
-    placement: given.placement ?? "staggered",
+    placement: given.placement ?? "striped",
     acks: given.acks ?? "all",
     minInSync: given.minInSync ?? 1,
     sync: given.sync ?? "never",

@@ -42,7 +42,7 @@ export const scenarioSchema = z
     topics: count(SCENARIO_LIMITS.partitions).describe("Default: 1"),
     partitions: count(SCENARIO_LIMITS.partitions).describe("For each topic. Default: 6"),
     replicas: brokerCount.describe("The replication factor. Default: 3, or brokers if fewer"),
-    placement: choice(...PLACEMENT_RULES).describe("Where followers go. Default: staggered"),
+    placement: choice(...PLACEMENT_RULES).describe("Where replicas go. Default: striped"),
     acks: choice("1", "all").describe("Wait for the leader, or all in-sync replicas (the default)"),
     minInSync: brokerCount.describe("With acks: all, fewer in sync refuse writes. Default: 1"),
     sync: choice("never", "batch").describe("When a broker syncs. Default: never"),

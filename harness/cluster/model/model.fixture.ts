@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { ENGINES } from "../../../engines/registry.ts";
 import { loadProfile } from "../../simulation/load-profile.ts";
 import { defineScenario } from "../load-scenario.ts";
+import { PLACEMENT_RULES } from "../placement.ts";
 import { simulate } from "./simulate.ts";
 
 const PROFILES = { nvme: loadProfile("nvme"), hdd: loadProfile("hdd") };
@@ -17,7 +18,9 @@ export function lostIn({ audits }) {
   return audits.reduce((total, { lost }) => total + lost, 0);
 }
 
+/** On the ring, a test knows which broker leads which partition. */
 export const BRIEF = {
+  placement: "ring",
   partitions: 3,
   duration: "400ms",
   rate: 600,
@@ -64,7 +67,7 @@ export function anyScenario({
     partitions: fc.integer({ min: 1, max: 3 }),
     replicas: fc.constantFrom(3, 3, 2, 4, 1),
     minInSync: fc.constantFrom(1, 1, 2),
-    placement: fc.constantFrom("ring", "staggered"),
+    placement: fc.constantFrom(...PLACEMENT_RULES),
     acks: fc.constantFrom(...acks),
     sync: fc.constantFrom(...sync),
     delay: ms(1, 4, 10),

@@ -30,6 +30,15 @@ test("one seed gives one outcome, and another seed another", async () => {
   expect(await play(FAILOVER, { seed: 2 })).not.toEqual(first);
 });
 
+test("by default the seed places each topic, as Kafka's placer does", async () => {
+  const { placement: _, ...unplaced } = { ...BRIEF, topics: 8, partitions: 1, duration: "20ms" };
+  const leaders = async (seed) =>
+    (await play(unplaced, { seed })).story.before.map(({ leader }) => leader);
+  expect(new Set(await leaders(1)).size).toBeGreaterThan(1);
+  expect(await leaders(1)).toEqual(await leaders(1));
+  expect(await leaders(2)).not.toEqual(await leaders(1));
+});
+
 test("a dead leader's follower takes over, and the broker comes back as a follower", async () => {
   const { story, read } = await measured(FAILOVER);
   expect(story.before[0]).toMatchObject({ leader: 0, inSync: [0, 1, 2] });

@@ -17,7 +17,7 @@ import { Producers } from "./producers.ts";
 import { Records } from "./records.ts";
 import { type Hardware, type Metadata, nameOf, type World } from "./world.ts";
 
-const STREAMS = { network: 1, records: 2, partitions: 3 } as const;
+const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
 const STEPS_BETWEEN_PAUSES = 20_000;
 
 export interface Outcome {
@@ -42,7 +42,7 @@ export async function simulate(
     scenario,
     hardware,
     seed,
-    placement: placeTopics(scenario),
+    placement: placeTopics(scenario, new Random(seed, STREAMS.placement)),
     agenda,
     network: new Network(agenda, scenario.delayMs, new Random(seed, STREAMS.network)),
     records: new Records(scenario, new Random(seed, STREAMS.records)),
@@ -84,11 +84,9 @@ export async function simulate(
   };
 }
 
-/** Kafka starts each topic at a random broker. Here each goes on where the last one ended. */
-function placeTopics(scenario: Scenario): number[][] {
-  const { topics, partitions, brokers, placement } = scenario;
-  return Array.from({ length: topics }, (_, topic) =>
-    placeReplicas(placement, scenario, (topic * partitions) % brokers),
+function placeTopics(scenario: Scenario, random: Random): number[][] {
+  return Array.from({ length: scenario.topics }, (_, topic) =>
+    placeReplicas(scenario.placement, scenario, random, topic),
   ).flat();
 }
 
