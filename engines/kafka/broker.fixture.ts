@@ -7,7 +7,6 @@ import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { CONTROL, LOG_APPEND_TIME, TRANSACTIONAL } from "../records/kafka-batch.ts";
 import { CODECS } from "../records/kafka-codecs.ts";
-import { writeZigzag } from "../records/zigzag.ts";
 import { segmentFileName } from "../segments/segment.ts";
 import { DIR, overwrite } from "../segments/test-store.fixture.ts";
 import { Folder } from "../store/folder.ts";
@@ -30,9 +29,26 @@ const COMPRESSORS = {
   zstd: storedZstd,
 };
 
+/** Takes a bigint too. */
 function varint(value) {
-  const bytes = Buffer.alloc(10);
-  return bytes.subarray(0, writeZigzag(bytes, 0, value));
+  const bytes = [];
+  let rest = (BigInt(value) << 1n) ^ (BigInt(value) >> 63n);
+  for (; rest >= 0x80n; rest >>= 7n) bytes.push(0x80 | Number(rest & 0x7fn));
+  return Buffer.from([...bytes, Number(rest)]);
+}
+
+export function offsetEntry(relativeOffset, position) {
+  const bytes = Buffer.alloc(8);
+  bytes.writeInt32BE(relativeOffset, 0);
+  bytes.writeInt32BE(position, 4);
+  return bytes;
+}
+
+export function timeEntry(timestamp, relativeOffset) {
+  const bytes = Buffer.alloc(12);
+  bytes.writeBigInt64BE(BigInt(timestamp), 0);
+  bytes.writeInt32BE(relativeOffset, 8);
+  return bytes;
 }
 
 export const valueAt = (offset) => `the value at offset ${offset}`;
@@ -41,10 +57,11 @@ export const valueAt = (offset) => `the value at offset ${offset}`;
 export function batch(offsets, settings = {}) {
   const { base = offsets[0], last = offsets.at(-1), codec = "none", flags = 0 } = settings;
   const { timeOf = (offset) => 1000 + offset, compress = COMPRESSORS[codec] } = settings;
-  const { baseTime = timeOf(base), maxTime = Math.max(-1, ...offsets.map(timeOf)) } = settings;
+  const highest = offsets.map(timeOf).reduce((most, time) => (time > most ? time : most), -1);
+  const { baseTime = timeOf(base), maxTime = highest } = settings;
   const records = offsets.flatMap((offset) => {
     const value = Buffer.from(valueAt(offset));
-    const numbers = [0, timeOf(offset) - baseTime, offset - base, -1, value.length];
+    const numbers = [0, BigInt(timeOf(offset)) - BigInt(baseTime), offset - base, -1, value.length];
     const body = Buffer.concat([...numbers.map(varint), value, varint(0)]);
     return [varint(body.length), body];
   });
@@ -109,7 +126,7 @@ export function brokerDisk(files, disk = seededDisk(), folder = FOLDER) {
 }
 
 export function view(disk, onStep = null) {
-  return new PartitionView(FOLDER, disk, onStep);
+  return new PartitionView(FOLDER, disk, onStep, () => {});
 }
 
 export function bytesOf(disk, path) {

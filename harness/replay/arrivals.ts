@@ -1,27 +1,21 @@
 // A log does not say when its batches arrived, only how their records were stamped.
 
-import type { TakenBatch } from "./take-batches.ts";
+import type { Time } from "./timestamps.ts";
 
 /** The earliest and the latest this share of the batches may be strays. */
 const STRAY_SHARE = 0.01;
 /** A stray lies this many times further out than all the others span. */
 const STRAY_DISTANCE = 100;
 
-export function hasTimestamp({ timestamp }: { timestamp: number }): boolean {
-  return Number.isSafeInteger(timestamp) && timestamp >= 0;
-}
-
 /** By batch. A record without a timestamp, which no engine takes, gets that of the one before. */
-export function timestampsOf(batches: readonly TakenBatch[], fallback: number): number[][] {
-  let last = firstTimestamp(batches) ?? fallback;
-  return batches.map(({ records }) =>
-    records.map((record) => (last = hasTimestamp(record) ? record.timestamp : last)),
-  );
+export function timestampsOf(times: readonly (Time | null)[][], fallbackMs: number): number[][] {
+  let lastMs = firstTimeMs(times) ?? fallbackMs;
+  return times.map((batch) => batch.map((time) => (lastMs = time?.timeMs ?? lastMs)));
 }
 
-export function firstTimestamp(batches: readonly TakenBatch[]): number | undefined {
-  const stamped = batches.find(({ records }) => records.some(hasTimestamp));
-  return stamped?.records.find(hasTimestamp)?.timestamp;
+export function firstTimeMs(times: readonly (Time | null)[][]): number | undefined {
+  const isTime = (time: Time | null) => time !== null;
+  return times.find((batch) => batch.some(isTime))?.find(isTime)?.timeMs;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { batch } from "../../engines/kafka/broker.fixture.ts";
 import { refusal } from "../../workloads/load.fixture.ts";
 import { RecordSource } from "../../workloads/operations/record-source.ts";
 import { readSteps } from "../../workloads/traffic/columns.ts";
@@ -11,6 +12,20 @@ const WEEK_MS = 7 * 86_400_000;
 const steady = (count, stepMs) =>
   Array.from({ length: count }, (_, index) => [recordAt(index * stepMs)]);
 const secondsOf = ({ produce }) => produce.records / produce.rate;
+
+/** A batch for each list of timestamps. */
+function stamped(batches, dir = writePartition([])) {
+  const times = batches.flat();
+  let next = 0;
+  const log = batches.map((each) =>
+    batch(
+      each.map(() => next++),
+      { timeOf: (offset) => times[offset] },
+    ),
+  );
+  writeFileSync(join(dir, `${"0".repeat(20)}.log`), Buffer.concat(log));
+  return dir;
+}
 
 describe("sizes", () => {
   const week = () => writePartition(steady(100, WEEK_MS / 100));
@@ -70,27 +85,19 @@ describe("unusual partitions", () => {
   });
 
   test.each([
-    [
-      [-1, 5, -1, 9],
-      [5, 5, 5, 9],
-    ],
-    [
-      [-1, -1],
-      [0, 0],
-    ],
-  ])("the timestamps %j become %j", (given, expected) => {
-    const { workload, summary } = replayOf(
-      writePartition(given.map((timestamp) => [{ timestamp, value: null }])),
-    );
+    [[-1, 5, -1, 9], [5, 5, 5, 9], "given that of the one before: 2"],
+    [[-1, -1], [0, 0], "without a timestamp, given 0: 2"],
+  ])("the timestamps %j become %j", (given, expected, note) => {
+    const { workload, summary } = replayOf(stamped(given.map((timestamp) => [timestamp])));
     expect(readSteps(workload.traffic.partitions[0].timestampSteps)).toEqual(expected);
-    expect(summary).toContain("given that of the one before: 2");
+    expect(summary).toContain(note);
   });
 
   test("repeating never takes a timestamp out of range", () => {
-    const batches = [0, Number.MAX_SAFE_INTEGER].map((timestamp) => [{ timestamp, value: null }]);
+    const batches = [0, 9e13].map((timestamp) => [{ timestamp, value: null }]);
     const source = new RecordSource(replayOf(writePartition(batches)).workload, 1);
-    const times = source.batchAt(0, 0, 6).map(({ timestamp }) => timestamp);
-    expect(times.filter((time) => Number.isSafeInteger(time) && time >= 0)).toHaveLength(6);
+    const times = source.batchAt(0, 0, 600).map(({ timestamp }) => timestamp);
+    expect(times.filter((time) => Number.isSafeInteger(time) && time >= 0)).toHaveLength(600);
   });
 
   test.each([
@@ -111,6 +118,70 @@ describe("unusual partitions", () => {
     expect(refusal(() => replayOf(writePartition([])))).toContain("no records to replay");
     expect(refusal(() => replayOf(scratchFolder()))).toContain("not a Kafka partition");
     expect(refusal(() => replayOf(join(scratchFolder(), "gone")))).toContain("no such folder");
+  });
+});
+
+describe("timestamps that are not milliseconds since 1970", () => {
+  const columnsOf = ({ workload }, partition = 0) => {
+    const { arrivalSteps, timestampSteps } = workload.traffic.partitions[partition];
+    return { arrivals: readSteps(arrivalSteps), timestamps: readSteps(timestampSteps) };
+  };
+  const STEPS_MS = [0, 1000, 2000, 7000];
+  const nanos = (timeMs) => BigInt(START + timeMs) * 1_000_000n;
+
+  test.each([
+    ["nanoseconds", nanos],
+    ["microseconds", (timeMs) => (START + timeMs) * 1000],
+    ["seconds", (timeMs) => (START + timeMs) / 1000],
+  ])("%s keep their pace, with a warning", (unit, stamp) => {
+    const replay = replayOf(stamped(STEPS_MS.map((timeMs) => [stamp(timeMs)])));
+    expect(columnsOf(replay)).toEqual({
+      arrivals: STEPS_MS,
+      timestamps: STEPS_MS.map((timeMs) => START + timeMs),
+    });
+    expect(replay.warnings.join()).toMatch(new RegExp(`out of range.*look like ${unit}`));
+    expect(replay.summary).toContain(`stamped in ${unit}`);
+    expect(replay.summary).not.toMatch(/without a timestamp|one instant|no pace/);
+  });
+
+  test("units may be mixed with each other and with -1, even in one batch", () => {
+    const replay = replayOf(
+      stamped([[nanos(0), -1], [START + 1000], [-1, (START + 2000) * 1000], [nanos(7000) + 1n]]),
+    );
+    expect(columnsOf(replay).arrivals).toEqual(STEPS_MS);
+    expect(replay.summary).toContain("given that of the one before: 2");
+  });
+
+  test("gaps of less than a millisecond stay", () => {
+    const replay = replayOf(stamped([0n, 100_000n, 700_000n].map((gap) => [nanos(0) + gap])));
+    expect(columnsOf(replay).arrivals).toEqual([0, 0.1, 0.7]);
+  });
+
+  test("times before 1970 keep their pace and their order", () => {
+    const replay = replayOf(stamped(STEPS_MS.map((timeMs) => [timeMs - 3000])));
+    expect(columnsOf(replay)).toEqual({ arrivals: STEPS_MS, timestamps: STEPS_MS });
+    expect(replay.summary).toMatch(/before 1970.*: 3/);
+    expect(replay.summary).not.toContain("without a timestamp");
+  });
+
+  test("traffic without any timestamp is not said to have come at one instant", () => {
+    expect(replayOf(stamped([[-1], [-1]])).summary).not.toMatch(/one instant|the one before/);
+  });
+
+  test("a partition without timestamps does not cut the others short", () => {
+    const broker = scratchFolder();
+    const folder = (name) => writePartition([], { dir: join(broker, name) });
+    stamped(
+      Array.from({ length: 20 }, () => [-1]),
+      folder("a-0"),
+    );
+    stamped(
+      STEPS_MS.map((timeMs) => [START + timeMs]),
+      folder("b-0"),
+    );
+    const replay = replayOf(broker, ["records=10"]);
+    expect(columnsOf(replay, 1).arrivals).toEqual(STEPS_MS);
+    expect(columnsOf(replay, 0).arrivals).toEqual([0, 1750, 3500, 5250, 7000]);
   });
 });
 

@@ -34,7 +34,9 @@ export function loadReplay(
   if (taken.every(({ batches }) => batches.length === 0)) {
     throw new InputError([`${place}: there are no records to replay.`, ...warnings].join("\n"));
   }
-  const source = { name: `replay-${basename(resolve(dir))}`, place, traffic: buildTraffic(taken) };
+  const built = buildTraffic(taken);
+  warnings.push(...built.warnings.map((warning) => `${place}: ${warning}`));
+  const source = { name: `replay-${basename(resolve(dir))}`, place, traffic: built.traffic };
   const loaded = replayWorkload(source, settings, request.durationMs);
   return { ...loaded, warnings: [...warnings, ...loaded.warnings] };
 }

@@ -4,7 +4,7 @@ import { recordedRate } from "./sizing.ts";
 
 export function describeTraffic({ records, batches, bytes, passMs }: Traffic): string {
   const sizes = `${plural(records, "record")} (${bytesText(bytes)}) in ${countText(batches)}`;
-  const time = passMs === 0 ? "all sent at one instant" : `over ${timeText(passMs)}`;
+  const time = passMs === 0 ? "with no recorded pace" : `over ${timeText(passMs)}`;
   return `traffic of ${sizes} ${batches === 1 ? "batch" : "batches"}, ${time}`;
 }
 

@@ -64,7 +64,9 @@ export function replayWorkload(
   const paced = pacedProducer(workload, root);
   if (paced !== null) paced.rate = pacing.rate;
   if (speed !== null && (paced === null || traffic.passMs === 0)) {
-    const cause = paced ? "all batches have one timestamp" : `a --set replaces "${PACED_PHASE}"`;
+    const cause = paced
+      ? "all batches have one timestamp, or none"
+      : `a --set replaces "${PACED_PHASE}"`;
     throw errorAt(speed.origin, `changes nothing, because ${cause}. Leave it out.`);
   }
   const scaled = [
