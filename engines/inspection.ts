@@ -29,7 +29,7 @@ export interface InspectScope {
 export type Observation = Item | Damage | Note;
 
 /** Bytes and strings may be users', so whoever prints them escapes them. */
-export type Fact = string | number | boolean | Uint8Array | null;
+export type Fact = string | number | bigint | boolean | Uint8Array | null;
 
 /** Something in the store. It belongs to the last item of lower depth. */
 export interface Item {
@@ -48,10 +48,12 @@ export interface Damage {
   problem: string;
 }
 
-/** Unusual but harmless, such as a torn write that recovery will drop. */
+/** Unusual but no damage, such as a torn write that recovery will drop. */
 export interface Note {
   type: "note";
   text: string;
+  /** It tells of a check that could not be made, so the store is not known to be sound. */
+  isUnchecked?: true;
 }
 
 export function item(kind: string, depth: number, facts: Item["facts"]): Item {
@@ -60,6 +62,17 @@ export function item(kind: string, depth: number, facts: Item["facts"]): Item {
 
 export function note(text: string): Note {
   return { type: "note", text };
+}
+
+export function unchecked(text: string): Note {
+  return { ...note(text), isUnchecked: true };
+}
+
+/** What looked like damage, in files that were changing. */
+export function unconfirmed({ file, position, problem }: Damage): Note {
+  return unchecked(
+    `${file} at byte ${position} (${problem}), as the files changed while they were read. Check again when nothing writes to them.`,
+  );
 }
 
 export function damageAt(file: string, position: number, problem: string): Damage {

@@ -1,6 +1,6 @@
 import { unlessCorrupt } from "../damage.ts";
 import { readUint32 } from "../records/integers.ts";
-import { readInt64 } from "../records/kafka-batch.ts";
+import { readExactInt64, readInt64 } from "../records/kafka-batch.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
 
@@ -38,7 +38,7 @@ export class IndexEntries {
     this.#kind = kind;
     this.#baseOffset = baseOffset;
     const slots = Math.floor((this.fileBytes ?? 0) / this.entryBytes);
-    const isZero = (entry: number) => this.#bytesOf(entry).every((byte) => byte === 0);
+    const isZero = (entry: number) => this.#isZero(entry);
     this.count = maxCount === undefined ? firstWhere(slots, isZero) : Math.min(slots, maxCount);
   }
 
@@ -49,9 +49,24 @@ export class IndexEntries {
       : [readInt64(bytes, 0), this.#baseOffset + readUint32(bytes, 8)];
   }
 
+  exactTimeAt(entry: number): number | bigint {
+    return readExactInt64(this.#bytesOf(entry), 0);
+  }
+
+  /** Whether a running broker has added an entry since they were counted. */
+  hasGrown(): boolean {
+    if ((this.count + 1) * this.entryBytes > (this.fileBytes ?? 0)) return false;
+    this.#firstInPage = -Infinity;
+    return !this.#isZero(this.count);
+  }
+
   /** The last entry whose key is below `key`, or -1. */
   lastBelow(key: number): number {
     return firstWhere(this.count, (entry) => this.entryAt(entry)[0] >= key) - 1;
+  }
+
+  #isZero(entry: number): boolean {
+    return this.#bytesOf(entry).every((byte) => byte === 0);
   }
 
   #bytesOf(entry: number): Buffer {

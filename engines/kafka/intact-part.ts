@@ -47,14 +47,6 @@ export function intactPart(log: LogExtent, onBatch?: (cursor: BatchCursor) => vo
   return part;
 }
 
-/** Says why the last segment's log ends before its file does. */
-export function describeEnd(log: Extent, { sizeBytes, endOffset, damage }: IntactPart): string {
-  const cause = isZeroFrom(log, sizeBytes)
-    ? `${log.file.path} holds only zeros from byte ${sizeBytes} on, as a preallocated file does`
-    : damage?.message;
-  return `${cause}; the log ends there, at offset ${endOffset}`;
-}
-
 export function isZeroFrom(log: Extent, position: number): boolean {
   const zeros = Buffer.alloc(CHUNK_BYTES);
   for (const chunk of chunks(log.file, position, log.sizeBytes)) {

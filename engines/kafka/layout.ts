@@ -4,17 +4,19 @@
 // to `.deleted`, and then drops the `.swap`. A broker may have stopped, or be, at any of these steps.
 
 import { unlessCorrupt } from "../damage.ts";
-import { invalid } from "../errors.ts";
+import { EngineError, invalid, isCorrupt } from "../errors.ts";
 import type { LogExtent } from "../segmented-log/foreign-batches.ts";
 import { readLogSideFile } from "../segmented-log/log-summary.ts";
 import { baseOffsetOf } from "../segments/segment.ts";
 import { SIDE_FILE } from "../segments/side-file.ts";
 import type { Folder } from "../store/folder.ts";
-import { checkpointedStart, holdsSegments, partitionsIn } from "./folders.ts";
+import type { StoreFile } from "../store/store-file.ts";
+import { checkpointedStart, holdsSegments, isLogName, partitionsIn } from "./folders.ts";
 import { IndexEntries, type IndexKind } from "./index-entries.ts";
 import { intactPart } from "./intact-part.ts";
 
 const NO_END = Number.MAX_SAFE_INTEGER;
+const MOST_ATTEMPTS = 20;
 
 export interface LogFile extends LogExtent {
   readonly name: string;
@@ -32,12 +34,42 @@ export interface Layout {
 /** Opens each `.log`, so that it stays readable if a running broker deletes or replaces it. */
 export function readLayout(folder: Folder): Layout {
   if (!holdsSegments(folder)) throw notAPartition(folder);
+  for (let attempts = 1; attempts <= MOST_ATTEMPTS; attempts++) {
+    const names = folder.list();
+    const opened: StoreFile[] = [];
+    try {
+      const layout = layoutOf(folder, names, opened);
+      // A roll or a deletion since the listing does no harm, but a step of the cleaner may.
+      const lastBase = layout.logs.at(-1)!.baseOffset;
+      const known = new Set(names);
+      const isNew = (name: string) =>
+        !known.has(name) && isLogName(name) && baseOffsetOf(name)! <= lastBase;
+      if (!folder.list().some(isNew)) return layout;
+    } catch (error) {
+      // A file that was listed may have been renamed before we came to open it.
+      if (!isCorrupt(error) || attempts === MOST_ATTEMPTS) throw error;
+    }
+    for (const file of opened) file.close();
+  }
+  throw new EngineError("IO", `${folder.path} changes too fast to be read; try a copy of it`);
+}
+
+/** Whether a running broker has deleted, cut or replaced the segment since it was opened. */
+export function hasChanged(folder: Folder, { name, file, sizeBytes }: LogFile): boolean {
+  const sizeOpened = unlessCorrupt(() => file.size());
+  const sizeNamed = folder.stat(name)?.sizeBytes;
+  if (sizeOpened === null || sizeNamed === undefined || sizeOpened < sizeBytes) return true;
+  // One file that is growing lies between its sizes before and after.
+  return sizeNamed < sizeOpened || sizeNamed > file.size();
+}
+
+function layoutOf(folder: Folder, names: readonly string[], opened: StoreFile[]): Layout {
   const warnings: string[] = [];
-  const names = folder.list();
   const open = (name: string): LogFile => {
     const baseOffset = baseOffsetOf(name)!;
     if (baseOffset > NO_END) throw invalid(`${folder.pathOf(name)} starts past offset 2^53 - 1`);
     const file = folder.file(name, "read");
+    opened.push(file);
     return { name, file, sizeBytes: file.size(), baseOffset, endOffset: NO_END };
   };
   const named = (suffix: string) => names.filter((name) => isSegmentFile(name, suffix));

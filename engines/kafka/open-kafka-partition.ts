@@ -1,7 +1,8 @@
 // Reads a partition that Kafka wrote, with the segmented log's cursor and decoders.
 
-import type { ReadLimit, StoredRecord } from "../contract.ts";
+import type { ReadLimit } from "../contract.ts";
 import { RealDisk } from "../disk/real-disk.ts";
+import type { KafkaRecord } from "../segmented-log/foreign-batches.ts";
 import { PartitionView } from "./partition-view.ts";
 
 /** The read side of a partition, as it was when it was opened. Its calls are synchronous. */
@@ -16,7 +17,7 @@ export interface KafkaPartition {
    * may start above `offset`, and it is empty once no record is left. A record that was written
    * without a timestamp has -1.
    */
-  read(offset: number, limit?: ReadLimit): readonly StoredRecord[];
+  read(offset: number, limit?: ReadLimit): readonly KafkaRecord[];
   /** The lowest offset whose timestamp is at or after the target, else null. Control records count. */
   offsetForTime(timestamp: number): number | null;
   /** Releases the files. A second call does nothing. */

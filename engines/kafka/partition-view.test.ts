@@ -4,7 +4,17 @@ import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { DELETE_HORIZON } from "../records/kafka-batch.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
 import { DIR, fill, openStore, overwrite, withCode } from "../segments/test-store.fixture.ts";
-import { batch, brokerDisk, FOLDER, pathOf, valueAt, variedLog, view } from "./broker.fixture.ts";
+import {
+  batch,
+  brokerDisk,
+  FOLDER,
+  offsetEntry,
+  pathOf,
+  timeEntry,
+  valueAt,
+  variedLog,
+  view,
+} from "./broker.fixture.ts";
 import { readAll } from "./cases.fixture.ts";
 import { findKafkaPartitions } from "./folders.ts";
 import { PartitionView } from "./partition-view.ts";
@@ -71,8 +81,56 @@ test("timestamps may be absent, count from a delete horizon, or be in nanosecond
   expect([0, 5000].map((time) => partition.offsetForTime(time))).toEqual([1, 3]);
 });
 
+test("a timestamp beyond 2^53 keeps its digits, and does not spoil its neighbours'", () => {
+  const times = [
+    1_700_000_000_000_000_001n,
+    -1n,
+    1_700_000_000_123n,
+    -(2n ** 63n) + 2n ** 62n + 1n,
+  ];
+  const partition = open({ "0.log": [batch([0, 1, 2, 3], { timeOf: (offset) => times[offset] })] });
+  expect(timesOf(partition)).toEqual(times.map(Number));
+  expect(readAll(partition).map(({ exactTimestamp }) => exactTimestamp)).toEqual([
+    String(times[0]),
+    undefined,
+    undefined,
+    String(times[3]),
+  ]);
+});
+
+test("an index of first offsets, as Kafka wrote until 1.1, is used without a warning", () => {
+  const batches = [batch([0, 1, 2]), batch([3, 4, 5])];
+  const steps = [];
+  const disk = brokerDisk({ "0.log": batches, "0.index": [offsetEntry(3, batches[0].length)] });
+  const partition = view(disk, (step) => steps.push(step));
+  expect(partition.read(4)[0].offset).toBe(4);
+  expect([partition.warnings, steps[1].file]).toEqual([[], pathOf("0.index")]);
+  expect(steps[1].entries.shown).toMatchObject([{ role: "chosen" }]);
+});
+
+test("time entries that are true of their own batches do not hide a later time before them", () => {
+  const times = [100, 500, 200, 300];
+  const partition = open({
+    "0.log": times.map((time, offset) => batch([offset], { timeOf: () => time })),
+    "0.index": [],
+    "0.timeindex": [timeEntry(100, 0), timeEntry(200, 2), timeEntry(300, 3)],
+    "4.log": [batch([4])],
+  });
+  expect([250, 400, 501].map((time) => partition.offsetForTime(time))).toEqual([1, 1, 4]);
+  expect(partition.warnings[0]).toMatch(/0\.timeindex does not match/);
+});
+
 describe("the end of the last segment", () => {
   const good = batch([0, 1]);
+
+  test("damage that intact batches follow is not the end", () => {
+    const disk = brokerDisk({ "0.log": [good, batch([2, 3]), batch([4, 5])] });
+    disk.flipBit(pathOf("0.log"), good.length + 70, 0);
+    const partition = view(disk);
+    expect(partition.endOffset).toBe(6);
+    expect(() => partition.read(2)).toThrow(withCode("CORRUPT"));
+    expect(partition.read(4)).toHaveLength(2);
+  });
 
   test("a batch cut at any byte ends the log, with a warning", () => {
     const next = batch([2, 3]);

@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type { ReadLimit, StoredRecord } from "../contract.ts";
-import { unlessCorrupt } from "../damage.ts";
 import type { Disk } from "../disk/disk.ts";
-import { EngineError, invalid, isCorrupt } from "../errors.ts";
+import { corrupt, EngineError, invalid, isCorrupt } from "../errors.ts";
 import type { StepListener } from "../inspection.ts";
 import { findForeignTime, ForeignReader } from "../segmented-log/foreign-reader.ts";
 import { noSegmentStep, segmentStep } from "../segmented-log/lookup-steps.ts";
 import { firstAtLeast } from "../segments/bisect.ts";
 import { checkOffset, checkWholeNumber, readLimitOf } from "../store/arguments.ts";
 import { Folder } from "../store/folder.ts";
-import { describeEnd, intactPart, refuseUnreadable } from "./intact-part.ts";
+import { activePart, describeZeros, type Pause, sleep, watchLastBatch } from "./active-segment.ts";
+import { refuseUnreadable } from "./intact-part.ts";
 import { KafkaSegment } from "./kafka-segment.ts";
 import { readLayout } from "./layout.ts";
 
@@ -23,9 +23,10 @@ export class PartitionView {
   readonly #folder: Folder;
   readonly #endOffsets: number[];
   readonly #onStep: StepListener | null;
+  readonly #wasCut: () => boolean;
   #reader: ForeignReader | null = new ForeignReader();
 
-  constructor(dir: string, disk: Disk, onStep: StepListener | null) {
+  constructor(dir: string, disk: Disk, onStep: StepListener | null, pause: Pause = sleep) {
     if (typeof dir !== "string" || dir === "") {
       throw invalid(`a Kafka partition is opened by the path of its folder, not ${inspect(dir)}`);
     }
@@ -33,19 +34,22 @@ export class PartitionView {
     this.#folder = folder;
     this.#onStep = onStep;
     try {
-      // A running broker may rename a segment between our listing it and opening it.
-      const { logs, startOffset, warnings } =
-        unlessCorrupt(() => readLayout(folder)) ?? readLayout(folder);
+      const { logs, startOffset, warnings } = readLayout(folder);
       const listeners = { warn: (text: string) => void warnings.push(text), onStep };
       const last = logs.pop()!;
-      for (const log of logs) refuseUnreadable(log, 0);
+      for (const log of [...logs, last]) refuseUnreadable(log, 0);
       // Only reading all of the last segment tells where the log ends.
-      let maxTimestamp = -1;
-      const part = intactPart(last, ({ header }) => {
-        maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
-      });
-      if (part.damage !== null) warnings.push(describeEnd(last, part));
-      const { sizeBytes, endOffset } = part;
+      const part = activePart(last, pause);
+      const { sizeBytes, endOffset, maxTimestamp, fileBytes, tail } = part;
+      this.#wasCut = watchLastBatch(last, part);
+      if (tail !== null) {
+        refuseUnreadable({ ...last, sizeBytes: fileBytes }, sizeBytes);
+        const cause =
+          tail === "zeros"
+            ? describeZeros(last, sizeBytes)
+            : corrupt(tail.file, tail.position, tail.problem).message;
+        warnings.push(`${cause}; the log ends there, at offset ${endOffset}`);
+      }
       this.segments = [
         ...logs.map((log) => new KafkaSegment(folder, log, listeners, null)),
         new KafkaSegment(folder, { ...last, sizeBytes, endOffset }, listeners, maxTimestamp),
@@ -91,14 +95,19 @@ export class PartitionView {
     return this.segments[firstAtLeast(this.#endOffsets, offset + 1)]!;
   }
 
-  /** Tells an old format or a huge batch from the damage that a scan takes it for. */
+  /** Tells an old format, a huge batch or a broker's doing from the damage that a scan takes it for. */
   namingRefusals<Result>(work: () => Result): Result {
     try {
       return work();
     } catch (error) {
       if (isCorrupt(error)) {
         const segment = this.segments.find(({ file }) => file.path === error.file);
-        if (segment !== undefined) refuseUnreadable(segment, error.position!);
+        if (segment === undefined) throw error;
+        if (segment.hasChanged() || (segment === this.segments.at(-1) && this.#wasCut())) {
+          const change = `${segment.file.path} was deleted, cut or replaced since the partition was opened`;
+          throw new EngineError("IO", `${change}; open it again`, { cause: error });
+        }
+        refuseUnreadable(segment, error.position!);
       }
       throw error;
     }

@@ -79,6 +79,13 @@ export function readInt64(bytes: Uint8Array, at: number): number {
   return (readUint32(bytes, at) | 0) * 2 ** 32 + readUint32(bytes, at + 4);
 }
 
+/** A number where that is exact, else a bigint. */
+export function readExactInt64(bytes: Uint8Array, at: number): number | bigint {
+  const value = readInt64(bytes, at);
+  if (Number.isSafeInteger(value)) return value;
+  return new DataView(bytes.buffer, bytes.byteOffset).getBigInt64(at);
+}
+
 /** For values from 0 to 2^53 - 1. */
 export function writeInt64(bytes: Uint8Array, at: number, value: number): void {
   bytes[at] = 0;

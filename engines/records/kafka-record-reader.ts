@@ -43,6 +43,11 @@ export class RecordReader {
     return this.#recordEnd === this.#batchEnd;
   }
 
+  /** Where the record after the last one met starts. */
+  get nextStart(): number {
+    return this.#recordEnd;
+  }
+
   /** Stands before the first record in `bytes[start, end)`. */
   begin(bytes: Uint8Array, start: number, end: number): void {
     if (bytes !== this.#input.bytes) {

@@ -1,13 +1,17 @@
 // Kafka writes more than we do: compressed batches, control batches, a broker's timestamps or none,
 // and gaps in the offsets where compaction took records away. Such batches are called foreign here.
 
+import type { StoredRecord } from "../contract.ts";
 import { EngineError } from "../errors.ts";
 import {
+  BASE_TIMESTAMP_AT,
   BATCH_HEADER_BYTES,
   type BatchHeader,
   CODEC_BITS,
   LENGTH_AT,
   LOG_APPEND_TIME,
+  MAX_TIMESTAMP_AT,
+  readExactInt64,
   readInt64,
 } from "../records/kafka-batch.ts";
 import { CODECS, expand, MAX_EXPANDED_BYTES } from "../records/kafka-codecs.ts";
@@ -22,6 +26,30 @@ export const MAX_SEGMENT_OFFSETS = 2 ** 31;
 export interface LogExtent extends Extent {
   readonly baseOffset: number;
   readonly endOffset: number;
+}
+
+export interface KafkaRecord extends StoredRecord {
+  /** The decimal digits of a timestamp beyond 2^53, of which `timestamp` is the nearest number. */
+  readonly exactTimestamp?: string;
+}
+
+class ForeignRecordReader extends RecordReader {
+  /** Null where `timestamp` is exact. */
+  exactTimestamp: string | null = null;
+
+  override toRecord(): KafkaRecord {
+    const { exactTimestamp } = this;
+    return exactTimestamp === null ? super.toRecord() : { ...super.toRecord(), exactTimestamp };
+  }
+}
+
+export function exactTimeOf({ timestamp, exactTimestamp }: KafkaRecord): number | bigint {
+  return exactTimestamp === undefined ? timestamp : BigInt(exactTimestamp);
+}
+
+/** Of a verified batch. */
+export function exactMaxTime({ window, start }: BatchCursor): number | bigint {
+  return readExactInt64(window.bytes, start + MAX_TIMESTAMP_AT);
 }
 
 /** A batch's maximum timestamp as an index keeps it: -1 for none, and never more than can be sought. */
@@ -70,23 +98,49 @@ function followingOffset(log: LogExtent, cursor: BatchCursor): number {
 }
 
 /** The records of a verified batch, control records too. The reader is the same each time. */
-export function* foreignRecords(cursor: BatchCursor): Generator<RecordReader> {
+export function* foreignRecords(cursor: BatchCursor): Generator<ForeignRecordReader> {
   const { header } = cursor;
   const bytes = recordBytes(cursor);
-  const reader = new RecordReader(header, true);
+  const reader = new ForeignRecordReader(header, true);
   reader.begin(bytes, 0, bytes.length);
   let nextOffset = header.baseOffset;
   for (let count = 0; count < header.recordCount; count++) {
+    const recordStart = reader.nextStart;
     const isInBatch =
       reader.next() && reader.offset >= nextOffset && reader.offset <= header.lastOffset;
     if (!isInBatch || !Number.isFinite(reader.timestamp) || !reader.parseBody()) {
       throw cursor.damage(`the batch has no valid record from offset ${nextOffset} on`);
     }
     if (header.attributes & LOG_APPEND_TIME) reader.timestamp = header.maxTimestamp;
+    // A rounded base or delta would spoil even a small sum.
+    const isExact = Math.abs(header.baseTimestamp) + Math.abs(reader.timestamp) < 2 ** 53;
+    const exact = isExact ? null : exactTime(cursor, bytes, recordStart);
+    if (exact !== null) reader.timestamp = Number(exact);
+    reader.exactTimestamp = Number.isSafeInteger(reader.timestamp) ? null : String(exact);
     nextOffset = reader.offset + 1;
     yield reader;
   }
   if (!reader.isAtEnd) throw cursor.damage("the batch holds more than its count of records");
+}
+
+/** The timestamp of a valid record, in Kafka's own 64-bit arithmetic. */
+function exactTime(cursor: BatchCursor, bytes: Uint8Array, recordStart: number): bigint {
+  if (cursor.header.attributes & LOG_APPEND_TIME) return BigInt(exactMaxTime(cursor));
+  let at = recordStart;
+  const readVarint = () => {
+    let folded = 0n;
+    for (let shift = 0n; shift < 64n; shift += 7n) {
+      const byte = bytes[at++]!;
+      folded |= BigInt(byte & 0x7f) << shift;
+      if (byte < 0x80) break;
+    }
+    return (folded >> 1n) ^ -(folded & 1n);
+  };
+  // The record's length and a byte of attributes come before the delta.
+  readVarint();
+  at++;
+  const base = readExactInt64(cursor.window.bytes, cursor.start + BASE_TIMESTAMP_AT);
+  return BigInt.asIntN(64, BigInt(base) + readVarint());
 }
 
 function recordBytes(cursor: BatchCursor): Uint8Array {

@@ -3,12 +3,15 @@ import {
   mkdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { Writable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
+import { batch } from "../../engines/kafka/broker.fixture.ts";
 import { openEngine } from "../../engines/open-engine.ts";
 import { Folder } from "../../engines/store/folder.ts";
 import { writeIdentity } from "../../engines/store/identity.ts";
@@ -227,4 +230,70 @@ test("a linked partition keeps the name that its broker knows, and no read is em
   const { partition } = await jsonOf(explainCommand, { dir, offset: "1" });
   expect(partition).toEqual({ name: "linked-3", startOffset: 1, endOffset: 2 });
   expect((await capture(explainCommand, { dir, offset: "1" })).text).not.toContain("Read 0 B");
+});
+
+describe("a check that did not run is not shown as passed", () => {
+  function partitionOf(...batches) {
+    const dir = writePartition([]);
+    writeFileSync(join(dir, `${"0".repeat(20)}.log`), Buffer.concat(batches));
+    return dir;
+  }
+
+  test.for([
+    ["expanded", () => ({ codec: "snappy", compress: () => Buffer.from("8180802000", "hex") })],
+    ["stored", () => ({ compress: () => Buffer.alloc(2 ** 26 + 1) })],
+  ])("a batch that is too large, %s", async ([, settings]) => {
+    const dir = partitionOf(batch([0], settings()), batch([1]));
+    const { code, text } = await capture(inspectCommand, { dir, records: true });
+    expect(code).toBe(3);
+    expect(text).toMatch(/NOT CHECKED: .*64 MiB/);
+    expect(text).toContain("the value at offset 1");
+    expect(text).not.toContain("No damage found.");
+    expect(await jsonOf(inspectCommand, { dir })).toMatchObject({
+      damageCount: 0,
+      uncheckedCount: 1,
+    });
+  });
+
+  test("the exit code covers the whole folder when the reader leaves early", async () => {
+    const dir = await closedStore("segmented-log");
+    damageFirstValue(join(dir, "events-1"));
+    const gone = new Writable({
+      write: (_chunk, _encoding, done) => done(Object.assign(new Error("gone"), { code: "EPIPE" })),
+    }).on("error", () => {});
+    const out = Object.assign(gone, { isTTY: true });
+    expect(await inspectCommand({ dir, records: true, valueBytes: "32" }, out)).toBe(1);
+  });
+
+  test("a file that goes during the check is not called damage", async () => {
+    const dir = await closedStore("segmented-log");
+    let text = "";
+    const out = new Writable({
+      write(chunk, _, done) {
+        text += chunk;
+        // By then the store has been listed, and only its first partition read.
+        if (text.includes("index: 0"))
+          rmSync(join(dir, "events-1"), { recursive: true, force: true });
+        done();
+      },
+    });
+    const code = await inspectCommand(
+      { dir, valueBytes: "32" },
+      Object.assign(out, { isTTY: true }),
+    );
+    expect(text).toMatch(/NOT CHECKED: .*changed/);
+    expect([code, text.includes("DAMAGE")]).toEqual([3, false]);
+  });
+});
+
+test("both commands print every digit of a timestamp beyond 2^53", async () => {
+  const dir = writePartition([]);
+  const digits = "1700000000000000001";
+  writeFileSync(join(dir, `${"0".repeat(20)}.log`), batch([0], { timeOf: () => BigInt(digits) }));
+  const flags = { dir, records: true, offset: "0" };
+  for (const command of [inspectCommand, explainCommand]) {
+    expect((await capture(command, flags)).text).toContain(digits);
+    const { text } = await capture(command, { ...flags, json: true });
+    expect(text).toContain(`"timestamp":${digits},`);
+  }
 });

@@ -44,12 +44,15 @@ export function quoteBytes(bytes: Uint8Array, mostBytes: number): string {
 export function toJson(value: unknown): string {
   // A Buffer has turned itself into an array before the replacer sees it, but its holder still has it.
   function replacer(this: Record<string, unknown>, key: string, converted: unknown): unknown {
+    if (typeof converted === "bigint") return { int64: String(converted) };
     const bytes = this[key];
     if (!(bytes instanceof Uint8Array)) return converted;
     const encoding = isUtf8(bytes) ? "utf8" : "base64";
     return { [encoding]: asBuffer(bytes).toString(encoding) };
   }
-  return JSON.stringify(value, replacer).replace(UNSAFE, (character) =>
+  // JSON's numbers may have any number of digits. Within a string, these quotes would be escaped.
+  const json = JSON.stringify(value, replacer).replace(/\{"int64":"(-?\d+)"\}/g, "$1");
+  return json.replace(UNSAFE, (character) =>
     character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
 }

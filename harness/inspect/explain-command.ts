@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import type { Writable } from "node:stream";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
-import { systemCode } from "../../engines/errors.ts";
+import { EngineError, systemCode } from "../../engines/errors.ts";
 import type { OptionValue } from "../../engines/options.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { parseCount } from "../../workloads/quantities.ts";
@@ -17,7 +17,10 @@ import { explanationLines } from "./explanation-text.ts";
 import { damageOrRefusal } from "./failure.ts";
 import { parseInstant } from "./instant.ts";
 import { writeLines } from "./output.ts";
+import { watchStore } from "./store-watch.ts";
 import { findSubject, type Subject } from "./subject.ts";
+
+const MOST_ATTEMPTS = 5;
 
 interface ExplainFlags {
   dir: string;
@@ -39,7 +42,8 @@ export async function explainCommand(
   let explanation: Explanation;
   try {
     const subject = findSubject(disk, flags.dir, flags.partition);
-    explanation = await explain(disk, subject, question, parseOptions(subject, flags.option ?? []));
+    const options = parseOptions(subject, flags.option ?? []);
+    explanation = await steadily(subject, () => explain(disk, subject, question, options));
   } catch (error) {
     const damage = damageOrRefusal(error);
     explanation = { ...unanswered({ engine: null, dir: flags.dir }, question), damage };
@@ -52,6 +56,25 @@ export async function explainCommand(
     out,
   );
   return explanation.damage === null ? EXIT.done : EXIT.finding;
+}
+
+/** A lookup that met damage, or missed a file, in a store that was changing is made again. */
+async function steadily(
+  subject: Subject,
+  lookUp: () => Promise<Explanation>,
+): Promise<Explanation> {
+  // Kafka's reader tells a broker's changes from damage by itself.
+  if (subject.kind === "kafka") return lookUp();
+  for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+    const hasChanged = watchStore(subject.dir);
+    try {
+      const explanation = await lookUp();
+      if (explanation.damage === null || !hasChanged()) return explanation;
+    } catch (error) {
+      if (!(error instanceof EngineError) || error.code !== "IO" || !hasChanged()) throw error;
+    }
+  }
+  throw new EngineError("IO", `${subject.dir} changes too fast to be read; close it and try again`);
 }
 
 function parseQuestion(flags: ExplainFlags): { question: Question; notes: string[] } {

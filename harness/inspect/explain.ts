@@ -1,14 +1,21 @@
 // Does one real lookup, and notes its steps and the reads between them.
 
-import type { PartitionName, StoredRecord } from "../../engines/contract.ts";
+import type { PartitionName } from "../../engines/contract.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
 import type { FileRead } from "../../engines/disk/overlay-disk.ts";
 import { damageOf, type LookupStep } from "../../engines/inspection.ts";
 import type { OptionValue } from "../../engines/options.ts";
+import { exactTimeOf } from "../../engines/segmented-log/foreign-batches.ts";
 import { nameText } from "../../engines/store/partition-name.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { escapeText } from "./escape.ts";
-import { type Explanation, placeText, type Question, unanswered } from "./explanation.ts";
+import {
+  type Answer,
+  type Explanation,
+  placeText,
+  type Question,
+  unanswered,
+} from "./explanation.ts";
 import { type Opened, openForLookup, type Readable } from "./open-for-lookup.ts";
 import { listNames, noSuchPartition } from "./partition-name.ts";
 import type { Subject } from "./subject.ts";
@@ -46,6 +53,8 @@ export async function explain(
     if (isByTime) phase = "done";
     explanation.offset = offset;
     explanation.answer = offset === null ? null : await recordAt(partition, offset);
+    // The lookup may have found an index wanting.
+    explanation.notes = [...new Set([...explanation.notes, ...(partition.warnings ?? [])])];
   } catch (error) {
     explanation.damage = damageOf(error);
   } finally {
@@ -102,10 +111,10 @@ function checkOffset(
   throw new InputError(`--offset ${offset} is out of range. ${placeText(explanation)}.${notes}`);
 }
 
-async function recordAt(partition: Readable, offset: number): Promise<StoredRecord | null> {
+async function recordAt(partition: Readable, offset: number): Promise<Answer | null> {
   const [record] = await partition.read(offset, { maxRecords: 1 });
   if (record === undefined) return null;
   // A record may decode lazily, in getters that JSON would not see.
-  const { timestamp, key, value, headers } = record;
-  return { offset: record.offset, timestamp, key, value, headers };
+  const { key, value, headers } = record;
+  return { offset: record.offset, timestamp: exactTimeOf(record), key, value, headers };
 }

@@ -25,6 +25,10 @@ export interface ExplainedStep extends LookupStep {
   reads: FileRead[];
 }
 
+export interface Answer extends Omit<StoredRecord, "timestamp"> {
+  timestamp: number | bigint;
+}
+
 export interface Explanation {
   /** An engine's name, or `kafka`. Null if damage hides whose store it is. */
   engine: string | null;
@@ -41,7 +45,7 @@ export interface Explanation {
   /** What a lookup by time returned, or the offset that was asked for. */
   offset: number | null;
   /** The first record from there on, since some of Kafka's offsets have none. */
-  answer: StoredRecord | null;
+  answer: Answer | null;
   damage: Damage | null;
 }
 
@@ -94,7 +98,7 @@ export function answerText({ question, offset, answer, damage }: Explanation): s
   return `${lack}; next is ${countText(answer.offset)}, ${timestamp}`;
 }
 
-export function payloadText({ key, value }: StoredRecord): string {
+export function payloadText({ key, value }: Answer): string {
   const quote = (bytes: Uint8Array | null) =>
     bytes === null ? "null" : quoteBytes(bytes, SHOWN_VALUE_BYTES);
   return `key ${quote(key)}, value ${quote(value)}`;
@@ -123,7 +127,7 @@ export function stepCaption({ structure, file, entries, reads }: ExplainedStep):
   return [place, size].filter((part) => part !== false).join(", ");
 }
 
-function timestampText(timestamp: number): string {
-  const date = dateText(timestamp);
+function timestampText(timestamp: number | bigint): string {
+  const date = dateText(Number(timestamp));
   return date === null ? String(timestamp) : `${timestamp} (${date})`;
 }

@@ -28,6 +28,7 @@ function labelOf(name: string): string {
 export function factText(name: string, fact: Item["facts"][string], valueBytes: number): string {
   if (fact === null) return "-";
   if (typeof fact === "number") return numberText(name, fact);
+  if (typeof fact === "bigint") return String(fact);
   if (typeof fact === "boolean") return fact ? "yes" : "no";
   if (typeof fact === "string") return escapeText(fact);
   if (fact instanceof Uint8Array) return quoteBytes(fact, valueBytes);

@@ -14,6 +14,7 @@ import { engineText } from "./explanation.ts";
 import { damageOrRefusal } from "./failure.ts";
 import { damageText, observationLines } from "./observation-text.ts";
 import { writeLines } from "./output.ts";
+import { doubtedOnceChanged, watchStore } from "./store-watch.ts";
 import { findSubject, type Subject } from "./subject.ts";
 
 interface InspectFlags {
@@ -37,6 +38,9 @@ interface Inspection {
 interface Findings {
   count: number;
   first: Damage | null;
+  uncheckedCount: number;
+  /** Whether the inspection ran to its end. */
+  isWhole: boolean;
 }
 
 export async function inspectCommand(
@@ -44,27 +48,32 @@ export async function inspectCommand(
   out: Writable = process.stdout,
 ): Promise<number> {
   const valueBytes = number("--value-bytes", flags.valueBytes, parseBytes, 0)!;
-  const inspection = beginInspection(flags);
-  const findings: Findings = { count: 0, first: null };
+  const inspection = beginInspection(flags, detailOf(flags));
+  const findings: Findings = { count: 0, first: null, uncheckedCount: 0, isWhole: false };
   const counted = { ...inspection, observations: countDamage(inspection.observations, findings) };
   const lines = flags.json
     ? jsonLines(counted, findings)
     : textLines(counted, findings, valueBytes);
   await writeLines(lines, out);
-  return findings.count > 0 ? EXIT.finding : EXIT.done;
+  if (!findings.isWhole && findings.count === 0) {
+    // The reader has left, as `head` does, but the exit code must still speak for everything.
+    for (const _ of countDamage(beginInspection(flags, "summary").observations, findings)) {
+      if (findings.count > 0) break;
+    }
+  }
+  if (findings.count > 0) return EXIT.finding;
+  return findings.uncheckedCount > 0 ? EXIT.couldNotFinish : EXIT.done;
 }
 
-function beginInspection(flags: InspectFlags): Inspection {
-  const detail = detailOf(flags);
+function beginInspection(flags: InspectFlags, detail: InspectScope["detail"]): Inspection {
   const disk = new RealDisk();
   try {
     const subject = findSubject(disk, flags.dir, flags.partition);
     const { engine, dir, partition } = subject;
-    return {
-      engine,
-      dir,
-      observations: observe(new Folder(disk, dir), subject, { detail, partition }),
-    };
+    const observations = observe(new Folder(disk, dir), subject, { detail, partition });
+    // Kafka's inspector tells a broker's changes from damage by itself.
+    if (subject.kind === "kafka") return { engine, dir, observations };
+    return { engine, dir, observations: doubtedOnceChanged(observations, watchStore(dir)) };
   } catch (error) {
     return { engine: null, dir: flags.dir, observations: [damageOrRefusal(error)] };
   }
@@ -109,8 +118,10 @@ function* countDamage(
       findings.count++;
       findings.first ??= observation;
     }
+    if (observation.type === "note" && observation.isUnchecked) findings.uncheckedCount++;
     yield observation;
   }
+  findings.isWhole = true;
 }
 
 function* textLines(
@@ -120,9 +131,10 @@ function* textLines(
 ): Generator<string> {
   yield `${escapeText(dir)} (${engineText(engine)})\n`;
   yield* observationLines(observations, valueBytes);
-  const { count, first } = findings;
-  if (first === null) yield "\nNo damage found.";
-  else yield `\nDamage in ${plural(count, "place")}, first in ${damageText(first)}`;
+  const { count, first, uncheckedCount } = findings;
+  if (first !== null) yield `\nDamage in ${plural(count, "place")}, first in ${damageText(first)}`;
+  else if (uncheckedCount === 0) yield "\nNo damage found.";
+  else yield `\nThe check is incomplete: ${plural(uncheckedCount, "place")} could not be checked.`;
 }
 
 /** One JSON document, with an observation on each line so that it can be read as it comes. */
@@ -137,5 +149,5 @@ function* jsonLines(
     waiting = toJson(observation);
   }
   if (waiting !== null) yield waiting;
-  yield `],"damageCount":${findings.count}}`;
+  yield `],"damageCount":${findings.count},"uncheckedCount":${findings.uncheckedCount}}`;
 }

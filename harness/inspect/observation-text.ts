@@ -29,8 +29,9 @@ export function* observationLines(
   for (const observation of observations) {
     if (observation.type !== "item") {
       yield* runLines(run.splice(0));
-      const isNote = observation.type === "note";
-      yield isNote ? `Note: ${escapeText(observation.text)}` : `DAMAGE: ${damageText(observation)}`;
+      yield observation.type === "damage"
+        ? `DAMAGE: ${damageText(observation)}`
+        : `${observation.isUnchecked ? "NOT CHECKED" : "Note"}: ${escapeText(observation.text)}`;
       continue;
     }
     const row = rowOf(observation, valueBytes);

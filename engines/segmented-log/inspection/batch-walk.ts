@@ -27,7 +27,8 @@ export function* batchesAndDamage(
       }
     } catch (error) {
       yield damageOf(error);
-      const next = nextIntactBatch(log, position + 1, nextOffset);
+      // The file may have been cut or deleted since it was measured.
+      const next = unlessCorrupt(() => nextIntactBatch(log, position + 1, nextOffset));
       if (next === null) return;
       position = next.position;
       nextOffset = next.header.baseOffset;

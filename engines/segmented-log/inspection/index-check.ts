@@ -1,33 +1,40 @@
 import { type Damage, damageAt } from "../../inspection.ts";
-import type { IndexEntries } from "../../kafka/index-entries.ts";
+import type { Entry, IndexEntries } from "../../kafka/index-entries.ts";
 import { mayBeIndexed } from "../../kafka/kafka-segment.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
-import { indexedTime } from "../foreign-batches.ts";
+import { exactMaxTime } from "../foreign-batches.ts";
 
 /** Holds an index's entries against a segment's batches, as these go by in order. */
 abstract class IndexCheck {
   /** The first entry that is wrong. */
   damage: Damage | null = null;
-  protected readonly index: IndexEntries;
-  #next = 0;
+  readonly index: IndexEntries;
+  #next: number;
+  #entry: Entry | null = null;
 
-  constructor(index: IndexEntries) {
+  constructor(index: IndexEntries, firstEntry = 0) {
     this.index = index;
+    this.#next = firstEntry;
   }
 
   /** Whether the entry is this batch's, a later one's, or no batch's. */
-  protected abstract judge(
-    key: number,
-    value: number,
-    batch: BatchCursor,
-  ): "right" | "later" | "wrong";
-  protected abstract describe(key: number, value: number): string;
+  protected abstract judge(entry: Entry, batch: BatchCursor): "right" | "later" | "wrong";
+  protected abstract describe(entry: Entry): string;
+
+  get blamesLast(): boolean {
+    return this.damage?.position === (this.index.count - 1) * this.index.entryBytes;
+  }
+
+  protected get next(): number {
+    return this.#next;
+  }
 
   meet(batch: BatchCursor): void {
     for (; this.damage === null && this.#next < this.index.count; this.#next++) {
-      const verdict = this.judge(...this.index.entryAt(this.#next), batch);
+      const verdict = this.judge((this.#entry ??= this.index.entryAt(this.#next)), batch);
       if (verdict === "later") return;
       if (verdict === "wrong") this.#blame("does not match the log");
+      this.#entry = null;
     }
   }
 
@@ -40,7 +47,7 @@ abstract class IndexCheck {
 
   #blame(problem: string): void {
     const { file, entryBytes } = this.index;
-    const entry = this.describe(...this.index.entryAt(this.#next));
+    const entry = this.describe(this.index.entryAt(this.#next));
     this.damage = damageAt(file.path, this.#next * entryBytes, `the entry for ${entry} ${problem}`);
   }
 }
@@ -49,37 +56,42 @@ export class OffsetIndexCheck extends IndexCheck {
   /** One entry may stand for several batches: it has the first's position and the last's offset. */
   #isInGroup = false;
 
-  protected judge(offset: number, position: number, batch: BatchCursor) {
+  protected judge([offset, position]: Entry, batch: BatchCursor) {
     const { header } = batch;
     if (!this.#isInGroup && position !== batch.position) {
       return position > batch.position ? "later" : "wrong";
     }
+    const isFirst = !this.#isInGroup;
     this.#isInGroup = offset > header.lastOffset;
     if (this.#isInGroup) return "later";
-    return offset >= header.baseOffset && mayBeIndexed(header, offset) ? "right" : "wrong";
+    return offset >= header.baseOffset && mayBeIndexed(header, offset, isFirst) ? "right" : "wrong";
   }
 
-  protected describe(offset: number, position: number): string {
+  protected describe([offset, position]: Entry): string {
     return `offset ${offset} at byte ${position}`;
   }
 }
 
 export class TimeIndexCheck extends IndexCheck {
-  #maxTimestamp = -1;
+  #maxTimestamp: number | bigint = -1;
 
   override meet(batch: BatchCursor): void {
-    this.#maxTimestamp = Math.max(this.#maxTimestamp, indexedTime(batch.header));
+    const timestamp = exactMaxTime(batch);
+    if (timestamp > this.#maxTimestamp) this.#maxTimestamp = timestamp;
     super.meet(batch);
   }
 
-  protected judge(timestamp: number, offset: number, { header }: BatchCursor) {
-    if (offset > header.lastOffset) return "later";
-    const isMaximum = Math.min(timestamp, Number.MAX_SAFE_INTEGER) === this.#maxTimestamp;
-    const isSetHere = offset >= header.baseOffset && indexedTime(header) === this.#maxTimestamp;
-    return isMaximum && isSetHere ? "right" : "wrong";
+  protected judge([, offset]: Entry, batch: BatchCursor) {
+    if (offset > batch.header.lastOffset) return "later";
+    const timestamp = this.index.exactTimeAt(this.next);
+    // Our own indexes hold no more than can be sought.
+    const isCapped = timestamp === Number.MAX_SAFE_INTEGER && this.#maxTimestamp > timestamp;
+    const isSetHere =
+      offset >= batch.header.baseOffset && exactMaxTime(batch) === this.#maxTimestamp;
+    return (timestamp === this.#maxTimestamp || isCapped) && isSetHere ? "right" : "wrong";
   }
 
-  protected describe(timestamp: number, offset: number): string {
-    return `time ${timestamp} at offset ${offset}`;
+  protected describe([, offset]: Entry): string {
+    return `time ${this.index.exactTimeAt(this.next)} at offset ${offset}`;
   }
 }

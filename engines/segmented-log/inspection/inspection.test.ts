@@ -5,7 +5,9 @@ import {
   bytesOf,
   contentOf,
   FOLDER,
+  offsetEntry,
   pathOf,
+  timeEntry,
   variedLog,
 } from "../../kafka/broker.fixture.ts";
 import { inspectKafka } from "../../kafka/inspect-kafka.ts";
@@ -19,7 +21,7 @@ const scope = (detail = "summary", partition = null) => ({ detail, partition });
 const ours = (disk, ...rest) => [
   ...segmentedLogEngine.inspector.inspect(new Folder(disk, DIR), scope(...rest)),
 ];
-const kafkas = (disk, ...rest) => [...inspectKafka(DIR, scope(...rest), disk)];
+const kafkas = (disk, ...rest) => [...inspectKafka(DIR, scope(...rest), disk, () => {})];
 const factsOf = (seen, kind) => seen.filter((each) => each.kind === kind).map(({ facts }) => facts);
 const damageIn = (seen) =>
   seen.filter(({ type }) => type === "damage").map(({ file, position }) => [file, position]);
@@ -131,4 +133,48 @@ test("a broker's leftovers are notes, and its batches pass before and after adop
 test("an old format is refused, not called damage", () => {
   const disk = brokerDisk({ "0.log": [batch([0]).fill(1, 16, 17)] });
   expect(() => kafkas(disk)).toThrow(withCode("INVALID", /format v1/));
+});
+
+test("an offset entry may name its batch's first offset or its last, and no other", () => {
+  const batches = [batch([0, 1, 2]), batch([3, 4, 5]), batch([6, 7, 8])];
+  const isSound = (offset) => {
+    const disk = brokerDisk({
+      "0.log": batches,
+      "0.index": [offsetEntry(offset, batches[0].length)],
+    });
+    return damageIn(kafkas(disk)).length === 0;
+  };
+  // With 8, the entry stands for two batches that were appended together.
+  expect([2, 3, 4, 5, 6, 7, 8, 9].filter(isSound)).toEqual([3, 5, 8]);
+});
+
+test("Kafka rebuilds a time index only along with a missing offset index", () => {
+  const last = { "1.log": [] };
+  const notesOn = (files) =>
+    notesIn(kafkas(brokerDisk({ "0.log": [batch([0])], ...files, ...last })));
+  expect(notesOn({})).toEqual([
+    expect.stringMatching(/0\.index is missing; Kafka would build it again/),
+    expect.stringMatching(/0\.timeindex is missing; Kafka would build it again/),
+  ]);
+  expect(notesOn({ "0.index": [] })).toEqual([
+    expect.stringMatching(/0\.timeindex is missing.*clean stop.*an empty one/),
+  ]);
+  expect(notesOn({ "0.index": [], "0.timeindex": [] })).toEqual([
+    expect.stringMatching(/0\.timeindex is empty/),
+  ]);
+});
+
+test("timestamps are shown and checked as they are, beyond 2^53 and before 1970", () => {
+  const times = [-5n, -1n, 1_700_000_000_000_000_001n];
+  const inspected = (indexed) => {
+    const log = [batch([0, 1, 2], { timeOf: (offset) => times[offset] })];
+    return kafkas(brokerDisk({ "0.log": log, "0.timeindex": [timeEntry(indexed, 2)] }), "records");
+  };
+  const seen = inspected(times[2]);
+  expect(factsOf(seen, "record").map(({ timestamp }) => timestamp)).toEqual([-5, null, times[2]]);
+  expect(factsOf(seen, "time-entry")[0].timestamp).toBe(times[2]);
+  for (const kind of ["segment", "batch"])
+    expect(factsOf(seen, kind)[0].maxTimestamp).toBe(times[2]);
+  expect(damageIn(seen)).toEqual([]);
+  expect(damageIn(inspected(times[2] + 1n))).toEqual([[pathOf("0.timeindex"), 0]]);
 });

@@ -88,7 +88,8 @@ function* logFindings(segment: SurvivingSegment, found: Survey): Generator<Obser
     return;
   }
   const isEndRight = found.isForeign || found.endOffset === segment.endOffset;
-  const addsUp = isEndRight && Math.max(0, found.maxTimestamp) === segment.maxTimestamp;
+  const maxTimestamp = Math.min(Math.max(0, Number(found.maxTimestamp)), Number.MAX_SAFE_INTEGER);
+  const addsUp = isEndRight && maxTimestamp === segment.maxTimestamp;
   if (fileBytes < durable.sizeBytes) {
     yield damageAt(
       path,

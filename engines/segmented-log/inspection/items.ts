@@ -17,7 +17,7 @@ import {
 import { CODECS } from "../../records/kafka-codecs.ts";
 import { readUint32 } from "../../records/integers.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
-import { foreignRecords } from "../foreign-batches.ts";
+import { exactMaxTime, exactTimeOf, foreignRecords } from "../foreign-batches.ts";
 import { batchesAndDamage } from "./batch-walk.ts";
 import type { Survey } from "./survey.ts";
 
@@ -58,7 +58,7 @@ export function* segmentItems(survey: Survey, detail: InspectScope["detail"]): G
     batchCount,
     recordCount,
     sizeBytes: log.sizeBytes,
-    maxTimestamp: maxTimestamp < 0 ? null : maxTimestamp,
+    maxTimestamp: timeFact(maxTimestamp),
     offsetEntryCount: offsets.count,
     timeEntryCount: times.count,
   });
@@ -74,13 +74,19 @@ export function* segmentItems(survey: Survey, detail: InspectScope["detail"]): G
     yield item("offset-entry", 2, { entry, offset, position });
   }
   for (let entry = 0; entry < times.count; entry++) {
-    const [timestamp, offset] = times.entryAt(entry);
-    yield item("time-entry", 2, { entry, timestamp, offset });
+    const [, offset] = times.entryAt(entry);
+    yield item("time-entry", 2, { entry, timestamp: times.exactTimeAt(entry), offset });
   }
 }
 
-function batchItem({ header, position, window, start }: BatchCursor): Item {
-  const { baseOffset, lastOffset, recordCount, sizeBytes, maxTimestamp, attributes } = header;
+/** Only -1 stands for no timestamp. */
+function timeFact(timestamp: number | bigint): number | bigint | null {
+  return timestamp === -1 ? null : timestamp;
+}
+
+function batchItem(batch: BatchCursor): Item {
+  const { header, position, window, start } = batch;
+  const { baseOffset, lastOffset, recordCount, sizeBytes, attributes } = header;
   const producerId = readInt64(window.bytes, start + PRODUCER_AT);
   const flags = FLAG_NAMES.filter(([bit]) => attributes & bit).map(([, name]) => name);
   return item("batch", 2, {
@@ -89,7 +95,7 @@ function batchItem({ header, position, window, start }: BatchCursor): Item {
     recordCount,
     position,
     sizeBytes,
-    maxTimestamp: maxTimestamp < 0 ? null : maxTimestamp,
+    maxTimestamp: timeFact(exactMaxTime(batch)),
     codec: CODECS[attributes & CODEC_BITS] ?? "unknown",
     leaderEpoch: readUint32(window.bytes, start + LEADER_EPOCH_AT) | 0,
     producerId: producerId < 0 ? null : producerId,
@@ -100,8 +106,9 @@ function batchItem({ header, position, window, start }: BatchCursor): Item {
 function* recordItems(batch: BatchCursor): Generator<Item> {
   try {
     for (const reader of foreignRecords(batch)) {
-      const { offset, timestamp, key, value, headers } = reader.toRecord();
-      const common = { offset, timestamp: timestamp < 0 ? null : timestamp };
+      const record = reader.toRecord();
+      const { offset, key, value, headers } = record;
+      const common = { offset, timestamp: timeFact(exactTimeOf(record)) };
       yield batch.header.attributes & CONTROL
         ? item("control-record", 3, {
             ...common,

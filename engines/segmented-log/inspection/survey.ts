@@ -1,11 +1,11 @@
 // The first pass over a segment. It checks everything, and counts what the items will say.
 
 import { EngineError } from "../../errors.ts";
-import { type Damage, damageOf, type Note, note } from "../../inspection.ts";
+import { type Damage, damageOf, type Note, note, unchecked } from "../../inspection.ts";
 import type { IndexEntries } from "../../kafka/index-entries.ts";
 import { CONTROL } from "../../records/kafka-batch.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
-import { foreignRecords, indexedTime, type LogExtent } from "../foreign-batches.ts";
+import { exactMaxTime, foreignRecords, type LogExtent } from "../foreign-batches.ts";
 import { batchesAndDamage } from "./batch-walk.ts";
 import { OffsetIndexCheck, TimeIndexCheck } from "./index-check.ts";
 
@@ -25,17 +25,25 @@ export interface Survey extends SegmentFiles {
   /** After the last intact batch. */
   endOffset: number;
   /** -1 if there is none. */
-  maxTimestamp: number;
+  maxTimestamp: number | bigint;
   logFindings: (Damage | Note)[];
   /** Entries are not checked beyond the log's first damage. */
   indexDamage: Damage[];
+  /** The indexes whose last entry is wrong. */
+  wrongToTheEnd: IndexEntries[];
 }
 
 export function surveySegment(files: SegmentFiles): Survey {
   const { log, isForeign, offsets, times } = files;
-  const totals = { batchCount: 0, recordCount: 0, endOffset: log.baseOffset, maxTimestamp: -1 };
+  const totals = { batchCount: 0, recordCount: 0, endOffset: log.baseOffset };
+  let maxTimestamp: number | bigint = -1;
   const logFindings: (Damage | Note)[] = [];
-  const checks = [new OffsetIndexCheck(offsets), new TimeIndexCheck(times)];
+  const ofAll = [new OffsetIndexCheck(offsets), new TimeIndexCheck(times)];
+  const ofLast = [
+    new OffsetIndexCheck(offsets, Math.max(0, offsets.count - 1)),
+    new TimeIndexCheck(times, Math.max(0, times.count - 1)),
+  ];
+  const checks = [...ofAll, ...ofLast];
   let isIntact = true;
   let findingCount = 0;
   const report = (finding: Damage | Note | null) => {
@@ -53,7 +61,7 @@ export function surveySegment(files: SegmentFiles): Survey {
     totals.batchCount++;
     if (!(header.attributes & CONTROL)) totals.recordCount += header.recordCount;
     totals.endOffset = header.lastOffset + 1;
-    totals.maxTimestamp = Math.max(totals.maxTimestamp, indexedTime(header));
+    if (exactMaxTime(batch) > maxTimestamp) maxTimestamp = exactMaxTime(batch);
     if (isIntact) for (const check of checks) check.meet(batch);
     report(checkRecords(batch, isForeign));
   }
@@ -66,8 +74,10 @@ export function surveySegment(files: SegmentFiles): Survey {
   return {
     ...files,
     ...totals,
+    maxTimestamp,
     logFindings,
-    indexDamage: checks.flatMap(({ damage }) => damage ?? []),
+    indexDamage: ofAll.flatMap(({ damage }) => damage ?? []),
+    wrongToTheEnd: checks.filter((check) => check.blamesLast).map(({ index }) => index),
   };
 }
 
@@ -81,6 +91,6 @@ function checkRecords(batch: BatchCursor, isForeign: boolean): Damage | Note | n
     return null;
   } catch (error) {
     const isTooLarge = error instanceof EngineError && error.code === "TOO_LARGE";
-    return isTooLarge ? note(`Its checksum matches, but ${error.message}.`) : damageOf(error);
+    return isTooLarge ? unchecked(`Its checksum matches, but ${error.message}.`) : damageOf(error);
   }
 }
