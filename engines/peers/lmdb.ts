@@ -7,7 +7,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { Awaitable, EngineStatistics } from "../contract.ts";
-import { invalid, messageOf, systemCode } from "../errors.ts";
+import { messageOf, systemCode } from "../errors.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
 import { KeyRun, PAST_ALL, RECORDS, RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
@@ -92,8 +92,8 @@ export const lmdbPeer = definePeer({
     "reads from a mapped file, which cacheBytes cannot bound",
     "a call into native code for each entry",
   ],
-  termsWith: ({ noSync, writeMap }) => [
-    noSync
+  termsWith: ({ noSync, syncCommits, writeMap }) => [
+    noSync && !syncCommits
       ? "with noSync, a power cut can corrupt even what was synced"
       : "every append waits for a sync, since LMDB has no faster way to survive a power cut",
     ...(writeMap
@@ -103,9 +103,6 @@ export const lmdbPeer = definePeer({
       : []),
   ],
   connect(library: Library, folder, options) {
-    if (options.noSync && options.syncCommits) {
-      throw invalid("lmdb cannot have both noSync and syncCommits");
-    }
     allocateLockFile(folder);
     const isNew = folder.stat(DATA_FILE) === null;
     try {
@@ -157,7 +154,7 @@ class LmdbDatabase implements Database {
     this.#root = library.open({
       path: folder.path,
       noSubdir: false,
-      noSync: options.noSync,
+      noSync: options.noSync && !options.syncCommits,
       noMetaSync: !options.syncCommits,
       overlappingSync: false,
       noMemInit: true,

@@ -138,7 +138,8 @@ test.runIf(has("lmdb"))(
 );
 
 test.runIf(has("lmdb"))("a peer meets a workload's terms or is marked unsupported", async () => {
-  const durable = await run("durable", ["--engine", "lmdb"]);
+  const durable = await run("durable", ["--engine", "lmdb,lmdb:noSync=true"]);
+  expect(durable.json.unfinished).toMatchObject([{ status: "unsupported" }]);
   expect(loadRun(durable.json.folder).workloads[0].engineOptions.lmdb.syncCommits).toBe(true);
   const engines = "lmdb,lmdb:noSync=true";
   const { json, find } = await run("append", ["--engine", engines, "--set", "sync=100ms"]);
