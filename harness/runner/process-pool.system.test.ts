@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 // The built modules, since a trial's program is found beside them.
 import { ProcessPool } from "../../dist/harness/runner/process-pool.js";
 import { superviseTrial } from "../../dist/harness/runner/supervise.js";
+import { valueIn } from "../../results/phase-summary.ts";
 import { defineWorkload } from "../../workloads/load.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { loadProfile } from "../simulation/load-profile.ts";
@@ -34,6 +35,18 @@ test("a simulation gives the same in a used process as in its own", async () => 
   const shared = await pool.run(taskFor("btree"), supervision, sharing);
   expect(shared.status).toBe("ok");
   expect(shared).toEqual(await superviseTrial(taskFor("btree"), supervision));
+});
+
+test("a trial that may inherit a heap reports no peak memory", async () => {
+  const pool = newPool();
+  const peakOf = async (sharing) => {
+    const task = { ...taskFor("lsm"), simulation: null, options: { cacheBytes: 2 ** 20 } };
+    const { phases, ...outcome } = await pool.run(task, supervision, sharing);
+    expect(outcome).toEqual({ status: "ok" });
+    return valueIn(phases[0], null, "peak_memory");
+  };
+  expect(await peakOf(null)).toBeGreaterThan(0);
+  expect(await peakOf({ company: "all", round: 1 })).toBeNull();
 });
 
 test("only trials of one company and round share a process, and none after a failure", async () => {

@@ -40,8 +40,15 @@ export class ProcessPool {
       (sharing && this.#used.get(sharing.company)?.pop()) ?? (await this.#takeFresh(supervision));
     const outcome = await process.run(task, supervision);
     // A failure may have left anything behind.
-    if (sharing === null || outcome.status !== "ok") await process.end();
-    else this.#used.set(sharing.company, [...(this.#used.get(sharing.company) ?? []), process]);
+    if (sharing === null || outcome.status !== "ok") {
+      await process.end();
+      return outcome;
+    }
+    this.#used.set(sharing.company, [...(this.#used.get(sharing.company) ?? []), process]);
+    // The peak would include what earlier trials left on the heap.
+    for (const phase of outcome.phases) {
+      phase.measurements = phase.measurements.filter(({ metric }) => metric !== "peak_memory");
+    }
     return outcome;
   }
 
