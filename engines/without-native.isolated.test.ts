@@ -1,5 +1,6 @@
 // An install without the optional packages koffi and @node-rs/crc32, or one where they do not load.
 
+import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -28,12 +29,25 @@ test("a store that was written with them opens, and its checksums match", async 
   await engine.close();
 });
 
-test("a store is still locked within the process, until it is closed", async () => {
+test("a store is still locked, until it is closed", async () => {
   const dir = scratchFolder();
   const engine = await openEngine("btree", { dir });
   await expect(openEngine("btree", { dir })).rejects.toMatchObject({ code: "LOCKED" });
   await engine.close();
   await (await openEngine("btree", { dir })).close();
+});
+
+test("the lock keeps out a process that has koffi", async () => {
+  const dir = scratchFolder();
+  const library = new URL("../dist/index.js", import.meta.url).href;
+  const script = `import("${library}")
+    .then(({ openEngine }) => openEngine("lsm", { dir: process.argv[1] }))
+    .then(() => console.log("open"), (error) => console.log(error.code))`;
+  const openElsewhere = () => execFileSync(process.execPath, ["-e", script, dir]).toString().trim();
+  const engine = await openEngine("lsm", { dir });
+  expect(openElsewhere()).toBe("LOCKED");
+  await engine.close();
+  expect(openElsewhere()).toBe("open");
 });
 
 test("mmap=true is refused, naming the package", async () => {

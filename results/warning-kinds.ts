@@ -114,9 +114,8 @@ export const WARNINGS = {
     advice: "Install the optional package @node-rs/crc32.",
   },
   "no-native-calls": {
-    brief: "no cold caches, mapped files or locks",
-    message:
-      "Without koffi, no cache can be made cold, mmap=true cannot run, and stores are not locked against other processes.",
+    brief: "no cold caches or mapped files",
+    message: "Without koffi, no cache can be made cold, and mmap=true cannot run.",
     advice: "Install the optional package koffi.",
   },
 } satisfies Record<PhaseMark, unknown> & Record<string, Wording>;

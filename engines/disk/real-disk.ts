@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "./disk.ts";
-import { invalid } from "../errors.ts";
+import { invalid, systemCode } from "../errors.ts";
 import { MappedFile, type Truncations } from "./mapped-file.ts";
 import { type NativeCalls, nativeCalls } from "./native.ts";
 
@@ -12,8 +13,8 @@ const MOST_MAPPED_FILES = 16_384;
 export const NO_MAPPING =
   "mmap=true needs the optional package koffi, which is missing or does not load; run: npm install koffi";
 
-/** Without flock, only openers within this process can be kept apart. */
-const lockedHere = new Set<string>();
+/** macOS takes an flock while opening, for this flag. Node does not name it. */
+const O_EXLOCK = 0x20;
 
 /** The machine's own file system. */
 export class RealDisk implements Disk {
@@ -65,12 +66,19 @@ export class RealDisk implements Disk {
     }
   }
 
+  /** Every way leads to the kernel's flock, so installs with and without koffi keep each other out. */
   lock(path: string): DiskLock | null {
-    if (this.#native === null) return lockWithinProcess(fs.realpathSync(path));
-    const descriptor = fs.openSync(path, "r");
+    const isMacOs = process.platform === "darwin";
+    let descriptor: number;
+    try {
+      descriptor = fs.openSync(path, isMacOs ? O_EXLOCK | fs.constants.O_NONBLOCK : "r");
+    } catch (error) {
+      if (systemCode(error) === "EAGAIN") return null;
+      throw error;
+    }
     let isHeld = false;
     try {
-      isHeld = this.#native.tryLock(descriptor);
+      isHeld = isMacOs || (this.#native?.tryLock(descriptor) ?? lockThroughProgram(descriptor));
     } finally {
       if (!isHeld) fs.closeSync(descriptor);
     }
@@ -126,10 +134,18 @@ class RealFile implements DiskFile {
   }
 }
 
-function lockWithinProcess(path: string): DiskLock | null {
-  if (lockedHere.has(path)) return null;
-  lockedHere.add(path);
-  return { release: () => void lockedHere.delete(path) };
+/** A lock belongs to the open file, which the program shares with us, so it outlasts the program. */
+function lockThroughProgram(descriptor: number): boolean {
+  const { status, stderr, error } = spawnSync("flock", ["-n", "3"], {
+    stdio: ["ignore", "ignore", "pipe", descriptor],
+    env: { PATH: `${process.env.PATH ?? "/sbin"}:/usr/bin:/bin` },
+    encoding: "utf8",
+  });
+  if (status === 0) return true;
+  if (status === 1 && stderr === "") return false;
+  throw new Error(
+    `it cannot be locked, which takes the optional package koffi or the program flock (${error?.message ?? stderr.trim()})`,
+  );
 }
 
 function descriptorLimit(): number {
