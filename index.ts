@@ -15,6 +15,7 @@ export type {
   EngineStatistics,
   EngineEvent,
   EngineErrorCode,
+  RecoveryCut,
 } from "./engines/contract.ts";
 export { openKafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
 export type { KafkaPartition } from "./engines/kafka/open-kafka-partition.ts";

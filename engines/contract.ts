@@ -94,7 +94,19 @@ export interface EngineOptions {
   disk?: Disk;
   /** Called as the engine rolls, splits, flushes and so on. It must not call the engine. */
   onEvent?: (event: EngineEvent) => void;
+  /** Called if recovery cuts more than one torn write from a log. By default, a process warning. */
+  onCut?: (cut: RecoveryCut) => void;
   [option: string]: unknown;
+}
+
+/** Bytes that recovery could not take into a log, and has kept beside it. */
+export interface RecoveryCut {
+  /** Where they are kept. The engine never reads or removes these. */
+  files: readonly string[];
+  sizeBytes: number;
+  /** The partitions that may have lost records, from `endOffset` on. */
+  partitions: readonly (PartitionName & { endOffset: number })[];
+  message: string;
 }
 
 export interface PartitionName {

@@ -20,6 +20,9 @@ export class EngineError extends Error {
   }
 }
 
+/** The disk had no room for a write. Unlike a failed sync, that can safely be tried again. */
+export class OutOfSpace extends EngineError {}
+
 export function corrupt(file: string, position: number, problem: string): EngineError {
   return new EngineError("CORRUPT", placeOfDamage(file, position) + problem, { file, position });
 }
@@ -48,9 +51,25 @@ export function invalid(message: string): EngineError {
   return new EngineError("INVALID", message);
 }
 
+/** For a file that has one of the store's own names, but that the store did not write. */
+export function notOurs(path: string): EngineError {
+  return invalid(
+    `${path} is named like one of the store's own files, but the store did not write it; move it elsewhere`,
+  );
+}
+
+/** Says how much room a piece of work needs. */
+export function needsRoom(work: string, neededBytes: number, error: OutOfSpace): EngineError {
+  const room = `${Math.ceil(neededBytes / 2 ** 20)} MiB`;
+  const message = `${work} needs ${room} of free space, and the disk has less; nothing has been lost (${error.message})`;
+  return new EngineError("IO", message, { cause: error.cause });
+}
+
 export function ioFailure(action: string, path: string, cause: unknown): EngineError {
   if (cause instanceof EngineError) return cause;
-  return new EngineError("IO", `cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
+  const isFull = action !== "sync" && ["ENOSPC", "EDQUOT"].includes(String(systemCode(cause)));
+  const Failure = isFull ? OutOfSpace : EngineError;
+  return new Failure("IO", `cannot ${action} ${path}: ${messageOf(cause)}`, { cause });
 }
 
 export function messageOf(thrown: unknown): string {

@@ -1,25 +1,28 @@
 import type { Engine, EngineOptions } from "./contract.ts";
 import type { EngineDefinition } from "./definition.ts";
 import { RealDisk } from "./disk/real-disk.ts";
+import { needsRoom, OutOfSpace } from "./errors.ts";
 import { resolveOptions } from "./options.ts";
 import { checkDir } from "./store/arguments.ts";
 import { Store } from "./store/store.ts";
 
+/** Enough for any store: recovery copies in pieces, and a tree can wait for more. */
+const OPENING_ROOM_BYTES = 2 * 2 ** 20;
+
 export function openDefinition(definition: EngineDefinition, options: EngineOptions): Engine {
   checkDir(definition.name, options);
-  const { dir, disk = new RealDisk(), onEvent = () => {}, ...own } = options;
+  const { dir, disk = new RealDisk(), onEvent = () => {}, onCut, ...own } = options;
   const resolved = resolveOptions(definition.name, definition.options, own);
-  const store = new Store(
-    (resolved.mmap === true && disk.mapped?.()) || disk,
-    dir,
-    definition,
-    onEvent,
-    (opened) => definition.takeOver?.(opened, resolved) ?? false,
-  );
+  const takeOver = (opened: Store) => definition.takeOver?.(opened, resolved) ?? false;
+  const ownDisk = (resolved.mmap === true && disk.mapped?.()) || disk;
+  let store: Store | undefined;
   try {
+    store = new Store(ownDisk, dir, definition, onEvent, { takeOver, onCut });
     return definition.open(store, resolved);
   } catch (error) {
-    store.abandon();
-    throw error;
+    store?.abandon();
+    throw error instanceof OutOfSpace
+      ? needsRoom(`opening ${dir}`, OPENING_ROOM_BYTES, error)
+      : error;
   }
 }

@@ -56,10 +56,22 @@ export class BTree implements OrderedStore {
   /** What interrupted a change to the pages. They may be half changed, so reads throw it too. */
   #failure: unknown = null;
 
+  /** See ../ordered/full-disk.ts. */
+  static makeRoom(store: Store, { cacheBytes, pageBytes }: BTreeOptions): WriteAheadLog {
+    const { tree, logPoint } = openTree(store, cacheBytes, pageBytes);
+    tree.file.shrinkTo(tree.space.pageCount);
+    const log = new WriteAheadLog(store, logPoint);
+    const { ranges } = log.secure();
+    const deleter = new Deleter(tree);
+    for (const { from, to } of ranges) deleter.deleteRange(from, to);
+    if (ranges.length > 0) new Checkpointer(tree, store.folder, log).run(logPoint);
+    return log;
+  }
+
   constructor(store: Store, { cacheBytes, pageBytes, checkpointBytes, splits }: BTreeOptions) {
     const { tree, logPoint } = openTree(store, cacheBytes, pageBytes);
     this.#tree = tree;
-    this.#log = new WriteAheadLog(store.folder, logPoint);
+    this.#log = new WriteAheadLog(store, logPoint);
     this.#checkpointBytes = checkpointBytes;
     this.#reader = new Reader(tree);
     this.#inserter = new Inserter(tree, splits === "adaptive");
@@ -126,6 +138,7 @@ export class BTree implements OrderedStore {
   shutDown(): void {
     this.#checkpointer.advance(Infinity);
     if (this.#log.sizeBytes > 0 || this.#tree.space.hasChanged()) this.#checkpointer.run();
+    this.#log.shutDown();
   }
 
   statistics(): EngineStatistics {

@@ -32,7 +32,7 @@ export interface Checkpoint extends FreeList {
   pageBytes: number;
   rootNumber: number;
   rootLevel: number;
-  /** The tree holds every change before this point, and none after it. */
+  /** The tree holds every change before this point, and of later ones at most deletions. */
   logPoint: LogPoint;
 }
 

@@ -1,3 +1,4 @@
+import type { LogPoint } from "../ordered/log-frames.ts";
 import type { WriteAheadLog } from "../ordered/write-ahead-log.ts";
 import type { Folder } from "../store/folder.ts";
 import { type Checkpoint, writeCheckpoint } from "./checkpoint-file.ts";
@@ -26,9 +27,8 @@ export class Checkpointer {
   }
 
   /** None may be running. */
-  begin(): void {
+  begin(logPoint = this.#log.rotate()): void {
     const { file, space, pool, rootNumber, rootLevel } = this.#tree;
-    const logPoint = this.#log.rotate();
     this.#running = {
       ...space.freeze(),
       pageBytes: file.pageBytes,
@@ -52,8 +52,8 @@ export class Checkpointer {
   }
 
   /** A whole checkpoint of the tree as it is now. None may be running. */
-  run(): void {
-    this.begin();
+  run(logPoint?: LogPoint): void {
+    this.begin(logPoint);
     this.advance(Infinity);
   }
 

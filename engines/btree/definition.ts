@@ -2,6 +2,7 @@
 
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
+import { openOrderedStore } from "../ordered/full-disk.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
 import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
@@ -10,7 +11,7 @@ import { btreeInspector } from "./inspector.ts";
 export const btreeEngine = defineEngine({
   name: "btree",
   summary: "One paged B+tree keyed by partition and offset, with a buffer pool and a redo log",
-  formatVersion: 1,
+  formatVersion: 2,
   options: {
     cacheBytes: CACHE_BYTES,
     pageBytes: {
@@ -44,6 +45,12 @@ export const btreeEngine = defineEngine({
     verifyChecksums: VERIFY_CHECKSUMS,
   },
   tinyOptions: { cacheBytes: 4096, pageBytes: 256, checkpointBytes: 4096 },
-  open: (store, options) => new OrderedLog(store, new BTree(store, options), options),
+  open(store, options) {
+    const tree = openOrderedStore(store, {
+      open: (own) => new BTree(own, options),
+      makeRoom: (own) => BTree.makeRoom(own, options),
+    });
+    return new OrderedLog(store, tree, options);
+  },
   inspector: btreeInspector,
 });

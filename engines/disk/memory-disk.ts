@@ -34,6 +34,8 @@ interface Place {
 
 export class MemoryDisk implements Disk {
   readonly openFileLimit: number;
+  /** A write that would make all files together longer than this stops short, or gives `ENOSPC`. */
+  capacityBytes = Infinity;
   readonly #random: () => number;
   readonly #options: MemoryDiskOptions;
   readonly #handleLimit: number;
@@ -52,6 +54,10 @@ export class MemoryDisk implements Disk {
   /** Open files and held locks. */
   get openHandles(): number {
     return this.#openFiles + this.#locked.size;
+  }
+
+  get usedBytes(): number {
+    return bytesIn(this.#root);
   }
 
   /** The disk as the next process finds it if this one is killed now. Also serves as a copy. */
@@ -79,6 +85,8 @@ export class MemoryDisk implements Disk {
     else if (mode === "create") file.truncate(0);
     this.#openFiles++;
     return new MemoryHandle(file, path, mode !== "read", {
+      freeBytes: () =>
+        this.capacityBytes === Infinity ? Infinity : this.capacityBytes - this.usedBytes,
       failSync: () => file.failSync(new Chance(this.#random)),
       close: () => this.#openFiles--,
     });
@@ -132,6 +140,7 @@ export class MemoryDisk implements Disk {
   #withRoot(root: MemoryDirectory): MemoryDisk {
     const disk = new MemoryDisk(this.#random, this.#options);
     disk.#root = root;
+    disk.capacityBytes = this.capacityBytes;
     return disk;
   }
 
@@ -168,6 +177,11 @@ export class MemoryDisk implements Disk {
     }
     return { directory, name, node: directory.entries.get(name) };
   }
+}
+
+function bytesIn(node: MemoryNode): number {
+  if (node instanceof MemoryFile) return node.cached.size;
+  return [...node.entries.values()].reduce((total, child) => total + bytesIn(child), 0);
 }
 
 function asFile(node: MemoryNode | undefined, path: string): MemoryFile {

@@ -4,6 +4,7 @@ import { systemError } from "./system-error.ts";
 
 /** What a handle leaves to its disk. */
 interface HandleOwner {
+  freeBytes(): number;
   failSync(): void;
   close(): void;
 }
@@ -31,8 +32,12 @@ export class MemoryHandle implements DiskFile {
 
   write(source: Uint8Array, start: number, length: number, position: number): number {
     this.#checkRange(source, start, length, position);
-    this.#writable().write(source.subarray(start, start + length), position);
-    return length;
+    const file = this.#writable();
+    const roomBytes = file.cached.size + Math.max(0, this.#owner.freeBytes()) - position;
+    if (length > 0 && roomBytes <= 0) throw systemError("ENOSPC", this.#path);
+    const written = source.subarray(start, start + Math.min(length, roomBytes));
+    file.write(written, position);
+    return written.length;
   }
 
   size(): number {

@@ -4,12 +4,13 @@
 // time, so the first entry at or after a target is where to start looking.
 
 import { corrupt, isCorrupt } from "../errors.ts";
+import { readUint56, uint56Bytes } from "../records/integers.ts";
 import type { Extent } from "../segments/file-window.ts";
 import { type Home, IndexFile } from "../segments/index-file.ts";
 import { Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../segments/side-file.ts";
 import type { StoreFile } from "../store/store-file.ts";
-import type { BlockWriter } from "./block.ts";
+import { BLOCK_HEADER_BYTES, type BlockWriter, FIRST_OFFSET_AT, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
 import { timeIndexStep } from "./lookup-steps.ts";
 
@@ -21,6 +22,8 @@ export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   indexSuffixes: [TIMES_SUFFIX],
   /** The count and the checksum of the `.times` file. */
   extraCount: 2,
+  headerBytes: BLOCK_HEADER_BYTES,
+  nextMark: (header) => uint56Bytes(readUint56(header, FIRST_OFFSET_AT) + rowCountOf(header, 0)),
   open: (home, file, summary) => new DataSegment(home, file, summary),
 };
 

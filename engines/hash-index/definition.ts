@@ -22,7 +22,7 @@ import { hashInspector } from "./inspector.ts";
 export const hashIndexEngine = defineEngine({
   name: "hash-index",
   summary: "Append-only files, and a hash table in memory with an entry for every record",
-  formatVersion: 1,
+  formatVersion: 2,
   options: HASH_OPTIONS,
   terms: ["its hash table is outside the cache budget"],
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024 },

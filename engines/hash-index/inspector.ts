@@ -10,16 +10,16 @@ import {
   item,
   type Observation,
 } from "../inspection.ts";
-import { checkLength } from "../segments/rewrite-tail.ts";
 import { readSideFile } from "../segments/side-file.ts";
 import {
   indexFinding,
   type SurvivingSegment,
   survivingSegments,
-  tornTailNotes,
+  tailFindings,
 } from "../segments/surviving-segments.ts";
 import type { Folder } from "../store/folder.ts";
-import { inspectChains, type StoredPartition, strayNotes } from "../segments/inspect-store.ts";
+import { checkLength } from "../store/tail.ts";
+import { inspectChains, type StoredPartition, strayFindings } from "../segments/inspect-store.ts";
 import { DATA_FORMAT, wholeBatches } from "./data-segment.ts";
 import { batchesAndDamage, batchItems } from "./inspect-data.ts";
 import { TimesInspection } from "./inspect-times.ts";
@@ -37,21 +37,16 @@ export const hashInspector: Inspector = {
   storedOptions: () => ({}),
 };
 
-function* inspectPartition(
-  { folder, state, wasClosed }: StoredPartition,
-  detail: Detail,
-): Generator<Observation> {
-  const files = survivingSegments(folder, state, DATA_FORMAT.dataSuffix, wholeBatches);
+function* inspectPartition(partition: StoredPartition, detail: Detail): Generator<Observation> {
+  const { folder, state, wasClosed } = partition;
+  const files = survivingSegments(partition, DATA_FORMAT.dataSuffix, wholeBatches);
   const { endOffset } = files.at(-1)!;
   const startOffset = Math.min(state.startOffset, endOffset);
   const sizeBytes = files.reduce((sum, file) => sum + file.sizeBytes, 0);
   const facts = { ...state.name, startOffset, endOffset, fileCount: files.length, sizeBytes };
   yield item("partition", 0, facts);
   for (const file of files) yield* inspectFile(folder, file, detail, wasClosed);
-  yield* strayNotes(
-    folder,
-    files.map((file) => file.baseOffset),
-  );
+  yield* strayFindings(partition, DATA_FORMAT, files);
 }
 
 function* inspectFile(
@@ -72,7 +67,7 @@ function* inspectFile(
   yield item("data-file", 1, facts);
 
   const isIntact = yield* inspectBatches(data, times, detail);
-  yield* tornTailNotes(data);
+  yield* tailFindings(data);
   try {
     if (detail === "entries" || detail === "records") yield* times.items(2);
     times.check(isIntact);

@@ -5,7 +5,15 @@ import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
 import { DIR, fill, overwrite, withCode } from "../segments/test-store.fixture.ts";
 import { ADOPT, offsetsOf, open, PLACES } from "./adopt.fixture.ts";
-import { batch, brokerDisk, contentOf, FOLDER, pathOf, variedLog } from "./broker.fixture.ts";
+import {
+  batch,
+  brokerDisk,
+  bytesOf,
+  contentOf,
+  FOLDER,
+  pathOf,
+  variedLog,
+} from "./broker.fixture.ts";
 
 describe.for(PLACES)("Kafka's partition in %s", ([, makeDisk]) => {
   test("is refused without the option, by its name, and left alone", () => {
@@ -142,4 +150,34 @@ test("another store's partition keeps its start", () => {
   disk.remove(`${DIR}/loglab.store`);
   expect(open(disk, ADOPT).partition.read(8)).toHaveLength(12);
   expect(open(disk.afterKill()).partition.startOffset).toBe(8);
+});
+
+test("what follows a flipped bit is kept and reported, and the store opens beside it", () => {
+  const files = {
+    "0.log": [batch([0]), batch([1]), batch([2])],
+    "3.log": [batch([3])],
+    "4.log": [batch([4])],
+    "4.index": [],
+  };
+  const disk = brokerDisk(files);
+  const position = batch([0]).length;
+  disk.flipBit(pathOf("0.log"), position + 70, 0);
+  const before = ["0.log", "3.log", "4.log"].map((name) => bytesOf(disk, pathOf(name)));
+  const cuts = [];
+  open(disk, { ...ADOPT, onCut: (cut) => cuts.push(cut) }).engine.close();
+  const kept = ["0.log", `0.log.${position}.cut`, "3.log.0.cut", "4.log.0.cut"].map((name) =>
+    pathOf(name),
+  );
+  expect(Buffer.concat(kept.map((path) => bytesOf(disk, path)))).toEqual(Buffer.concat(before));
+  expect(cuts).toMatchObject([{ partitions: [{ topic: "events", index: 0, endOffset: 1 }] }]);
+  expect(cuts[0].files.toSorted()).toEqual(kept.slice(1));
+  expect(offsetsOf(open(disk).partition)).toEqual([0]);
+});
+
+test("adoption on a full disk says how much room it needs, and changes no segment", () => {
+  const disk = brokerDisk(variedLog().files);
+  const before = contentOf(disk, FOLDER);
+  disk.capacityBytes = disk.usedBytes + 50;
+  expect(() => open(disk, ADOPT)).toThrow(withCode("IO", /adopting .* needs 1 MiB/));
+  expect(contentOf(disk, FOLDER)).toEqual(before);
 });

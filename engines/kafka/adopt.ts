@@ -1,11 +1,12 @@
 // Makes partitions that Kafka wrote the engine's own, by Kafka's recovery from offset 0: the first
-// torn or damaged batch ends the log, later segments go, and the indexes are built again.
+// torn or damaged batch ends the log, and the indexes are built again. Unlike Kafka it deletes
+// nothing: what follows that batch is kept in `.cut` files, and reported.
 //
 // A partition becomes ours when its side file appears, and a folder becomes a store when its identity
 // does. Both come last. Every step before them leaves a log that ends in the same place, so an
 // adoption that a crash interrupted is simply done again.
 
-import { invalid } from "../errors.ts";
+import { invalid, needsRoom, OutOfSpace } from "../errors.ts";
 import { foreignBatches } from "../segmented-log/foreign-batches.ts";
 import type { LogOptions } from "../segmented-log/log-options.ts";
 import { LogSegment } from "../segmented-log/log-segment.ts";
@@ -13,8 +14,7 @@ import { EXTRA_COUNT } from "../segmented-log/log-summary.ts";
 import { ByteCache } from "../segments/byte-cache.ts";
 import { Catalog, isDirectoryName } from "../segments/catalog.ts";
 import type { Home } from "../segments/index-file.ts";
-import { rewriteTail } from "../segments/rewrite-tail.ts";
-import { segmentFileName } from "../segments/segment.ts";
+import { baseOffsetOf, segmentFileName } from "../segments/segment.ts";
 import {
   emptySummary,
   encodeSideFile,
@@ -23,15 +23,15 @@ import {
 } from "../segments/side-file.ts";
 import type { Folder } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
+import { copyPiece, keepFile, keepTail } from "../store/tail.ts";
 import { holdsSegments, isLogName, nameOf, partitionsIn } from "./folders.ts";
-import { intactPart } from "./intact-part.ts";
+import { intactPart, isZeroFrom } from "./intact-part.ts";
 import { type LogFile, readLayout } from "./layout.ts";
 
 export const ADOPT_ADVICE =
-  "take it over with the option adopt=true, which deletes all from the first damaged batch on. openKafkaPartition reads it and changes nothing";
+  "take it over with the option adopt=true, which ends the log at the first damaged batch. openKafkaPartition reads it and changes nothing";
 
-/** Kafka's indexes, and what its cleaner and its deletions leave behind. */
-const REPLACED_FILE = /^\d{20}\.(?:index|timeindex|.*\.(?:deleted|cleaned))$|index\.swap$/;
+const INDEX_NAME = /^\d{20}\.(?:index|timeindex)$/;
 
 interface Plan {
   folder: Folder;
@@ -91,13 +91,21 @@ function adopt(store: Store, partitions: readonly Folder[], options: LogOptions)
   const cache = new ByteCache(options.cacheBytes, () => {});
   for (const plan of plans) {
     const { folder, logs, startOffset } = plan;
-    removeWhatGoes(plan);
-    const summaries = logs.map((log) => {
-      const isLast = log === logs.at(-1);
-      return adoptSegment({ store, folder, cache }, log, isLast, options);
-    });
-    folder.sync();
-    folder.replace(SIDE_FILE, encodeSideFile({ name: nameOf(folder), startOffset, summaries }));
+    moveAsideWhatGoes(store, plan);
+    try {
+      const summaries = logs.map((log) => {
+        const isLast = log === logs.at(-1);
+        return adoptSegment({ store, folder, cache }, log, isLast, options);
+      });
+      folder.sync();
+      folder.replace(SIDE_FILE, encodeSideFile({ name: nameOf(folder), startOffset, summaries }));
+    } catch (error) {
+      if (!(error instanceof OutOfSpace)) throw error;
+      const largestBytes = logs.reduce((most, log) => Math.max(most, log.sizeBytes), 0);
+      throw needsRoom(`adopting ${folder.path}`, largestBytes + 1, error);
+    } finally {
+      store.reportKept([{ ...nameOf(folder), endOffset: logs.at(-1)!.endOffset }]);
+    }
   }
 }
 
@@ -113,15 +121,27 @@ function planFor(folder: Folder): Plan {
   return { folder, logs, startOffset: Math.min(layout.startOffset, logs.at(-1)!.endOffset) };
 }
 
-function removeWhatGoes({ folder, logs }: Plan): void {
+/** Segments that Kafka had done with get the name that it would give them, `.deleted`. */
+function moveAsideWhatGoes(store: Store, { folder, logs }: Plan): void {
   // A killed process may have left names that are visible but not yet durable.
   folder.sync();
-  const names = folder.list();
-  const kept = new Set(logs.map(({ name }) => name));
-  for (const name of names) if (isLogName(name) && !kept.has(name)) folder.remove(name);
+  const staying = new Set(logs.flatMap(({ name, baseOffset }) => [name, baseOffset]));
+  for (const name of folder.list()) {
+    const baseOffset = baseOffsetOf(name)!;
+    const goes = isLogName(name)
+      ? !staying.has(name)
+      : INDEX_NAME.test(name) && !staying.has(baseOffset);
+    if (!goes) continue;
+    if (name.endsWith(".log") && baseOffset > logs.at(-1)!.baseOffset)
+      keepFile(store, folder, name);
+    else
+      folder.rename(
+        name,
+        folder.freeName((tries) => `${name}${tries > 1 ? `-${tries}` : ""}.deleted`),
+      );
+  }
   // Once the damage is cut off, a later segment that came back would seem to follow a gap.
   folder.sync();
-  for (const name of names) if (REPLACED_FILE.test(name)) folder.remove(name);
 }
 
 function adoptSegment(
@@ -130,16 +150,18 @@ function adoptSegment(
   isLast: boolean,
   options: LogOptions,
 ): SegmentSummary {
-  const { folder } = home;
+  const { store, folder } = home;
   const name = segmentFileName(log.baseOffset, ".log");
   if (log.name !== name) {
     folder.rename(log.name, name);
     folder.sync();
   }
   const extent = { ...log, file: folder.file(name, "read") };
+  const isCut = !isZeroFrom({ file: extent.file, sizeBytes: extent.file.size() }, log.sizeBytes);
+  extent.file.close();
+  if (isCut) keepTail(store, folder, name, log.sizeBytes);
   // Like all that recovery adopts, it is written again: Kafka may never have synced it.
-  if (log.sizeBytes === 0) folder.replace(name, new Uint8Array(0));
-  else rewriteTail(folder, name, extent, 0);
+  copyPiece(folder, name, 0, log.sizeBytes, name);
   const segment = new LogSegment(
     home,
     extent.file,

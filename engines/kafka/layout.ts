@@ -9,6 +9,7 @@ import type { LogExtent } from "../segmented-log/foreign-batches.ts";
 import { readLogSideFile } from "../segmented-log/log-summary.ts";
 import { baseOffsetOf } from "../segments/segment.ts";
 import { SIDE_FILE } from "../segments/side-file.ts";
+import { StartFile } from "../segments/start-file.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import { checkpointedStart, holdsSegments, isLogName, partitionsIn } from "./folders.ts";
@@ -116,7 +117,7 @@ function isSegmentFile(name: string, suffix: string): boolean {
 function recordedStart(folder: Folder, warnings: string[]): number {
   if (folder.stat(SIDE_FILE) === null) return 0;
   const state = unlessCorrupt(() => readLogSideFile(folder));
-  if (state !== null) return state.startOffset;
+  if (state !== null) return new StartFile(folder, folder.list()).applyTo(state).startOffset;
   warnings.push(`${folder.pathOf(SIDE_FILE)} is damaged, so deleted records may show`);
   return 0;
 }

@@ -7,6 +7,7 @@ import { DIR, fill, openStore, overwrite, withCode } from "../segments/test-stor
 import {
   batch,
   brokerDisk,
+  contentOf,
   FOLDER,
   offsetEntry,
   pathOf,
@@ -205,11 +206,14 @@ describe("a broker's leftovers", () => {
     ["a swap nearly done", { "0.log.swap": compacted, "4.log": old["4.log"] }, [1, 3, 4]],
   ])("%s are read, and adopted, as Kafka would on starting", ([, files, offsets]) => {
     const disk = brokerDisk(files);
+    const before = Object.values(contentOf(disk, FOLDER));
     expect(offsetsOf(view(disk))).toEqual(offsets);
     expect(offsetsOf(openStore(segmentedLogEngine, { adopt: true }, disk).partition)).toEqual(
       offsets,
     );
-    expect(disk.list(FOLDER).filter((name) => /deleted|cleaned|swap/.test(name))).toEqual([]);
+    expect(offsetsOf(view(disk))).toEqual(offsets);
+    // Adoption renames what it does not use, and deletes none of it.
+    expect(Object.values(contentOf(disk, FOLDER))).toEqual(expect.arrayContaining(before));
   });
 
   test("the checkpoint of start offsets hides what was deleted on request", () => {

@@ -1,6 +1,6 @@
 // Stores that earlier releases wrote, which every later release must open.
 
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../harness/scratch.fixture.ts";
@@ -10,7 +10,7 @@ import { RealDisk } from "../disk/real-disk.ts";
 import { openEngine } from "../open-engine.ts";
 import { ENGINES } from "../registry.ts";
 import { Folder } from "../store/folder.ts";
-import { writeIdentity } from "../store/identity.ts";
+import { readIdentity, writeIdentity } from "../store/identity.ts";
 import { keptRecord, PARTITIONS, STORES_DIR, storesOf } from "./kept-stores.fixture.ts";
 
 const KEPT = readdirSync(STORES_DIR).filter((name) => !name.startsWith("."));
@@ -27,7 +27,8 @@ test("today's format of every engine has its kept stores; write-stores.fixture.t
 });
 
 test.for(KEPT)("%s opens with every record, and takes more", async (folder) => {
-  const [name] = folder.split(".");
+  const [name, keptVersion] = folder.split(".");
+  const { formatVersion } = ENGINES.find((engine) => engine.name === name);
   const dir = copyOf(folder);
   const models = PARTITIONS.map(({ count, deleted, ...spec }) => {
     const model = new PartitionModel(spec);
@@ -45,14 +46,33 @@ test.for(KEPT)("%s opens with every record, and takes more", async (folder) => {
       await model.assertMatches(partitions.at(-1), Infinity);
     }
     await engine.checkInvariants();
+    expect(readIdentity(new Folder(disk, dir))).toEqual({ name, formatVersion });
+    const isUpgraded = isFirst && Number(keptVersion) < formatVersion;
+    const identityBytes = isUpgraded ? statSync(join(dir, "loglab.store")).size : 0;
     // Recovery rewrites what it adopts, so this shows that the killed store had work in its log.
-    expect(disk.counts.bytesWritten > 0).toBe(isFirst && folder.endsWith(".killed"));
+    expect(disk.counts.bytesWritten > identityBytes).toBe(isFirst && folder.endsWith(".killed"));
     for (const [position, model] of models.entries()) {
       expect(await partitions[position].append([keptRecord(99)])).toBe(model.endOffset);
       model.append([keptRecord(99)]);
     }
     await engine.close();
   }
+});
+
+test.for([
+  // The first ran out of space while copying the tail. The second was overwriting it.
+  ["its copy", ".tmp", (tail) => tail.subarray(0, 50)],
+  ["its rewrite", ".0.redo", (tail) => tail],
+])("a recovery of format 1 that stopped in %s is finished", async ([, suffix, partOf]) => {
+  const dir = copyOf("segmented-log.1.killed");
+  const log = join(dir, "Audit.v2-7", "00000000004294967291.log");
+  writeFileSync(log + suffix, partOf(readFileSync(log)));
+  if (suffix !== ".tmp") writeFileSync(log, "garbled", { flag: "r+" });
+  const engine = await openEngine("segmented-log", { dir });
+  const partition = await engine.partition("Audit.v2", 7);
+  expect(await partition.read(partition.startOffset)).toHaveLength(12);
+  expect(existsSync(log + suffix)).toBe(false);
+  await engine.close();
 });
 
 test.for(ENGINES)(

@@ -6,7 +6,7 @@ import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import { compareBytes } from "../records/bytes.ts";
 import { readUint32, writeUint32 } from "../records/integers.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
-import { copyKey, type Key } from "./keys.ts";
+import { copyKey, type Key } from "../ordered/keys.ts";
 
 const COUNT_BYTES = 4;
 const ROW_BYTES = 8;

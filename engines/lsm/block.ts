@@ -9,7 +9,7 @@ import { corrupt, type EngineError } from "../errors.ts";
 import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
 import { Copier } from "../records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
-import { copyKey, type Key } from "./keys.ts";
+import { copyKey, type Key } from "../ordered/keys.ts";
 import { Item } from "./source.ts";
 
 /** Follows each part of a table, and the manifest. */

@@ -2,7 +2,7 @@ import { Compaction } from "./compaction.ts";
 import { assessBacklog, type Backlog } from "./compaction-policy.ts";
 import type { LsmContext } from "./context.ts";
 import type { Levels } from "./levels.ts";
-import type { RangeSet } from "./range-set.ts";
+import type { RangeSet } from "../ordered/range-set.ts";
 import { SortedRun } from "./sorted-run.ts";
 import { type Table, totalBytes } from "./table.ts";
 
@@ -48,6 +48,11 @@ export class Compactor {
     this.totals.bytesFlushed += totalBytes(tables);
     this.#context.emit("flush");
     this.#settle(touched);
+  }
+
+  /** Hands range tombstones to all tables, with no flush. */
+  addTombstones(tombstones: RangeSet): void {
+    this.#settle(this.#levels.runs.flatMap((run) => run.addTombstones(tombstones)));
   }
 
   /** Does about a block of the work that is due, and returns its cost in bytes. */

@@ -3,6 +3,7 @@
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
+import { openOrderedStore } from "../ordered/full-disk.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import { lsmInspector } from "./inspector.ts";
 import { LsmTree } from "./lsm-tree.ts";
@@ -19,7 +20,7 @@ function quarterOfCache(cacheBytes: number): number {
 export const lsmEngine = defineEngine({
   name: "lsm",
   summary: "A log-structured merge tree: a memtable, sorted tables with Bloom filters, compaction",
-  formatVersion: 1,
+  formatVersion: 2,
   options: {
     cacheBytes: CACHE_BYTES,
     memtableBytes: {
@@ -101,7 +102,11 @@ export const lsmEngine = defineEngine({
     levelRatio: 3,
   },
   open(store, options) {
-    const tree = new LsmTree(store, { ...options, seriesPrefixBytes: RUN_PREFIX_BYTES });
+    const hinted = { ...options, seriesPrefixBytes: RUN_PREFIX_BYTES };
+    const tree = openOrderedStore(store, {
+      open: (own) => new LsmTree(own, hinted),
+      makeRoom: (own) => LsmTree.makeRoom(own, hinted),
+    });
     return new OrderedLog(store, tree, options);
   },
   inspector: lsmInspector,

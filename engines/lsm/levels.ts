@@ -1,6 +1,7 @@
+import { notOurs } from "../errors.ts";
 import { FIRST_LOG_POINT, type LogPoint } from "../ordered/log-frames.ts";
 import type { LsmContext } from "./context.ts";
-import type { KeyRange } from "./keys.ts";
+import type { KeyRange } from "../ordered/keys.ts";
 import { readManifest, writeManifest } from "./manifest.ts";
 import { SortedRun } from "./sorted-run.ts";
 import { Table } from "./table.ts";
@@ -24,11 +25,10 @@ export class Levels {
   #syncedBelowNumber: number;
   #retired: Table[] = [];
 
-  /** Reads the manifest, or writes the first, and removes the tables that a crash left behind. */
+  /** Reads the manifest, or writes the first. */
   constructor(context: LsmContext) {
     const { folder } = context;
     const manifest = readManifest(folder);
-    const tableNames = new Set(folder.list().filter(isTableFileName));
     this.#context = context;
     this.logPoint = manifest?.logPoint ?? FIRST_LOG_POINT;
     this.committedLogPoint = this.logPoint;
@@ -38,13 +38,20 @@ export class Levels {
       const opened = tables.map((state) => new Table(context, state));
       return new SortedRun(level, opened);
     });
-    for (const { info } of this.tables()) {
-      checkFileSize(folder, info);
-      tableNames.delete(tableFileName(info.number));
-    }
+    for (const { info } of this.tables()) checkFileSize(folder, info);
     if (manifest === null) this.commit();
-    // The manifest is durable: its bytes were synced before it got its name, and `Store` synced that.
-    for (const orphan of tableNames) folder.remove(orphan);
+  }
+
+  /** Removes the tables that a crash left behind. A clean close leaves none, so then one is not ours. */
+  removeOrphans(wasClosed: boolean): void {
+    const { folder } = this.#context;
+    const live = new Set(this.tables().map(({ info }) => tableFileName(info.number)));
+    for (const name of folder.list()) {
+      if (!isTableFileName(name) || live.has(name)) continue;
+      if (wasClosed) throw notOurs(folder.pathOf(name));
+      // The manifest is durable: its bytes were synced before it got its name, and `Store` synced that.
+      folder.remove(name);
+    }
   }
 
   tables(): Table[] {

@@ -52,10 +52,24 @@ export class LsmTree implements OrderedStore {
   /** Set if a write failed after its batch became visible, which its caller cannot know. */
   #halfDoneWrite: Error | null = null;
 
+  /** See ../ordered/full-disk.ts. */
+  static makeRoom(store: Store, options: LsmOptions): WriteAheadLog {
+    const context = new LsmContext(store, options);
+    const levels = new Levels(context);
+    levels.removeOrphans(false);
+    const log = new WriteAheadLog(store, levels.logPoint);
+    const deleted = log.secure();
+    if (deleted.ranges.length === 0) return log;
+    new Compactor(context, levels).addTombstones(deleted);
+    levels.commit();
+    return log;
+  }
+
   constructor(store: Store, options: LsmOptions) {
     this.#context = new LsmContext(store, options);
     this.#levels = new Levels(this.#context);
-    this.#log = new WriteAheadLog(store.folder, this.#levels.logPoint);
+    this.#log = new WriteAheadLog(store, this.#levels.logPoint);
+    this.#levels.removeOrphans(this.#log.wasClosed);
     this.#memtables = new Memtables(this.#context, this.#levels);
     this.#compactor = new Compactor(this.#context, this.#levels);
     this.#treeReader = new TreeReader(this.#context, this.#memtables.all, this.#levels);
@@ -119,6 +133,7 @@ export class LsmTree implements OrderedStore {
     }
     this.#compactor.abandon();
     this.#commit();
+    this.#log.shutDown();
   }
 
   statistics(): EngineStatistics {
@@ -232,6 +247,7 @@ export class LsmTree implements OrderedStore {
   }
 
   #stepCompaction(): number {
+    this.#log.beginChanges();
     const workBytes = this.#compactor.step();
     this.#log.dropBefore(this.#levels.committedLogPoint);
     return workBytes;

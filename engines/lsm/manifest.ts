@@ -21,9 +21,9 @@ import {
 } from "../records/integers.ts";
 import type { Folder } from "../store/folder.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
-import { copyKey, type Key } from "./keys.ts";
+import { copyKey, type Key } from "../ordered/keys.ts";
 import { layoutProblem, type RunState } from "./layout.ts";
-import { RangeSet } from "./range-set.ts";
+import { RangeSet } from "../ordered/range-set.ts";
 import type { TableState } from "./table.ts";
 import { isTableFileName } from "./table-file.ts";
 

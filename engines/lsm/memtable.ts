@@ -5,8 +5,8 @@ import {
   DELETE_RANGE,
   type WriteBatch,
 } from "../ordered/write-batch.ts";
-import { copyKey, type KeyRange } from "./keys.ts";
-import { RangeSet } from "./range-set.ts";
+import { copyKey, type KeyRange } from "../ordered/keys.ts";
+import { RangeSet } from "../ordered/range-set.ts";
 import { EMPTY_LIST_BYTES, NODE_BYTES, SkipList } from "./skip-list.ts";
 import { DELETED } from "./source.ts";
 

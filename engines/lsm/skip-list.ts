@@ -7,7 +7,7 @@
 
 import { compareBytes } from "../records/bytes.ts";
 import { scramble } from "./hash.ts";
-import type { Key, KeyRange } from "./keys.ts";
+import type { Key, KeyRange } from "../ordered/keys.ts";
 import { Item, type Source } from "./source.ts";
 
 const KEY_LENGTH = 1;

@@ -1,6 +1,6 @@
 import type { Entry } from "../ordered/ordered-store.ts";
 import { compareBytes } from "../records/bytes.ts";
-import { copyKey, type Key, LOWEST_KEY } from "./keys.ts";
+import { copyKey, type Key, LOWEST_KEY } from "../ordered/keys.ts";
 
 /** The `valueLength` of a point tombstone: an entry which says that its key was deleted. */
 export const DELETED = -1;

@@ -6,7 +6,7 @@ import { buildIndex, type IndexRow } from "./block-index.ts";
 import { buildFilter } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
 import { hashKey } from "./hash.ts";
-import { type Key, LOWEST_KEY } from "./keys.ts";
+import { type Key, LOWEST_KEY } from "../ordered/keys.ts";
 import { DELETED, type Item } from "./source.ts";
 import { partChecksum, tableFileName, type TableInfo } from "./table-file.ts";
 
@@ -35,7 +35,7 @@ export class TableBuilder {
     this.#context = context;
     this.#number = number;
     this.#buffer = buffer;
-    this.file = context.folder.file(tableFileName(number), "create");
+    this.file = context.folder.newFile(tableFileName(number));
   }
 
   get sizeBytes(): number {

@@ -5,7 +5,7 @@ import { type Block, BlockReader } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import { hashKey } from "./hash.ts";
-import type { Key } from "./keys.ts";
+import type { Key } from "../ordered/keys.ts";
 import { DELETED } from "./source.ts";
 import { checkFileSize, TableFile, type TableInfo } from "./table-file.ts";
 

@@ -13,7 +13,7 @@ import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import { type Block, CHECKSUM_BYTES } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
-import type { Key } from "./keys.ts";
+import type { Key } from "../ordered/keys.ts";
 
 /** What is fixed when a table is written. Sizes include checksums. */
 export interface TableInfo {
@@ -33,7 +33,8 @@ export function tableFileName(number: number): string {
 }
 
 export function isTableFileName(name: string): boolean {
-  return /^\d+\.table$/.test(name);
+  const number = Number.parseInt(name, 10);
+  return number > 0 && name === tableFileName(number);
 }
 
 export function fileBytesOf({ dataBytes, indexBytes, filterBytes }: TableInfo): number {

@@ -6,7 +6,7 @@ import type { Explainer } from "../ordered/ordered-store.ts";
 import { grouped } from "../wording.ts";
 import { type Block, BlockReader } from "./block.ts";
 import type { BlockIndex } from "./block-index.ts";
-import type { Key } from "./keys.ts";
+import type { Key } from "../ordered/keys.ts";
 import type { SortedRun } from "./sorted-run.ts";
 import { DELETED } from "./source.ts";
 import type { Table } from "./table.ts";

@@ -5,8 +5,8 @@ import { BlockIndex } from "./block-index.ts";
 import { type Shelf, Slot } from "./block-memory.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
-import { compareKeys, type Key, keyAfter, type KeyRange, overlapping } from "./keys.ts";
-import { RangeSet } from "./range-set.ts";
+import { compareKeys, type Key, keyAfter, type KeyRange, overlapping } from "../ordered/keys.ts";
+import { RangeSet } from "../ordered/range-set.ts";
 import type { Item } from "./source.ts";
 import { fileBytesOf, TableFile, tableFileName, type TableInfo } from "./table-file.ts";
 

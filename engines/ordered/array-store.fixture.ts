@@ -51,7 +51,7 @@ class ArrayStore implements OrderedStore {
   constructor(store: Store, logBytes: number) {
     this.#store = store;
     this.#logBytes = logBytes;
-    this.#log = new WriteAheadLog(store.folder, this.#loadSnapshot());
+    this.#log = new WriteAheadLog(store, this.#loadSnapshot());
     if (this.#log.replay((batch) => this.#apply(batch))) this.#writeSnapshot();
   }
 

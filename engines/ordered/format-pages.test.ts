@@ -29,13 +29,19 @@ test("the B+tree's page shows its bytes", () => {
   const valueOf = (length) => Buffer.alloc(length, "z");
   partition.append([200, 95].map((length) => ({ timestamp: 995, value: valueOf(length) })));
   engine.close();
-  expect(disk.list(DIR)).toEqual(["loglab.store", "tree.checkpoint", "tree.pages"]);
+  expect(disk.list(DIR)).toEqual([
+    "loglab.store",
+    "loglab.synced",
+    "tree.checkpoint",
+    "tree.pages",
+  ]);
   const pages = Array.from(
     { length: disk.stat(`${DIR}/tree.pages`).sizeBytes / 256 },
     (_, page) => [`page ${page}`, hexOf(disk, "tree.pages", 256 * page, 256 * (page + 1))],
   );
   expect(hexExamples("btree")).toEqual({
     "00000001.wal": log,
+    "loglab.synced": hexOf(disk, "loglab.synced"),
     "tree.checkpoint": hexOf(disk, "tree.checkpoint"),
     ...Object.fromEntries(pages),
   });
@@ -45,7 +51,7 @@ test("the LSM tree's page shows its bytes", () => {
   const options = { level0Runs: 4, blockBytes: 96 };
   const { disk, engine, log } = withFirstBatch(lsmEngine, options);
   engine.close();
-  expect(disk.list(DIR)).toEqual(["00000001.table", "loglab.store", "manifest"]);
+  expect(disk.list(DIR)).toEqual(["00000001.table", "loglab.store", "loglab.synced", "manifest"]);
   expect(log).toBe(hexExamples("btree")["00000001.wal"]);
   expect(hexExamples("lsm")).toEqual({
     "00000001.table": hexOf(disk, "00000001.table"),

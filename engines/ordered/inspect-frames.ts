@@ -1,12 +1,16 @@
 import { isDamage } from "../damage.ts";
-import { caughtDamage, type EngineError } from "../errors.ts";
+import { caughtDamage, corrupt, type EngineError } from "../errors.ts";
 import { type Item, item, type Note, note } from "../inspection.ts";
 import type { Folder } from "../store/folder.ts";
+import { recoveryNotes } from "../store/tail.ts";
 import { counted } from "../wording.ts";
 import type { Finding, StorePart } from "./inspect-log.ts";
 import type { Listing } from "./listing.ts";
 import {
+  damageAfter,
+  durablePoints,
   type Frame,
+  POINT_LABEL,
   listLogFiles,
   type LogFile,
   type LogPoint,
@@ -17,19 +21,36 @@ import { type Change, ChangeReader, type WriteBatch } from "./write-batch.ts";
 
 /** The write-ahead log as recovery would find it. */
 export class LogFiles implements StorePart {
+  readonly #folder: Folder;
   readonly #kind: string;
+  readonly #point: { sequence: number; isClosed: number } | null;
   readonly #files: LogFile[];
   readonly #from: LogPoint | null;
   readonly #survivors = new Map<LogFile, { frameCount: number; frameBytes: number }>();
 
   /** `kind` is the design's name for its log. `from` is null if the file that holds it is lost. */
   constructor(folder: Folder, kind: string, from: LogPoint | null) {
+    this.#folder = folder;
     this.#kind = kind;
+    // Before the files, which a running engine only adds to.
+    this.#point = from && durablePoints(folder).read(0, POINT_LABEL);
     this.#files = listLogFiles(folder, "read");
     this.#from = from ?? (this.#files[0] === undefined ? null : pointOf(this.#files[0]));
   }
 
   *check(): Generator<Finding> {
+    yield* recoveryNotes(this.#folder);
+    if (this.#point?.isClosed === 1) {
+      for (const { file } of this.#files)
+        yield corrupt(
+          file.path,
+          0,
+          "the store did not write it, and does not open while it is there",
+        );
+      return;
+    }
+    let last = null;
+    let nextSequence = this.#from?.sequence ?? 0;
     for (const frame of this.#frames()) {
       if (isDamage(frame)) {
         yield frame;
@@ -38,7 +59,13 @@ export class LogFiles implements StorePart {
       const { logFile, position, batch } = frame;
       const frameCount = this.#survivorsOf(logFile).frameCount + 1;
       this.#survivors.set(logFile, { frameCount, frameBytes: position + batch.end });
+      last = { logFile, endPosition: position + batch.end };
+      nextSequence++;
       yield { type: "unit", file: logFile.file.path, position, changes: changesOf(batch) };
+    }
+    if (this.#point !== null && nextSequence < this.#point.sequence) {
+      yield damageAfter(this.#folder, this.#from!, last);
+      return;
     }
     for (const logFile of this.#files) yield* this.#leftovers(logFile);
   }
@@ -80,7 +107,7 @@ export class LogFiles implements StorePart {
       yield note(`${file.path} is no longer needed; opening the store removes it`);
     } else if (frameBytes < sizeBytes) {
       const rest = `${counted(sizeBytes - frameBytes, "byte")} from byte ${frameBytes}`;
-      const text = `${file.path} has ${rest} in or behind a torn write, above the durable point; opening the store drops them`;
+      const text = `${file.path} has ${rest} in or behind a torn write, above the durable point; opening the store cuts them`;
       yield note(text);
     }
   }

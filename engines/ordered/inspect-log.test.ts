@@ -19,7 +19,7 @@ const SOAK = Number(process.env.LOGLAB_SOAK ?? 1);
 const VARIANTS = [{}, { granularity: "batch" }, { rangeDeletes: false }];
 
 function dataFiles(disk) {
-  return disk.list(DIR).filter((name) => name !== "loglab.store");
+  return disk.list(DIR).filter((name) => !name.startsWith("loglab."));
 }
 
 function liveRecords({ factsOf }, index) {

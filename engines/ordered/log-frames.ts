@@ -3,16 +3,24 @@
 //   CRC-32C of the rest (4 bytes) | length of the changes (4) | sequence number (7) | changes
 //
 // Sequence numbers run on from file to file. Replay stops at the first frame that is torn or out
-// of sequence, so a file need not be synced before the next is begun. The durable point is the
-// `LogPoint` that the tree last stored: a bad frame after it is taken for a torn write.
+// of sequence, so a file need not be synced before the next is begun. If it stops below the durable
+// point, which is a sequence number in `loglab.synced`, the log is damaged.
 
 import type { OpenMode } from "../disk/disk.ts";
-import { corrupt } from "../errors.ts";
+import { corrupt, type EngineError } from "../errors.ts";
 import { ensureRoom } from "../records/bytes.ts";
 import { crc32c } from "../records/crc32c.ts";
-import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
+import {
+  readUint32,
+  readUint56,
+  uint56Bytes,
+  writeUint32,
+  writeUint56,
+} from "../records/integers.ts";
+import { DurablePoints } from "../store/durable-points.ts";
 import type { Folder } from "../store/folder.ts";
 import type { StoreFile } from "../store/store-file.ts";
+import { isTornWrite } from "../store/tail.ts";
 import { BATCH_START, isWellFormed, WriteBatch } from "./write-batch.ts";
 
 const LENGTH_AT = 4;
@@ -40,6 +48,14 @@ export interface Frame {
   batch: WriteBatch;
 }
 
+/** The label of the log's one slot in `loglab.synced`. */
+export const POINT_LABEL = "wal";
+
+/** `sequence` is the first that was not synced. `isClosed` is 1 if the store was closed there. */
+export function durablePoints(folder: Folder): DurablePoints<"sequence" | "isClosed"> {
+  return new DurablePoints(folder, ["sequence", "isClosed"]);
+}
+
 /** Whether a stored point can be counted on from. */
 export function isPossiblePoint({ fileNumber, sequence }: LogPoint): boolean {
   return Number.isSafeInteger(2 * fileNumber) && Number.isSafeInteger(2 * sequence);
@@ -53,7 +69,7 @@ export function logFileName(number: number): string {
 export function listLogFiles(folder: Folder, mode: OpenMode): LogFile[] {
   const numbers = folder.list().flatMap((name) => {
     const number = Number.parseInt(name, 10);
-    return name === logFileName(number) ? [number] : [];
+    return number > 0 && name === logFileName(number) ? [number] : [];
   });
   return numbers
     .sort((left, right) => left - right)
@@ -80,6 +96,37 @@ export function* survivingFrames(files: readonly LogFile[], from: LogPoint): Gen
       yield { logFile, position, sequence: sequence++, batch };
     }
   }
+}
+
+/** Where replay stopped: after the last good frame, or in the next file if that frame ends its own. */
+export function damageAfter(
+  folder: Folder,
+  from: LogPoint,
+  last: { logFile: LogFile; endPosition: number } | null,
+): EngineError {
+  const problem = "the frame that starts here was synced, but is damaged or missing";
+  if (last === null) return corrupt(folder.pathOf(logFileName(from.fileNumber)), 0, problem);
+  const { logFile, endPosition } = last;
+  const nextName = logFileName(logFile.number + 1);
+  const isInNext = endPosition === logFile.sizeBytes && folder.stat(nextName) !== null;
+  return isInNext
+    ? corrupt(folder.pathOf(nextName), 0, problem)
+    : corrupt(logFile.file.path, endPosition, problem);
+}
+
+/** Whether a file holds only the front of this frame from a position on. */
+export function isTornFrame(
+  { file, sizeBytes }: LogFile,
+  position: number,
+  sequence: number,
+): boolean {
+  const header = new Uint8Array(BATCH_START);
+  if (file.readUpTo(header, 0, BATCH_START, position) < BATCH_START) return true;
+  return (
+    readUint56(header, SEQUENCE_AT) === sequence &&
+    position + BATCH_START + readUint32(header, LENGTH_AT) > sizeBytes &&
+    isTornWrite(file, position, BATCH_START, () => uint56Bytes(sequence + 1))
+  );
 }
 
 /** The point at which a file says that it starts. */

@@ -24,11 +24,16 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     const { granularity, rangeDeletes, verifyChecksums } = options;
     this.#tree = tree;
     this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
+    const ends = [];
     for (const entry of readCatalog(tree, store.folder.path)) {
-      this.register(entry.name, new OrderedPartition(this.#context, entry));
+      const partition = new OrderedPartition(this.#context, entry);
+      this.register(entry.name, partition);
+      ends.push({ ...entry.name, endOffset: partition.endOffset });
       this.#names.set(entry.id, entry.name);
       this.#nextId = entry.id + 1;
     }
+    // The partitions share one log, and bytes that were cut from it may be any one's.
+    store.reportKept(ends);
     tree.configureReads({
       verifyChecksums,
       explain: (sought) => store.onStep && new LogExplainer(store.onStep, this.#names, sought),

@@ -1,12 +1,20 @@
 import { expect, test } from "vitest";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
-import { Folder } from "../store/folder.ts";
+import { Store } from "../store/store.ts";
 import { FIRST_LOG_POINT } from "./log-frames.ts";
 import { WriteAheadLog } from "./write-ahead-log.ts";
 import { BATCH_START, ChangeReader, WriteBatch } from "./write-batch.ts";
 
 /** The header, then a put of a one-byte key and no value. */
 const FRAME_BYTES = BATCH_START + 4;
+
+/** Takes no lock, so that a test can open the log again. */
+function storeOn(disk) {
+  disk.lock = () => ({ release() {} });
+  return new Store(disk, "/", { name: "log", formatVersion: 1 }, () => {});
+}
+
+const logFilesOn = (disk) => disk.list("/").filter((name) => name.endsWith(".wal"));
 
 function batchOf(key) {
   const batch = new WriteBatch();
@@ -17,7 +25,7 @@ function batchOf(key) {
 /** Each letter is a frame, and each "|" a rotation. */
 function logOf(script) {
   const disk = seededDisk();
-  const log = new WriteAheadLog(new Folder(disk, "/"), FIRST_LOG_POINT);
+  const log = new WriteAheadLog(storeOn(disk), FIRST_LOG_POINT);
   const points = [];
   for (const letter of script) {
     if (letter === "|") points.push(log.rotate());
@@ -27,7 +35,7 @@ function logOf(script) {
 }
 
 function replay(disk, from = FIRST_LOG_POINT) {
-  const log = new WriteAheadLog(new Folder(disk, "/"), from);
+  const log = new WriteAheadLog(storeOn(disk), from);
   let keys = "";
   const needsRewrite = log.replay((batch) => {
     for (const change = new ChangeReader(batch); change.next(); ) {
@@ -39,7 +47,7 @@ function replay(disk, from = FIRST_LOG_POINT) {
 
 test("replays in order across files, and makes none while idle", () => {
   const { disk, log } = logOf("|ab||c|");
-  expect(disk.list("/")).toEqual(["00000001.wal", "00000002.wal"]);
+  expect(logFilesOn(disk)).toEqual(["00000001.wal", "00000002.wal"]);
   expect(log.sizeBytes).toBe(3 * FRAME_BYTES);
   expect(replay(disk)).toMatchObject({ keys: "abc", needsRewrite: true });
   expect(replay(seededDisk())).toMatchObject({ keys: "", needsRewrite: false });
@@ -65,15 +73,16 @@ test("a file that is cut short or missing hides all later ones", () => {
     const { disk } = logOf("a|bc|d");
     disk.open("/00000002.wal", "write").truncate(sizeBytes);
     expect(replay(disk).keys).toBe(sizeBytes < FRAME_BYTES ? "a" : "ab");
-    disk.remove("/00000002.wal");
-    expect(replay(disk).keys).toBe("a");
   }
+  const { disk } = logOf("a|bc|d");
+  disk.remove("/00000002.wal");
+  expect(replay(disk).keys).toBe("a");
 });
 
 test("files before the stored point are removed unread", () => {
   const { disk, points } = logOf("a|b|c");
   expect(replay(disk, points[1]).keys).toBe("c");
-  expect(disk.list("/")).toEqual(["00000003.wal"]);
+  expect(logFilesOn(disk)).toEqual(["00000003.wal"]);
 });
 
 test("stale frames behind a torn one never return", () => {
@@ -93,4 +102,14 @@ test("a frame with a good checksum and no valid changes is CORRUPT", () => {
   expect(() => replay(disk)).toThrow(
     expect.objectContaining({ code: "CORRUPT", file: "/00000001.wal", position: FRAME_BYTES }),
   );
+});
+
+test("a replay leaves out what a later frame deletes, but not what is put again", () => {
+  const { disk, log } = logOf("abc");
+  const deletion = new WriteBatch();
+  deletion.deleteRange(Buffer.from("a"), Buffer.from("c"));
+  log.append(deletion);
+  log.append(batchOf("b"));
+  // The "a" is where the deleted range begins.
+  expect(replay(disk).keys).toBe("bcab");
 });

@@ -53,6 +53,12 @@ export class WriteBatch {
     this.bytes.set(to, valueStart);
   }
 
+  /** Adds a change of another batch. */
+  copy({ kind, bytes, keyStart, valueStart, valueLength }: ChangeReader): void {
+    const at = this.#add(kind, bytes.subarray(keyStart, valueStart), valueLength);
+    this.bytes.set(bytes.subarray(valueStart, valueStart + valueLength), at);
+  }
+
   #add(kind: number, key: Uint8Array, valueLength: number): number {
     checkKey(key);
     if (valueLength > MAX_VALUE_BYTES) {

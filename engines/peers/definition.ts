@@ -72,7 +72,7 @@ export function definePeer<
     whyUnsupported: adapter.whyUnsupported ?? (() => null),
     async open(given) {
       checkDir(name, given);
-      const { dir, disk: _disk, onEvent: _onEvent, ...own } = given;
+      const { dir, disk: _disk, onEvent: _onEvent, onCut: _onCut, ...own } = given;
       const resolved = resolveOptions(name, options, own) as OptionsOf<Table>;
       const library = loadPackage(name, adapter.package, adapter.prove);
       const store = new Store(

@@ -62,3 +62,9 @@ export function readVarint(bytes: Uint8Array, at: number): number {
   }
   return IMPOSSIBLE_LENGTH;
 }
+
+export function uint56Bytes(value: number): Uint8Array {
+  const bytes = new Uint8Array(UINT56_BYTES);
+  writeUint56(bytes, 0, value);
+  return bytes;
+}

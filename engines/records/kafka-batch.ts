@@ -8,7 +8,7 @@
 // The checksum covers byte 21 to the end, so a reader must check the base offset by other means.
 
 import { crc32c } from "./crc32c.ts";
-import { readUint32, readUint56, writeUint56 } from "./integers.ts";
+import { readUint32, readUint56, uint56Bytes, writeUint56 } from "./integers.ts";
 
 export const LENGTH_AT = 8;
 export const LEADER_EPOCH_AT = 12;
@@ -90,4 +90,9 @@ export function readExactInt64(bytes: Uint8Array, at: number): number | bigint {
 export function writeInt64(bytes: Uint8Array, at: number, value: number): void {
   bytes[at] = 0;
   writeUint56(bytes, at + 1, value);
+}
+
+/** The low bytes of the base offset that follows the batch with this header, if there is no gap. */
+export function nextBaseOffset(header: Uint8Array): Uint8Array {
+  return uint56Bytes(readInt64(header, 0) + readUint32(header, LAST_OFFSET_DELTA_AT) + 1);
 }

@@ -24,7 +24,7 @@ import { logFormat } from "./log-segment.ts";
 export const segmentedLogEngine = defineEngine({
   name: "segmented-log",
   summary: "Kafka's design: append-only segments with sparse indexes by offset and time",
-  formatVersion: 1,
+  formatVersion: 2,
   options: LOG_OPTIONS,
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024, indexIntervalBytes: 128 },
   inspector: logInspector,

@@ -2,8 +2,8 @@ import type { NewRecord, Retention, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
 import { BatchWriter } from "../records/kafka-batch-writer.ts";
 import { ChainPartition } from "../segments/chain-partition.ts";
-import { copyExtent } from "../segments/file-window.ts";
 import type { SegmentChain } from "../segments/segment-chain.ts";
+import { copyRange } from "../store/store-file.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import { Bookmark, Bookmarks } from "./bookmarks.ts";
 import { countExpired } from "./expiry.ts";
@@ -143,9 +143,8 @@ export class LogPartition extends ChainPartition<LogSegment> {
     const liveBytes = old.sizeBytes - cursor.position;
     if (liveBytes > cursor.position) return;
     this.chain.replaceFirst(cursor.header.baseOffset, (copy) => {
-      copyExtent(old, cursor.position, copy.file, 0);
-      copy.adoptTail(liveBytes);
-      if (copy.endOffset !== old.endOffset) {
+      copyRange(old.file, cursor.position, liveBytes, copy.file, 0);
+      if (copy.adoptTail(liveBytes) !== null) {
         throw corrupt(old.file.path, cursor.position + copy.sizeBytes, "the batch is not intact");
       }
     });

@@ -1,6 +1,6 @@
 import { isCorrupt } from "../errors.ts";
 import type { StepListener } from "../inspection.ts";
-import type { BatchHeader } from "../records/kafka-batch.ts";
+import { BATCH_HEADER_BYTES, type BatchHeader, nextBaseOffset } from "../records/kafka-batch.ts";
 import type { BatchWriter } from "../records/kafka-batch-writer.ts";
 import type { Extent } from "../segments/file-window.ts";
 import type { Home } from "../segments/index-file.ts";
@@ -19,6 +19,8 @@ export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
     indexSuffixes: INDEX_SUFFIXES,
     extraCount: EXTRA_COUNT,
     isPossible,
+    headerBytes: BATCH_HEADER_BYTES,
+    nextMark: nextBaseOffset,
     open: (home, file, summary) => new LogSegment(home, file, summary, options),
   };
 }

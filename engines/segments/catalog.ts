@@ -5,11 +5,14 @@
 // needs no sync. "changing" is stored before the first change after an open, so "closed" means that
 // everything visible is durable, and that a directory missing from the list is not ours.
 //
-// While it says "changing", such a directory may be either. One with data but no side file could be
-// ours after a power cut, or a partition that someone moved in. That one is set aside, never emptied.
+// While it says "changing", such a directory may be either. One with data but no sound side file could
+// be ours after a power cut, or a partition that someone moved in. It is set aside, never emptied.
+//
+// The nth directory of the list has the nth slot of `loglab.synced` for its durable point.
 
 import type { PartitionName } from "../contract.ts";
 import { corrupt } from "../errors.ts";
+import { DurablePoints } from "../store/durable-points.ts";
 import type { Folder } from "../store/folder.ts";
 import { readChecksummed, withChecksum } from "./checksummed-file.ts";
 import { SIDE_FILE } from "./side-file.ts";
@@ -21,6 +24,17 @@ const MAX_NAME_BYTES = 255;
 const SHORT_TOPIC_BYTES = 200;
 /** As Kafka marks a partition that it has no record of. */
 export const SET_ASIDE_SUFFIX = "-stray";
+
+const POINT_FIELDS = [
+  "firstBaseOffset",
+  "startOffset",
+  "lastBaseOffset",
+  "lastSizeBytes",
+  "endOffset",
+] as const;
+
+/** A partition as its last sync left it. */
+export type DurablePoint = Record<(typeof POINT_FIELDS)[number], number>;
 
 /** Whether a store takes a directory of this name for a partition's. */
 export function isDirectoryName(name: string): boolean {
@@ -37,7 +51,10 @@ export class Catalog {
   /** The directories that were there on opening, whether listed or not. */
   readonly found: readonly string[];
   readonly #folder: Folder;
-  readonly #listed: Set<string>;
+  readonly #onSetAside: (directory: Folder) => void;
+  readonly #points: DurablePoints<keyof DurablePoint>;
+  /** Each directory's place in the list. */
+  readonly #listed: Map<string, number>;
   /** Empty directories, left by partitions that a crash undid. */
   readonly #vacant = new Set<string>();
   /** Directories whose data may or may not be ours. They stay in place until that is in the way. */
@@ -52,7 +69,7 @@ export class Catalog {
     }
   }
 
-  constructor(folder: Folder) {
+  constructor(folder: Folder, onSetAside: (directory: Folder) => void = () => {}) {
     const names = folder.list();
     const directories = names.filter(isDirectoryName);
     // The file comes before the first partition of ours, though not before another program's.
@@ -68,7 +85,9 @@ export class Catalog {
       throw corrupt(folder.pathOf(CATALOG_FILE), 0, "it lists a name that no partition can have");
     }
     this.#folder = folder;
-    this.#listed = new Set(listed);
+    this.#onSetAside = onSetAside;
+    this.#points = new DurablePoints(folder, POINT_FIELDS);
+    this.#listed = new Map([...new Set(listed)].map((name, place) => [name, place]));
     this.found = [...new Set([...listed, ...directories])].filter(
       (name) => this.lists(name) || folder.stat(name)?.kind === "directory",
     );
@@ -78,6 +97,17 @@ export class Catalog {
 
   lists(directory: string): boolean {
     return this.#listed.has(directory);
+  }
+
+  /** As found on opening. Null if there is none, and then the side file is all that is known. */
+  pointOf(directory: string): DurablePoint | null {
+    const slot = this.#listed.get(directory);
+    return slot === undefined || this.wasClosed ? null : this.#points.read(slot, directory);
+  }
+
+  /** Call after `sync`. */
+  recordPoint(directory: string, point: DurablePoint): void {
+    this.#points.write(this.#listed.get(directory)!, directory, point);
   }
 
   /** Call before any change that recovery would have to know of. */
@@ -95,7 +125,7 @@ export class Catalog {
   makeDirectory({ topic, index }: PartitionName): Folder {
     this.beginChanges();
     let name = `${topic}-${index}`;
-    if (this.#doubtful.has(name)) this.#setAside(name);
+    if (this.#doubtful.has(name)) this.setAside(name);
     for (let counter = 1; !this.#isFree(name); counter++) {
       name = `${topic.slice(0, SHORT_TOPIC_BYTES)}~${counter}-${index}`;
     }
@@ -123,18 +153,19 @@ export class Catalog {
 
   /** Call once every side file is up to date. */
   shutDown(): void {
-    for (const directory of this.#doubtful) this.#setAside(directory);
-    if (this.#isChanging) this.#write("closed");
+    for (const directory of this.#doubtful) this.setAside(directory);
+    if (!this.#isChanging) return;
+    this.#points.remove();
+    this.#write("closed");
   }
 
-  #setAside(directory: string): void {
-    const nameFor = (counter: number) => {
+  setAside(directory: string): void {
+    const name = this.#folder.freeName((counter) => {
       const ending = `.${counter}${SET_ASIDE_SUFFIX}`;
       return directory.slice(0, MAX_NAME_BYTES - ending.length) + ending;
-    };
-    let counter = 1;
-    while (this.#folder.stat(nameFor(counter)) !== null) counter++;
-    this.#folder.rename(directory, nameFor(counter));
+    });
+    this.#folder.rename(directory, name);
+    this.#onSetAside(this.#folder.child(name));
     // The new name must last before the old one is used again, or the store is called closed.
     this.#folder.sync();
     this.#doubtful.delete(directory);
@@ -148,9 +179,9 @@ export class Catalog {
   #write(state: "closed" | "changing"): void {
     // The directories must last before the list that promises them does.
     if (this.#unlisted.length > 0) this.#folder.sync();
-    for (const directory of this.#unlisted) this.#listed.add(directory);
+    for (const directory of this.#unlisted) this.#listed.set(directory, this.#listed.size);
     this.#unlisted = [];
-    const text = [state, ...this.#listed].join("\n");
+    const text = [state, ...this.#listed.keys()].join("\n");
     this.#folder.replace(CATALOG_FILE, withChecksum(Buffer.from(text, "latin1")));
   }
 }

@@ -28,12 +28,13 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     engine.sync();
     expect(cost(() => fill(partition, 500)).writes).toBe(500);
     fill(others[0], 1);
-    expect(cost(() => engine.sync())).toMatchObject({ syncs: 2, writes: 0 });
+    expect(cost(() => engine.sync())).toMatchObject({ syncs: 2, writes: 2 });
     expect(cost(() => engine.sync()).syncs).toBe(0);
   });
 
   test("a new partition's first sync covers its data, side file and names, and replaces nothing", () => {
-    const { engine, cost } = open();
+    const { engine, partition, cost } = open();
+    fill(partition, 1);
     engine.sync();
     for (let index = 1; index <= 10; index++) fill(engine.partition("events", index), 1);
     // The store's directory and its catalog take three syncs and one file for all of them.
@@ -44,8 +45,72 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     const { partition, cost, disk } = open(SMALL);
     fill(partition, 100);
     expect(cost(() => partition.deleteBefore(3))).toMatchObject({ syncs: 0, writes: 0 });
-    expect(cost(() => partition.deleteBefore(99)).syncs).toBe(2);
+    expect(cost(() => partition.deleteBefore(99)).syncs).toBe(1);
     expect(disk.list(FOLDER).filter((name) => /\.(log|data)$/.test(name))).toHaveLength(1);
+  });
+
+  test("ten times the segments cost ten times the work, to roll and sync and to drop", () => {
+    const workFor = (segmentCount) => {
+      const { engine, partition, counts } = open({ segmentBytes: 1 });
+      for (let count = 0; count < segmentCount; count++) {
+        fill(partition, 1);
+        engine.sync();
+      }
+      for (let offset = 1; offset <= segmentCount; offset++) {
+        partition.deleteBefore(offset);
+        engine.sync();
+      }
+      return counts.bytesWritten;
+    };
+    expect(workFor(400) / workFor(40)).toBeLessThan(11);
+  });
+
+  test("a time lookup is not misled by the timestamps of dropped segments", () => {
+    const { partition } = open({ segmentBytes: 1 });
+    for (const timestamp of [900, 10, 950, 20, 30]) partition.append([{ timestamp, value: null }]);
+    partition.deleteBefore(1);
+    expect([11, 951].map((time) => partition.chain.indexOfTime(time))).toEqual([1, 3]);
+    partition.deleteBefore(3);
+    expect([11, 21].map((time) => partition.chain.indexOfTime(time))).toEqual([0, 1]);
+  });
+
+  test.for(["closed", "killed"])("a segment copied below the start of a %s log stays", (ending) => {
+    const { engine, partition, disk } = open(SMALL);
+    fill(partition, 100);
+    const path = `${FOLDER}/${disk.list(FOLDER).find((name) => /\.(log|data)$/.test(name))}`;
+    partition.deleteBefore(90);
+    engine.sync();
+    if (ending === "closed") engine.close();
+    const after = disk.afterKill();
+    overwrite(after, path, Uint8Array.of(1));
+    open(SMALL, after).engine.close();
+    expect(open(SMALL, after).partition.startOffset).toBe(90);
+    expect(after.stat(path).sizeBytes).toBe(1);
+  });
+
+  test("segments behind a damaged one are kept and reported", () => {
+    const { engine, partition, disk } = open(SMALL);
+    engine.sync();
+    fill(partition, 100);
+    const killed = disk.afterKill();
+    const names = killed.list(FOLDER).filter((name) => /\.(log|data)$/.test(name));
+    killed.flipBit(`${FOLDER}/${names[1]}`, 30, 0);
+    const cuts = [];
+    open({ ...SMALL, onCut: (cut) => cuts.push(cut) }, killed);
+    expect(cuts).toMatchObject([{ partitions: [{ endOffset: Number.parseInt(names[1], 10) }] }]);
+    const kept = names.slice(1).map((name) => `${FOLDER}/${name}.0.cut`);
+    expect(cuts[0].files).toEqual(expect.arrayContaining(kept));
+  });
+
+  test("the records of a partition whose side file was torn are set aside and reported", () => {
+    const { partition, disk } = open();
+    fill(partition, 3);
+    const killed = disk.afterKill();
+    killed.flipBit(`${FOLDER}/${SIDE_FILE}`, 0, 0);
+    const cuts = [];
+    open({ onCut: (cut) => cuts.push(cut) }, killed);
+    expect(cuts).toMatchObject([{ message: expect.stringContaining(`${FOLDER}.1-stray`) }]);
+    expect(cuts[0].sizeBytes).toBeGreaterThan(300);
   });
 
   test("a session that only reads writes nothing", () => {
@@ -101,6 +166,7 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     fill(second.partition, 20);
     second.engine.sync();
     const killed = second.disk.afterKill();
+    killed.remove(`${DIR}/loglab.synced`);
     const cuts = [];
     const cutBeforeEachCall = () => {
       for (let count = 0; count < 5; count++) cuts.push(killed.afterPowerCut("mixture"));

@@ -5,16 +5,18 @@
 import type { EngineStatistics, PartitionName } from "../contract.ts";
 import { corrupt, invalid, isCorrupt } from "../errors.ts";
 import { BaseEngine } from "../store/base-engine.ts";
-import type { Folder } from "../store/folder.ts";
+import { type Folder, TEMPORARY_SUFFIX } from "../store/folder.ts";
 import { nameText } from "../store/partition-name.ts";
 import type { Store } from "../store/store.ts";
+import { isCutFile, isRecoveryFile } from "../store/tail.ts";
 import { ByteCache } from "./byte-cache.ts";
 import { Catalog } from "./catalog.ts";
 import type { ChainPartition } from "./chain-partition.ts";
 import type { Home } from "./index-file.ts";
-import { baseOffsetOf, type Segment, type SegmentFormat } from "./segment.ts";
+import { isSegmentFile, type Segment, type SegmentFormat } from "./segment.ts";
 import { SegmentChain } from "./segment-chain.ts";
 import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
+import { isStartFile } from "./start-file.ts";
 
 interface ChainDesign<Own extends Segment> {
   format: SegmentFormat<Own>;
@@ -32,10 +34,10 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     super(store);
     this.#design = design;
     this.#cache = new ByteCache(cacheBytes, () => store.emit("eviction"));
-    this.#catalog = new Catalog(store.folder);
+    this.#catalog = new Catalog(store.folder, (folder) => reportSetAside(store, folder));
     const names = new Set<string>();
     for (const directory of this.#catalog.found) this.#openDirectory(directory, names);
-    this.#catalog.sync();
+    this.#recordSync();
   }
 
   protected createPartition(name: PartitionName, startOffset: number): ChainPartition<Own> {
@@ -46,7 +48,7 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
 
   protected syncAll(): void {
     for (const partition of this.allPartitions()) partition.chain.sync();
-    this.#catalog.sync();
+    this.#recordSync();
   }
 
   protected shutDown(): void {
@@ -76,6 +78,12 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     for (const partition of this.allPartitions()) partition.check();
   }
 
+  /** Call once every partition is synced. */
+  #recordSync(): void {
+    this.#catalog.sync();
+    for (const partition of this.allPartitions()) partition.chain.recordPoint();
+  }
+
   #homeIn(folder: Folder): Home {
     return { store: this.store, folder, cache: this.#cache };
   }
@@ -99,7 +107,7 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     }
     namesSeen.add(name);
     const home = this.#homeIn(folder);
-    const chain = SegmentChain.open(home, this.#design.format, catalog, state, isListed);
+    const chain = SegmentChain.open(home, this.#design.format, catalog, state);
     if (!isListed) catalog.add(directory);
     this.register(state.name, this.#design.makePartition(chain));
   }
@@ -115,9 +123,12 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
         `${folder.path} is not a partition of this store (it holds "${stranger}"); ${advice}`,
       );
     }
-    // Only the side file, however torn, shows that the data is ours to delete.
-    if (!names.includes(SIDE_FILE) && names.some((name) => folder.stat(name)!.sizeBytes > 0)) {
-      this.#catalog.markDoubtful(directory);
+    const holdsData = (name: string) =>
+      !name.startsWith(SIDE_FILE) && folder.stat(name)!.sizeBytes > 0;
+    if (names.some(holdsData)) {
+      // Without a side file it may be Kafka's, and then `adopt` can still take it where it is.
+      if (names.includes(SIDE_FILE)) this.#catalog.setAside(directory);
+      else this.#catalog.markDoubtful(directory);
       return;
     }
     for (const name of names) folder.remove(name);
@@ -127,8 +138,14 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
   }
 
   #couldBeOurs(name: string): boolean {
-    const { dataSuffix, indexSuffixes } = this.#design.format;
-    if (baseOffsetOf(name) === null) return name.startsWith(SIDE_FILE);
-    return [dataSuffix, ...indexSuffixes].some((suffix) => name.includes(suffix));
+    if (name === SIDE_FILE || name === SIDE_FILE + TEMPORARY_SUFFIX) return true;
+    const isOwn = isStartFile(name) || isRecoveryFile(name) || isCutFile(name);
+    return isOwn || isSegmentFile(name, this.#design.format);
   }
+}
+
+function reportSetAside(store: Store, folder: Folder): void {
+  for (const name of folder.list())
+    store.noteKept(folder.pathOf(name), folder.stat(name)!.sizeBytes);
+  store.reportKept([]);
 }

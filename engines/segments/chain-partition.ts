@@ -44,7 +44,7 @@ export abstract class ChainPartition<Own extends Segment> extends BasePartition 
 
   protected dropBefore(offset: number): void {
     const isEmptied = offset === this.endOffset;
-    if (isEmptied && this.chain.active.sizeBytes >= this.#worthDroppingBytes) this.chain.roll();
-    this.chain.dropBefore(offset);
+    if (isEmptied && this.chain.active.sizeBytes >= this.#worthDroppingBytes) this.chain.dropAll();
+    else this.chain.dropBefore(offset);
   }
 }

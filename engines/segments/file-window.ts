@@ -1,9 +1,8 @@
 import { corrupt } from "../errors.ts";
 import { copyBytes } from "../records/bytes.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { CHUNK_BYTES, type StoreFile } from "../store/store-file.ts";
 
-/** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
-const CHUNK_BYTES = 256 * 1024;
+export const RUNS_PAST_THE_END = "what starts here runs past the end of the data";
 
 const NO_BYTES = new Uint8Array(0);
 
@@ -57,7 +56,7 @@ export class FileWindow {
   #moveTo(position: number, neededBytes: number): void {
     const { file, sizeBytes } = this.#extent!;
     if (position + neededBytes > sizeBytes) {
-      throw corrupt(file.path, position, "what starts here runs past the end of the data");
+      throw corrupt(file.path, position, RUNS_PAST_THE_END);
     }
     const aheadBytes = Math.min(Math.ceil(this.aheadBytes), CHUNK_BYTES, sizeBytes - position);
     const length = Math.max(neededBytes, aheadBytes);
@@ -87,20 +86,4 @@ export class FileWindow {
 function allocate(length: number): Uint8Array {
   const { buffer, byteOffset } = Buffer.allocUnsafe(length);
   return new Uint8Array(buffer, byteOffset, length);
-}
-
-/** Copies from `position` to the end of `source`. */
-export function copyExtent(
-  source: Extent,
-  position: number,
-  target: StoreFile,
-  targetPosition: number,
-): void {
-  const totalBytes = source.sizeBytes - position;
-  const chunk = allocate(Math.min(CHUNK_BYTES, totalBytes));
-  for (let done = 0; done < totalBytes; done += chunk.length) {
-    const length = Math.min(chunk.length, totalBytes - done);
-    source.file.read(chunk, 0, length, position + done);
-    target.write(chunk, 0, length, targetPosition + done);
-  }
 }

@@ -1,17 +1,26 @@
 // The part of `loglab inspect` that is the same for every store of segment chains.
 
-import { damageOf, type InspectScope, type Note, note, type Observation } from "../inspection.ts";
+import {
+  damageAt,
+  damageOf,
+  type InspectScope,
+  type Note,
+  note,
+  type Observation,
+} from "../inspection.ts";
 import type { Folder } from "../store/folder.ts";
 import { nameText } from "../store/partition-name.ts";
+import { recoveryNotes } from "../store/tail.ts";
 import { grouped } from "../wording.ts";
-import { Catalog, hasSideFile, SET_ASIDE_SUFFIX } from "./catalog.ts";
-import { isRedoFile } from "./rewrite-tail.ts";
-import { baseOffsetOf } from "./segment.ts";
+import { Catalog, type DurablePoint, hasSideFile, SET_ASIDE_SUFFIX } from "./catalog.ts";
+import { baseOffsetOf, isSegmentFile, type Suffixes } from "./segment.ts";
 import type { PartitionState } from "./side-file.ts";
+import { StartFile } from "./start-file.ts";
 
 export interface StoredPartition {
   folder: Folder;
   state: PartitionState;
+  point: DurablePoint | null;
   /** Whether the last process to change the store closed it. */
   wasClosed: boolean;
 }
@@ -42,7 +51,8 @@ export function* inspectChains(
     const folder = store.child(directory);
     let state: PartitionState;
     try {
-      state = readState(folder);
+      const recorded = readState(folder);
+      state = new StartFile(folder, folder.list()).applyTo(recorded);
     } catch (error) {
       const damage = damageOf(error);
       const isPromised = catalog?.lists(directory) ?? true;
@@ -52,7 +62,8 @@ export function* inspectChains(
       continue;
     }
     if (wanted !== null && wanted !== nameText(state.name)) continue;
-    yield* inspectPartition({ folder, state, wasClosed });
+    const point = catalog?.pointOf(directory) ?? null;
+    yield* inspectPartition({ folder, state, point, wasClosed });
   }
   yield* skippedNotes(wanted, directories.length);
   for (const name of store.list().filter((each) => each.endsWith(SET_ASIDE_SUFFIX))) {
@@ -60,19 +71,25 @@ export function* inspectChains(
   }
 }
 
-/** Notes the files that the next open will remove, given the base offsets of those that stay. */
-export function* strayNotes(folder: Folder, baseOffsets: readonly number[]): Generator<Note> {
-  const live = new Set(baseOffsets);
+/** The files that belong to none of the segments in the log. */
+export function* strayFindings(
+  { folder, wasClosed }: StoredPartition,
+  suffixes: Suffixes,
+  segments: readonly { baseOffset: number }[],
+): Generator<Observation> {
+  const live = new Set(segments.map(({ baseOffset }) => baseOffset));
   for (const name of folder.list()) {
-    const baseOffset = baseOffsetOf(name);
-    if (isRedoFile(name)) {
-      yield note(
-        `${folder.pathOf(name)} is from an interrupted recovery, which the next open finishes.`,
-      );
-    } else if (baseOffset !== null && !live.has(baseOffset)) {
-      yield note(`${folder.pathOf(name)} is no part of the log; the next open removes it.`);
+    if (!isSegmentFile(name, suffixes) || live.has(baseOffsetOf(name)!)) continue;
+    const path = folder.pathOf(name);
+    if (baseOffsetOf(name)! < segments[0]!.baseOffset) {
+      yield note(`${path} lies below the start, and is no part of the log.`);
+    } else if (wasClosed) {
+      yield damageAt(path, 0, "the store did not write it, and does not open while it is there");
+    } else {
+      yield note(`${path} is no part of the log; the next open sets it aside.`);
     }
   }
+  yield* recoveryNotes(folder);
 }
 
 /** Says that damage in other partitions has not been looked for. */

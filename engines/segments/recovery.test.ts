@@ -63,9 +63,11 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     fill(first.partition, 20);
     first.engine.sync();
     const recovering = first.disk.afterKill();
+    // As after a power cut, so that synced batches lie above the durable point.
+    recovering.remove(`${DIR}/loglab.synced`);
     const kills = [];
     const killWhileRedoing = ({ kind }) => {
-      const isRedoing = kind === "truncate" && pathsIn(recovering, /\.redo$/).length > 0;
+      const isRedoing = kind === "sync" && pathsIn(recovering, /\.redo$/).length > 0;
       if (isRedoing) kills.push(recovering.afterKill());
       return undefined;
     };

@@ -1,5 +1,5 @@
-import { unlessCorrupt } from "../damage.ts";
-import { corrupt } from "../errors.ts";
+import { attempt } from "../damage.ts";
+import { corrupt, type EngineError } from "../errors.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { Extent } from "./file-window.ts";
 import type { Home } from "./index-file.ts";
@@ -24,6 +24,9 @@ export interface SegmentFormat<Own extends Segment> {
   extraCount: number;
   /** Whether the engine could have written a summary. `isDense` by default. */
   isPossible?: (summary: SegmentSummary) => boolean;
+  /** These two tell a torn write from a damaged length, in `isTornWrite`. */
+  headerBytes: number;
+  nextMark: (header: Buffer) => Uint8Array;
   /** Touches nothing on disk. */
   open(home: Home, file: StoreFile, summary: SegmentSummary): Own;
 }
@@ -35,6 +38,14 @@ export function segmentFileName(baseOffset: number, suffix: string): string {
 /** Null unless the file belongs to a segment. */
 export function baseOffsetOf(fileName: string): number | null {
   return /^\d{20}\./.test(fileName) ? Number.parseInt(fileName, 10) : null;
+}
+
+export type Suffixes = Pick<SegmentFormat<Segment>, "dataSuffix" | "indexSuffixes">;
+
+/** Whether a name is exactly that of a segment or an index, unlike that of a backup of one. */
+export function isSegmentFile(name: string, { dataSuffix, indexSuffixes }: Suffixes): boolean {
+  const suffix = name.slice(name.indexOf("."));
+  return baseOffsetOf(name) !== null && (suffix === dataSuffix || indexSuffixes.includes(suffix));
 }
 
 /** An append-only file of whole batches, and the indexes derived from it. */
@@ -69,13 +80,17 @@ export abstract class Segment {
   /** Writes the indexes, and returns the `extras` that describe them. */
   protected abstract summarizeIndexes(): number[];
 
+  get isSynced(): boolean {
+    return this.syncedBytes === this.sizeBytes;
+  }
+
   get meanRecordBytes(): number {
     return this.sizeBytes / (this.endOffset - this.baseOffset);
   }
 
-  /** Takes in what lies past the durable point, where a bad batch is only the end of the log. */
-  adoptTail(fileBytes: number): void {
-    unlessCorrupt(() => this.adoptBatches({ file: this.file, sizeBytes: fileBytes }));
+  /** Takes in the batches that follow in the file. Returns what is wrong with the first bad one. */
+  adoptTail(fileBytes: number): EngineError | null {
+    return attempt(() => this.adoptBatches({ file: this.file, sizeBytes: fileBytes })) ?? null;
   }
 
   summarize(): SegmentSummary {
@@ -84,7 +99,7 @@ export abstract class Segment {
   }
 
   sync(): void {
-    if (this.syncedBytes === this.sizeBytes) return;
+    if (this.isSynced) return;
     this.file.sync();
     this.syncedBytes = this.sizeBytes;
   }

@@ -1,10 +1,10 @@
-// A partition's side file says what is known to be on the disk. After its checksum come:
+// A partition's side file describes its segments as of the last checkpoint. After its checksum come:
 //
 //   topic's length (1 byte) | topic | partition index | start offset | a summary of each segment
 //   summary: base offset | end offset | length | maximum timestamp | the engine's own numbers
 //
-// Every number takes seven bytes. The last summary is the durable point: the segment may have grown
-// since, and others may follow it. The start offset may lie beyond it.
+// Every number takes seven bytes. The last segment may have grown since, others may follow it, and
+// the first ones may have been deleted (start-file.ts).
 
 import type { PartitionName } from "../contract.ts";
 import { corrupt } from "../errors.ts";

@@ -31,12 +31,13 @@ export function checkDir(engine: string, options: EngineOptions | undefined): vo
       `${engine} needs the option "dir", the directory of its store, as in { dir: "data" }`,
     );
   }
-  const { disk, onEvent } = options;
+  const { disk, onEvent, onCut } = options;
   if (disk !== undefined && typeof disk?.open !== "function") {
     throw invalid(`${engine}'s disk must be a Disk, not ${inspect(disk)}`);
   }
-  if (onEvent !== undefined && typeof onEvent !== "function") {
-    throw invalid(`${engine}'s onEvent must be a function, not ${inspect(onEvent)}`);
+  for (const [name, listener] of Object.entries({ onEvent, onCut })) {
+    if (listener === undefined || typeof listener === "function") continue;
+    throw invalid(`${engine}'s ${name} must be a function, not ${inspect(listener)}`);
   }
 }
 

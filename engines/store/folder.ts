@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Disk, DiskEntry, OpenMode } from "../disk/disk.ts";
-import { ioFailure } from "../errors.ts";
+import { ioFailure, notOurs } from "../errors.ts";
 import { HandlePool } from "./handle-pool.ts";
 import { StoreFile } from "./store-file.ts";
 
@@ -39,6 +39,12 @@ export class Folder {
     return new StoreFile(this.#pool, this.pathOf(name), mode);
   }
 
+  /** Like `create`, but it will not empty a file that someone else has put there. */
+  newFile(name: string): StoreFile {
+    if (this.stat(name) !== null) throw notOurs(this.pathOf(name));
+    return this.file(name, "create");
+  }
+
   list(): string[] {
     return this.#call("list", "", (path) => this.#disk.list(path));
   }
@@ -61,32 +67,54 @@ export class Folder {
     this.#call("sync", "", (path) => this.#disk.syncDirectory(path));
   }
 
+  /** Lends a file for one piece of work. */
+  use<Result>(name: string, mode: OpenMode, work: (file: StoreFile) => Result): Result {
+    const file = this.file(name, mode);
+    try {
+      return work(file);
+    } finally {
+      file.close();
+    }
+  }
+
   /** A whole file, or null if there is none. */
   readAll(name: string): Buffer | null {
     const entry = this.stat(name);
     if (entry === null) return null;
     const bytes = Buffer.alloc(entry.sizeBytes);
-    const file = this.file(name, "read");
-    try {
-      file.read(bytes, 0, bytes.length, 0);
-    } finally {
-      file.close();
-    }
+    this.use(name, "read", (file) => file.read(bytes, 0, bytes.length, 0));
     return bytes;
   }
 
   /** Swaps a file's content durably: a crash leaves all of the old or all of the new. */
   replace(name: string, bytes: Uint8Array): void {
-    const file = this.file(name + TEMPORARY_SUFFIX, "create");
+    this.replaceWith(name, (file) => file.write(bytes, 0, bytes.length, 0));
+  }
+
+  replaceWith(
+    name: string,
+    fill: (file: StoreFile) => void,
+    temporaryName = name + TEMPORARY_SUFFIX,
+  ): void {
     try {
-      file.write(bytes, 0, bytes.length, 0);
-      // A rename may reach the disk before the data does.
-      file.sync();
-    } finally {
-      file.close();
+      this.use(temporaryName, "create", (file) => {
+        fill(file);
+        // A rename may reach the disk before the data does.
+        file.sync();
+      });
+    } catch (error) {
+      if (this.stat(temporaryName) !== null) this.remove(temporaryName);
+      throw error;
     }
-    this.rename(name + TEMPORARY_SUFFIX, name);
+    this.rename(temporaryName, name);
     this.sync();
+  }
+
+  /** The first of some names that nothing has. `nameFor` counts from 1. */
+  freeName(nameFor: (tries: number) => string): string {
+    let tries = 1;
+    while (this.stat(nameFor(tries)) !== null) tries++;
+    return nameFor(tries);
   }
 
   /** Closes the files of the whole store. */

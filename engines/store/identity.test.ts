@@ -15,8 +15,8 @@ const check = (disk, identity = BTREE) => checkIdentity(new Folder(disk, "/"), i
 
 test("an identity is one durable line, which later releases accept", () => {
   expect(readText(storeDisk(), "/loglab.store")).toMatch(/^loglab btree 2 [0-9a-f]{8}\n$/);
-  expect(check(storeDisk())).toBe(true);
-  expect(check(storeDisk(), { ...BTREE, formatVersion: 3 })).toBe(true);
+  expect(check(storeDisk())).toEqual(BTREE);
+  expect(check(storeDisk(), { ...BTREE, formatVersion: 3 })).toEqual(BTREE);
 });
 
 test("another engine and a newer format are refused by name", () => {
@@ -38,7 +38,7 @@ test("a folder counts as empty with only leftovers and hidden files in it", () =
   const disk = seededDisk();
   for (const name of ["loglab.store.tmp", "lost+found", ".DS_Store"])
     writeText(disk, `/${name}`, "");
-  expect(check(disk)).toBe(false);
+  expect(check(disk)).toBeNull();
   writeText(disk, "/thesis.tex", "");
   expect(() => check(disk)).toThrow(/not a loglab store.*thesis\.tex/);
 });

@@ -16,12 +16,16 @@ export function writeIdentity(folder: Folder, identity: Identity): void {
   folder.replace(IDENTITY_FILE, Buffer.from(identityLine(identity)));
 }
 
-/** Returns whether the folder holds a store. Throws unless it is this engine's, empty, or taken over. */
-export function checkIdentity(folder: Folder, expected: Identity, takeOver = () => false): boolean {
+/** Null if the folder is no store yet. Throws unless it is this engine's, empty, or taken over. */
+export function checkIdentity(
+  folder: Folder,
+  expected: Identity,
+  takeOver = () => false,
+): Identity | null {
   const found = readIdentity(folder);
   if (found === null) {
     const stranger = folder.list().find((name) => !mayStandInEmptyFolder(name));
-    if (stranger === undefined || takeOver()) return false;
+    if (stranger === undefined || takeOver()) return null;
     throw invalid(
       `${folder.path} is not a loglab store, and is not empty (it holds "${stranger}"); choose an empty directory`,
     );
@@ -34,7 +38,7 @@ export function checkIdentity(folder: Folder, expected: Identity, takeOver = () 
       `${folder.path} has ${found.name} format ${found.formatVersion}, and this release reads up to format ${expected.formatVersion}; upgrade loglab`,
     );
   }
-  return true;
+  return found;
 }
 
 /** Null if the folder has no identity file. */

@@ -106,3 +106,21 @@ export class StoreFile {
     }
   }
 }
+
+/** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
+export const CHUNK_BYTES = 256 * 1024;
+
+export function copyRange(
+  source: StoreFile,
+  position: number,
+  totalBytes: number,
+  target: StoreFile,
+  targetPosition: number,
+): void {
+  const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, totalBytes));
+  for (let done = 0; done < totalBytes; done += chunk.length) {
+    const length = Math.min(chunk.length, totalBytes - done);
+    source.read(chunk, 0, length, position + done);
+    target.write(chunk, 0, length, targetPosition + done);
+  }
+}

@@ -12,7 +12,7 @@ import { CONTRACT_CASES } from "./contract-suite.ts";
 import { crashWorkload } from "./crashes/crash-workload.ts";
 import { Meter } from "./search.ts";
 import { tryCrashes } from "./crashes/crash-check.ts";
-import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
+import { checkDamageAfterKill, damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import { checkAgainstModel } from "./model-check.ts";
@@ -184,7 +184,7 @@ test("finds a lookup that scans", async () => {
 
 test.for([
   { store: "closed", ending: [] },
-  // The kill excuses the newest batches, but not those that the close before it covered.
+  // The kill excuses the newest batches, but not those that a sync or close covered.
   { store: "killed", ending: [{ kind: "open" }, { kind: "crash", crash: "kill" }] },
 ])("finds damage to a $store store that is taken for an empty one", async ({ ending }) => {
   const site = memorySite((dir, disk) => {
@@ -192,7 +192,7 @@ test.for([
       return openDefinition(arrayEngine, { dir, disk });
     } catch (error) {
       if (!error.file?.endsWith("snapshot")) throw error;
-      disk.remove(error.file);
+      for (const name of disk.list(dir)) if (name !== "loglab.store") disk.remove(`${dir}/${name}`);
       return openDefinition(arrayEngine, { dir, disk });
     }
   });
@@ -200,6 +200,26 @@ test.for([
   await expect(tryDamage(site, steps, search())).rejects.toThrow(
     /flipped: the partition runs from/,
   );
+});
+
+test("finds an engine that takes damage to synced data for a torn write", async () => {
+  const site = memorySite((dir, disk) => {
+    if (disk.stat(`${dir}/loglab.synced`) !== null) disk.remove(`${dir}/loglab.synced`);
+    return openDefinition(arrayEngine, { dir, disk });
+  });
+  await expect(checkDamageAfterKill(site)).rejects.toThrow(/and was synced up to/);
+});
+
+test("finds an engine that erases what it cuts", async () => {
+  const site = memorySite((dir, disk) =>
+    openDefinition(arrayEngine, {
+      dir,
+      disk,
+      onCut: ({ files }) => files.forEach((file) => disk.remove(file)),
+    }),
+  );
+  const steps = crashWorkload(1, 30, []).filter(({ kind }) => kind === "open" || kind === "append");
+  await expect(tryDamage(site, steps, search())).rejects.toThrow(/are kept in no file/);
 });
 
 test("an engine that answers only with promises passes", async () => {

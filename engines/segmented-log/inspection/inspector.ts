@@ -12,17 +12,22 @@ import { IndexEntries } from "../../kafka/index-entries.ts";
 import { chunks } from "../../kafka/intact-part.ts";
 import { crc32c } from "../../records/crc32c.ts";
 import type { Extent } from "../../segments/file-window.ts";
-import { inspectChains, type StoredPartition, strayNotes } from "../../segments/inspect-store.ts";
+import {
+  inspectChains,
+  type StoredPartition,
+  strayFindings,
+} from "../../segments/inspect-store.ts";
 import { segmentFileName } from "../../segments/segment.ts";
 import type { SegmentSummary } from "../../segments/side-file.ts";
 import {
   indexFinding,
   type SurvivingSegment,
   survivingSegments,
-  tornTailNotes,
+  tailFindings,
 } from "../../segments/surviving-segments.ts";
 import { verifiedBatches } from "../batch-cursor.ts";
 import { EXTRA, isForeign, readLogSideFile } from "../log-summary.ts";
+import { INDEX_SUFFIXES } from "../sparse-index.ts";
 import { partitionItem, segmentItems } from "./items.ts";
 import { type Survey, surveySegment } from "./survey.ts";
 
@@ -38,8 +43,8 @@ function* inspectPartition(
   partition: StoredPartition,
   { detail }: InspectScope,
 ): Generator<Observation> {
-  const { folder, state, wasClosed } = partition;
-  const segments = survivingSegments(folder, state, ".log", verifiedHeaders);
+  const { state, wasClosed } = partition;
+  const segments = survivingSegments(partition, ".log", verifiedHeaders);
   const surveys = segments.map((segment) => survey(partition, segment));
   const range = { startOffset: state.startOffset, endOffset: segments.at(-1)!.endOffset };
   yield partitionItem(state.name, range, surveys);
@@ -50,10 +55,7 @@ function* inspectPartition(
       yield indexFinding(damage, wasClosed);
     }
   }
-  yield* strayNotes(
-    folder,
-    segments.map(({ baseOffset }) => baseOffset),
-  );
+  yield* strayFindings(partition, { dataSuffix: ".log", indexSuffixes: INDEX_SUFFIXES }, segments);
 }
 
 function* verifiedHeaders(extent: Extent, position: number, baseOffset: number) {
@@ -99,7 +101,7 @@ function* logFindings(segment: SurvivingSegment, found: Survey): Generator<Obser
   } else if (!addsUp && !found.logFindings.some(({ type }) => type === "damage")) {
     yield damageAt(path, 0, "its batches do not add up to its summary in the side file");
   }
-  yield* tornTailNotes(segment);
+  yield* tailFindings(segment);
 }
 
 function* indexDamage({ extras }: SegmentSummary, found: Survey): Generator<Damage> {

@@ -1,12 +1,13 @@
 // Crashes and faults that have broken other logs, each by name. They need the disk in memory.
 
 import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
 import type { Engine } from "../../../engines/contract.ts";
 import { type DiskCall, type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";
 import { systemCode } from "../../../engines/errors.ts";
 import { type Cases, solePartition, withPartition } from "./contract-case.ts";
 import { checkCrashesInCreation, checkCrashesInLongTail } from "../crashes/crash-check.ts";
-import { checkWholeFileDamage } from "../crashes/damage-check.ts";
+import { checkDamageAfterKill, checkWholeFileDamage } from "../crashes/damage-check.ts";
 import { checkApart, checkCaseApart } from "./engine-cases.ts";
 import { during, tolerate } from "../failures.ts";
 import { checkAgainstModel } from "../model-check.ts";
@@ -92,6 +93,10 @@ export const DISK_CASES: Cases<MemorySite> = {
   "a removed, cut or garbled index changes no answer, and any other file is CORRUPT":
     checkWholeFileDamage,
 
+  "after a kill, damage to anything synced is CORRUPT": checkDamageAfterKill,
+
+  "files that the engine did not make are left alone": checkStrangersStay,
+
   "a full disk is IO with its cause, and leaves no fragment": async (site) => {
     const [first, second, third] = [series(1, 2), series(10, 3, 100), series(20, 2)];
     let isFull = false;
@@ -148,6 +153,27 @@ export const DISK_CASES: Cases<MemorySite> = {
     assert.deepEqual(traces[0], traces[1]);
   },
 };
+
+/** In every folder go a note, and a backup and a draft of each file; then the store is used and crashed. */
+async function checkStrangersStay(site: MemorySite): Promise<void> {
+  const strangers: string[] = [];
+  await withPartition(site, (partition) => appendInBatches(partition, series(0, 20, 200), 4));
+  for (const { path } of site.files()) {
+    strangers.push(`${path}.bak`, `${path}.old.tmp`, join(dirname(path), "notes.tmp"));
+  }
+  for (const path of strangers) {
+    const file = site.disk.open(path, "create");
+    file.write(Uint8Array.of(1, 2, 3), 0, 3, 0);
+    file.close();
+  }
+  await withPartition(site, async (partition) => {
+    await appendInBatches(partition, series(20, 20, 200), 4);
+    const killed = site.on(site.disk.afterKill());
+    await withPartition(killed, async (recovered) => recovered.deleteBefore(40));
+    for (const path of strangers)
+      assert.equal(killed.disk.stat(path)?.sizeBytes, 3, `${path} is gone or changed`);
+  });
+}
 
 /** Once with the limit known, and once in a process whose other parts hold most descriptors. */
 async function withFewHandles(

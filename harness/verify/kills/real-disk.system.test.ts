@@ -2,7 +2,7 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 // The victim is a program, so these come from the build.
@@ -15,7 +15,7 @@ import { scratchFolder } from "../../scratch.fixture.ts";
 import { withPartition } from "../cases/contract-case.ts";
 import { changesDisk } from "../crashes/recovery-check.ts";
 import { Trial } from "../crashes/trial.ts";
-import { assertHolds, series } from "../records.ts";
+import { assertHolds, assertRecords, series } from "../records.ts";
 import { memorySite, Site } from "../site.ts";
 
 const built = (path) => JSON.stringify(new URL(`../../../dist/${path}`, import.meta.url).href);
@@ -156,6 +156,48 @@ describe.for(ENGINES)("$name on the real disk", ({ name, tinyOptions }) => {
     await exit;
     rmSync(join(volume, "ballast"));
     await expectWhole(site, acknowledged);
+  });
+
+  test("with 2 MiB free, a store that ran out of space opens and gives space back", async ({
+    skip,
+  }) => {
+    const volume = scratchFolder();
+    const mount = spawnSync("mount", ["-t", "tmpfs", "-o", "size=100m", "tmpfs", volume]);
+    skip(mount.status !== 0, "mounting a small tmpfs needs Linux and root");
+    onTestFinished(() => void spawnSync("umount", ["--lazy", volume]));
+    const freeMebibytes = () => (statfsSync(volume).bavail * statfsSync(volume).bsize) / 2 ** 20;
+    writeFileSync(join(volume, "ballast"), Buffer.alloc(2 * 2 ** 20, 1));
+    const site = realSite(name, {}, volume);
+    const { report, exit } = startScript(
+      name,
+      site,
+      ":",
+      `
+      const partition = await engine.partition("events", 0);
+      try {
+        for (;;) {
+          await partition.append(series(partition.endOffset, 1024, 1024));
+          await engine.sync();
+        }
+      } catch (error) {
+        console.log(JSON.stringify({ synced: partition.endOffset, cause: error.cause?.code }));
+      }`,
+    );
+    const { synced, cause } = await report;
+    expect(cause).toBe("ENOSPC");
+    await exit;
+    rmSync(join(volume, "ballast"));
+    await withPartition(site, async (partition, engine) => {
+      assertRecords(
+        await partition.read(synced - 2, { maxRecords: 2 }),
+        synced - 2,
+        series(synced - 2, 2, 1024),
+      );
+      await partition.deleteBefore(partition.endOffset);
+      while (await engine.maintain(2 ** 20));
+      expect(freeMebibytes()).toBeGreaterThan(95);
+      await partition.append(series(0, 1024, 1024));
+    });
   });
 
   test("1,000 partitions work under ulimit -n 256", async () => {
