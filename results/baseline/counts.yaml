@@ -29,50 +29,50 @@ workloads:
     engines:
       segmented-log:
         append:
-          device_time: 910.9982
+          device_time: 511.7604
           device_bytes_read: 0
-          device_bytes_written: 16424960
+          device_bytes_written: 15998976
           device_reads: 0
-          device_writes: 151
-          seeks: 149
-          bytes_written: 15118132
+          device_writes: 119
+          seeks: 117
+          bytes_written: 15110980
           bytes_read: 0
-          write_calls: 1337
+          write_calls: 1321
           read_calls: 0
-          sync_calls: 91
-          open_calls: 193
-          files_created: 193
-          disk_bytes: 15118164
+          sync_calls: 83
+          open_calls: 178
+          files_created: 170
+          disk_bytes: 15111940
           index_bytes: 22720
           engine_memory: 2560
-          write_amplification: 1.086981
-          space_amplification: 1.086983
+          write_amplification: 1.086467
+          space_amplification: 1.086536
         durable:
-          device_time: 2931.769
+          device_time: 2521.768
           device_bytes_read: 0
-          device_bytes_written: 3735552
+          device_bytes_written: 3309568
           device_reads: 0
-          device_writes: 252
-          seeks: 252
-          bytes_written: 1265552
+          device_writes: 220
+          seeks: 220
+          bytes_written: 1264140
           bytes_read: 0
-          write_calls: 124
+          write_calls: 216
           read_calls: 0
-          sync_calls: 124
-          open_calls: 48
-          files_created: 32
-          disk_bytes: 16377692
+          sync_calls: 108
+          open_calls: 24
+          files_created: 24
+          disk_bytes: 16372180
           index_bytes: 24560
           engine_memory: 640
-          write_amplification: 1.091991
-          space_amplification: 1.086968
+          write_amplification: 1.090773
+          space_amplification: 1.086603
         lookup:
-          device_time: 40616.45
-          device_bytes_read: 79249408
-          device_bytes_written: 114688
-          device_reads: 4502
-          device_writes: 10
-          seeks: 4406
+          device_time: 40659.1
+          device_bytes_read: 79261696
+          device_bytes_written: 118784
+          device_reads: 4494
+          device_writes: 11
+          seeks: 4403
           bytes_written: 0
           bytes_read: 82337239
           write_calls: 0
@@ -80,13 +80,13 @@ workloads:
           sync_calls: 0
           open_calls: 128
           files_created: 0
-          disk_bytes: 16377692
+          disk_bytes: 16372180
           index_bytes: 24560
           engine_memory: 27008
           read_amplification: 118.8073
-          space_amplification: 1.086968
+          space_amplification: 1.086603
         cold-scan:
-          device_time: 860.3046
+          device_time: 813.573
           device_bytes_read: 16752640
           device_bytes_written: 0
           device_reads: 104
@@ -105,43 +105,43 @@ workloads:
           read_amplification: 1.084899
           space_amplification: 1.086984
         steady-state:
-          device_time: 40173.29
-          device_bytes_read: 69472256
-          device_bytes_written: 9842688
+          device_time: 38793.44
+          device_bytes_read: 69332992
+          device_bytes_written: 8679424
           device_reads: 4171
-          device_writes: 269
-          seeks: 4372
-          bytes_written: 7584316
+          device_writes: 162
+          seeks: 4251
+          bytes_written: 7556864
           bytes_read: 92972241
-          write_calls: 709
+          write_calls: 657
           read_calls: 7679
-          sync_calls: 130
-          open_calls: 309
-          files_created: 117
-          disk_bytes: 13857625
+          sync_calls: 78
+          open_calls: 258
+          files_created: 66
+          disk_bytes: 13856753
           index_bytes: 20720
           engine_memory: 23456
-          write_amplification: 1.090111
+          write_amplification: 1.086166
           read_amplification: 12.14752
-          space_amplification: 1.10135
+          space_amplification: 1.10128
         purge:
-          device_time: 1513.214
+          device_time: 548.2
           device_bytes_read: 0
-          device_bytes_written: 1474560
+          device_bytes_written: 671744
           device_reads: 0
-          device_writes: 120
-          seeks: 120
-          bytes_written: 15560
+          device_writes: 41
+          seeks: 41
+          bytes_written: 312
           bytes_read: 0
-          write_calls: 40
+          write_calls: 8
           read_calls: 0
-          sync_calls: 80
-          open_calls: 40
-          files_created: 40
-          disk_bytes: 3779976
+          sync_calls: 48
+          open_calls: 0
+          files_created: 0
+          disk_bytes: 3782744
           index_bytes: 5680
-          engine_memory: 3296
-          space_amplification: 1.719152
+          engine_memory: 7136
+          space_amplification: 1.720411
         reopen:
           device_time: 1
           device_bytes_read: 0
@@ -161,68 +161,68 @@ workloads:
           engine_memory: 1344
           space_amplification: 1.719151
         (whole trial):
-          bytes_written: 23991688
-          sync_calls: 453
+          bytes_written: 23944720
+          sync_calls: 361
       hash-index:
         append:
-          device_time: 896.9644
+          device_time: 495.4463
           device_bytes_read: 0
-          device_bytes_written: 16453632
+          device_bytes_written: 16027648
           device_reads: 0
-          device_writes: 132
-          seeks: 131
-          bytes_written: 15401657
+          device_writes: 100
+          seeks: 99
+          bytes_written: 15398121
           bytes_read: 0
-          write_calls: 1273
+          write_calls: 1265
           read_calls: 0
-          sync_calls: 91
-          open_calls: 129
-          files_created: 129
-          disk_bytes: 15401686
+          sync_calls: 83
+          open_calls: 122
+          files_created: 114
+          disk_bytes: 15398686
           index_bytes: 4208704
           engine_memory: 4195840
-          write_amplification: 1.107366
-          space_amplification: 1.107368
+          write_amplification: 1.107112
+          space_amplification: 1.107152
         durable:
-          device_time: 2929.615
+          device_time: 2522.944
           device_bytes_read: 0
-          device_bytes_written: 3743744
+          device_bytes_written: 3317760
           device_reads: 0
-          device_writes: 252
-          seeks: 252
-          bytes_written: 1286243
+          device_writes: 220
+          seeks: 220
+          bytes_written: 1287783
           bytes_read: 0
-          write_calls: 124
+          write_calls: 208
           read_calls: 0
-          sync_calls: 124
-          open_calls: 32
-          files_created: 24
-          disk_bytes: 16685041
+          sync_calls: 108
+          open_calls: 16
+          files_created: 16
+          disk_bytes: 16682569
           index_bytes: 4209904
           engine_memory: 4194688
-          write_amplification: 1.109844
-          space_amplification: 1.107367
+          write_amplification: 1.111173
+          space_amplification: 1.107203
         lookup:
-          device_time: 38871.56
-          device_bytes_read: 44957696
-          device_bytes_written: 90112
-          device_reads: 4900
-          device_writes: 18
-          seeks: 4302
+          device_time: 38664.3
+          device_bytes_read: 44814336
+          device_bytes_written: 61440
+          device_reads: 4887
+          device_writes: 11
+          seeks: 4289
           bytes_written: 0
-          bytes_read: 20680262
+          bytes_read: 20680118
           write_calls: 0
-          read_calls: 8641
+          read_calls: 8629
           sync_calls: 0
-          open_calls: 70
+          open_calls: 64
           files_created: 0
-          disk_bytes: 16685041
+          disk_bytes: 16682569
           index_bytes: 4209904
-          engine_memory: 4211240
-          read_amplification: 29.84027
-          space_amplification: 1.107367
+          engine_memory: 4211072
+          read_amplification: 29.84006
+          space_amplification: 1.107203
         cold-scan:
-          device_time: 881.0767
+          device_time: 870.4716
           device_bytes_read: 17207296
           device_bytes_written: 0
           device_reads: 105
@@ -241,43 +241,43 @@ workloads:
           read_amplification: 1.106992
           space_amplification: 1.107376
         steady-state:
-          device_time: 37841.74
-          device_bytes_read: 39096320
-          device_bytes_written: 9920512
-          device_reads: 4478
-          device_writes: 248
-          seeks: 4208
-          bytes_written: 7714900
+          device_time: 36452.43
+          device_bytes_read: 39038976
+          device_bytes_written: 8761344
+          device_reads: 4465
+          device_writes: 147
+          seeks: 4097
+          bytes_written: 7701344
           bytes_read: 28409534
-          write_calls: 677
+          write_calls: 633
           read_calls: 9290
-          sync_calls: 130
-          open_calls: 189
-          files_created: 93
-          disk_bytes: 14118162
+          sync_calls: 78
+          open_calls: 146
+          files_created: 50
+          disk_bytes: 14117466
           index_bytes: 4207504
           engine_memory: 4209664
-          write_amplification: 1.108881
+          write_amplification: 1.106932
           read_amplification: 3.711919
-          space_amplification: 1.122056
+          space_amplification: 1.122001
         purge:
-          device_time: 1533.231
+          device_time: 548.2
           device_bytes_read: 0
-          device_bytes_written: 1474560
+          device_bytes_written: 671744
           device_reads: 0
-          device_writes: 120
-          seeks: 120
-          bytes_written: 7720
+          device_writes: 41
+          seeks: 41
+          bytes_written: 312
           bytes_read: 0
-          write_calls: 40
+          write_calls: 8
           read_calls: 0
-          sync_calls: 80
-          open_calls: 40
-          files_created: 40
-          disk_bytes: 3851101
+          sync_calls: 48
+          open_calls: 0
+          files_created: 0
+          disk_bytes: 3852085
           index_bytes: 1052176
-          engine_memory: 1050624
-          space_amplification: 1.7515
+          engine_memory: 1053696
+          space_amplification: 1.751947
         reopen:
           device_time: 1
           device_bytes_read: 0
@@ -297,8 +297,8 @@ workloads:
           engine_memory: 524288
           space_amplification: 1.751499
         (whole trial):
-          bytes_written: 24414629
-          sync_calls: 453
+          bytes_written: 24394317
+          sync_calls: 361
       btree:
         append:
           device_time: 931.6243
@@ -307,18 +307,18 @@ workloads:
           device_reads: 0
           device_writes: 373
           seeks: 362
-          bytes_written: 35049165
+          bytes_written: 35049183
           bytes_read: 0
-          write_calls: 1798
+          write_calls: 1799
           read_calls: 0
           sync_calls: 26
-          open_calls: 16
-          files_created: 16
-          disk_bytes: 17663953
+          open_calls: 17
+          files_created: 17
+          disk_bytes: 17663971
           index_bytes: 133392
           engine_memory: 2106639
-          write_amplification: 2.520005
-          space_amplification: 1.270023
+          write_amplification: 2.520006
+          space_amplification: 1.270024
         durable:
           device_time: 2548.371
           device_bytes_read: 0
@@ -326,25 +326,25 @@ workloads:
           device_reads: 0
           device_writes: 200
           seeks: 200
-          bytes_written: 1577482
+          bytes_written: 1579282
           bytes_read: 0
-          write_calls: 112
+          write_calls: 212
           read_calls: 0
           sync_calls: 100
           open_calls: 0
           files_created: 0
-          disk_bytes: 19319259
+          disk_bytes: 19319277
           index_bytes: 135292
           engine_memory: 2106639
-          write_amplification: 1.361142
-          space_amplification: 1.282197
+          write_amplification: 1.362695
+          space_amplification: 1.282198
         lookup:
-          device_time: 36320.08
-          device_bytes_read: 37949440
-          device_bytes_written: 1863680
-          device_reads: 4955
-          device_writes: 49
-          seeks: 4940
+          device_time: 36518.9
+          device_bytes_read: 38055936
+          device_bytes_written: 1867776
+          device_reads: 4952
+          device_writes: 50
+          seeks: 4934
           bytes_written: 1720320
           bytes_read: 42184704
           write_calls: 64
@@ -352,13 +352,13 @@ workloads:
           sync_calls: 0
           open_calls: 0
           files_created: 0
-          disk_bytes: 20892123
+          disk_bytes: 20892141
           index_bytes: 135292
           engine_memory: 2106639
           read_amplification: 60.86978
-          space_amplification: 1.386586
+          space_amplification: 1.386587
         cold-scan:
-          device_time: 1570.508
+          device_time: 1554.787
           device_bytes_read: 23633920
           device_bytes_written: 0
           device_reads: 974
@@ -371,70 +371,70 @@ workloads:
           sync_calls: 0
           open_calls: 0
           files_created: 0
-          disk_bytes: 19120319
+          disk_bytes: 19120337
           index_bytes: 135292
           engine_memory: 512572
           read_amplification: 1.260554
-          space_amplification: 1.268993
+          space_amplification: 1.268995
         steady-state:
-          device_time: 38142.98
+          device_time: 37687.19
           device_bytes_read: 35008512
-          device_bytes_written: 18145280
-          device_reads: 4929
-          device_writes: 329
-          seeks: 5194
-          bytes_written: 17889593
+          device_bytes_written: 18149376
+          device_reads: 4928
+          device_writes: 333
+          seeks: 5198
+          bytes_written: 17889629
           bytes_read: 41189376
-          write_calls: 1343
+          write_calls: 1345
           read_calls: 6964
-          sync_calls: 14
-          open_calls: 9
+          sync_calls: 15
+          open_calls: 10
           files_created: 9
-          disk_bytes: 21739198
+          disk_bytes: 21739216
           index_bytes: 131283
           engine_memory: 2112348
-          write_amplification: 2.571313
+          write_amplification: 2.571318
           read_amplification: 5.381702
-          space_amplification: 1.727746
+          space_amplification: 1.727748
         purge:
-          device_time: 280.1859
+          device_time: 288.0832
           device_bytes_read: 782336
-          device_bytes_written: 3018752
+          device_bytes_written: 3022848
           device_reads: 97
           device_writes: 54
-          seeks: 139
-          bytes_written: 2933446
+          seeks: 138
+          bytes_written: 2933464
           bytes_read: 2457600
-          write_calls: 104
+          write_calls: 105
           read_calls: 600
           sync_calls: 6
           open_calls: 2
           files_created: 2
-          disk_bytes: 2859111
+          disk_bytes: 2859129
           index_bytes: 40512
           engine_memory: 2112348
-          space_amplification: 1.300338
+          space_amplification: 1.300346
         reopen:
-          device_time: 13.2
+          device_time: 1
           device_bytes_read: 0
-          device_bytes_written: 16384
+          device_bytes_written: 0
           device_reads: 0
-          device_writes: 1
-          seeks: 1
+          device_writes: 0
+          seeks: 0
           bytes_written: 0
-          bytes_read: 110695
+          bytes_read: 110713
           write_calls: 0
-          read_calls: 29
+          read_calls: 30
           sync_calls: 1
-          open_calls: 3
+          open_calls: 4
           files_created: 0
-          disk_bytes: 2859111
+          disk_bytes: 2859129
           index_bytes: 40512
           engine_memory: 373434
-          space_amplification: 1.300338
+          space_amplification: 1.300346
         (whole trial):
-          bytes_written: 59207468
-          sync_calls: 158
+          bytes_written: 59209376
+          sync_calls: 161
       lsm:
         append:
           device_time: 2270.421
@@ -443,39 +443,39 @@ workloads:
           device_reads: 0
           device_writes: 251
           seeks: 248
-          bytes_written: 48508160
+          bytes_written: 48508178
           bytes_read: 16358236
-          write_calls: 2347
+          write_calls: 2348
           read_calls: 868
           sync_calls: 112
-          open_calls: 209
-          files_created: 165
-          disk_bytes: 16574374
+          open_calls: 210
+          files_created: 166
+          disk_bytes: 16574392
           index_bytes: 248587
           engine_memory: 1072960
-          write_amplification: 3.487695
-          space_amplification: 1.191683
+          write_amplification: 3.487697
+          space_amplification: 1.191685
         durable:
-          device_time: 2839.785
+          device_time: 2859.66
           device_bytes_read: 0
-          device_bytes_written: 7081984
+          device_bytes_written: 7094272
           device_reads: 0
-          device_writes: 227
-          seeks: 227
-          bytes_written: 4450236
+          device_writes: 230
+          seeks: 230
+          bytes_written: 4452036
           bytes_read: 1835766
-          write_calls: 211
+          write_calls: 311
           read_calls: 98
           sync_calls: 115
           open_calls: 19
           files_created: 16
-          disk_bytes: 17465378
+          disk_bytes: 17465396
           index_bytes: 268858
           engine_memory: 1072256
-          write_amplification: 3.839919
-          space_amplification: 1.159157
+          write_amplification: 3.841472
+          space_amplification: 1.159158
         lookup:
-          device_time: 41795.28
+          device_time: 41789.07
           device_bytes_read: 61906944
           device_bytes_written: 0
           device_reads: 5512
@@ -488,13 +488,13 @@ workloads:
           sync_calls: 0
           open_calls: 80
           files_created: 0
-          disk_bytes: 17465378
+          disk_bytes: 17465396
           index_bytes: 268858
           engine_memory: 1827092
           read_amplification: 62.37774
-          space_amplification: 1.159157
+          space_amplification: 1.159158
         cold-scan:
-          device_time: 1563.272
+          device_time: 1577.557
           device_bytes_read: 17965056
           device_bytes_written: 0
           device_reads: 493
@@ -507,49 +507,49 @@ workloads:
           sync_calls: 0
           open_calls: 80
           files_created: 0
-          disk_bytes: 17445161
+          disk_bytes: 17445179
           index_bytes: 273235
           engine_memory: 1307520
           read_amplification: 1.16483
-          space_amplification: 1.157815
+          space_amplification: 1.157816
         steady-state:
-          device_time: 44204.51
+          device_time: 44386.05
           device_bytes_read: 63164416
-          device_bytes_written: 26128384
+          device_bytes_written: 26132480
           device_reads: 5554
-          device_writes: 167
-          seeks: 4831
-          bytes_written: 25130774
+          device_writes: 169
+          seeks: 4833
+          bytes_written: 25130810
           bytes_read: 51451801
-          write_calls: 1256
+          write_calls: 1258
           read_calls: 10192
-          sync_calls: 94
-          open_calls: 156
+          sync_calls: 95
+          open_calls: 157
           files_created: 98
-          disk_bytes: 15217280
+          disk_bytes: 15217298
           index_bytes: 237438
           engine_memory: 1626220
-          write_amplification: 3.612105
+          write_amplification: 3.61211
           read_amplification: 6.722565
-          space_amplification: 1.20941
+          space_amplification: 1.209411
         purge:
-          device_time: 287.3597
+          device_time: 289.6862
           device_bytes_read: 118784
           device_bytes_written: 446464
           device_reads: 9
           device_writes: 21
           seeks: 28
-          bytes_written: 218859
+          bytes_written: 218877
           bytes_read: 279490
-          write_calls: 54
+          write_calls: 55
           read_calls: 68
           sync_calls: 17
           open_calls: 9
           files_created: 9
-          disk_bytes: 3144046
+          disk_bytes: 3144064
           index_bytes: 48579
           engine_memory: 1532376
-          space_amplification: 1.429928
+          space_amplification: 1.429936
         reopen:
           device_time: 1
           device_bytes_read: 0
@@ -558,16 +558,16 @@ workloads:
           device_writes: 0
           seeks: 0
           bytes_written: 0
-          bytes_read: 70933
+          bytes_read: 70951
           write_calls: 0
-          read_calls: 43
+          read_calls: 44
           sync_calls: 1
-          open_calls: 22
+          open_calls: 23
           files_created: 0
-          disk_bytes: 3144046
+          disk_bytes: 3144064
           index_bytes: 48579
           engine_memory: 602252
-          space_amplification: 1.429928
+          space_amplification: 1.429936
         (whole trial):
-          bytes_written: 78621808
-          sync_calls: 350
+          bytes_written: 78623716
+          sync_calls: 353
