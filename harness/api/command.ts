@@ -8,13 +8,11 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { EXIT } from "../cli/exit-codes.ts";
-import { Guardian } from "../plugins/guardian.ts";
+import { endWithUs, NODE } from "../runner/children.ts";
 import { RunError } from "./run-error.ts";
 import type { RunOptions } from "./types.ts";
 
 const PROGRAM = fileURLToPath(new URL("../cli/main.js", import.meta.url));
-/** Under Deno and Bun, `execPath` is their own program. */
-const NODE = "deno" in process.versions || "bun" in process.versions ? "node" : process.execPath;
 
 export interface Finished {
   folder: string;
@@ -51,8 +49,7 @@ function newFolder(): string {
 
 async function ended(words: string[], signal: AbortSignal | undefined) {
   const child = spawn(NODE, [PROGRAM, ...words], { stdio: ["ignore", "ignore", "pipe"] });
-  const guardian = new Guardian("interrupt");
-  guardian.watchUntilExit(child);
+  endWithUs(child, "interrupt");
   // Not spawn's own `signal`, which reports the abort before the command has removed its stores.
   const interrupt = () => child.kill("SIGINT");
   signal?.addEventListener("abort", interrupt);
@@ -70,6 +67,5 @@ async function ended(words: string[], signal: AbortSignal | undefined) {
     );
   } finally {
     signal?.removeEventListener("abort", interrupt);
-    guardian.release();
   }
 }

@@ -2,8 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import type { EngineErrorCode } from "../../engines/contract.ts";
 import { EngineError } from "../../engines/errors.ts";
+import { descendsFrom, killChild, killTree } from "../runner/children.ts";
 import { FrameCollector, strayOutput } from "./frame-collector.ts";
-import { descendsFrom, Guardian } from "./guardian.ts";
 
 const KEPT_ERROR_CHARACTERS = 4000;
 const SHOWN_ERROR_LINES = 12;
@@ -25,7 +25,6 @@ export class Child {
   /** Completes a sentence about a failure, as "during append" does. */
   moment = "before its greeting";
   readonly #command: string;
-  readonly #guardian = new Guardian();
   readonly #shell: ChildProcessWithoutNullStreams;
   readonly #output: Socket;
   readonly #collector = new FrameCollector();
@@ -37,12 +36,12 @@ export class Child {
 
   constructor(command: string) {
     this.#command = command;
+    // It stays in the group of the supervised process that opens it, and so ends with that.
     const shell = spawn("/bin/sh", ["-c", command]);
     this.#shell = shell;
     this.#output = shell.stdout as Socket;
     this.#closed = new Promise((resolve) => shell.on("close", () => resolve()));
     shell.on("error", (error) => void this.fail(`could not be started (${error.message})`));
-    this.#guardian.watchUntilExit(shell);
     shell.on("exit", () => void this.#noticeEnd());
     shell.stdout.on("end", () => void this.#noticeEnd());
     shell.stdin.on("error", () => void this.#noticeEnd());
@@ -51,10 +50,8 @@ export class Child {
     shell.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#errorText = (this.#errorText + text).slice(-KEPT_ERROR_CHARACTERS);
     });
-    shell.on("close", () => {
-      if (this.#enginePid !== null) this.#guardian.forget(this.#enginePid);
-      this.#guardian.release();
-    });
+    // Its number may go to a stranger.
+    shell.on("close", () => (this.#enginePid = null));
     // Only a call in progress keeps us running, so an engine that nobody closes holds nobody up.
     for (const part of [shell, shell.stdin, shell.stdout, shell.stderr]) (part as Socket).unref();
   }
@@ -62,7 +59,7 @@ export class Child {
   /** Returns whether the process is ours. A number from a container means another one here. */
   adopt(pid: number): boolean {
     if (!descendsFrom(pid, this.#shell.pid!)) return false;
-    if (pid !== this.#shell.pid) this.#guardian.watch((this.#enginePid = pid));
+    if (pid !== this.#shell.pid) this.#enginePid = pid;
     return true;
   }
 
@@ -128,7 +125,8 @@ export class Child {
   }
 
   async #kill(message: string, code: EngineErrorCode): Promise<never> {
-    this.#guardian.release();
+    killChild(this.#shell);
+    if (this.#enginePid !== null) killTree(this.#enginePid);
     await this.#closesWithin(SETTLE_MS);
     for (const pipe of this.#shell.stdio) pipe?.destroy();
     const lines = this.#errorText.trimEnd().split("\n").slice(-SHOWN_ERROR_LINES).join("\n  ");

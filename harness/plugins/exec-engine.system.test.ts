@@ -1,10 +1,9 @@
 // Children that misbehave, each a few lines of shell.
 
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { runChild } from "../runner/supervise.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { isRunning, print, READ_REQUEST } from "./plugins.fixture.ts";
@@ -152,10 +151,10 @@ test("a child that does not end after close is killed, with its own children", a
 test.for([
   ["is killed", `process.kill(process.pid, "SIGKILL");`],
   ["forgets to close it", ""],
-])("no child outlives a process that %s", async ([, ending]) => {
+])("no child outlives a supervised process that %s", async ([, ending]) => {
   const { command, survivors } = stubborn(OPENED);
   const program = `import { openExecEngine } from ${JSON.stringify(BUILT)};
     await openExecEngine(process.argv[1], { dir: "/store" }); ${ending}`;
-  await once(spawn(process.execPath, ["--input-type=module", "--eval", program, command]), "exit");
+  await runChild(["--input-type=module", "--eval", program, command], "", {});
   await expect.poll(survivors, { timeout: 20_000 }).toEqual([]);
 });

@@ -5,7 +5,13 @@ import { WrongAnswer } from "./load/answers.ts";
 import { type Rig, rigFor } from "./rigs.ts";
 import { phaseResult } from "./trial/phase-result.ts";
 import { type TrialSetup, tallyTrial } from "./trial/run-trial.ts";
-import { sendToRun, type TallyOutcome, type TrialOutcome, type TrialTask } from "./trial-task.ts";
+import {
+  awaitBackgroundWork,
+  sendToRun,
+  type TallyOutcome,
+  type TrialOutcome,
+  type TrialTask,
+} from "./trial-task.ts";
 
 const QUIET_MS = 100;
 
@@ -58,10 +64,11 @@ export async function attemptTask(
       openFileLimit ?? Math.floor(new RealDisk().openFileLimit / workers),
     );
     const { contender, ...rig } = adapt(await rigFor(task, realDisk, heartbeat));
-    const surroundings = { ...rig, hasRoom, heartbeat, meet };
+    const surroundings = { ...rig, hasRoom, heartbeat, meet, timeoutMs: task.timeoutMs };
     const { workload, seed, dir } = task;
     const setup = { workload, contender, seed, dir, surroundings, announce, wantsPass, isWarm };
     const tallies = await tallyTrial(setup);
+    await awaitBackgroundWork();
     return { status: "ok", tallies };
   } catch (error) {
     const reason = `${messageOf(error)} (during ${activity})`;

@@ -99,9 +99,9 @@ class SerialProcess {
     this.ready = this.#nextOutcome();
   }
 
-  run(task: TrialTask, { onActivity }: Supervision): Promise<TrialOutcome> {
+  run(task: TrialTask, { onActivity, timeoutMs }: Supervision): Promise<TrialOutcome> {
     this.#onActivity = onActivity;
-    this.#hand(task);
+    this.#hand({ ...task, timeoutMs });
     return this.#nextOutcome();
   }
 

@@ -1,11 +1,15 @@
+// Runs one of our programs in a fresh process, hears its messages, and kills it if it hangs.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { fileURLToPath } from "node:url";
-import { endWithUs } from "../plugins/guardian.ts";
+import { messageOf } from "../../engines/errors.ts";
+import { endWithUs, killChild } from "./children.ts";
 import {
+  complaintIn,
   describeExit,
   type Failure,
   MESSAGE_DESCRIPTOR,
@@ -18,6 +22,8 @@ const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.ur
 /** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
 const HELPER_THREADS = Math.min(4, Math.max(1, availableParallelism() - 1));
 const KEPT_ERROR_CHARACTERS = 8000;
+/** A daemon that got away may hold standard error open for ever. */
+const LAST_WORDS_MS = 1000;
 
 export interface Supervision {
   /** A trial that gives no sign of life for this long has hung. */
@@ -33,83 +39,113 @@ export function superviseTrial(task: TrialTask, supervision: Supervision): Promi
   return supervise<TrialOutcome>(TRIAL_PROGRAM, task, supervision);
 }
 
-/** Runs a task in a fresh process. However that ends, it and its children are gone on return. */
+/** Gives the outcome that the program sent for its task, or else why there is none. */
 export async function supervise<Outcome>(
   program: string,
   task: object,
-  { timeoutMs, signal, onActivity, onQuestion }: Supervision,
+  supervision: Supervision,
 ): Promise<Outcome | Failure> {
-  // A trial uses no network, and loading extra certificates would slow every start.
+  let activity = "starting";
+  const { outcome, problem } = await runChild<Outcome>(
+    [`--v8-pool-size=${HELPER_THREADS}`, program],
+    JSON.stringify({ ...task, timeoutMs: supervision.timeoutMs }),
+    { ...supervision, onActivity: (next) => supervision.onActivity((activity = next)) },
+  );
+  return (
+    outcome ?? { status: "failed", reason: `${problem} (during ${activity})`, isFinding: false }
+  );
+}
+
+interface Watch<Progress> extends Partial<Supervision> {
+  onProgress?: (progress: Progress) => void;
+  /** Counts `timeoutMs` from the first message, for a program that sends one before an engine runs. */
+  hasUntimedStart?: boolean;
+}
+
+interface Ended<Outcome> {
+  /** Absent if it did not start. */
+  pid?: number | undefined;
+  outcome: Outcome | null;
+  killedBy: string | null;
+  /** How it ended, such as "its process exited with code 1", with its last complaint. */
+  problem: string;
+}
+
+/** `nodeArguments` end with the program. However it ends, it and its children are gone on return. */
+export async function runChild<Outcome, Progress = never>(
+  nodeArguments: readonly string[],
+  input: string | Uint8Array,
+  { timeoutMs, signal, onActivity, onQuestion, onProgress, hasUntimedStart }: Watch<Progress>,
+): Promise<Ended<Outcome>> {
+  if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
+  // Loading extra certificates would slow every start.
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
-  // Detached, so that Ctrl-C reaches only the run, which then knows why the trial ended.
-  const child = spawn(process.execPath, [`--v8-pool-size=${HELPER_THREADS}`, program], {
+  // The flag overrides NODE_OPTIONS. Detached, so that Ctrl-C reaches only us, who then know why it ended.
+  const child = spawn(process.execPath, ["--unhandled-rejections=throw", ...nodeArguments], {
     env,
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,
   });
   endWithUs(child);
-  const kill = () => killGroup(child.pid);
-  // An engine's own program would hold the pipes open.
-  child.once("exit", kill);
-  let outcome: Outcome | Failure | null = null;
-  let activity = "starting";
-  let errorText = "";
-  const fail = (cause: string): Failure => ({
-    status: "failed",
-    reason: `${cause} (during ${activity})`,
-    isFinding: false,
-  });
+  const kill = () => killChild(child);
+  signal?.addEventListener("abort", kill);
 
+  let hang: string | null = null;
   let isWaitingForUs = false;
-  const watchdog = setTimeout(() => {
-    if (isWaitingForUs) return void watchdog.refresh();
-    outcome ??= fail(`it hung: no progress for ${timeoutMs / 1000} s; see --timeout`);
-    kill();
-  }, timeoutMs);
-  signal.addEventListener("abort", kill);
+  let watchdog: NodeJS.Timeout | undefined;
+  const noteLife = () => {
+    if (timeoutMs === undefined) return;
+    watchdog?.refresh();
+    watchdog ??= setTimeout(() => {
+      if (isWaitingForUs) return noteLife();
+      hang = `it hung: no progress for ${timeoutMs / 1000} s; see --timeout`;
+      kill();
+    }, timeoutMs);
+  };
+  if (!hasUntimedStart) noteLife();
+
+  let errorText = "";
   child.stderr!.setEncoding("utf8").on("data", (text: string) => {
     errorText = (errorText + text).slice(-KEPT_ERROR_CHARACTERS);
   });
+  child.once("exit", () => setTimeout(() => child.stderr!.destroy(), LAST_WORDS_MS).unref());
+
+  let outcome: Outcome | null = null;
   const channel = child.stdio[MESSAGE_DESCRIPTOR] as Duplex;
   const answer = async (question: unknown) => {
     isWaitingForUs = true;
     const reply = await onQuestion?.(question);
     isWaitingForUs = false;
     if (!channel.writable) return;
-    watchdog.refresh();
+    noteLife();
     channel.write(`${JSON.stringify(reply ?? null)}\n`);
   };
   // An answer may find the process gone, and then its exit says why.
   const lines = createInterface({ input: channel.on("error", () => {}) }).on("error", () => {});
   lines.on("line", (line) => {
     const message = parseMessage<Outcome>(line);
-    watchdog.refresh();
+    noteLife();
     if (message === null) return;
     if ("outcome" in message) outcome ??= message.outcome;
     else if ("question" in message) void answer(message.question);
-    else onActivity((activity = message.activity));
+    else if ("progress" in message) onProgress?.(message.progress as Progress);
+    else onActivity?.(message.activity);
   });
   // If the process dies before it has read its task, its exit says why.
-  child.stdin!.on("error", () => {}).end(JSON.stringify(task));
+  child.stdin!.on("error", () => {}).end(input);
 
   try {
     const [code, killedBy] = (await once(child, "close")) as [number | null, string | null];
     const ending = killedBy === null ? describeExit(code) : `was killed by ${killedBy}`;
-    const complaint = /^(FATAL ERROR|\w*Error)\b.*$/m.exec(errorText)?.[0].trim();
-    return outcome ?? fail(`its process ${ending}${complaint ? `: ${complaint}` : ""}`);
+    const complaint = complaintIn(errorText);
+    const problem = hang ?? `its process ${ending}${complaint === null ? "" : `: ${complaint}`}`;
+    return { pid: child.pid, outcome, killedBy, problem };
   } catch (error) {
-    return fail(`its process could not be started: ${String(error)}`);
+    const problem = `its process could not be started: ${messageOf(error)}`;
+    return { outcome: null, killedBy: null, problem };
   } finally {
     clearTimeout(watchdog);
-    signal.removeEventListener("abort", kill);
-  }
-}
-
-export function killGroup(leader: number | undefined): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, "SIGKILL");
-  } catch {
-    // All of them have ended already.
+    signal?.removeEventListener("abort", kill);
   }
 }
 

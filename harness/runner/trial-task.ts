@@ -1,7 +1,9 @@
 // What passes between the run and a trial's process: a task on standard input, then lines of JSON
 // back on a descriptor of their own, so that an engine's prints cannot be taken for messages.
 
+import { once } from "node:events";
 import { readSync, writeSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { OptionValue } from "../../engines/options.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { Workload } from "../../workloads/workload.ts";
@@ -12,6 +14,8 @@ export const MESSAGE_DESCRIPTOR = 3;
 
 const answerBytes = Buffer.alloc(4096);
 const NEWLINE = 0x0a;
+const BACKGROUND_WORK_MS = 1000;
+const HEARTBEAT_MS = 100;
 
 /** Node ends a process or thread with this code when it awaits something and has nothing left to run. */
 const UNSETTLED_EXIT_CODE = 13;
@@ -20,6 +24,13 @@ export function describeExit(code: number | null): string {
   return code === UNSETTLED_EXIT_CODE
     ? "was left waiting for a promise that can never settle"
     : `exited with code ${code}`;
+}
+
+/** The line in which Node says, on standard error, what ended it. */
+export function complaintIn(errorText: string): string | null {
+  const reason = /^\[?UnhandledPromiseRejection\b.* with the reason (".*")/m.exec(errorText)?.[1];
+  if (reason !== undefined) return `a promise was rejected with ${reason}, and nothing handled it`;
+  return /^(FATAL ERROR|\w*Error)\b.*$/m.exec(errorText)?.[0].trim() ?? null;
 }
 
 export interface TrialTask {
@@ -34,6 +45,8 @@ export interface TrialTask {
   /** An empty folder, for this trial's stores. */
   dir: string;
   freeBytes: number;
+  /** Added by the supervisor. It bounds work that shows signs of life, and may yet never end. */
+  timeoutMs?: number;
 }
 
 export interface Simulation {
@@ -51,7 +64,8 @@ export interface Failure {
 export type TrialOutcome = { status: "ok"; phases: PhaseResult[] } | Failure;
 export type TallyOutcome = { status: "ok"; tallies: PhaseTally[] } | Failure;
 
-export type Message<Outcome> = { activity: string } | { question: unknown } | { outcome: Outcome };
+export type Message<Outcome> =
+  { activity: string } | { progress: unknown } | { question: unknown } | { outcome: Outcome };
 
 /** Written synchronously, because a trial may never return to the event loop. */
 export function sendToRun<Outcome>(message: Message<Outcome>): void {
@@ -59,7 +73,8 @@ export function sendToRun<Outcome>(message: Message<Outcome>): void {
   try {
     for (let done = 0; done < line.length; ) done += writeSync(MESSAGE_DESCRIPTOR, line, done);
   } catch {
-    endWithRun();
+    // The run is gone, and its reaper may be too.
+    killOwnGroup();
   }
 }
 
@@ -69,7 +84,7 @@ export function askRun(question: unknown): unknown {
   const chunks: Buffer[] = [];
   while (chunks.at(-1)?.at(-1) !== NEWLINE) {
     const length = readAnswer();
-    if (length === 0) endWithRun();
+    if (length === 0) killOwnGroup();
     chunks.push(Buffer.from(answerBytes.subarray(0, length)));
   }
   return JSON.parse(Buffer.concat(chunks).toString());
@@ -84,7 +99,28 @@ function readAnswer(): number {
   }
 }
 
-/** The run was killed, and its guardian may have been too. This ends our threads and children as well. */
-function endWithRun(): void {
+/**
+ * Lets what an engine has left behind run out, so that an error which nothing handles ends the
+ * process before it reports success. Node raises those from its event loop, which a trial may never
+ * have reached. A timer that is never cleared is no fault, so the wait is bounded.
+ */
+export async function awaitBackgroundWork(): Promise<void> {
+  const heartbeat = () => sendToRun({ activity: "the engine's background work" });
+  heartbeat();
+  // Timers that are due run even if they do not hold the process.
+  await sleep(1);
+  const pulse = setInterval(heartbeat, HEARTBEAT_MS).unref();
+  const ended = new AbortController();
+  const { signal } = ended;
+  await Promise.race([
+    once(process, "beforeExit", { signal }),
+    sleep(BACKGROUND_WORK_MS, null, { signal, ref: false }),
+  ]);
+  ended.abort();
+  clearInterval(pulse);
+}
+
+/** No handler runs, here or in an engine's own program, which is in this process's group. */
+export function killOwnGroup(): void {
   process.kill(-process.pid, "SIGKILL");
 }

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { InputError } from "../../workloads/input-error.ts";
 import { shellCommand } from "../cli/flag-values.ts";
+import { complaintIn } from "../runner/trial-task.ts";
 
 /** The first with `--shell=none`. */
 const OLDEST_VERSION = "1.13";
@@ -38,13 +39,13 @@ export function timeOnce(
     encoding: "utf8",
     maxBuffer: Number.POSITIVE_INFINITY,
   });
-  if (status !== 0) throw new Error(`under hyperfine: ${error?.message ?? complaintIn(stderr)}`);
+  if (status !== 0) throw new Error(`under hyperfine: ${error?.message ?? reasonIn(stderr)}`);
   const exported = JSON.parse(readFileSync(exportPath, "utf8")) as { results: { mean: number }[] };
   return 1000 * exported.results[0]!.mean;
 }
 
 /** The program's own error if it left one, or else hyperfine's, less its advice on flags that are not ours. */
-function complaintIn(stderr: string): string {
-  const line = /^(FATAL ERROR|\w*Error)\b.*$/m.exec(stderr)?.[0] ?? "it gave no reason";
+function reasonIn(stderr: string): string {
+  const line = complaintIn(stderr) ?? "it gave no reason";
   return line.replace(/^Error: |\. Use the .*/g, "");
 }

@@ -17,9 +17,7 @@ interface Originals {
 }
 
 export function superviseStep(step: Step, supervision: Supervision): Promise<TrialOutcome> {
-  // `supervise` would not hear of an interruption that came between two steps.
-  if (!supervision.signal.aborted) return supervise<TrialOutcome>(STEP_PROGRAM, step, supervision);
-  return Promise.resolve({ status: "failed", reason: "interrupted", isFinding: false });
+  return supervise<TrialOutcome>(STEP_PROGRAM, step, supervision);
 }
 
 export async function makeOriginals(

@@ -1,9 +1,15 @@
 // The program that takes one step of a start-up trial.
 
 import { json } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { messageOf, systemCode } from "../../engines/errors.ts";
 import { WrongAnswer } from "../runner/load/answers.ts";
-import { sendToRun, type TrialOutcome } from "../runner/trial-task.ts";
+import {
+  awaitBackgroundWork,
+  killOwnGroup,
+  sendToRun,
+  type TrialOutcome,
+} from "../runner/trial-task.ts";
 import { type Step, takeStep, WrongContents } from "./steps.ts";
 
 const QUIET_MS = 100;
@@ -13,12 +19,15 @@ let activity = "starting";
 let lastSentAt = 0;
 
 sendToRun({ outcome: await attempt() });
-// After `fill` this is the crash: no handler runs, here or in an engine's own program.
-process.kill(-process.pid, "SIGKILL");
+// After `fill` this is the crash.
+killOwnGroup();
 
 async function attempt(): Promise<TrialOutcome> {
   try {
-    return { status: "ok", phases: await takeStep(task, announce) };
+    const phases = await takeStep(task, announce);
+    // One turn raises a rejection that nothing handled. More would let the engine prepare for the crash.
+    await (task.step === "fill" ? setImmediate() : awaitBackgroundWork());
+    return { status: "ok", phases };
   } catch (error) {
     const reason = `${messageOf(error)} (during ${activity})`;
     const isWrong = error instanceof WrongAnswer || error instanceof WrongContents;

@@ -27,6 +27,8 @@ if (given) {
   );
   writeFileSync(opening.answerPath, JSON.stringify(answer));
 }
+// One turn of the event loop raises a rejection that nothing handled.
+await new Promise(setImmediate);
 // Closing is no part of starting, and after a recovery it may write a whole checkpoint.
 process.exit();
 

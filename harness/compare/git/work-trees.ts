@@ -6,9 +6,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { InputError } from "../../../workloads/input-error.ts";
+import { endWithUs, killChild } from "../../runner/children.ts";
 import { withStoresFolder } from "../../runner/stores-folder.ts";
-import { killGroup } from "../../runner/supervise.ts";
 
 /** A git hook sets these, and they would send a work tree's writes to the user's own index. */
 const { GIT_DIR: _dir, GIT_INDEX_FILE: _index, GIT_WORK_TREE: _tree, ...ENVIRONMENT } = process.env;
@@ -72,7 +73,7 @@ export function withWorkTrees<Result>(
     });
     try {
       for (const { root, cwd, commit } of trees) {
-        git(["-c", "core.hooksPath=/dev/null", "worktree", "add", "--detach", root, commit]);
+        await checkOut(commit, root);
         mkdirSync(cwd, { recursive: true });
       }
       return await use(trees);
@@ -91,15 +92,24 @@ export async function build(tree: WorkTree, command: string, signal: AbortSignal
     stdio: ["ignore", 2, 2],
     detached: true,
   });
-  const kill = () => killGroup(shell.pid);
+  endWithUs(shell);
+  const kill = () => killChild(shell);
   signal.addEventListener("abort", kill);
   const [code, killedBy] = (await once(shell, "exit")) as [number | null, string | null];
   signal.removeEventListener("abort", kill);
-  kill();
   if (signal.aborted) throw new BuildError(`interrupted while building ${tree.name}`);
   if (code === 0) return;
   const ending = killedBy === null ? `exited with code ${code}` : `was killed by ${killedBy}`;
   throw new BuildError(`the build of ${tree.name} ${ending}`);
+}
+
+/** Unlike git's brief answers, this runs the user's filters, which may take any time. */
+async function checkOut(commit: string, root: string): Promise<void> {
+  const words = ["-c", "core.hooksPath=/dev/null", "worktree", "add", "--detach", root, commit];
+  const child = spawn("git", words, { env: ENVIRONMENT, stdio: ["ignore", "ignore", "pipe"] });
+  endWithUs(child);
+  const [complaint] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  if (child.exitCode !== 0) throw new InputError(`--git: ${complaint.trim()}`);
 }
 
 function registeredTrees(): string[] {

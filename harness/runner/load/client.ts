@@ -33,4 +33,6 @@ export interface Scene {
   readonly hasRoom: (records: number, bytes: number) => boolean;
   /** Tells the supervisor that the trial is alive. */
   readonly heartbeat: () => void;
+  /** The real time for which `maintain` may go on asking for more, with no other call between. */
+  readonly timeoutMs: number;
 }

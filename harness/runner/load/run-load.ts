@@ -7,7 +7,6 @@ import type { Subscribers } from "./subscribers.ts";
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
 const IDLE_STEP_BYTES = 64 * 1024;
 const FINAL_STEP_BYTES = 2 ** 20;
-const DEFERRED_WORK_DEADLINE_MS = 10 * 60_000;
 const HEARTBEAT_MS = 200;
 /** A simulated clock may hardly move while real time passes. */
 const HEARTBEAT_CALLS = 20_000;
@@ -60,10 +59,11 @@ function settle(scene: Scene, subscribers: Subscribers): Promise<number> {
 }
 
 /** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
-async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Turns): Promise<number> {
+async function takeTurns(scene: Scene, cast: Turns): Promise<number> {
+  const { engine, recorder, heartbeat } = scene;
   let now = 0;
   const pulse = new Pulse(heartbeat);
-  const idleWork = new Standstill();
+  let idleWork: MaintenanceLimit | null = null;
   let mayHaveDeferredWork = false;
   while (cast.mayGoOn(now)) {
     let wasBusy = false;
@@ -84,6 +84,7 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Turns): P
     if (cast.isDrained) break;
     if (wasBusy) {
       mayHaveDeferredWork = engine.maintain !== undefined;
+      idleWork = null;
       continue;
     }
 
@@ -92,11 +93,12 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Turns): P
     now = recorder.now();
     if (now >= dueAt) continue;
     pulse.beat(now);
-    if (mayHaveDeferredWork && !idleWork.isReachedAt(now)) {
+    if (mayHaveDeferredWork) {
       recorder.callStartedAt = now;
       const answer = engine.maintain!(IDLE_STEP_BYTES);
       mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
       recorder.engineMs += recorder.now() - now;
+      if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(scene)).check(now);
     } else {
       recorder.waitUntil(Math.min(dueAt, now + HEARTBEAT_MS, cast.deadlineMs));
     }
@@ -106,23 +108,43 @@ async function takeTurns({ engine, recorder, heartbeat }: Scene, cast: Turns): P
 }
 
 /** An engine may put work off, but not out of its throughput. */
-async function finishDeferredWork({ engine, recorder, heartbeat }: Scene): Promise<void> {
+async function finishDeferredWork(scene: Scene): Promise<void> {
+  const { engine, recorder } = scene;
   const startedAt = recorder.now();
-  const pulse = new Pulse(heartbeat);
-  const standstill = new Standstill();
+  const limit = new MaintenanceLimit(scene);
   recorder.callStartedAt = startedAt;
   while (await engine.maintain?.(FINAL_STEP_BYTES)) {
     const now = recorder.now();
     recorder.callStartedAt = now;
-    if (now - startedAt > DEFERRED_WORK_DEADLINE_MS) {
-      throw new Error("the engine's deferred work did not end within ten minutes");
-    }
-    if (standstill.isReachedAt(now)) {
-      throw new Error("the engine's deferred work does no I/O, and does not end");
-    }
-    pulse.beat(now);
+    limit.check(now);
   }
   recorder.engineMs += recorder.now() - startedAt;
+}
+
+/** Ends an unbroken series of `maintain` calls that ask for more, which the supervisor takes for progress. */
+class MaintenanceLimit {
+  readonly #timeoutMs: number;
+  /** On the real clock, since a simulated one says nothing of how long the user has waited. */
+  readonly #startedAt = performance.now();
+  readonly #standstill = new Standstill();
+  readonly #pulse: Pulse;
+
+  constructor({ timeoutMs, heartbeat }: Scene) {
+    this.#pulse = new Pulse(heartbeat);
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** Takes the trial's time at a call that returned true. */
+  check(now: number): void {
+    if (this.#standstill.isReachedAt(now)) {
+      throw new Error("the engine's deferred work does no I/O, and does not end");
+    }
+    const elapsedMs = performance.now() - this.#startedAt;
+    if (elapsedMs <= this.#timeoutMs) return this.#pulse.beat(elapsedMs);
+    throw new Error(
+      `the engine's deferred work does not end: maintain still returned true after ${this.#timeoutMs / 1000} s; see --timeout`,
+    );
+  }
 }
 
 /** Passes on a heartbeat now and then, since each costs system calls. */

@@ -111,7 +111,7 @@ export class Bench {
 
   async run(phase: Phase, phaseNumber: number, recorder: Recorder): Promise<LoadOutcome> {
     const { engine, log, heartbeat } = this;
-    const { hasRoom } = this.#surroundings;
+    const { hasRoom, timeoutMs = Infinity } = this.#surroundings;
     const broker = engine instanceof Broker ? engine : null;
     const outcome = await runLoad({
       engine,
@@ -122,6 +122,7 @@ export class Bench {
       phaseNumber,
       hasRoom,
       heartbeat,
+      timeoutMs,
     });
     // A phase that only consumes gets no final sync, and would leave dirty pages for the next.
     if (phase.produce === null) broker?.syncAcknowledgements();

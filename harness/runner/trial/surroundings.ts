@@ -10,6 +10,8 @@ export interface Surroundings {
   disk: Disk;
   hasRoom: (records: number, bytes: number) => boolean;
   heartbeat: () => void;
+  /** The real time for which `maintain` may go on asking for more. No limit by default. */
+  timeoutMs?: number | undefined;
   /** The real one by default. */
   device?: Device;
   /** By default, the engine's calls on `disk` are counted. */

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { messageOf } from "../../../engines/errors.ts";
 import { shareOf } from "../../../workloads/shares.ts";
 import type { PhaseTally } from "../trial/tally.ts";
 import { describeExit, type TallyOutcome, type TrialTask } from "../trial-task.ts";
@@ -44,13 +45,15 @@ export async function runWorkers(task: TrialTask): Promise<TallyOutcome> {
 
 /** Node delivers a thread's messages before its exit, so an exit counts only if none came. */
 function runWorker(name: string, workerData: WorkerTask): Promise<TallyOutcome> {
-  return new Promise((resolve, reject) => {
+  return new Promise((resolve) => {
+    const fail = (problem: string) =>
+      resolve({ status: "failed", reason: `${name} ${problem}`, isFinding: false });
     new Worker(WORKER_PROGRAM, { workerData })
       .once("message", resolve)
-      .once("error", reject)
-      .once("exit", (code) =>
-        resolve({ status: "failed", reason: `${name} ${describeExit(code)}`, isFinding: false }),
-      );
+      .once("error", (error) =>
+        fail(`ended with an error that nothing handled: ${messageOf(error)}`),
+      )
+      .once("exit", (code) => fail(describeExit(code)));
   });
 }
 

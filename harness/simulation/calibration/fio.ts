@@ -5,6 +5,7 @@ import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
 import { systemCode } from "../../../engines/errors.ts";
+import { endWithUs } from "../../runner/children.ts";
 import type { FigureName, Figures } from "../profile.ts";
 import { READER_THREADS } from "./real-subject.ts";
 
@@ -102,8 +103,11 @@ export function fioOn(path: string, signal: AbortSignal): RunFio {
   const common = ["--name=check", `--filename=${basename(path)}`, "--direct=1", "--thread"];
   const timing = ["--time_based", "--runtime=1500ms", "--output-format=json"];
   const options = { cwd: dirname(path), signal, timeout: 60_000, killSignal: "SIGKILL" } as const;
-  return async (flags) =>
-    (await promisify(execFile)("fio", [...common, ...timing, ...flags], options)).stdout;
+  return async (flags) => {
+    const running = promisify(execFile)("fio", [...common, ...timing, ...flags], options);
+    endWithUs(running.child);
+    return (await running).stdout;
+  };
 }
 
 function whyFailed(error: unknown): string {

@@ -24,8 +24,8 @@ interface Setting {
   /** The round's own. */
   seed: number;
   options: Options;
-  /** Says that the work goes on, and names the process of a victim while there is one. */
-  heartbeat: (victim?: number | null) => void;
+  /** Says that the work goes on. */
+  heartbeat: () => void;
 }
 
 interface Round {

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { timeText } from "../../../workloads/quantity-text.ts";
-import { Child, signalGroup } from "../child.ts";
+import { serialize } from "node:v8";
+import { runChild } from "../../runner/supervise.ts";
 import { type EngineReport, emptyReport, type Options, type VerifyPlan } from "./report.ts";
 import type { Progress } from "./verify-engine.ts";
 
@@ -11,8 +11,7 @@ export interface EngineTask {
   spawnedAt: number;
 }
 
-export type EngineMessage =
-  { progress: Progress } | { finished: EngineReport } | { badInput: string };
+export type EngineOutcome = { finished: EngineReport } | { badInput: string };
 
 export interface Outcome extends EngineReport {
   status: "passed" | "failed" | "nothing-tried" | "interrupted" | "bad-input" | "could-not-start";
@@ -37,40 +36,22 @@ export async function superviseEngine(
   { timeoutMs, signal, onProgress }: Supervision,
 ): Promise<Outcome> {
   const report = emptyReport();
-  let last: Progress = { report, doing: null, victim: null };
-  let outcome: Outcome | undefined;
-  let hasHung = false;
-  // It starts with the first message, which comes before any code of the engine has run.
-  let watchdog: NodeJS.Timeout | undefined;
-  if (signal.aborted) return { ...report, status: "interrupted", reason: null };
-
-  const child = new Child<EngineMessage>(
+  let last: Progress = { report, doing: null };
+  const { outcome, problem } = await runChild<EngineOutcome, Progress>(
     [...NODE_FLAGS, ENGINE_PROGRAM],
-    { ...task, spawnedAt: Date.now() },
-    (message) => {
-      watchdog = (watchdog ?? startWatchdog()).refresh();
-      if ("progress" in message) onProgress((last = message.progress).report);
-      else if ("finished" in message) outcome = outcomeOfFinished(message.finished);
-      else outcome = { ...report, status: "bad-input", reason: message.badInput };
+    serialize({ ...task, spawnedAt: Date.now() }),
+    {
+      timeoutMs,
+      signal,
+      hasUntimedStart: true,
+      onProgress: (progress) => onProgress((last = progress).report),
     },
   );
-  const startWatchdog = () =>
-    setTimeout(() => {
-      hasHung = true;
-      child.kill();
-    }, timeoutMs);
-  const interrupt = () => child.kill();
-  signal.addEventListener("abort", interrupt);
-  const ending = await child.ended;
-  clearTimeout(watchdog);
-  signal.removeEventListener("abort", interrupt);
-  if (outcome !== undefined) return outcome;
-
-  signalGroup(last.victim ?? undefined, "SIGKILL");
+  if (outcome !== null) {
+    if ("finished" in outcome) return outcomeOfFinished(outcome.finished);
+    return { ...report, status: "bad-input", reason: outcome.badInput };
+  }
   if (signal.aborted) return outcomeOf(last.report, "interrupted");
-  const problem = hasHung
-    ? `it hung: no progress for ${timeText(timeoutMs)}; see --timeout`
-    : `its process ${ending.text}`;
   if (last.doing === null) return { ...report, status: "could-not-start", reason: problem };
   last.report.failures.push({
     ...last.doing,

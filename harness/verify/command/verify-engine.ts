@@ -1,6 +1,7 @@
 // The function behind `loglab verify`: every check on one engine, within a budget.
 
 import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
 import { systemCode } from "../../../engines/errors.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
@@ -25,8 +26,6 @@ import { Subject } from "./subject.ts";
 export interface Progress {
   report: EngineReport;
   doing: (Place & Pick<Finding, "case" | "options">) | null;
-  /** The process group of a victim that is running. */
-  victim: number | null;
 }
 
 /** `isNews` is false when only the counts have changed. */
@@ -43,7 +42,7 @@ export async function verifyEngine(
   const startedAt = performance.now();
   // Any round would meet a hang or an exit here again, so the first is named.
   const doing = { check: plan.checks[0]!, round: 1, case: "it opens and closes", options: given };
-  onProgress({ report: emptyReport(), doing, victim: null }, true);
+  onProgress({ report: emptyReport(), doing }, true);
   const subject = await Subject.prepare(design, given, plan.scratchDir);
   const verification = new Verification(subject, plan.seed, onProgress);
   const { meter, report } = verification;
@@ -80,7 +79,7 @@ function reasonToSkip({ usesDisk, given }: Subject, check: CheckName): string | 
 class Verification {
   readonly meter = new Meter();
   readonly report: EngineReport = { ...emptyReport(), counts: this.meter.counts };
-  readonly #progress: Progress = { report: this.report, doing: null, victim: null };
+  readonly #progress: Progress = { report: this.report, doing: null };
   readonly #subject: Subject;
   readonly #seed: number;
   readonly #onProgress: OnProgress;
@@ -99,7 +98,7 @@ class Verification {
     const seed = new Random(this.#seed, stream).uint32();
     const isTiny = isListOfCases(place.check) || place.round === 1;
     const options = isTiny ? subject.tinyOptions : await subject.optionsFor(seed);
-    const heartbeat = (victim?: number | null) => this.#heartbeat(victim);
+    const heartbeat = () => this.#onProgress(this.#progress, false);
     const round = check.round({ subject, round: place.round, seed, options, heartbeat });
     const doing = { ...place, case: round.case ?? null, options };
     this.#progress.doing = doing;
@@ -111,6 +110,8 @@ class Verification {
 
     try {
       await round.run(this.meter);
+      // A rejection that nothing handled ends the process here, and so is blamed on its own round.
+      await setImmediate();
       return true;
     } catch (error) {
       const finding: Finding = { ...doing, ...describe(error) };
@@ -124,11 +125,6 @@ class Verification {
       }
       return false;
     }
-  }
-
-  #heartbeat(victim: number | null | undefined): void {
-    if (victim !== undefined) this.#progress.victim = victim;
-    this.#onProgress(this.#progress, victim !== undefined);
   }
 }
 

@@ -163,7 +163,7 @@ test("a plug-in's refusal of its options stays text", async () => {
 test.for([
   { onSync: "for (;;);", problem: /it hung/ },
   { onSync: "process.exit(7);", problem: /exited with code 7/ },
-  { onSync: "return new Promise(() => {});", problem: /never settles/ },
+  { onSync: "return new Promise(() => {});", problem: /can never settle/ },
 ])("an engine that does $onSync fails", async ({ onSync, problem }) => {
   const timeout = onSync.startsWith("for") ? "2s" : "1m";
   const { code, engines } = await verify(

@@ -4,8 +4,10 @@ import assert from "node:assert/strict";
 import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { serialize } from "node:v8";
 import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
-import { Child, signalGroup } from "../child.ts";
+import { sendSignal } from "../../runner/children.ts";
+import { runChild } from "../../runner/supervise.ts";
 import type { Step } from "../crashes/crash-workload.ts";
 import { Trial } from "../crashes/trial.ts";
 import { during, tolerate } from "../failures.ts";
@@ -51,13 +53,14 @@ const LIFE_AFTER: readonly Step[] = [
   { kind: "open" },
 ];
 
-/** Returns the victim's last word. `onProcess` hears of its process group, and then of its end. */
+/** Returns the victim's last word. `heartbeat` is called when it has ended. */
 export async function checkKill(
   site: Site,
   victim: Victim,
-  onProcess: (pid: number | null) => void = () => {},
+  heartbeat: () => void = () => {},
 ): Promise<VictimReport> {
-  const report = await runVictim({ ...victim, dir: site.dir, isStrict: site.isStrict }, onProcess);
+  const report = await runVictim({ ...victim, dir: site.dir, isStrict: site.isStrict });
+  heartbeat();
   const { acknowledged = 0, diesBefore, problem } = report;
   const { steps, kill } = victim;
   const isBetweenSteps = kill.at === "acknowledgement" && acknowledged === kill.afterSteps;
@@ -77,20 +80,18 @@ export async function checkKill(
   return report;
 }
 
-async function runVictim(
-  task: VictimTask,
-  onProcess: (pid: number | null) => void,
-): Promise<VictimReport> {
+async function runVictim(task: VictimTask): Promise<VictimReport> {
   const report: VictimReport = {};
-  const child = new Child<VictimReport>([VICTIM_PROGRAM], task, (news) => {
+  const outside = new AbortController();
+  const onProgress = (news: VictimReport) => {
     Object.assign(report, news);
-    if (task.kill.at === "any instant" && news.acknowledged === task.kill.afterSteps) child.kill();
-  });
-  onProcess(child.pid ?? null);
-  const { signal, text } = await child.ended;
-  for (let poll = 0; poll < GROUP_POLLS && signalGroup(child.pid, 0); poll++) await sleep(POLL_MS);
-  onProcess(null);
-  return signal === "SIGKILL" ? report : { problem: `its process ${text}`, ...report };
+    const { at, afterSteps } = task.kill;
+    if (at === "any instant" && news.acknowledged === afterSteps) outside.abort();
+  };
+  const watch = { signal: outside.signal, onProgress };
+  const { pid, killedBy, problem } = await runChild([VICTIM_PROGRAM], serialize(task), watch);
+  for (let poll = 0; poll < GROUP_POLLS && pid && sendSignal(-pid, 0); poll++) await sleep(POLL_MS);
+  return killedBy === "SIGKILL" ? report : { problem, ...report };
 }
 
 async function checkSurvivor(life: Trial, site: Site): Promise<void> {

@@ -1,17 +1,19 @@
 // The program that is killed. It takes its steps on the real disk, and reports each that returns.
 
+import { buffer } from "node:stream/consumers";
+import { deserialize } from "node:v8";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { findDesign } from "../../designs/find-design.ts";
-import { readTask, sendReport, signalGroup } from "../child.ts";
+import { killOwnGroup, sendToRun } from "../../runner/trial-task.ts";
 import { changesDisk } from "../crashes/recovery-check.ts";
 import { Trial } from "../crashes/trial.ts";
 import { messageOf } from "../failures.ts";
 import { Site } from "../site.ts";
 import type { VictimReport, VictimTask } from "./kill-check.ts";
 
-const { design, options, dir, isStrict, steps, kill } = await readTask<VictimTask>();
-const send = (report: VictimReport) => sendReport(report);
-const die = () => signalGroup(process.pid, "SIGKILL");
+const task = deserialize(await buffer(process.stdin)) as VictimTask;
+const { design, options, dir, isStrict, steps, kill } = task;
+const send = (progress: VictimReport) => sendToRun({ progress });
 
 const site = new Site(
   (_, disk) => findDesign(design)!.open({ ...options, dir, disk }),
@@ -27,7 +29,7 @@ trial.plan = (call) => {
   }
   if (calls++ < kill.afterCalls) return undefined;
   send({ diesBefore: call });
-  return void die();
+  return void killOwnGroup();
 };
 
 try {
@@ -39,4 +41,4 @@ try {
 } catch (error) {
   send({ problem: messageOf(error) });
 }
-die();
+killOwnGroup();
