@@ -1,7 +1,7 @@
 // Joins the shards of a sweep.
 
 import { planDifference } from "./differences.ts";
-import type { Run, Sweep } from "./run.ts";
+import { statusAtEnd, type Run, type Sweep } from "./run.ts";
 import { RunFolderError } from "./run-folder.ts";
 import { withTrialWarnings } from "./warnings.ts";
 
@@ -56,7 +56,7 @@ export function mergeShards(parts: readonly Part[]): Run {
   const { missing, unfinished } = absentShards(merged);
   return withTrialWarnings({
     ...merged,
-    status: missing.length + unfinished.length > 0 ? "interrupted" : "complete",
+    status: missing.length + unfinished.length > 0 ? "interrupted" : statusAtEnd(merged.trials),
   });
 }
 

@@ -2,7 +2,13 @@
 
 import type { Quantity } from "./metrics.ts";
 import { type Combined, type PhaseSummary, summarize } from "./phase-summary.ts";
-import type { PhaseMark, Run, RunEngine, RunWorkload } from "./run.ts";
+import {
+  hasReachedEnd,
+  type PhaseMark,
+  type Run,
+  type RunEngine,
+  type RunWorkload,
+} from "./run.ts";
 
 export interface Reading extends Quantity, Combined {
   workload: RunWorkload;
@@ -51,11 +57,12 @@ export function subjectOf({ workloads }: Run, storedName: string | null) {
 }
 
 /** What a reader of the readings should know that they lack, a sentence each. */
-export function shortfallsOf({ status, trials }: Run): string[] {
+export function shortfallsOf(run: Run): string[] {
+  const { trials } = run;
   const failed = trials.filter((trial) => trial.status === "failed");
   const engines = [...new Set(failed.map(({ engine }) => engine))].join(", ");
   return [
-    ...(status === "complete" ? [] : ["The run did not finish: only its finished trials count."]),
+    ...(hasReachedEnd(run) ? [] : ["The run did not finish: only its finished trials count."]),
     ...(failed.length === 0
       ? []
       : [`${failed.length} of ${trials.length} trials failed (${engines}) and gave no numbers.`]),

@@ -36,7 +36,7 @@ function runOf(trials, engine = "btree") {
     details: {},
   });
   return {
-    formatVersion: 1,
+    formatVersion: 2,
     loglabVersion: "0",
     startedAt: "2020-01-01T00:00:00Z",
     status: "complete",
@@ -188,7 +188,7 @@ describe("a run folder", () => {
   });
 
   test.each([
-    ['{"formatVersion": 2}', /run format 2.*upgrade loglab/],
+    ['{"formatVersion": 3}', /run format 3.*upgrade loglab/],
     ['{"formatVersion": 1}', /damaged at "loglabVersion"/],
     ['{"format', /cannot read .*run.json/],
   ])("that holds %s is refused", (text, message) => {

@@ -6,8 +6,8 @@ import { clusterSchema } from "./cluster.ts";
 import { LatencyHistogram } from "./histogram.ts";
 import { METRIC_NAMES, OPERATIONS } from "./metrics.ts";
 
-/** Raise it with any new metric, operation or mark too, which an older release would call damage. */
-export const FORMAT_VERSION = 1;
+/** Raise it with any new metric, operation, mark or status too, which an older release would call damage. */
+export const FORMAT_VERSION = 2;
 
 const operation = z.enum(OPERATIONS);
 
@@ -229,11 +229,14 @@ const warning = z.object({
 });
 
 const run = z.object({
-  formatVersion: z.literal(FORMAT_VERSION),
+  formatVersion: z.literal([1, FORMAT_VERSION]),
   loglabVersion: z.string(),
   startedAt: z.iso.datetime({ offset: true }),
-  /** `running` in a stored run means that its process was killed. */
-  status: z.enum(["running", "complete", "interrupted"]),
+  /**
+   * `failed` reached its end too, but with a failed trial. `running` in a stored run means that its
+   * process was killed.
+   */
+  status: z.enum(["running", "complete", "failed", "interrupted"]),
   /** Repeats the run. */
   command: z.string(),
   /** Of the git repository that the run began in, with `-dirty` if it had changes. */
@@ -252,7 +255,7 @@ const run = z.object({
   warnings: z.array(warning),
 });
 
-export const runSchema = run.superRefine(({ workloads, engines, trials }, context) => {
+const consistentRun = run.superRefine(({ workloads, engines, trials }, context) => {
   const known = {
     workload: new Set(workloads.map(({ name }) => name)),
     engine: new Set(engines.map(({ id }) => id)),
@@ -266,7 +269,26 @@ export const runSchema = run.superRefine(({ workloads, engines, trials }, contex
   }
 });
 
-export type Run = z.infer<typeof runSchema>;
+/** Gives a run of today's format. Format 1 had no status `failed`, and called such a run complete. */
+export const runSchema = consistentRun.transform(
+  (stored): z.infer<typeof run> => ({
+    ...stored,
+    formatVersion: FORMAT_VERSION,
+    status: stored.status === "complete" ? statusAtEnd(stored.trials) : stored.status,
+  }),
+);
+
+/** The status of a run that has tried every trial. */
+export function statusAtEnd(trials: readonly Trial[]): "complete" | "failed" {
+  return trials.some(({ status }) => status === "failed") ? "failed" : "complete";
+}
+
+/** Whether it has tried every trial, whatever came of them. */
+export function hasReachedEnd({ status }: Pick<Run, "status">): boolean {
+  return status === "complete" || status === "failed";
+}
+
+export type Run = z.infer<typeof run>;
 export type RunEngine = z.infer<typeof runEngine>;
 export type RunWorkload = z.infer<typeof runWorkload>;
 export type RunPhase = z.infer<typeof runPhase>;

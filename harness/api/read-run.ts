@@ -52,8 +52,7 @@ function load(folder: unknown): Run {
 
 function isComplete(run: Run): boolean {
   const lacksShards = run.sweep !== null && Object.values(absentShards(run)).flat().length > 0;
-  const hasFailure = run.trials.some(({ status }) => status === "failed");
-  return run.status === "complete" && !hasFailure && !lacksShards;
+  return run.status === "complete" && !lacksShards;
 }
 
 /** As the report has them: a percentile with too few samples is left out. */

@@ -3,7 +3,7 @@
 import { QUICK_CAVEAT } from "../../report/claims/passages.ts";
 import { verdictText } from "../../results/claim-text.ts";
 import type { ClaimResult, Claims } from "../../results/claims.ts";
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import { plural } from "../../workloads/quantity-text.ts";
 import { printable, table } from "../cli/table.ts";
 
@@ -30,7 +30,7 @@ export function describeClaims(run: Run, { devices, results, isQuick }: Claims):
       ...run.warnings
         .filter(({ workload, kind }) => workload === null && kind !== "single-trial")
         .map(({ message, advice }) => `Warning: ${message} ${advice}`),
-      ...(run.status === "complete"
+      ...(hasReachedEnd(run)
         ? []
         : ["The run was interrupted, so the verdicts rest on fewer trials."]),
       ...failed

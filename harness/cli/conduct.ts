@@ -94,6 +94,5 @@ export async function present(run: Run, folder: string, json: boolean): Promise<
 
 export function exitCodeOf({ status, trials }: Run): number {
   if (trials.some(({ isFinding }) => isFinding)) return EXIT.finding;
-  const isWhole = status === "complete" && trials.every((trial) => trial.status !== "failed");
-  return isWhole ? EXIT.done : EXIT.couldNotFinish;
+  return status === "complete" ? EXIT.done : EXIT.couldNotFinish;
 }

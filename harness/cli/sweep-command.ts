@@ -1,4 +1,4 @@
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { checkPlaces, makeRunFolder, type Places } from "../runner/folders.ts";
@@ -70,7 +70,7 @@ export async function sweepCommand(flags: SweepFlags): Promise<number> {
   } finally {
     const dataDir = settings.dataDir === null ? [] : ["--data-dir", settings.dataDir];
     const command = shellCommand(["loglab", "sweep", "--resume", folder, ...dataDir]);
-    if (run.status !== "complete") console.error(`To go on: ${command}`);
+    if (!hasReachedEnd(run)) console.error(`To go on: ${command}`);
   }
 }
 

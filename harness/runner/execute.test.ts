@@ -99,7 +99,7 @@ test.each([true, false])("a failed trial gives no numbers, and the rest run", as
   expect(run.trials.map(({ status }) => status)).toEqual(["failed", "ok", "ok", "failed"]);
   expect(summarize(run)[0].engines).toEqual(["btree"]);
   // From the stored run, so that it holds after a resumption or a merge too.
-  expect(exitCodeOf(run)).toBe(isFinding ? 1 : 3);
+  expect([run.status, exitCodeOf(run)]).toEqual(["failed", isFinding ? 1 : 3]);
 });
 
 test("an interruption keeps the finished trials and blames no engine", async () => {

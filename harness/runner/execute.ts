@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Run, Trial } from "../../results/run.ts";
+import { statusAtEnd, type Run, type Trial } from "../../results/run.ts";
 import { saveRun, saveTrial, WriteFailure } from "../../results/run-folder.ts";
 import { withTrialWarnings } from "../../results/warnings.ts";
 import { type AnySlot, type Slot, type SlotOutcome, taskOf } from "./schedule.ts";
@@ -72,7 +72,7 @@ export async function executeTrials(execution: Execution): Promise<void> {
     const ended = await Promise.allSettled(Array.from({ length: lanes }, (_, at) => runLane(at)));
     for (const lane of ended) if (lane.status === "rejected") throw lane.reason;
   }
-  run.status = run.trials.length === planned ? "complete" : "interrupted";
+  run.status = run.trials.length === planned ? statusAtEnd(run.trials) : "interrupted";
   save();
 }
 

@@ -65,7 +65,7 @@ test.for([
   ["a victim of verify", ["verify", "--only", "kills", "--engine", "./victim.mjs"]],
   ["what hyperfine times", ["startup", "warm", "--records", "100", "--engine", "./timed.mjs"]],
 ])("%s ends with a killed loglab", ([, words]) =>
-  expectNoSurvivor(hangingFolder(), [PROGRAM, ...words]),
+  expectNoSurvivor(hangingFolder(), [PROGRAM, words].flat()),
 );
 
 test.for(["a build", "a checkout's filter"])("%s ends with a killed loglab", async (what) => {

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { planDifference } from "../../results/differences.ts";
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import { loadRun, RunFolderError, trialKey } from "../../results/run-folder.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { VERSION } from "../cli/version.ts";
@@ -30,7 +30,7 @@ export function findEarlierSweep(out: string | null, wanted: Run | null): Earlie
     const folder = resolve(RUNS_DIR, name);
     const run = loadIfSound(folder);
     if (run?.sweep?.shards.length !== 1) continue;
-    const fits = wanted === null ? run.status !== "complete" : differenceFrom(run, wanted) === null;
+    const fits = wanted === null ? !hasReachedEnd(run) : differenceFrom(run, wanted) === null;
     if (fits) return { folder, run };
   }
   if (wanted !== null) return null;

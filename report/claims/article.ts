@@ -2,7 +2,7 @@
 
 import { formatFound, partsTally } from "../../results/claim-text.ts";
 import { type ClaimResult, type Claims, VERDICTS } from "../../results/claims.ts";
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import type { Article, Block, Section, Table } from "../article/article.ts";
 import { capitalized, counted, list } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
@@ -76,8 +76,7 @@ function opening(run: Run, { isQuick }: Claims): Block[] {
   const finished = run.trials.filter(({ status }) => status === "ok").length;
   const caveats = [
     isQuick && QUICK_CAVEAT,
-    run.status !== "complete" &&
-      "The run did not reach its end, so the verdicts rest on fewer trials.",
+    !hasReachedEnd(run) && "The run did not reach its end, so the verdicts rest on fewer trials.",
   ].filter((caveat) => caveat !== false);
   const facts = [
     run.startedAt.slice(0, 10),

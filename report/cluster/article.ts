@@ -1,6 +1,6 @@
 // The report of a simulated cluster.
 
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import type { Article, Block, Section } from "../article/article.ts";
 import { exhibitsOf } from "../article/exhibit.ts";
 import { counted, list } from "../prose.ts";
@@ -40,7 +40,7 @@ export function clusterArticle(run: Run): Article {
     run.startedAt.slice(0, 10),
     list(run.engines.map(({ id }) => id)),
     `seed ${run.seed}`,
-    ...(run.status === "complete" ? [] : ["the run did not finish"]),
+    ...(hasReachedEnd(run) ? [] : ["the run did not finish"]),
   ];
   return {
     title: `A simulated cluster: ${what}`,

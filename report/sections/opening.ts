@@ -2,7 +2,7 @@
 
 import { formatBytes, formatShare } from "../../results/format.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
-import type { Run } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import type { Block, Entry, Section, Text } from "../article/article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
@@ -30,7 +30,7 @@ export function header(run: Run, engines: readonly StyledEngine[]): Block[] {
   const machine = `${cpu}, ${counted(cores, "core")}, ${formatBytes(memoryBytes)}, ${fileSystem}`;
   const repeats = run.workloads.map(({ repeat }) => repeat);
   const [fewest, most] = [Math.min(...repeats), Math.max(0, ...repeats)];
-  const trials = `${fewest < most ? `${fewest} to ` : ""}${counted(most, "trial")} ${run.status === "complete" ? "each" : "planned"}`;
+  const trials = `${fewest < most ? `${fewest} to ` : ""}${counted(most, "trial")} ${hasReachedEnd(run) ? "each" : "planned"}`;
   const key = engines.map((engine) => [{ engine }, engine.isBaseline ? " (baseline)" : ""]);
   return [
     {

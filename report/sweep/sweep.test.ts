@@ -192,6 +192,12 @@ test("of more shards than points, one that has none is not missed", () => {
   expect(mergeShards(parts).status).toBe("complete");
 });
 
+test("a merge of shards with a failed trial has failed", () => {
+  const parts = [1, 2, 3].map((index) => shard(index));
+  Object.assign(parts[1].run.trials[0], { status: "failed", reason: "it threw", phases: [] });
+  expect(mergeShards(parts).status).toBe("failed");
+});
+
 test("a tile too narrow for words adds little to the page", async () => {
   const sizeOf = async (count) => {
     const run = sweepOf(Array(count).fill(race(1000, 3000)), 2);

@@ -2,7 +2,14 @@
 
 import { engineLabel, formatCount } from "../../results/format.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
-import type { PhaseMark, Run, RunWorkload, Source, Trial } from "../../results/run.ts";
+import {
+  hasReachedEnd,
+  type PhaseMark,
+  type Run,
+  type RunWorkload,
+  type Source,
+  type Trial,
+} from "../../results/run.ts";
 import { capitalized, counted, list, shortened } from "../prose.ts";
 
 const LONGEST_REASON = 160;
@@ -71,7 +78,7 @@ export function marksOf(summary: PhaseSummary, engines: Run["engines"]): string[
 function unfinished(run: Run, workload: RunWorkload, trials: Trial[]): string[] {
   const finished = trials.filter((trial) => trial.status === "ok").length;
   const planned = counted(workload.repeat * Object.keys(workload.engineOptions).length, "trial");
-  if (run.status === "complete") return finished === 0 ? ["No trial finished."] : [];
+  if (hasReachedEnd(run)) return finished === 0 ? ["No trial finished."] : [];
   const ending = run.status === "interrupted" ? "was interrupted" : "did not reach its end";
   return [`The run ${ending}: ${finished} of ${planned} finished.`];
 }

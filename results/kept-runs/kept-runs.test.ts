@@ -18,6 +18,8 @@ const foldersIn = (path) =>
     .map(({ name }) => join(path, name));
 
 const VERSIONS = foldersIn(".");
+/** Histories and baselines have versions of their own, which a new run format leaves as they are. */
+const versionsWith = (file) => VERSIONS.filter((version) => existsSync(kept(version, file)));
 const FINISHED = VERSIONS.flatMap(foldersIn).filter(
   (run) => !existsSync(kept(run, "trials.jsonl")),
 );
@@ -29,7 +31,9 @@ test("today's format has its runs", () => {
 test.each(FINISHED)("%s opens whole, and gives the same rows and a report", async (folder) => {
   const run = loadRun(kept(folder));
   const { formatVersion: _, ...stored } = JSON.parse(unpacked(folder, "run.json.gz"));
-  expect(run).toMatchObject(stored);
+  // Format 1 called the run with a failed trial complete.
+  const status = folder.endsWith("failed") ? "failed" : stored.status;
+  expect(run).toMatchObject({ ...stored, status, formatVersion: FORMAT_VERSION });
   expect(measurementsCsv(run)).toBe(unpacked(folder, "measurements.csv.gz"));
   const page = await renderReport(run);
   expect(page).toContain("<svg");
@@ -42,7 +46,7 @@ test.each(VERSIONS)("a killed sweep of format %s has the trial in its journal", 
   expect(run).toMatchObject({ status: "running", trials: [journal] });
 });
 
-test.each(VERSIONS)("a history of format %s opens whole", (version) => {
+test.each(versionsWith("history.jsonl"))("a history of format %s opens whole", (version) => {
   const path = kept(version, "history.jsonl");
   const lines = readFileSync(path, "utf8").trim().split(/\n+/);
   const { entries, problems } = readHistory(path);
@@ -51,12 +55,15 @@ test.each(VERSIONS)("a history of format %s opens whole", (version) => {
 });
 
 // It fails if a fingerprint changes, which would void every user's baseline and restart their series.
-test.each(VERSIONS)("a baseline of format %s still holds its engine", async (version) => {
-  const words = ["compare", "--baseline", kept(version, "counts.yaml"), "--json"];
-  const { code, stdout } = await loglab(kept("../.."), [...words, "--data-dir", scratchFolder()]);
-  expect(code).toBe(0);
-  expect(stdout).toContain('"sync_calls"');
-});
+test.each(versionsWith("counts.yaml"))(
+  "a baseline of format %s still holds its engine",
+  async (version) => {
+    const words = ["compare", "--baseline", kept(version, "counts.yaml"), "--json"];
+    const { code, stdout } = await loglab(kept("../.."), [...words, "--data-dir", scratchFolder()]);
+    expect(code).toBe(0);
+    expect(stdout).toContain('"sync_calls"');
+  },
+);
 
 test.each([["report"], ["export", "--format", "csv"], ["history", "add"]])(
   "loglab %s refuses a run of a newer format by name",
