@@ -40,7 +40,8 @@ function hangingFolder() {
   return folder;
 }
 
-async function expectNoSurvivor(cwd, words) {
+/** Kills Node once something hangs below it, and gives a way to ask what still runs. */
+async function killWhenHung(cwd, words) {
   const env = { ...process.env, TMPDIR: cwd, PATH: `${cwd}/bin:${process.env.PATH}` };
   const parent = spawn(process.execPath, words, { cwd, env, stdio: "ignore" });
   onTestFinished(() => void parent.kill("SIGKILL"));
@@ -51,7 +52,7 @@ async function expectNoSurvivor(cwd, words) {
   onTestFinished(() => survivors().forEach((pid) => process.kill(pid, "SIGKILL")));
   expect(survivors()).toHaveLength(3);
   parent.kill("SIGKILL");
-  await expect.poll(survivors, PATIENCE).toEqual([]);
+  return survivors;
 }
 
 const NODE = `'${process.execPath}'`;
@@ -64,9 +65,10 @@ test.for([
   ["a side of a pair", ["compare", "btree", "./trial.mjs", "--set", "records=200"]],
   ["a victim of verify", ["verify", "--only", "kills", "--engine", "./victim.mjs"]],
   ["what hyperfine times", ["startup", "warm", "--records", "100", "--engine", "./timed.mjs"]],
-])("%s ends with a killed loglab", ([, words]) =>
-  expectNoSurvivor(hangingFolder(), [PROGRAM, words].flat()),
-);
+])("%s ends with a killed loglab", async ([, words]) => {
+  const survivors = await killWhenHung(hangingFolder(), [PROGRAM, words].flat());
+  await expect.poll(survivors, PATIENCE).toEqual([]);
+});
 
 test.for(["a build", "a checkout's filter"])("%s ends with a killed loglab", async (what) => {
   const cwd = hangingFolder();
@@ -79,11 +81,12 @@ test.for(["a build", "a checkout's filter"])("%s ends with a killed loglab", asy
     git(cwd, "config", "filter.slow.smudge", hang);
   }
   const words = ["compare", "--git", "HEAD..HEAD", "--engine", "./always.mjs", "--build", hang];
-  await expectNoSurvivor(cwd, [PROGRAM, ...words]);
+  await expect.poll(await killWhenHung(cwd, [PROGRAM, ...words]), PATIENCE).toEqual([]);
 });
 
-test("fio ends with a killed loglab", () => {
+test("fio ends with a killed loglab", async () => {
   const program = `import { fioOn } from ${JSON.stringify(FIO)};
     await fioOn("./probed", new AbortController().signal)([]);`;
-  return expectNoSurvivor(hangingFolder(), ["--input-type=module", "--eval", program]);
+  const survivors = await killWhenHung(hangingFolder(), ["--input-type=module", "--eval", program]);
+  await expect.poll(survivors, PATIENCE).toEqual([]);
 });

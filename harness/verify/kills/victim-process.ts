@@ -29,7 +29,8 @@ trial.plan = (call) => {
   }
   if (calls++ < kill.afterCalls) return undefined;
   send({ diesBefore: call });
-  return void killOwnGroup();
+  killOwnGroup();
+  return undefined;
 };
 
 try {
