@@ -21,14 +21,13 @@ function engineThatAnswers(wrap, changes = {}) {
   return Object.freeze({ partition: () => wrap(partition), sync: done, close: done });
 }
 
-test("a synchronous engine stays so, and its hot calls go straight to it", () => {
+test("a synchronous engine stays so", () => {
   const engine = checkedEngine(
     engineThatAnswers((answer) => answer),
     "e.ts",
   );
   const partition = engine.partition("a", 0);
   expect([partition.append([1, 2]), partition.append([3]), partition.endOffset]).toEqual([0, 2, 3]);
-  expect(partition.append.name).toBe("bound append");
   expect(engine.partition("a", 0)).toBe(partition);
   expect(engine.sync()).toBeUndefined();
   expect(engine).not.toHaveProperty("maintain");
@@ -50,15 +49,21 @@ test("every foreign promise becomes a native one", async () => {
   }
 });
 
-test("a call without an answer to check is watched every time", async () => {
+test("a foreign promise is converted even if earlier answers were plain", async () => {
   let wrap = (answer) => answer;
   const engine = checkedEngine(
     engineThatAnswers((answer) => wrap(answer)),
     "e.ts",
   );
   const partition = engine.partition("a", 0);
-  const calls = [() => engine.sync(), () => partition.deleteBefore(0)];
-  for (const call of calls) expect(call()).toBeUndefined();
+  const calls = [
+    () => engine.sync(),
+    () => partition.deleteBefore(0),
+    () => partition.append([1]),
+    () => partition.read(0),
+    () => partition.offsetForTime(0),
+  ];
+  expect(calls.map((call) => call())).toEqual([undefined, undefined, 0, [], null]);
   wrap = () => ForeignPromise.reject({ code: "IO" });
   for (const call of calls) {
     const answer = call();

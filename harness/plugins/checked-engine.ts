@@ -10,8 +10,7 @@ type Members = Record<string, unknown>;
 
 const ENGINE_METHODS = ["partition", "sync", "close"];
 const OPTIONAL_METHODS = ["partitions", "maintain", "statistics", "checkInvariants"];
-/** Their answers are checked, so a thenable that comes only later fails the run and fools nobody. */
-const HOT_METHODS = ["append", "read", "offsetForTime"];
+const PARTITION_METHODS = ["append", "read", "offsetForTime", "deleteBefore"];
 
 export function checkedEngine(candidate: unknown, path: string): Engine {
   const subject = `${path}: the engine that its default export returned`;
@@ -54,18 +53,13 @@ class CheckedPartition {
 }
 
 function checkedPartition(own: Members, subject: string): Partition {
-  checkMembers(own, [...HOT_METHODS, "deleteBefore"], "function", subject);
+  checkMembers(own, PARTITION_METHODS, "function", subject);
   checkMembers(own, ["startOffset", "endOffset"], "number", subject);
   const partition = new CheckedPartition(own) as unknown as Members;
-  partition.deleteBefore = withNativePromise(own, "deleteBefore");
-  for (const name of HOT_METHODS) {
-    // The first answer decides: unless it is foreign, later calls go straight to the plug-in.
-    partition[name] = (...parameters: unknown[]) => {
-      const method = (own[name] as Method).bind(own);
-      const answer = method(...parameters);
-      partition[name] = isForeignThenable(answer) ? withNativePromise(own, name) : method;
-      return native(answer);
-    };
+  for (const name of PARTITION_METHODS) {
+    // These calls are timed, so the method is looked up once and no list of arguments is made.
+    const method = (own[name] as Method).bind(own);
+    partition[name] = (first: unknown, second: unknown) => native(method(first, second));
   }
   return partition as unknown as Partition;
 }
