@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findings } from "../../report/findings.ts";
@@ -10,6 +10,7 @@ import { scratchFolder } from "../scratch.fixture.ts";
 import { executeTrials } from "./execute.ts";
 import { describeMachine } from "./machine.ts";
 import { makePlan } from "./plan.ts";
+import { holdRunFolder } from "./run-lock.ts";
 import { scheduleTrials } from "./schedule.ts";
 import { costing, TestClock, trialOf } from "./trial.fixture.ts";
 
@@ -35,6 +36,7 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
     commit: null,
   };
   const machine = describeMachine(".");
+  holdRunFolder(folder, { isResuming: false });
   let place = 0;
   await executeTrials({
     run: {
@@ -55,7 +57,7 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
     onTrial() {},
     async runTask(task, slot) {
       writeFileSync(join(task.dir, "left-behind"), "");
-      const cost = appendMs(place++, slot);
+      const cost = appendMs(place++, slot, folder);
       if (typeof cost !== "number") return { status: "failed", ...cost };
       const clock = new TestClock();
       const phases = await trialOf(task.workload, costing(clock, { append: () => cost }), {
@@ -112,6 +114,19 @@ test("an interruption keeps the finished trials and blames no engine", async () 
   const { run } = await execute({ engines: "lsm,btree", appendMs, signal: interruption.signal });
   expect(run.status).toBe("interrupted");
   expect(run.trials.map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);
+});
+
+test.each([
+  ["is at work", (folder) => writeFileSync(join(folder, "writer-2.lock"), "")],
+  ["has finished", (folder) => rmSync(join(folder, "writer-1.lock"))],
+])("a run writes nothing more once another that took over its folder %s", async (_, takeOver) => {
+  let taken;
+  const appendMs = (place, _slot, folder) => {
+    if (place === 1) takeOver((taken = folder));
+    return 1;
+  };
+  await expect(execute({ engines: "lsm,btree", appendMs })).rejects.toThrow(/has taken over/);
+  expect(loadRun(taken).trials).toHaveLength(1);
 });
 
 test("raw-file is not run on a workload that reads", async () => {

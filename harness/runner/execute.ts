@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { statusAtEnd, type Run, type Trial } from "../../results/run.ts";
 import { saveRun, saveTrial, WriteFailure } from "../../results/run-folder.ts";
 import { withTrialWarnings } from "../../results/warnings.ts";
+import { checkStillHeld } from "./run-lock.ts";
 import { type AnySlot, type Slot, type SlotOutcome, taskOf } from "./schedule.ts";
 import type { Supervision } from "./supervise.ts";
 import { whyUnsupported } from "./terms.ts";
@@ -38,6 +39,7 @@ export async function executeTrials(execution: Execution): Promise<void> {
   const save = () => {
     const startedAt = performance.now();
     run.warnings = withTrialWarnings(run).warnings;
+    checkStillHeld(folder);
     saveRun(folder, run);
     nextSaveAt = startedAt + (performance.now() - startedAt) / SAVING_SHARE;
   };
@@ -55,6 +57,7 @@ export async function executeTrials(execution: Execution): Promise<void> {
       ...(outcome.status === "failed" && { isFinding: outcome.isFinding }),
       phases: outcome.status === "ok" ? outcome.phases : [],
     };
+    checkStillHeld(folder);
     saveTrial(folder, trial);
     run.trials.push(trial);
     onTrial(trial);

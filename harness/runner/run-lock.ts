@@ -2,13 +2,16 @@
 // system. A killed writer's lock is not removed but followed by the next number, so that of two
 // processes that find it, again only one succeeds.
 
-import { readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { ownerOf, takeOwnership } from "./owner.ts";
 
 const LOCK_NAME = /^writer-(\d+)\.lock$/;
+
+/** The number of this process's lock in each folder that it holds. */
+const held = new Map<string, number>();
 
 export const FIRST_RUN_LOCK = lockName(1);
 
@@ -32,6 +35,7 @@ export function holdRunFolder(folder: string, { isResuming }: { isResuming: bool
   }
   try {
     const giveUp = takeOwnership(join(folder, lockName(last + 1)));
+    held.set(folder, last + 1);
     process.once("exit", () => {
       for (const name of earlier) rmSync(join(folder, name), { force: true });
       giveUp();
@@ -40,6 +44,16 @@ export function holdRunFolder(folder: string, { isResuming }: { isResuming: bool
     if (systemCode(error) === "EEXIST") throw inUse(folder);
     throw new InputError(`cannot write in ${folder}: ${(error as Error).message}.`);
   }
+}
+
+/** Call it before each write. A writer that was wrongly taken to have stopped must not undo its successor's work. */
+export function checkStillHeld(folder: string): void {
+  const number = held.get(folder);
+  if (number === undefined) return;
+  const has = (lock: number) => existsSync(join(folder, lockName(lock)));
+  if (has(number) && !has(number + 1)) return;
+  const problem = `another loglab has taken over ${folder}, or its lock was removed, so this one stops.`;
+  throw Object.assign(new Error(problem), { code: "LOCKED" });
 }
 
 function lockName(number: number): string {
