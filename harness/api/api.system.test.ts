@@ -1,6 +1,6 @@
 // Through the built package, since the API starts the built command.
 
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openRun, runClaims, runWorkload } from "../../dist/index.js";
@@ -80,4 +80,20 @@ test("an abort rejects only once the stores are gone", async () => {
   await expect(running).rejects.toThrow("enough");
   expect(stores()).toEqual([]);
   expect((await openRun(out)).isComplete).toBe(false);
+});
+
+test("a run on the real disk has the machine to itself, and one that waits can be aborted", async () => {
+  const [first, second, third] = [newFolder(), newFolder(), newFolder()];
+  const options = { engines: ["null"], repeat: 1 };
+  const stop = new AbortController();
+  const running = runWorkload(tiny, { ...options, out: first });
+  const aborted = runWorkload(tiny, { ...options, out: second, signal: stop.signal });
+  const waiting = runWorkload(tiny, { engines: ["lsm"], devices: ["hdd"], out: third });
+  await vi.waitUntil(() => existsSync(first), 60_000);
+  stop.abort(new Error("enough"));
+  await expect(aborted).rejects.toThrow("enough");
+  await Promise.all([running, waiting]);
+  expect(existsSync(second)).toBe(false);
+  const lastWrite = statSync(join(first, "measurements.csv")).mtimeMs;
+  expect(Date.parse(loadRun(third).startedAt)).toBeGreaterThan(lastWrite);
 });

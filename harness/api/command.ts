@@ -14,6 +14,9 @@ import type { RunOptions } from "./types.ts";
 
 const PROGRAM = fileURLToPath(new URL("../cli/main.js", import.meta.url));
 
+/** The calls that are running or waiting, and whether each has real timings. */
+const unfinished = new Map<Promise<unknown>, boolean>();
+
 export interface Finished {
   folder: string;
   /** What the command said of its input before it began, which the folder does not keep. */
@@ -22,10 +25,10 @@ export interface Finished {
 
 export async function runCommand(words: string[], { out, signal }: RunOptions): Promise<Finished> {
   signal?.throwIfAborted();
+  const cwd = process.cwd();
   const folder = resolve(String(out ?? newFolder()));
-  const { exitCode, killedBy, stderr } = await ended(
-    [...words, `--out=${folder}`, "--json"],
-    signal,
+  const { exitCode, killedBy, stderr } = await inTurn(usesRealDisk(words), signal, () =>
+    ended([...words, `--out=${folder}`, "--json"], cwd, signal),
   );
   signal?.throwIfAborted();
   if (exitCode === EXIT.done) return { folder, notices: stderr.match(/(?<=^Warning: ).*/gm) ?? [] };
@@ -41,14 +44,42 @@ export async function runCommand(words: string[], { out, signal }: RunOptions): 
   throw new RunError(isWrong ? "WRONG_ANSWER" : "UNFINISHED", message, kept);
 }
 
+function usesRealDisk(words: readonly string[]): boolean {
+  const devices = words.filter((word) => /^--(vary=)?device=/.test(word));
+  return devices.length === 0 || devices.some((word) => /\breal\b/.test(word));
+}
+
+/** Any other run would disturb real timings, so only simulations run side by side. */
+function inTurn<Result>(
+  isTimed: boolean,
+  signal: AbortSignal | undefined,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const ahead = [...unfinished].flatMap(([call, isItTimed]) =>
+    isTimed || isItTimed ? [call] : [],
+  );
+  const call = new Promise<void>((begin) => {
+    const wake = () => {
+      signal?.removeEventListener("abort", wake);
+      begin();
+    };
+    signal?.addEventListener("abort", wake);
+    void Promise.allSettled(ahead).then(wake);
+  })
+    .then(() => signal?.throwIfAborted())
+    .then(run);
+  unfinished.set(call, isTimed);
+  return call.finally(() => unfinished.delete(call));
+}
+
 /** Named as the command would name it, with an ending that keeps calls in one second apart. */
 function newFolder(): string {
   const stamp = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
   return join("results", "runs", `${stamp}-${randomUUID().slice(0, 8)}`);
 }
 
-async function ended(words: string[], signal: AbortSignal | undefined) {
-  const child = spawn(NODE, [PROGRAM, ...words], { stdio: ["ignore", "ignore", "pipe"] });
+async function ended(words: string[], cwd: string, signal: AbortSignal | undefined) {
+  const child = spawn(NODE, [PROGRAM, ...words], { cwd, stdio: ["ignore", "ignore", "pipe"] });
   endWithUs(child, "interrupt");
   // Not spawn's own `signal`, which reports the abort before the command has removed its stores.
   const interrupt = () => child.kill("SIGINT");
