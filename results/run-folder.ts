@@ -11,7 +11,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { measurementsCsv } from "./csv.ts";
 import { FORMAT_VERSION, type Run, runSchema, type Trial, trialSchema } from "./run.ts";
-import { FIRST_ISSUE, linesOf, readStoredText } from "./stored-text.ts";
+import { FIRST_ISSUE, linesOf, parseStoredJson, readStoredText } from "./stored-text.ts";
 import { withTrialWarnings } from "./warnings.ts";
 
 /** The trials that have finished since `run.json` was written, a line each. */
@@ -80,7 +80,7 @@ export function loadRun(folder: string): Run {
   const text = read(path, /^\s*\{\s*"/);
   let stored: unknown;
   try {
-    stored = JSON.parse(text);
+    stored = parseStoredJson(text);
   } catch (error) {
     throw new RunFolderError(
       `cannot read ${path}: it is cut off, or is not valid JSON (${(error as Error).message})`,
@@ -116,7 +116,7 @@ function withJournal(run: Run, path: string): Run {
   const text = read(path);
   for (const [number, line] of linesOf(text)) {
     try {
-      const trial = trialSchema.parse(JSON.parse(line), FIRST_ISSUE);
+      const trial = trialSchema.parse(parseStoredJson(line), FIRST_ISSUE);
       if (!known.has(trialKey(trial))) run.trials.push(trial);
       known.add(trialKey(trial));
     } catch (error) {

@@ -13,6 +13,8 @@ const START_BYTES = 2 ** 20;
 /** Unpacks to 16 MiB at most. */
 const PACKED_START_BYTES = 16 * 2 ** 10;
 
+const MOST_LEVELS = 100;
+
 const [LINE_FEED, CARRIAGE_RETURN] = [0x0a, 0x0d];
 const LINE = /[^\r\n]+/y;
 
@@ -47,6 +49,20 @@ export function readStoredText(path: string, sign = /^/, isPacked = false): stri
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** As `JSON.parse`, which however takes 70 bytes of memory for each bracket that is left open. */
+export function parseStoredJson(text: string): unknown {
+  let [depth, isInString] = [0, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) at += Number(character === "\\");
+    else if (character === "]" || character === "}") depth--;
+    else if ((character === "[" || character === "{") && ++depth > MOST_LEVELS)
+      throw new SyntaxError(`nested deeper than ${MOST_LEVELS} levels at position ${at}`);
+  }
+  return JSON.parse(text);
 }
 
 /** Each line that is not blank, with its number from 1. */

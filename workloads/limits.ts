@@ -4,8 +4,10 @@ export const LIMITS = {
   /** An alias counts as all the values that it repeats. */
   fileValues: 100_000,
   fileCharacters: 10_000_000,
-  /** Keys, values, signs such as `:`, comments and line ends. A full baseline has about 140,000. */
-  fileTokens: 160_000,
+  /** Keys, values, signs such as `:`, comments and line ends. */
+  fileTokens: 50_000,
+  /** One of 1 MiB has about 140,000. */
+  baselineTokens: 160_000,
   fileLines: 50_000,
   /** In a row. */
   blankLines: 1000,

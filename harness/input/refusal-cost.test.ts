@@ -16,12 +16,12 @@ const YAML = [
   ["[".repeat(400_000), "limit of 20 levels"],
   ["- ".repeat(500_000), "limit of 20 levels"],
   [`a: "${"\\q".repeat(500_000)}"`, "Invalid escape"],
-  [`a: [${",".repeat(150_000)}]`, "not valid YAML"],
-  [`a: [${"0,".repeat(500_000)}]`, "limit of 160,000 words"],
+  [`a: [${",".repeat(49_000)}]`, "not valid YAML"],
+  [`a: [${"0,".repeat(500_000)}]`, "limit of 50,000 words"],
   [`a: |\n${" x\n".repeat(300_000)}`, "limit of 50,000 lines"],
   [`a:\n b: 1${"\n".repeat(20_000)}${"   #\n".repeat(20_000)}`, "limit of 1,000 blank lines"],
   [`? ${"x".repeat(1e6)}\n: 1`, "limit of 10,000 characters"],
-  [`a: &a ${"1".repeat(9999)}\nb: [${"*a,".repeat(50_000)}]`, "10,000,000 characters"],
+  [`a: &a ${"1".repeat(9999)}\nb: [${"*a,".repeat(20_000)}]`, "10,000,000 characters"],
 ];
 
 /** The module in dist/, its function, and files with a part of what each is told. */
@@ -31,8 +31,8 @@ const READERS: [string, string, string[][]][] = [
     "loadWorkload",
     [
       ...YAML,
-      [THEIRS + keys(30_000), "limit of 100 unknown keys"],
-      [`phases: { name: a, consume: [${"x,".repeat(75_000)}] }`, "the limit is 1000 items"],
+      [THEIRS + keys(12_000), "limit of 100 unknown keys"],
+      [`phases: { name: a, consume: [${"x,".repeat(24_000)}] }`, "the limit is 1000 items"],
     ],
   ],
   ["harness/simulation/load-profile.js", "loadProfile", YAML.slice(0, 2)],
@@ -51,6 +51,7 @@ const READERS: [string, string, string[][]][] = [
     "loadRun",
     [
       ["[".repeat(1e7), "is not a run"],
+      [`{"trials":${"[".repeat(1e7)}`, "nested deeper than 100 levels"],
       [`{"trials":[${"{},".repeat(300_000)}{}]}`, "is damaged at"],
     ],
   ],

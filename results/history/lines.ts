@@ -1,7 +1,7 @@
 // A history's text: an entry a line, in JSON. Damage costs the entry that it is in, and no other.
 
 import { z } from "zod";
-import { FIRST_ISSUE, linesOf } from "../stored-text.ts";
+import { FIRST_ISSUE, linesOf, parseStoredJson } from "../stored-text.ts";
 import { type Entry, entrySchema, HISTORY_FORMAT, HISTORY_VERSION } from "./entry.ts";
 
 /** Begins every entry. It cannot occur inside one, since JSON escapes the quotes in a string. */
@@ -71,7 +71,7 @@ function parsePiece(piece: string): Entry | Omit<Problem, "line"> {
     return { kind: "conflict", message: "a merge left a conflict marker; both sides are read" };
   let stored: unknown;
   try {
-    stored = JSON.parse(piece);
+    stored = parseStoredJson(piece);
   } catch {
     const isOurs = piece.startsWith(OPENING) || OPENING.startsWith(piece);
     return isOurs

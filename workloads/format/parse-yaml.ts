@@ -10,7 +10,6 @@ type Refuse = (offset: number, message: string) => never;
 type ErrorSource = number | [number, number] | { offset: number };
 
 const TOO_DEEP = `values are nested deeper than the limit of ${LIMITS.nesting} levels.`;
-const TOO_MANY_TOKENS = `the file is over the limit of ${countText(LIMITS.fileTokens)} words, signs and line ends.`;
 const TOO_MANY_LINES = `the file is over the limit of ${countText(LIMITS.fileLines)} lines.`;
 const TOO_MANY_BLANKS = `this is over the limit of ${countText(LIMITS.blankLines)} blank lines in a row.`;
 const LONG_KEY = `this key is longer than the limit of ${countText(LIMITS.valueLength)} characters.`;
@@ -20,21 +19,25 @@ const GIVEN_TWICE = 'this key is given twice. Remove one, or begin each item of 
 const UNSPACED_PAIR = /^([a-z][\w-]{0,40})(?::| *= *)([\w.]{1,40})/i;
 
 /** Reads YAML, and therefore JSON. */
-export function parseFileText(text: string, fileName: string): Entry {
+export function parseFileText(
+  text: string,
+  fileName: string,
+  mostTokens: number = LIMITS.fileTokens,
+): Entry {
   const lineCounter = new LineCounter();
   const locate: Locate = (offset, key) => {
     const { line, col } = lineCounter.linePos(offset);
     return { kind: "file", place: `${fileName}:${line}:${col}`, key };
   };
   // No-break spaces come with text copied from a web page, and cannot be seen.
-  return parse(text.replaceAll("\u00a0", " "), lineCounter, locate);
+  return parse(text.replaceAll("\u00a0", " "), lineCounter, locate, mostTokens);
 }
 
 export function parseFlagText(text: string, origin: Origin): Entry {
-  return parse(text, new LineCounter(), () => origin);
+  return parse(text, new LineCounter(), () => origin, LIMITS.fileTokens);
 }
 
-function parse(text: string, lineCounter: LineCounter, locate: Locate): Entry {
+function parse(text: string, lineCounter: LineCounter, locate: Locate, mostTokens: number): Entry {
   const refuse: Refuse = (offset, message) => {
     throw errorAt(locate(offset, null), message);
   };
@@ -42,7 +45,7 @@ function parse(text: string, lineCounter: LineCounter, locate: Locate): Entry {
   const damageAt = ["\0", "\ufffd"].map((mark) => text.indexOf(mark)).find((at) => at >= 0);
   if (damageAt !== undefined)
     refuse(damageAt, "this is not readable text. Save the file as UTF-8.");
-  const contents = compose(text, refuse);
+  const contents = compose(text, tokensOf(text, mostTokens, refuse), refuse);
   return new TreeBuilder(locate).build(contents, locate(contents?.range[0] ?? 0, null), 0);
 }
 
@@ -60,7 +63,7 @@ function countLines(text: string, lineCounter: LineCounter, refuse: Refuse): voi
 }
 
 /** As the library's `parseDocument`, which however reads to the end and keeps every error. */
-function compose(text: string, refuse: Refuse): ParsedNode | null {
+function compose(text: string, tokens: Iterable<CST.Token>, refuse: Refuse): ParsedNode | null {
   let first: [offset: number, message: string] | undefined;
   // The composer catches what is thrown inside a collection, and reports that in turn.
   const onError = (source: ErrorSource, code: ErrorCode, message: string, isWarning = false) => {
@@ -75,7 +78,7 @@ function compose(text: string, refuse: Refuse): ParsedNode | null {
     onError,
   });
   let documents = 0;
-  for (const token of tokensOf(text, refuse)) {
+  for (const token of tokens) {
     if (token.type === "error")
       onError(token, "UNEXPECTED_TOKEN", `${token.message}: ${JSON.stringify(token.source)}`);
     if (token.type === "document" && ++documents > 1) onError(token, "MULTIPLE_DOCS", "");
@@ -87,7 +90,7 @@ function compose(text: string, refuse: Refuse): ParsedNode | null {
 }
 
 /** Stops at a limit, before the syntax tree has taken the time and the memory. */
-function* tokensOf(text: string, refuse: Refuse): Generator<CST.Token> {
+function* tokensOf(text: string, mostTokens: number, refuse: Refuse): Generator<CST.Token> {
   const parser = new Parser();
   let tokens = 0;
   for (const lexeme of new Lexer().lex(text)) {
@@ -96,7 +99,12 @@ function* tokensOf(text: string, refuse: Refuse): Generator<CST.Token> {
     // The stack also holds the document and a scalar. TreeBuilder applies the exact limit.
     if (parser.stack.length > 2 * LIMITS.nesting) refuse(offset, TOO_DEEP);
     if (parser.offset === offset || /^ +$/.test(lexeme)) continue;
-    if (++tokens > LIMITS.fileTokens) refuse(offset, TOO_MANY_TOKENS);
+    if (++tokens > mostTokens) {
+      refuse(
+        offset,
+        `the file is over the limit of ${countText(mostTokens)} words, signs and line ends.`,
+      );
+    }
   }
   yield* parser.end();
 }

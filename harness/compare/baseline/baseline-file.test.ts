@@ -35,3 +35,19 @@ test.each([
 ])("%s changed to %s is refused", (from, to, message) => {
   expect(() => readAfter((text) => text.replace(from, to))).toThrow(message);
 });
+
+test("a baseline of nearly 1 MiB reads back, and a larger one is not written", () => {
+  const path = join(scratchFolder(), "counts.yaml");
+  const phase = { seeks: 1, sync_calls: 1, read_calls: 1, bytes_read: 1, write_amplification: 1 };
+  const sized = (length) => {
+    const log = Object.fromEntries(Array.from({ length }, (_, at) => [`append-${at}`, phase]));
+    return {
+      ...BASELINE,
+      workloads: { append: { ...BASELINE.workloads.append, engines: { log } } },
+    };
+  };
+  writeBaseline(path, sized(6800));
+  expect(() => writeBaseline(path, sized(8000))).toThrow("too large to read back");
+  expect(readFileSync(path).length).toBeGreaterThan(950_000);
+  expect(Object.keys(readBaseline(path).workloads.append.engines.log)).toHaveLength(6800);
+});

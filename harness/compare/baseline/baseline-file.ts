@@ -48,7 +48,11 @@ export type Baseline = z.infer<typeof schema>;
 export type Counts = z.infer<typeof counts>;
 
 export function readBaseline(path: string): Baseline {
-  const root = parseFileText(decodeText(readLimited(path, LIMITS.fileBytes)), path);
+  const root = parseFileText(
+    decodeText(readLimited(path, LIMITS.fileBytes)),
+    path,
+    LIMITS.baselineTokens,
+  );
   const written = plainValue(root);
   const version = z.object({ formatVersion: amount }).safeParse(written).data?.formatVersion;
   if (version === undefined) {
@@ -85,7 +89,7 @@ export function writeBaseline(path: string, baseline: Baseline): void {
 
 function isWithinLimits(text: string): boolean {
   try {
-    parseFileText(text, "");
+    parseFileText(text, "", LIMITS.baselineTokens);
   } catch {
     return false;
   }
