@@ -15,7 +15,8 @@ export const HISTORY_VERSION = 1;
 /** More than any clock gives. Exact values keep every digit. */
 const MEASURED_DIGITS = 5;
 
-const time = z.iso.datetime();
+/** Read as UTC, since times are compared as text. */
+const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text).toISOString());
 
 /** By `metric`, or by `operation.metric`. */
 const values = z.record(z.string(), z.number()).optional();

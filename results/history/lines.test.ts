@@ -28,6 +28,12 @@ describe("a history's lines", () => {
     expect(parseHistory(text)).toEqual({ entries: entries.slice(0, 2), problems: [] });
   });
 
+  it("take a time in another zone for the same instant", () => {
+    const text = first.replace(hour(1), "2030-01-01T06:30:00+05:30");
+    expect(text).not.toBe(first);
+    expect(parseHistory(text)).toEqual({ entries: [entries[0]], problems: [] });
+  });
+
   it("read both sides of a conflict", () => {
     const text = `<<<<<<< HEAD\n${first}||||||| base\n=======\n${second}>>>>>>> topic\n${third}`;
     expect(parseHistory(text).entries).toEqual(entries);
