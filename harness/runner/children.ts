@@ -49,6 +49,8 @@ function startReaper(): ChildProcess {
   });
   // Whatever keeps it from starting stops the child too, and is reported there.
   started.on("error", () => {}).unref();
+  // If somebody kills it, the next child gets a new one.
+  started.once("exit", () => (reaper = undefined));
   // Deno's pipes may lack `unref`.
   (started.stdin?.on("error", () => {}) as Partial<Socket> | undefined)?.unref?.();
   return started;

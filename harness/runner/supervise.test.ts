@@ -56,3 +56,11 @@ test("a program that the trial started ends with it", async () => {
     process.exit();`);
   expect(outcome.status).toBe("ok");
 });
+
+test("a daemon that keeps standard error open does not hold up the run", async () => {
+  const { pid } = await supervise(`
+    const options = { stdio: ["ignore", "ignore", "inherit"], detached: true };
+    send({ outcome: { pid: require("child_process").spawn("sleep", ["600"], options).pid } });
+    process.exit();`);
+  expect(process.kill(pid, "SIGKILL")).toBe(true);
+});
