@@ -141,16 +141,16 @@ const MAX_BODY_BYTES = 64 * 2 ** 20;
 const RECOVERY_FILE = "simple.tmp";
 
 /**
- * The file is named for its length at the last clean close, as in simple-4096.log. A bad entry
- * below that length is damage; one above it is a write that a crash tore. A name suits that number
- * since a rename, unlike a write, cannot tear.
+ * The file is named for its length at the last sync, as in simple-4096.log. A bad entry below that
+ * length is damage; one above it is a write that a crash tore. A name suits that number since a
+ * rename, unlike a write, cannot tear.
  */
 class Journal {
   readonly #disk: Disk;
   readonly #dir: string;
   #lock: DiskLock | null = null;
   #file: DiskFile | null = null;
-  #closedBytes = 0;
+  #syncedBytes = 0;
   #sizeBytes = 0;
   #failure: EngineError | null = null;
   #isClosed = false;
@@ -161,7 +161,7 @@ class Journal {
   }
 
   get #path(): string {
-    return join(this.#dir, `simple-${this.#closedBytes}.log`);
+    return join(this.#dir, `simple-${this.#syncedBytes}.log`);
   }
 
   open(replay: (entry: Entry, position: number) => void): void {
@@ -197,21 +197,22 @@ class Journal {
     return this.#attempt(() => decode(this.#frameAt(position) ?? this.#corrupt(position)));
   }
 
+  /** The new name needs no sync of its own: a power cut at worst brings back a lower number. */
   sync(): void {
-    this.#attempt(() => this.#file!.sync());
+    this.#attempt(() => {
+      if (this.#sizeBytes === this.#syncedBytes) return;
+      this.#file!.sync();
+      const oldPath = this.#path;
+      this.#syncedBytes = this.#sizeBytes;
+      this.#disk.rename(oldPath, this.#path);
+    });
   }
 
   close(): void {
     if (this.#isClosed) return;
     try {
-      this.#attempt(() => {
-        if (this.#sizeBytes === this.#closedBytes) return;
-        this.#file!.sync();
-        const oldPath = this.#path;
-        this.#closedBytes = this.#sizeBytes;
-        this.#disk.rename(oldPath, this.#path);
-        this.#disk.syncDirectory(this.#dir);
-      });
+      this.sync();
+      this.#attempt(() => this.#disk.syncDirectory(this.#dir));
     } finally {
       this.#release();
     }
@@ -224,9 +225,15 @@ class Journal {
 
   #openFile(): void {
     const names = this.#disk.list(this.#dir);
-    const closedBytes = names.map((name) => /^simple-(\d+)\.log$/.exec(name)?.[1]).find(Boolean);
-    check(closedBytes !== undefined || names.length === 0, `directory ${this.#dir}`);
-    this.#closedBytes = Number(closedBytes ?? 0);
+    const lengths = names
+      .flatMap((name) => /^simple-(\d+)\.log$/.exec(name)?.[1] ?? [])
+      .map(Number);
+    check(lengths.length > 0 || names.length === 0, `directory ${this.#dir}`);
+    // A power cut can leave the file under several of its names. The highest is the latest.
+    this.#syncedBytes = Math.max(0, ...lengths);
+    for (const length of lengths.filter((length) => length < this.#syncedBytes)) {
+      this.#disk.remove(join(this.#dir, `simple-${length}.log`));
+    }
     this.#file = this.#disk.open(this.#path, names.length === 0 ? "create" : "write");
     this.#sizeBytes = this.#file.size();
   }
@@ -238,7 +245,7 @@ class Journal {
    */
   #recover(replay: (entry: Entry, position: number) => void): void {
     const copyPath = join(this.#dir, RECOVERY_FILE);
-    const hasCrashed = this.#sizeBytes > this.#closedBytes;
+    const hasCrashed = this.#sizeBytes > this.#syncedBytes;
     const copy = hasCrashed ? this.#disk.open(copyPath, "create") : null;
     let end = 0;
     try {
@@ -247,7 +254,7 @@ class Journal {
         if (copy !== null) writeAll(copy, frame, end);
         end += frame.length;
       }
-      if (end < this.#closedBytes) this.#corrupt(end);
+      if (end < this.#syncedBytes) this.#corrupt(end);
       copy?.sync();
     } finally {
       copy?.close();
