@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "./harness/scratch.fixture.ts";
+import { scratchFolder } from "./tests/scratch.fixture.ts";
 import * as loglab from "./index.ts";
 
 /** A project that has the built package installed. */

@@ -22,8 +22,8 @@ export type { KafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
 export { EngineError } from "./engines/errors.ts";
 export type { Disk, DiskFile, DiskEntry, DiskLock, OpenMode } from "./engines/disk/disk.ts";
 
-export { runWorkload, runClaims, openRun } from "./harness/api/api.ts";
-export { RunError } from "./harness/api/run-error.ts";
+export { runWorkload, runClaims, openRun } from "./harness/library/api.ts";
+export { RunError } from "./harness/library/run-error.ts";
 export type {
   WorkloadOptions,
   ClaimOptions,
@@ -32,4 +32,4 @@ export type {
   RunWarning,
   ClaimVerdict,
   Figure,
-} from "./harness/api/types.ts";
+} from "./harness/library/types.ts";

@@ -4,9 +4,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { scratchFolder } from "../harness/scratch.fixture.ts";
+import { scratchFolder } from "../tests/scratch.fixture.ts";
 import { nativeCalls } from "./disk/native.ts";
-import { STORES_DIR } from "./kept-stores/kept-stores.fixture.ts";
+import { STORES_DIR } from "../tests/kept-stores/kept-stores.fixture.ts";
 import { openEngine } from "./open-engine.ts";
 import { hasHardwareCrc } from "./records/crc32c.ts";
 

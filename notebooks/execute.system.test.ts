@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../harness/scratch.fixture.ts";
+import { scratchFolder } from "../tests/scratch.fixture.ts";
 
 function execute(words, env = process.env) {
   const program = [resolve("node_modules/.bin/jiti"), "notebooks/execute.ts"];

@@ -6,7 +6,7 @@ import { claimsArticle } from "./claims/article.ts";
 import { clusterArticle } from "./cluster/article.ts";
 import { styleEngines } from "./engine-style.ts";
 import { findingsByWorkload } from "./findings.ts";
-import { renderPage } from "./page/page.ts";
+import { renderPage } from "./writers/html/page.ts";
 import { methodOf, methodSection, repeatSection, warningsSection } from "./sections/closing.ts";
 import { findingsSection, header, reportTitle } from "./sections/opening.ts";
 import { workloadSection } from "./sections/workload.ts";

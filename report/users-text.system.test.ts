@@ -2,7 +2,7 @@
 
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { describePlan, describeRun } from "../harness/cli/run-text.ts";
-import { trendsText } from "../harness/history/trends-text.ts";
+import { trendsText } from "../harness/experiments/history/trends-text.ts";
 import { measurementsCsv, readingsCsv } from "../results/csv.ts";
 import { bencherMetrics } from "../results/exports/bencher.ts";
 import { followedReadings } from "../results/exports/followed.ts";
@@ -11,11 +11,11 @@ import { readingsOf } from "../results/readings.ts";
 import { catalogue } from "./article/catalogue.ts";
 import { launchChromium } from "./browser.fixture.ts";
 import { dataCsv } from "./export/files.ts";
-import { renderMarkdown } from "./export/markdown.ts";
+import { renderMarkdown } from "./writers/markdown.ts";
 import { drawSlide } from "./export/slide.ts";
 import { historyArticle } from "./history/article.ts";
 import { RUNS_NAMED, trendsNamed } from "./named.fixture.ts";
-import { renderPage } from "./page/page.ts";
+import { renderPage } from "./writers/html/page.ts";
 import { runArticle } from "./render.ts";
 
 const PLAIN = "Xyzzy";

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { scratchFolder } from "../harness/scratch.fixture.ts";
+import { scratchFolder } from "../tests/scratch.fixture.ts";
 import { inventRun } from "../report/run.fixture.ts";
 import { loadRun, saveReport, saveRun, saveTrial } from "./run-folder.ts";
 

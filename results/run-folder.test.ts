@@ -2,7 +2,7 @@ import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../harness/scratch.fixture.ts";
+import { scratchFolder } from "../tests/scratch.fixture.ts";
 import { inventRun } from "../report/run.fixture.ts";
 import { loadRun } from "./run-folder.ts";
 import { SAVED_FORMS } from "./saved-forms.fixture.ts";

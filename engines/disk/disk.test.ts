@@ -1,7 +1,7 @@
 // The same calls on every disk, so that the one in memory cannot drift from the real one.
 
 import { describe, expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { codeOf, readText, seededDisk, writeText } from "./memory-disk.fixture.ts";
 import { RealDisk } from "./real-disk.ts";
 

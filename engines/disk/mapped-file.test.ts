@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { checkAgainstModel } from "../../harness/verify/model-check.ts";
 import { Site } from "../../harness/verify/site.ts";
 import { openDefinition } from "../open-definition.ts";

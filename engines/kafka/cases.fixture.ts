@@ -3,7 +3,7 @@
 import { chmodSync, cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 
 const ROOT = join(process.env.LOGLAB_FIXTURES ?? "", "kafka-partitions");
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "../segmented-log/definition.ts";
 

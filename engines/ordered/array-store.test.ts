@@ -4,8 +4,8 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { blocksOf } from "../../harness/manual/pages.fixture.ts";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { blocksOf } from "../../tests/manual/pages.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 
 const STARTER = resolve("engines/ordered/array-store.fixture.ts");
 

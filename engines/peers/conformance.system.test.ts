@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { CONTRACT_CASES } from "../../harness/verify/contract-suite.ts";
 import { checkApart } from "../../harness/verify/cases/engine-cases.ts";
 import { checkAgainstModel } from "../../harness/verify/model-check.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { openEngine } from "../open-engine.ts";
 import { describePeers } from "./peers.fixture.ts";
 

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { describePeers } from "./peers.fixture.ts";
 
 const BUILT = new URL("../../dist/engines/open-engine.js", import.meta.url);

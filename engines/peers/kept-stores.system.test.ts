@@ -5,9 +5,9 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { PartitionModel } from "../../harness/verify/model.ts";
-import { keptRecord, PARTITIONS } from "../kept-stores/kept-stores.fixture.ts";
+import { keptRecord, PARTITIONS } from "../../tests/kept-stores/kept-stores.fixture.ts";
 import { openEngine } from "../open-engine.ts";
 import { describePeers } from "./peers.fixture.ts";
 

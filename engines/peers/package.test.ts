@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { CACHE_BYTES, GRANULARITY } from "../options.ts";
 import { definePeer } from "./definition.ts";
 import { loadPackage } from "./package.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { openKafkaPartition } from "../kafka/open-kafka-partition.ts";
 import { openEngine } from "../open-engine.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 
 const phases = "phases: [{ name: write, produce: 10 }]\n";

@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 
 const MISSING = ["koffi", "@node-rs"];
 

@@ -5,10 +5,10 @@ import { WORKLOAD_FILES } from "../../workloads/presets.ts";
 type Names = () => Promise<readonly string[]>;
 
 const workloads: Names = async () => WORKLOAD_FILES.builtIn.names;
-const engines: Names = async () => (await import("../designs/find-design.ts")).KNOWN_NAMES;
+const engines: Names = async () => (await import("../trial/designs/find-design.ts")).KNOWN_NAMES;
 const devices: Names = async () => [
   "real",
-  ...(await import("../simulation/load-profile.ts")).listProfiles().map(({ name }) => name),
+  ...(await import("../devices/load-profile.ts")).listProfiles().map(({ name }) => name),
 ];
 
 const AFTER_FLAG = new Map<string, Names>([
@@ -20,19 +20,22 @@ const AFTER_COMMAND = new Map<string, Names>([
   ["run", workloads],
   ["sweep", workloads],
   ["compare", engines],
-  ["claims", async () => (await import("../claims/registry.ts")).CLAIMS.map(({ id }) => id)],
+  [
+    "claims",
+    async () => (await import("../experiments/claims/registry.ts")).CLAIMS.map(({ id }) => id),
+  ],
   [
     "cluster",
     async () => [
       "plan",
-      ...(await import("../cluster/scenario-schema.ts")).SCENARIO_FILES.builtIn.names,
+      ...(await import("../experiments/cluster/scenario-schema.ts")).SCENARIO_FILES.builtIn.names,
     ],
   ],
 ]);
 const AFTER_FORMAT = new Map<string, Names>([
   ["report", async () => (await import("../../report/export/files.ts")).FORMATS],
-  ["compare", async () => (await import("../compare/compare-flags.ts")).FORMATS],
-  ["export", async () => (await import("../export/export-command.ts")).FORMATS],
+  ["compare", async () => (await import("../experiments/compare/compare-flags.ts")).FORMATS],
+  ["export", async () => (await import("../experiments/export/export-command.ts")).FORMATS],
 ]);
 /** The flags of those commands that take no value, so that a name may follow. */
 const SWITCHES = ["--json", "--quick", "--dry-run"];

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { findPeer } from "../designs/find-design.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { findPeer } from "../trial/designs/find-design.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));

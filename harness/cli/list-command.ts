@@ -4,12 +4,12 @@ import { PEERS } from "../../engines/peers/registry.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { formatBytes } from "../../results/format.ts";
 import { listPresets } from "../../workloads/presets.ts";
-import { CLAIMS } from "../claims/registry.ts";
-import { BASELINES } from "../runner/baselines.ts";
-import { REAL } from "../runner/devices.ts";
-import { listProfiles } from "../simulation/load-profile.ts";
+import { CLAIMS } from "../experiments/claims/registry.ts";
+import { BASELINES } from "../trial/baselines.ts";
+import { REAL } from "../experiments/devices.ts";
+import { listProfiles } from "../devices/load-profile.ts";
 import { EXIT } from "./exit-codes.ts";
-import { table } from "./table.ts";
+import { table } from "../../report/writers/terminal.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 

@@ -22,7 +22,7 @@ import { startup } from "./definitions/startup.ts";
 import { sweep } from "./definitions/sweep.ts";
 import { verify } from "./definitions/verify.ts";
 import { exitWith } from "./exit-with.ts";
-import { VERSION } from "./version.ts";
+import { VERSION } from "../experiments/version.ts";
 
 const COMMANDS = [
   run,

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab, PROGRAM } from "./cli.fixture.ts";
 
 const LIBRARY = new URL("../../dist/index.js", import.meta.url).href;

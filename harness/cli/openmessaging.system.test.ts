@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 
 const fixtures = process.env.LOGLAB_FIXTURES;

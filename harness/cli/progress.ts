@@ -1,7 +1,7 @@
 import { SingleBar } from "cli-progress";
 import type { Trial } from "../../results/run.ts";
-import type { AnySlot } from "../runner/schedule.ts";
-import { printable } from "./table.ts";
+import type { AnySlot } from "../experiments/schedule.ts";
+import { printable } from "../../report/writers/terminal.ts";
 import { formatWait, TimeEstimate } from "./time-estimate.ts";
 
 /** On standard error: a bar in a terminal, and otherwise a line for each trial. */

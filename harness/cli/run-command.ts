@@ -1,7 +1,8 @@
-import { checkPlaces, makeRunFolder } from "../runner/folders.ts";
-import { makePlan } from "../runner/plan.ts";
-import { scheduleTrials } from "../runner/schedule.ts";
-import { conduct, emptyRun } from "./conduct.ts";
+import { checkPlaces, makeRunFolder } from "../experiments/folders.ts";
+import { makePlan } from "../experiments/plan.ts";
+import { scheduleTrials } from "../experiments/schedule.ts";
+import { conduct, emptyRun } from "../experiments/experiment.ts";
+import { present, terminalWatch } from "./present.ts";
 import { type RunFlags, readRunFlags } from "./run-flags.ts";
 import { describePlan } from "./run-text.ts";
 
@@ -17,5 +18,11 @@ export async function runCommand(flags: RunFlags): Promise<number> {
   (settings.json ? console.error : console.log)(describePlan(plan));
   const run = emptyRun(plan, settings, places);
   const folder = makeRunFolder(places, new Date(run.startedAt));
-  return conduct({ ...settings, run, folder, places, slots: scheduleTrials(plan) });
+  return present(
+    await conduct(
+      { ...settings, run, folder, places, slots: scheduleTrials(plan) },
+      terminalWatch(),
+    ),
+    settings.json,
+  );
 }

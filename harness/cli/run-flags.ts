@@ -1,5 +1,5 @@
 import { parseCount, parseDuration } from "../../workloads/quantities.ts";
-import { parsePageCache, REAL } from "../runner/devices.ts";
+import { parsePageCache, REAL } from "../experiments/devices.ts";
 import { type Flag, number, shellCommand, single } from "./flag-values.ts";
 
 const MOST_TRIALS = 1000;

@@ -3,7 +3,7 @@ import { loadRun } from "../../results/run-folder.ts";
 import { runJson } from "./run-json.ts";
 
 test("a warning and an unfinished trial name their workload as its results do", () => {
-  const run = loadRun("results/kept-runs/1/sweep");
+  const run = loadRun("tests/kept-runs/1/sweep");
   const [first] = run.trials;
   run.trials.push({ ...first, number: 2, status: "failed", reason: "it threw", phases: [] });
   const warning = { kind: "noisy", message: "", advice: "", phase: null, engines: [] };

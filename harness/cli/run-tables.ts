@@ -11,7 +11,7 @@ import { engineLabel, formatCount, formatMicroseconds } from "../../results/form
 import { type Metric, type Operation, unitOf } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { Run, RunEngine, Source } from "../../results/run.ts";
-import { table } from "./table.ts";
+import { table } from "../../report/writers/terminal.ts";
 
 const NO_DATA = "-";
 

@@ -7,7 +7,7 @@ import { suiteNameOf, summarize } from "../../results/phase-summary.ts";
 import type { Run, Warning } from "../../results/run.ts";
 import { costTable, speedTable, suiteTable } from "./run-tables.ts";
 import { sweepTables } from "./sweep-text.ts";
-import { printable } from "./table.ts";
+import { printable } from "../../report/writers/terminal.ts";
 
 export function describePlan({
   workloads,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINES } from "../../engines/registry.ts";
 import { loadRun } from "../../results/run-folder.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 
 const RUN_FILES = ["measurements.csv", "report.html", "run.json"];

@@ -1,11 +1,17 @@
 import { hasReachedEnd, type Run } from "../../results/run.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { checkPlaces, makeRunFolder, type Places } from "../runner/folders.ts";
-import { holdRunFolder } from "../runner/run-lock.ts";
-import { planSweep } from "../sweep/plan-sweep.ts";
-import { checkResumable, type EarlierSweep, findEarlierSweep, slotsLeft } from "../sweep/resume.ts";
-import { conduct, emptyRun } from "./conduct.ts";
+import { checkPlaces, makeRunFolder, type Places } from "../experiments/folders.ts";
+import { holdRunFolder } from "../experiments/run-lock.ts";
+import { planSweep } from "../experiments/sweep/plan-sweep.ts";
+import {
+  checkResumable,
+  type EarlierSweep,
+  findEarlierSweep,
+  slotsLeft,
+} from "../experiments/sweep/resume.ts";
+import { conduct, emptyRun } from "../experiments/experiment.ts";
+import { present, terminalWatch } from "./present.ts";
 import { trialFlags } from "./definitions/flags.ts";
 import { EXIT } from "./exit-codes.ts";
 import { type Flag, shellCommand, single } from "./flag-values.ts";
@@ -66,7 +72,10 @@ export async function sweepCommand(flags: SweepFlags): Promise<number> {
   }
   const folder = earlier ? takeOver(earlier) : makeRunFolder(places, new Date(run.startedAt));
   try {
-    return await conduct({ ...settings, run, folder, places, slots });
+    return await present(
+      await conduct({ ...settings, run, folder, places, slots }, terminalWatch()),
+      settings.json,
+    );
   } finally {
     const dataDir = settings.dataDir === null ? [] : ["--data-dir", settings.dataDir];
     const command = shellCommand(["loglab", "sweep", "--resume", folder, ...dataDir]);

@@ -11,8 +11,8 @@ import {
 import { engineLabel } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
 import { counted } from "../../report/prose.ts";
-import type { Slot } from "../runner/schedule.ts";
-import { printable, table } from "./table.ts";
+import type { Slot } from "../experiments/schedule.ts";
+import { printable, table } from "../../report/writers/terminal.ts";
 import { formatWait, TimeEstimate } from "./time-estimate.ts";
 
 const MOST_ROWS = 60;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { scratchFolder } from "../scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab, PROGRAM } from "./cli.fixture.ts";
 
 const SWEEP =

@@ -1,5 +1,5 @@
-import { guessTrialMs } from "../runner/guess-time.ts";
-import type { AnySlot } from "../runner/schedule.ts";
+import { guessTrialMs } from "../experiments/guess-time.ts";
+import type { AnySlot } from "../experiments/schedule.ts";
 
 interface Experience {
   tookMs: number;

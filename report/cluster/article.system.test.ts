@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loglab } from "../../harness/cli/cli.fixture.ts";
-import { scratchFolder } from "../../harness/scratch.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { launchChromium } from "../browser.fixture.ts";
 
 const PHONE = { width: 360, height: 740 };

@@ -8,7 +8,7 @@ import { RUNS_NAMED } from "../named.fixture.ts";
 import { runArticle } from "../render.ts";
 import { AWKWARD, inventAwkwardRun, inventRun, inventTour } from "../run.fixture.ts";
 import { exportFiles } from "./files.ts";
-import { renderMarkdown } from "./markdown.ts";
+import { renderMarkdown } from "../writers/markdown.ts";
 
 const TOUR = catalogue(runArticle(inventTour()));
 const namesOf = (run) => [...catalogue(runArticle(run)).values()];

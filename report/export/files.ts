@@ -6,8 +6,8 @@ import { catalogue } from "../article/catalogue.ts";
 import { type Exhibit, fullCaption } from "../article/exhibit.ts";
 import type { DataRow } from "../charts/data.ts";
 import type { Theme } from "../charts/theme.ts";
-import { renderPage } from "../page/page.ts";
-import { renderMarkdown } from "./markdown.ts";
+import { renderPage } from "../writers/html/page.ts";
+import { renderMarkdown } from "../writers/markdown.ts";
 import { loadRasterizer } from "./png.ts";
 import { drawSlide } from "./slide.ts";
 

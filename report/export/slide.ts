@@ -6,7 +6,7 @@ import { type Exhibit, fullCaption } from "../article/exhibit.ts";
 import { toSvg, withoutControls } from "../charts/svg.ts";
 import { asLiteral, wrap } from "../charts/text.ts";
 import { inTheme, MUTED, PAPER, specInTheme, type Theme } from "../charts/theme.ts";
-import { Html, html } from "../page/html.ts";
+import { Html, html } from "../writers/html/html.ts";
 
 const SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json";
 const PIXELS = { width: 1920, height: 1080 };

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { entryAt, entryFor, hour, runAt } from "../../results/history/history.fixture.ts";
 import { trendsOf } from "../../results/history/trends.ts";
 import { catalogue } from "../article/catalogue.ts";
-import { blocksHtml } from "../page/blocks.ts";
+import { blocksHtml } from "../writers/html/blocks.ts";
 import { AWKWARD } from "../run.fixture.ts";
 import { historyArticle } from "./article.ts";
 import { caveatsOf, Wording } from "./wording.ts";

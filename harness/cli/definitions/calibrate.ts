@@ -15,5 +15,5 @@ export const calibrate = defineCommand({
     ["loglab run append --device ssd.yaml", "Then simulate it anywhere"],
   ],
   run: async (flags) =>
-    (await import("../../simulation/calibration/calibrate-command.ts")).calibrateCommand(flags),
+    (await import("../../experiments/calibrate/calibrate-command.ts")).calibrateCommand(flags),
 });

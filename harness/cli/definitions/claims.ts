@@ -31,5 +31,6 @@ export const claims = defineCommand({
     ["loglab claims sequential-writes --device hdd,nvme", "One claim, on two devices"],
     ["loglab claims mmap --repeat 12", "Settle one that was inconclusive"],
   ],
-  run: async (flags) => (await import("../../claims/claims-command.ts")).claimsCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/claims/claims-command.ts")).claimsCommand(flags),
 });

@@ -30,7 +30,8 @@ const plan = defineCommand({
     ],
     ["loglab cluster plan --run my-run --set disk=48TB", "From a stored run, on larger brokers"],
   ],
-  run: async (flags) => (await import("../../cluster/sizing/plan-command.ts")).planCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/cluster/sizing/plan-command.ts")).planCommand(flags),
 });
 
 /** yargs would hand each flag down to `plan` as well. */
@@ -74,5 +75,6 @@ export const cluster = defineCommand({
     ["loglab cluster my-scenario.yaml --engine segmented-log,btree", "Your own failures"],
     ["loglab cluster plan --messages-per-day 200e9", "How many brokers each design needs"],
   ],
-  run: async (flags) => (await import("../../cluster/cluster-command.ts")).clusterCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/cluster/cluster-command.ts")).clusterCommand(flags),
 });

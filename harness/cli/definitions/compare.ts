@@ -54,5 +54,6 @@ export const compare = defineCommand({
     ["loglab compare --baseline counts.yaml --format markdown", "Hold the code to them"],
     ["loglab compare --self-test --engine ./log.ts", "How far can the gate be trusted here?"],
   ],
-  run: async (flags) => (await import("../../compare/compare-command.ts")).compareCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/compare/compare-command.ts")).compareCommand(flags),
 });

@@ -32,5 +32,6 @@ export const explain = defineCommand({
     ["loglab explain my-store --offset 5000 --svg lookup.svg", "As text and as a diagram"],
     ["loglab explain kafka-logs/orders-3 --time 2025-03-01T12:00Z", "By time, in Kafka's files"],
   ],
-  run: async (flags) => (await import("../../inspect/explain-command.ts")).explainCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/inspect/explain-command.ts")).explainCommand(flags),
 });

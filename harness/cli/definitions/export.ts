@@ -22,5 +22,6 @@ export const exportRun = defineCommand({
     ["loglab export my-run --format bencher --out bmf.json", "For bencher run --file"],
     ["loglab export my-run --format github-action-benchmark", "A file for each direction"],
   ],
-  run: async (flags) => (await import("../../export/export-command.ts")).exportCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/export/export-command.ts")).exportCommand(flags),
 });

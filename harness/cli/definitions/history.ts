@@ -17,7 +17,8 @@ const add = defineCommand({
     ["loglab history add my-run", "Under the commit that it ran at"],
     ["loglab history add my-run --commit v1.4.0", "Names its commit, or corrects it"],
   ],
-  run: async (flags) => (await import("../../history/add-command.ts")).addCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/history/add-command.ts")).addCommand(flags),
 });
 
 const show = defineCommand({
@@ -44,7 +45,8 @@ const show = defineCommand({
     ["loglab history show", "Also writes results/history.html"],
     ["loglab history show btree throughput", "One engine's rates"],
   ],
-  run: async (flags) => (await import("../../history/show-command.ts")).showCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/history/show-command.ts")).showCommand(flags),
 });
 
 export const history = defineCommand({

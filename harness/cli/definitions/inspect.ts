@@ -26,5 +26,6 @@ export const inspect = defineCommand({
     ["loglab inspect my-store", "A summary; exits 1 if anything is damaged"],
     ["loglab inspect kafka-logs/orders-3 --records", "Everything in a Kafka partition"],
   ],
-  run: async (flags) => (await import("../../inspect/inspect-command.ts")).inspectCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/inspect/inspect-command.ts")).inspectCommand(flags),
 });

@@ -25,5 +25,6 @@ export const micro = defineCommand({
     ["loglab micro checksum", "From what size native code is quicker"],
     ["loglab micro search --repeat 10 --duration 500ms", "Both searches, more precisely"],
   ],
-  run: async (flags) => (await import("../../micro/micro-command.ts")).microCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/micro/micro-command.ts")).microCommand(flags),
 });

@@ -27,5 +27,6 @@ export const startup = defineCommand({
     ["loglab startup recovery --records 100k,2M", "How recovery grows with the store"],
     ["loglab startup open --engine btree,lmdb,./my-engine.ts", "Beside others' engines"],
   ],
-  run: async (flags) => (await import("../../startup/startup-command.ts")).startupCommand(flags),
+  run: async (flags) =>
+    (await import("../../experiments/startup/startup-command.ts")).startupCommand(flags),
 });

@@ -3,8 +3,8 @@
 import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { InputError } from "../../../workloads/input-error.ts";
-import { findDesign } from "../../designs/find-design.ts";
-import { awaitBackgroundWork, sendToRun } from "../../runner/trial-task.ts";
+import { findDesign } from "../../trial/designs/find-design.ts";
+import { awaitBackgroundWork, sendToRun } from "../../trial/trial-task.ts";
 import type { EngineOutcome, EngineTask } from "./supervise.ts";
 import { type Progress, verifyEngine } from "./verify-engine.ts";
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
-import { runChild } from "../../runner/supervise.ts";
+import { runChild } from "../../trial/supervise.ts";
 import { type EngineReport, emptyReport, type Options, type VerifyPlan } from "./report.ts";
 import type { Progress } from "./verify-engine.ts";
 

@@ -1,6 +1,6 @@
 import type { OptionSpec, OptionValue } from "../../../engines/options.ts";
 import type { Random } from "../../../workloads/random.ts";
-import type { Design } from "../../designs/design.ts";
+import type { Design } from "../../trial/designs/design.ts";
 import type { Options } from "./report.ts";
 
 /** They change what is promised or where the bytes come from, so they are used only when given. */

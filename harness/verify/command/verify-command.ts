@@ -5,10 +5,10 @@ import { countText } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { shellCommand } from "../../cli/flag-values.ts";
 import { interruptionSignal } from "../../cli/interruption.ts";
-import { EXEC_PREFIX, findDesign } from "../../designs/find-design.ts";
-import { escapeText } from "../../inspect/escape.ts";
-import { type EngineChoice, parseEngineChoices } from "../../runner/engine-choice.ts";
-import { withStoresFolder } from "../../runner/stores-folder.ts";
+import { EXEC_PREFIX, findDesign } from "../../trial/designs/find-design.ts";
+import { escapeText } from "../../experiments/inspect/escape.ts";
+import { type EngineChoice, parseEngineChoices } from "../../trial/engine-choice.ts";
+import { withStoresFolder } from "../../trial/stores-folder.ts";
 import type { EngineReport, Finding } from "./report.ts";
 import { type Outcome, superviseEngine } from "./supervise.ts";
 import {

@@ -3,8 +3,8 @@
 import { describe, expect, test } from "vitest";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Random } from "../../../workloads/random.ts";
-import { findDesign } from "../../designs/find-design.ts";
-import { scratchFolder } from "../../scratch.fixture.ts";
+import { findDesign } from "../../trial/designs/find-design.ts";
+import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { altered } from "../altered.fixture.ts";
 import { Subject } from "./subject.ts";
 import { varyOptions } from "./vary-options.ts";

@@ -1,6 +1,6 @@
 import { countText, plural } from "../../../workloads/quantity-text.ts";
-import { table } from "../../cli/table.ts";
-import { escapeText } from "../../inspect/escape.ts";
+import { table } from "../../../report/writers/terminal.ts";
+import { escapeText } from "../../experiments/inspect/escape.ts";
 import type { Counts } from "../search.ts";
 import type { CheckName, Finding } from "./report.ts";
 import type { Outcome } from "./supervise.ts";

@@ -5,7 +5,7 @@ import { readdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { loglab, PROGRAM } from "../../cli/cli.fixture.ts";
-import { scratchFolder } from "../../scratch.fixture.ts";
+import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 
 const FEW = [
   "--crash-states",

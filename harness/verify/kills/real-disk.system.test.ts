@@ -11,7 +11,7 @@ import { PARTITIONS } from "../../../dist/harness/verify/record-source.js";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { ENGINES } from "../../../engines/registry.ts";
-import { scratchFolder } from "../../scratch.fixture.ts";
+import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { withPartition } from "../cases/contract-case.ts";
 import { changesDisk } from "../crashes/recovery-check.ts";
 import { Trial } from "../crashes/trial.ts";

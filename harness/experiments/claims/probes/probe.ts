@@ -1,0 +1,57 @@
+// Experiments on the machine itself, in which no engine takes part.
+
+import { fileURLToPath } from "node:url";
+import type { PhaseResult, RunEngine } from "../../../../results/run.ts";
+import type { SlotOutcome } from "../../schedule.ts";
+import { supervise } from "../../../trial/supervise.ts";
+import type { CustomExperiment } from "../experiment.ts";
+
+const PROGRAM = fileURLToPath(new URL("./probe-process.js", import.meta.url));
+
+export const MACHINE = "machine";
+
+/** What stands in a run for something that is tested and is no engine. */
+export function bareEngine(id: string): RunEngine {
+  return { id, design: id, version: null, usesDisk: false, isBaseline: true, naive: [], terms: [] };
+}
+
+export function barePhase(name: string, details: PhaseResult["details"]): PhaseResult {
+  const timeline = { intervalMs: 0, operations: [], events: {}, consumerLag: [] };
+  return {
+    name,
+    elapsedMs: 0,
+    marks: [],
+    measurements: [],
+    latencies: [],
+    timeline,
+    io: null,
+    details,
+  };
+}
+
+export function probeExperiment(
+  own: Omit<CustomExperiment, "engines" | "perform">,
+): CustomExperiment {
+  return {
+    ...own,
+    engines: [bareEngine(MACHINE)],
+    perform: (trial, supervision) => supervise<SlotOutcome>(PROGRAM, trial, supervision),
+  };
+}
+
+export interface Transfer {
+  bytes: number;
+  elapsedMs: number;
+  details?: PhaseResult["details"];
+}
+
+export function transferPhase(
+  name: string,
+  transfer: Transfer,
+  source: "measured" | "simulated",
+): PhaseResult {
+  const { bytes, elapsedMs, details = {} } = transfer;
+  const value = Math.round((1000 * bytes) / elapsedMs);
+  const measurement = { operation: null, metric: "bandwidth", value, source } as const;
+  return { ...barePhase(name, details), elapsedMs, measurements: [measurement] };
+}

@@ -1,0 +1,121 @@
+// A broker leads some partitions and follows others, as the controller's last word has it.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Disk } from "../../../../engines/disk/disk.ts";
+import { BrokerProcess, type Start } from "./broker-process.ts";
+import type { Controller, Proposal } from "./controller.ts";
+import { type Fetch, type Fetched, Fetcher, type Followed } from "./fetcher.ts";
+import { Leadership, type Reply } from "./leadership.ts";
+import type { Batch } from "./records.ts";
+import type { Metadata, World } from "./world.ts";
+
+export class Broker extends BrokerProcess {
+  /** By partition. Only its death takes one away. */
+  readonly leaderships = new Map<number, Leadership>();
+  readonly #world: World;
+  readonly #controller: Controller;
+  #peers: Metadata["brokers"] = [];
+  /** By leader. */
+  readonly #fetchers = new Map<Broker, Fetcher>();
+  /** By follower: fetches that wait until there is something to answer. */
+  readonly #parked = new Map<Broker, Fetch>();
+
+  constructor(world: World, controller: Controller, id: number, files: Disk, start: Start) {
+    super(world, id, files, start);
+    this.#world = world;
+    this.#controller = controller;
+    this.#watchForLag();
+  }
+
+  onMetadata(metadata: Metadata): void {
+    this.#peers = metadata.brokers;
+    const following = new Map<Broker, Followed[]>();
+    for (const partition of this.logs.keys()) {
+      const state = metadata.partitions[partition]!;
+      if (state.leader === this.id) {
+        if (!this.leaderships.has(partition)) {
+          this.leaderships.set(partition, new Leadership(this.#world, this, partition, state));
+        }
+        this.leaderships.get(partition)!.update(metadata);
+      } else if (state.leader !== null) {
+        const leader = metadata.brokers[state.leader]!;
+        if (!following.has(leader)) following.set(leader, []);
+        following.get(leader)!.push({ partition, leaderEpoch: state.epoch });
+      }
+    }
+    this.#follow(following);
+    this.#answerParked();
+    this.#world.onChange();
+  }
+
+  onProduce(partition: number, batches: readonly Batch[], reply: Reply): void {
+    const leadership = this.leaderships.get(partition);
+    if (leadership === undefined) return reply(false);
+    leadership.produce(batches, reply);
+    this.#answerParked();
+  }
+
+  onFetch(follower: Broker, fetch: Fetch): void {
+    this.#parked.set(follower, fetch);
+    this.#answer(follower, fetch);
+  }
+
+  propose(proposal: Proposal): void {
+    const controller = this.#controller;
+    this.#world.network.send(this, controller, 0, () => controller.onProposal(proposal));
+  }
+
+  #follow(following: ReadonlyMap<Broker, Followed[]>): void {
+    for (const [leader, fetcher] of this.#fetchers) {
+      if (isDeepStrictEqual(fetcher.followed, following.get(leader))) continue;
+      fetcher.isStopped = true;
+      this.#fetchers.delete(leader);
+    }
+    for (const [leader, followed] of following) {
+      if (this.#fetchers.has(leader)) continue;
+      this.#fetchers.set(leader, new Fetcher(this.#world, this, leader, followed));
+    }
+  }
+
+  #answerParked(): void {
+    for (const [follower, fetch] of this.#parked) this.#answer(follower, fetch);
+  }
+
+  /** A fetch that knows more than this broker does waits for the controller's word to arrive. */
+  #answer(follower: Broker, { wanted, onAnswer }: Fetch): void {
+    if (this.#peers[follower.id] !== follower) return;
+    const { records: shape, network } = this.#world;
+    const parts: Fetched[] = [];
+    let bytes = 0;
+    for (const { partition, leaderEpoch, has } of wanted) {
+      const leadership = this.leaderships.get(partition);
+      if (leadership?.state.epoch !== leaderEpoch) continue;
+      const divergence = leadership.divergenceOf(follower, has);
+      if (divergence !== null) {
+        parts.push({ partition, divergence });
+        continue;
+      }
+      leadership.noteFetch(follower, has.endOffset);
+      const log = this.logs.get(partition)!;
+      if (has.endOffset === log.endOffset) continue;
+      const records = log.read(has.endOffset, shape.mostAtOnce);
+      parts.push({ partition, records });
+      bytes += records.length * shape.bytesEach;
+    }
+    if (parts.length === 0) return;
+    this.#parked.delete(follower);
+    network.send(this, follower, bytes, () => onAnswer(parts));
+  }
+
+  /** Twice in each `maxLag`, as Kafka does. */
+  #watchForLag(): void {
+    const { maxLagMs, durationMs } = this.#world.scenario;
+    if (!this.isUp || this.agenda.nowMs + maxLagMs / 2 > durationMs) return;
+    this.agenda.after(maxLagMs / 2, () => {
+      this.receive(() => {
+        for (const leadership of this.leaderships.values()) leadership.dropLaggards();
+      });
+      this.#watchForLag();
+    });
+  }
+}

@@ -1,0 +1,69 @@
+// A message waits its turn at the sender's card, crosses the wire, and waits at the receiver's.
+// Between two hosts, messages keep their order, and only a death loses one.
+
+import type { Random } from "../../../../workloads/random.ts";
+import { msFor } from "../../../devices/profile.ts";
+import type { Agenda } from "./agenda.ts";
+
+/** Headers, and all of a message that carries no records. */
+const ENVELOPE_BYTES = 100;
+/** Each crossing takes up to this share more or less than the delay. */
+const JITTER = 0.25;
+
+/** The controller, or the producers together: never busy, never dead, and with no limit on bytes. */
+export class Host {
+  diedAtMs = Infinity;
+  sendingUntilMs = 0;
+  receivingUntilMs = 0;
+  readonly lastArrivalMs = new Map<Host, number>();
+  /** Each way. */
+  readonly bytesPerSecond: number;
+  protected readonly agenda: Agenda;
+
+  constructor(agenda: Agenda, bytesPerSecond = Infinity) {
+    this.agenda = agenda;
+    this.bytesPerSecond = bytesPerSecond;
+  }
+
+  get nowMs(): number {
+    return this.agenda.nowMs;
+  }
+
+  get isUp(): boolean {
+    return this.diedAtMs === Infinity;
+  }
+
+  receive(job: () => void): void {
+    job();
+  }
+}
+
+export class Network {
+  readonly #agenda: Agenda;
+  readonly #delayMs: number;
+  readonly #random: Random;
+
+  constructor(agenda: Agenda, delayMs: number, random: Random) {
+    this.#agenda = agenda;
+    this.#delayMs = delayMs;
+    this.#random = random;
+  }
+
+  /** `job` is what the receiver does with the message. */
+  send(from: Host, to: Host, recordBytes: number, job: () => void): void {
+    const bytes = ENVELOPE_BYTES + recordBytes;
+    const sentMs = Math.max(from.nowMs, from.sendingUntilMs) + msFor(bytes, from.bytesPerSecond);
+    from.sendingUntilMs = sentMs;
+    const crossingMs = this.#delayMs * (1 + JITTER * (2 * this.#random.next() - 1));
+    const arrivalMs = Math.max(sentMs + crossingMs, from.lastArrivalMs.get(to) ?? 0);
+    from.lastArrivalMs.set(to, arrivalMs);
+    this.#agenda.at(arrivalMs, () => {
+      if (from.diedAtMs < sentMs) return;
+      // The bytes come in while they are being sent, so only others' messages make them wait.
+      const startMs = sentMs - msFor(bytes, from.bytesPerSecond) + crossingMs;
+      const inMs = Math.max(startMs, to.receivingUntilMs) + msFor(bytes, to.bytesPerSecond);
+      to.receivingUntilMs = Math.max(arrivalMs, inMs);
+      this.#agenda.at(to.receivingUntilMs, () => to.receive(job));
+    });
+  }
+}

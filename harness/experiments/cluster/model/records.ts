@@ -1,0 +1,59 @@
+// The records of a simulation. A key holds the record's number in its partition, as its producer
+// counts, and the epoch of the leader that took it. The value follows from the number.
+
+import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
+import type { Random } from "../../../../workloads/random.ts";
+import type { Scenario } from "../scenario.ts";
+
+const KEY_BYTES = 8;
+const DISTINCT_VALUES = 4099;
+
+export interface Batch {
+  /** Of its first record. */
+  sequence: number;
+  dueMs: number;
+}
+
+export interface Stamp {
+  sequence: number;
+  epoch: number;
+}
+
+export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
+  return KEY_BYTES + valueBytes;
+}
+
+export function stampOf({ key }: NewRecord | StoredRecord): Stamp {
+  const bytes = Buffer.from(key!.buffer, key!.byteOffset, KEY_BYTES);
+  return { sequence: bytes.readUInt32BE(0), epoch: bytes.readUInt32BE(4) };
+}
+
+export class Records {
+  readonly bytesEach: number;
+  /** The most in one request, or for one partition in a fetch: whole batches, up to 1 MiB. */
+  readonly mostAtOnce: number;
+  readonly #scenario: Scenario;
+  readonly #pool: Uint8Array;
+
+  constructor(scenario: Scenario, random: Random) {
+    this.bytesEach = recordBytes(scenario);
+    this.mostAtOnce = Math.floor(2 ** 20 / (this.bytesEach * scenario.batch)) * scenario.batch;
+    this.#scenario = scenario;
+    this.#pool = new Uint8Array(DISTINCT_VALUES + scenario.valueBytes);
+    random.fill(this.#pool);
+  }
+
+  of(partition: number, { sequence, dueMs }: Batch, epoch: number): NewRecord[] {
+    return Array.from({ length: this.#scenario.batch }, (_, place) => {
+      const key = Buffer.allocUnsafe(KEY_BYTES);
+      key.writeUInt32BE(sequence + place, 0);
+      key.writeUInt32BE(epoch, 4);
+      return { timestamp: Math.floor(dueMs), key, value: this.value(partition, sequence + place) };
+    });
+  }
+
+  value(partition: number, sequence: number): Uint8Array {
+    const start = (sequence + partition * 7) % DISTINCT_VALUES;
+    return this.#pool.subarray(start, start + this.#scenario.valueBytes);
+  }
+}

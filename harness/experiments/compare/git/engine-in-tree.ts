@@ -1,0 +1,87 @@
+// Finds a commit's own copy of `--engine`. If both sides ran one copy, every change would pass.
+
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../../../../workloads/input-error.ts";
+import { shellCommand } from "../../../cli/flag-values.ts";
+import { EXEC_PREFIX, findDesign } from "../../../trial/designs/find-design.ts";
+import { resolveModule } from "../../../trial/plug-ins/resolve-module.ts";
+import { type Entrant, oneEngine } from "../contest.ts";
+import type { WorkTree } from "./work-trees.ts";
+
+const SHELL_WORD = /(?:"[^"]*"|'[^']*'|\\.|\S)+/g;
+const QUOTING = /"([^"]*)"|'([^']*)'|\\(.)/g;
+
+export interface EngineInTree {
+  entrant: Entrant;
+  /** False for a command such as `cargo run`, of which nobody can tell what it runs. */
+  namesFileOfTree: boolean;
+}
+
+/** Call it after the build, which may be what makes the file. `checkout` is the user's own root. */
+export function engineIn(tree: WorkTree, written: string, checkout: string): EngineInTree {
+  const { kind, ...choice } = choiceIn(tree, written.replaceAll(`${checkout}/`, `${tree.root}/`));
+  const { design } = choice;
+  const named = (own: string) => ({ ...choice, design: own, standsFor: design });
+  if (kind !== "exec") {
+    const own =
+      kind === "module" ? resolveModule(design, tree.cwd).path : ownEngineIn(tree, design);
+    return { entrant: named(own), namesFileOfTree: true };
+  }
+  const command = design.slice(EXEC_PREFIX.length);
+  const files = filesNamedBy(command, tree.cwd);
+  const outside = files.filter((file) => !isWithin(tree.root, file));
+  if (outside.some((file) => isWithin(checkout, realpathSync(file)))) throw sameFileError(written);
+  const entrant = named(`${EXEC_PREFIX}${shellCommand(["cd", tree.cwd])} && ${command}`);
+  return { entrant, namesFileOfTree: outside.length < files.length };
+}
+
+export function sameFileError(written: string): InputError {
+  return new InputError(
+    `--engine ${written} would be the same file at both commits. Name one of this repository, by its path from the current folder.`,
+  );
+}
+
+function choiceIn(tree: WorkTree, written: string) {
+  const home = process.cwd();
+  process.chdir(tree.cwd);
+  try {
+    const choice = oneEngine(written);
+    return { ...choice, kind: findDesign(choice.design)?.kind };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(`at ${tree.name}: ${error.message.replaceAll(`${tree.root}/`, "")}`);
+  } finally {
+    process.chdir(home);
+  }
+}
+
+function filesNamedBy(command: string, cwd: string): string[] {
+  return (command.match(SHELL_WORD) ?? [])
+    .map((word) => resolve(cwd, word.replace(QUOTING, "$1$2$3")))
+    .filter((path) => existsSync(path));
+}
+
+function isWithin(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** In loglab's own repository, a commit's engines run as plug-ins of the present harness. */
+function ownEngineIn({ root }: WorkTree, design: string): string {
+  const manifest = join(root, "package.json");
+  if (!existsSync(manifest) || !/"name":\s*"loglab"/.test(readFileSync(manifest, "utf8"))) {
+    throw new InputError(
+      `${design} is part of loglab, so no commit of this repository changes it. Give --engine a module or exec:COMMAND.`,
+    );
+  }
+  if (!existsSync(join(root, "dist", "index.js"))) {
+    throw new InputError(`loglab is not built. Add --build "npm ci".`);
+  }
+  const path = join(root, "compared-engine.mjs");
+  const lines = [
+    'import { openEngine } from "./dist/index.js";',
+    `export default (options) => openEngine(${JSON.stringify(design)}, options);`,
+  ];
+  writeFileSync(path, lines.join("\n"));
+  return path;
+}

@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { Random } from "../../../../workloads/random.ts";
+import { Player, referee } from "./referee.ts";
+import { TurnClock } from "./turn-clock.ts";
+
+/** Two sides whose operations take these times. Returns each turn as [side, from, to]. */
+async function turnsOf(operationMs, operations = [400, 400]) {
+  const turns = [];
+  const players = [new Player(), new Player()];
+  const act = async (player, side) => {
+    let turn = await player.onHalt({ kind: "meeting", isTimed: true });
+    for (let done = 0; ; ) {
+      const { forMs = Infinity, untilOperations = Infinity } = turn;
+      const from = done;
+      done = Math.min(
+        operations[side],
+        untilOperations,
+        done + Math.ceil(forMs / operationMs[side]),
+      );
+      turns.push([side, from, done]);
+      if (done === operations[side]) break;
+      turn = await player.onHalt({ kind: "pause", operations: done });
+    }
+    await player.onHalt({ kind: "meeting", isTimed: false });
+    turns.push("free");
+    player.onEnd();
+  };
+  await Promise.all([referee(players, new Random(1)), ...players.map(act)]);
+  return turns;
+}
+
+test("both sides do the same operations in each round, and either may lead", async () => {
+  const turns = (await turnsOf([1, 3])).slice(0, -2);
+  const rounds = Array.from({ length: turns.length / 2 }, (_, at) =>
+    turns.slice(2 * at, 2 * at + 2),
+  );
+  for (const [[leader, ...stretch], follower] of rounds) {
+    expect(follower).toEqual([1 - leader, ...stretch]);
+  }
+  const ledByBase = rounds.filter(([[leader]]) => leader === 0).length;
+  expect(rounds.length).toBeGreaterThan(10);
+  expect(ledByBase / rounds.length).toBeGreaterThan(0.25);
+  expect(ledByBase / rounds.length).toBeLessThan(0.75);
+});
+
+test("nobody does untimed work while the other side is still being timed", async () => {
+  const turns = await turnsOf([1, 1], [25, 400]);
+  expect(turns.slice(-3)).toEqual([[1, expect.any(Number), 400], "free", "free"]);
+});
+
+test("a side's clock leaves out the other's turns, and ends its own by time or by count", () => {
+  let realMs = 0;
+  const halts = [];
+  const turns = [{ forMs: 3 }, { untilOperations: 5 }, {}];
+  const inner = { now: () => realMs, waitUntil: (timeMs) => (realMs = timeMs), spunMs: 0 };
+  const clock = new TurnClock(inner, (halt) => {
+    realMs += 1000;
+    return turns[halts.push(halt) - 1];
+  });
+  clock.meet(true);
+  for (let operation = 0; operation < 9; operation++) {
+    clock.beforeOperation();
+    realMs++;
+    clock.now();
+  }
+  expect(halts.map(({ operations }) => operations)).toEqual([undefined, 3, 5]);
+  expect(clock.now()).toBe(9);
+  clock.waitUntil(20);
+  expect(clock.now()).toBe(20);
+});
+
+test.each([
+  [100, 10],
+  [1000, 3],
+  [5000, 1],
+])("after a start of 1,200 ms, a pass of %d ms is made %d times", async (passMs, expected) => {
+  let nowMs = 0;
+  const players = [new Player(), new Player()];
+  const refereeing = referee(players, new Random(1), () => nowMs);
+  nowMs = 1200;
+  const act = async (player) => {
+    let passes = 0;
+    for (; (await player.onHalt({ kind: "between-passes", passes })).isPassDue; passes++) {
+      nowMs += passMs / 2;
+    }
+    player.onEnd();
+    return passes;
+  };
+  expect(await Promise.all(players.map(act))).toEqual([expected, expected]);
+  await refereeing;
+});

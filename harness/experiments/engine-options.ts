@@ -1,0 +1,61 @@
+// Which options an engine runs a workload with: its flags, then the workload's, then its defaults.
+
+import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
+import { systemCode } from "../../engines/errors.ts";
+import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/options.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import type { LoadedWorkload } from "../../workloads/load.ts";
+import { findDesign, findPeer } from "../trial/designs/find-design.ts";
+import { type EngineChoice, parseOption } from "../trial/engine-choice.ts";
+import { syncNeedOf } from "./terms.ts";
+
+type Options = Record<string, OptionValue>;
+
+/** A mistake is an error even where it concerns an engine that this run leaves out. */
+export async function checkWorkloadOptions(loaded: LoadedWorkload): Promise<void> {
+  for (const design of Object.keys(loaded.workload.engineOptions)) {
+    const place = loaded.placeOf(["engineOptions", design]);
+    await resolveAt(place, design, workloadOptions(loaded, design));
+  }
+}
+
+/** Every option, with the defaults filled in. Workers divide the cache, so these are one worker's. */
+export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promise<Options> {
+  const hasOwn = Object.keys({ ...choice.options, ...choice.swept }).length > 0;
+  const place = hasOwn ? `--engine ${choice.id}` : loaded.placeOf(["cacheBytes"]);
+  const given = { ...workloadOptions(loaded, choice.design), ...choice.options, ...choice.swept };
+  if (typeof given.cacheBytes === "number") {
+    given.cacheBytes = Math.floor(given.cacheBytes / loaded.workload.workers);
+  }
+  return resolveAt(place, choice.design, given);
+}
+
+function workloadOptions(loaded: LoadedWorkload, design: string): Options {
+  const { cacheBytes, engineOptions } = loaded.workload;
+  const options: Options = {
+    ...findPeer(design)?.optionsFor(syncNeedOf(loaded.workload)),
+    cacheBytes: cacheBytes ?? CACHE_BYTES.default,
+  };
+  for (const [name, written] of Object.entries(engineOptions[design] ?? {})) {
+    const place = loaded.placeOf(["engineOptions", design, name]);
+    options[name] = parseOption(design, name, written, place);
+  }
+  return options;
+}
+
+async function resolveAt(place: string, name: string, given: Options): Promise<Options> {
+  const design = findDesign(name);
+  if (design === null) return {};
+  if (design.options === null) return given;
+  try {
+    const options = resolveOptions(name, design.options, given);
+    if (design.kind !== "built-in") return options;
+    // Only the engine knows which options contradict each other, and it says so on opening.
+    const neverCrashes = new MemoryDisk(() => 0);
+    await (await design.open({ ...options, dir: "/check", disk: neverCrashes })).close();
+    return options;
+  } catch (error) {
+    if (systemCode(error) !== "INVALID") throw error;
+    throw new InputError(`${place}: ${(error as Error).message}.`);
+  }
+}

@@ -1,0 +1,132 @@
+// What a folder turns out to be: a store, one partition of a store, or Kafka's files.
+
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { PartitionName } from "../../../engines/contract.ts";
+import type { EngineDefinition } from "../../../engines/definition.ts";
+import type { Disk } from "../../../engines/disk/disk.ts";
+import { systemCode } from "../../../engines/errors.ts";
+import type { Inspector } from "../../../engines/inspection.ts";
+import { findKafkaPartitions, type PartitionFolder } from "../../../engines/kafka/folders.ts";
+import { ENGINES } from "../../../engines/registry.ts";
+import { Catalog } from "../../../engines/segments/catalog.ts";
+import { readChecksummed } from "../../../engines/segments/checksummed-file.ts";
+import { SIDE_FILE } from "../../../engines/segments/side-file.ts";
+import { Folder } from "../../../engines/store/folder.ts";
+import { checkIdentity, readIdentity } from "../../../engines/store/identity.ts";
+import { nameText } from "../../../engines/store/partition-name.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { type Flag, single } from "../../cli/flag-values.ts";
+import { escapeText } from "./escape.ts";
+import { parsePartitionName } from "./partition-name.ts";
+
+export interface StoreSubject {
+  kind: "store";
+  engine: string;
+  dir: string;
+  /** The one that the user chose, by flag or by folder. */
+  partition: PartitionName | null;
+  definition: EngineDefinition;
+  inspector: Inspector;
+}
+
+export interface KafkaSubject {
+  kind: "kafka";
+  engine: "kafka";
+  dir: string;
+  partition: PartitionName | null;
+  partitions: PartitionFolder[];
+}
+
+export type Subject = StoreSubject | KafkaSubject;
+
+const RUN_FOLDER =
+  'is a run folder, and runs keep no store. Try "loglab report", or make a store as docs/inspect.md shows';
+
+/** Throws `CORRUPT` if the file that says whose store it is is damaged, and `INVALID` for a newer format. */
+export function findSubject(disk: Disk, given: string, partitionFlag: Flag): Subject {
+  const flag = single("--partition", partitionFlag);
+  const partition = flag === null ? null : parsePartitionName(flag);
+  if (flag !== null && partition === null) {
+    throw new InputError(
+      `--partition ${escapeText(flag)}: write a topic and a number, as in events-0.`,
+    );
+  }
+  const dir = realFolder(given);
+  const folder = new Folder(disk, dir);
+  try {
+    const store = storeIn(folder);
+    if (store !== null) return { ...store, partition };
+    const own = partitionOfStore(folder, new Folder(disk, dirname(dir)));
+    if (own !== null) {
+      if (partition === null || nameText(partition) === nameText(own.partition!)) return own;
+      throw refusal(dir, `holds ${nameText(own.partition!)}, not ${nameText(partition)}`);
+    }
+    // A broker knows a linked partition by the link's name, and keeps its start beside the link.
+    const isNamed = parsePartitionName(basename(given)) !== null;
+    const path = isNamed ? join(realpathSync(dirname(given)), basename(given)) : dir;
+    const partitions = findKafkaPartitions(path, disk);
+    if (partitions.length > 0) {
+      return { kind: "kafka", engine: "kafka", dir: path, partition, partitions };
+    }
+    throw refusal(dir, describeStranger(folder.list()));
+  } finally {
+    folder.closeAll();
+  }
+}
+
+function realFolder(given: string): string {
+  try {
+    if (statSync(given).isDirectory()) return realpathSync(given);
+  } catch (error) {
+    const isMissing = systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
+    throw refusal(
+      given,
+      isMissing ? "does not exist" : `cannot be read (${String(systemCode(error))})`,
+    );
+  }
+  throw refusal(given, "is a file. Give the folder that holds it");
+}
+
+function storeIn(folder: Folder): Omit<StoreSubject, "partition"> | null {
+  const identity = readIdentity(folder);
+  if (identity === null) return null;
+  const definition = ENGINES.find(({ name }) => name === identity.name);
+  if (definition?.inspector === undefined) {
+    const known = ENGINES.filter((each) => each.inspector !== undefined).map(({ name }) => name);
+    throw refusal(
+      folder.path,
+      `is a store of ${identity.name}, whose files loglab cannot look into. It knows those of ${known.join(", ")} and Kafka`,
+    );
+  }
+  checkIdentity(folder, definition);
+  const { name, inspector } = definition;
+  return { kind: "store", engine: name, dir: folder.path, definition, inspector };
+}
+
+function partitionOfStore(folder: Folder, parent: Folder): StoreSubject | null {
+  const name = parsePartitionName(basename(folder.path).replace("~", "_"));
+  const store = name === null ? null : storeIn(parent);
+  if (name === null || store === null) return null;
+  // Kafka's, moved in and not yet adopted.
+  const directory = basename(folder.path);
+  if (folder.stat(SIDE_FILE) === null && !new Catalog(parent).lists(directory)) return null;
+  if (!directory.includes("~")) return { ...store, partition: name };
+  // The folder's name was shortened, and only the side file has the topic in full.
+  const content = readChecksummed(folder, SIDE_FILE);
+  return {
+    ...store,
+    partition: { ...name, topic: content.toString("latin1", 1, 1 + content[0]!) },
+  };
+}
+
+function describeStranger(names: readonly string[]): string {
+  if (names.length === 0) return "is empty";
+  if (names.includes("run.json")) return RUN_FOLDER;
+  if (names.includes(SIDE_FILE)) return "is a partition without its store, which has loglab.store";
+  return "is not a loglab store (with loglab.store), a Kafka partition (<topic>-<n> with .log files) or a folder of such partitions";
+}
+
+function refusal(path: string, problem: string): InputError {
+  return new InputError(escapeText(`${path === "" ? '""' : path} ${problem}.`));
+}

@@ -1,0 +1,45 @@
+// What a micro-benchmark is: one operation, done by one or more pieces of the engines' code, at several sizes.
+
+import type { Random } from "../../../workloads/random.ts";
+
+export interface Benchmark {
+  name: string;
+  description: string;
+  /** What one call does, for each implementation. */
+  summary: string[];
+  /** What `sizes` count, such as "entries". */
+  sizeName: string;
+  sizes: number[];
+  labelOf: (size: number) => string;
+  /** Whether one implementation could take another's place, so that the quicker may be named. */
+  areRivals: boolean;
+  implementations: Implementation[];
+}
+
+export interface Implementation {
+  id: string;
+  /** Whose code it is, which gives it its colour. */
+  design: string;
+  /** Why it cannot run on this machine. */
+  whyMissing?: string | undefined;
+  prepare: (size: number, random: Random) => Subject;
+}
+
+/** Inputs are made ahead and numbered. A call must leave no state behind that changes the next. */
+export interface Subject {
+  /** The result as an integer. */
+  call: (input: number) => number;
+  /** The right result for each input. */
+  answers: readonly number[];
+}
+
+export class WrongResult extends Error {
+  override readonly name = "WrongResult";
+}
+
+/** Too many for a branch predictor to learn. */
+export const INPUT_COUNT = 16_384;
+
+export function drawInputs(random: Random, below: number, count = INPUT_COUNT): number[] {
+  return Array.from({ length: count }, () => random.below(below));
+}

@@ -1,0 +1,174 @@
+// Everything that can be wrong with a request is found here, before anything runs or is written.
+
+import { ENGINES } from "../../engines/registry.ts";
+import { formatBytes } from "../../results/format.ts";
+import type { RunEngine, RunWorkload } from "../../results/run.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
+import { estimateVolume } from "../../workloads/volume.ts";
+import type { Workload } from "../../workloads/workload.ts";
+import { BASELINES } from "../trial/baselines.ts";
+import { describeForRun } from "./describe-workload.ts";
+import {
+  checkCacheIsUsed,
+  DEFAULT_PAGE_CACHE_BYTES,
+  type DeviceChoice,
+  type PlannedDevice,
+  parseDeviceChoices,
+  planDevice,
+} from "./devices.ts";
+import { fitsOnDisk, footprintBytes } from "../trial/disk-space.ts";
+import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
+import { checkWorkloadOptions, optionsFor } from "./engine-options.ts";
+import { withUsualSpelling } from "./option-spelling.ts";
+import { type Probed, probeEngine } from "../trial/probe.ts";
+import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
+import { uniqueNamer } from "./unique-names.ts";
+
+const REAL_TRIALS = 5;
+
+export interface PlanRequest {
+  /** Presets or files. */
+  workloads: readonly string[];
+  /** Folders of partitions whose traffic is to be replayed. */
+  replays: readonly string[];
+  /** The values of `--engine`. With none, the four designs run. */
+  engines: readonly string[];
+  devices: readonly string[];
+  /** Null for the default. */
+  pageCacheBytes: number | null;
+  set: readonly string[];
+  durationMs: number | null;
+  /** Null for several on the real disk, and one where a simulation would only repeat itself. */
+  repeat: number | null;
+  timeoutMs: number;
+  /** Where the stores will be, and the room there. */
+  dataDir: string;
+  freeBytes: number;
+}
+
+export interface PlannedWorkload extends RunWorkload {
+  resolved: Workload;
+  device: PlannedDevice;
+}
+
+export interface Plan {
+  engines: RunEngine[];
+  /** Each is run by the engines that have options in it. */
+  workloads: PlannedWorkload[];
+  /** What the workload files had that was passed over. */
+  notices: string[];
+}
+
+/** One workload on one device. */
+export interface Cell {
+  name: string;
+  loaded: LoadedWorkload;
+  engines: readonly EngineChoice[];
+  device: DeviceChoice;
+  pageCacheBytes: number | null;
+  parameters: RunWorkload["parameters"];
+}
+
+export async function makePlan(request: PlanRequest): Promise<Plan> {
+  const given = parseEngineChoices(request.engines);
+  const devices = parseDeviceChoices(request.devices);
+  const { pageCacheBytes } = request;
+  const sources = request.workloads.map((source) => loadWorkload(source, request));
+  for (const dir of request.replays) {
+    const { loadReplay } = await import("./replay/load-replay.ts");
+    sources.push(loadReplay(dir, request));
+  }
+  const unique = uniqueNamer();
+  const cells = sources.flatMap((source) => {
+    const name = unique(source.workload.name);
+    const loaded = { ...source, workload: { ...source.workload, name } };
+    return devices.map((device) => ({
+      name: devices.length > 1 ? `${name} on ${device.name}` : name,
+      loaded,
+      engines: given.length > 0 ? given : defaultChoices(loaded.workload, device),
+      device,
+      pageCacheBytes,
+      parameters: {},
+    }));
+  });
+  checkCacheIsUsed(cells);
+  return planCells(cells, request);
+}
+
+export async function planCells(
+  cells: readonly Cell[],
+  request: Pick<PlanRequest, "repeat" | "timeoutMs" | "dataDir" | "freeBytes">,
+): Promise<Plan> {
+  const known = new Map<string, { choice: EngineChoice; probed: Probed }>();
+  const workloads: PlannedWorkload[] = [];
+  for (const cell of cells) {
+    const { name, engines, device, pageCacheBytes, parameters } = cell;
+    const loaded = withUsualSpelling(cell.loaded);
+    const { workload } = loaded;
+    await checkWorkloadOptions(loaded);
+    checkRoom(workload, request);
+    const engineOptions: RunWorkload["engineOptions"] = {};
+    for (const choice of engines) {
+      const options = await optionsFor(choice, loaded);
+      const probed =
+        known.get(choice.id)?.probed ?? (await probeEngine(choice, options, request.timeoutMs));
+      checkVisible(choice, probed, device);
+      engineOptions[choice.id] = options;
+      known.set(choice.id, { choice, probed });
+    }
+    workloads.push({
+      ...describeForRun(loaded),
+      name,
+      device: planDevice(
+        device,
+        pageCacheBytes ?? DEFAULT_PAGE_CACHE_BYTES,
+        workload,
+        engineOptions,
+      ),
+      parameters,
+      repeat: request.repeat ?? (device.profile === null ? REAL_TRIALS : 1),
+      engineOptions,
+    });
+  }
+  return {
+    engines: Array.from(known.values(), (each) =>
+      describeEngine(each.choice, each.probed, workloads),
+    ),
+    workloads,
+    notices: [...new Set(cells.flatMap(({ loaded }) => loaded.warnings))],
+  };
+}
+
+/**
+ * The baselines join in where they are limits to the same race: appends alone, flat out. On a
+ * simulated device the harness takes no time, so it has no ceiling to show.
+ */
+function defaultChoices(workload: Workload, { profile }: DeviceChoice): EngineChoice[] {
+  const isAppendRace = workload.phases.every(
+    (phase) => onlyAppends(phase) && phase.produce?.rate === "max",
+  );
+  const baselines = BASELINES.filter(({ name }) => isAppendRace && !(profile && name === "null"));
+  return parseEngineChoices([...ENGINES, ...baselines].map(({ name }) => name));
+}
+
+function checkVisible(choice: EngineChoice, probed: Probed, device: DeviceChoice): void {
+  const reason = device.profile === null ? null : whyUnseen(choice, probed);
+  if (reason === null) return;
+  throw new InputError(
+    `--engine ${choice.id} cannot run on the simulated device ${device.name}: ${reason}, so the model cannot see its I/O. Use --device real.`,
+  );
+}
+
+function checkRoom(
+  workload: Workload,
+  { dataDir, freeBytes }: Pick<PlanRequest, "dataDir" | "freeBytes">,
+): void {
+  const { peakRecords, peakBytes } = estimateVolume(workload);
+  if (fitsOnDisk(peakRecords, peakBytes, freeBytes)) return;
+  throw new InputError(
+    `${workload.name}: with the engines' overhead this workload needs about ${formatBytes(footprintBytes(peakRecords, peakBytes))}, ` +
+      `and ${dataDir} has ${formatBytes(freeBytes)} free for it. Make it smaller with --set records=N ` +
+      "(or, in a run, --duration), add retention, or choose another disk with --data-dir.",
+  );
+}

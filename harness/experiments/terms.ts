@@ -1,0 +1,101 @@
+// Whether an engine can run a workload on the same terms as the others, and where it does not.
+
+import { nativeCalls } from "../../engines/disk/native.ts";
+import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
+import { naiveLabels } from "../../engines/options.ts";
+import type { SyncNeed } from "../../engines/peers/definition.ts";
+import { formatBytes } from "../../results/format.ts";
+import type { RunEngine, RunWorkload } from "../../results/run.ts";
+import type { Phase, Workload } from "../../workloads/workload.ts";
+import type { Design } from "../trial/designs/design.ts";
+import { findDesign, findPeer } from "../trial/designs/find-design.ts";
+import { BASELINES } from "../trial/baselines.ts";
+import type { EngineChoice } from "../trial/engine-choice.ts";
+import type { Probed } from "../trial/probe.ts";
+
+type Options = RunWorkload["engineOptions"][string];
+
+/** Null if it can run. An engine is never run on easier terms. */
+export function whyUnsupported(
+  design: string,
+  options: Options,
+  workload: Workload,
+): string | null {
+  const baseline = BASELINES.find(({ name }) => name === design);
+  if (baseline?.canRead === false && !workload.phases.every(onlyAppends)) {
+    return `${design} only appends, and this workload also reads or deletes`;
+  }
+  if (workload.delivery !== undefined) {
+    if (baseline)
+      return `${design} is a limit for storage alone, and this workload stores delivery state too`;
+    if (findDesign(design)?.kind === "exec") {
+      return "it is another process, so its counts would leave out the state of delivery";
+    }
+  }
+  if (options.mmap === true && nativeCalls() === null) return NO_MAPPING;
+  return findPeer(design)?.whyUnsupported(syncNeedOf(workload), options) ?? null;
+}
+
+export function syncNeedOf({ phases }: Workload): SyncNeed {
+  const policies = phases
+    .filter(({ measured, produce }) => measured && produce)
+    .map(({ sync }) => sync.kind);
+  if (policies.every((kind) => kind === "never")) return "never";
+  return policies.every((kind) => kind === "batch") ? "every-batch" : "at-times";
+}
+
+export function onlyAppends({ consume, lookups, retention }: Phase): boolean {
+  return consume.length === 0 && lookups.length === 0 && retention === null;
+}
+
+/** Null if a device model can see all of its I/O. */
+export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probed): string | null {
+  if (usesDisk) return null;
+  if (failure !== null) return `it did not open (${failure})`;
+  const kind = findDesign(design)?.kind;
+  if (kind === "peer") return "its library makes its own system calls";
+  return kind === "exec"
+    ? "it is another process"
+    : "it writes files other than through options.disk";
+}
+
+export function describeEngine(
+  { id, design: name, options, swept = {} }: EngineChoice,
+  { usesDisk, failure }: Probed,
+  workloads: readonly RunWorkload[],
+): RunEngine {
+  const design = findDesign(name);
+  const engine = {
+    id,
+    design: name,
+    version: findPeer(name)?.installedVersion() ?? null,
+    usesDisk,
+  };
+  if (design === null) return { ...engine, isBaseline: true, naive: [], terms: [] };
+  const optionSets = workloads
+    .map((workload) => workload.engineOptions[id])
+    .filter((resolved) => resolved !== undefined);
+  const fixed = Object.fromEntries(
+    Object.entries(design.options ?? {}).filter(([option]) => !Object.hasOwn(swept, option)),
+  );
+  const naive = optionSets.flatMap((resolved) => naiveLabels(fixed, resolved));
+  const sets = (option: string, value: unknown) =>
+    Object.hasOwn(fixed, option) && optionSets.some((resolved) => resolved[option] === value);
+  const terms = [
+    ...design.terms,
+    ...new Set(optionSets.flatMap((resolved) => findPeer(name)?.termsWith(resolved) ?? [])),
+    !usesDisk && failure === null && bytesTerm(design.kind),
+    typeof options.cacheBytes === "number" &&
+      `its own cache budget of ${formatBytes(options.cacheBytes)}`,
+    sets("granularity", "batch") && "one entry per batch, not per record",
+    sets("verifyChecksums", false) && "checksums are not checked on reads",
+    sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
+  ].filter((term) => term !== false);
+  return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}
+
+function bytesTerm(kind: Design["kind"]): string {
+  return kind === "exec"
+    ? "its bytes are its own count, or else measured by the kernel"
+    : "its bytes are measured by the kernel, not counted";
+}

@@ -1,0 +1,132 @@
+import { LatencyHistogram } from "../../results/histogram.ts";
+import { OPERATIONS, type Operation } from "../../results/metrics.ts";
+import type { Clock } from "./clock.ts";
+import { TimelineBuilder } from "./timeline.ts";
+
+const SAMPLE_CAPACITY = 2 ** 16;
+/** A sample is: operation, due time, start, end, and the records or lookups completed. */
+const SAMPLE_FIELDS = 5;
+
+/** An operation as a number that fits in the sample array. */
+export const OPERATION_CODES = Object.fromEntries(
+  OPERATIONS.map((operation, code) => [operation, code]),
+) as Record<Operation, number>;
+
+/** Filled now, so that no page of it is first touched while timing. */
+export function makeSampleArray(): Float64Array {
+  return new Float64Array(SAMPLE_CAPACITY * SAMPLE_FIELDS).fill(0);
+}
+
+class OperationTotals {
+  /** Records or lookups. */
+  completed = 0;
+  operations = 0;
+  /** Operations that came due and never ran. Their latency is known only to exceed what is noted. */
+  missed = 0;
+  readonly latency = new LatencyHistogram();
+  /** Stays empty where operations have no due time of their own. */
+  readonly service = new LatencyHistogram();
+}
+
+/**
+ * A phase's stopwatch and its samples. Samples go to a typed array, and when that is full the
+ * stopwatch stands still while they move into histograms, so the engine never pays for them.
+ */
+export class Recorder {
+  readonly totals = new Map<Operation, OperationTotals>();
+  readonly timeline = new TimelineBuilder();
+  /** Time inside calls on the engine, and time spent waiting for the next operation to come due. */
+  engineMs = 0;
+  waitedMs = 0;
+  /** Time with the stopwatch standing still. */
+  pausedMs = 0;
+  /** When the current call on the engine began; its events are placed there. */
+  callStartedAt = 0;
+  readonly #clock: Clock;
+  readonly #samples: Float64Array;
+  #used = 0;
+  #origin = 0;
+
+  /** One recorder after another can use the same `samples`. */
+  constructor(clock: Clock, samples: Float64Array) {
+    this.#clock = clock;
+    this.#samples = samples;
+  }
+
+  start(): void {
+    this.#origin = this.#clock.now();
+  }
+
+  /** Milliseconds into the phase. */
+  now(): number {
+    return Math.max(0, this.#clock.now() - this.#origin);
+  }
+
+  waitUntil(timeMs: number): void {
+    const before = this.now();
+    // A little more, so that rounding cannot leave the stopwatch just short of the time.
+    const untilMs = this.#origin + timeMs;
+    this.#clock.waitUntil(untilMs + Math.max(1e-6, 4 * Number.EPSILON * untilMs));
+    this.waitedMs += this.now() - before;
+  }
+
+  /** `dueAt` is NaN for an operation that runs as soon as it can. */
+  add(code: number, dueAt: number, startedAt: number, endedAt: number, completed: number): void {
+    const samples = this.#samples;
+    const at = this.#used;
+    samples[at] = code;
+    samples[at + 1] = dueAt;
+    samples[at + 2] = startedAt;
+    samples[at + 3] = endedAt;
+    samples[at + 4] = completed;
+    this.#used = at + SAMPLE_FIELDS;
+    if (this.#used === samples.length) this.digest();
+  }
+
+  /** Leaving out what never ran would make an overloaded engine look quick. */
+  addMissed(operation: Operation, waitedMs: number, count = 1): void {
+    const totals = this.#totalsOf(operation);
+    totals.missed += count;
+    totals.latency.record(Math.max(0, waitedMs), count);
+  }
+
+  /** Moves the samples into the totals and the timeline. */
+  digest(): void {
+    const pauseStart = this.#clock.now();
+    const samples = this.#samples;
+    for (let at = 0; at < this.#used; at += SAMPLE_FIELDS) {
+      const operation = OPERATIONS[samples[at]!]!;
+      const dueAt = samples[at + 1]!;
+      const endedAt = samples[at + 3]!;
+      const completed = samples[at + 4]!;
+      const serviceMs = Math.max(0, endedAt - samples[at + 2]!);
+      const latencyMs = Number.isNaN(dueAt) ? serviceMs : Math.max(0, endedAt - dueAt);
+      const totals = this.#totalsOf(operation);
+      totals.operations++;
+      totals.completed += completed;
+      totals.latency.record(latencyMs);
+      if (!Number.isNaN(dueAt)) totals.service.record(serviceMs);
+      this.timeline.addOperation(operation, endedAt, latencyMs, completed);
+    }
+    this.#used = 0;
+    this.#resumeFrom(pauseStart);
+  }
+
+  async whilePaused<Result>(work: () => Promise<Result>): Promise<Result> {
+    const pauseStart = this.#clock.now();
+    const result = await work();
+    this.#resumeFrom(pauseStart);
+    return result;
+  }
+
+  #resumeFrom(pauseStart: number): void {
+    const pauseMs = this.#clock.now() - pauseStart;
+    this.pausedMs += pauseMs;
+    this.#origin += pauseMs;
+  }
+
+  #totalsOf(operation: Operation): OperationTotals {
+    if (!this.totals.has(operation)) this.totals.set(operation, new OperationTotals());
+    return this.totals.get(operation)!;
+  }
+}

@@ -1,0 +1,83 @@
+import type { Engine, Partition } from "../../engines/contract.ts";
+import { RecordSource } from "../../workloads/operations/record-source.ts";
+import { Timetable } from "../../workloads/traffic/recorded-batches.ts";
+import type { Workload } from "../../workloads/workload.ts";
+
+/** A partition with the offsets that it ought to have, which are never taken from the engine. */
+export interface TrackedPartition {
+  /** Across all topics. */
+  readonly number: number;
+  readonly topic: string;
+  readonly index: number;
+  handle: Partition;
+  startOffset: number;
+  endOffset: number;
+}
+
+/** What a trial's engine should hold by now. It outlives phases, and reopenings of the engine. */
+export class TrackedLog {
+  readonly workload: Workload;
+  readonly seed: number;
+  readonly source: RecordSource;
+  /** Only in a replay. */
+  readonly timetable: Timetable | null;
+  readonly partitions: TrackedPartition[] = [];
+  /** Each consumer group's next offset in every partition. */
+  readonly positions = new Map<string, Float64Array>();
+  /** Under durable delivery, the lowest offset in every partition that each group has not acknowledged. */
+  readonly owed = new Map<string, Float64Array>();
+  liveRecords = 0;
+  /** All three count key, value and header bytes. */
+  liveBytes = 0;
+  appendedBytes = 0;
+  readBytes = 0;
+
+  constructor(workload: Workload, seed: number, source = new RecordSource(workload, seed)) {
+    this.workload = workload;
+    this.seed = seed;
+    this.source = source;
+    this.timetable = workload.traffic === undefined ? null : new Timetable(workload.traffic);
+  }
+
+  get appendedRecords(): number {
+    return this.partitions.reduce((total, { endOffset }) => total + endOffset, 0);
+  }
+
+  /** Opens every partition, or creates it. */
+  async attach(engine: Engine, heartbeat: () => void): Promise<void> {
+    const { topics, partitions } = this.workload;
+    for (let number = 0; number < topics * partitions; number++) {
+      const topic = topicName(Math.floor(number / partitions));
+      const index = number % partitions;
+      const handle = await engine.partition(topic, index);
+      this.partitions[number] ??= { number, topic, index, handle, startOffset: 0, endOffset: 0 };
+      this.partitions[number]!.handle = handle;
+      heartbeat();
+    }
+  }
+
+  /** Returns the bytes of the records. */
+  noteAppend(partition: TrackedPartition, count: number): number {
+    const { number, endOffset } = partition;
+    const bytes = this.source.bytesBetween(number, endOffset, endOffset + count);
+    partition.endOffset += count;
+    this.liveRecords += count;
+    this.liveBytes += bytes;
+    this.appendedBytes += bytes;
+    return bytes;
+  }
+
+  noteDeletion(partition: TrackedPartition, startOffset: number): void {
+    this.liveRecords -= startOffset - partition.startOffset;
+    this.liveBytes -= this.source.bytesBetween(
+      partition.number,
+      partition.startOffset,
+      startOffset,
+    );
+    partition.startOffset = startOffset;
+  }
+}
+
+export function topicName(topicNumber: number): string {
+  return `topic${topicNumber}`;
+}

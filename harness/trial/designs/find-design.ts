@@ -1,0 +1,63 @@
+import type { EngineDefinition } from "../../../engines/definition.ts";
+import { openEngine } from "../../../engines/open-engine.ts";
+import { PEERS, type PeerDefinition } from "../../../engines/peers/registry.ts";
+import { ENGINES } from "../../../engines/registry.ts";
+import { loadModule, resolveModule } from "../plug-ins/module.ts";
+import { BASELINES } from "../baselines.ts";
+import type { Design } from "./design.ts";
+
+export const EXEC_PREFIX = "exec:";
+
+/** The names that are never taken for a package's. */
+export const KNOWN_NAMES = [...ENGINES, ...PEERS, ...BASELINES].map(({ name }) => name);
+
+/**
+ * Null for a baseline. Any unknown name is a module, and an `InputError` if there is none. It loads
+ * no library and starts no program.
+ */
+export function findDesign(name: string): Design | null {
+  const definition = ENGINES.find((candidate) => candidate.name === name);
+  if (definition !== undefined) return known("built-in", definition);
+  const peer = findPeer(name);
+  if (peer !== undefined) return known("peer", peer);
+  if (KNOWN_NAMES.includes(name)) return null;
+  return name.startsWith(EXEC_PREFIX) ? program(name) : module(name);
+}
+
+export function findPeer(name: string): PeerDefinition | undefined {
+  return PEERS.find((candidate) => candidate.name === name);
+}
+
+function known(kind: Design["kind"], definition: EngineDefinition | PeerDefinition): Design {
+  const { name, options, tinyOptions, terms = [] } = definition;
+  return { name, kind, options, tinyOptions, terms, open: (given) => openEngine(name, given) };
+}
+
+function program(name: string): Design {
+  return {
+    name,
+    kind: "exec",
+    options: null,
+    tinyOptions: {},
+    terms: [
+      "timed by its own clock, with the pipe's cost left out and shown apart; threads of its own work on meanwhile",
+    ],
+    async open(options) {
+      const { openExecEngine } = await import("../plug-ins/exec-engine.ts");
+      return openExecEngine(name.slice(EXEC_PREFIX.length), options);
+    },
+  };
+}
+
+function module(name: string): Design {
+  const { path, loader } = resolveModule(name, process.cwd());
+  let loading: ReturnType<typeof loadModule> | undefined;
+  return {
+    name,
+    kind: "module",
+    options: null,
+    tinyOptions: {},
+    terms: loader === "node" ? [] : [`compiled on loading, by ${loader}`],
+    open: async (options) => (await (loading ??= loadModule(path)))(options),
+  };
+}

@@ -1,0 +1,124 @@
+// An engine in any language, as a child program that speaks docs/exec-protocol.md.
+
+import { resolve } from "node:path";
+import type { Engine, EngineOptions, EngineStatistics } from "../../../engines/contract.ts";
+import { invalid } from "../../../engines/errors.ts";
+import {
+  checkDir,
+  checkLimit,
+  checkPartitionName,
+  startOffsetOf,
+} from "../../../engines/store/arguments.ts";
+import { Connection, type ExecMeters, type Patience } from "./connection.ts";
+import { ExecPartition } from "./exec-partition.ts";
+import { type FrameReader, type FrameWriter, MAX_U32 } from "./wire.ts";
+
+export type { ExecMeters };
+
+export interface ExecEngine extends Engine {
+  readonly meters: ExecMeters;
+}
+
+const PATIENCE: Patience = { greetingMs: 60_000, exitMs: 10_000 };
+/** The bits of the reply to `open`, for the requests that a child need not know. */
+const FEATURE = { maintain: 1, statistics: 2 };
+
+/** Runs `command` in a shell. Its start, like its exit, counts as the pipe's time. */
+export async function openExecEngine(
+  command: string,
+  options: EngineOptions,
+  patience = PATIENCE,
+): Promise<ExecEngine> {
+  if (command.trim() === "") throw invalid("exec: needs a command, as in exec:./my-engine");
+  checkDir(`exec:${command}`, options);
+  const startedAt = performance.now();
+  const connection = new Connection(command, patience);
+  connection.meters.pipeMs = performance.now() - startedAt;
+  try {
+    const features = await connection.metered(async () => {
+      await connection.awaitGreeting();
+      return connection.ask(
+        "open",
+        (request) => writeOptions(request, options),
+        (reply) => reply.u32(),
+      );
+    });
+    return engineOver(connection, features);
+  } catch (error) {
+    // Why it did not open matters more than how it then ends.
+    await connection.end().catch(() => {});
+    throw error;
+  }
+}
+
+function engineOver(connection: Connection, features: number): ExecEngine {
+  const partitions = new Map<string, ExecPartition>();
+  const nothing = () => {};
+
+  const engine: ExecEngine = {
+    meters: connection.meters,
+    partition: (topic, index, options) =>
+      connection.metered(async () => {
+        checkPartitionName(topic, index);
+        const startOffset = startOffsetOf(options);
+        const name = `${topic}/${index}`;
+        const partition =
+          partitions.get(name) ??
+          (await connection.ask(
+            "partition",
+            (request) => request.text(topic).u32(index).i64(startOffset),
+            (reply) => new ExecPartition(connection, reply),
+          ));
+        partitions.set(name, partition);
+        return partition;
+      }),
+    sync: () => connection.metered(() => connection.ask("sync", nothing, nothing)),
+    async close() {
+      if (connection.isClosed) return;
+      await connection.metered(async () => {
+        const reply = connection.ask("close", nothing, nothing);
+        const ending = reply.catch(nothing).then(() => connection.end());
+        // The program ends whatever it replies, and a failure in the reply is the one to report.
+        await ending.finally(() => reply);
+      });
+    },
+  };
+
+  if (features & FEATURE.maintain) {
+    engine.maintain = (budgetBytes) =>
+      connection.metered(() => {
+        checkLimit("budgetBytes", budgetBytes, 1);
+        return connection.ask(
+          "maintain",
+          (request) => request.u32(Math.min(budgetBytes, MAX_U32)),
+          (reply) => reply.u8() !== 0,
+        );
+      });
+  }
+  if (features & FEATURE.statistics) {
+    engine.statistics = () =>
+      connection.metered(() => connection.ask("statistics", nothing, readStatistics));
+  }
+  return engine;
+}
+
+function writeOptions(request: FrameWriter, { dir, ...rest }: EngineOptions): void {
+  const plain = Object.entries(rest).filter(([, value]) =>
+    ["string", "number", "boolean"].includes(typeof value),
+  );
+  request.text(resolve(dir)).u32(plain.length);
+  for (const [name, value] of plain) request.text(name).text(String(value));
+}
+
+function readStatistics(reply: FrameReader): EngineStatistics {
+  const readDetail = (): [string, number] => {
+    const [name, value] = [reply.text(), reply.f64()];
+    if (!Number.isFinite(value)) throw new RangeError(`the statistic "${name}" is ${value}`);
+    return [name, value];
+  };
+  return {
+    indexBytes: reply.i64(),
+    memoryBytes: reply.i64(),
+    details: Object.fromEntries(reply.list(readDetail)),
+  };
+}

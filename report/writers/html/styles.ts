@@ -1,0 +1,131 @@
+import { INK, inTheme, MUTED, PAPER } from "../../charts/theme.ts";
+import { Html } from "./html.ts";
+
+/** Gives each colour that the markup's drawings use its dark twin. CSS outranks SVG's attributes. */
+export function darkDrawings({ markup }: Html): Html {
+  const colors = [...new Set(markup.match(/(?<=")#[0-9a-f]{6}(?=")/g))];
+  const rules = colors.flatMap((color) =>
+    ["fill", "stroke"].map(
+      (paint) => `[${paint}="${color}"] { ${paint}: ${inTheme(color, "dark")}; }`,
+    ),
+  );
+  return new Html(`<style media="${DARK}">${rules.join("\n")}</style>`);
+}
+
+/** Paper is white, whatever the screen is. */
+const DARK = "screen and (prefers-color-scheme: dark)";
+
+export const STYLES = new Html(`<style>
+:root {
+  color-scheme: light; --paper: ${PAPER}; --ink: ${INK}; --muted: ${MUTED};
+  --rule: #dfe3e8; --wash: #f5f7f9; --caution: #8a5200; --caution-wash: #fff6e5;
+  --holds: #0b6b3a; --holds-wash: #e1f5e9; --fails: #a3261c; --fails-wash: #fde9e6;
+}
+@media ${DARK} {
+  :root {
+    color-scheme: dark; --paper: ${inTheme(PAPER, "dark")}; --ink: ${inTheme(INK, "dark")}; --muted: ${inTheme(MUTED, "dark")};
+    --rule: #30373f; --wash: #1a2027; --caution: #f0b65a; --caution-wash: #2b2313;
+    --holds: #7fdca6; --holds-wash: #14301f; --fails: #ffa69c; --fails-wash: #3a1a17;
+  }
+}
+* { box-sizing: border-box; }
+body {
+  max-width: 1200px; margin: 0 auto; padding: 32px 24px 64px;
+  font: 16px/1.5 system-ui, -apple-system, "Segoe UI", "Liberation Sans", sans-serif;
+  color: var(--ink); background: var(--paper); overflow-wrap: anywhere;
+}
+h1 { margin: 12px 0 4px; font-size: 34px; line-height: 1.15; letter-spacing: -0.02em; }
+h2 { margin: 52px 0 12px; font-size: 23px; letter-spacing: -0.01em; }
+h3 { margin: 32px 0 14px; padding-bottom: 5px; font-size: 17px; border-bottom: 1px solid var(--ink); }
+.aside, .brand span { color: var(--muted); font-weight: normal; }
+h3 .aside, .brand span { margin-left: 6px; font-size: 14px; }
+p, dl, dd, ul, figure { margin: 0; }
+a { color: inherit; text-underline-offset: 3px; }
+.brand { font-weight: bold; }
+.muted, .note, .hint, .none, figcaption, small { color: var(--muted); }
+.note, .hint { margin-top: 12px; font-size: 14px; }
+.hint { display: none; }
+.live .hint { display: block; }
+
+.engine svg { width: 0.7em; height: 0.7em; margin-right: 0.35em; }
+.key { display: flex; flex-wrap: wrap; gap: 2px 22px; margin-top: 14px; padding: 0; list-style: none; }
+
+dl > div { display: grid; grid-template-columns: 170px minmax(0, 1fr); gap: 0 20px; }
+dt { font-weight: 600; }
+#findings h2 { margin-top: 36px; }
+#findings h3 { margin: 22px 0 8px; padding: 0; border: 0; }
+.findings > div, .warnings > div { padding: 9px 0; border-top: 1px solid var(--rule); }
+.findings dt, .facts dt { color: var(--muted); }
+.caveats { margin-bottom: 12px; padding: 8px 14px; background: var(--caution-wash); border-left: 3px solid var(--caution); }
+.understood, pre { margin: 12px 0; padding: 12px 16px; background: var(--wash); border-radius: 6px; }
+.understood { list-style: none; font-size: 14px; }
+.understood li, pre, .warnings p { white-space: pre-wrap; }
+pre { font-size: 14px; }
+/* A cluster's placement is in columns. */
+[id^="scenario-"] pre { white-space: pre; overflow-x: auto; }
+.warnings, .facts, .method { font-size: 15px; }
+.method { max-width: 52em; padding-left: 20px; }
+.method li { margin-bottom: 5px; }
+
+.prose, .statement { max-width: 46em; margin-bottom: 14px; }
+.statement { padding-left: 14px; font-size: 18px; border-left: 3px solid var(--ink); }
+.verdict { padding: 1px 7px; border-radius: 4px; white-space: nowrap; color: var(--muted); background: var(--wash); }
+.verdict.holds { color: var(--holds); background: var(--holds-wash); }
+.verdict.fails { color: var(--fails); background: var(--fails-wash); }
+.verdict.inconclusive { color: var(--caution); background: var(--caution-wash); }
+.verdict.not-applicable { font-weight: normal; }
+.parts { margin-bottom: 26px; font-size: 15px; border-bottom: 1px solid var(--rule); }
+.parts > div { grid-template-columns: 260px minmax(0, 1fr); padding: 8px 0; border-top: 1px solid var(--rule); }
+.parts p + p { margin-top: 3px; }
+.prose + .figures, .figures + .figures, .figures + .parts { margin-top: 24px; }
+header .caveats { margin-top: 12px; }
+
+.figures {
+  display: grid; gap: 28px 36px;
+  grid-template-columns: repeat(auto-fill, minmax(min(320px, 100%), 1fr));
+}
+figure { max-width: 420px; break-inside: avoid; }
+.chart svg { display: block; width: 100%; height: auto; overflow: visible; background: none !important; }
+.chart .vega-embed { display: block; }
+.chart .role-legend-entry { cursor: pointer; }
+.terms { grid-column: 1 / -1; margin-top: -14px; color: var(--muted); font-size: 12.5px; line-height: 1.4; }
+figcaption { margin-top: 6px; font-size: 12.5px; line-height: 1.4; }
+body #vg-tooltip-element {
+  max-width: 92vw; font-size: 12px; color: var(--ink); background: var(--paper); border-color: var(--rule);
+}
+body #vg-tooltip-element table { width: auto; min-width: 0; table-layout: auto; }
+body #vg-tooltip-element table tr td.key { display: table-cell; color: var(--muted); }
+
+.scroll { overflow-x: auto; }
+table {
+  --names: 330px; width: min(100%, var(--names) + var(--engines) * 220px);
+  min-width: calc(var(--names) + var(--engines) * 132px);
+  table-layout: fixed; border-collapse: collapse; font-size: 14px; line-height: 1.3;
+}
+th, td { padding: 5px 10px; text-align: right; vertical-align: baseline; border-bottom: 1px solid var(--rule); }
+td { font-variant-numeric: tabular-nums; }
+tbody th, thead td { position: sticky; left: 0; width: var(--names); background: var(--paper); }
+tbody th { text-align: left; font-weight: normal; }
+tbody th .aside, small { color: var(--muted); font-size: 11.5px; font-weight: normal; }
+small { display: block; }
+.phase > * { background: var(--wash); font-weight: 600; }
+.phase td { color: var(--caution); font-size: 12px; }
+.scoreboard { width: min(100%, 480px + var(--engines) * 190px); min-width: calc(120px + var(--engines) * 112px); table-layout: auto; }
+.scoreboard th, .scoreboard td { position: static; width: auto; text-align: left; overflow-wrap: normal; }
+.scoreboard small { margin-top: 2px; }
+summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
+
+@media (max-width: 640px) {
+  body { padding: 20px 16px 48px; }
+  h1 { font-size: 27px; }
+  dl > div, .parts > div { grid-template-columns: minmax(0, 1fr); }
+  .scoreboard th, .scoreboard td { padding: 5px 4px; }
+  .facts > div { margin-bottom: 6px; }
+  /* A cluster's table has short labels, and one number in each cell. */
+  body:has(#scenario-1) table { --names: 116px; min-width: calc(var(--names) + var(--engines) * 96px); }
+}
+@media (max-width: 960px) {
+  table { --names: 128px; font-size: 13px; }
+  tbody th .aside { display: block; }
+}
+</style>`);

@@ -1,0 +1,33 @@
+// The examples that the manual's tests leave to others. Whatever is not listed here must run.
+
+/** Each with the file that does the same, or tests what it does. */
+export const NEVER_RUN = [
+  [
+    /^npm (ci|test|run (test:system|test:install|lint|typecheck|format:check|baseline|install:peers))$/,
+    ".ci/run",
+  ],
+  [/^npm run (build|format|test:long)$/, "package.json"],
+  [/^npm run schemas$/, "tests/input/json-schemas.test.ts"],
+  [/^(apt|brew|pip) install /, ".ci/run"],
+  [/^npm (pack|install)\b/, "tests/install/tarball.install.test.ts"],
+  [/^npm run baseline:accept$/, "harness/experiments/compare/compare.system.test.ts"],
+  [/^(npm run notebooks|jupyter|deno jupyter)\b/, "notebooks/execute.system.test.ts"],
+  [
+    /^npx jiti harness\/amqp\/serve\.fixture\.ts$/,
+    "harness/experiments/amqp/broker.system.test.ts",
+  ],
+  [/^npx jiti engines\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
+  [/^describeEngine\(/m, "engines/lsm/conformance.system.test.ts"],
+];
+
+/** These have no smaller size, or none that is worth a second test. `npm run test:long` runs them. */
+export const FULL_SIZE_ONLY = [
+  [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
+  [/ --amqp /, "harness/experiments/amqp/broker.system.test.ts"],
+  [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
+  [/^node dist\/harness\/history\/print-rates\.js$/, "results/history/steps.test.ts"],
+];
+
+export function isListed(list, text) {
+  return list.some(([pattern]) => pattern.test(text));
+}

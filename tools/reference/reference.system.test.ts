@@ -1,0 +1,31 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { loadRun } from "../../results/run-folder.ts";
+import { CLAIMS } from "../../harness/experiments/claims/registry.ts";
+import { withVerdictsRenewed } from "../../harness/experiments/claims/renew.ts";
+import { REFERENCE, withScoreboard } from "./reference.ts";
+
+const [claims, tour] = ["claims", "tour"].map((name) => loadRun(join(REFERENCE, name)));
+
+test("the reference runs are whole, and have every claim", () => {
+  for (const { status, trials } of [claims, tour]) {
+    expect(status).toBe("complete");
+    expect(trials.filter((trial) => trial.status === "failed")).toEqual([]);
+  }
+  expect(claims.claims.isQuick).toBe(false);
+  expect(claims.claims.results.map(({ id }) => id)).toEqual(CLAIMS.map(({ id }) => id));
+});
+
+test("its verdicts and sentences follow from its trials, by today's thresholds", () => {
+  const partsOf = (run) =>
+    run.claims.results.flatMap(({ findings }) => findings.map(({ parts }) => parts));
+  expect(partsOf(withVerdictsRenewed({ ...claims, status: "running" }))).toEqual(partsOf(claims));
+});
+
+test("the README shows its scoreboard and its chart", () => {
+  const readme = readFileSync("README.md", "utf8");
+  expect(withScoreboard(readme, claims)).toBe(readme);
+  const pictures = readme.match(/results\/reference\/[\w.]+\.svg/g);
+  expect(pictures.filter((path) => existsSync(path))).toHaveLength(2);
+});
