@@ -17,8 +17,8 @@ export type {
   EngineErrorCode,
   RecoveryCut,
 } from "./engines/contract.ts";
-export { openKafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
-export type { KafkaPartition } from "./engines/kafka/open-kafka-partition.ts";
+export { openKafkaPartition } from "./engines/adapters/kafka-files/open-kafka-partition.ts";
+export type { KafkaPartition } from "./engines/adapters/kafka-files/open-kafka-partition.ts";
 export { EngineError } from "./engines/errors.ts";
 export type { Disk, DiskFile, DiskEntry, DiskLock, OpenMode } from "./engines/disk/disk.ts";
 

@@ -7,7 +7,7 @@ import {
   type OptionTable,
   type OptionValue,
 } from "./options.ts";
-import type { Store } from "./store/store.ts";
+import type { Store } from "./shared/store/store.ts";
 
 /** All that the rest of loglab knows about a design. */
 export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>>> {

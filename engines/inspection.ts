@@ -4,7 +4,7 @@
 import type { PartitionName } from "./contract.ts";
 import { corruptionOf } from "./errors.ts";
 import type { OptionValue } from "./options.ts";
-import type { Folder } from "./store/folder.ts";
+import type { Folder } from "./shared/store/folder.ts";
 
 /** Reads a store's files as they lie, without recovery. It never writes. */
 export interface Inspector {

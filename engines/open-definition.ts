@@ -3,8 +3,8 @@ import type { EngineDefinition } from "./definition.ts";
 import { RealDisk } from "./disk/real-disk.ts";
 import { needsRoom, OutOfSpace } from "./errors.ts";
 import { resolveOptions } from "./options.ts";
-import { checkDir } from "./store/arguments.ts";
-import { Store } from "./store/store.ts";
+import { checkDir } from "./shared/store/arguments.ts";
+import { Store } from "./shared/store/store.ts";
 
 /** Enough for any store: recovery copies in pieces, and a tree can wait for more. */
 const OPENING_ROOM_BYTES = 2 * 2 ** 20;

@@ -1,7 +1,7 @@
 import type { Engine, EngineOptions, RecoveryCut } from "./contract.ts";
 import { invalid } from "./errors.ts";
 import { openDefinition } from "./open-definition.ts";
-import { PEERS } from "./peers/registry.ts";
+import { PEERS } from "./adapters/embedded/registry.ts";
 import { ENGINES } from "./registry.ts";
 
 /** Opens the store in `options.dir` with the named design or peer, creating or recovering it. */

@@ -5,10 +5,10 @@ import { describe, expect, test } from "vitest";
 import { Random } from "../workloads/random.ts";
 import { FaultyDisk } from "./disk/faulty-disk.ts";
 import { seededDisk } from "./disk/memory-disk.fixture.ts";
-import { bytesOf, contentOf } from "./kafka/broker.fixture.ts";
+import { bytesOf, contentOf } from "./adapters/kafka-files/broker.fixture.ts";
 import { ENGINES } from "./registry.ts";
-import { DIR, fill, openStore, overwrite, withCode } from "./segments/test-store.fixture.ts";
-import { Folder } from "./store/folder.ts";
+import { DIR, fill, openStore, overwrite, withCode } from "./shared/segments/test-store.fixture.ts";
+import { Folder } from "./shared/store/folder.ts";
 
 const KIB = 1024;
 

@@ -8,7 +8,7 @@ import { scratchFolder } from "../tests/scratch.fixture.ts";
 import { nativeCalls } from "./disk/native.ts";
 import { STORES_DIR } from "../tests/kept-stores/kept-stores.fixture.ts";
 import { openEngine } from "./open-engine.ts";
-import { hasHardwareCrc } from "./records/crc32c.ts";
+import { hasHardwareCrc } from "./shared/records/crc32c.ts";
 
 vi.mock("node:module", () => ({
   createRequire: () => (name) => {

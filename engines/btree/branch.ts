@@ -4,7 +4,7 @@
 // With the size and the overflow flag in the parent, a leaf can be measured, considered for a merge
 // and dropped without being read.
 
-import { writeUint32 } from "../records/integers.ts";
+import { writeUint32 } from "../shared/records/integers.ts";
 import { type Cell, CHILD_BYTES, type Page } from "./page.ts";
 import type { SearchKey } from "./search-key.ts";
 

@@ -16,10 +16,10 @@
 // that are too full to merge.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore, ReadSettings } from "../ordered/ordered-store.ts";
-import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
-import { ChangeReader, DELETE, PUT, type WriteBatch } from "../ordered/write-batch.ts";
-import type { Store } from "../store/store.ts";
+import type { Cursor, Entry, OrderedStore, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
+import { ChangeReader, DELETE, PUT, type WriteBatch } from "../shared/ordered/write-batch.ts";
+import type { Store } from "../shared/store/store.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { Deleter } from "./deleter.ts";
 import { Inserter } from "./inserter.ts";

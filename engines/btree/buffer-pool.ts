@@ -1,5 +1,5 @@
 import type { EngineEvent } from "../contract.ts";
-import { copyBytes } from "../records/bytes.ts";
+import { copyBytes } from "../shared/records/bytes.ts";
 import { Page } from "./page.ts";
 import type { PageFile } from "./page-file.ts";
 import type { PageSpace } from "./page-space.ts";

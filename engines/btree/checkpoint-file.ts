@@ -5,10 +5,10 @@
 //   log file number (7) | log sequence number (7) | free extents, each: first page (4) | count (4)
 
 import { corrupt } from "../errors.ts";
-import { isPossiblePoint, type LogPoint } from "../ordered/log-frames.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
-import type { Folder } from "../store/folder.ts";
+import { isPossiblePoint, type LogPoint } from "../shared/ordered/log-frames.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32, readUint56, writeUint32, writeUint56 } from "../shared/records/integers.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import type { Extent, FreeList } from "./page-space.ts";
 
 export const CHECKPOINT_FILE = "tree.checkpoint";

@@ -1,6 +1,6 @@
-import type { LogPoint } from "../ordered/log-frames.ts";
-import type { WriteAheadLog } from "../ordered/write-ahead-log.ts";
-import type { Folder } from "../store/folder.ts";
+import type { LogPoint } from "../shared/ordered/log-frames.ts";
+import type { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { type Checkpoint, writeCheckpoint } from "./checkpoint-file.ts";
 import type { Tree } from "./tree.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
-import { Folder } from "../store/folder.ts";
+import { Folder } from "../shared/store/folder.ts";
 import { childNumber, pointAt } from "./branch.ts";
 import { CHECKPOINT_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint-file.ts";
 import { DIR, openLog, PAGES_PATH } from "./log.fixture.ts";

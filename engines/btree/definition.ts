@@ -2,8 +2,8 @@
 
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
-import { openOrderedStore } from "../ordered/full-disk.ts";
-import { OrderedLog } from "../ordered/ordered-log.ts";
+import { openOrderedStore } from "../shared/ordered/full-disk.ts";
+import { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
 import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
 import { btreeInspector } from "./inspector.ts";

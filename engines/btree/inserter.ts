@@ -1,4 +1,4 @@
-import { Copier } from "../records/bytes.ts";
+import { Copier } from "../shared/records/bytes.ts";
 import { childCell, describeChild, ownsOverflow, pointAt } from "./branch.ts";
 import { freeOverflow, spill } from "./overflow.ts";
 import { type Cell, cellBytes, type Page } from "./page.ts";

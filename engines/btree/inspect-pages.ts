@@ -1,9 +1,9 @@
 import { attempt, isDamage } from "../damage.ts";
 import { type Item, item, note } from "../inspection.ts";
-import type { Finding, StorePart } from "../ordered/inspect-log.ts";
-import type { Listing } from "../ordered/listing.ts";
-import type { Folder } from "../store/folder.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import type { Finding, StorePart } from "../shared/ordered/inspect-log.ts";
+import type { Listing } from "../shared/ordered/listing.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { counted } from "../wording.ts";
 import { CHECKPOINT_FILE, type Checkpoint } from "./checkpoint-file.ts";
 import { CheckedWalk } from "./invariants.ts";

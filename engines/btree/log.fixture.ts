@@ -3,7 +3,7 @@
 import { CountingDisk } from "../disk/counting-disk.ts";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
-import type { OrderedLog } from "../ordered/ordered-log.ts";
+import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { btreeEngine } from "./definition.ts";
 
 export const DIR = "/store";

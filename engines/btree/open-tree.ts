@@ -1,8 +1,8 @@
 import { corrupt } from "../errors.ts";
-import { FIRST_LOG_POINT, type LogPoint } from "../ordered/log-frames.ts";
-import type { Folder } from "../store/folder.ts";
-import type { Store } from "../store/store.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../shared/ordered/log-frames.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import type { Store } from "../shared/store/store.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { BufferPool } from "./buffer-pool.ts";
 import {
   CHECKPOINT_FILE,

@@ -4,9 +4,9 @@
 // So a value is written, read and freed in one go. It never changes and bypasses the buffer pool,
 // which it may well outsize. A checksum that is kept apart also exposes a stale or misplaced run.
 
-import { copyBytes } from "../records/bytes.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32, writeUint32 } from "../records/integers.ts";
+import { copyBytes } from "../shared/records/bytes.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32, writeUint32 } from "../shared/records/integers.ts";
 import { type Cell, type Page, REFERENCE_BYTES } from "./page.ts";
 import type { Tree } from "./tree.ts";
 

@@ -1,6 +1,6 @@
 import { corrupt, type EngineError } from "../errors.ts";
-import { copyBytes } from "../records/bytes.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { copyBytes } from "../shared/records/bytes.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 
 /** A run of neighbouring pages in memory. */
 class Run {

@@ -2,8 +2,8 @@
 
 import { attempt, isDamage } from "../damage.ts";
 import { type Item, item } from "../inspection.ts";
-import type { Listing } from "../ordered/listing.ts";
-import { type Change, PUT } from "../ordered/write-batch.ts";
+import type { Listing } from "../shared/ordered/listing.ts";
+import { type Change, PUT } from "../shared/ordered/write-batch.ts";
 import { childNumber, childUsedBytes } from "./branch.ts";
 import type { Visit } from "./invariants.ts";
 import { Overflow, overflowsOf } from "./overflow.ts";

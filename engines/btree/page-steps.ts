@@ -1,6 +1,6 @@
 import { entriesAround } from "../inspection.ts";
-import { foundOutcome } from "../ordered/log-explainer.ts";
-import type { Explainer } from "../ordered/ordered-store.ts";
+import { foundOutcome } from "../shared/ordered/log-explainer.ts";
+import type { Explainer } from "../shared/ordered/ordered-store.ts";
 import { counted, grouped } from "../wording.ts";
 import { childNumber } from "./branch.ts";
 import type { Overflow } from "./overflow.ts";

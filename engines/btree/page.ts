@@ -5,9 +5,9 @@
 // A cell is: overflow flag (1 bit) | key length (7 bits) | key | value. Cells lie in key order with
 // no gaps, and one more slot marks where they end, so a value needs no length of its own.
 
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { type Copier, copyBytes } from "../records/bytes.ts";
-import { crc32c } from "../records/crc32c.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { type Copier, copyBytes } from "../shared/records/bytes.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
 import type { SearchKey } from "./search-key.ts";
 
 const LEVEL_AT = 4;

@@ -3,7 +3,7 @@ import {
   type Entry,
   type ReadSettings,
   WHILE_OPENING,
-} from "../ordered/ordered-store.ts";
+} from "../shared/ordered/ordered-store.ts";
 import { childNumber } from "./branch.ts";
 import { Overflow } from "./overflow.ts";
 import { Page } from "./page.ts";

@@ -1,5 +1,5 @@
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { readUint32 } from "../records/integers.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { readUint32 } from "../shared/records/integers.ts";
 
 /**
  * A key that is about to be compared with many others. A log's keys differ only near their end, so

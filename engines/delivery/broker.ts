@@ -6,7 +6,7 @@
 import { after } from "../awaitable.ts";
 import type { Awaitable, Engine, EngineStatistics, Partition } from "../contract.ts";
 import { invalid } from "../errors.ts";
-import { nameText } from "../store/partition-name.ts";
+import { nameText } from "../shared/store/partition-name.ts";
 import { offsetsFeed } from "./offsets.ts";
 import { Queue } from "./queue.ts";
 import { type StateOptions, StateTree, type SubscriptionName } from "./state-tree.ts";

@@ -7,7 +7,7 @@
 
 import { after } from "../awaitable.ts";
 import type { Awaitable, Partition, ReadLimit } from "../contract.ts";
-import { KeyRun } from "../ordered/log-keys.ts";
+import { KeyRun } from "../shared/ordered/log-keys.ts";
 import { MARKS, type StateTree } from "./state-tree.ts";
 import { type Feed, ONE_RECORD, type Received, type Subscription } from "./subscription.ts";
 

@@ -1,8 +1,8 @@
 import { after } from "../awaitable.ts";
 import type { Awaitable, Partition, ReadLimit } from "../contract.ts";
-import { KeyRun, numberOf, PAST_ALL } from "../ordered/log-keys.ts";
-import type { Cursor } from "../ordered/ordered-store.ts";
-import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
+import { KeyRun, numberOf, PAST_ALL } from "../shared/ordered/log-keys.ts";
+import type { Cursor } from "../shared/ordered/ordered-store.ts";
+import { readVarint, varintBytes, writeVarint } from "../shared/records/integers.ts";
 import { MARKS, MESSAGES, type StateTree } from "./state-tree.ts";
 import { NOTHING, ONE_RECORD, type Received, type Subscription } from "./subscription.ts";
 

@@ -1,10 +1,10 @@
 import type { StoredRecord } from "../contract.ts";
 import { corrupt, type EngineError } from "../errors.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32, readUint56, UINT56_BYTES } from "../records/integers.ts";
-import { RowReader } from "../records/row.ts";
-import { type Extent, FileWindow } from "../segments/file-window.ts";
-import { MAX_BATCH_BYTES } from "../store/arguments.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32, readUint56, UINT56_BYTES } from "../shared/records/integers.ts";
+import { RowReader } from "../shared/records/row.ts";
+import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
+import { MAX_BATCH_BYTES } from "../shared/store/arguments.ts";
 import {
   BLOCK_HEADER_BYTES,
   COUNT_AT,

@@ -6,10 +6,10 @@
 // The top bit of the count marks a batch's last block; recovery keeps no batch that lacks it.
 
 import type { NewRecord } from "../contract.ts";
-import { ensureRoom } from "../records/bytes.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { writeUint32, writeUint56 } from "../records/integers.ts";
-import { writeRow } from "../records/row.ts";
+import { ensureRoom } from "../shared/records/bytes.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { writeUint32, writeUint56 } from "../shared/records/integers.ts";
+import { writeRow } from "../shared/records/row.ts";
 
 export const LENGTH_AT = 4;
 export const FIRST_OFFSET_AT = 8;

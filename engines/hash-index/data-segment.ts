@@ -4,12 +4,12 @@
 // time, so the first entry at or after a target is where to start looking.
 
 import { corrupt, isCorrupt } from "../errors.ts";
-import { readUint56, uint56Bytes } from "../records/integers.ts";
-import type { Extent } from "../segments/file-window.ts";
-import { type Home, IndexFile } from "../segments/index-file.ts";
-import { Segment, type SegmentFormat, segmentFileName } from "../segments/segment.ts";
-import { type SegmentSummary, SIDE_FILE } from "../segments/side-file.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { readUint56, uint56Bytes } from "../shared/records/integers.ts";
+import type { Extent } from "../shared/segments/file-window.ts";
+import { type Home, IndexFile } from "../shared/segments/index-file.ts";
+import { Segment, type SegmentFormat, segmentFileName } from "../shared/segments/segment.ts";
+import { type SegmentSummary, SIDE_FILE } from "../shared/segments/side-file.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { BLOCK_HEADER_BYTES, type BlockWriter, FIRST_OFFSET_AT, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
 import { timeIndexStep } from "./lookup-steps.ts";

@@ -13,7 +13,7 @@
 // since no key is ever written twice, and its hint files, which would shorten an open.
 
 import { defineEngine } from "../definition.ts";
-import { ChainEngine } from "../segments/chain-engine.ts";
+import { ChainEngine } from "../shared/segments/chain-engine.ts";
 import { DATA_FORMAT } from "./data-segment.ts";
 import { HASH_OPTIONS } from "./hash-options.ts";
 import { HashPartition, sharedByPartitions } from "./hash-partition.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { hexExamples } from "../format-page.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
-import { DIR } from "../segments/test-store.fixture.ts";
+import { DIR } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 import { readFile } from "./store.fixture.ts";
 

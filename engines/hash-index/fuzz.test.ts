@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { fuzz, mutate } from "../fuzz.fixture.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { withChecksum } from "../segments/checksummed-file.ts";
-import { DIR, openStore, overwrite, withCode } from "../segments/test-store.fixture.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { withChecksum } from "../shared/segments/checksummed-file.ts";
+import { DIR, openStore, overwrite, withCode } from "../shared/segments/test-store.fixture.ts";
 import { BlockWriter } from "./block.ts";
 import { hashIndexEngine } from "./definition.ts";
 import { DATA, inspectAll, readFile, SIDE, TIMES } from "./store.fixture.ts";

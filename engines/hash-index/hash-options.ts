@@ -5,7 +5,7 @@ import {
   type OptionTable,
   VERIFY_CHECKSUMS,
 } from "../options.ts";
-import { SEGMENT_BYTES } from "../segments/segment.ts";
+import { SEGMENT_BYTES } from "../shared/segments/segment.ts";
 
 export const HASH_OPTIONS = {
   cacheBytes: CACHE_BYTES,

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DIR, fill, openStore, withCode } from "../segments/test-store.fixture.ts";
+import { DIR, fill, openStore, withCode } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 import { MapTable } from "./map-table.ts";
 import { TypedTable } from "./typed-table.ts";

@@ -1,9 +1,9 @@
 import type { NewRecord, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
-import { readUint32 } from "../records/integers.ts";
-import { ChainPartition } from "../segments/chain-partition.ts";
-import type { SegmentChain } from "../segments/segment-chain.ts";
-import { checkBatch } from "../store/arguments.ts";
+import { readUint32 } from "../shared/records/integers.ts";
+import { ChainPartition } from "../shared/segments/chain-partition.ts";
+import type { SegmentChain } from "../shared/segments/segment-chain.ts";
+import { checkBatch } from "../shared/store/arguments.ts";
 import type { DataSegment } from "./data-segment.ts";
 import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";

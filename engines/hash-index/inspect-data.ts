@@ -2,8 +2,8 @@
 
 import { unlessCorrupt } from "../damage.ts";
 import { type Damage, damageOf, type InspectScope, type Item, item } from "../inspection.ts";
-import { readUint32, readUint56 } from "../records/integers.ts";
-import { type Extent, FileWindow } from "../segments/file-window.ts";
+import { readUint32, readUint56 } from "../shared/records/integers.ts";
+import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
 import { BLOCK_HEADER_BYTES, FIRST_OFFSET_AT, LENGTH_AT } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
 import { type Batch, wholeBatches } from "./data-segment.ts";

@@ -2,14 +2,14 @@
 
 import { corrupt } from "../errors.ts";
 import { type Item, item } from "../inspection.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32 } from "../records/integers.ts";
-import { readInt64 } from "../records/kafka-batch.ts";
-import { FileWindow } from "../segments/file-window.ts";
-import { VALUE_BYTES } from "../segments/index-outline.ts";
-import { segmentFileName } from "../segments/segment.ts";
-import type { SegmentSummary } from "../segments/side-file.ts";
-import type { Folder } from "../store/folder.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32 } from "../shared/records/integers.ts";
+import { readInt64 } from "../shared/records/kafka-batch.ts";
+import { FileWindow } from "../shared/segments/file-window.ts";
+import { VALUE_BYTES } from "../shared/segments/index-outline.ts";
+import { segmentFileName } from "../shared/segments/segment.ts";
+import type { SegmentSummary } from "../shared/segments/side-file.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { type Batch, TIME_KEY_BYTES, TIMES_SUFFIX } from "./data-segment.ts";
 
 const ENTRY_BYTES = TIME_KEY_BYTES + VALUE_BYTES;

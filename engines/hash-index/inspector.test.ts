@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DIR, fill, openStore, overwrite } from "../segments/test-store.fixture.ts";
+import { DIR, fill, openStore, overwrite } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 import { DATA, inspectAll, readFile, SIDE, TIMES } from "./store.fixture.ts";
 

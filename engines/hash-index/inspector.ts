@@ -10,16 +10,20 @@ import {
   item,
   type Observation,
 } from "../inspection.ts";
-import { readSideFile } from "../segments/side-file.ts";
+import { readSideFile } from "../shared/segments/side-file.ts";
 import {
   indexFinding,
   type SurvivingSegment,
   survivingSegments,
   tailFindings,
-} from "../segments/surviving-segments.ts";
-import type { Folder } from "../store/folder.ts";
-import { checkLength } from "../store/tail.ts";
-import { inspectChains, type StoredPartition, strayFindings } from "../segments/inspect-store.ts";
+} from "../shared/segments/surviving-segments.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import { checkLength } from "../shared/store/tail.ts";
+import {
+  inspectChains,
+  type StoredPartition,
+  strayFindings,
+} from "../shared/segments/inspect-store.ts";
 import { DATA_FORMAT, wholeBatches } from "./data-segment.ts";
 import { batchesAndDamage, batchItems } from "./inspect-data.ts";
 import { TimesInspection } from "./inspect-times.ts";

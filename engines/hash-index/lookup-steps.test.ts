@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fill, openStore } from "../segments/test-store.fixture.ts";
+import { fill, openStore } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
 
 function explained(options, batchCount, batchSize) {

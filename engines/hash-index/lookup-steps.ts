@@ -9,8 +9,8 @@ import {
   type StepEntry,
   type StepListener,
 } from "../inspection.ts";
-import type { IndexFile } from "../segments/index-file.ts";
-import type { Segment } from "../segments/segment.ts";
+import type { IndexFile } from "../shared/segments/index-file.ts";
+import type { Segment } from "../shared/segments/segment.ts";
 import { counted, grouped, lastDigits } from "../wording.ts";
 import type { BlockCursor } from "./block-cursor.ts";
 import type { Entry, OffsetTable, Probe } from "./offset-table.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { withCode } from "../segments/test-store.fixture.ts";
+import { withCode } from "../shared/segments/test-store.fixture.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
 import { MapTable } from "./map-table.ts";
 import { TypedTable } from "./typed-table.ts";

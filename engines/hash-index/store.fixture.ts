@@ -1,6 +1,6 @@
 import { readText } from "../disk/memory-disk.fixture.ts";
-import { DIR } from "../segments/test-store.fixture.ts";
-import { Folder } from "../store/folder.ts";
+import { DIR } from "../shared/segments/test-store.fixture.ts";
+import { Folder } from "../shared/store/folder.ts";
 import { hashInspector } from "./inspector.ts";
 
 export const DATA = `${DIR}/events-0/00000000000000000000.data`;

@@ -2,11 +2,11 @@
 //
 //   block count (4) | for each block: where it ends in the file (4), where its key ends here (4) | keys
 
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { compareBytes } from "../records/bytes.ts";
-import { readUint32, writeUint32 } from "../records/integers.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { compareBytes } from "../shared/records/bytes.ts";
+import { readUint32, writeUint32 } from "../shared/records/integers.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
-import { copyKey, type Key } from "../ordered/keys.ts";
+import { copyKey, type Key } from "../shared/ordered/keys.ts";
 
 const COUNT_BYTES = 4;
 const ROW_BYTES = 8;

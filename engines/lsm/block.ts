@@ -6,10 +6,10 @@
 // A length of 0 marks a point tombstone. The first key of a block shares nothing.
 
 import { corrupt, type EngineError } from "../errors.ts";
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { Copier } from "../records/bytes.ts";
-import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
-import { copyKey, type Key } from "../ordered/keys.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { Copier } from "../shared/records/bytes.ts";
+import { readVarint, varintBytes, writeVarint } from "../shared/records/integers.ts";
+import { copyKey, type Key } from "../shared/ordered/keys.ts";
 import { Item } from "./source.ts";
 
 /** Follows each part of a table, and the manifest. */

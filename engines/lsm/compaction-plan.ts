@@ -7,7 +7,7 @@
 import type { Choice } from "./compaction-policy.ts";
 import type { LsmContext } from "./context.ts";
 import { hide } from "./hiding-source.ts";
-import { byStart, compareKeys, type Key, type KeyRange } from "../ordered/keys.ts";
+import { byStart, compareKeys, type Key, type KeyRange } from "../shared/ordered/keys.ts";
 import { SortedRun } from "./sorted-run.ts";
 import type { Table } from "./table.ts";
 import { CachedTableSource } from "./table-source.ts";

@@ -3,7 +3,7 @@ import type { Choice } from "./compaction-policy.ts";
 import { type LsmContext, MERGE_INPUT_BUFFERS } from "./context.ts";
 import type { Levels } from "./levels.ts";
 import { merge } from "./merging-source.ts";
-import { RangeSet } from "../ordered/range-set.ts";
+import { RangeSet } from "../shared/ordered/range-set.ts";
 import { RunSource } from "./run-source.ts";
 import { RunWriter } from "./run-writer.ts";
 import type { SortedRun } from "./sorted-run.ts";

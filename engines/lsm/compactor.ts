@@ -2,7 +2,7 @@ import { Compaction } from "./compaction.ts";
 import { assessBacklog, type Backlog } from "./compaction-policy.ts";
 import type { LsmContext } from "./context.ts";
 import type { Levels } from "./levels.ts";
-import type { RangeSet } from "../ordered/range-set.ts";
+import type { RangeSet } from "../shared/ordered/range-set.ts";
 import { SortedRun } from "./sorted-run.ts";
 import { type Table, totalBytes } from "./table.ts";
 

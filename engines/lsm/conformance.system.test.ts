@@ -1,5 +1,5 @@
 import { describeEngine } from "../../harness/verify/suite.fixture.ts";
-import { describeOrderedStore } from "../ordered/ordered-store.fixture.ts";
+import { describeOrderedStore } from "../shared/ordered/ordered-store.fixture.ts";
 import { lsmEngine } from "./definition.ts";
 import { LsmTree } from "./lsm-tree.ts";
 import { TINY } from "./tree.fixture.ts";

@@ -1,8 +1,8 @@
 import type { EngineEvent } from "../contract.ts";
 import { invalid } from "../errors.ts";
-import { WHILE_OPENING } from "../ordered/ordered-store.ts";
-import type { Folder } from "../store/folder.ts";
-import type { Store } from "../store/store.ts";
+import { WHILE_OPENING } from "../shared/ordered/ordered-store.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import type { Store } from "../shared/store/store.ts";
 import { BlockReader } from "./block.ts";
 import { BlockCache } from "./block-cache.ts";
 

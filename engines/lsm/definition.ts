@@ -2,9 +2,9 @@
 
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
-import { RUN_PREFIX_BYTES } from "../ordered/log-keys.ts";
-import { openOrderedStore } from "../ordered/full-disk.ts";
-import { OrderedLog } from "../ordered/ordered-log.ts";
+import { RUN_PREFIX_BYTES } from "../shared/ordered/log-keys.ts";
+import { openOrderedStore } from "../shared/ordered/full-disk.ts";
+import { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { lsmInspector } from "./inspector.ts";
 import { LsmTree } from "./lsm-tree.ts";
 

@@ -1,8 +1,8 @@
 import { mutate } from "../fuzz.fixture.ts";
-import { describeForgeries, mutateAt, pick } from "../ordered/forgery.fixture.ts";
-import { DIR, rewrite } from "../ordered/sample-store.fixture.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { Folder } from "../store/folder.ts";
+import { describeForgeries, mutateAt, pick } from "../shared/ordered/forgery.fixture.ts";
+import { DIR, rewrite } from "../shared/ordered/sample-store.fixture.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { Folder } from "../shared/store/folder.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
 import { lsmEngine } from "./definition.ts";
 import { MANIFEST_FILE, readManifest, writeManifest } from "./manifest.ts";

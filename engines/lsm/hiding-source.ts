@@ -1,5 +1,5 @@
-import { compareKeys, firstEndingAfter, type Key, type KeyRange } from "../ordered/keys.ts";
-import type { RangeSet } from "../ordered/range-set.ts";
+import { compareKeys, firstEndingAfter, type Key, type KeyRange } from "../shared/ordered/keys.ts";
+import type { RangeSet } from "../shared/ordered/range-set.ts";
 import type { Item, Source } from "./source.ts";
 
 /** A source without the keys that newer range tombstones cover. */

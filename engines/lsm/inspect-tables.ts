@@ -1,9 +1,9 @@
 import { isDamage } from "../damage.ts";
 import { type Item, item, note } from "../inspection.ts";
-import type { Finding, StorePart } from "../ordered/inspect-log.ts";
-import type { Listing } from "../ordered/listing.ts";
-import { type Change, DELETE, PUT } from "../ordered/write-batch.ts";
-import type { Folder } from "../store/folder.ts";
+import type { Finding, StorePart } from "../shared/ordered/inspect-log.ts";
+import type { Listing } from "../shared/ordered/listing.ts";
+import { type Change, DELETE, PUT } from "../shared/ordered/write-batch.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { type Block, BlockReader, CHECKSUM_BYTES } from "./block.ts";
 import { describeFilter } from "./bloom-filter.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";

@@ -1,8 +1,13 @@
 import { attempt, isDamage } from "../damage.ts";
 import type { Inspector } from "../inspection.ts";
-import { LogFiles } from "../ordered/inspect-frames.ts";
-import { granularityOf, inspectLog, lostPart, type StorePart } from "../ordered/inspect-log.ts";
-import type { Folder } from "../store/folder.ts";
+import { LogFiles } from "../shared/ordered/inspect-frames.ts";
+import {
+  granularityOf,
+  inspectLog,
+  lostPart,
+  type StorePart,
+} from "../shared/ordered/inspect-log.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { TableFiles } from "./inspect-tables.ts";
 import { readManifest } from "./manifest.ts";
 

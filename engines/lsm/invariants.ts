@@ -1,7 +1,7 @@
 import { isDamage } from "../damage.ts";
 import { corrupt } from "../errors.ts";
 import type { LsmContext } from "./context.ts";
-import { type Key, LOWEST_KEY } from "../ordered/keys.ts";
+import { type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
 import { layoutProblem } from "./layout.ts";
 import type { Levels } from "./levels.ts";
 import { MANIFEST_FILE, readManifest } from "./manifest.ts";

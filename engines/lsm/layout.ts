@@ -1,5 +1,5 @@
 import { CHECKSUM_BYTES } from "./block.ts";
-import { areInOrderAndApart, keyAfter } from "../ordered/keys.ts";
+import { areInOrderAndApart, keyAfter } from "../shared/ordered/keys.ts";
 import type { TableState } from "./table.ts";
 
 /** Each level holds at least twice as much as the one above, so no store comes near this. */

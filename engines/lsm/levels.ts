@@ -1,7 +1,7 @@
 import { notOurs } from "../errors.ts";
-import { FIRST_LOG_POINT, type LogPoint } from "../ordered/log-frames.ts";
+import { FIRST_LOG_POINT, type LogPoint } from "../shared/ordered/log-frames.ts";
 import type { LsmContext } from "./context.ts";
-import type { KeyRange } from "../ordered/keys.ts";
+import type { KeyRange } from "../shared/ordered/keys.ts";
 import { readManifest, writeManifest } from "./manifest.ts";
 import { SortedRun } from "./sorted-run.ts";
 import { Table } from "./table.ts";

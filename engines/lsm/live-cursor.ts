@@ -1,5 +1,5 @@
-import type { Cursor } from "../ordered/ordered-store.ts";
-import { type Key, LOWEST_KEY } from "../ordered/keys.ts";
+import type { Cursor } from "../shared/ordered/ordered-store.ts";
+import { type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
 import type { SearchSteps } from "./search-steps.ts";
 import { type Item, type Source, UNREAD } from "./source.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { crc32c } from "../records/crc32c.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
 import { BlockReader } from "./block.ts";
 import { MANIFEST_FILE, readManifest, writeManifest } from "./manifest.ts";
 import { partChecksum, tableFileName } from "./table-file.ts";

@@ -13,10 +13,10 @@
 // steps of flushing and compaction instead.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore, ReadSettings } from "../ordered/ordered-store.ts";
-import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
-import type { WriteBatch } from "../ordered/write-batch.ts";
-import type { Store } from "../store/store.ts";
+import type { Cursor, Entry, OrderedStore, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
+import type { WriteBatch } from "../shared/ordered/write-batch.ts";
+import type { Store } from "../shared/store/store.ts";
 import { GARBAGE_SHARE } from "./compaction-policy.ts";
 import { Compactor } from "./compactor.ts";
 import { LsmContext, type LsmOptions } from "./context.ts";

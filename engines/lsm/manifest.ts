@@ -8,22 +8,22 @@
 //              smallest key | largest key | hidden size | range tombstone count | each one's two keys
 
 import { corrupt } from "../errors.ts";
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
-import { isPossiblePoint, type LogPoint } from "../ordered/log-frames.ts";
-import { ensureRoom } from "../records/bytes.ts";
-import { crc32c } from "../records/crc32c.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { isPossiblePoint, type LogPoint } from "../shared/ordered/log-frames.ts";
+import { ensureRoom } from "../shared/records/bytes.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
 import {
   readUint32,
   readUint56,
   UINT56_BYTES,
   writeUint32,
   writeUint56,
-} from "../records/integers.ts";
-import type { Folder } from "../store/folder.ts";
+} from "../shared/records/integers.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
-import { copyKey, type Key } from "../ordered/keys.ts";
+import { copyKey, type Key } from "../shared/ordered/keys.ts";
 import { layoutProblem, type RunState } from "./layout.ts";
-import { RangeSet } from "../ordered/range-set.ts";
+import { RangeSet } from "../shared/ordered/range-set.ts";
 import type { TableState } from "./table.ts";
 import { isTableFileName } from "./table-file.ts";
 

@@ -4,9 +4,9 @@ import {
   DELETE,
   DELETE_RANGE,
   type WriteBatch,
-} from "../ordered/write-batch.ts";
-import { copyKey, type KeyRange } from "../ordered/keys.ts";
-import { RangeSet } from "../ordered/range-set.ts";
+} from "../shared/ordered/write-batch.ts";
+import { copyKey, type KeyRange } from "../shared/ordered/keys.ts";
+import { RangeSet } from "../shared/ordered/range-set.ts";
 import { EMPTY_LIST_BYTES, NODE_BYTES, SkipList } from "./skip-list.ts";
 import { DELETED } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import type { LogPoint } from "../ordered/log-frames.ts";
+import type { LogPoint } from "../shared/ordered/log-frames.ts";
 import type { LsmContext } from "./context.ts";
 import type { Levels } from "./levels.ts";
 import { Memtable } from "./memtable.ts";

@@ -1,4 +1,4 @@
-import type { Key } from "../ordered/keys.ts";
+import type { Key } from "../shared/ordered/keys.ts";
 import { type Item, type Source, unreadItem } from "./source.ts";
 
 /** One source made of several, given newest first, up to `end`. Of equal keys, the newest wins. */

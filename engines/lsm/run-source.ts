@@ -1,5 +1,5 @@
 import { hide } from "./hiding-source.ts";
-import { compareKeys, firstEndingAfter, type Key, LOWEST_KEY } from "../ordered/keys.ts";
+import { compareKeys, firstEndingAfter, type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
 import { type Item, type Source, unreadItem } from "./source.ts";
 import type { Table } from "./table.ts";
 

@@ -1,6 +1,6 @@
 import type { LsmContext } from "./context.ts";
-import { type Key, LOWEST_KEY } from "../ordered/keys.ts";
-import { RangeSet } from "../ordered/range-set.ts";
+import { type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
+import { RangeSet } from "../shared/ordered/range-set.ts";
 import { DELETED, type Item, type Source } from "./source.ts";
 import { Table } from "./table.ts";
 import { TableBuilder } from "./table-builder.ts";

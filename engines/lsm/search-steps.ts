@@ -1,6 +1,6 @@
 import { entriesAround, type StepEntries, type StepEntry } from "../inspection.ts";
-import { foundOutcome } from "../ordered/log-explainer.ts";
-import type { Explainer } from "../ordered/ordered-store.ts";
+import { foundOutcome } from "../shared/ordered/log-explainer.ts";
+import type { Explainer } from "../shared/ordered/ordered-store.ts";
 import { counted, grouped } from "../wording.ts";
 import type { Block } from "./block.ts";
 import type { BlockIndex } from "./block-index.ts";

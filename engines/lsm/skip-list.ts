@@ -5,9 +5,9 @@
 //
 // A value follows its key. A node is named by the position of its first word.
 
-import { compareBytes } from "../records/bytes.ts";
+import { compareBytes } from "../shared/records/bytes.ts";
 import { scramble } from "./hash.ts";
-import type { Key, KeyRange } from "../ordered/keys.ts";
+import type { Key, KeyRange } from "../shared/ordered/keys.ts";
 import { Item, type Source } from "./source.ts";
 
 const KEY_LENGTH = 1;

@@ -5,8 +5,8 @@ import {
   type KeyRange,
   overlapping,
   rangeAt,
-} from "../ordered/keys.ts";
-import type { RangeSet } from "../ordered/range-set.ts";
+} from "../shared/ordered/keys.ts";
+import type { RangeSet } from "../shared/ordered/range-set.ts";
 import type { Table } from "./table.ts";
 
 /** Tables in key order that do not overlap, so that at most one of them can hold a key. */

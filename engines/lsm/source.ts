@@ -1,6 +1,6 @@
-import type { Entry } from "../ordered/ordered-store.ts";
-import { compareBytes } from "../records/bytes.ts";
-import { copyKey, type Key, LOWEST_KEY } from "../ordered/keys.ts";
+import type { Entry } from "../shared/ordered/ordered-store.ts";
+import { compareBytes } from "../shared/records/bytes.ts";
+import { copyKey, type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
 
 /** The `valueLength` of a point tombstone: an entry which says that its key was deleted. */
 export const DELETED = -1;

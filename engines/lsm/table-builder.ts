@@ -1,12 +1,12 @@
-import { ensureRoom } from "../records/bytes.ts";
-import { writeUint32 } from "../records/integers.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { ensureRoom } from "../shared/records/bytes.ts";
+import { writeUint32 } from "../shared/records/integers.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { BlockEncoder, CHECKSUM_BYTES, MAX_ENTRY_HEADER_BYTES } from "./block.ts";
 import { buildIndex, type IndexRow } from "./block-index.ts";
 import { buildFilter } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
 import { hashKey } from "./hash.ts";
-import { type Key, LOWEST_KEY } from "../ordered/keys.ts";
+import { type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
 import { DELETED, type Item } from "./source.ts";
 import { partChecksum, tableFileName, type TableInfo } from "./table-file.ts";
 

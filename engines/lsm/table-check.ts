@@ -1,11 +1,11 @@
 import { attempt, isDamage } from "../damage.ts";
 import { corrupt, type EngineError } from "../errors.ts";
-import type { Folder } from "../store/folder.ts";
+import type { Folder } from "../shared/store/folder.ts";
 import { type Block, BlockReader } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import { hashKey } from "./hash.ts";
-import type { Key } from "../ordered/keys.ts";
+import type { Key } from "../shared/ordered/keys.ts";
 import { DELETED } from "./source.ts";
 import { checkFileSize, TableFile, type TableInfo } from "./table-file.ts";
 

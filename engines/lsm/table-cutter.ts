@@ -1,6 +1,6 @@
-import { MAX_KEY_BYTES } from "../ordered/ordered-store.ts";
+import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
 import type { LsmContext } from "./context.ts";
-import { compareKeys, type Key, type KeyRange, LOWEST_KEY } from "../ordered/keys.ts";
+import { compareKeys, type Key, type KeyRange, LOWEST_KEY } from "../shared/ordered/keys.ts";
 import type { Item } from "./source.ts";
 
 /**

@@ -7,13 +7,13 @@
 // says where the index and the filter are, which saves a read.
 
 import { corrupt } from "../errors.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32 } from "../records/integers.ts";
-import type { Folder } from "../store/folder.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32 } from "../shared/records/integers.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { type Block, CHECKSUM_BYTES } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
-import type { Key } from "../ordered/keys.ts";
+import type { Key } from "../shared/ordered/keys.ts";
 
 /** What is fixed when a table is written. Sizes include checksums. */
 export interface TableInfo {

@@ -1,7 +1,7 @@
-import { ensureRoom } from "../records/bytes.ts";
+import { ensureRoom } from "../shared/records/bytes.ts";
 import { type Block, BlockReader } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
-import type { Key } from "../ordered/keys.ts";
+import type { Key } from "../shared/ordered/keys.ts";
 import type { Item, Source } from "./source.ts";
 import type { BlockWatcher, Table } from "./table.ts";
 

@@ -1,12 +1,18 @@
-import { copyBytes } from "../records/bytes.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import { copyBytes } from "../shared/records/bytes.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { type Block, CHECKSUM_BYTES } from "./block.ts";
 import { BlockIndex } from "./block-index.ts";
 import { type Shelf, Slot } from "./block-memory.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
-import { compareKeys, type Key, keyAfter, type KeyRange, overlapping } from "../ordered/keys.ts";
-import { RangeSet } from "../ordered/range-set.ts";
+import {
+  compareKeys,
+  type Key,
+  keyAfter,
+  type KeyRange,
+  overlapping,
+} from "../shared/ordered/keys.ts";
+import { RangeSet } from "../shared/ordered/range-set.ts";
 import type { Item } from "./source.ts";
 import { fileBytesOf, TableFile, tableFileName, type TableInfo } from "./table-file.ts";
 

@@ -1,13 +1,13 @@
-import type { Cursor, Entry } from "../ordered/ordered-store.ts";
+import type { Cursor, Entry } from "../shared/ordered/ordered-store.ts";
 import type { LsmContext } from "./context.ts";
 import { hashKey } from "./hash.ts";
 import { hide } from "./hiding-source.ts";
-import { compareKeys, copyKey, type Key } from "../ordered/keys.ts";
+import { compareKeys, copyKey, type Key } from "../shared/ordered/keys.ts";
 import type { Levels } from "./levels.ts";
 import { LiveCursor } from "./live-cursor.ts";
 import type { Memtable } from "./memtable.ts";
 import { merge } from "./merging-source.ts";
-import type { RangeSet } from "../ordered/range-set.ts";
+import type { RangeSet } from "../shared/ordered/range-set.ts";
 import { RunSource } from "./run-source.ts";
 import { SearchSteps } from "./search-steps.ts";
 import { SkipListSource } from "./skip-list.ts";

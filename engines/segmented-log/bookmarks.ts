@@ -1,4 +1,4 @@
-import type { ByteCache, CacheItem } from "../segments/byte-cache.ts";
+import type { ByteCache, CacheItem } from "../shared/segments/byte-cache.ts";
 import type { LogReader, Place } from "./log-reader.ts";
 
 /** Consumers beyond this many in one partition go through the index for each read. */

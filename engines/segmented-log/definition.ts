@@ -14,8 +14,8 @@
 // adopted and read (foreign-batches.ts). The only cache of records is the kernel's.
 
 import { defineEngine } from "../definition.ts";
-import { ADOPT_ADVICE, adoptPartitions, takeOverFolder } from "../kafka/adopt.ts";
-import { ChainEngine } from "../segments/chain-engine.ts";
+import { ADOPT_ADVICE, adoptPartitions, takeOverFolder } from "../adapters/kafka-files/adopt.ts";
+import { ChainEngine } from "../shared/segments/chain-engine.ts";
 import { logInspector } from "./inspection/inspector.ts";
 import { LOG_OPTIONS } from "./log-options.ts";
 import { LogPartition, sharedByPartitions } from "./log-partition.ts";

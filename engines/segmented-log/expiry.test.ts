@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openStore, withCode } from "../segments/test-store.fixture.ts";
+import { openStore, withCode } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 /** A batch of one record without key or value. */

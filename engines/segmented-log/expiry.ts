@@ -1,7 +1,7 @@
 // Kafka's retention: whole segments go, oldest first, up to the first that must stay.
 
 import type { Retention } from "../contract.ts";
-import { checkLimit, checkOptions, checkWholeNumber } from "../store/arguments.ts";
+import { checkLimit, checkOptions, checkWholeNumber } from "../shared/store/arguments.ts";
 import type { LogSegment } from "./log-segment.ts";
 
 const UNLIMITED = -1;

@@ -13,10 +13,10 @@ import {
   MAX_TIMESTAMP_AT,
   readExactInt64,
   readInt64,
-} from "../records/kafka-batch.ts";
-import { CODECS, expand, MAX_EXPANDED_BYTES } from "../records/kafka-codecs.ts";
-import { RecordReader } from "../records/kafka-record-reader.ts";
-import type { Extent } from "../segments/file-window.ts";
+} from "../shared/records/kafka-batch.ts";
+import { CODECS, expand, MAX_EXPANDED_BYTES } from "../shared/records/kafka-codecs.ts";
+import { RecordReader } from "../shared/records/kafka-record-reader.ts";
+import type { Extent } from "../shared/segments/file-window.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 
 /** Indexes hold offsets relative to the segment's base, as signed 32-bit integers. */

@@ -3,8 +3,8 @@
 
 import type { StoredRecord } from "../contract.ts";
 import type { StepListener } from "../inspection.ts";
-import { CONTROL } from "../records/kafka-batch.ts";
-import type { RecordReader } from "../records/kafka-record-reader.ts";
+import { CONTROL } from "../shared/records/kafka-batch.ts";
+import type { RecordReader } from "../shared/records/kafka-record-reader.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import { foreignBatches, foreignRecords, type LogExtent } from "./foreign-batches.ts";
 import { ScanTrail, segmentStep } from "./lookup-steps.ts";

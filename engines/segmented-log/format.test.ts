@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { hexExamples } from "../format-page.fixture.ts";
-import { contentOf } from "../kafka/broker.fixture.ts";
+import { contentOf } from "../adapters/kafka-files/broker.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
-import { DIR } from "../segments/test-store.fixture.ts";
+import { DIR } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 test("the format page shows every byte of its example store", () => {

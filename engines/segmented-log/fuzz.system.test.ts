@@ -9,14 +9,14 @@ import {
   variedLog,
   view,
   withMendedChecksums,
-} from "../kafka/broker.fixture.ts";
-import { plain, readAll } from "../kafka/cases.fixture.ts";
-import { inspectKafka } from "../kafka/inspect-kafka.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { withChecksum } from "../segments/checksummed-file.ts";
-import { encodeSideFile, SIDE_FILE } from "../segments/side-file.ts";
-import { DIR, openStore, overwrite, withCode } from "../segments/test-store.fixture.ts";
-import { Folder } from "../store/folder.ts";
+} from "../adapters/kafka-files/broker.fixture.ts";
+import { plain, readAll } from "../adapters/kafka-files/cases.fixture.ts";
+import { inspectKafka } from "../adapters/kafka-files/inspect-kafka.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { withChecksum } from "../shared/segments/checksummed-file.ts";
+import { encodeSideFile, SIDE_FILE } from "../shared/segments/side-file.ts";
+import { DIR, openStore, overwrite, withCode } from "../shared/segments/test-store.fixture.ts";
+import { Folder } from "../shared/store/folder.ts";
 import { segmentedLogEngine } from "./definition.ts";
 import { EXTRA, readLogSideFile } from "./log-summary.ts";
 

@@ -7,7 +7,7 @@ import {
   filesOf,
   HAS_CASES,
   pathOfCase,
-} from "../kafka/cases.fixture.ts";
+} from "../adapters/kafka-files/cases.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
 import { segmentedLogEngine } from "./definition.ts";
 

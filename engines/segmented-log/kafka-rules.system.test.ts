@@ -2,10 +2,10 @@
 
 import { expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { contentOf, FOLDER } from "../kafka/broker.fixture.ts";
-import { segmentFileName } from "../segments/segment.ts";
-import { SIDE_FILE } from "../segments/side-file.ts";
-import { openStore } from "../segments/test-store.fixture.ts";
+import { contentOf, FOLDER } from "../adapters/kafka-files/broker.fixture.ts";
+import { segmentFileName } from "../shared/segments/segment.ts";
+import { SIDE_FILE } from "../shared/segments/side-file.ts";
+import { openStore } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 const hex = (value, bytes) => value.toString(16).padStart(2 * bytes, "0");

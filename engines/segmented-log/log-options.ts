@@ -1,5 +1,5 @@
 import { CACHE_BYTES, type OptionsOf, type OptionTable, VERIFY_CHECKSUMS } from "../options.ts";
-import { SEGMENT_BYTES } from "../segments/segment.ts";
+import { SEGMENT_BYTES } from "../shared/segments/segment.ts";
 
 const MAX_INT32 = 2 ** 31 - 1;
 

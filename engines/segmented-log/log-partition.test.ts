@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DIR, fill, openStore, withCode } from "../segments/test-store.fixture.ts";
+import { DIR, fill, openStore, withCode } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 const FIRST = `${DIR}/events-0/00000000000000000000`;

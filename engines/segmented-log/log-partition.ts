@@ -1,9 +1,9 @@
 import type { NewRecord, Retention, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
-import { BatchWriter } from "../records/kafka-batch-writer.ts";
-import { ChainPartition } from "../segments/chain-partition.ts";
-import type { SegmentChain } from "../segments/segment-chain.ts";
-import { copyRange } from "../store/store-file.ts";
+import { BatchWriter } from "../shared/records/kafka-batch-writer.ts";
+import { ChainPartition } from "../shared/segments/chain-partition.ts";
+import type { SegmentChain } from "../shared/segments/segment-chain.ts";
+import { copyRange } from "../shared/store/store-file.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import { Bookmark, Bookmarks } from "./bookmarks.ts";
 import { countExpired } from "./expiry.ts";

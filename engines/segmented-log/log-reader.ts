@@ -1,7 +1,7 @@
 import type { StoredRecord } from "../contract.ts";
-import { BATCH_HEADER_BYTES } from "../records/kafka-batch.ts";
-import { RecordReader } from "../records/kafka-record-reader.ts";
-import type { SegmentChain } from "../segments/segment-chain.ts";
+import { BATCH_HEADER_BYTES } from "../shared/records/kafka-batch.ts";
+import { RecordReader } from "../shared/records/kafka-record-reader.ts";
+import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import type { LogSegment } from "./log-segment.ts";
 import { ScanTrail } from "./lookup-steps.ts";

@@ -1,12 +1,16 @@
 import { isCorrupt } from "../errors.ts";
 import type { StepListener } from "../inspection.ts";
-import { BATCH_HEADER_BYTES, type BatchHeader, nextBaseOffset } from "../records/kafka-batch.ts";
-import type { BatchWriter } from "../records/kafka-batch-writer.ts";
-import type { Extent } from "../segments/file-window.ts";
-import type { Home } from "../segments/index-file.ts";
-import { MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../segments/segment.ts";
-import { emptySummary, type SegmentSummary } from "../segments/side-file.ts";
-import type { StoreFile } from "../store/store-file.ts";
+import {
+  BATCH_HEADER_BYTES,
+  type BatchHeader,
+  nextBaseOffset,
+} from "../shared/records/kafka-batch.ts";
+import type { BatchWriter } from "../shared/records/kafka-batch-writer.ts";
+import type { Extent } from "../shared/segments/file-window.ts";
+import type { Home } from "../shared/segments/index-file.ts";
+import { MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../shared/segments/segment.ts";
+import { emptySummary, type SegmentSummary } from "../shared/segments/side-file.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
 import { type BatchCursor, verifiedBatches } from "./batch-cursor.ts";
 import { foreignBatches, indexedTime, MAX_SEGMENT_OFFSETS } from "./foreign-batches.ts";
 import type { LogOptions } from "./log-options.ts";

@@ -1,13 +1,13 @@
 // The log's own numbers in a segment's summary, after the four that every engine has.
 
-import { BATCH_HEADER_BYTES } from "../records/kafka-batch.ts";
+import { BATCH_HEADER_BYTES } from "../shared/records/kafka-batch.ts";
 import {
   isDense,
   type PartitionState,
   readSideFile,
   type SegmentSummary,
-} from "../segments/side-file.ts";
-import type { Folder } from "../store/folder.ts";
+} from "../shared/segments/side-file.ts";
+import type { Folder } from "../shared/store/folder.ts";
 
 /** Their places among the summary's `extras`. */
 export const EXTRA = {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { view } from "../kafka/broker.fixture.ts";
-import { DIR, fill, openStore } from "../segments/test-store.fixture.ts";
+import { view } from "../adapters/kafka-files/broker.fixture.ts";
+import { DIR, fill, openStore } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
 
 const ONE = { maxRecords: 1 };

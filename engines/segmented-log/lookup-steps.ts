@@ -1,8 +1,8 @@
 // What the log says of a lookup that is being explained. Nothing here runs otherwise.
 
 import { entriesAround, type LookupStep, SHOWN_ENTRIES, type StepEntry } from "../inspection.ts";
-import type { BatchHeader } from "../records/kafka-batch.ts";
-import type { Extent } from "../segments/file-window.ts";
+import type { BatchHeader } from "../shared/records/kafka-batch.ts";
+import type { Extent } from "../shared/segments/file-window.ts";
 import { counted, grouped, lastDigits } from "../wording.ts";
 
 interface SegmentView extends Extent {

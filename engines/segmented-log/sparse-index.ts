@@ -5,10 +5,10 @@
 //
 // Both get their entries at the same batches, the second only if the maximum has risen.
 
-import { type Home, IndexFile } from "../segments/index-file.ts";
-import { segmentFileName } from "../segments/segment.ts";
-import type { SegmentSummary } from "../segments/side-file.ts";
-import type { Store } from "../store/store.ts";
+import { type Home, IndexFile } from "../shared/segments/index-file.ts";
+import { segmentFileName } from "../shared/segments/segment.ts";
+import type { SegmentSummary } from "../shared/segments/side-file.ts";
+import type { Store } from "../shared/store/store.ts";
 import type { LogOptions } from "./log-options.ts";
 import { hasFlag, UNTIMED } from "./log-summary.ts";
 import { type IndexSearch, offsetIndexStep, timeIndexStep } from "./lookup-steps.ts";

@@ -1,6 +1,6 @@
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { CACHE_BYTES, defaultOf, type OptionSpec } from "../../engines/options.ts";
-import { PEERS } from "../../engines/peers/registry.ts";
+import { PEERS } from "../../engines/adapters/embedded/registry.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { formatBytes } from "../../results/format.ts";
 import { listPresets } from "../../workloads/presets.ts";

@@ -12,7 +12,7 @@ import {
 } from "../experiments/sweep/resume.ts";
 import { conduct, emptyRun } from "../experiments/experiment.ts";
 import { present, terminalWatch } from "./present.ts";
-import { trialFlags } from "./definitions/flags.ts";
+import { trialFlags } from "./commands/flags.ts";
 import { EXIT } from "./exit-codes.ts";
 import { type Flag, shellCommand, single } from "./flag-values.ts";
 import { type RunFlags, type RunSettings, readRunFlags } from "./run-flags.ts";

@@ -5,7 +5,7 @@
 // rounded up to a power of two, and from 8 MiB on to a multiple of that. Files that grow side by
 // side therefore take turns on the device, in pieces of up to 8 MiB.
 
-import { firstAtLeast } from "../../engines/segments/bisect.ts";
+import { firstAtLeast } from "../../engines/shared/segments/bisect.ts";
 import type { FreeSpace } from "./free-space.ts";
 import { PAGE_BYTES } from "./profile.ts";
 

@@ -1,4 +1,4 @@
-import { firstAtLeast } from "../../engines/segments/bisect.ts";
+import { firstAtLeast } from "../../engines/shared/segments/bisect.ts";
 
 /** Pages that lie next to each other on the device. */
 export interface Run {

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, realpathSync } from "node:fs";
 import * as os from "node:os";
 import { nativeCalls } from "../../engines/disk/native.ts";
-import { hasHardwareCrc } from "../../engines/records/crc32c.ts";
+import { hasHardwareCrc } from "../../engines/shared/records/crc32c.ts";
 import type { Machine, Warning } from "../../results/run.ts";
 import { runWarning } from "../../results/warnings.ts";
 

@@ -3,7 +3,7 @@
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
 import { naiveLabels } from "../../engines/options.ts";
-import type { SyncNeed } from "../../engines/peers/definition.ts";
+import type { SyncNeed } from "../../engines/adapters/embedded/definition.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
 import type { Phase, Workload } from "../../workloads/workload.ts";

@@ -7,10 +7,10 @@ import type {
   ReadLimit,
   StoredRecord,
 } from "../../engines/contract.ts";
-import { NO_HEADERS } from "../../engines/records/row.ts";
-import { DEFAULT_READ_BYTES } from "../../engines/store/arguments.ts";
-import { Store } from "../../engines/store/store.ts";
-import type { StoreFile } from "../../engines/store/store-file.ts";
+import { NO_HEADERS } from "../../engines/shared/records/row.ts";
+import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
+import { Store } from "../../engines/shared/store/store.ts";
+import type { StoreFile } from "../../engines/shared/store/store-file.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import { recordBytes } from "../../workloads/operations/template.ts";
 import { Random } from "../../workloads/random.ts";

@@ -1,5 +1,5 @@
 import type { NewRecord, Partition, PartitionName, ReadLimit } from "../../engines/contract.ts";
-import { DEFAULT_READ_BYTES } from "../../engines/store/arguments.ts";
+import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
 import { assertHolds, assertOffsetForTime, payloadBytes } from "./records.ts";
 
 export interface PartitionSpec extends PartitionName {

@@ -2,7 +2,7 @@
 
 import yargs from "yargs";
 
-const COMMANDS = Object.values(import.meta.glob("../cli/definitions/*.ts", { eager: true }))
+const COMMANDS = Object.values(import.meta.glob("../../harness/cli/commands/*.ts", { eager: true }))
   .flatMap((module) => Object.values(module))
   .filter((exported) => exported.handler !== undefined);
 

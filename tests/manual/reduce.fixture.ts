@@ -3,7 +3,7 @@
 import { ENGINES } from "../../engines/registry.ts";
 import { loglabCall } from "./pages.fixture.ts";
 
-const BENCH = "node dist/harness/experiments/bench/main.js";
+const BENCH = "node dist/tools/bench/main.js";
 const RECORDS = "records=1k";
 const VERIFY_COUNTS = ["--operations", "--crash-states", "--faults", "--bit-flips", "--kills"];
 

@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { PEERS } from "../../engines/peers/registry.ts";
+import { PEERS } from "../../engines/adapters/embedded/registry.ts";
 import { startRabbitMq } from "../../harness/experiments/amqp/rabbitmq.fixture.ts";
 import { examplesByPage } from "./examples.fixture.ts";
 import { loglabCall, ROOT } from "./pages.fixture.ts";

@@ -1,7 +1,12 @@
 import { unlessCorrupt } from "../../damage.ts";
 import { type Damage, damageOf } from "../../inspection.ts";
-import { BATCH_HEADER_BYTES, MAGIC, MAGIC_AT, readInt64 } from "../../records/kafka-batch.ts";
-import { FileWindow } from "../../segments/file-window.ts";
+import {
+  BATCH_HEADER_BYTES,
+  MAGIC,
+  MAGIC_AT,
+  readInt64,
+} from "../../shared/records/kafka-batch.ts";
+import { FileWindow } from "../../shared/segments/file-window.ts";
 import { BatchCursor, verifiedBatches } from "../batch-cursor.ts";
 import { foreignBatches, type LogExtent, MAX_SEGMENT_OFFSETS } from "../foreign-batches.ts";
 

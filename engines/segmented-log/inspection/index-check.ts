@@ -1,6 +1,6 @@
 import { type Damage, damageAt } from "../../inspection.ts";
-import type { Entry, IndexEntries } from "../../kafka/index-entries.ts";
-import { mayBeIndexed } from "../../kafka/kafka-segment.ts";
+import type { Entry, IndexEntries } from "../../adapters/kafka-files/index-entries.ts";
+import { mayBeIndexed } from "../../adapters/kafka-files/kafka-segment.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
 import { exactMaxTime } from "../foreign-batches.ts";
 

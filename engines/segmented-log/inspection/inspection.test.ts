@@ -9,10 +9,16 @@ import {
   pathOf,
   timeEntry,
   variedLog,
-} from "../../kafka/broker.fixture.ts";
-import { inspectKafka } from "../../kafka/inspect-kafka.ts";
-import { DIR, fill, openStore, overwrite, withCode } from "../../segments/test-store.fixture.ts";
-import { Folder } from "../../store/folder.ts";
+} from "../../adapters/kafka-files/broker.fixture.ts";
+import { inspectKafka } from "../../adapters/kafka-files/inspect-kafka.ts";
+import {
+  DIR,
+  fill,
+  openStore,
+  overwrite,
+  withCode,
+} from "../../shared/segments/test-store.fixture.ts";
+import { Folder } from "../../shared/store/folder.ts";
 import { segmentedLogEngine } from "../definition.ts";
 
 const OPTIONS = { segmentBytes: 900, indexIntervalBytes: 200 };

@@ -8,23 +8,23 @@ import {
   type InspectScope,
   type Observation,
 } from "../../inspection.ts";
-import { IndexEntries } from "../../kafka/index-entries.ts";
-import { chunks } from "../../kafka/intact-part.ts";
-import { crc32c } from "../../records/crc32c.ts";
-import type { Extent } from "../../segments/file-window.ts";
+import { IndexEntries } from "../../adapters/kafka-files/index-entries.ts";
+import { chunks } from "../../adapters/kafka-files/intact-part.ts";
+import { crc32c } from "../../shared/records/crc32c.ts";
+import type { Extent } from "../../shared/segments/file-window.ts";
 import {
   inspectChains,
   type StoredPartition,
   strayFindings,
-} from "../../segments/inspect-store.ts";
-import { segmentFileName } from "../../segments/segment.ts";
-import type { SegmentSummary } from "../../segments/side-file.ts";
+} from "../../shared/segments/inspect-store.ts";
+import { segmentFileName } from "../../shared/segments/segment.ts";
+import type { SegmentSummary } from "../../shared/segments/side-file.ts";
 import {
   indexFinding,
   type SurvivingSegment,
   survivingSegments,
   tailFindings,
-} from "../../segments/surviving-segments.ts";
+} from "../../shared/segments/surviving-segments.ts";
 import { verifiedBatches } from "../batch-cursor.ts";
 import { EXTRA, isForeign, readLogSideFile } from "../log-summary.ts";
 import { INDEX_SUFFIXES } from "../sparse-index.ts";

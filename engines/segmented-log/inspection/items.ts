@@ -13,9 +13,9 @@ import {
   PRODUCER_AT,
   readInt64,
   TRANSACTIONAL,
-} from "../../records/kafka-batch.ts";
-import { CODECS } from "../../records/kafka-codecs.ts";
-import { readUint32 } from "../../records/integers.ts";
+} from "../../shared/records/kafka-batch.ts";
+import { CODECS } from "../../shared/records/kafka-codecs.ts";
+import { readUint32 } from "../../shared/records/integers.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
 import { exactMaxTime, exactTimeOf, foreignRecords } from "../foreign-batches.ts";
 import { batchesAndDamage } from "./batch-walk.ts";

@@ -2,8 +2,8 @@
 
 import { EngineError } from "../../errors.ts";
 import { type Damage, damageOf, type Note, note, unchecked } from "../../inspection.ts";
-import type { IndexEntries } from "../../kafka/index-entries.ts";
-import { CONTROL } from "../../records/kafka-batch.ts";
+import type { IndexEntries } from "../../adapters/kafka-files/index-entries.ts";
+import { CONTROL } from "../../shared/records/kafka-batch.ts";
 import type { BatchCursor } from "../batch-cursor.ts";
 import { exactMaxTime, foreignRecords, type LogExtent } from "../foreign-batches.ts";
 import { batchesAndDamage } from "./batch-walk.ts";

@@ -3,7 +3,7 @@ import { saveReport, saveRun } from "../../../results/run-folder.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import { redactUrl } from "../amqp/broker-url.ts";
-import { conduct, type Experiment } from "../experiment.ts";
+import { conduct, emptyRun, type Experiment } from "../experiment.ts";
 import { exitCodeOf, terminalWatch } from "../../cli/present.ts";
 import { type Flag, shellCommand, single } from "../../cli/flag-values.ts";
 import { type RunFlags, readRunFlags } from "../../cli/run-flags.ts";

@@ -6,7 +6,7 @@ import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
 import { damageOf, type LookupStep } from "../../../engines/inspection.ts";
 import type { OptionValue } from "../../../engines/options.ts";
 import { exactTimeOf } from "../../../engines/segmented-log/foreign-batches.ts";
-import { nameText } from "../../../engines/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/partition-name.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { escapeText } from "./escape.ts";
 import {

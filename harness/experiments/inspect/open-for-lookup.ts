@@ -5,13 +5,13 @@ import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { type FileRead, OverlayDisk } from "../../../engines/disk/overlay-disk.ts";
 import type { StepListener } from "../../../engines/inspection.ts";
-import type { KafkaPartition } from "../../../engines/kafka/open-kafka-partition.ts";
-import { PartitionView } from "../../../engines/kafka/partition-view.ts";
+import type { KafkaPartition } from "../../../engines/adapters/kafka-files/open-kafka-partition.ts";
+import { PartitionView } from "../../../engines/adapters/kafka-files/partition-view.ts";
 import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
-import { Folder } from "../../../engines/store/folder.ts";
-import { nameText } from "../../../engines/store/partition-name.ts";
-import type { Store } from "../../../engines/store/store.ts";
+import { Folder } from "../../../engines/shared/store/folder.ts";
+import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import type { Store } from "../../../engines/shared/store/store.ts";
 import type { KafkaSubject, StoreSubject, Subject } from "./subject.ts";
 
 export type Readable = Pick<Partition, "startOffset" | "endOffset" | "read" | "offsetForTime"> & {

@@ -7,14 +7,17 @@ import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { systemCode } from "../../../engines/errors.ts";
 import type { Inspector } from "../../../engines/inspection.ts";
-import { findKafkaPartitions, type PartitionFolder } from "../../../engines/kafka/folders.ts";
+import {
+  findKafkaPartitions,
+  type PartitionFolder,
+} from "../../../engines/adapters/kafka-files/folders.ts";
 import { ENGINES } from "../../../engines/registry.ts";
-import { Catalog } from "../../../engines/segments/catalog.ts";
-import { readChecksummed } from "../../../engines/segments/checksummed-file.ts";
-import { SIDE_FILE } from "../../../engines/segments/side-file.ts";
-import { Folder } from "../../../engines/store/folder.ts";
-import { checkIdentity, readIdentity } from "../../../engines/store/identity.ts";
-import { nameText } from "../../../engines/store/partition-name.ts";
+import { Catalog } from "../../../engines/shared/segments/catalog.ts";
+import { readChecksummed } from "../../../engines/shared/segments/checksummed-file.ts";
+import { SIDE_FILE } from "../../../engines/shared/segments/side-file.ts";
+import { Folder } from "../../../engines/shared/store/folder.ts";
+import { checkIdentity, readIdentity } from "../../../engines/shared/store/identity.ts";
+import { nameText } from "../../../engines/shared/store/partition-name.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
 import { escapeText } from "./escape.ts";

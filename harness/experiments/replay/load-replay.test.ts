@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { batch } from "../../../engines/kafka/broker.fixture.ts";
+import { batch } from "../../../engines/adapters/kafka-files/broker.fixture.ts";
 import { refusal } from "../../../workloads/load.fixture.ts";
 import { RecordSource } from "../../../workloads/operations/record-source.ts";
 import { readSteps } from "../../../workloads/traffic/columns.ts";

@@ -1,6 +1,9 @@
 // Takes the first batches of a partition, and makes them fit the contract.
 
-import { batchShapes, type RecordShape } from "../../../engines/kafka/batch-shapes.ts";
+import {
+  batchShapes,
+  type RecordShape,
+} from "../../../engines/adapters/kafka-files/batch-shapes.ts";
 import { EngineError } from "../../../engines/errors.ts";
 import { LIMITS } from "../../../workloads/limits.ts";
 

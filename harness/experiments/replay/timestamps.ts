@@ -1,7 +1,7 @@
 // Kafka's timestamps are milliseconds since 1970, but a producer can write any number there. An engine
 // takes only whole milliseconds from 1970 on, so a replay converts the others.
 
-import type { RecordShape } from "../../../engines/kafka/batch-shapes.ts";
+import type { RecordShape } from "../../../engines/adapters/kafka-files/batch-shapes.ts";
 
 const NO_TIMESTAMP = -1;
 

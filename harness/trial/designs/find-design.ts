@@ -1,6 +1,6 @@
 import type { EngineDefinition } from "../../../engines/definition.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
-import { PEERS, type PeerDefinition } from "../../../engines/peers/registry.ts";
+import { PEERS, type PeerDefinition } from "../../../engines/adapters/embedded/registry.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { loadModule, resolveModule } from "../plug-ins/module.ts";
 import { BASELINES } from "../baselines.ts";

@@ -8,7 +8,7 @@ import {
   checkLimit,
   checkPartitionName,
   startOffsetOf,
-} from "../../../engines/store/arguments.ts";
+} from "../../../engines/shared/store/arguments.ts";
 import { Connection, type ExecMeters, type Patience } from "./connection.ts";
 import { ExecPartition } from "./exec-partition.ts";
 import { type FrameReader, type FrameWriter, MAX_U32 } from "./wire.ts";

@@ -5,7 +5,7 @@ import {
   checkOffsetsLeft,
   checkWholeNumber,
   readLimitOf,
-} from "../../../engines/store/arguments.ts";
+} from "../../../engines/shared/store/arguments.ts";
 import type { Connection } from "./connection.ts";
 import { type FrameReader, MAX_U32 } from "./wire.ts";
 

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import type { NewRecord } from "../../../engines/contract.ts";
-import { MAX_BATCH_BYTES } from "../../../engines/store/arguments.ts";
-import { Store } from "../../../engines/store/store.ts";
+import { MAX_BATCH_BYTES } from "../../../engines/shared/store/arguments.ts";
+import { Store } from "../../../engines/shared/store/store.ts";
 import { assertFails } from "../failures.ts";
 import { appendInBatches, assertHolds, assertRecords, series } from "../records.ts";
 import { checkRefused, MEBIBYTE } from "./append-cases.ts";

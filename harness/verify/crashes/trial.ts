@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { Engine, NewRecord } from "../../../engines/contract.ts";
 import { type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";
 import { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
-import { nameText } from "../../../engines/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/partition-name.ts";
 import { during, SequenceFailure } from "../failures.ts";
 import type { PartitionSpec } from "../model.ts";
 import type { Site } from "../site.ts";

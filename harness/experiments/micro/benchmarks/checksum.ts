@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { hasHardwareCrc, softwareCrc32c } from "../../../../engines/records/crc32c.ts";
+import { hasHardwareCrc, softwareCrc32c } from "../../../../engines/shared/records/crc32c.ts";
 import { formatBytes } from "../../../../results/format.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import { type Benchmark, drawInputs, INPUT_COUNT, type Subject } from "../benchmark.ts";

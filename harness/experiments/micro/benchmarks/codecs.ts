@@ -1,8 +1,8 @@
 import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
-import { BATCH_HEADER_BYTES, BatchHeader } from "../../../../engines/records/kafka-batch.ts";
-import { BatchWriter } from "../../../../engines/records/kafka-batch-writer.ts";
-import { RecordReader } from "../../../../engines/records/kafka-record-reader.ts";
-import { RowReader, writeRow } from "../../../../engines/records/row.ts";
+import { BATCH_HEADER_BYTES, BatchHeader } from "../../../../engines/shared/records/kafka-batch.ts";
+import { BatchWriter } from "../../../../engines/shared/records/kafka-batch-writer.ts";
+import { RecordReader } from "../../../../engines/shared/records/kafka-record-reader.ts";
+import { RowReader, writeRow } from "../../../../engines/shared/records/row.ts";
 import { counted } from "../../../../report/prose.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import { type Benchmark, type Subject, WrongResult } from "../benchmark.ts";

@@ -1,0 +1,111 @@
+import type { Awaitable, Engine, EngineOptions } from "../../contract.ts";
+import { RealDisk } from "../../disk/real-disk.ts";
+import {
+  type GRANULARITY,
+  type OptionsOf,
+  type OptionTable,
+  type OptionValue,
+  resolveOptions,
+} from "../../options.ts";
+import { checkDir } from "../../shared/store/arguments.ts";
+import type { Folder } from "../../shared/store/folder.ts";
+import { Store } from "../../shared/store/store.ts";
+import type { Database } from "./database.ts";
+import { findPackage, installCommand, loadPackage, type PeerPackage } from "./package.ts";
+import { PeerLog } from "./peer-log.ts";
+import { libraryFailure, PeerStore } from "./peer-store.ts";
+
+type Options = Readonly<Record<string, OptionValue>>;
+
+/** When a workload syncs, apart from the sync that ends each phase. */
+export type SyncNeed = "never" | "every-batch" | "at-times";
+
+/** All that the rest of loglab knows about a database that others wrote. */
+export interface PeerDefinition {
+  name: string;
+  summary: string;
+  options: OptionTable;
+  /** As small as the library allows, so that few records cause evictions and flushes. */
+  tinyOptions: Options;
+  /** Where it does not run on the same terms as our engines; shown beside its numbers. */
+  terms: readonly string[];
+  /** Further terms, which depend on its options. */
+  termsWith: (options: Options) => readonly string[];
+  installCommand: string;
+  /** Null if it is not installed. Loads no native code. */
+  installedVersion(): string | null;
+  /** The options that its library's best practice calls for under this policy. */
+  optionsFor: (syncs: SyncNeed) => Options;
+  /** Why, with these options, it cannot keep the promise of such syncs; or null. */
+  whyUnsupported: (syncs: SyncNeed, options: Options) => string | null;
+  /** Always on the real disk: `options.disk` and `options.onEvent` go unused. */
+  open(options: EngineOptions): Promise<Engine>;
+}
+
+interface Adapter<Library, Table extends OptionTable>
+  extends Pick<PeerDefinition, "name" | "summary" | "tinyOptions" | "terms">,
+    Partial<Pick<PeerDefinition, "termsWith" | "optionsFor" | "whyUnsupported">> {
+  options: Table;
+  package: PeerPackage;
+  /** Loads the native code of a package that puts this off. */
+  prove?: (library: Library) => void;
+  connect(library: Library, folder: Folder, options: OptionsOf<Table>): Awaitable<Database>;
+}
+
+const FORMAT_VERSION = 1;
+
+export function definePeer<
+  Library,
+  const Table extends OptionTable & { granularity: typeof GRANULARITY },
+>(adapter: Adapter<Library, Table>): PeerDefinition {
+  const { name, summary, options, tinyOptions, terms } = adapter;
+  return {
+    name,
+    summary,
+    options,
+    tinyOptions,
+    terms,
+    termsWith: adapter.termsWith ?? (() => []),
+    installCommand: installCommand(adapter.package),
+    installedVersion: () => findPackage(adapter.package)?.version ?? null,
+    optionsFor: adapter.optionsFor ?? (() => ({})),
+    whyUnsupported: adapter.whyUnsupported ?? (() => null),
+    async open(given) {
+      checkDir(name, given);
+      const { dir, disk: _disk, onEvent: _onEvent, onCut: _onCut, ...own } = given;
+      const resolved = resolveOptions(name, options, own) as OptionsOf<Table>;
+      const library = loadPackage(name, adapter.package, adapter.prove);
+      const store = new Store(
+        new RealDisk(),
+        dir,
+        { name, formatVersion: FORMAT_VERSION },
+        () => {},
+      );
+      const connect = () => adapter.connect(library, store.folder, resolved);
+      return openLog(store, connect, resolved.granularity as "record" | "batch");
+    },
+  };
+}
+
+async function openLog(
+  store: Store,
+  connect: () => Awaitable<Database>,
+  granularity: "record" | "batch",
+): Promise<Engine> {
+  let database: Database | undefined;
+  try {
+    database = await connect();
+    const log = await PeerLog.open(new PeerStore(store, database), granularity);
+    // Not every library makes the names of its new files durable.
+    store.folder.sync();
+    return log;
+  } catch (error) {
+    try {
+      await database?.close();
+    } catch {
+      // The first error matters more.
+    }
+    store.abandon();
+    throw libraryFailure("open", store.folder.path, error);
+  }
+}

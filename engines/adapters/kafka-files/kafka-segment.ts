@@ -1,0 +1,184 @@
+// A segment that Kafka wrote. Its indexes have no checksum, so an entry is only a hint: it is held
+// against the batch that it names before it is used. A time entry also speaks for all the batches
+// before that one, so their headers are read once.
+
+import { unlessCorrupt } from "../../damage.ts";
+import type { StepListener } from "../../inspection.ts";
+import {
+  BATCH_HEADER_BYTES,
+  type BatchHeader,
+  MAX_TIMESTAMP_AT,
+  readInt64,
+} from "../../shared/records/kafka-batch.ts";
+import { BatchCursor } from "../../segmented-log/batch-cursor.ts";
+import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
+import { type IndexedLog, scanCursor } from "../../segmented-log/foreign-reader.ts";
+import {
+  type IndexSearch,
+  offsetIndexStep,
+  timeIndexStep,
+} from "../../segmented-log/lookup-steps.ts";
+import type { Folder } from "../../shared/store/folder.ts";
+import type { StoreFile } from "../../shared/store/store-file.ts";
+import type { Entry, IndexEntries, IndexKind } from "./index-entries.ts";
+import { hasChanged, type LogFile, openIndex } from "./layout.ts";
+import { ScannedIndex } from "./scanned-index.ts";
+
+/** An entry may fail only because its batch is damaged, so those before it get a try. */
+const ENTRIES_TRIED = 3;
+/** An offset index that stops this far short of its segment's end is not worth having. */
+const MAX_UNINDEXED_BYTES = 4 * 2 ** 20;
+/** After a batch this large, it is cheaper to read the next header alone than to read ahead. */
+const LARGE_BATCH_BYTES = 16 * 1024;
+
+export interface Listeners {
+  warn: (text: string) => void;
+  onStep: StepListener | null;
+}
+
+/** How many time entries, from the first on, have no higher timestamp before them. */
+interface TrueTimes {
+  count: number;
+  /** Whether the next one has. If not, it lies beyond damage or the end, or there is none. */
+  isRefuted: boolean;
+}
+
+export class KafkaSegment implements IndexedLog {
+  readonly file: StoreFile;
+  readonly sizeBytes: number;
+  readonly baseOffset: number;
+  readonly endOffset: number;
+  readonly #folder: Folder;
+  readonly #log: LogFile;
+  readonly #listeners: Listeners;
+  readonly #indexes: Partial<Record<IndexKind, IndexEntries>> = {};
+  #scanned: ScannedIndex | null = null;
+  #trueTimes: TrueTimes | null = null;
+  #maxTimestamp: number | null;
+
+  constructor(folder: Folder, log: LogFile, listeners: Listeners, maxTimestamp: number | null) {
+    this.file = log.file;
+    this.sizeBytes = log.sizeBytes;
+    this.baseOffset = log.baseOffset;
+    this.endOffset = log.endOffset;
+    this.#folder = folder;
+    this.#log = log;
+    this.#listeners = listeners;
+    this.#maxTimestamp = maxTimestamp;
+  }
+
+  /** Kafka takes the last time entry's word for it. We read on from there, in case entries are lost. */
+  get maxTimestamp(): number {
+    if (this.#maxTimestamp !== null) return this.#maxTimestamp;
+    const { chosen, entryAt } = this.#search("time", Infinity);
+    let [maxTimestamp, offset] = chosen < 0 ? [-1, this.baseOffset] : entryAt(chosen);
+    const position = positionOf(this.#search("offset", offset + 1));
+    for (const { header } of foreignBatches(this, position, offset)) {
+      maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
+    }
+    return (this.#maxTimestamp = maxTimestamp);
+  }
+
+  positionFor(offset: number): number {
+    const search = this.#search("offset", offset + 1);
+    this.#listeners.onStep?.(offsetIndexStep(search, offset));
+    return positionOf(search);
+  }
+
+  firstCandidate(timestamp: number): number {
+    const search = this.#search("time", timestamp);
+    const offset = search.chosen < 0 ? this.baseOffset : search.entryAt(search.chosen)[1];
+    this.#listeners.onStep?.(timeIndexStep(search, timestamp, offset));
+    return offset;
+  }
+
+  hasChanged(): boolean {
+    return hasChanged(this.#folder, this.#log);
+  }
+
+  /** The last entry below a key that the log bears out: from Kafka's index, or else from a scan. */
+  #search(kind: IndexKind, key: number): IndexSearch {
+    if (this.#scanned?.isWhole) return this.#scanned.search(kind, key);
+    const index = (this.#indexes[kind] ??= openIndex(this.#folder, this.#log, kind));
+    const { file, fileBytes, count } = index;
+    const entryAt = (entry: number) => index.entryAt(entry);
+    const trueTimes = kind === "time" ? (this.#trueTimes ??= checkTimes(this, index)) : null;
+    const last = Math.min(index.lastBelow(key), (trueTimes?.count ?? count) - 1);
+    const isShort =
+      last === count - 1 &&
+      (kind === "offset" || last < 0) &&
+      this.sizeBytes - (last < 0 ? 0 : entryAt(last)[1]) > MAX_UNINDEXED_BYTES;
+    const isUsable = fileBytes !== null && !isShort && trueTimes?.isRefuted !== true;
+    for (let chosen = last; isUsable && chosen > last - ENTRIES_TRIED; chosen--) {
+      if (chosen < 0 || this.#bearsOut(kind, entryAt(chosen), key)) {
+        return { file: file.path, count, chosen, entryAt };
+      }
+    }
+    const isFaulty = fileBytes === null ? this.sizeBytes > 0 : !isShort;
+    if (isFaulty && this.#scanned === null && !this.hasChanged()) {
+      const problem = fileBytes === null ? "is missing" : "does not match its segment";
+      this.#listeners.warn(`${file.path} ${problem}, so the segment was scanned instead`);
+    }
+    return (this.#scanned ??= new ScannedIndex(this)).search(kind, key);
+  }
+
+  #bearsOut(kind: IndexKind, [key, value]: Entry, belowKey: number): boolean {
+    if (key >= belowKey) return false;
+    if (kind === "offset") {
+      const header = this.#batchHolding(key, value);
+      return header !== null && mayBeIndexed(header, key, true);
+    }
+    const position = positionOf(this.#search("offset", value + 1));
+    return this.#batchHolding(value, position)?.maxTimestamp === key;
+  }
+
+  /** Kafka may index several batches with one entry, so the batch can lie beyond the position. */
+  #batchHolding(offset: number, position: number): BatchHeader | null {
+    const batches = foreignBatches(this, position, offset, scanCursor(null));
+    const found = unlessCorrupt(() => batches.next());
+    return found?.done === false && found.value.header.baseOffset <= offset
+      ? found.value.header
+      : null;
+  }
+}
+
+/**
+ * An offset entry names a batch's last offset or, after compaction, its last surviving record. Up to
+ * Kafka 1.1 it named the first offset of the batch at its position.
+ */
+export function mayBeIndexed(header: BatchHeader, offset: number, isAtPosition: boolean): boolean {
+  if (offset === header.baseOffset && isAtPosition) return true;
+  return offset === header.lastOffset || header.recordCount < header.offsetCount;
+}
+
+/** Kafka itself leaves entries that fail this, when it goes on after losing a time index. */
+function checkTimes(log: LogExtent, index: IndexEntries): TrueTimes {
+  const found = { count: 0, isRefuted: false };
+  const cursor = new BatchCursor("fresh");
+  const { header, window } = cursor;
+  const usualAheadBytes = window.aheadBytes;
+  cursor.open(log);
+  let highest = -1;
+  unlessCorrupt(() => {
+    for (let at = 0; at < log.sizeBytes && found.count < index.count; at = cursor.endPosition) {
+      cursor.readHeader(at);
+      const start = window.cover(at, BATCH_HEADER_BYTES);
+      const maxTimestamp = readInt64(window.bytes, start + MAX_TIMESTAMP_AT);
+      // If the batch is damaged, the index is not to blame.
+      if (maxTimestamp > index.entryAt(found.count)[0]) cursor.verifyChecksum();
+      for (; found.count < index.count; found.count++) {
+        const [timestamp, offset] = index.entryAt(found.count);
+        if (offset > header.lastOffset) break;
+        found.isRefuted = timestamp < highest;
+        if (found.isRefuted) return;
+      }
+      highest = Math.max(highest, maxTimestamp);
+      window.aheadBytes = header.sizeBytes < LARGE_BATCH_BYTES ? usualAheadBytes : 0;
+    }
+  });
+  return found;
+}
+
+function positionOf({ chosen, entryAt }: IndexSearch): number {
+  return chosen < 0 ? 0 : entryAt(chosen)[1];
+}

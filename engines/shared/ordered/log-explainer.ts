@@ -1,0 +1,82 @@
+import type { PartitionName } from "../../contract.ts";
+import type { StepListener } from "../../inspection.ts";
+import { readUint32, readUint56 } from "../records/integers.ts";
+import { nameText } from "../store/partition-name.ts";
+import { counted, grouped, lastDigits } from "../../wording.ts";
+import { CATALOG, ID_AT, KEY_BYTES, RECORDS, RUN_PREFIX_BYTES, TIMES } from "./log-keys.ts";
+import type { Explainer } from "./ordered-store.ts";
+
+/** The partitions of a store, by the id in their keys. */
+export type PartitionNames = ReadonlyMap<number, PartitionName>;
+
+interface LogKey {
+  space: number;
+  id: number;
+  number: number;
+}
+
+/** Words a log's keys. It leaves out the partition where that is the one being searched. */
+export class LogExplainer implements Explainer {
+  readonly report: StepListener;
+  readonly sought: string;
+  readonly #names: PartitionNames;
+  readonly #soughtId: number;
+
+  constructor(report: StepListener, names: PartitionNames, sought: Uint8Array) {
+    this.report = report;
+    this.#names = names;
+    this.#soughtId = parseKey(sought).id;
+    this.sought = this.phrase(sought);
+  }
+
+  phrase(key: Uint8Array): string {
+    return phraseKey(key, this.#names, this.#soughtId);
+  }
+
+  label(key: Uint8Array): string {
+    const { space, id, number } = parseKey(key);
+    if (space === CATALOG) return "catalog";
+    if (id === this.#soughtId) return `${unitOf(space)} ${lastDigits(number)}`;
+    return `${nameOf(id, this.#names)} ${space === RECORDS ? `@${lastDigits(number)}` : "times"}`;
+  }
+
+  detail(key: Uint8Array, value: Uint8Array): string {
+    if (key[0] === TIMES) return `→ offset ${lastDigits(readUint56(value, 0))}`;
+    return counted(value.length, "byte");
+  }
+}
+
+/** Such as "offset 57 of events-0", or "offset 57" if the partition is the implied one. */
+export function phraseKey(key: Uint8Array, names: PartitionNames, impliedId = -1): string {
+  const { space, id, number } = parseKey(key);
+  const what = space === CATALOG ? "catalog entry" : `${unitOf(space)} ${grouped(number)}`;
+  return id === impliedId ? what : `${what} of ${nameOf(id, names)}`;
+}
+
+/** A separator is cut short, and stands for the lowest key that begins with it. */
+function parseKey(key: Uint8Array): LogKey {
+  const whole = new Uint8Array(KEY_BYTES);
+  whole.set(key.subarray(0, KEY_BYTES));
+  return {
+    space: whole[0]!,
+    id: readUint32(whole, ID_AT),
+    number: readUint56(whole, RUN_PREFIX_BYTES),
+  };
+}
+
+function unitOf(space: number): string {
+  return space === RECORDS ? "offset" : "time";
+}
+
+function nameOf(id: number, names: PartitionNames): string {
+  const name = names.get(id);
+  return name === undefined ? `partition #${id}` : nameText(name);
+}
+
+/** What a search in a leaf, a block or a memtable ended on. */
+export function foundOutcome(explainer: Explainer, key: Uint8Array | null): string {
+  if (key === null) return `No entry here answers for ${explainer.sought}`;
+  const found = explainer.phrase(key);
+  if (found === explainer.sought) return `The entry for ${found} is here`;
+  return `The first entry after ${explainer.sought} is that for ${found}`;
+}

@@ -1,0 +1,80 @@
+// The adapter that makes a message log of any ordered store. log-keys.ts has the layout.
+
+import type { EngineStatistics, PartitionName } from "../../contract.ts";
+import { BaseEngine } from "../store/base-engine.ts";
+import type { Store } from "../store/store.ts";
+import { putCatalogEntry, readCatalog } from "./catalog.ts";
+import { LogExplainer } from "./log-explainer.ts";
+import { type OrderedLogContext, OrderedPartition } from "./ordered-partition.ts";
+import type { OrderedStore } from "./ordered-store.ts";
+import { WriteBatch } from "./write-batch.ts";
+
+interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "rangeDeletes"> {
+  verifyChecksums: boolean;
+}
+
+export class OrderedLog extends BaseEngine<OrderedPartition> {
+  readonly #context: OrderedLogContext;
+  readonly #tree: OrderedStore;
+  readonly #names = new Map<number, PartitionName>();
+  #nextId = 0;
+
+  constructor(store: Store, tree: OrderedStore, options: OrderedLogOptions) {
+    super(store);
+    const { granularity, rangeDeletes, verifyChecksums } = options;
+    this.#tree = tree;
+    this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
+    const ends = [];
+    for (const entry of readCatalog(tree, store.folder.path)) {
+      const partition = new OrderedPartition(this.#context, entry);
+      this.register(entry.name, partition);
+      ends.push({ ...entry.name, endOffset: partition.endOffset });
+      this.#names.set(entry.id, entry.name);
+      this.#nextId = entry.id + 1;
+    }
+    // The partitions share one log, and bytes that were cut from it may be any one's.
+    store.reportKept(ends);
+    tree.configureReads({
+      verifyChecksums,
+      explain: (sought) => store.onStep && new LogExplainer(store.onStep, this.#names, sought),
+    });
+  }
+
+  protected createPartition(name: PartitionName, startOffset: number): OrderedPartition {
+    const entry = { id: this.#nextId++, name, startOffset };
+    const batch = this.#context.batch;
+    batch.clear();
+    putCatalogEntry(batch, entry);
+    this.#tree.write(batch);
+    this.#names.set(entry.id, name);
+    return new OrderedPartition(this.#context, entry);
+  }
+
+  protected syncAll(): void {
+    this.#tree.sync();
+  }
+
+  protected shutDown(): void {
+    this.#tree.shutDown();
+  }
+
+  protected override doDeferredWork(budgetBytes: number): boolean {
+    return this.#tree.maintain(budgetBytes);
+  }
+
+  protected measure(): EngineStatistics {
+    const { indexBytes, memoryBytes, details } = this.#tree.statistics();
+    let timeIndexBytes = 0;
+    for (const partition of this.allPartitions()) timeIndexBytes += partition.times.sizeBytes();
+    return {
+      indexBytes: indexBytes + timeIndexBytes,
+      memoryBytes,
+      details: { ...details, timeIndexBytes },
+    };
+  }
+
+  protected checkStructure(): void {
+    this.#tree.checkInvariants();
+    for (const partition of this.allPartitions()) partition.checkRows();
+  }
+}

@@ -1,0 +1,195 @@
+import { dirname, resolve } from "node:path";
+import type { EngineEvent, RecoveryCut } from "../../contract.ts";
+import type { Disk, DiskLock } from "../../disk/disk.ts";
+import { OverlayDisk } from "../../disk/overlay-disk.ts";
+import { EngineError, invalid, ioFailure, systemCode } from "../../errors.ts";
+import type { StepListener } from "../../inspection.ts";
+import { counted } from "../../wording.ts";
+import { Folder } from "./folder.ts";
+import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
+import { nameText } from "./partition-name.ts";
+
+/** A tree's partitions share one log, so a cut can concern thousands. */
+const MOST_NAMED = 5;
+
+interface StoreHooks {
+  /** Makes a store of a directory that holds something else, and says whether it did. */
+  takeOver?: (store: Store) => boolean;
+  onCut?: (cut: RecoveryCut) => void;
+}
+
+/**
+ * A locked directory that belongs to one engine, and whether that engine may still be used.
+ *
+ * After any failed write the store refuses all others. A failed sync may have marked lost pages as
+ * clean, so only recovery can tell what is on the disk.
+ */
+export class Store {
+  readonly folder: Folder;
+  readonly emit: (event: EngineEvent) => void;
+  /** Set while a lookup is being explained. Call it as `onStep?.(…)`, so that it otherwise costs nothing. */
+  onStep: StepListener | null = null;
+  readonly #disk: Disk;
+  readonly #identity: Identity;
+  readonly #lock: DiskLock;
+  readonly #onCut: StoreHooks["onCut"];
+  #kept: { path: string; sizeBytes: number }[] = [];
+  #overlay: Store | null = null;
+  #isClosed = false;
+  #failure: Error | null = null;
+  #hasUnsyncedWrites = false;
+
+  /** Creates the directory if need be. The engine's own first files are up to the engine. */
+  constructor(
+    disk: Disk,
+    dir: string,
+    identity: Identity,
+    emit: (event: EngineEvent) => void,
+    { takeOver, onCut }: StoreHooks = {},
+  ) {
+    const path = resolve(dir);
+    this.folder = new Folder(disk, path);
+    this.emit = emit;
+    this.#disk = disk;
+    this.#identity = identity;
+    this.#onCut = onCut;
+    this.#lock = lockDirectory(disk, path);
+    try {
+      const found = checkIdentity(this.folder, identity, () => takeOver?.(this) ?? false);
+      // A killed process may have left names that are visible but not yet durable.
+      (found === null ? this.folder.child("..") : this.folder).sync();
+      // An older format's files are read as they are, but the release that wrote them must keep out.
+      if (found?.formatVersion !== identity.formatVersion) writeIdentity(this.folder, identity);
+    } catch (error) {
+      this.abandon();
+      throw error;
+    }
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  checkOpen(): void {
+    if (this.#isClosed) throw new EngineError("CLOSED", `${this.folder.path} is closed`);
+  }
+
+  checkWritable(): void {
+    this.checkOpen();
+    if (this.#failure !== null) throw this.#refusal("takes no writes until it is reopened");
+  }
+
+  /** Notes a change that the caller has been told of, and that a power cut could still take. */
+  acknowledge(): void {
+    this.#hasUnsyncedWrites = true;
+  }
+
+  markSynced(): void {
+    this.#hasUnsyncedWrites = false;
+  }
+
+  /** Stops all further writes. Returns the error, to be thrown. */
+  fail(error: unknown): Error {
+    const failure = error instanceof Error ? error : new Error(String(error));
+    this.#failure ??= failure;
+    return failure;
+  }
+
+  /** Notes bytes that recovery has moved out of a log. */
+  noteKept(path: string, sizeBytes: number): void {
+    this.#kept.push({ path, sizeBytes });
+  }
+
+  /** Tells the user of all that was noted since the last report, if anything was. */
+  reportKept(partitions: RecoveryCut["partitions"]): void {
+    const kept = this.#kept.splice(0);
+    if (kept.length === 0) return;
+    const files = kept.map(({ path }) => path);
+    const sizeBytes = kept.reduce((total, file) => total + file.sizeBytes, 0);
+    const ends = partitions.map((each) => `${nameText(each)} from offset ${each.endOffset}`);
+    const losses = ends.length === 0 ? "" : ` Records may be missing from ${someOf(ends)}.`;
+    const message = `Opening ${this.folder.path} cut ${counted(sizeBytes, "byte")} from the log, and kept them in ${someOf(files)}.${losses}`;
+    this.#onCut?.({ files, sizeBytes, partitions, message });
+  }
+
+  /** Forgets a recovery that ran out of space, as a new process would. */
+  startOver(): void {
+    this.#overlay?.abandon();
+    this.#failure = null;
+    this.folder.closeAll();
+    this.folder.sync();
+  }
+
+  /** This store with every write kept in memory. It lasts until `startOver`. */
+  overlay(): Store {
+    const disk = new OverlayDisk(this.#disk);
+    this.#overlay = new Store(disk, this.folder.path, this.#identity, () => {});
+    return this.#overlay;
+  }
+
+  /** Releases everything even if it throws. It returns only if all acknowledged writes are safe. */
+  close(shutDown: () => void): void {
+    try {
+      if (this.#failure === null) shutDown();
+      else if (this.#hasUnsyncedWrites) throw this.#refusal("was closed without a sync");
+      this.folder.closeAll();
+    } finally {
+      this.abandon();
+    }
+  }
+
+  /** Releases descriptors and the lock, and writes nothing. */
+  abandon(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#overlay?.abandon();
+    for (const release of [() => this.folder.closeAll(), () => this.#lock.release()]) {
+      try {
+        release();
+      } catch {
+        // A descriptor is gone even when closing it fails, and an earlier error matters more.
+      }
+    }
+    // A recovery that fails later must not hide what it has cut.
+    this.reportKept([]);
+  }
+
+  #refusal(consequence: string): EngineError {
+    const message = `${this.folder.path} ${consequence}, after an earlier failure: ${this.#failure?.message}`;
+    return new EngineError("IO", message, { cause: this.#failure });
+  }
+}
+
+function someOf(items: readonly string[]): string {
+  const more = items.length - MOST_NAMED;
+  return items.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+function lockDirectory(disk: Disk, path: string): DiskLock {
+  let lock: DiskLock | null;
+  try {
+    makeDirectories(disk, path);
+    lock = disk.lock(path);
+  } catch (error) {
+    throw ioFailure("open", path, error);
+  }
+  if (lock === null) throw new EngineError("LOCKED", `${path} is open in another engine`);
+  return lock;
+}
+
+/** The last name is not yet durable. */
+function makeDirectories(disk: Disk, path: string): void {
+  const entry = disk.stat(path);
+  if (entry?.kind === "directory") return;
+  if (entry !== null) throw invalid(`${path} is a file, not a directory`);
+  const parent = dirname(path);
+  makeDirectories(disk, parent);
+  // A name is synced before anything is put under it. So only an empty directory's can be unsynced:
+  // it was made a moment ago, or by a process that was then killed.
+  if (disk.list(parent).length === 0) disk.syncDirectory(dirname(parent));
+  try {
+    disk.makeDirectory(path);
+  } catch (error) {
+    if (systemCode(error) !== "EEXIST") throw error;
+  }
+}
