@@ -1,4 +1,5 @@
 import { bisect, mean, sampleStandardDeviation } from "simple-statistics";
+import type { Threshold } from "./claims.ts";
 
 const CONFIDENCE = 0.95;
 
@@ -29,6 +30,29 @@ export function estimate(values: readonly number[]): Estimate | null {
   const margin = (studentT(trials - 1) * sampleStandardDeviation(scaled)) / Math.sqrt(trials);
   const interval = { low: restore(center - margin), high: restore(center + margin) };
   return { value: restore(center), interval, trials };
+}
+
+/** One quantity's values, by trial number. Trials of one number ran side by side. */
+export type ByTrial = ReadonlyMap<number, number>;
+
+/** Taken trial by trial, so that what slowed a whole round cancels out. */
+export function pairedRatios(above: ByTrial, below: ByTrial): ByTrial {
+  const ratios = [...above].map(([trial, value]): [number, number] => [
+    trial,
+    value / (below.get(trial) ?? Number.NaN),
+  ]);
+  return new Map(ratios.filter(([, ratio]) => Number.isFinite(ratio)));
+}
+
+/** The rule behind every verdict: the whole interval must lie on one side of the threshold. */
+export function verdictOf(
+  interval: Estimate["interval"],
+  { direction, value: limit }: Threshold,
+): "holds" | "fails" | "inconclusive" {
+  if (interval === null) return "inconclusive";
+  const meets = (value: number) => (direction === "at-least" ? value >= limit : value <= limit);
+  if (meets(interval.low) !== meets(interval.high)) return "inconclusive";
+  return meets(interval.low) ? "holds" : "fails";
 }
 
 /** Whether a ratio is told apart from 1. Only then may a winner be named. */

@@ -1,8 +1,9 @@
 // From a number and a threshold to a verdict, and the sentence that says why.
 
 import { formatAmount, formatFound, formatThreshold } from "../../../results/claim-text.ts";
-import type { Amount, ClaimPart, Threshold, Verdict } from "../../../results/claims.ts";
+import type { Amount, ClaimPart, Verdict } from "../../../results/claims.ts";
 import type { PhaseMark } from "../../../results/run.ts";
+import { verdictOf } from "../../../results/statistics.ts";
 import type { Note, Part } from "./claim.ts";
 import type { Circumstances } from "./experiment.ts";
 import type { Quantity } from "./quantity.ts";
@@ -55,20 +56,11 @@ export function judgePart(part: Part, circumstances: Circumstances): ClaimPart {
   const found = value.amount;
   const spoiler = value.observed.marks.map((mark) => SPOILERS[mark]).find(Boolean);
   const verdict =
-    found === null || spoiler !== undefined ? "inconclusive" : verdictOf(found, threshold);
+    found === null || spoiler !== undefined ? "inconclusive" : verdictOf(rangeOf(found), threshold);
   const doubt = verdict === "inconclusive" && found !== null ? (spoiler ?? doubtOf(found)) : null;
   const result = resultOf(value, doubt);
   const sentence = `${measure}: ${result} The claim needs ${formatThreshold(threshold, value.unit)}.`;
   return { ...common, verdict, found, result, sentence };
-}
-
-/** The whole interval must lie on one side. */
-function verdictOf(found: Amount, { direction, value: limit }: Threshold): Verdict {
-  const range = rangeOf(found);
-  if (range === null) return "inconclusive";
-  const meets = (value: number) => (direction === "at-least" ? value >= limit : value <= limit);
-  if (meets(range.low) !== meets(range.high)) return "inconclusive";
-  return meets(range.low) ? "holds" : "fails";
 }
 
 /** A claim is as true as its weakest part. */
