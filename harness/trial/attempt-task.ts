@@ -5,13 +5,8 @@ import { WrongAnswer } from "../load/answers.ts";
 import { type Rig, rigFor } from "./rigs.ts";
 import { phaseResult } from "./phases/phase-result.ts";
 import { type TrialSetup, tallyTrial } from "./phases/run-trial.ts";
-import {
-  awaitBackgroundWork,
-  sendToRun,
-  type TallyOutcome,
-  type TrialOutcome,
-  type TrialTask,
-} from "./trial-task.ts";
+import { awaitBackgroundWork, sendToRun } from "./supervised.ts";
+import type { TallyOutcome, TrialOutcome, TrialTask } from "./trial-task.ts";
 
 const QUIET_MS = 100;
 

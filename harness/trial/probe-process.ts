@@ -7,7 +7,7 @@ import { InputError } from "../../workloads/input-error.ts";
 import { findDesign } from "./designs/find-design.ts";
 import { usesDisk } from "./designs/uses-disk.ts";
 import type { ProbeOutcome, ProbeTask } from "./probe.ts";
-import { sendToRun } from "./trial-task.ts";
+import { sendToRun } from "./supervised.ts";
 
 const task = (await json(process.stdin)) as ProbeTask;
 sendToRun({ outcome: await probe(task) });

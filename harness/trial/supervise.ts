@@ -7,16 +7,9 @@ import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../engines/errors.ts";
-import { endWithUs, killChild } from "./children.ts";
-import {
-  complaintIn,
-  describeExit,
-  type Failure,
-  MESSAGE_DESCRIPTOR,
-  type Message,
-  type TrialOutcome,
-  type TrialTask,
-} from "./trial-task.ts";
+import { endWithUs, killChild, NODE } from "./children.ts";
+import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
+import type { Failure, TrialOutcome, TrialTask } from "./trial-task.ts";
 
 const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
 /** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
@@ -56,13 +49,14 @@ export async function supervise<Outcome>(
   );
 }
 
-interface Watch<Progress> extends Partial<Supervision> {
+export interface ChildOptions<Progress> extends Partial<Supervision> {
+  cwd?: string | undefined;
   onProgress?: (progress: Progress) => void;
   /** Counts `timeoutMs` from the first message, for a program that sends one before an engine runs. */
   hasUntimedStart?: boolean;
 }
 
-interface Ended<Outcome> {
+export interface Ended<Outcome> {
   /** Absent if it did not start. */
   pid?: number | undefined;
   outcome: Outcome | null;
@@ -75,13 +69,22 @@ interface Ended<Outcome> {
 export async function runChild<Outcome, Progress = never>(
   nodeArguments: readonly string[],
   input: string | Uint8Array,
-  { timeoutMs, signal, onActivity, onQuestion, onProgress, hasUntimedStart }: Watch<Progress>,
+  {
+    timeoutMs,
+    signal,
+    onActivity,
+    onQuestion,
+    onProgress,
+    hasUntimedStart,
+    cwd,
+  }: ChildOptions<Progress>,
 ): Promise<Ended<Outcome>> {
   if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
   // Loading extra certificates would slow every start.
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   // The flag overrides NODE_OPTIONS. Detached, so that Ctrl-C reaches only us, who then know why it ended.
-  const child = spawn(process.execPath, ["--unhandled-rejections=throw", ...nodeArguments], {
+  const child = spawn(NODE, ["--unhandled-rejections=throw", ...nodeArguments], {
+    cwd,
     env,
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,

@@ -3,7 +3,8 @@
 
 import { json } from "node:stream/consumers";
 import { attemptTask, outcomeOf } from "./attempt-task.ts";
-import { sendToRun, type TrialTask } from "./trial-task.ts";
+import { sendToRun } from "./supervised.ts";
+import type { TrialTask } from "./trial-task.ts";
 import { runWorkers } from "./workers/run-workers.ts";
 
 const task = (await json(process.stdin)) as TrialTask;

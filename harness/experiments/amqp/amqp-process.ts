@@ -4,7 +4,8 @@
 import { json } from "node:stream/consumers";
 import { connect } from "amqplib";
 import type { Workload } from "../../../workloads/workload.ts";
-import { sendToRun, type TrialOutcome } from "../../trial/trial-task.ts";
+import { sendToRun } from "../../trial/supervised.ts";
+import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { BrokerAddress } from "./broker-url.ts";
 import { messageOf } from "./connection.ts";
 import { runExperiment } from "./experiment.ts";

@@ -4,7 +4,8 @@
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
-import { sendToRun, type TrialOutcome } from "../../trial/trial-task.ts";
+import { sendToRun } from "../../trial/supervised.ts";
+import type { TrialOutcome } from "../../trial/trial-task.ts";
 import { WrongResult } from "./benchmark.ts";
 import { BENCHMARKS } from "./registry.ts";
 import { timeCalls } from "./time-calls.ts";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { InputError } from "../../../workloads/input-error.ts";
 import { shellCommand } from "../../cli/flag-values.ts";
-import { complaintIn } from "../../trial/trial-task.ts";
+import { complaintIn } from "../../trial/supervised.ts";
 
 /** The first with `--shell=none`. */
 const OLDEST_VERSION = "1.13";

@@ -4,12 +4,8 @@ import { json } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { messageOf, systemCode } from "../../../engines/errors.ts";
 import { WrongAnswer } from "../../load/answers.ts";
-import {
-  awaitBackgroundWork,
-  killOwnGroup,
-  sendToRun,
-  type TrialOutcome,
-} from "../../trial/trial-task.ts";
+import { awaitBackgroundWork, killOwnGroup, sendToRun } from "../../trial/supervised.ts";
+import type { TrialOutcome } from "../../trial/trial-task.ts";
 import { type Step, takeStep, WrongContents } from "./steps.ts";
 
 const QUIET_MS = 100;

@@ -4,7 +4,8 @@ import { Worker } from "node:worker_threads";
 import { messageOf } from "../../../engines/errors.ts";
 import { shareOf } from "../../../workloads/shares.ts";
 import type { PhaseTally } from "../phases/tally.ts";
-import { describeExit, type TallyOutcome, type TrialTask } from "../trial-task.ts";
+import { describeExit } from "../supervised.ts";
+import type { TallyOutcome, TrialTask } from "../trial-task.ts";
 import { barrierMemory } from "./barrier.ts";
 import { mergeTallies } from "./merge-tallies.ts";
 

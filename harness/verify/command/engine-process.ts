@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { InputError } from "../../../workloads/input-error.ts";
 import { findDesign } from "../../trial/designs/find-design.ts";
-import { awaitBackgroundWork, sendToRun } from "../../trial/trial-task.ts";
+import { awaitBackgroundWork, sendToRun } from "../../trial/supervised.ts";
 import type { EngineOutcome, EngineTask } from "./supervise.ts";
 import { type Progress, verifyEngine } from "./verify-engine.ts";
 

@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { findDesign } from "../../trial/designs/find-design.ts";
-import { killOwnGroup, sendToRun } from "../../trial/trial-task.ts";
+import { killOwnGroup, sendToRun } from "../../trial/supervised.ts";
 import { changesDisk } from "../crashes/recovery-check.ts";
 import { Trial } from "../crashes/trial.ts";
 import { messageOf } from "../failures.ts";

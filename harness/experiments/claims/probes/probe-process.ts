@@ -2,7 +2,7 @@
 
 import { json } from "node:stream/consumers";
 import type { SlotOutcome } from "../../schedule.ts";
-import { sendToRun } from "../../../trial/trial-task.ts";
+import { sendToRun } from "../../../trial/supervised.ts";
 import type { CustomTrial } from "../experiment.ts";
 import { probeReads, type ReadsTask } from "./reads.ts";
 import { probeWrites, type WritesTask } from "./writes.ts";
