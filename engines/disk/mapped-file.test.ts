@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { checkAgainstModel } from "../../harness/verify/model-check.ts";
-import { Site } from "../../harness/verify/site.ts";
+import { TestStore } from "../../harness/verify/test-store.ts";
 import { openDefinition } from "../open-definition.ts";
 import { ENGINES } from "../registry.ts";
 import { CountingDisk } from "./counting-disk.ts";
@@ -45,8 +45,8 @@ test("a read across two windows comes in two parts", () => {
 test.for(ENGINES)("$name agrees with the model with mmap=true", async (definition) => {
   const open = (dir, disk) =>
     openDefinition(definition, { ...definition.tinyOptions, mmap: true, dir, disk });
-  const site = new Site(open, new RealDisk(), join(scratchFolder(), "store"));
-  await expect(checkAgainstModel(site, 1, 60)).resolves.not.toThrow();
+  const store = new TestStore(open, new RealDisk(), join(scratchFolder(), "store"));
+  await expect(checkAgainstModel(store, 1, 60)).resolves.not.toThrow();
 });
 
 test.runIf(process.platform === "linux")(

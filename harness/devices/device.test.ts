@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { near, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
+import { near, GiB, KiB, MiB, PAGE, read, simulate, stream, write } from "./simulation.fixture.ts";
 
 /** Megabytes a second, milliseconds, and requests a second. */
 const DEVICES = [
@@ -28,14 +28,14 @@ function randomPages(count, sizeBytes) {
 
 describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, writeIops }) => {
   test("a sequential read reaches the bandwidth", () => {
-    const { disk, measure } = rig(name, { files: { "/a": 128 * MiB } });
+    const { disk, measure } = simulate(name, { files: { "/a": 128 * MiB } });
     const cost = measure(() => stream(read, disk.open("/a", "read"), 128 * MiB));
     expect((128 * MiB) / cost.ms / 1000).toEqual(near(reads, 0.03));
     expect(cost).toMatchObject({ deviceBytesRead: 128 * MiB, seeks: 1 });
   });
 
   test("the requests of a stream follow each other without a break, in place and in time", () => {
-    const { disk, measure } = rig(name, { values: FREE_CALLS });
+    const { disk, measure } = simulate(name, { values: FREE_CALLS });
     const file = disk.open("/a", "create");
     write(file, 0, MiB);
     write(file, MiB, MiB / 2);
@@ -47,7 +47,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("a sequential write reaches the bandwidth, though the cache is smaller", () => {
-    const { disk, measure } = rig(name);
+    const { disk, measure } = simulate(name);
     const file = disk.open("/a", "create");
     const cost = measure(() => {
       stream(write, file, 192 * MiB);
@@ -62,7 +62,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("dependent random reads reach 1 / latency, and not the IOPS", () => {
-    const { disk, measure } = rig(name, { files: { "/a": 64 * GiB }, values: FREE_CALLS });
+    const { disk, measure } = simulate(name, { files: { "/a": 64 * GiB }, values: FREE_CALLS });
     const file = disk.open("/a", "read");
     const cost = measure(() => randomPages(2000, 64 * GiB).forEach((at) => read(file, at)));
     expect(cost.ms / 2000).toEqual(near(latency, 0.02));
@@ -72,7 +72,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("a cached read costs a call and a copy, and touches no device", () => {
-    const { disk, measure, figures } = rig(name, { files: { "/a": GiB } });
+    const { disk, measure, figures } = simulate(name, { files: { "/a": GiB } });
     const file = disk.open("/a", "read");
     read(file, 100 * PAGE);
     const cost = measure(() => read(file, 100 * PAGE));
@@ -83,7 +83,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("write-back of random pages reaches the IOPS", () => {
-    const { disk, measure } = rig(name, { files: { "/a": 64 * GiB }, values: FREE_CALLS });
+    const { disk, measure } = simulate(name, { files: { "/a": 64 * GiB }, values: FREE_CALLS });
     const file = disk.open("/a", "write");
     const cost = measure(() => {
       randomPages(8000, 64 * GiB).forEach((at) => write(file, at));
@@ -95,7 +95,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
 
   test("read-ahead in single pages reaches the IOPS or the bandwidth, whichever is less", () => {
     const values = { ...FREE_CALLS, largestRequestBytes: PAGE, readAheadBytes: MiB };
-    const { disk, measure } = rig(name, { files: { "/a": 64 * MiB }, values });
+    const { disk, measure } = simulate(name, { files: { "/a": 64 * MiB }, values });
     const cost = measure(() => stream(read, disk.open("/a", "read"), 64 * MiB, PAGE));
     const pagesPerSecond = (reads * 1e6) / PAGE;
     // A head that goes straight on has nothing to position for.
@@ -104,7 +104,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("a sync costs the data and a flush, and a commit only after a change of metadata", () => {
-    const { disk, measure, figures } = rig(name, { values: FREE_CALLS });
+    const { disk, measure, figures } = simulate(name, { values: FREE_CALLS });
     const { flushMs, journalCommitMs, writeLatencyMs } = figures;
     const file = disk.open("/a", "create");
     const meanMs = (positionOf) =>
@@ -125,7 +125,7 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
   });
 
   test("a writer is throttled once a fifth of the cache is dirty, and not before", () => {
-    const { disk, measure } = rig(name, { cache: 80 * MiB, values: FREE_CALLS });
+    const { disk, measure } = simulate(name, { cache: 80 * MiB, values: FREE_CALLS });
     const file = disk.open("/a", "create");
     expect(measure(() => write(file, 0, 16 * MiB)).throttledMs).toBe(0);
     const cost = measure(() => write(file, 16 * MiB, 128 * MiB));
@@ -134,7 +134,10 @@ describe.each(DEVICES)("$name", ({ name, reads, writes, latency, readIops, write
 });
 
 test("a seek on the hard disk grows as the root of its distance", () => {
-  const { disk, measure } = rig("hdd", { files: { "/a": GiB }, values: { readAheadBytes: 0 } });
+  const { disk, measure } = simulate("hdd", {
+    files: { "/a": GiB },
+    values: { readAheadBytes: 0 },
+  });
   const file = disk.open("/a", "read");
   const meanMs = (share) =>
     measure(() => {
@@ -147,7 +150,7 @@ test("a seek on the hard disk grows as the root of its distance", () => {
 });
 
 test("the cloud volume cuts a large write into requests of 256 KiB", () => {
-  const { disk, measure } = rig("cloud");
+  const { disk, measure } = simulate("cloud");
   const file = disk.open("/a", "create");
   write(file, 0, MiB);
   const lengths = measure(() => disk.evict()).requests.map(({ lengthBytes }) => lengthBytes);

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { near, GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
+import { near, GiB, KiB, MiB, PAGE, read, simulate, stream, write } from "./simulation.fixture.ts";
 
 const pagesOf = (requests) => requests.map(({ lengthBytes }) => lengthBytes / PAGE);
 
 describe.each(["hdd", "sata-ssd", "nvme", "cloud"])("%s", (name) => {
   test("pages that are dirtied in any order are written sorted and merged, once", () => {
-    const { disk, measure } = rig(name, { files: { "/a": GiB } });
+    const { disk, measure } = simulate(name, { files: { "/a": GiB } });
     const file = disk.open("/a", "write");
     for (const page of [901, 12, 10, 900, 11, 12, 500]) write(file, page * PAGE);
     const { requests } = measure(() => file.sync());
@@ -15,7 +15,7 @@ describe.each(["hdd", "sata-ssd", "nvme", "cloud"])("%s", (name) => {
   });
 
   test("the page that was used longest ago is evicted", () => {
-    const { disk, measure } = rig(name, { files: { "/a": GiB }, cache: 16 * PAGE });
+    const { disk, measure } = simulate(name, { files: { "/a": GiB }, cache: 16 * PAGE });
     const file = disk.open("/a", "read");
     const misses = (place) => measure(() => read(file, place * MiB)).deviceReads;
     for (let place = 1; place <= 16; place++) misses(place);
@@ -23,7 +23,7 @@ describe.each(["hdd", "sata-ssd", "nvme", "cloud"])("%s", (name) => {
   });
 
   test("a read waits behind a burst of write-back", () => {
-    const { disk, clock, measure, figures } = rig(name, { files: { "/b": GiB }, cache: GiB });
+    const { disk, clock, measure, figures } = simulate(name, { files: { "/b": GiB }, cache: GiB });
     const other = disk.open("/b", "read");
     write(disk.open("/a", "create"), 0, 64 * MiB);
     clock.waitUntil(30_000.1);
@@ -36,13 +36,13 @@ describe.each(["hdd", "sata-ssd", "nvme", "cloud"])("%s", (name) => {
 
 describe("read-ahead", () => {
   test("ramps up on sequential reads", () => {
-    const { disk, measure } = rig("nvme", { files: { "/a": GiB } });
+    const { disk, measure } = simulate("nvme", { files: { "/a": GiB } });
     const { requests } = measure(() => stream(read, disk.open("/a", "read"), 64 * PAGE, PAGE));
     expect(pagesOf(requests)).toEqual([4, 8, 16, 32, 32, 32]);
   });
 
   test("follows two readers of one file", () => {
-    const { disk, measure } = rig("nvme", { files: { "/a": GiB } });
+    const { disk, measure } = simulate("nvme", { files: { "/a": GiB } });
     const file = disk.open("/a", "read");
     const { requests } = measure(() => {
       for (let page = 0; page < 500; page++)
@@ -52,14 +52,14 @@ describe("read-ahead", () => {
   });
 
   test("fetches just what a random read asks for, and nothing past the end", () => {
-    const { disk, measure } = rig("nvme", { files: { "/a": GiB, "/b": 5000 } });
+    const { disk, measure } = simulate("nvme", { files: { "/a": GiB, "/b": 5000 } });
     const across = measure(() => read(disk.open("/a", "read"), MiB - 1, 2 * PAGE));
     expect(pagesOf(across.requests)).toEqual([3]);
     expect(pagesOf(measure(() => read(disk.open("/b", "read"), 0, MiB)).requests)).toEqual([2]);
   });
 
   test("reads no page twice in the smallest cache", () => {
-    const { disk, measure } = rig("nvme", { files: { "/a": 4 * MiB }, cache: 64 * KiB });
+    const { disk, measure } = simulate("nvme", { files: { "/a": 4 * MiB }, cache: 64 * KiB });
     const cost = measure(() => stream(read, disk.open("/a", "read"), 4 * MiB));
     expect(cost.deviceBytesRead).toBe(4 * MiB);
   });
@@ -74,7 +74,7 @@ describe("a write to a page that is not cached", () => {
     ["all that the last page holds", MiB, 100, 0],
     ["a new page", MiB + PAGE + 5, 100, 0],
   ])("%s", (_, position, length, deviceReads) => {
-    const { disk, measure } = rig("cloud", { files: { "/a": MiB + 100 } });
+    const { disk, measure } = simulate("cloud", { files: { "/a": MiB + 100 } });
     const cost = measure(() => write(disk.open("/a", "write"), position, length));
     expect(cost.deviceReads).toBe(deviceReads);
     expect(cost.ms).toBeCloseTo(deviceReads, 1);
@@ -83,7 +83,7 @@ describe("a write to a page that is not cached", () => {
 
 describe("background write-back", () => {
   test("starts when a file has been dirty for 30 s, even if no call is made", () => {
-    const { disk, clock, requests } = rig("hdd");
+    const { disk, clock, requests } = simulate("hdd");
     write(disk.open("/a", "create"), 0);
     const dirtiedAtMs = clock.now();
     clock.waitUntil(29_999);
@@ -94,7 +94,7 @@ describe("background write-back", () => {
   });
 
   test("starts when over a tenth of the cache is dirty", () => {
-    const { disk } = rig("hdd", { cache: 1000 * PAGE });
+    const { disk } = simulate("hdd", { cache: 1000 * PAGE });
     const file = disk.open("/a", "create");
     write(file, 0, 100 * PAGE);
     expect(disk.counters.deviceWrites).toBe(0);
@@ -103,7 +103,7 @@ describe("background write-back", () => {
   });
 
   test("merges small files that lie side by side", () => {
-    const { disk, measure } = rig("hdd");
+    const { disk, measure } = simulate("hdd");
     for (let index = 0; index < 50; index++) write(disk.open(`/${index}`, "create"), 0, 100);
     expect(pagesOf(measure(() => disk.evict()).requests)).toEqual([50]);
   });
@@ -115,7 +115,7 @@ describe("background write-back", () => {
     ["replaced", (disk) => disk.rename("/b", "/a"), 0],
     ["renamed", (disk) => disk.rename("/a", "/c"), 10],
   ])("writes only what is left of a file that is %s", (_, change, pages) => {
-    const { disk } = rig("hdd", { files: { "/b": 0 } });
+    const { disk } = simulate("hdd", { files: { "/b": 0 } });
     const file = disk.open("/a", "create");
     write(file, 0, 10 * PAGE);
     file.close();
@@ -127,7 +127,7 @@ describe("background write-back", () => {
 
 describe("extents", () => {
   function seeksToScanOne(fileCount) {
-    const { disk, measure } = rig("hdd");
+    const { disk, measure } = simulate("hdd");
     const files = Array.from({ length: fileCount }, (_, index) => disk.open(`/${index}`, "create"));
     for (let position = 0; position < 32 * MiB; position += 256 * KiB) {
       for (const file of files) write(file, position, 256 * KiB);
@@ -144,7 +144,7 @@ describe("extents", () => {
   });
 
   test("a deleted file's space is used again, once it is closed", () => {
-    const { disk, measure } = rig("nvme");
+    const { disk, measure } = simulate("nvme");
     const store = (path) => {
       const file = disk.open(path, "create");
       write(file, 0, MiB);
@@ -159,7 +159,7 @@ describe("extents", () => {
 });
 
 test("one commit serves every change before it", () => {
-  const { disk, measure } = rig("cloud");
+  const { disk, measure } = simulate("cloud");
   const [first, second] = ["/a", "/b"].map((path) => disk.open(path, "create"));
   expect(measure(() => first.sync()).ms).toEqual(near(2, 0.01));
   expect(measure(() => second.sync()).requests).toEqual([]);
@@ -175,7 +175,7 @@ test("deleting a file costs more for each byte that is stored, and for each that
     freeBytesPerSecond: 1000 * MiB,
     dropBytesPerSecond: 100 * MiB,
   };
-  const { disk, measure } = rig("nvme", { files: { "/a": 8 * MiB }, values });
+  const { disk, measure } = simulate("nvme", { files: { "/a": 8 * MiB }, values });
   disk.warm("/");
   expect(measure(() => disk.remove("/a")).ms).toBeCloseTo(1 + 2 + 8 + 80, 9);
 });
@@ -183,7 +183,7 @@ test("deleting a file costs more for each byte that is stored, and for each that
 test("a reader that never waits for the device still pays for filling the cache", () => {
   const timeInReads = (fillBytesPerSecond) => {
     const files = { "/file": 64 * MiB };
-    const { disk, clock } = rig("nvme", { files, values: { fillBytesPerSecond } });
+    const { disk, clock } = simulate("nvme", { files, values: { fillBytesPerSecond } });
     const file = disk.open("/file", "read");
     for (let at = 0; at < 64 * MiB; at += 64 * KiB) {
       read(file, at, 64 * KiB);

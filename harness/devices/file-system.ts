@@ -1,16 +1,13 @@
 // What each call on a file costs. Every method begins at the clock's time, and moves the clock to
 // the moment at which the call would return.
 
-import { newCounters } from "./counters.ts";
-import { Device } from "./device.ts";
-import { FreeSpace } from "./free-space.ts";
-import { Inode } from "./inode.ts";
-import { Journal } from "./journal.ts";
+import { Device, newCounters } from "./device.ts";
+import { FreeSpace, Inode } from "./inode.ts";
+import { Journal, WriteBack } from "./write-back.ts";
 import { PageCache } from "./page-cache.ts";
 import { type Figures, msFor, PAGE_BYTES, pagesFor } from "./profile.ts";
 import { ReadAhead } from "./read-ahead.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
-import { WriteBack } from "./write-back.ts";
 
 export class FileSystem {
   readonly figures: Figures;

@@ -3,9 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../workloads/input-error.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
-import { FIGURE_NAMES } from "./figure-text.ts";
-import { describeProfile, listProfiles, loadProfile } from "./load-profile.ts";
-import { profileText } from "./profile-file.ts";
+import {
+  describeProfile,
+  FIGURE_NAMES,
+  listProfiles,
+  loadProfile,
+  profileText,
+} from "./load-profile.ts";
 
 const START = "formatVersion: 1\nbase: nvme\n";
 

@@ -1,9 +1,226 @@
-import { blame, type Entry, errorAt } from "../../workloads/format/entry.ts";
-import { builtInPath } from "../../workloads/format/file-kind.ts";
-import { countText } from "../../workloads/quantity-text.ts";
-import { FIGURE_NAMES, figureText } from "./figure-text.ts";
-import { type DeviceProfile, type FigureName, type SomeFigures, valuesOf } from "./profile.ts";
-import { PROFILE_FILES, readProfileFile } from "./profile-file.ts";
+import { stringify } from "yaml";
+import { z } from "zod";
+import { blame, type Entry, errorAt, originOf } from "../../workloads/format/entry.ts";
+import { expand, validate, withShortForm } from "../../workloads/format/expand.ts";
+import { choice, field, type Form, name, text } from "../../workloads/format/fields.ts";
+import {
+  builtInPath,
+  type FileKind,
+  headerKeys,
+  readInputFile,
+} from "../../workloads/format/file-kind.ts";
+import { InputError } from "../../workloads/input-error.ts";
+import {
+  parseBandwidth,
+  parseBytes,
+  parseMilliseconds,
+  parseRate,
+  parseShare,
+} from "../../workloads/quantities.ts";
+import { countText, shareText } from "../../workloads/quantity-text.ts";
+import {
+  BASES,
+  type DeviceProfile,
+  type FigureName,
+  PAGE_BYTES,
+  type SomeFigures,
+  valuesOf,
+} from "./profile.ts";
+
+// A profile's figures as they are written in a file, in both directions.
+
+interface Quantity {
+  form: Form;
+  parse(text: string): number;
+  show(value: number): string;
+  least: number;
+  most: number;
+}
+
+/** Three digits, which is more than any of these figures is good for. */
+function rounded(value: number): number {
+  return Number(value.toPrecision(3));
+}
+
+const bandwidth: Quantity = {
+  form: "bandwidth",
+  parse: parseBandwidth,
+  show: (value) => `${rounded(value / 1e6)} MB/s`,
+  least: 10_000,
+  most: 1e12,
+};
+
+const iops: Quantity = {
+  form: "iops",
+  parse: (text) => parseRate(text.replace(/iops$/i, "")),
+  show: (value) => String(Math.round(value)),
+  least: 1,
+  most: 1e9,
+};
+
+const timeOrNone: Quantity = {
+  form: "milliseconds",
+  parse: parseMilliseconds,
+  show(value) {
+    if (value >= 1000) return `${rounded(value / 1000)} s`;
+    return value >= 1 ? `${rounded(value)} ms` : `${rounded(value * 1000)} µs`;
+  },
+  least: 0,
+  most: 86_400_000,
+};
+
+/** A call that took no time would let a loop stand still on the virtual clock. */
+const time: Quantity = { ...timeOrNone, least: 1e-5 };
+
+const size: Quantity = {
+  form: "size",
+  parse: parseBytes,
+  show: (value) => `${value / 1024} KiB`,
+  least: 0,
+  most: 2 ** 30,
+};
+
+/** The cache must keep room for pages that are being read. */
+const share: Quantity = { form: "share", parse: parseShare, show: shareText, least: 0, most: 0.9 };
+
+/** In the order of a profile's file. */
+const FIGURES: Record<FigureName, [quantity: Quantity, meaning: string]> = {
+  readBytesPerSecond: [bandwidth, "A sequential stream of reads"],
+  writeBytesPerSecond: [bandwidth, "A sequential stream of writes"],
+  readIops: [iops, "Random pages read a second, with a full queue"],
+  writeIops: [iops, "Random pages written a second, with a full queue"],
+  readLatencyMs: [time, "Reading one random page, with nothing else in the queue"],
+  writeLatencyMs: [time, "Writing one random page, with nothing else in the queue"],
+  largestRequestBytes: [
+    { ...size, least: PAGE_BYTES },
+    "Longer runs are cut into several requests",
+  ],
+  turnMs: [time, "Only for a spinning disk: one turn of the platter"],
+  shortestSeekMs: [timeOrNone, "Only for a spinning disk: a seek to the next track"],
+  flushMs: [timeOrNone, "The end of every sync"],
+  journalCommitMs: [timeOrNone, "What a sync adds when metadata has changed"],
+  callMs: [time, "A read, or any other plain system call"],
+  writeCallMs: [time, "The system call of a write"],
+  readCopyBytesPerSecond: [bandwidth, "Copying out of the page cache"],
+  fillBytesPerSecond: [bandwidth, "What a read pays for the pages that it asks of the device"],
+  writeCopyBytesPerSecond: [bandwidth, "Copying into the page cache"],
+  createMs: [time, "Creating or renaming a file"],
+  deleteMs: [time, "Deleting a file"],
+  freeMs: [timeOrNone, "Freeing space on the device, once for each file"],
+  freeBytesPerSecond: [bandwidth, "Freeing space on the device, by the byte"],
+  dropBytesPerSecond: [bandwidth, "Dropping a deleted file's pages from the cache"],
+  readAheadBytes: [size, "The usual limit of a read-ahead window; 0 turns it off"],
+  backgroundDirtyShare: [share, "The dirty share of the page cache at which write-back starts"],
+  dirtyLimitShare: [share, "The dirty share of the page cache at which writers wait"],
+  dirtyExpiryMs: [timeOrNone, "How long a file may stay dirty"],
+};
+
+export const FIGURE_NAMES = Object.keys(FIGURES) as FigureName[];
+
+function figureField(name: FigureName) {
+  const [{ form, least, most }] = FIGURES[name];
+  return field((text) => parseFigure(name, text), { forms: [form], number: { least, most } });
+}
+
+function figureMeaning(name: FigureName): string {
+  return FIGURES[name][1];
+}
+
+export function figureText(name: FigureName, value: number): string {
+  return FIGURES[name][0].show(value);
+}
+
+/** The nearest figure that a file can hold, such that writing and reading it changes nothing. */
+export function clampFigure(name: FigureName, value: number): number {
+  const [{ least, most }] = FIGURES[name];
+  return parseFigure(name, figureText(name, Math.min(Math.max(value, least), most)));
+}
+
+function parseFigure(name: FigureName, text: string): number {
+  const [quantity] = FIGURES[name];
+  const { least, most } = quantity;
+  const value = quantity.parse(text);
+  if (value >= least && value <= most) return value;
+  const range = `${quantity.show(least)} to ${quantity.show(most)}`;
+  throw new InputError(`"${text}" is not in the range from ${range}. Check its unit.`);
+}
+
+// The file format of a profile. A file need not be whole: load-profile.ts fills in the rest.
+
+export const PROFILE_FILES: FileKind = {
+  noun: "device profile",
+  formatVersion: 1,
+  builtIn: {
+    noun: "device profile",
+    folder: "harness/devices/profiles",
+    names: ["hdd", "sata-ssd", "nvme", "cloud"],
+    otherWords: ["real"],
+  },
+};
+
+interface ProfileFile {
+  root: Entry;
+  name: string;
+  description: string;
+  base: string | undefined;
+  figures: SomeFigures;
+}
+
+const basisKeys = {
+  source: text.describe("Where the figure is published").optional(),
+  measured: text.describe("How it was measured").optional(),
+  assumed: text.describe("Why it is assumed").optional(),
+};
+
+function figureSchema(figure: FigureName) {
+  const section = z.object({ value: figureField(figure).describe("The figure"), ...basisKeys });
+  return withShortForm(section, ["value"]).describe(figureMeaning(figure));
+}
+
+const figureKeys = Object.fromEntries(
+  FIGURE_NAMES.map((figure) => [figure, figureSchema(figure)]),
+) as Record<FigureName, ReturnType<typeof figureSchema>>;
+
+export const profileSchema = z
+  .object({
+    ...headerKeys(PROFILE_FILES),
+    name: name.describe("The device's name in results. Default: the file's name"),
+    description: text.describe("A line for reports"),
+    base: choice(...PROFILE_FILES.builtIn.names).describe("Supplies what this file leaves out"),
+    ...figureKeys,
+  })
+  .partial();
+
+function readProfileFile(nameOrPath: string): ProfileFile {
+  const file = readInputFile(PROFILE_FILES, nameOrPath);
+  const root = expand(profileSchema, file.written);
+  const values = validate(profileSchema, root);
+  const figures: SomeFigures = {};
+  for (const figure of FIGURE_NAMES) {
+    const given = values[figure];
+    if (given === undefined) continue;
+    const [basis = "assumed", other] = BASES.filter((candidate) => given[candidate]);
+    if (other !== undefined) {
+      throw errorAt(originOf(root, [figure]), `has both "${basis}" and "${other}". Keep one.`);
+    }
+    figures[figure] = { value: given.value, basis, note: given[basis] || "No source is given" };
+  }
+  const { description = "", base } = values;
+  return { root, name: values.name ?? file.name, description, base, figures };
+}
+
+export function profileText(profile: DeviceProfile, syntax: "yaml" | "json"): string {
+  const { name, description, figures } = profile;
+  const sections = FIGURE_NAMES.flatMap((key) => {
+    const figure = figures[key];
+    if (figure === undefined) return [];
+    return [[key, { value: figureText(key, figure.value), [figure.basis]: figure.note }] as const];
+  });
+  const heading = { formatVersion: PROFILE_FILES.formatVersion, name, description };
+  const content = { ...heading, ...Object.fromEntries(sections) };
+  if (syntax === "json") return `${JSON.stringify(content, null, 2)}\n`;
+  return stringify(content, { lineWidth: 0 });
+}
 
 const SPINDLE_FIGURES: FigureName[] = ["turnMs", "shortestSeekMs"];
 

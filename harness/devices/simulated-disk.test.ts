@@ -4,7 +4,7 @@ import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { openEngine } from "../../engines/open-engine.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { Random } from "../../workloads/random.ts";
-import { GiB, KiB, MiB, PAGE, read, rig, stream, write } from "./rig.fixture.ts";
+import { GiB, KiB, MiB, PAGE, read, simulate, stream, write } from "./simulation.fixture.ts";
 
 const memory = (options) => new MemoryDisk(() => 0, options);
 
@@ -36,7 +36,7 @@ async function churn({ disk, clock }, between = async () => {}) {
 const outcome = ({ clock, disk, requests }) => ({ ms: clock.now(), ...disk.counters, requests });
 
 async function churned(name, options = {}, makeBetween) {
-  const setup = rig(name, { cache: 512 * KiB, ...options });
+  const setup = simulate(name, { cache: 512 * KiB, ...options });
   await churn(setup, makeBetween?.(setup));
   return outcome(setup);
 }
@@ -69,7 +69,7 @@ test("untimed reads and looks at the counters change nothing", async () => {
 });
 
 test("what is written untimed is on the device afterwards, and timing resumes after a failure", async () => {
-  const { disk, clock, measure } = rig("hdd");
+  const { disk, clock, measure } = simulate("hdd");
   const file = await disk.untimed(async () => disk.open("/a", "create"));
   const failing = disk.untimed(async () => {
     write(file, 0, MiB);
@@ -85,7 +85,7 @@ test.each(ENGINES)("$name gets the same times wherever its store is", async (def
     const inner = memory();
     let path = "";
     for (const part of parent.split("/")) inner.makeDirectory((path += `/${part}`));
-    const setup = rig("hdd", { inner, cache: 64 * KiB });
+    const setup = simulate("hdd", { inner, cache: 64 * KiB });
     const options = { ...definition.tinyOptions, dir: `${path}/store`, disk: setup.disk };
     const engine = await openEngine(definition.name, options);
     const partition = await engine.partition("topic", 0);
@@ -104,7 +104,10 @@ test.each(ENGINES)("$name gets the same times wherever its store is", async (def
 });
 
 test("evict leaves every page cold; warm takes no time, and keeps the last pages that fit", () => {
-  const { disk, measure } = rig("hdd", { files: { "/a": MiB, "/b": 4 * MiB }, cache: 4 * MiB });
+  const { disk, measure } = simulate("hdd", {
+    files: { "/a": MiB, "/b": 4 * MiB },
+    cache: 4 * MiB,
+  });
   const [first, second] = ["/a", "/b"].map((path) => disk.open(path, "read"));
   expect(measure(() => disk.warm("/"))).toMatchObject({ ms: 0, requests: [] });
   expect(measure(() => stream(read, second, 4 * MiB)).deviceBytesRead).toBe(0);
@@ -114,7 +117,7 @@ test("evict leaves every page cold; warm takes no time, and keeps the last pages
 });
 
 test("a mapped read shares the cache, and pays for its bytes but no call", () => {
-  const { disk, measure, figures } = rig("nvme", { files: { "/a": GiB } });
+  const { disk, measure, figures } = simulate("nvme", { files: { "/a": GiB } });
   const [plain, mapped] = [disk, disk.mapped()].map((view) => view.open("/a", "read"));
   expect(measure(() => read(mapped, MiB)).deviceReads).toBe(1);
   const saved = measure(() => read(plain, MiB)).ms - measure(() => read(mapped, MiB)).ms;
@@ -122,7 +125,7 @@ test("a mapped read shares the cache, and pays for its bytes but no call", () =>
 });
 
 test("every call takes time", () => {
-  const { disk, measure } = rig("nvme", { inner: memory() });
+  const { disk, measure } = simulate("nvme", { inner: memory() });
   const [file, mapped] = [disk.open("/a", "create"), disk.mapped().open("/a", "read")];
   const calls = [
     () => read(file, 0, 0),
@@ -148,7 +151,7 @@ test("every call takes time", () => {
 });
 
 test("files keep their cached pages when their directory is renamed", () => {
-  const { disk, measure } = rig("nvme", { inner: memory() });
+  const { disk, measure } = simulate("nvme", { inner: memory() });
   const page = new Uint8Array(PAGE);
   disk.makeDirectory("/old");
   disk.open("/old/a", "create").write(page, 0, PAGE, 0);
@@ -157,12 +160,12 @@ test("files keep their cached pages when their directory is renamed", () => {
 });
 
 test("a machine with too few descriptors fails aloud, and does not change the numbers", () => {
-  const { disk } = rig("nvme", { inner: memory({ handleLimit: 1 }) });
+  const { disk } = simulate("nvme", { inner: memory({ handleLimit: 1 }) });
   expect(disk.openFileLimit).toBe(4000);
   disk.open("/a", "create");
   expect(() => disk.open("/b", "create")).toThrow("ulimit -n");
 });
 
 test.each([0, PAGE, 1024 * GiB, Number.NaN])("a page cache of %d bytes is refused", (cache) => {
-  expect(() => rig("nvme", { cache })).toThrow("must be from 64 KiB to 32 GiB");
+  expect(() => simulate("nvme", { cache })).toThrow("must be from 64 KiB to 32 GiB");
 });

@@ -9,14 +9,11 @@ import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "../../engine
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { bytesText } from "../../workloads/quantity-text.ts";
-import type { DeviceCounters } from "./counters.ts";
-import type { DeviceRequest } from "./device.ts";
+import type { DeviceCounters, DeviceRequest } from "./device.ts";
 import { FileSystem } from "./file-system.ts";
 import type { Inode } from "./inode.ts";
 import { type DeviceProfile, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
-import { SimulatedFile } from "./simulated-file.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
-import { wrapCalls } from "./wrap-calls.ts";
 
 export const PAGE_CACHE_BYTES = { least: 64 * 2 ** 10, most: 32 * 2 ** 30 } as const;
 
@@ -26,7 +23,7 @@ const OPEN_FILE_LIMIT = 4000;
 /** A read of mapped memory makes no call, but it does fetch a line of the processor's cache. */
 const CACHE_LINE_BYTES = 64;
 
-export interface SimulationOptions {
+interface SimulationOptions {
   profile: DeviceProfile;
   pageCacheBytes: number;
   clock: VirtualClock;
@@ -201,4 +198,79 @@ export class SimulatedDisk implements Disk {
     file.hasName = false;
     this.#system.release(file);
   }
+}
+
+/** An open file of a `SimulatedDisk`. */
+class SimulatedFile implements DiskFile {
+  readonly #inner: DiskFile;
+  readonly #file: Inode;
+  readonly #system: FileSystem;
+  readonly #readCallMs: number;
+
+  constructor(inner: DiskFile, file: Inode, system: FileSystem, readCallMs: number) {
+    this.#inner = inner;
+    this.#file = file;
+    this.#system = system;
+    this.#readCallMs = readCallMs;
+    file.openHandles++;
+  }
+
+  read(target: Uint8Array, start: number, length: number, position: number): number {
+    const bytesRead = this.#inner.read(target, start, length, position);
+    this.#system.read(this.#file, position, bytesRead, this.#readCallMs);
+    return bytesRead;
+  }
+
+  write(source: Uint8Array, start: number, length: number, position: number): number {
+    const bytesWritten = this.#inner.write(source, start, length, position);
+    this.#system.write(this.#file, position, bytesWritten);
+    return bytesWritten;
+  }
+
+  size(): number {
+    const sizeBytes = this.#inner.size();
+    this.#system.spend(this.#system.figures.callMs);
+    return sizeBytes;
+  }
+
+  truncate(sizeBytes: number): void {
+    this.#inner.truncate(sizeBytes);
+    this.#system.change(this.#file, this.#system.figures.writeCallMs);
+    this.#system.resize(this.#file, sizeBytes);
+  }
+
+  sync(): void {
+    this.#inner.sync();
+    this.#system.sync(this.#file);
+  }
+
+  close(): void {
+    this.#inner.close();
+    this.#system.spend(this.#system.figures.callMs);
+    this.#file.openHandles--;
+    this.#system.release(this.#file);
+  }
+}
+
+/** Puts every call to a disk and its files through `around`, which must make the call. */
+export function wrapCalls(inner: Disk, around: <Result>(call: () => Result) => Result): Disk {
+  const wrapFile = (file: DiskFile): DiskFile => ({
+    read: (target, start, length, at) => around(() => file.read(target, start, length, at)),
+    write: (source, start, length, at) => around(() => file.write(source, start, length, at)),
+    size: () => around(() => file.size()),
+    truncate: (sizeBytes) => around(() => file.truncate(sizeBytes)),
+    sync: () => around(() => file.sync()),
+    close: () => around(() => file.close()),
+  });
+  return {
+    openFileLimit: inner.openFileLimit,
+    open: (path, mode) => wrapFile(around(() => inner.open(path, mode))),
+    stat: (path) => around(() => inner.stat(path)),
+    list: (path) => around(() => inner.list(path)),
+    makeDirectory: (path) => around(() => inner.makeDirectory(path)),
+    rename: (from, to) => around(() => inner.rename(from, to)),
+    remove: (path) => around(() => inner.remove(path)),
+    syncDirectory: (path) => around(() => inner.syncDirectory(path)),
+    lock: (path) => around(() => inner.lock(path)),
+  };
 }

@@ -9,9 +9,7 @@
 // would have done by then.
 
 import { type Device, QUEUE_DEPTH } from "./device.ts";
-import type { Run } from "./free-space.ts";
-import type { Inode } from "./inode.ts";
-import type { Journal } from "./journal.ts";
+import type { Inode, Run } from "./inode.ts";
 import type { PageCache } from "./page-cache.ts";
 import { type Figures, PAGE_BYTES } from "./profile.ts";
 
@@ -173,4 +171,34 @@ function addRun(runs: Run[], diskPage: number, pages: number): void {
   const last = runs.at(-1);
   if (last !== undefined && last.diskPage + last.pages === diskPage) last.pages += pages;
   else runs.push({ diskPage, pages });
+}
+
+/**
+ * The file system's own log. Changes of names, sizes and extents gather in one transaction, and a
+ * sync that depends on any of them commits them all.
+ */
+export class Journal {
+  readonly #device: Device;
+  #transaction = 0;
+  #hasChanges = false;
+
+  constructor(device: Device) {
+    this.#device = device;
+  }
+
+  /** Null stands for a directory. */
+  noteChange(file: Inode | null): void {
+    this.#hasChanges = true;
+    if (file !== null) file.changedInTransaction = this.#transaction;
+  }
+
+  /** Returns when the metadata of a file, or with null all metadata, has been written. */
+  commitFor(file: Inode | null, atMs: number): number {
+    const isNeeded =
+      file === null ? this.#hasChanges : file.changedInTransaction === this.#transaction;
+    if (!isNeeded) return atMs;
+    this.#transaction++;
+    this.#hasChanges = false;
+    return this.#device.commitJournal(atMs);
+  }
 }

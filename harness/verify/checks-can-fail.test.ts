@@ -8,31 +8,31 @@ import { openDefinition } from "../../engines/open-definition.ts";
 import { arrayEngine } from "../../engines/shared/ordered/array-store.fixture.ts";
 import { Folder } from "../../engines/shared/store/folder.ts";
 import { altered } from "./altered.fixture.ts";
-import { CONTRACT_CASES } from "./contract-suite.ts";
-import { crashWorkload } from "./crashes/crash-workload.ts";
-import { Meter } from "./search.ts";
+import { CONTRACT_CASES } from "./cases/contract-suite.ts";
+import { crashWorkload } from "./crashes/crash-run.ts";
+import { Meter } from "./meter.ts";
 import { tryCrashes } from "./crashes/crash-check.ts";
 import { checkDamageAfterKill, damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./cases/retention-cases.ts";
+import { checkSpaceComesBack } from "./cases/write-cases.ts";
 import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
-import { memorySite } from "./site.ts";
+import { memoryStore } from "./test-store.ts";
 
 const search = (points = Infinity) => ({ seed: 1, points, meter: new Meter() });
 
 const none = () => ({});
 
 /** An engine with some methods of its disk, files, self or partitions replaced. */
-function siteWith({
+function storeWith({
   design = arrayEngine,
   disk = none,
   file = none,
   engine = none,
   partition = none,
 }) {
-  return memorySite((dir, inner) => {
+  return memoryStore((dir, inner) => {
     const ownDisk = altered(inner, () => ({
       open: (path, mode) => altered(inner.open(path, mode), (handle) => file(handle, path)),
       ...disk(inner),
@@ -53,9 +53,9 @@ const swallowing = (call) => () => {
   }
 };
 
-const model = (site) => checkAgainstModel(site, 1, 300);
-const crashes = (site) => tryCrashes(site, crashWorkload(1, 30), search());
-const faults = (site) => tryFaults(site, crashWorkload(1, 8), search());
+const model = (store) => checkAgainstModel(store, 1, 300);
+const crashes = (store) => tryCrashes(store, crashWorkload(1, 30), search());
+const faults = (store) => tryFaults(store, crashWorkload(1, 8), search());
 
 test.for([
   {
@@ -159,15 +159,15 @@ test.for([
   },
   {
     bug: "everything held in memory",
-    check: (site) => checkMemoryIsBounded(site, 4096),
+    check: (store) => checkMemoryIsBounded(store, 4096),
     message: /while appending it holds/,
   },
 ])("finds $bug", async ({ check, message, ...changes }) => {
-  await expect(check(siteWith(changes))).rejects.toThrow(message);
+  await expect(check(storeWith(changes))).rejects.toThrow(message);
 });
 
 test("finds a lookup that scans", async () => {
-  const site = memorySite((dir, disk) => {
+  const store = memoryStore((dir, disk) => {
     const engine = openDefinition(arrayEngine, { dir, disk });
     const scanning = (own) => ({
       offsetForTime(time) {
@@ -179,7 +179,7 @@ test("finds a lookup that scans", async () => {
       partition: (...name) => altered(engine.partition(...name), scanning),
     }));
   });
-  await expect(checkLookupsAreIndexed(site)).rejects.toThrow(/a lookup by time reads/);
+  await expect(checkLookupsAreIndexed(store)).rejects.toThrow(/a lookup by time reads/);
 });
 
 test.for([
@@ -187,7 +187,7 @@ test.for([
   // The kill excuses the newest batches, but not those that a sync or close covered.
   { store: "killed", ending: [{ kind: "open" }, { kind: "crash", crash: "kill" }] },
 ])("finds damage to a $store store that is taken for an empty one", async ({ ending }) => {
-  const site = memorySite((dir, disk) => {
+  const store = memoryStore((dir, disk) => {
     try {
       return openDefinition(arrayEngine, { dir, disk });
     } catch (error) {
@@ -197,21 +197,21 @@ test.for([
     }
   });
   const steps = [...damageWorkload(1, 30), ...ending];
-  await expect(tryDamage(site, steps, search())).rejects.toThrow(
+  await expect(tryDamage(store, steps, search())).rejects.toThrow(
     /flipped: the partition runs from/,
   );
 });
 
 test("finds an engine that takes damage to synced data for a torn write", async () => {
-  const site = memorySite((dir, disk) => {
+  const store = memoryStore((dir, disk) => {
     if (disk.stat(`${dir}/loglab.synced`) !== null) disk.remove(`${dir}/loglab.synced`);
     return openDefinition(arrayEngine, { dir, disk });
   });
-  await expect(checkDamageAfterKill(site)).rejects.toThrow(/and was synced up to/);
+  await expect(checkDamageAfterKill(store)).rejects.toThrow(/and was synced up to/);
 });
 
 test("finds an engine that erases what it cuts", async () => {
-  const site = memorySite((dir, disk) =>
+  const store = memoryStore((dir, disk) =>
     openDefinition(arrayEngine, {
       dir,
       disk,
@@ -219,7 +219,7 @@ test("finds an engine that erases what it cuts", async () => {
     }),
   );
   const steps = crashWorkload(1, 30, []).filter(({ kind }) => kind === "open" || kind === "append");
-  await expect(tryDamage(site, steps, search())).rejects.toThrow(/are kept in no file/);
+  await expect(tryDamage(store, steps, search())).rejects.toThrow(/are kept in no file/);
 });
 
 test("an engine that answers only with promises passes", async () => {
@@ -227,12 +227,12 @@ test("an engine that answers only with promises passes", async () => {
     Object.fromEntries(
       names.map((name) => [name, (...given) => Promise.resolve().then(() => own[name](...given))]),
     );
-  const site = siteWith({
+  const store = storeWith({
     engine: later(["sync", "close", "maintain", "partitions", "checkInvariants"]),
     partition: later(["append", "read", "offsetForTime", "deleteBefore"]),
   });
-  for (const check of [...Object.values(CONTRACT_CASES), model]) await check(site.onNewDisk(1));
+  for (const check of [...Object.values(CONTRACT_CASES), model]) await check(store.onNewDisk(1));
   const sample = search(20);
-  await tryCrashes(site, crashWorkload(1, 30), sample);
+  await tryCrashes(store, crashWorkload(1, 30), sample);
   expect(sample.meter.counts.crashStates).toBeGreaterThanOrEqual(40);
 });

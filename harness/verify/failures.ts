@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
-import type { EngineErrorCode } from "../../engines/contract.ts";
+import type { EngineErrorCode, NewRecord } from "../../engines/contract.ts";
 import { systemCode } from "../../engines/errors.ts";
+import { plural } from "../../workloads/quantity-text.ts";
+import { payloadBytes } from "./records.ts";
 
 /** The call throws, or rejects, with this code. */
 export async function assertFails(code: EngineErrorCode, call: () => unknown): Promise<void> {
@@ -38,15 +40,20 @@ export async function during<Result>(
 /** A failure at the end of a sequence of steps, which a shrinker can therefore shorten. */
 export class SequenceFailure extends Error {
   /** The operations up to the failure, one a line. */
-  readonly story: readonly string[];
+  readonly operations: readonly string[];
   readonly stepCount: number;
   /** What was done to the engine, or null if it failed on a sound disk. */
   readonly fault: string | null;
 
-  constructor(cause: unknown, story: readonly string[], stepCount: number, fault: string | null) {
-    const circumstance = `step ${stepCount} (${story.at(-1)})${fault === null ? "" : `, ${fault}`}`;
+  constructor(
+    cause: unknown,
+    operations: readonly string[],
+    stepCount: number,
+    fault: string | null,
+  ) {
+    const circumstance = `step ${stepCount} (${operations.at(-1)})${fault === null ? "" : `, ${fault}`}`;
     super(`${circumstance}: ${messageOf(cause)}`, { cause });
-    this.story = story;
+    this.operations = operations;
     this.stepCount = stepCount;
     this.fault = fault;
   }
@@ -62,4 +69,24 @@ export function messageOf(error: unknown): string {
 export function firstError(error: unknown): unknown {
   const isWrapper = error instanceof Error && error.message.endsWith(`: ${messageOf(error.cause)}`);
   return isWrapper && error.cause !== undefined ? firstError(error.cause) : error;
+}
+
+// Operations in words, for the report of a failure.
+
+const LISTED_RECORDS = 3;
+
+export function appendText(records: readonly NewRecord[], offset: number): string {
+  if (records.length <= LISTED_RECORDS) {
+    return `append at ${offset}: ${records.map(recordText).join(" ")}`;
+  }
+  const bytes = records.reduce((total, record) => total + payloadBytes(record), 0);
+  return `append at ${offset}: ${records.length} records, ${plural(bytes, "byte")} in all`;
+}
+
+function recordText({ timestamp, key, value, headers = [] }: NewRecord): string {
+  const parts = [`time ${timestamp}`];
+  if (key) parts.push(`key ${key.length} B`);
+  parts.push(value === null ? "value null" : `value ${value.length} B`);
+  if (headers.length > 0) parts.push(plural(headers.length, "header"));
+  return `[${parts.join(", ")}]`;
 }

@@ -4,13 +4,18 @@ import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
 import { nameText } from "../../engines/shared/store/partition-name.ts";
 import { Random } from "../../workloads/random.ts";
-import { SequenceFailure } from "./failures.ts";
+import { appendText, SequenceFailure } from "./failures.ts";
 import { PartitionModel, type PartitionSpec } from "./model.ts";
-import { PARTITIONS, RecordSource } from "./record-source.ts";
-import { assertBounds, assertOffsetForTime, assertRecords, payloadBytes } from "./records.ts";
-import { Meter } from "./search.ts";
-import { type Site, STREAM } from "./site.ts";
-import { appendText } from "./story.ts";
+import {
+  assertBounds,
+  assertOffsetForTime,
+  assertRecords,
+  PARTITIONS,
+  payloadBytes,
+  RecordSource,
+} from "./records.ts";
+import { Meter } from "./meter.ts";
+import { type TestStore, STREAM } from "./test-store.ts";
 
 const WEIGHTS = {
   append: 40,
@@ -42,8 +47,8 @@ interface ModelStep {
   records?: readonly NewRecord[];
 }
 
-export function checkAgainstModel(site: Site, seed: number, steps: number): Promise<void> {
-  return tryModel(site, modelWorkload(seed, steps), new Meter());
+export function checkAgainstModel(store: TestStore, seed: number, steps: number): Promise<void> {
+  return tryModel(store, modelWorkload(seed, steps), new Meter());
 }
 
 export function modelWorkload(seed: number, length: number): ModelStep[] {
@@ -64,17 +69,17 @@ export function modelWorkload(seed: number, length: number): ModelStep[] {
 }
 
 export async function tryModel(
-  site: Site,
+  store: TestStore,
   steps: readonly ModelStep[],
   meter: Meter,
 ): Promise<void> {
-  const run = new ModelRun(site, await site.open());
+  const run = new ModelRun(store, await store.open());
   for (const [index, step] of steps.entries()) {
     if (meter.isSpent()) break;
     try {
       await run.take(step);
     } catch (cause) {
-      throw new SequenceFailure(cause, run.story, index + 1, null);
+      throw new SequenceFailure(cause, run.operations, index + 1, null);
     }
     meter.count("operations");
   }
@@ -89,13 +94,13 @@ interface Turn {
 }
 
 class ModelRun {
-  readonly story = ["open"];
-  readonly #site: Site;
+  readonly operations = ["open"];
+  readonly #store: TestStore;
   readonly #models = new Map<PartitionSpec, PartitionModel>();
   #engine: Engine;
 
-  constructor(site: Site, engine: Engine) {
-    this.#site = site;
+  constructor(store: TestStore, engine: Engine) {
+    this.#store = store;
     this.#engine = engine;
   }
 
@@ -149,28 +154,28 @@ class ModelRun {
 
   async maintain({ random }: Turn): Promise<void> {
     const budgetBytes = 2 ** random.below(18);
-    this.story.push(`maintain(${budgetBytes})`);
+    this.operations.push(`maintain(${budgetBytes})`);
     await this.#engine.maintain?.(budgetBytes);
   }
 
   async sync(): Promise<void> {
-    this.story.push("sync");
+    this.operations.push("sync");
     await this.#engine.sync();
   }
 
   async reopen(): Promise<void> {
-    this.story.push("close, and open again");
+    this.operations.push("close, and open again");
     await this.close();
-    this.#engine = await this.#site.open();
+    this.#engine = await this.#store.open();
   }
 
   async checkInvariants(): Promise<void> {
-    this.story.push("checkInvariants");
+    this.operations.push("checkInvariants");
     await this.#engine.checkInvariants?.();
   }
 
   async compareAll(): Promise<void> {
-    this.story.push("read every partition whole, and look up some times");
+    this.operations.push("read every partition whole, and look up some times");
     for (const model of this.#models.values()) {
       await model.assertMatches(await this.#partitionOf(model), 20);
     }
@@ -185,7 +190,7 @@ class ModelRun {
   }
 
   #tell({ spec }: PartitionModel, call: string): void {
-    this.story.push(`${nameText(spec)}: ${call}`);
+    this.operations.push(`${nameText(spec)}: ${call}`);
   }
 }
 

@@ -8,17 +8,17 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
-import { crashWorkload } from "./crashes/crash-workload.ts";
-import { Meter } from "./search.ts";
+import { crashWorkload } from "./crashes/crash-run.ts";
+import { Meter } from "./meter.ts";
 import { tryCrashes } from "./crashes/crash-check.ts";
 import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
-import { CONTRACT_CASES } from "./contract-suite.ts";
+import { CONTRACT_CASES } from "./cases/contract-suite.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./cases/retention-cases.ts";
-import { memorySite, type OpenEngine, Site } from "./site.ts";
+import { checkSpaceComesBack } from "./cases/write-cases.ts";
+import { memoryStore, type OpenEngine, TestStore } from "./test-store.ts";
 
 interface Variant {
   name: string;
@@ -63,8 +63,8 @@ export function describeEngine(definition: EngineDefinition, variants: readonly 
     test.for(Object.keys(CONTRACT_CASES))("%s", async (name) => {
       const folder = mkdtempSync(join(tmpdir(), "loglab-"));
       onTestFinished(() => rmSync(folder, { recursive: true }));
-      const site = new Site(opener(definition), new RealDisk(), join(folder, "store"));
-      await expect(CONTRACT_CASES[name](site)).resolves.toBeUndefined();
+      const store = new TestStore(opener(definition), new RealDisk(), join(folder, "store"));
+      await expect(CONTRACT_CASES[name](store)).resolves.toBeUndefined();
     });
   });
 
@@ -77,7 +77,8 @@ export function describeEngine(definition: EngineDefinition, variants: readonly 
       if (variant.boundedMemory !== false) {
         const options = { ...variant.options, cacheBytes: SMALL_CACHE_BYTES };
         testCases(opener(definition, options), {
-          "memory stays within cacheBytes": (site) => checkMemoryIsBounded(site, SMALL_CACHE_BYTES),
+          "memory stays within cacheBytes": (store) =>
+            checkMemoryIsBounded(store, SMALL_CACHE_BYTES),
         });
       }
     });
@@ -86,9 +87,9 @@ export function describeEngine(definition: EngineDefinition, variants: readonly 
 
 function testCases(open: OpenEngine, cases) {
   test.for(Object.keys(cases))("%s", async (name) => {
-    const site = memorySite(open);
-    await cases[name](site);
-    expect(site.disk.openHandles, "handles left open").toBe(0);
+    const store = memoryStore(open);
+    await cases[name](store);
+    expect(store.disk.openHandles, "handles left open").toBe(0);
   });
 }
 
@@ -98,8 +99,8 @@ function casesFor(variant: Variant, isInDepth: boolean) {
   if (variant.reclaimsSpace !== false) cases["retention gives space back"] = checkSpaceComesBack;
   if (variant.indexedLookups !== false) cases["lookups use an index"] = checkLookupsAreIndexed;
   for (const seed of seeds(isInDepth ? 2 : 1)) {
-    cases[`agrees with the model, seed ${seed}`] = (site) =>
-      checkAgainstModel(site, seed, isInDepth ? 500 : 250);
+    cases[`agrees with the model, seed ${seed}`] = (store) =>
+      checkAgainstModel(store, seed, isInDepth ? 500 : 250);
   }
   return cases;
 }
@@ -116,7 +117,7 @@ function testSeeds(open: OpenEngine, isInDepth: boolean) {
       const meter = new Meter();
       const steps = (run === tryDamage ? damageWorkload : crashWorkload)(seed, 40);
       const sample = isInDepth ? points : points / 5;
-      await run(memorySite(open, seed), steps, {
+      await run(memoryStore(open, seed), steps, {
         seed,
         meter,
         points: isExhaustive ? Infinity : sample,

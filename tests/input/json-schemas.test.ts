@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { builtInPath } from "../../workloads/format/file-kind.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { profileText } from "../../harness/devices/profile-file.ts";
+import { profileText } from "../../harness/devices/load-profile.ts";
 import { jsonSchemaOf } from "../../tools/schemas/json-schemas.ts";
 import { KIND_NAMES, KINDS, type KindName, loadLines, publishedSchema } from "./kinds.fixture.ts";
 

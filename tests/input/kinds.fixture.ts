@@ -5,8 +5,7 @@ import { loadWorkload } from "../../workloads/load.ts";
 import { WORKLOAD_FILES } from "../../workloads/presets.ts";
 import { loadScenario } from "../../harness/experiments/cluster/load-scenario.ts";
 import { SCENARIO_FILES } from "../../harness/experiments/cluster/scenario-schema.ts";
-import { loadProfile } from "../../harness/devices/load-profile.ts";
-import { PROFILE_FILES } from "../../harness/devices/profile-file.ts";
+import { loadProfile, PROFILE_FILES } from "../../harness/devices/load-profile.ts";
 
 const PHASES = "phases: { name: go, produce: 5 }\n";
 

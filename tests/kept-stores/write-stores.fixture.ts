@@ -6,7 +6,7 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { memorySite } from "../../harness/verify/site.ts";
+import { memoryStore } from "../../harness/verify/test-store.ts";
 import { readText } from "../../engines/disk/memory-disk.fixture.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
 import { ENGINES } from "../../engines/registry.ts";
@@ -18,19 +18,19 @@ for (const definition of ENGINES) {
   for (const { folder, options, ending } of storesOf(definition)) {
     const target = join(STORES_DIR, folder);
     if (existsSync(target) && !process.argv.includes("--replace")) continue;
-    const site = memorySite((dir, disk) =>
+    const store = memoryStore((dir, disk) =>
       openDefinition(definition, { ...definition.tinyOptions, ...options, dir, disk }),
     );
-    const engine = await site.open();
+    const engine = await store.open();
     await fill(engine);
     if (ending === "closed") await engine.close();
 
     // What a reader sees of an open store is what a kill leaves.
     rmSync(target, { recursive: true, force: true });
-    for (const { path } of site.files()) {
-      const copy = join(target, relative(site.dir, path));
+    for (const { path } of store.files()) {
+      const copy = join(target, relative(store.dir, path));
       mkdirSync(dirname(copy), { recursive: true });
-      writeFileSync(copy, readText(site.disk, path), "latin1");
+      writeFileSync(copy, readText(store.disk, path), "latin1");
     }
     console.log(folder);
   }

@@ -6,7 +6,7 @@ import { type Schema, shortForms, unwrap } from "../../workloads/format/expand.t
 import { type Spelling, spellings } from "../../workloads/format/fields.ts";
 import { workloadSchema } from "../../workloads/format/schema.ts";
 import { scenarioSchema } from "../../harness/experiments/cluster/scenario-schema.ts";
-import { profileSchema } from "../../harness/devices/profile-file.ts";
+import { profileSchema } from "../../harness/devices/load-profile.ts";
 import { PATTERNS } from "./patterns.ts";
 
 export const FORMATS = {

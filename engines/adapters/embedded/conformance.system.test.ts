@@ -1,40 +1,39 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { CONTRACT_CASES } from "../../../harness/verify/contract-suite.ts";
-import { checkApart } from "../../../harness/verify/cases/engine-cases.ts";
+import { checkApart, CONTRACT_CASES } from "../../../harness/verify/cases/contract-suite.ts";
 import { checkAgainstModel } from "../../../harness/verify/model-check.ts";
 import { assertHolds, series } from "../../../harness/verify/records.ts";
-import { Site } from "../../../harness/verify/site.ts";
+import { TestStore } from "../../../harness/verify/test-store.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { openEngine } from "../../open-engine.ts";
 import { describePeers } from "./peers.fixture.ts";
 
 function siteOf(name: string, options: object) {
   const open = (dir, disk) => openEngine(name, { ...options, dir, disk });
-  return new Site(open, new RealDisk(), join(scratchFolder(), "store.1"));
+  return new TestStore(open, new RealDisk(), join(scratchFolder(), "store.1"));
 }
 
 describePeers((peer) => {
   describe.for(["record", "batch"])("a key per %s", (granularity) => {
     test.for(Object.keys(CONTRACT_CASES))("%s", async (name) => {
-      const site = siteOf(peer.name, { granularity });
-      await expect(CONTRACT_CASES[name](site)).resolves.toBeUndefined();
+      const store = siteOf(peer.name, { granularity });
+      await expect(CONTRACT_CASES[name](store)).resolves.toBeUndefined();
     });
 
     test.for([1, 2])("agrees with the model, seed %i", async (seed) => {
-      const site = siteOf(peer.name, { ...peer.tinyOptions, granularity });
-      await expect(checkAgainstModel(site, seed, 500)).resolves.toBeUndefined();
+      const store = siteOf(peer.name, { ...peer.tinyOptions, granularity });
+      await expect(checkAgainstModel(store, seed, 500)).resolves.toBeUndefined();
     });
   });
 
   test("partitions beyond those with tables of their own stay apart", async () => {
-    const site = siteOf(peer.name, {});
+    const store = siteOf(peer.name, {});
     const names = Array.from({ length: 1030 }, (_, index) => ["events", index] as const);
     // RocksDB and LevelDB lay all partitions out alike.
     const isLaidOutAlike = ["rocksdb", "leveldb"].includes(peer.name);
     await expect(
-      checkApart(site, isLaidOutAlike ? names.slice(0, 140) : names),
+      checkApart(store, isLaidOutAlike ? names.slice(0, 140) : names),
     ).resolves.toBeUndefined();
   });
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { RecordSource } from "../../../harness/verify/record-source.ts";
-import { payloadBytes } from "../../../harness/verify/records.ts";
+import { payloadBytes, RecordSource } from "../../../harness/verify/records.ts";
 import { Random } from "../../../workloads/random.ts";
 import { fuzz, mutate } from "../../fuzz.fixture.ts";
 import { RowReader, rowBytes, writeRow } from "./row.ts";

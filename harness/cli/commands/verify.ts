@@ -29,6 +29,5 @@ export const verify = defineCommand({
     ["loglab verify --engine ./my-engine.ts --duration 5s", "Your own engine"],
     ["loglab verify --crash-states 100k --bit-flips 10k", "The same work on any machine"],
   ],
-  run: async (flags) =>
-    (await import("../../verify/command/verify-command.ts")).verifyCommand(flags),
+  run: async (flags) => (await import("../../verify/verify.ts")).verifyCommand(flags),
 });

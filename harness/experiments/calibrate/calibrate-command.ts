@@ -8,9 +8,9 @@ import { interruptionSignal } from "../../cli/interruption.ts";
 import { printable } from "../../../report/writers/terminal.ts";
 import { freeBytesIn } from "../../trial/disk-space.ts";
 import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";
-import { profileText } from "../../devices/profile-file.ts";
+import { profileText } from "../../devices/load-profile.ts";
 import { calibrate, PROBE_SIZES } from "./calibrate.ts";
-import { describeCalibration } from "./calibration-text.ts";
+import { describeCalibration } from "./article.ts";
 
 const NEEDED_BYTES = 2 * PROBE_SIZES.fileBytes;
 

@@ -9,9 +9,8 @@ import { type DeviceProfile, valuesOf } from "../../devices/profile.ts";
 import { PAGE_CACHE_BYTES } from "../../devices/simulated-disk.ts";
 import { type CrossCheck, crossCheck, fioOn } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
-import { kernelSettings } from "./kernel-settings.ts";
+import { kernelSettings, RealDiskUnderTest } from "./disk-under-test.ts";
 import { Probes, type Timings } from "./probes.ts";
-import { RealSubject } from "./real-subject.ts";
 import { type Validation, validate } from "./validate.ts";
 
 export const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 };
@@ -51,8 +50,8 @@ export async function calibrate(
 ): Promise<Calibration> {
   const machine = describeMachine(dir);
   const isBusy = loadavg()[0]! > BUSY_LOAD * machine.cores;
-  const subject = new RealSubject(dir, signal, onActivity);
-  const probes = new Probes(subject, PROBE_SIZES);
+  const target = new RealDiskUnderTest(dir, signal, onActivity);
+  const probes = new Probes(target, PROBE_SIZES);
   const rounds = await probes.run();
   const profile = {
     name,
@@ -66,15 +65,15 @@ export async function calibrate(
   } as DeviceProfile;
 
   const pageCacheBytes = Math.min(totalmem(), PAGE_CACHE_BYTES.most);
-  const validation = await validate(subject, profile, { rounds: 3, scale: 1, pageCacheBytes });
+  const validation = await validate(target, profile, { rounds: 3, scale: 1, pageCacheBytes });
   // Last, since a device may take a while to recover from fio's writes.
-  await subject.pause("cross-checking with fio");
+  await target.pause("cross-checking with fio");
   const checked = await crossCheck(valuesOf(profile), fioOn(probes.path, signal));
   signal.throwIfAborted();
 
   const warnings: Doubt[] = [
     ...machineWarnings(machine).filter(({ kind }) => kind === "memory-file-system"),
-    ...(subject.isColdConfirmed ? [] : [runWarning("cold-unconfirmed")]),
+    ...(target.isColdConfirmed ? [] : [runWarning("cold-unconfirmed")]),
     ...(isBusy ? [BUSY_MACHINE] : []),
     ...noiseWarnings(rounds),
   ].map(({ kind, message, advice }) => ({ kind, message, advice }));

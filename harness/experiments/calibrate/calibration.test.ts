@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { valuesOf } from "../../devices/profile.ts";
-import { near, MiB } from "../../devices/rig.fixture.ts";
+import { near, MiB } from "../../devices/simulation.fixture.ts";
 import { noiseWarnings } from "./calibrate.ts";
 import { crossCheck } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
-import { CALL_BYTES } from "./probes.ts";
-import { scatteredPositions } from "./scatter.ts";
+import { CALL_BYTES, scatteredPositions } from "./probes.ts";
 import { summarize } from "./validate.ts";
 
 const INVENTED = {

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { systemCode } from "../../../engines/errors.ts";
 import { endWithUs } from "../../trial/children.ts";
 import type { FigureName, Figures } from "../../devices/profile.ts";
-import { READER_THREADS } from "./real-subject.ts";
+import { READER_THREADS } from "./disk-under-test.ts";
 
 export interface CrossCheck {
   /** Why there are no rows, or null if fio ran. */

@@ -1,7 +1,7 @@
 // From the probes' timings to a profile's figures: each probe, less what the model adds by itself.
 
 import { median, sum } from "simple-statistics";
-import { clampFigure } from "../../devices/figure-text.ts";
+import { clampFigure } from "../../devices/load-profile.ts";
 import { type FigureName, msFor, PAGE_BYTES, type SomeFigures } from "../../devices/profile.ts";
 import { CALL_BYTES, PACED_CALL_BYTES, type Timings } from "./probes.ts";
 

@@ -8,8 +8,7 @@ import { mean } from "simple-statistics";
 import type { DiskFile } from "../../../engines/disk/disk.ts";
 import { Random } from "../../../workloads/random.ts";
 import { PAGE_BYTES } from "../../devices/profile.ts";
-import { scatteredPositions } from "./scatter.ts";
-import type { Subject } from "./subject.ts";
+import type { DiskUnderTest } from "./disk-under-test.ts";
 
 /** Not multiples of a page, as few of a program's calls are. */
 export const CALL_BYTES = [100, 1000, 10_000, 100_000, 1_000_000];
@@ -45,7 +44,7 @@ export interface Timings {
   smallDeleteMs: number;
 }
 
-export interface ProbeSizes {
+interface ProbeSizes {
   rounds: number;
   /** The file for random and sequential reads. */
   fileBytes: number;
@@ -55,7 +54,7 @@ export interface ProbeSizes {
 
 export class Probes {
   readonly path: string;
-  readonly #subject: Subject;
+  readonly #target: DiskUnderTest;
   readonly #sizes: ProbeSizes;
   readonly #largeBytes: number;
   readonly #buffer = new Uint8Array(STREAM_CALL_BYTES);
@@ -63,9 +62,9 @@ export class Probes {
   readonly #positions: Float64Array;
   #turn = 0;
 
-  constructor(subject: Subject, sizes: ProbeSizes) {
-    this.path = join(subject.dir, "probed");
-    this.#subject = subject;
+  constructor(target: DiskUnderTest, sizes: ProbeSizes) {
+    this.path = join(target.dir, "probed");
+    this.#target = target;
     this.#sizes = sizes;
     this.#largeBytes = sizes.fileBytes / 16;
     this.#positions = scatteredPositions(sizes.fileBytes);
@@ -74,18 +73,18 @@ export class Probes {
   }
 
   async run(): Promise<Timings[]> {
-    const { disk } = this.#subject;
+    const { disk } = this.#target;
     const { rounds, fileBytes } = this.#sizes;
     const file = disk.open(this.path, "create");
     try {
       for (let start = 0; start < fileBytes; start += this.#largeBytes) {
-        await this.#subject.pause("writing a file to probe");
+        await this.#target.pause("writing a file to probe");
         this.#fill(file, start, this.#largeBytes);
         file.sync();
       }
       const timings: Timings[] = [];
       for (let round = 1; round <= rounds; round++) {
-        const pause = () => this.#subject.pause(`probing, round ${round} of ${rounds}`);
+        const pause = () => this.#target.pause(`probing, round ${round} of ${rounds}`);
         timings.push(await this.#round(file, pause));
       }
       return timings;
@@ -97,13 +96,13 @@ export class Probes {
   async #round(file: DiskFile, pause: () => Promise<void>): Promise<Timings> {
     const cold = async <Result>(probe: () => Result): Promise<Awaited<Result>> => {
       await pause();
-      this.#subject.evict(this.#subject.dir);
+      this.#target.evict(this.#target.dir);
       return await probe();
     };
     return {
       ...(await cold(() => this.#appends())),
       ...(await cold(() => this.#reads(file))),
-      queuedReadsPerSecond: await cold(() => this.#subject.readQueued(this.path, this.#positions)),
+      queuedReadsPerSecond: await cold(() => this.#target.readQueued(this.path, this.#positions)),
       ...(await cold(() => this.#syncs(file))),
       ...(await cold(() => this.#largeFiles())),
       ...(await cold(() => this.#smallFiles())),
@@ -122,7 +121,7 @@ export class Probes {
   }
 
   #reads(file: DiskFile) {
-    const evict = () => this.#subject.evict(this.#subject.dir);
+    const evict = () => this.#target.evict(this.#target.dir);
     const randomReadMs = this.#meanMs(this.#positions.length, () =>
       file.read(this.#buffer, 0, PAGE_BYTES, this.#nextPlace()),
     );
@@ -153,7 +152,7 @@ export class Probes {
       const read = () => file.read(this.#buffer, 0, PACED_CALL_BYTES, call * PACED_CALL_BYTES);
       const readMs = this.#meanMs(1, read);
       if (call >= PACED_CALLS.rampingUp) totalMs += readMs;
-      this.#subject.spend(pauseMs);
+      this.#target.spend(pauseMs);
     }
     return totalMs / PACED_CALLS.timed;
   }
@@ -193,18 +192,18 @@ export class Probes {
     const warmDeleteMs = this.#withNewFile(store);
     const coldDeleteMs = this.#withNewFile((file) => {
       store(file);
-      this.#subject.evict(this.#subject.dir);
+      this.#target.evict(this.#target.dir);
     });
     return { largeBytes, largeSyncMs, warmDeleteMs, coldDeleteMs };
   }
 
   #smallFiles(): Pick<Timings, "createMs" | "deleteMs" | "smallDeleteMs"> {
-    const { disk, dir } = this.#subject;
+    const { disk, dir } = this.#target;
     let files = 0;
     const createMs = this.#meanMs(200, () => disk.open(join(dir, `${files++}`), "create").close());
-    const startMs = this.#subject.now();
+    const startMs = this.#target.now();
     for (let name = 0; name < files; name++) disk.remove(join(dir, `${name}`));
-    const deleteMs = (this.#subject.now() - startMs) / files;
+    const deleteMs = (this.#target.now() - startMs) / files;
     const storePage = (file: DiskFile): void => {
       this.#fill(file, 0, PAGE_BYTES);
       file.sync();
@@ -216,7 +215,7 @@ export class Probes {
 
   /** Gives the time that deleting the file took. */
   #withNewFile(use: (file: DiskFile) => void): number {
-    const { disk, dir } = this.#subject;
+    const { disk, dir } = this.#target;
     const path = join(dir, "new");
     const file = disk.open(path, "create");
     try {
@@ -241,12 +240,27 @@ export class Probes {
   }
 
   #meanMs(mostCalls: number, call: (index: number) => void): number {
-    const startMs = this.#subject.now();
+    const startMs = this.#target.now();
     let [calls, elapsedMs] = [0, 0];
     while (calls < mostCalls && elapsedMs < this.#sizes.probeMs) {
       call(calls++);
-      elapsedMs = this.#subject.now() - startMs;
+      elapsedMs = this.#target.now() - startMs;
     }
     return elapsedMs / calls;
   }
+}
+
+/**
+ * The positions of a file's pages, shuffled. The first and every other page are left out, since
+ * reading the start of a file or two neighbours would wake read-ahead.
+ */
+export function scatteredPositions(sizeBytes: number): Float64Array {
+  const random = new Random(1);
+  const positions = new Float64Array(Math.floor(sizeBytes / PAGE_BYTES / 2) - 1);
+  for (let index = 0; index < positions.length; index++) {
+    const other = random.below(index + 1);
+    positions[index] = positions[other]!;
+    positions[other] = 2 * (index + 1) * PAGE_BYTES;
+  }
+  return positions;
 }

@@ -6,55 +6,55 @@ import { expect, test } from "vitest";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { withPartition } from "../../verify/cases/contract-case.ts";
-import { CONTRACT_CASES } from "../../verify/contract-suite.ts";
+import { CONTRACT_CASES } from "../../verify/cases/contract-suite.ts";
 import { checkAgainstModel } from "../../verify/model-check.ts";
 import { assertHolds, series } from "../../verify/records.ts";
-import { Site } from "../../verify/site.ts";
+import { TestStore } from "../../verify/test-store.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { pythonExample } from "./plugins.fixture.ts";
 
 const COMMAND = pythonExample();
 
-function newSite() {
+function newStore() {
   const open = (dir) => openExecEngine(COMMAND, { dir });
-  return new Site(open, new RealDisk(), join(scratchFolder(), "store"));
+  return new TestStore(open, new RealDisk(), join(scratchFolder(), "store"));
 }
 
 test.for(Object.keys(CONTRACT_CASES))("%s", async (name) => {
-  await expect(CONTRACT_CASES[name](newSite())).resolves.toBeUndefined();
+  await expect(CONTRACT_CASES[name](newStore())).resolves.toBeUndefined();
 });
 
 test("it agrees with the model", async () => {
-  await expect(checkAgainstModel(newSite(), 1, 500)).resolves.toBeUndefined();
+  await expect(checkAgainstModel(newStore(), 1, 500)).resolves.toBeUndefined();
 });
 
 test("a kill keeps every acknowledged batch, and a torn one is dropped", async () => {
-  const site = newSite();
-  const engine = await site.open();
+  const store = newStore();
+  const engine = await store.open();
   const partition = await engine.partition("events", 0);
   await partition.append(series(0, 3));
   await partition.append(series(3, 3));
   process.kill(engine.meters.pid, "SIGKILL");
   await expect(engine.close()).rejects.toMatchObject({ code: "IO" });
-  await withPartition(site, (recovered) => assertHolds(recovered, 0, series(0, 6)));
+  await withPartition(store, (recovered) => assertHolds(recovered, 0, series(0, 6)));
 
-  const [{ path, sizeBytes }] = site.files();
+  const [{ path, sizeBytes }] = store.files();
   truncateSync(path, sizeBytes - 1);
-  await withPartition(site, (recovered) => recovered.append(series(9, 1)));
+  await withPartition(store, (recovered) => recovered.append(series(9, 1)));
   const expected = [...series(0, 3), ...series(9, 1)];
-  await withPartition(site, (recovered) => assertHolds(recovered, 0, expected));
+  await withPartition(store, (recovered) => assertHolds(recovered, 0, expected));
 });
 
 test("its totals match its file, and damage is CORRUPT with a place", async () => {
-  const site = newSite();
-  const engine = await site.open();
+  const store = newStore();
+  const engine = await store.open();
   await (await engine.partition("events", 0)).append(series(0, 50));
   await engine.close();
-  const [{ path }] = site.files();
+  const [{ path }] = store.files();
   expect(engine.meters).toMatchObject({ bytesWritten: statSync(path).size, syncs: 4 });
 
   const bytes = readFileSync(path);
   bytes[10] ^= 1;
   writeFileSync(path, bytes);
-  await expect(site.open()).rejects.toMatchObject({ code: "CORRUPT", file: path, position: 0 });
+  await expect(store.open()).rejects.toMatchObject({ code: "CORRUPT", file: path, position: 0 });
 });

@@ -1,32 +1,32 @@
 // The TypeScript example, held to the promises that our own engines make.
 
 import { expect, test } from "vitest";
-import { CONTRACT_CASES } from "../../verify/contract-suite.ts";
+import { CONTRACT_CASES } from "../../verify/cases/contract-suite.ts";
 import { tryCrashes } from "../../verify/crashes/crash-check.ts";
-import { crashWorkload } from "../../verify/crashes/crash-workload.ts";
+import { crashWorkload } from "../../verify/crashes/crash-run.ts";
 import { damageWorkload, tryDamage } from "../../verify/crashes/damage-check.ts";
 import { DISK_CASES } from "../../verify/cases/disk-cases.ts";
 import { tryFaults } from "../../verify/crashes/fault-check.ts";
 import { checkAgainstModel } from "../../verify/model-check.ts";
 import { checkLookupsAreIndexed } from "../../verify/cases/scaling-check.ts";
-import { Meter } from "../../verify/search.ts";
-import { memorySite } from "../../verify/site.ts";
+import { Meter } from "../../verify/meter.ts";
+import { memoryStore } from "../../verify/test-store.ts";
 import { loadModule } from "./module.ts";
 
 const open = await loadModule("examples/simple-log.ts");
-const newSite = () => memorySite((dir, disk) => open({ dir, disk }));
+const newStore = () => memoryStore((dir, disk) => open({ dir, disk }));
 
 const CASES = {
   ...CONTRACT_CASES,
   ...DISK_CASES,
-  "agrees with the model": (site) => checkAgainstModel(site, 1, 300),
+  "agrees with the model": (store) => checkAgainstModel(store, 1, 300),
   "lookups use an index": checkLookupsAreIndexed,
 };
 
 test.for(Object.keys(CASES))("%s", async (name) => {
-  const site = newSite();
-  await CASES[name](site);
-  expect(site.disk.openHandles).toBe(0);
+  const store = newStore();
+  await CASES[name](store);
+  expect(store.disk.openHandles).toBe(0);
 });
 
 test.for([
@@ -35,6 +35,6 @@ test.for([
   ["bitFlips", tryDamage, damageWorkload],
 ])("it keeps its promises through %s", async ([count, check, workload]) => {
   const meter = new Meter();
-  await check(newSite(), workload(1, 30), { seed: 1, meter, points: 40 });
+  await check(newStore(), workload(1, 30), { seed: 1, meter, points: 40 });
   expect(meter.counts[count]).toBeGreaterThan(0);
 });

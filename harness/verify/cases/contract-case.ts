@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import type { Engine, Partition } from "../../../engines/contract.ts";
-import type { Site } from "../site.ts";
+import type { TestStore } from "../test-store.ts";
 
-/** Checks by name. Each gets an empty site of its own, and throws if the engine is at fault. */
-export type Cases<OwnSite = Site> = Readonly<Record<string, (site: OwnSite) => Promise<void>>>;
+/** Checks by name. Each gets an empty store of its own, and throws if the engine is at fault. */
+export type Cases<OwnStore = TestStore> = Readonly<
+  Record<string, (store: OwnStore) => Promise<void>>
+>;
 
 type PartitionUse = (partition: Partition, engine: Engine) => Promise<void>;
 
@@ -12,21 +14,21 @@ export async function solePartition(engine: Engine, startOffset = 0): Promise<Pa
   return engine.partition("events", 0, { startOffset });
 }
 
-export async function withPartition(site: Site, use: PartitionUse): Promise<void> {
-  await site.session(async (engine) => use(await solePartition(engine), engine));
+export async function withPartition(store: TestStore, use: PartitionUse): Promise<void> {
+  await store.session(async (engine) => use(await solePartition(engine), engine));
 }
 
 /** Runs `check` on the partition that `fill` left, and again after reopening. */
 export async function checkTwice(
-  site: Site,
+  store: TestStore,
   fill: PartitionUse,
   check: PartitionUse,
 ): Promise<void> {
-  await withPartition(site, async (partition, engine) => {
+  await withPartition(store, async (partition, engine) => {
     await fill(partition, engine);
     await check(partition, engine);
   });
-  await withPartition(site, async (partition, engine) => {
+  await withPartition(store, async (partition, engine) => {
     await check(partition, engine);
     await engine.checkInvariants?.();
   });

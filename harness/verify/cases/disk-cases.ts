@@ -8,30 +8,30 @@ import { systemCode } from "../../../engines/errors.ts";
 import { type Cases, solePartition, withPartition } from "./contract-case.ts";
 import { checkCrashesInCreation, checkCrashesInLongTail } from "../crashes/crash-check.ts";
 import { checkDamageAfterKill, checkWholeFileDamage } from "../crashes/damage-check.ts";
-import { checkApart, checkCaseApart } from "./engine-cases.ts";
+import { checkApart, checkCaseApart } from "./contract-suite.ts";
 import { during, tolerate } from "../failures.ts";
 import { checkAgainstModel } from "../model-check.ts";
 import { appendInBatches, assertHolds, series, stamped } from "../records.ts";
-import type { MemorySite } from "../site.ts";
+import type { MemoryStore } from "../test-store.ts";
 
 /** An engine that fails one of these loses or invents records, so a plug-in must pass them too. */
-export const LOSS_CASES: Cases<MemorySite> = {
-  "an append survives a kill at once": (site) =>
-    withPartition(site, async (partition) => {
+export const LOSS_CASES: Cases<MemoryStore> = {
+  "an append survives a kill at once": (store) =>
+    withPartition(store, async (partition) => {
       for (let count = 3; count <= 60; count += 3) {
         await partition.append(series(count - 3, 3, 150));
-        await withPartition(site.on(site.disk.afterKill()), (recovered) =>
+        await withPartition(store.on(store.disk.afterKill()), (recovered) =>
           assertHolds(recovered, 0, series(0, count, 150)),
         );
       }
     }),
 
-  "a sync covers the names of new files": (site) =>
-    withPartition(site, async (partition, engine) => {
+  "a sync covers the names of new files": (store) =>
+    withPartition(store, async (partition, engine) => {
       for (let count = 1; count <= 30; count++) {
         await partition.append(series(count - 1, 1, 600));
         await engine.sync();
-        await withPartition(site.on(site.disk.afterPowerCut("lose-all")), (recovered) =>
+        await withPartition(store.on(store.disk.afterPowerCut("lose-all")), (recovered) =>
           assertHolds(recovered, 0, series(0, count, 600)),
         );
       }
@@ -39,8 +39,8 @@ export const LOSS_CASES: Cases<MemorySite> = {
 
   "a store and its partitions survive a crash while they are made": checkCrashesInCreation,
 
-  "a synced offset is never reused, even in an emptied log": (site) =>
-    withPartition(site, async (partition, engine) => {
+  "a synced offset is never reused, even in an emptied log": (store) =>
+    withPartition(store, async (partition, engine) => {
       await appendInBatches(partition, series(0, 40, 200), 4);
       await engine.sync();
       await partition.deleteBefore(40);
@@ -50,18 +50,18 @@ export const LOSS_CASES: Cases<MemorySite> = {
         "keep-all",
         ...Array<"mixture">(20).fill("mixture"),
       ] as const) {
-        await withPartition(site.on(site.disk.afterPowerCut(outcome)), async (recovered) => {
+        await withPartition(store.on(store.disk.afterPowerCut(outcome)), async (recovered) => {
           assert.equal(await recovered.append(series(0, 1)), 40);
         });
       }
     }),
 
-  "the start never outruns the end": (site) =>
-    withPartition(site, async (partition) => {
+  "the start never outruns the end": (store) =>
+    withPartition(store, async (partition) => {
       await partition.append(series(0, 10, 200));
       await partition.deleteBefore(10);
       for (let cut = 0; cut < 40; cut++) {
-        await withPartition(site.on(site.disk.afterPowerCut("mixture")), async (recovered) => {
+        await withPartition(store.on(store.disk.afterPowerCut("mixture")), async (recovered) => {
           const { startOffset, endOffset } = recovered;
           assert.ok(
             startOffset <= endOffset,
@@ -76,10 +76,10 @@ export const LOSS_CASES: Cases<MemorySite> = {
       }
     }),
 
-  "a torn tail is removed, wherever it is torn": async (site) => {
+  "a torn tail is removed, wherever it is torn": async (store) => {
     for (let keptBytes = 0, isTorn = true; isTorn; keptBytes += 1 + (keptBytes >> 8)) {
       isTorn = await during(`torn after ${keptBytes} bytes`, () =>
-        checkTornTail(site.onNewDisk(1), keptBytes),
+        checkTornTail(store.onNewDisk(1), keptBytes),
       );
     }
   },
@@ -87,7 +87,7 @@ export const LOSS_CASES: Cases<MemorySite> = {
   "a whole batch behind a torn one never comes back": checkCrashesInLongTail,
 };
 
-export const DISK_CASES: Cases<MemorySite> = {
+export const DISK_CASES: Cases<MemoryStore> = {
   ...LOSS_CASES,
 
   "a removed, cut or garbled index changes no answer, and any other file is CORRUPT":
@@ -97,13 +97,13 @@ export const DISK_CASES: Cases<MemorySite> = {
 
   "files that the engine did not make are left alone": checkStrangersStay,
 
-  "a full disk is IO with its cause, and leaves no fragment": async (site) => {
+  "a full disk is IO with its cause, and leaves no fragment": async (store) => {
     const [first, second, third] = [series(1, 2), series(10, 3, 100), series(20, 2)];
     let isFull = false;
-    const disk = new FaultyDisk(site.disk, ({ kind }) =>
+    const disk = new FaultyDisk(store.disk, ({ kind }) =>
       isFull && kind === "write" ? { code: "ENOSPC", maxBytes: 90 } : undefined,
     );
-    const engine = await site.open(disk);
+    const engine = await store.open(disk);
     const partition = await solePartition(engine);
     await partition.append(first);
     await engine.sync();
@@ -117,58 +117,58 @@ export const DISK_CASES: Cases<MemorySite> = {
     };
     const refusal = await tolerate(["IO"], () => appendThird(engine));
     await tolerate(refusal === null ? [] : ["IO"], () => engine.close());
-    if (refusal !== null) await site.session(appendThird);
+    if (refusal !== null) await store.session(appendThird);
     const expected = [...first, ...(thirdOffset === first.length ? [] : second), ...third];
-    const afterCut = site.on(site.disk.afterPowerCut("lose-all"));
+    const afterCut = store.on(store.disk.afterPowerCut("lose-all"));
     await withPartition(afterCut, (reopened) => assertHolds(reopened, 0, expected));
   },
 
-  "reads and writes that move 7 bytes at a time lose nothing": (site) =>
-    checkAgainstModel(site.on(new FaultyDisk(site.disk, () => ({ maxBytes: 7 }))), 1, 60),
+  "reads and writes that move 7 bytes at a time lose nothing": (store) =>
+    checkAgainstModel(store.on(new FaultyDisk(store.disk, () => ({ maxBytes: 7 }))), 1, 60),
 
-  "64 handles are enough for 200 partitions": (site) =>
-    withFewHandles(site, (own) =>
+  "64 handles are enough for 200 partitions": (store) =>
+    withFewHandles(store, (own) =>
       checkApart(
         own,
         Array.from({ length: 200 }, (_, index) => ["events", index]),
       ),
     ),
 
-  "64 handles are enough for 200 large batches": (site) =>
-    withFewHandles(site, async (own) => {
+  "64 handles are enough for 200 large batches": (store) =>
+    withFewHandles(store, async (own) => {
       const records = series(0, 200, 2500);
       await withPartition(own, (partition) => appendInBatches(partition, records, 1));
       await withPartition(own, (partition) => assertHolds(partition, 0, records));
     }),
 
-  "topics stay apart on a file system that ignores case": (site) =>
-    checkCaseApart(site.onNewDisk(1, { ignoresCase: true })),
+  "topics stay apart on a file system that ignores case": (store) =>
+    checkCaseApart(store.onNewDisk(1, { ignoresCase: true })),
 
-  "one seed gives one trace of calls": async (site) => {
+  "one seed gives one trace of calls": async (store) => {
     const traces: DiskCall[][] = [[], []];
     for (const trace of traces) {
-      const watched = new FaultyDisk(site.onNewDisk(1).disk, (call) => void trace.push(call));
-      await checkAgainstModel(site.on(watched), 1, 100);
+      const watched = new FaultyDisk(store.onNewDisk(1).disk, (call) => void trace.push(call));
+      await checkAgainstModel(store.on(watched), 1, 100);
     }
     assert.deepEqual(traces[0], traces[1]);
   },
 };
 
 /** In every folder go a note, and a backup and a draft of each file; then the store is used and crashed. */
-async function checkStrangersStay(site: MemorySite): Promise<void> {
+async function checkStrangersStay(store: MemoryStore): Promise<void> {
   const strangers: string[] = [];
-  await withPartition(site, (partition) => appendInBatches(partition, series(0, 20, 200), 4));
-  for (const { path } of site.files()) {
+  await withPartition(store, (partition) => appendInBatches(partition, series(0, 20, 200), 4));
+  for (const { path } of store.files()) {
     strangers.push(`${path}.bak`, `${path}.old.tmp`, join(dirname(path), "notes.tmp"));
   }
   for (const path of strangers) {
-    const file = site.disk.open(path, "create");
+    const file = store.disk.open(path, "create");
     file.write(Uint8Array.of(1, 2, 3), 0, 3, 0);
     file.close();
   }
-  await withPartition(site, async (partition) => {
+  await withPartition(store, async (partition) => {
     await appendInBatches(partition, series(20, 20, 200), 4);
-    const killed = site.on(site.disk.afterKill());
+    const killed = store.on(store.disk.afterKill());
     await withPartition(killed, async (recovered) => recovered.deleteBefore(40));
     for (const path of strangers)
       assert.equal(killed.disk.stat(path)?.sizeBytes, 3, `${path} is gone or changed`);
@@ -177,31 +177,31 @@ async function checkStrangersStay(site: MemorySite): Promise<void> {
 
 /** Once with the limit known, and once in a process whose other parts hold most descriptors. */
 async function withFewHandles(
-  site: MemorySite,
-  check: (own: MemorySite) => Promise<void>,
+  store: MemoryStore,
+  check: (own: MemoryStore) => Promise<void>,
 ): Promise<void> {
   for (const openFileLimit of [64, 1024]) {
-    const own = site.onNewDisk(1, { handleLimit: 64, openFileLimit });
+    const own = store.onNewDisk(1, { handleLimit: 64, openFileLimit });
     await check(own);
     assert.equal(own.disk.openHandles, 0, "handles are left open");
   }
 }
 
 /** Returns whether the batch was torn, which it is not once `keptBytes` covers all of it. */
-async function checkTornTail(site: MemorySite, keptBytes: number): Promise<boolean> {
+async function checkTornTail(store: MemoryStore, keptBytes: number): Promise<boolean> {
   let plan: FaultPlan = () => undefined;
-  const disk = new FaultyDisk(site.disk, (call) => plan(call));
-  const engine = await site.open(disk);
+  const disk = new FaultyDisk(store.disk, (call) => plan(call));
+  const engine = await store.open(disk);
   const partition = await solePartition(engine);
   await partition.append(stamped([1]));
   await engine.sync();
 
   // Writes go a byte at a time, so that the crash can come between any two.
   let bytesLeft = keptBytes;
-  let torn: MemorySite | undefined;
+  let torn: MemoryStore | undefined;
   plan = ({ kind }) => {
     if (kind !== "write" || torn !== undefined) return undefined;
-    if (bytesLeft-- === 0) torn = site.on(site.disk.afterPowerCut("keep-all"));
+    if (bytesLeft-- === 0) torn = store.on(store.disk.afterPowerCut("keep-all"));
     return { maxBytes: 1 };
   };
   await partition.append(stamped([2, 3]));

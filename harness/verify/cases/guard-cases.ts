@@ -6,13 +6,13 @@ import { MAX_BATCH_BYTES } from "../../../engines/shared/store/arguments.ts";
 import { Store } from "../../../engines/shared/store/store.ts";
 import { assertFails } from "../failures.ts";
 import { appendInBatches, assertHolds, assertRecords, series } from "../records.ts";
-import { checkRefused, MEBIBYTE } from "./append-cases.ts";
+import { checkRefused, MEBIBYTE } from "./write-cases.ts";
 import { type Cases, checkTwice, solePartition, withPartition } from "./contract-case.ts";
 import { withEveryPart } from "./read-cases.ts";
 
 export const GUARD_CASES: Cases = {
-  "a bad name or start offset is INVALID": (site) =>
-    site.session(async (engine) => {
+  "a bad name or start offset is INVALID": (store) =>
+    store.session(async (engine) => {
       for (const topic of ["", ".", "..", "a/b", "../a", "a b", "é", "a\n", "x".repeat(250), 7]) {
         await assertFails("INVALID", () => engine.partition(topic as string, 0));
       }
@@ -25,39 +25,39 @@ export const GUARD_CASES: Cases = {
       assert.deepEqual((await engine.partitions?.()) ?? [], []);
     }),
 
-  "a second opener is LOCKED until the first closes": async (site) => {
-    await withPartition(site, async (partition) => {
-      await assertFails("LOCKED", () => site.open());
-      await assertFails("LOCKED", () => site.open());
+  "a second opener is LOCKED until the first closes": async (store) => {
+    await withPartition(store, async (partition) => {
+      await assertFails("LOCKED", () => store.open());
+      await assertFails("LOCKED", () => store.open());
       await partition.append(series(1, 3));
     });
-    await withPartition(site, (partition) => assertHolds(partition, 0, series(1, 3)));
+    await withPartition(store, (partition) => assertHolds(partition, 0, series(1, 3)));
   },
 
-  "another engine's directory is INVALID, and is left alone": async (site) => {
-    new Store(site.disk, site.dir, { name: "stranger", formatVersion: 1 }, () => {}).abandon();
-    const files = site.files();
-    await assertFails("INVALID", () => site.open());
-    await assertFails("INVALID", () => site.open());
-    assert.deepEqual(site.files(), files);
+  "another engine's directory is INVALID, and is left alone": async (store) => {
+    new Store(store.disk, store.dir, { name: "stranger", formatVersion: 1 }, () => {}).abandon();
+    const files = store.files();
+    await assertFails("INVALID", () => store.open());
+    await assertFails("INVALID", () => store.open());
+    assert.deepEqual(store.files(), files);
   },
 
-  "a second close leaves the next opener's lock alone": async (site) => {
-    const first = await site.open();
+  "a second close leaves the next opener's lock alone": async (store) => {
+    const first = await store.open();
     await first.close();
-    await site.session(async () => {
+    await store.session(async () => {
       await first.close();
-      await assertFails("LOCKED", () => site.open());
+      await assertFails("LOCKED", () => store.open());
     });
   },
 
-  "a batch over the limit is TOO_LARGE, and changes nothing": (site) => {
+  "a batch over the limit is TOO_LARGE, and changes nothing": (store) => {
     const record = { timestamp: 1, value: new Uint8Array(MEBIBYTE) };
     const batch = Array<NewRecord>(MAX_BATCH_BYTES / MEBIBYTE + 1).fill(record);
-    return checkRefused(site, "TOO_LARGE", [batch]);
+    return checkRefused(store, "TOO_LARGE", [batch]);
   },
 
-  "one malformed record is INVALID, and changes nothing": (site) => {
+  "one malformed record is INVALID, and changes nothing": (store) => {
     const badRecords = [
       null,
       ...[-1, 0.5, 2 ** 53, Number.NaN, "1"].map((timestamp) => ({ timestamp, value: null })),
@@ -68,11 +68,11 @@ export const GUARD_CASES: Cases = {
       { timestamp: 1, value: null, headers: [{ key: "name", value: "text" }] },
     ];
     const batches = badRecords.map((record) => [...series(50, 2), record]);
-    return checkRefused(site, "INVALID", [undefined, ...batches]);
+    return checkRefused(store, "INVALID", [undefined, ...batches]);
   },
 
-  "a malformed lookup or deletion is INVALID": (site) =>
-    withPartition(site, async (partition) => {
+  "a malformed lookup or deletion is INVALID": (store) =>
+    withPartition(store, async (partition) => {
       await partition.append(series(1, 5));
       await assertFails("INVALID", () => partition.read(2.5));
       await assertFails("INVALID", () => partition.read(2, { maxRecords: 0 }));
@@ -83,8 +83,8 @@ export const GUARD_CASES: Cases = {
       await assertHolds(partition, 0, series(1, 5));
     }),
 
-  "options that are no object, or have an unknown key, are INVALID": (site) =>
-    withPartition(site, async (partition, engine) => {
+  "options that are no object, or have an unknown key, are INVALID": (store) =>
+    withPartition(store, async (partition, engine) => {
       await partition.append(series(1, 5));
       const misfits = (key: string) => [2, "2", null, [2], { [key]: 2 }] as never[];
       for (const limit of misfits("limit")) {
@@ -99,10 +99,10 @@ export const GUARD_CASES: Cases = {
       await assertHolds(partition, 0, series(1, 5));
     }),
 
-  "a caller who writes on returned bytes harms no later read": (site) => {
+  "a caller who writes on returned bytes harms no later read": (store) => {
     const records = withEveryPart([...series(1, 1, 9000), ...series(2, 9, 50)]);
     return checkTwice(
-      site,
+      store,
       (partition) => appendInBatches(partition, records, 4),
       async (partition) => {
         for (const offset of [0, 9]) {
@@ -115,9 +115,9 @@ export const GUARD_CASES: Cases = {
     );
   },
 
-  "old timestamps make as many files as current ones": async (site) => {
+  "old timestamps make as many files as current ones": async (store) => {
     const countAfter = async (firstTimestamp: number, index: number) => {
-      const own = site.beside(`store-${index}`);
+      const own = store.beside(`store-${index}`);
       await withPartition(own, (log) => appendInBatches(log, series(firstTimestamp, 100), 1));
       return own.files().length;
     };

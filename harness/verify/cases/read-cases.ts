@@ -12,13 +12,13 @@ import {
   series,
   stamped,
 } from "../records.ts";
-import type { Site } from "../site.ts";
+import type { TestStore } from "../test-store.ts";
 
 export const READ_CASES: Cases = {
-  "a read starts at exactly its offset, and gives none at the end": (site) => {
+  "a read starts at exactly its offset, and gives none at the end": (store) => {
     const records = series(1, 60, 90);
     return checkTwice(
-      site,
+      store,
       (partition) => appendInBatches(partition, records, 7),
       async (partition) => {
         for (let offset = 0; offset <= records.length; offset++) {
@@ -31,7 +31,7 @@ export const READ_CASES: Cases = {
     );
   },
 
-  "maxBytes counts key, value and header bytes, and yields at least one record": (site) => {
+  "maxBytes counts key, value and header bytes, and yields at least one record": (store) => {
     // 4 + 10 + (2 + 4) bytes each, since "é" takes two; then two records that take none.
     const headers = [{ key: "é", value: seededBytes(3, 4) }];
     const records = [
@@ -48,7 +48,7 @@ export const READ_CASES: Cases = {
       [{ maxBytes: 120 }, 8],
     ];
     return checkTwice(
-      site,
+      store,
       (partition) => appendInBatches(partition, records, 3),
       async (partition) => {
         for (const [limit, count] of counts) {
@@ -58,8 +58,8 @@ export const READ_CASES: Cases = {
     );
   },
 
-  "a read gives 1 MiB by default": (site) =>
-    withPartition(site, async (partition) => {
+  "a read gives 1 MiB by default": (store) =>
+    withPartition(store, async (partition) => {
       const records = [...series(1, 16, 2 ** 16), ...series(17, 2, 1)];
       await appendInBatches(partition, records, 5);
       assertRecords(await partition.read(0), 0, records.slice(0, 16));
@@ -67,8 +67,8 @@ export const READ_CASES: Cases = {
       assertRecords(await partition.read(0, { maxBytes: 2 ** 21 }), 0, records);
     }),
 
-  "a read outside the partition is OFFSET_OUT_OF_RANGE": (site) =>
-    withPartition(site, async (partition) => {
+  "a read outside the partition is OFFSET_OUT_OF_RANGE": (store) =>
+    withPartition(store, async (partition) => {
       await assertFails("OFFSET_OUT_OF_RANGE", () => partition.read(1));
       await partition.append(series(1, 5));
       await partition.deleteBefore(2);
@@ -77,9 +77,9 @@ export const READ_CASES: Cases = {
       await assertHolds(partition, 2, series(3, 3));
     }),
 
-  "records stay valid through later reads, writes, deletion and close": async (site) => {
+  "records stay valid through later reads, writes, deletion and close": async (store) => {
     const records = withEveryPart([...series(1, 30, 100), ...series(31, 2, 9000)]);
-    const engine = await site.open();
+    const engine = await store.open();
     const partition = await engine.partition("events", 0);
     await appendInBatches(partition, records, 4);
     // Nothing looks into these until the end, so that a lazy decoder gets no early chance.
@@ -95,10 +95,11 @@ export const READ_CASES: Cases = {
     assertRecords(single, 9, records.slice(9, 10));
   },
 
-  "a time lookup in an empty partition gives null": (site) => checkTimes(site, [], 0, [[0, null]]),
+  "a time lookup in an empty partition gives null": (store) =>
+    checkTimes(store, [], 0, [[0, null]]),
 
-  "a time lookup looks inside a batch": (site) =>
-    checkTimes(site, [[10, 20, 30], [40]], 0, [
+  "a time lookup looks inside a batch": (store) =>
+    checkTimes(store, [[10, 20, 30], [40]], 0, [
       [5, 0],
       [20, 1],
       [25, 2],
@@ -106,27 +107,27 @@ export const READ_CASES: Cases = {
       [41, null],
     ]),
 
-  "a time lookup finds the lowest offset among disordered and distant times": (site) =>
-    checkTimes(site, [[100], [50], [300], [200], [100 + 2 ** 32]], 0, [
+  "a time lookup finds the lowest offset among disordered and distant times": (store) =>
+    checkTimes(store, [[100], [50], [300], [200], [100 + 2 ** 32]], 0, [
       [50, 0],
       [101, 2],
       [200, 2],
       [301, 4],
     ]),
 
-  "a time lookup finds the first of equal times, from 0 to 2^53 - 1": (site) =>
-    checkTimes(site, [[0], [0, 7], [7], [7, Number.MAX_SAFE_INTEGER], [9]], 0, [
+  "a time lookup finds the first of equal times, from 0 to 2^53 - 1": (store) =>
+    checkTimes(store, [[0], [0, 7], [7], [7, Number.MAX_SAFE_INTEGER], [9]], 0, [
       [0, 0],
       [7, 2],
       [8, 5],
       [Number.MAX_SAFE_INTEGER, 5],
     ]),
 
-  "a time lookup starts no lower than the start offset": (site) =>
-    checkTimes(site, [[10, 20, 30, 40]], 2, [[0, 2]]),
+  "a time lookup starts no lower than the start offset": (store) =>
+    checkTimes(store, [[10, 20, 30, 40]], 2, [[0, 2]]),
 
-  "a deleted record's time no longer counts": (site) =>
-    checkTimes(site, [[900], [10], [500]], 1, [
+  "a deleted record's time no longer counts": (store) =>
+    checkTimes(store, [[900], [10], [500]], 1, [
       [400, 2],
       [600, null],
     ]),
@@ -142,14 +143,14 @@ export function withEveryPart(records: NewRecord[]): NewRecord[] {
 
 /** Runs with small records, which share a page or segment, and with large ones, which do not. */
 async function checkTimes(
-  site: Site,
+  store: TestStore,
   batches: readonly number[][],
   startOffset: number,
   answers: readonly [target: number, offset: number | null][],
 ): Promise<void> {
   for (const valueBytes of [10, 5000]) {
     await checkTwice(
-      site.beside(`values-of-${valueBytes}`),
+      store.beside(`values-of-${valueBytes}`),
       async (partition) => {
         for (const timestamps of batches) await partition.append(stamped(timestamps, valueBytes));
         await partition.deleteBefore(startOffset);

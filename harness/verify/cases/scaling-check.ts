@@ -5,7 +5,7 @@ import type { Engine, Partition } from "../../../engines/contract.ts";
 import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
 import { finishDeferredWork, solePartition, withPartition } from "./contract-case.ts";
 import { appendInBatches, assertOffsetForTime, assertRecords, series } from "../records.ts";
-import type { Site } from "../site.ts";
+import type { TestStore } from "../test-store.ts";
 
 const VALUE_BYTES = 60;
 const SMALL_RECORDS = 100;
@@ -26,9 +26,9 @@ const LOOKUPS = {
 };
 
 /** With 64 times the records, the first lookup after opening may read 4 times the bytes. */
-export async function checkLookupsAreIndexed(site: Site): Promise<void> {
-  const small = await coldLookupBytes(site.beside("small"), SMALL_RECORDS);
-  const large = await coldLookupBytes(site.beside("large"), SMALL_RECORDS * DATA_GROWTH);
+export async function checkLookupsAreIndexed(store: TestStore): Promise<void> {
+  const small = await coldLookupBytes(store.beside("small"), SMALL_RECORDS);
+  const large = await coldLookupBytes(store.beside("large"), SMALL_RECORDS * DATA_GROWTH);
   for (const [kind, bytes] of large) {
     assert.ok(
       bytes <= ALLOWED_GROWTH * Math.max(FLOOR_BYTES, small.get(kind)!),
@@ -37,8 +37,8 @@ export async function checkLookupsAreIndexed(site: Site): Promise<void> {
   }
 }
 
-async function coldLookupBytes(site: Site, count: number): Promise<Map<string, number>> {
-  await withPartition(site, async (partition, engine) => {
+async function coldLookupBytes(store: TestStore, count: number): Promise<Map<string, number>> {
+  await withPartition(store, async (partition, engine) => {
     await appendInBatches(partition, series(0, count, VALUE_BYTES), 4);
     await finishDeferredWork(engine);
   });
@@ -46,8 +46,8 @@ async function coldLookupBytes(site: Site, count: number): Promise<Map<string, n
   for (const [kind, lookUp] of Object.entries(LOOKUPS)) {
     let totalBytes = 0;
     for (const share of PROBED_SHARES) {
-      const disk = new CountingDisk(site.disk);
-      await withPartition(site.on(disk), async (partition) => {
+      const disk = new CountingDisk(store.disk);
+      await withPartition(store.on(disk), async (partition) => {
         const before = disk.counts.bytesRead;
         await lookUp(partition, Math.floor(share * count));
         totalBytes += disk.counts.bytesRead - before;
@@ -59,7 +59,7 @@ async function coldLookupBytes(site: Site, count: number): Promise<Map<string, n
 }
 
 /** The engine was opened with `cacheBytes`. It writes, then looks up and scans, 12 times as much. */
-export async function checkMemoryIsBounded(site: Site, cacheBytes: number): Promise<void> {
+export async function checkMemoryIsBounded(store: TestStore, cacheBytes: number): Promise<void> {
   const rounds = 24;
   const roundRecords = Math.ceil(cacheBytes / 2 / VALUE_BYTES);
   const assertWithin = async (engine: Engine, activity: string) => {
@@ -69,13 +69,13 @@ export async function checkMemoryIsBounded(site: Site, cacheBytes: number): Prom
       `while ${activity} it holds ${memoryBytes} bytes, and cacheBytes is ${cacheBytes}`,
     );
   };
-  await withPartition(site, async (partition, engine) => {
+  await withPartition(store, async (partition, engine) => {
     for (let round = 0; round < rounds; round++) {
       await appendInBatches(partition, series(round * roundRecords, roundRecords, VALUE_BYTES), 20);
       await assertWithin(engine, "appending");
     }
   });
-  await site.session(async (engine) => {
+  await store.session(async (engine) => {
     const partition = await solePartition(engine);
     for (let first = 0; first < partition.endOffset; first += roundRecords) {
       await partition.read(first, { maxRecords: roundRecords });

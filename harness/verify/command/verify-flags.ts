@@ -2,7 +2,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount, parseDuration } from "../../../workloads/quantities.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
-import { CHECK_NAMES, type CheckName, type VerifyPlan } from "./report.ts";
+import { CHECK_NAMES, type CheckName, type VerifyPlan } from "../findings.ts";
 
 export interface VerifyFlags extends Partial<Record<keyof typeof COUNT_FLAGS, Flag>> {
   engine?: string[] | undefined;

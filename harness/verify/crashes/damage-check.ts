@@ -1,15 +1,15 @@
 // Damages each file of a store. Every answer must then be right or `CORRUPT`.
 
 import assert from "node:assert/strict";
+import type { Engine, Partition } from "../../../engines/contract.ts";
+import type { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
+import { type EngineError, systemCode } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
+import { choosePoints, Meter, type Search } from "../meter.ts";
 import type { PartitionModel, PartitionSpec } from "../model.ts";
-import { assertBounds } from "../records.ts";
-import { choosePoints, Meter, type Search } from "../search.ts";
-import { type MemorySite, type Site, STREAM } from "../site.ts";
-import { crashWorkload, type Step } from "./crash-workload.ts";
-import { type Damage, damagesTo } from "./damages.ts";
-import { type FindPartition, probe } from "./probe.ts";
-import { Trial } from "./trial.ts";
+import { assertBounds, assertHolds, assertOffsetForTime, assertRecords } from "../records.ts";
+import { type MemoryStore, type StoredFile, STREAM, type TestStore } from "../test-store.ts";
+import { CrashRun, crashWorkload, type Step } from "./crash-run.ts";
 
 /** Indexes by offset and time, which can be rebuilt, so that no damage to them may change an answer. */
 const DERIVED_FILES = /\.(index|timeindex|times)$/;
@@ -37,30 +37,30 @@ export function damageWorkload(seed: number, length: number): Step[] {
   );
 }
 
-export function checkWholeFileDamage(site: MemorySite): Promise<void> {
+export function checkWholeFileDamage(store: MemoryStore): Promise<void> {
   const search = { seed: 1, points: Infinity, meter: new Meter() };
-  return tryDamage(site.onNewDisk(1), damageWorkload(1, 20), search, (damage) => !damage.isFlip);
+  return tryDamage(store.onNewDisk(1), damageWorkload(1, 20), search, (damage) => !damage.isFlip);
 }
 
 /** The same for a store that was killed after its last sync, with no crash before to blur it. */
-export function checkDamageAfterKill(site: MemorySite): Promise<void> {
+export function checkDamageAfterKill(store: MemoryStore): Promise<void> {
   const search = { seed: 1, points: KILLED_DAMAGE_POINTS, meter: new Meter() };
   const steps = crashWorkload(2, 12, []).filter(({ kind }) => kind !== "deleteBefore");
-  return tryDamage(site.onNewDisk(1), steps.with(-1, { kind: "sync" }), search);
+  return tryDamage(store.onNewDisk(1), steps.with(-1, { kind: "sync" }), search);
 }
 
 /** If the steps do not end in a close, the store is damaged as a kill leaves it. */
 export async function tryDamage(
-  site: MemorySite,
+  store: MemoryStore,
   steps: readonly Step[],
   search: Search,
   isWanted: (damage: Damage) => boolean = () => true,
 ): Promise<void> {
   const random = new Random(search.seed, STREAM.faults);
-  const trial = new Trial(site);
+  const run = new CrashRun(store);
   const promised = new Map<PartitionSpec, Promised>();
-  await trial.takeAll(steps, (step) => {
-    for (const [spec, { model }] of trial.ledgers) {
+  await run.takeAll(steps, (step) => {
+    for (const [spec, { model }] of run.ledgers) {
       const { endOffset } = model;
       const ends = promised.get(spec) ?? nothingPromised(spec);
       if (step.kind === "sync" || step.kind === "close") ends.syncedEnd = endOffset;
@@ -71,32 +71,32 @@ export async function tryDamage(
     }
   });
   const isClosed = steps.at(-1)?.kind === "close";
-  const models = Array.from(trial.ledgers.values(), (ledger) => ledger.model);
-  const files = trial.site.files();
+  const models = Array.from(run.ledgers.values(), (ledger) => ledger.model);
+  const files = run.store.files();
   const damages = files.flatMap((file) => {
     // Without its identity a store is a foreign directory; with nothing else, it is a new one.
     const isRemovable = !file.path.endsWith("/loglab.store") && files.length > 2;
     return damagesTo(file, isRemovable, random).filter(isWanted);
   });
   for (const damage of choosePoints(damages, search, random)) {
-    const damaged = trial.fork("keep-all");
+    const damaged = run.fork("keep-all");
     damage.apply(damaged.memoryDisk);
-    await trial.blame(`then ${damage.path} ${damage.label}`, steps.length, () =>
-      isClosed && site.isStrict
+    await run.blame(`then ${damage.path} ${damage.label}`, steps.length, () =>
+      isClosed && store.isStrict
         ? checkDetected(damaged, models, damage)
-        : probe(damaged.site, models, shortenedPartition(damaged.site, promised, damage)),
+        : probe(damaged.store, models, shortenedPartition(damaged.store, promised, damage)),
     );
     search.meter.count(damage.isFlip && isClosed ? "bitFlips" : "otherDamage");
   }
 }
 
 async function checkDetected(
-  damaged: Trial,
+  damaged: CrashRun,
   models: readonly PartitionModel[],
   damage: Damage,
 ): Promise<void> {
   // Twice, since the first opening must not cover up what it found.
-  const open = () => probe(damaged.site, models, wholePartition);
+  const open = () => probe(damaged.store, models, wholePartition);
   const errors = [...(await open()), ...(await open())];
   assert.equal(damaged.memoryDisk.openHandles, 0, "handles are left open");
   for (const error of errors) {
@@ -119,7 +119,7 @@ const wholePartition: FindPartition = async (engine, model) => {
  * point at all, nor keep what it cuts.
  */
 function shortenedPartition(
-  site: Site,
+  store: TestStore,
   promised: ReadonlyMap<PartitionSpec, Promised>,
   damage: Damage,
 ): FindPartition {
@@ -127,14 +127,14 @@ function shortenedPartition(
     const { topic, index, firstOffset } = model.spec;
     const partition = await engine.partition(topic, index, { startOffset: firstOffset });
     const { startOffset, endOffset } = partition;
-    if (site.isStrict) {
+    if (store.isStrict) {
       const { syncedEnd, lastBatchStart } = promised.get(model.spec)!;
       assert.ok(
         startOffset <= model.startOffset && endOffset >= syncedEnd,
         `the partition runs from ${startOffset} to ${endOffset}, though it began at ${model.startOffset} and was synced up to ${syncedEnd}`,
       );
       if (damage.isFlip && Math.max(endOffset, model.startOffset) < lastBatchStart) {
-        const isKept = site.files().some(({ path }) => KEPT_FILES.test(path));
+        const isKept = store.files().some(({ path }) => KEPT_FILES.test(path));
         assert.ok(
           isKept,
           `the records from ${endOffset} to ${model.endOffset} were cut, and are kept in no file`,
@@ -143,4 +143,121 @@ function shortenedPartition(
     }
     return { partition, model: model.within(startOffset, endOffset) };
   };
+}
+
+// What can be done to one file of a store.
+
+/** Headers and footers are dense with fields, so each of these bytes at either end gets a flip. */
+const EDGE_BYTES = 24;
+const BYTES_PER_INNER_FLIP = 32;
+
+interface Damage {
+  path: string;
+  label: string;
+  isFlip: boolean;
+  apply(disk: MemoryDisk): void;
+}
+
+function damagesTo(
+  { path, sizeBytes }: StoredFile,
+  isRemovable: boolean,
+  random: Random,
+): Damage[] {
+  const damages: Damage[] = [];
+  for (let position = 0; position < sizeBytes; position++) {
+    const isAtEdge = position < EDGE_BYTES || position >= sizeBytes - EDGE_BYTES;
+    if (!isAtEdge && random.below(BYTES_PER_INNER_FLIP) !== 0) continue;
+    const bit = random.below(8);
+    const label = `has bit ${bit} of byte ${position} flipped`;
+    damages.push({ path, label, isFlip: true, apply: (disk) => disk.flipBit(path, position, bit) });
+  }
+  if (isRemovable) {
+    damages.push({ path, label: "is removed", isFlip: false, apply: (disk) => disk.remove(path) });
+  }
+  if (sizeBytes === 0) return damages;
+  const garbage = new Uint8Array(sizeBytes);
+  random.fill(garbage);
+  damages.push(rewrite("is garbled", path, sizeBytes, garbage));
+  for (const keptBytes of [...(isRemovable ? [0] : []), 1 + random.below(sizeBytes - 1)]) {
+    damages.push(rewrite(`is cut to ${keptBytes} bytes`, path, keptBytes, new Uint8Array(0)));
+  }
+  return damages;
+}
+
+function rewrite(label: string, path: string, sizeBytes: number, front: Uint8Array): Damage {
+  const apply = (disk: MemoryDisk) => {
+    const file = disk.open(path, "write");
+    file.write(front, 0, front.length, 0);
+    file.truncate(sizeBytes);
+    file.close();
+  };
+  return { path, label, isFlip: false, apply };
+}
+
+// Questions for a damaged store. It may refuse any of them, but an answer must be right.
+
+/** A partition, and what it must hold. */
+interface Found {
+  partition: Partition;
+  model: PartitionModel;
+}
+
+/** Finds the partition that was written as `model`, and judges its bounds. */
+type FindPartition = (engine: Engine, model: PartitionModel) => Promise<Found>;
+
+type Question = (found: Found) => Promise<void>;
+
+const PROBES_PER_PARTITION = 6;
+
+/** Returns each `CORRUPT`. Questions are asked one by one, so that none excuses a wrong answer to another. */
+async function probe(
+  store: TestStore,
+  models: readonly PartitionModel[],
+  find: FindPartition,
+): Promise<EngineError[]> {
+  const errors: EngineError[] = [];
+  const isRefusal = (error: unknown) => {
+    if (!store.isStrict) return !(error instanceof assert.AssertionError);
+    // An engine that has met damage may refuse to go on.
+    return systemCode(error) === "CORRUPT" || (systemCode(error) === "IO" && errors.length > 0);
+  };
+  const ask = async (question: () => Promise<void>) => {
+    try {
+      await question();
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (systemCode(error) === "CORRUPT") errors.push(error as EngineError);
+    }
+  };
+  await ask(() =>
+    store.session(async (engine) => {
+      for (const model of models) {
+        for (const question of questionsAbout(model)) {
+          await ask(async () => question(await find(engine, model)));
+        }
+      }
+    }),
+  );
+  return errors;
+}
+
+function questionsAbout(written: PartitionModel): Question[] {
+  const records = written.retained();
+  const questions: Question[] = [
+    ({ partition, model }) => assertHolds(partition, model.startOffset, model.retained()),
+  ];
+  const stride = Math.ceil(records.length / PROBES_PER_PARTITION);
+  for (let index = records.length - 1; index >= 0; index -= stride) {
+    const record = records[index]!;
+    const offset = written.startOffset + index;
+    questions.push(
+      async ({ partition, model }) => {
+        if (offset < model.startOffset || offset >= model.endOffset) return;
+        assertRecords(await partition.read(offset, { maxRecords: 1 }), offset, [record]);
+      },
+      ({ partition, model }) =>
+        assertOffsetForTime(partition, record.timestamp, model.offsetForTime(record.timestamp)),
+    );
+  }
+  return questions;
 }

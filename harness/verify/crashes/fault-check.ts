@@ -4,13 +4,11 @@ import assert from "node:assert/strict";
 import type { DiskCall, Fault } from "../../../engines/disk/faulty-disk.ts";
 import { Random } from "../../../workloads/random.ts";
 import { assertFails, during, tolerate } from "../failures.ts";
-import { PARTITIONS } from "../record-source.ts";
-import { series } from "../records.ts";
-import { choosePoints, Meter, type Search } from "../search.ts";
-import { type MemorySite, STREAM } from "../site.ts";
-import type { Step } from "./crash-workload.ts";
-import { changesDisk, checkRecovery, isSync } from "./recovery-check.ts";
-import { Trial } from "./trial.ts";
+import { PARTITIONS, series } from "../records.ts";
+import { choosePoints, Meter, type Search } from "../meter.ts";
+import { type MemoryStore, STREAM } from "../test-store.ts";
+import { CrashRun, type Step } from "./crash-run.ts";
+import { changesDisk, checkRecovery, isSync } from "./crash-check.ts";
 
 interface FaultPoint {
   /** Counts from 0 over the whole workload. */
@@ -33,15 +31,15 @@ const FAILS_AGAIN: Readonly<Record<string, (call: DiskCall) => boolean>> = {
 };
 
 export async function tryFaults(
-  site: MemorySite,
+  store: MemoryStore,
   steps: readonly Step[],
   search: Search,
 ): Promise<void> {
   const { seed, meter } = search;
   const random = new Random(seed, STREAM.faults);
   // Each replay gets a disk with the same draws, so that call n is the same call every time.
-  const newTrial = () => new Trial(site.onNewDisk(seed));
-  const undisturbed = newTrial();
+  const newRun = () => new CrashRun(store.onNewDisk(seed));
+  const undisturbed = newRun();
   const all = await listPoints(undisturbed, steps);
   const points = all.filter(({ call, stepCount }) => {
     if (search.isShrinking) return stepCount === steps.length;
@@ -55,7 +53,7 @@ export async function tryFaults(
   for (const point of choosePoints(points, search, random)) {
     const fault = faultFor(point, random);
     await undisturbed.blame(faultText(point, fault), point.stepCount, () =>
-      checkFault(newTrial(), steps, point, fault, (crashed) =>
+      checkFault(newRun(), steps, point, fault, (crashed) =>
         checkRecovery(crashed, random, uncounted),
       ),
     );
@@ -66,11 +64,10 @@ export async function tryFaults(
   if (judged === all.length) meter.count("wholeFaultWorkloads");
 }
 
-async function listPoints(trial: Trial, steps: readonly Step[]): Promise<FaultPoint[]> {
+async function listPoints(run: CrashRun, steps: readonly Step[]): Promise<FaultPoint[]> {
   const calls: Omit<FaultPoint, "isLasting">[] = [];
-  trial.plan = (call) =>
-    void calls.push({ target: calls.length, call, stepCount: trial.stepCount });
-  await trial.takeAll(steps);
+  run.plan = (call) => void calls.push({ target: calls.length, call, stepCount: run.stepCount });
+  await run.takeAll(steps);
   return calls.flatMap((call) => [false, true].map((isLasting) => ({ ...call, isLasting })));
 }
 
@@ -100,18 +97,18 @@ function faultText({ call, isLasting }: FaultPoint, { code, maxBytes }: Fault): 
 }
 
 async function checkFault(
-  trial: Trial,
+  run: CrashRun,
   steps: readonly Step[],
   { target, stepCount, isLasting }: FaultPoint,
   fault: Fault,
-  judge: (crashed: Trial) => Promise<void>,
+  judge: (crashed: CrashRun) => Promise<void>,
 ): Promise<void> {
-  const { isStrict } = trial.site;
+  const { isStrict } = run.store;
   // A plug-in may pass the disk's own error on.
   const excused = isStrict ? ["IO"] : ["IO", ...Object.keys(FAILS_AGAIN)];
   let calls = 0;
   let hasSyncFailed = false;
-  trial.plan = (call) => {
+  run.plan = (call) => {
     const number = calls++;
     const isHit =
       number === target || (number > target && isLasting && FAILS_AGAIN[fault.code!]!(call));
@@ -122,7 +119,7 @@ async function checkFault(
 
   let canGoOn = true;
   for (const step of steps.slice(0, stepCount)) {
-    const error = await tolerate(fault.code === undefined ? [] : excused, () => trial.take(step));
+    const error = await tolerate(fault.code === undefined ? [] : excused, () => run.take(step));
     if (error === null) continue;
     assert.ok(calls > target, `failed before the fault: ${error.message}`);
     // A recovery that was not judged to its end leaves the ledgers behind the store.
@@ -133,30 +130,30 @@ async function checkFault(
 
   // Only our engines promise to cope with pages that a failed sync has marked clean.
   const isTrusted = () => isStrict || !hasSyncFailed;
-  if (trial.isOpen && canGoOn && isTrusted()) await goOnAfterFault(trial, excused, hasSyncFailed);
-  if (trial.isOpen && isTrusted()) await tolerate(excused, () => trial.take({ kind: "close" }));
-  if (isStrict) assert.equal(trial.memoryDisk.openHandles, 0, "handles are left open");
+  if (run.isOpen && canGoOn && isTrusted()) await goOnAfterFault(run, excused, hasSyncFailed);
+  if (run.isOpen && isTrusted()) await tolerate(excused, () => run.take({ kind: "close" }));
+  if (isStrict) assert.equal(run.memoryDisk.openHandles, 0, "handles are left open");
 
-  await during("after a power cut", () => judge(trial.fork("mixture")));
-  if (isTrusted()) await during("after reopening", () => judge(trial.fork("kill")));
+  await during("after a power cut", () => judge(run.fork("mixture")));
+  if (isTrusted()) await during("after reopening", () => judge(run.fork("kill")));
 }
 
 /** The engine may refuse whatever it likes. What it accepts, the ledgers hold it to. */
 async function goOnAfterFault(
-  trial: Trial,
+  run: CrashRun,
   excused: readonly string[],
   hasSyncFailed: boolean,
 ): Promise<void> {
   for (const step of [LATER_APPEND, { kind: "sync" } as const]) {
     if (hasSyncFailed) {
       await during(`${step.kind} after a failed sync`, () =>
-        assertFails("IO", () => trial.take(step)),
+        assertFails("IO", () => run.take(step)),
       );
     } else {
-      await during(`a later ${step.kind}`, () => tolerate(excused, () => trial.take(step)));
+      await during(`a later ${step.kind}`, () => tolerate(excused, () => run.take(step)));
     }
   }
-  for (const spec of trial.ledgers.keys()) {
-    await during("reading on", () => tolerate(excused, () => trial.take({ kind: "read", spec })));
+  for (const spec of run.ledgers.keys()) {
+    await during("reading on", () => tolerate(excused, () => run.take({ kind: "read", spec })));
   }
 }

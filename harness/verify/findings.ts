@@ -1,0 +1,61 @@
+// What `loglab verify` is asked, and what it finds.
+
+import type { OptionValue } from "../../engines/options.ts";
+import { type Counts, NO_COUNTS } from "./meter.ts";
+
+export const CHECK_NAMES = [
+  "contract",
+  "fault-cases",
+  "model",
+  "crashes",
+  "faults",
+  "damage",
+  "kills",
+] as const;
+
+export type CheckName = (typeof CHECK_NAMES)[number];
+export type Options = Readonly<Record<string, OptionValue>>;
+
+export interface VerifyPlan {
+  seed: number;
+  checks: readonly CheckName[];
+  budget:
+    | { kind: "time"; milliseconds: number }
+    /** Each check goes on until its own count is reached. */
+    | { kind: "counts"; counts: Partial<Counts> }
+    /** One round of each check, whole. */
+    | { kind: "round"; round: number };
+  /** An existing folder for the stores that need the real disk. */
+  scratchDir: string;
+}
+
+/** With the seed, this decides a case, or a workload with its options and all its draws. */
+export interface Place {
+  check: CheckName;
+  round: number;
+}
+
+export interface Finding extends Place {
+  /** The rule that is broken, if the round is a named case. */
+  case: string | null;
+  options: Options;
+  operations: readonly string[];
+  /** How many there were before shrinking. */
+  originalOperationCount: number;
+  fault: string | null;
+  problem: string;
+  /** Where the engine's code threw, if it was not a wrong answer. */
+  stack: string | null;
+}
+
+export interface EngineReport {
+  counts: Counts;
+  failures: Finding[];
+  /** Where a plug-in does less than our own engines promise. It does not fail for these. */
+  advice: Finding[];
+  notRun: { check: CheckName; reason: string }[];
+}
+
+export function emptyReport(): EngineReport {
+  return { counts: NO_COUNTS, failures: [], advice: [], notRun: [] };
+}
