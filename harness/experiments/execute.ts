@@ -21,20 +21,21 @@ interface Execution {
   slots: readonly AnySlot[];
   /** How many simulated trials may run at once. No clock times them, so they cannot disturb each other. */
   simulationLanes?: number;
+  nextPair?: () => readonly Slot[] | null;
   /** A folder that the harness made for this run's stores. */
   storesDir: string;
   freeBytes: number;
   signal: AbortSignal;
-  runTask: (task: TrialTask, slot: Slot) => Promise<TrialOutcome>;
+  runTask: (task: TrialTask, slot: Slot) => Promise<TrialOutcome | null>;
   supervisionOf: (slot: AnySlot) => Supervision;
   onTrial: (trial: Trial) => void;
 }
 
 /** Runs the trials in order, and those on the real disk alone. One that fails does not stop the rest. */
 export async function executeTrials(execution: Execution): Promise<void> {
-  const { run, folder, slots, simulationLanes = 1, signal, onTrial } = execution;
+  const { run, folder, slots, simulationLanes = 1, nextPair, signal, onTrial } = execution;
   const planned = run.trials.length + slots.length;
-  const isSmall = run.sweep === null && planned <= MOST_TRIALS_SAVED_EACH;
+  const isSmall = run.sweep === null && !nextPair && planned <= MOST_TRIALS_SAVED_EACH;
   let nextSaveAt = 0;
   const save = () => {
     const startedAt = performance.now();
@@ -46,7 +47,7 @@ export async function executeTrials(execution: Execution): Promise<void> {
   const runAndKeep = async (slot: AnySlot, lane: number) => {
     const outcome = await runSlot(execution, slot, lane);
     // A trial that the interruption killed says nothing about its engine.
-    if (signal.aborted && outcome.status === "failed") return;
+    if (outcome === null || (signal.aborted && outcome.status === "failed")) return;
     const trial: Trial = {
       workload: slot.workload.name,
       engine: slot.engine.id,
@@ -56,6 +57,7 @@ export async function executeTrials(execution: Execution): Promise<void> {
       reason: outcome.status === "ok" ? null : outcome.reason,
       ...(outcome.status === "failed" && { isFinding: outcome.isFinding }),
       phases: outcome.status === "ok" ? outcome.phases : [],
+      ...(outcome.status === "ok" && outcome.laterPasses && { laterPasses: outcome.laterPasses }),
     };
     checkStillHeld(folder);
     saveTrial(folder, trial);
@@ -72,11 +74,21 @@ export async function executeTrials(execution: Execution): Promise<void> {
       for (const slot of waiting) await runAndKeep(slot, lane);
     };
     const lanes = isSimulated(stretch[0]!) ? simulationLanes : 1;
-    const ended = await Promise.allSettled(Array.from({ length: lanes }, (_, at) => runLane(at)));
-    for (const lane of ended) if (lane.status === "rejected") throw lane.reason;
+    await allEnded(Array.from({ length: lanes }, (_, at) => runLane(at)));
   }
-  run.status = run.trials.length === planned ? statusAtEnd(run.trials) : "interrupted";
+  for (let pair = nextPair?.(); pair && !signal.aborted; pair = nextPair?.()) {
+    await allEnded(pair.map(runAndKeep));
+  }
+  const isWhole = nextPair ? !signal.aborted : run.trials.length === planned;
+  run.status = isWhole ? statusAtEnd(run.trials) : "interrupted";
   save();
+}
+
+/** Unlike `Promise.all`, it leaves nothing running when it throws. */
+async function allEnded(lanes: Promise<void>[]): Promise<void> {
+  for (const lane of await Promise.allSettled(lanes)) {
+    if (lane.status === "rejected") throw lane.reason;
+  }
 }
 
 function* untilAborted(slots: readonly AnySlot[], signal: AbortSignal): Generator<AnySlot> {
@@ -98,7 +110,11 @@ function stretchesOf(slots: readonly AnySlot[]): AnySlot[][] {
   return stretches;
 }
 
-async function runSlot(execution: Execution, slot: AnySlot, lane: number): Promise<SlotOutcome> {
+async function runSlot(
+  execution: Execution,
+  slot: AnySlot,
+  lane: number,
+): Promise<SlotOutcome | null> {
   const { run, folder, storesDir, freeBytes, runTask, supervisionOf } = execution;
   const dir = join(storesDir, lane === 0 ? "trial" : `trial-${lane}`);
   const site = { seed: run.seed, storesDir, dir, freeBytes };

@@ -23,8 +23,17 @@ export interface Experiment {
   /** The folder of a run that goes on. By default, a new one is made. */
   folder?: string;
   simulationLanes?: number;
-  /** By default, each trial gets a fresh process. */
-  runTrial?: (task: TrialTask, supervision: Supervision, slot: Slot) => Promise<TrialOutcome>;
+  /**
+   * For a run that decides its own length. After `slots`, it is asked again and again for two trials,
+   * until it gives none. Both start at once, and `runTrial` makes them take turns.
+   */
+  nextPair?: () => readonly Slot[] | null;
+  /** By default, each trial gets a fresh process. Null for one that was stopped, and is not kept. */
+  runTrial?: (
+    task: TrialTask,
+    supervision: Supervision,
+    slot: Slot,
+  ) => Promise<TrialOutcome | null>;
   /** Adds to the run what follows from its trials, such as verdicts. */
   conclude?: (run: Run) => void;
 }

@@ -34,5 +34,6 @@ export interface Failure {
   isFinding: boolean;
 }
 
-export type TrialOutcome = { status: "ok"; phases: PhaseResult[] } | Failure;
+export type TrialOutcome =
+  { status: "ok"; phases: PhaseResult[]; laterPasses?: PhaseResult[] } | Failure;
 export type TallyOutcome = { status: "ok"; tallies: PhaseTally[] } | Failure;
