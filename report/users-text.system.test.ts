@@ -4,9 +4,8 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { describePlan, describeRun } from "../harness/cli/run-text.ts";
 import { trendsText } from "../harness/experiments/history/trends-text.ts";
 import { measurementsCsv, readingsCsv } from "../results/csv.ts";
-import { bencherMetrics } from "../results/exports/bencher.ts";
+import { bencherMetrics, githubActionBenchmark } from "../results/exports/formats.ts";
 import { followedReadings } from "../results/exports/followed.ts";
-import { githubActionBenchmark } from "../results/exports/github-action-benchmark.ts";
 import { readingsOf } from "../results/readings.ts";
 import { catalogue } from "./article/catalogue.ts";
 import { launchChromium } from "./browser.fixture.ts";

@@ -2,11 +2,9 @@
 // however many runs and series there are.
 
 import { formatShare } from "../../results/format.ts";
-import { SHORTEST_LEVEL } from "../../results/history/levels.ts";
+import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
 import type { Problem } from "../../results/history/lines.ts";
-import type { Series } from "../../results/history/series.ts";
-import { SMALLEST_STEP } from "../../results/history/steps.ts";
-import type { ChangePoint, Trends } from "../../results/history/trends.ts";
+import type { ChangePoint, Series, Trends } from "../../results/history/trends.ts";
 import type { Article, Block, Section } from "../article/article.ts";
 import { styleEngines } from "../engine-style.ts";
 import { capitalized, counted } from "../prose.ts";

@@ -2,7 +2,7 @@
 
 import { FOLLOWED_METRICS } from "../../results/exports/followed.ts";
 import { grouped } from "../../results/grouped.ts";
-import type { Series } from "../../results/history/series.ts";
+import type { Series } from "../../results/history/trends.ts";
 
 export interface Topic {
   /** They differ only in engine. */

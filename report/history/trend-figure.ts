@@ -2,11 +2,10 @@
 
 import { median } from "simple-statistics";
 import { ROLES } from "../../results/comparison/metric-roles.ts";
-import { phaseLabel } from "../../results/exports/names.ts";
+import { phaseLabel } from "../../results/exports/followed.ts";
 import { grouped } from "../../results/grouped.ts";
 import type { Revision } from "../../results/history/revisions.ts";
-import type { Series } from "../../results/history/series.ts";
-import type { ChangePoint } from "../../results/history/trends.ts";
+import type { ChangePoint, Series } from "../../results/history/trends.ts";
 import type { Exhibit } from "../article/exhibit.ts";
 import { figure, LABEL_SIZE, type Layer, type Room } from "../charts/figure.ts";
 import { labelExprOf, position, scaleOver, valuePosition } from "../charts/scales.ts";

@@ -2,8 +2,13 @@
 
 import { grouped } from "../../results/grouped.ts";
 import { labelOf } from "../../results/history/revisions.ts";
-import { type Series, seriesTitle } from "../../results/history/series.ts";
-import { type ChangePoint, FEWEST_TIMINGS, type Trends } from "../../results/history/trends.ts";
+import {
+  type ChangePoint,
+  FEWEST_TIMINGS,
+  type Series,
+  seriesTitle,
+  type Trends,
+} from "../../results/history/trends.ts";
 import { formatValue, rateUnit } from "../measure.ts";
 import { counted } from "../prose.ts";
 

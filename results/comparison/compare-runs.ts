@@ -3,9 +3,8 @@
 import { workDifference } from "../differences.ts";
 import type { Machine, Run, RunEngine, RunWorkload, Trial } from "../run.ts";
 import { type Comparison, conclude, type Failure, type Limits } from "./comparison.ts";
-import { areOneEngine, type Matchup } from "./gating.ts";
+import { areOneEngine, type Matchup, notesOn } from "./gating.ts";
 import { judge } from "./judge.ts";
-import { notesOn } from "./notes.ts";
 import { readingsOf } from "./readings.ts";
 
 interface NamedRun {

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
-import { decideInSequence, decideOnce } from "./decision.ts";
-import { boundsOf, pairedLoss, unpairedLoss } from "./intervals.ts";
+import { boundsOf, decideInSequence, decideOnce, pairedLoss, unpairedLoss } from "./decision.ts";
 
 const LIMIT = -Math.log(0.95);
 const ONE = { limit: LIMIT, gatedTimings: 1 };

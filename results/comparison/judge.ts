@@ -2,9 +2,16 @@
 
 import { PERCENTILES, unitOf } from "../metrics.ts";
 import type { Change, Limits } from "./comparison.ts";
-import { type Decision, decideInSequence, decideOnce, type Test } from "./decision.ts";
+import {
+  boundsOf,
+  decideInSequence,
+  decideOnce,
+  type Decision,
+  pairedLoss,
+  type Test,
+  unpairedLoss,
+} from "./decision.ts";
 import { isExact, limitOf, type Matchup, type Sides, sidesOf } from "./gating.ts";
-import { boundsOf, pairedLoss, unpairedLoss } from "./intervals.ts";
 import { ROLES } from "./metric-roles.ts";
 import { centerOf, type Reading } from "./readings.ts";
 

@@ -3,9 +3,8 @@ import { z } from "zod";
 import { inventAwkwardRun, inventRun } from "../../report/run.fixture.ts";
 import { readingsCsv } from "../csv.ts";
 import { runAt } from "../history/history.fixture.ts";
-import { bencherMetrics } from "./bencher.ts";
+import { bencherMetrics, githubActionBenchmark } from "./formats.ts";
 import { followedReadings } from "./followed.ts";
-import { githubActionBenchmark } from "./github-action-benchmark.ts";
 import { readingsOf, shortfallsOf } from "../readings.ts";
 
 const run = inventRun(

@@ -1,9 +1,11 @@
-// The metrics that are worth following from commit to commit.
+// The metrics that are worth following from commit to commit, and their names. Other tools follow a
+// benchmark by its name, so a name must not depend on what else a run held.
 
+import { engineLabel } from "../format.ts";
 import type { Metric } from "../metrics.ts";
 import { suiteOf } from "../phase-summary.ts";
 import { type Reading, readingsOf } from "../readings.ts";
-import type { Run } from "../run.ts";
+import type { Run, RunWorkload } from "../run.ts";
 
 const RATES: Metric[] = ["throughput", "sustainable_rate", "bandwidth", "throughput_durable"];
 
@@ -46,4 +48,23 @@ function isFollowed({ workload, operation, metric, isFixedWork }: Reading): bool
   if (metric === "duration") return operation === "open" || suiteOf(workload)?.suite === "startup";
   if (operation === "open" && metric.startsWith("latency")) return false;
   return FOLLOWED_METRICS.includes(metric);
+}
+
+/** Such as `append on simulated hdd, batch=100`. */
+export function workloadLabel({ baseName, device, parameters }: RunWorkload): string {
+  const place = device.simulation === null ? "" : ` on simulated ${device.name}`;
+  const point = Object.entries(parameters)
+    .filter(([name]) => name !== "device")
+    .map(([name, value]) => `${name}=${value}`);
+  return [baseName + place, ...point].join(", ");
+}
+
+/** Most phases are named after their one operation, which then needs no second mention. */
+export function phaseLabel({ phase, operation }: Pick<Reading, "phase" | "operation">): string {
+  return operation === null || operation === phase ? phase : `${phase} / ${operation}`;
+}
+
+export function benchmarkName(reading: Reading): string {
+  const { workload, engine } = reading;
+  return [workloadLabel(workload), engineLabel(engine), phaseLabel(reading)].join(" / ");
 }

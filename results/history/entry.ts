@@ -3,8 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { followedReadings } from "../exports/followed.ts";
-import { workloadLabel } from "../exports/names.ts";
+import { followedReadings, workloadLabel } from "../exports/followed.ts";
 import { grouped } from "../grouped.ts";
 import { type Reading, shortfallsOf } from "../readings.ts";
 import { machineSchema, type Run, type RunWorkload } from "../run.ts";

@@ -9,7 +9,7 @@ import { EXIT } from "../../cli/exit-codes.ts";
 import { single } from "../../cli/flag-values.ts";
 import { interruptionSignal } from "../../cli/interruption.ts";
 import { printable } from "../../../report/writers/terminal.ts";
-import { compareWithBaseline } from "./baseline/compare-baseline.ts";
+import { compareWithBaseline } from "./baseline.ts";
 import {
   type CompareFlags,
   type CompareSettings,
@@ -18,9 +18,9 @@ import {
 } from "./compare-flags.ts";
 import { oneEngine, planContest } from "./contest.ts";
 import { runGate, type Watch } from "./gate.ts";
-import { compareCommits } from "./git/compare-commits.ts";
+import { compareCommits } from "./commits.ts";
 import { render } from "./output/render.ts";
-import { selfTestCommand } from "./self-test/self-test-command.ts";
+import { selfTestCommand } from "./self-test.ts";
 
 const EXIT_CODES: Record<Comparison["verdict"], number> = {
   passed: EXIT.done,

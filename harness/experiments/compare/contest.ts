@@ -12,7 +12,7 @@ import { withUsualSpelling } from "../option-spelling.ts";
 import { type Plan, type PlannedWorkload, planCells } from "../plan.ts";
 import { taskOf } from "../schedule.ts";
 import { whyUnsupported } from "../terms.ts";
-import type { SideTask } from "./pair/side-task.ts";
+import type { SideTask } from "./turn-clock.ts";
 
 export interface Entrant extends EngineChoice {
   /** The design whose `engineOptions` in a workload are meant for it, if not its own. */

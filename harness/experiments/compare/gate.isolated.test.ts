@@ -6,9 +6,9 @@ import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { readCompareFlags } from "./compare-flags.ts";
 import { oneEngine, planContest } from "./contest.ts";
 import { runGate } from "./gate.ts";
-import { runPair } from "./pair/run-pair.ts";
+import { runPair } from "./pair.ts";
 
-vi.mock("./pair/run-pair.ts");
+vi.mock("./pair.ts");
 afterEach(() => vi.useRealTimers());
 
 /** In each pair the head takes the next of `slowdowns` times as long as the base, round and round. */

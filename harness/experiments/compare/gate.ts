@@ -8,9 +8,8 @@ import {
   type Failure,
 } from "../../../results/comparison/comparison.ts";
 import { FIRST_ALARM_PAIRS, FIRST_LOOK_PAIRS } from "../../../results/comparison/decision.ts";
-import type { Matchup } from "../../../results/comparison/gating.ts";
+import { type Matchup, notesOn } from "../../../results/comparison/gating.ts";
 import { isFarBeyondLimit, judge } from "../../../results/comparison/judge.ts";
-import { notesOn } from "../../../results/comparison/notes.ts";
 import { readingsOf } from "../../../results/comparison/readings.ts";
 import type { PhaseResult } from "../../../results/run.ts";
 import { Random } from "../../../workloads/random.ts";
@@ -19,8 +18,8 @@ import { describeMachine, machineWarnings } from "../machine.ts";
 import type { PlannedWorkload } from "../plan.ts";
 import type { CompareSettings } from "./compare-flags.ts";
 import { type Contest, sideTask } from "./contest.ts";
-import { runPair } from "./pair/run-pair.ts";
-import type { Plant } from "./pair/side-task.ts";
+import { runPair } from "./pair.ts";
+import type { Plant } from "./turn-clock.ts";
 
 const SIDES = ["base", "head"] as const;
 

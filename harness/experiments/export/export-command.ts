@@ -1,9 +1,8 @@
 import { join, resolve } from "node:path";
 import { anyOf } from "../../../report/prose.ts";
 import { readingsCsv } from "../../../results/csv.ts";
-import { bencherMetrics } from "../../../results/exports/bencher.ts";
+import { bencherMetrics, githubActionBenchmark } from "../../../results/exports/formats.ts";
 import { followedReadings } from "../../../results/exports/followed.ts";
-import { githubActionBenchmark } from "../../../results/exports/github-action-benchmark.ts";
 import { readingsOf, shortfallsOf } from "../../../results/readings.ts";
 import { loadRun } from "../../../results/run-folder.ts";
 import { InputError } from "../../../workloads/input-error.ts";

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Ancestry } from "../../../results/history/ancestry.ts";
+import type { Ancestry } from "../../../results/history/revisions.ts";
 import type { Commit, Entry } from "../../../results/history/entry.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { printable } from "../../../report/writers/terminal.ts";

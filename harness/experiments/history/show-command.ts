@@ -1,8 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { historyArticle } from "../../../report/history/article.ts";
 import { renderPage } from "../../../report/writers/html/page.ts";
-import { seriesTitle } from "../../../results/history/series.ts";
-import { trendsOf } from "../../../results/history/trends.ts";
+import { seriesTitle, trendsOf } from "../../../results/history/trends.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";

@@ -1,8 +1,7 @@
 // What `loglab history show --json` prints. The history file has every value.
 
 import { commitText, type Revision } from "../../../results/history/revisions.ts";
-import type { Series } from "../../../results/history/series.ts";
-import type { Trends } from "../../../results/history/trends.ts";
+import type { Series, Trends } from "../../../results/history/trends.ts";
 import { unitOf } from "../../../results/metrics.ts";
 
 export function trendsJson({ revisions, offLine, series, changePoints }: Trends) {

@@ -1,7 +1,7 @@
 import type { Comparison } from "../../../../results/comparison/comparison.ts";
 import { printable, table } from "../../../../report/writers/terminal.ts";
 import type { Format } from "../compare-flags.ts";
-import { junit } from "./junit.ts";
+import { junit } from "../junit.ts";
 import { markdown } from "./markdown.ts";
 import {
   COLUMNS,

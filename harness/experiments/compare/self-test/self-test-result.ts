@@ -5,7 +5,7 @@ import { printable, table } from "../../../../report/writers/terminal.ts";
 import type { Format } from "../compare-flags.ts";
 import { markdownTable, plain } from "../output/markdown.ts";
 import { percent } from "../output/wording.ts";
-import { countOf, type Score, smallestCaught, targetOf } from "./cases.ts";
+import { countOf, type Score, smallestCaught, targetOf } from "../self-test-cases.ts";
 
 const FORMAT_VERSION = 1;
 const COLUMNS = ["planted", "target", "", "rounds", "alarms", "passed", "inconclusive"];

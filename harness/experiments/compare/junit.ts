@@ -1,8 +1,14 @@
 // JUnit's XML, which most CI servers can show: a suite for each workload, a case for each gated metric.
 
-import type { Change, Comparison } from "../../../../results/comparison/comparison.ts";
-import { escapeText } from "../../inspect/escape.ts";
-import { changeSentence, failureSentence, headline, metricName, sectionsOf } from "./wording.ts";
+import type { Change, Comparison } from "../../../results/comparison/comparison.ts";
+import { escapeText } from "../inspect/escape.ts";
+import {
+  changeSentence,
+  failureSentence,
+  headline,
+  metricName,
+  sectionsOf,
+} from "./output/wording.ts";
 
 interface Case {
   name: string;

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../../../tests/scratch.fixture.ts";
+import { scratchFolder } from "../../../tests/scratch.fixture.ts";
+import { loadProfile } from "../../devices/load-profile.ts";
 import { readBaseline, toCounts, toReadings, writeBaseline } from "./baseline-file.ts";
+import { fingerprintOf } from "./baseline.ts";
 
 const COUNTS = {
   null: { sync_calls: 3, device_time: 1e-7 },
@@ -50,4 +52,17 @@ test("a baseline of nearly 1 MiB reads back, and a larger one is not written", (
   expect(() => writeBaseline(path, sized(8000))).toThrow("too large to read back");
   expect(readFileSync(path).length).toBeGreaterThan(950_000);
   expect(Object.keys(readBaseline(path).workloads.append.engines.log)).toHaveLength(6800);
+});
+
+test("a fingerprint follows every figure of a device, and none of the words about it", () => {
+  const printAfter = (change) => {
+    const profile = structuredClone(loadProfile("hdd"));
+    const simulation = { profile, summary: ["A disk"], memoryBytes: 1 };
+    change(simulation);
+    return fingerprintOf({ fingerprint: "0123456789abcdef", device: { simulation } });
+  };
+  const unchanged = printAfter(() => {});
+  expect(printAfter(({ summary }) => summary.push("It spins."))).toBe(unchanged);
+  expect(printAfter(({ profile }) => (profile.figures.callMs.value *= 2))).not.toBe(unchanged);
+  expect(printAfter((simulation) => simulation.memoryBytes++)).not.toBe(unchanged);
 });

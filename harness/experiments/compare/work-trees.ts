@@ -7,9 +7,9 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { InputError } from "../../../../workloads/input-error.ts";
-import { endWithUs, killChild } from "../../../trial/children.ts";
-import { withStoresFolder } from "../../../trial/stores-folder.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { endWithUs, killChild } from "../../trial/children.ts";
+import { withStoresFolder } from "../../trial/stores-folder.ts";
 
 /** A git hook sets these, and they would send a work tree's writes to the user's own index. */
 const { GIT_DIR: _dir, GIT_INDEX_FILE: _index, GIT_WORK_TREE: _tree, ...ENVIRONMENT } = process.env;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addRound, parseCases, smallestCaught, targetOf } from "./cases.ts";
+import { addRound, parseCases, smallestCaught, targetOf } from "./self-test-cases.ts";
 
 function scored(plant, counts) {
   const outcomes = Object.entries(counts).flatMap(([name, count]) => Array(count).fill(name));

@@ -1,14 +1,14 @@
 // Makes any engine worse by a known amount, with real work, so that the gate can be measured.
 
-import type { Engine, Partition } from "../../../../engines/contract.ts";
-import type { Disk } from "../../../../engines/disk/disk.ts";
-import type { ExecEngine } from "../../../trial/plug-ins/exec-engine.ts";
-import type { Clock } from "../../../load/clock.ts";
-import type { Contender, Site } from "../../../trial/phases/contender.ts";
-import { withOperationHook } from "../../../trial/phases/operation-cost.ts";
-import type { Plant } from "./side-task.ts";
+import type { Engine, Partition } from "../../../engines/contract.ts";
+import type { Disk } from "../../../engines/disk/disk.ts";
+import type { ExecEngine } from "../../trial/plug-ins/exec-engine.ts";
+import type { Clock } from "../../load/clock.ts";
+import type { Contender, Site } from "../../trial/phases/contender.ts";
+import { withOperationHook } from "../../trial/phases/operation-cost.ts";
+import type { Plant } from "./turn-clock.ts";
 
-export class Planter {
+export class PlantedRegression {
   readonly #plant: Plant;
   readonly #clock: Clock;
   readonly #usesDisk: boolean;

@@ -1,18 +1,25 @@
 // `--self-test`: compares an engine with itself, with and without a planted regression, and counts
 // how often the gate is right.
 
-import { InputError } from "../../../../workloads/input-error.ts";
-import { parseCount } from "../../../../workloads/quantities.ts";
-import { EXIT } from "../../../cli/exit-codes.ts";
-import { number } from "../../../cli/flag-values.ts";
-import { EXEC_PREFIX } from "../../../trial/designs/find-design.ts";
-import { describeMachine } from "../../machine.ts";
-import { type CompareFlags, type CompareSettings, readCompareFlags } from "../compare-flags.ts";
-import { type Contest, oneEngine, planContest } from "../contest.ts";
-import { runGate, type Watch } from "../gate.ts";
-import { failureSentence } from "../output/wording.ts";
-import { addRound, type Case, countOf, LEAST_CAUGHT, parseCases, type Score } from "./cases.ts";
-import { renderSelfTest, selfTestResult } from "./self-test-result.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { parseCount } from "../../../workloads/quantities.ts";
+import { EXIT } from "../../cli/exit-codes.ts";
+import { number } from "../../cli/flag-values.ts";
+import { EXEC_PREFIX } from "../../trial/designs/find-design.ts";
+import { describeMachine } from "../machine.ts";
+import { type CompareFlags, type CompareSettings, readCompareFlags } from "./compare-flags.ts";
+import { type Contest, oneEngine, planContest } from "./contest.ts";
+import { runGate, type Watch } from "./gate.ts";
+import { failureSentence } from "./output/wording.ts";
+import {
+  addRound,
+  type Case,
+  countOf,
+  LEAST_CAUGHT,
+  parseCases,
+  type Score,
+} from "./self-test-cases.ts";
+import { renderSelfTest, selfTestResult } from "./self-test/self-test-result.ts";
 
 const DEFAULT_ENGINE = "segmented-log";
 const MOST_ROUNDS = 1000;

@@ -3,18 +3,14 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { z } from "zod";
-import {
-  type Reading,
-  type Readings,
-  readingKey,
-} from "../../../../results/comparison/readings.ts";
-import { METRIC_NAMES, type Metric } from "../../../../results/metrics.ts";
-import { errorAt, originOf, plainValue } from "../../../../workloads/format/entry.ts";
-import { FIRST_ISSUE } from "../../../../workloads/format/expand.ts";
-import { parseFileText } from "../../../../workloads/format/parse-yaml.ts";
-import { decodeText, readLimited } from "../../../../workloads/format/read-file.ts";
-import { InputError } from "../../../../workloads/input-error.ts";
-import { LIMITS } from "../../../../workloads/limits.ts";
+import { type Reading, type Readings, readingKey } from "../../../results/comparison/readings.ts";
+import { METRIC_NAMES, type Metric } from "../../../results/metrics.ts";
+import { errorAt, originOf, plainValue } from "../../../workloads/format/entry.ts";
+import { FIRST_ISSUE } from "../../../workloads/format/expand.ts";
+import { parseFileText } from "../../../workloads/format/parse-yaml.ts";
+import { decodeText, readLimited } from "../../../workloads/format/read-file.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { LIMITS } from "../../../workloads/limits.ts";
 
 export const BASELINE_FORMAT_VERSION = 1;
 

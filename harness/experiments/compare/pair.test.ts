@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Random } from "../../../../workloads/random.ts";
-import { Player, referee } from "./referee.ts";
+import { Random } from "../../../workloads/random.ts";
+import { allowedCores, Player, referee } from "./pair.ts";
 import { TurnClock } from "./turn-clock.ts";
 
 /** Two sides whose operations take these times. Returns each turn as [side, from, to]. */
@@ -88,4 +88,9 @@ test.each([
   };
   expect(await Promise.all(players.map(act))).toEqual([expected, expected]);
   await refereeing;
+});
+
+test("the allowed cores are read from ranges and single numbers", () => {
+  expect(allowedCores("Cpus_allowed:\tff\nCpus_allowed_list:\t0-2,7\n")).toEqual([0, 1, 2, 7]);
+  expect(allowedCores("Name:\tnode\n")).toEqual([]);
 });

@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import { CountingDisk } from "../../../../engines/disk/counting-disk.ts";
-import { MemoryDisk } from "../../../../engines/disk/memory-disk.ts";
-import { openEngine } from "../../../../engines/open-engine.ts";
-import { Planter } from "./planter.ts";
+import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
+import { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
+import { openEngine } from "../../../engines/open-engine.ts";
+import { PlantedRegression } from "./planted-regression.ts";
 
 const VALUE = new Uint8Array(1000).fill(7);
 
 async function countsWith(plant) {
   const site = { dir: "/store", disk: new CountingDisk(new MemoryDisk(() => 0)) };
   const open = ({ dir, disk }) => openEngine("segmented-log", { dir, disk });
-  const planter = plant && new Planter(plant, { now: () => 0 }, true);
-  const engine = await (planter?.open(open, site) ?? open(site));
-  planter?.beginStretch(true);
+  const planted = plant && new PlantedRegression(plant, { now: () => 0 }, true);
+  const engine = await (planted?.open(open, site) ?? open(site));
+  planted?.beginStretch(true);
   const partition = await engine.partition("topic", 0);
   for (let batch = 0; batch < 50; batch++) {
     await partition.append([{ timestamp: batch, value: VALUE }]);
@@ -33,16 +33,16 @@ test("6% more bytes are 6% more, and change no data", async () => {
 
 test("a slowdown of 15% makes the work take 15% longer", async () => {
   let nowMs = 0;
-  const planter = new Planter(
+  const planted = new PlantedRegression(
     { kind: "slowdown", share: 0.15 },
     { now: () => (nowMs += 0.01) },
     true,
   );
   const work = () => (nowMs += 10);
   const partition = { append: work, read: work, offsetForTime: work, deleteBefore: work };
-  const engine = await planter.open(() => ({ partition: () => partition }), {});
+  const engine = await planted.open(() => ({ partition: () => partition }), {});
   nowMs += 5000;
-  planter.beginStretch(true);
+  planted.beginStretch(true);
   const slowed = await engine.partition("topic", 0);
   for (let batch = 0; batch < 200; batch++) await slowed.append([]);
   expect((nowMs - 5000) / 2000).toBeCloseTo(1.15, 2);

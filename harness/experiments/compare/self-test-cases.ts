@@ -1,11 +1,11 @@
 // What the self-test plants, and what the gate is expected to make of it.
 
-import type { Comparison } from "../../../../results/comparison/comparison.ts";
-import type { Metric } from "../../../../results/metrics.ts";
-import { InputError } from "../../../../workloads/input-error.ts";
-import { shareText } from "../../../../workloads/quantity-text.ts";
-import { parsePercentage, splitList } from "../fail-over.ts";
-import type { Plant } from "../pair/side-task.ts";
+import type { Comparison } from "../../../results/comparison/comparison.ts";
+import type { Metric } from "../../../results/metrics.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { shareText } from "../../../workloads/quantity-text.ts";
+import { parsePercentage, splitList } from "./fail-over.ts";
+import type { Plant } from "./turn-clock.ts";
 
 const DEFAULT_PLANTS = ["none", "15%", "sync", "bytes=6%", "ladder"];
 /** Downwards, until one is missed. */
