@@ -1,3 +1,4 @@
+import { single } from "../flag-values.ts";
 import { defineCommand, text, trialFlags } from "./flags.ts";
 
 const { device, repeat, seed, out, timeout, json } = trialFlags;
@@ -31,6 +32,26 @@ export const claims = defineCommand({
     ["loglab claims sequential-writes --device hdd,nvme", "One claim, on two devices"],
     ["loglab claims mmap --repeat 12", "Settle one that was inconclusive"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/claims/claims-command.ts")).claimsCommand(flags),
+  async run(flags) {
+    const { readRunFlags } = await import("../run-flags.ts");
+    const { exitCodeOf, terminalWatch } = await import("../present.ts");
+    const { writeReport } = await import("../../experiments/experiment.ts");
+    const { runClaims } = await import("../../experiments/claims/run-claims.ts");
+    const { claimsJson, describeClaims } = await import("../../experiments/claims/claims-text.ts");
+    const ids = flags.id ?? [];
+    const options = {
+      ...readRunFlags("claims", flags),
+      ids,
+      devices: flags.device ?? [],
+      isQuick: flags.quick ?? false,
+      amqpUrl: single("--amqp", flags.amqp),
+    };
+    const { run, folder } = await runClaims(options, terminalWatch());
+    const report = await writeReport({ run, folder });
+    if (flags.json) {
+      console.log(JSON.stringify(claimsJson(run.claims!, ids.length > 0, folder), null, 2));
+    } else console.log(describeClaims(run, run.claims!));
+    (flags.json ? console.error : console.log)(`Report: ${report}`);
+    return exitCodeOf(run);
+  },
 });
