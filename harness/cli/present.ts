@@ -1,17 +1,13 @@
 // How the command line follows an experiment, and shows its results.
 
-import type { Run } from "../../results/run.ts";
-import {
-  type Experiment,
-  type Finished,
-  type Watch,
-  writeReport,
-} from "../experiments/experiment.ts";
+import { SingleBar } from "cli-progress";
+import type { Block } from "../../report/article/article.ts";
+import { renderBlocks } from "../../report/writers/terminal.ts";
+import type { Run, Trial } from "../../results/run.ts";
+import type { Experiment, Finished, Watch } from "../experiments/experiment.ts";
+import type { AnySlot } from "../experiments/schedule.ts";
 import { EXIT } from "./exit-codes.ts";
 import { interruptionSignal } from "./interruption.ts";
-import { Progress } from "./progress.ts";
-import { runJson } from "./run-json.ts";
-import { describeRun } from "./run-text.ts";
 
 /** Until the trials begin there is nothing to clear up, so Ctrl-C ends the process at once. */
 export function terminalWatch(showPlan: (experiment: Experiment) => void = () => {}): Watch {
@@ -23,7 +19,7 @@ export function terminalWatch(showPlan: (experiment: Experiment) => void = () =>
     },
     onStart(experiment) {
       showPlan(experiment);
-      progress = new Progress(experiment.slots);
+      progress = new Progress(experiment.slots.length);
     },
     onActivity: (slot, activity) => progress?.show(slot, activity),
     onTrial: (trial) => progress?.finishTrial(trial),
@@ -31,9 +27,23 @@ export function terminalWatch(showPlan: (experiment: Experiment) => void = () =>
   };
 }
 
+/** Beside `--json`, what is meant for people goes to standard error. */
+export function print(blocks: readonly Block[], { json = false } = {}): void {
+  if (json) console.error(renderBlocks(blocks, process.stderr.columns ?? 0));
+  else console.log(renderBlocks(blocks));
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
 /** Returns the exit code. */
 export async function present(finished: Finished, json: boolean): Promise<number> {
   const { run, folder } = finished;
+  // Only now, since every command imports this file, and `--help` should load little.
+  const { writeReport } = await import("../experiments/experiment.ts");
+  const { runJson } = await import("./run-json.ts");
+  const { describeRun } = await import("./run-text.ts");
   // First, so that a report that cannot be written does not take the tables with it.
   if (!json) console.log(describeRun(run));
   const report = await writeReport(finished);
@@ -44,4 +54,52 @@ export async function present(finished: Finished, json: boolean): Promise<number
 export function exitCodeOf({ status, trials }: Run): number {
   if (trials.some(({ isFinding }) => isFinding)) return EXIT.finding;
   return status === "complete" ? EXIT.done : EXIT.couldNotFinish;
+}
+
+/** On standard error: a bar in a terminal, and otherwise a line for each trial. */
+class Progress {
+  readonly #total: number;
+  readonly #bar: SingleBar | null;
+  readonly #startedAt = performance.now();
+  #finished = 0;
+
+  constructor(total: number) {
+    this.#total = total;
+    const format = "{bar} {value}/{total} trials{left} | {doing}";
+    // Line wrapping stays on, because a run that is killed could not turn it back on.
+    const options = { barsize: 20, fps: 4, clearOnComplete: true, linewrap: true };
+    this.#bar = process.stderr.isTTY
+      ? new SingleBar({ ...options, format, gracefulExit: false })
+      : null;
+    this.#bar?.start(total, 0, { left: "", doing: "" });
+  }
+
+  show(slot: AnySlot, activity: string): void {
+    this.#bar?.update({ doing: oneLine(`${slot.engine.id}: ${activity}`) });
+  }
+
+  finishTrial({ workload, engine, number, status, reason }: Trial): void {
+    const [finished, total] = [++this.#finished, this.#total];
+    // The trials to come are taken to last as long as those so far.
+    const leftMs = ((performance.now() - this.#startedAt) / finished) * (total - finished);
+    const left = finished < total ? `; about ${formatWait(leftMs)} left` : "";
+    if (this.#bar !== null) return this.#bar.update(finished, { left });
+    const ending = reason === null ? status : `${status}: ${reason}`;
+    const place = `[${finished}/${total}] ${workload}, ${engine}, trial ${number}`;
+    console.error(oneLine(`${place}: ${ending}${left}`));
+  }
+
+  stop(): void {
+    this.#bar?.stop();
+  }
+}
+
+function oneLine(text: string): string {
+  return renderBlocks([{ kind: "paragraph", text }], 0);
+}
+
+function formatWait(timeMs: number): string {
+  const seconds = Math.ceil(timeMs / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 360) / 10} h`;
 }

@@ -1,5 +1,6 @@
 import { parseCount, parseDuration } from "../../workloads/quantities.ts";
 import { parsePageCache, REAL } from "../experiments/devices.ts";
+import type { RunOptions } from "../experiments/plan.ts";
 import { type Flag, number, shellCommand, single } from "./flag-values.ts";
 
 const MOST_TRIALS = 1000;
@@ -22,23 +23,7 @@ export interface RunFlags {
   json?: boolean | undefined;
 }
 
-export interface RunSettings {
-  workloads: string[];
-  replays: string[];
-  engines: string[];
-  devices: string[];
-  pageCacheBytes: number | null;
-  set: string[];
-  durationMs: number | null;
-  repeat: number | null;
-  seed: number;
-  dataDir: string | null;
-  out: string | null;
-  timeoutMs: number;
-  json: boolean;
-  /** Repeats the run, into a new folder. */
-  command: string;
-}
+export type RunSettings = RunOptions & { json: boolean };
 
 export function readRunFlags(
   commandName: string,

@@ -13,7 +13,6 @@ import type { Run } from "../../results/run.ts";
 import { counted } from "../../report/prose.ts";
 import type { Slot } from "../experiments/schedule.ts";
 import { printable, table } from "../../report/writers/terminal.ts";
-import { formatWait, TimeEstimate } from "./time-estimate.ts";
 
 const MOST_ROWS = 60;
 
@@ -22,7 +21,6 @@ export function describeSweepPlan(run: Run, slots: readonly Slot[], notices: str
   const { baseName, summary } = run.workloads[0]!;
   const { index } = shards[0]!;
   const ownPoints = shardOfPoint.filter((shard) => shard === index).length;
-  const wait = formatWait(new TimeEstimate(slots).remainingMs());
   const lines = [
     ...notices.map((notice) => `Warning: ${notice}`),
     `Sweep of ${baseName}, at its first point:`,
@@ -35,15 +33,14 @@ export function describeSweepPlan(run: Run, slots: readonly Slot[], notices: str
     ...(run.trials.length > 0
       ? [`Resuming after ${counted(run.trials.length, "finished trial")}`]
       : []),
-    `${counted(slots.length, "trial")} to run, in roughly ${wait}`,
+    `${counted(slots.length, "trial")} to run`,
     "",
   ];
   return lines.map(printable).join("\n");
 }
 
 export function sweepPlanJson({ workloads }: Run, slots: readonly Slot[]) {
-  const estimatedSeconds = Math.ceil(new TimeEstimate(slots).remainingMs() / 1000);
-  return { points: workloads.length, trials: slots.length, estimatedSeconds };
+  return { points: workloads.length, trials: slots.length };
 }
 
 export function sweepTables(run: Run): string[] {

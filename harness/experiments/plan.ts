@@ -27,21 +27,32 @@ import { uniqueNamer } from "./unique-names.ts";
 
 const REAL_TRIALS = 5;
 
-export interface PlanRequest {
+/** What every command that runs workloads can be asked for. */
+export interface RunOptions {
   /** Presets or files. */
-  workloads: readonly string[];
+  workloads: string[];
   /** Folders of partitions whose traffic is to be replayed. */
-  replays: readonly string[];
+  replays: string[];
   /** The values of `--engine`. With none, the four designs run. */
-  engines: readonly string[];
-  devices: readonly string[];
+  engines: string[];
+  devices: string[];
   /** Null for the default. */
   pageCacheBytes: number | null;
-  set: readonly string[];
+  set: string[];
   durationMs: number | null;
   /** Null for several on the real disk, and one where a simulation would only repeat itself. */
   repeat: number | null;
+  seed: number;
   timeoutMs: number;
+  /** The disk under test. Null for the run folder's. */
+  dataDir: string | null;
+  /** The run folder. Null for a new one. */
+  out: string | null;
+  /** The command line that repeats the run, into a new folder. */
+  command: string;
+}
+
+export interface PlanRequest extends Omit<RunOptions, "seed" | "out" | "command"> {
   /** Where the stores will be, and the room there. */
   dataDir: string;
   freeBytes: number;

@@ -14,7 +14,6 @@ export interface Slot {
 /** One trial of something else, such as a probe of the disk. It is stored like any other. */
 export interface CustomSlot extends Omit<Slot, "workload"> {
   workload: RunWorkload;
-  guessMs: number;
   perform(site: TrialSite, supervision: Supervision): Promise<SlotOutcome>;
 }
 

@@ -10,49 +10,110 @@ import {
   type Text,
 } from "../article/article.ts";
 
-export function renderTerminal({
-  opening,
-  sections,
-}: Pick<Article, "opening" | "sections">): string {
-  const parts = sections.map(({ title, blocks }) => `${plain(title)}\n${renderBlocks(blocks)}`);
-  return [renderBlocks(opening), ...parts].filter(Boolean).join("\n\n");
+/** Longer lines are hard to read, however wide the terminal. */
+const MOST_COLUMNS = 100;
+const COLUMN_GAP = 2;
+const NARROWEST_WRAPPED_COLUMN = 12;
+
+/** Without a `width`, as in a pipe, a sentence stays on one line, where `grep` can find it. */
+export function renderTerminal(
+  { opening, sections }: Pick<Article, "opening" | "sections">,
+  width: number | undefined = process.stdout.columns,
+): string {
+  const parts = sections.map(
+    ({ title, blocks }) => `${plain(title)}\n${renderBlocks(blocks, width)}`,
+  );
+  return [renderBlocks(opening, width), ...parts].filter(Boolean).join("\n\n");
 }
 
-export function renderBlocks(blocks: readonly Block[]): string {
-  return blocks.map(blockText).filter(Boolean).join("\n\n");
+export function renderBlocks(
+  blocks: readonly Block[],
+  width: number | undefined = process.stdout.columns,
+): string {
+  const lineWidth = width ? Math.min(width, MOST_COLUMNS) : Infinity;
+  const shown = blocks
+    .map((block) => ({ kind: block.kind, text: blockText(block, lineWidth) }))
+    .filter(({ text }) => text !== "");
+  // A heading stands directly above what it names.
+  return shown
+    .map(({ kind, text }) => `${text}${kind === "heading" ? "\n" : "\n\n"}`)
+    .join("")
+    .trimEnd();
 }
 
-function blockText(block: Block): string {
+function blockText(block: Block, width: number): string {
+  const indented = (first: string, text: Text) =>
+    first + wrap(plain(text), width - first.length).join(`\n${" ".repeat(first.length)}`);
   switch (block.kind) {
     case "heading":
-      return plain(block.text);
+      return indented("", block.text);
     case "paragraph":
-      return block.style === "hint" ? "" : plain(block.text);
+      return block.style === "hint" ? "" : indented("", block.text);
     case "list":
     case "caveats":
-      return block.items.map((item) => `  - ${plain(item)}`).join("\n");
+      return block.items.map((item) => indented("  - ", item)).join("\n");
     case "entries":
       return block.entries
         .flatMap(({ term, paragraphs: [first = "", ...rest] }) => [
-          `  - ${plain(term)}: ${plain(first)}`,
-          ...rest.map((text) => `    ${plain(text)}`),
+          indented("  - ", [term, ": ", first]),
+          ...rest.map((text) => indented("    ", text)).filter((line) => line.trim() !== ""),
         ])
         .join("\n");
     case "command":
       return `  ${plain(block.command)}`;
     case "table":
-      return tableText(block);
+      return tableText(block, Math.min(width, MOST_COLUMNS));
     case "figures":
     case "details":
       return "";
   }
 }
 
-function tableText({ style, corner, columns, groups }: Table): string {
+/** A table of words is wrapped to `width`. One whose columns have no names has no line for them. */
+function tableText({ style, corner, columns, groups }: Table, width: number): string {
   const cellsOf = ({ head, cells }: Row) => [plain(head), ...cells.map(({ text }) => plain(text))];
-  const rows = groups.flatMap(({ heading, rows }) => (heading ? [heading, ...rows] : rows));
-  const layout = style === "scoreboard" ? {} : { numbersFrom: 1 };
-  return table([[corner, ...columns.map(plain)], ...rows.map(cellsOf)], layout);
+  const names = [corner, ...columns].map(plain);
+  const body = groups.flatMap(({ heading, rows }, index) => {
+    if (heading === undefined) return rows.map(cellsOf);
+    const members = rows.map((row) => cellsOf({ ...row, head: ["  ", row.head] }));
+    return [...(index > 0 ? [[""]] : []), cellsOf(heading), ...members];
+  });
+  const rows = names.some(Boolean) ? [names, ...body] : body;
+  if (style !== "scoreboard") return aligned(rows, 1);
+  const widths = columnWidths(rows, width);
+  return aligned(rows.map((row) => row.map((cell, at) => wrap(cell, widths[at]!).join("\n"))));
+}
+
+/** Narrows the widest column until the table fits, but none below its longest word. */
+function columnWidths(rows: readonly string[][], width: number): number[] {
+  const widths: number[] = [];
+  const least: number[] = [];
+  for (const row of rows) {
+    for (const [at, cell] of row.entries()) {
+      widths[at] = Math.max(widths[at] ?? 0, cell.length);
+      const words = cell.split(" ").map((word) => word.length);
+      least[at] = words.reduce((a, b) => Math.max(a, b), least[at] ?? NARROWEST_WRAPPED_COLUMN);
+    }
+  }
+  for (let over = widths.reduce((sum, each) => sum + each + COLUMN_GAP, -width); over > 0; over--) {
+    const narrowable = widths.map((each, at) => (each > least[at]! ? each : 0));
+    const widest = Math.max(...narrowable);
+    if (widest === 0) break;
+    widths[narrowable.indexOf(widest)]!--;
+  }
+  return widths;
+}
+
+/** Breaks only at spaces, so that a path or a number can still be copied. */
+function wrap(text: string, width: number): string[] {
+  const [first = "", ...words] = text.split(" ");
+  const lines = [first];
+  for (const word of words) {
+    const line = lines.at(-1)!;
+    if (line.trim() !== "" && line.length + 1 + word.length > width) lines.push(word);
+    else lines[lines.length - 1] = `${line} ${word}`;
+  }
+  return lines;
 }
 
 function plain(text: Text): string {
@@ -78,20 +139,21 @@ interface TableLayout {
   wrapAt?: number[];
 }
 
-/** Aligned columns without lines or colour, so that a table survives a pipe and a paste. */
-export function table(
-  rows: string[][],
-  { numbersFrom = Infinity, wrapAt = [] }: TableLayout,
-): string {
+/** Columns without lines or colour, so that a table survives a pipe and a paste. */
+function aligned(rows: string[][], numbersFrom = Infinity): string {
   const drawn = new Columns({
     chars: NO_LINES,
-    style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
+    style: { head: [], border: [], "padding-left": COLUMN_GAP, "padding-right": 0 },
     colAligns: rows[0]?.map((_, column) => (column >= numbersFrom ? "right" : "left")) ?? [],
-    colWidths: wrapAt,
-    wordWrap: wrapAt.length > 0,
   });
-  drawn.push(...rows.map((row) => row.map(printable)));
+  drawn.push(...rows);
   return drawn.toString().replace(/ +$/gm, "");
+}
+
+export function table(rows: string[][], { numbersFrom, wrapAt = [] }: TableLayout): string {
+  const fitted = (cell: string, at: number) =>
+    wrap(printable(cell), (wrapAt[at] ?? Infinity) - COLUMN_GAP).join("\n");
+  return aligned(rows.map((row) => row.map(fitted)), numbersFrom);
 }
 
 /** Names come from users' files, and must not be able to steer the terminal. */

@@ -19,7 +19,6 @@ import { type QueueType, withTopology } from "./topology.ts";
 import { WINDOW_MESSAGES } from "./traffic.ts";
 
 const PROGRAM = fileURLToPath(new URL("./amqp-process.js", import.meta.url));
-const GUESS_MS = { process: 800, delivery: 0.08 };
 
 const SHARED_TERMS = [
   "a server behind a socket, driven by one Node thread, so compare it only with RabbitMQ's other type",
@@ -42,7 +41,7 @@ interface AmqpPlan {
 }
 
 export function amqpPlan(broker: CheckedBroker, request: AmqpRequest): AmqpPlan {
-  const { records, groups, repeat } = request;
+  const { groups, repeat } = request;
   const types = ["classic", "stream"] as const;
   const engines = types.map((type) => describeEngine(type, broker.version));
   const workload = describeExperiment(request, engines);
@@ -53,7 +52,6 @@ export function amqpPlan(broker: CheckedBroker, request: AmqpRequest): AmqpPlan 
         workload,
         engine: engines[index]!,
         number: round + 1,
-        guessMs: GUESS_MS.process + records * groups * GUESS_MS.delivery,
         perform: performer(broker, { type: types[index]!, groups }, workload.resolved),
       };
     }),

@@ -34,7 +34,6 @@ export interface CustomExperiment extends Common {
   engines: readonly RunEngine[];
   /** `task` is all that decides what a trial does. */
   describe(setting: Setting): { summary: string[]; phases: string[]; task: object };
-  guessMs: number;
   perform(trial: CustomTrial, supervision: Supervision): Promise<SlotOutcome>;
 }
 

@@ -115,7 +115,6 @@ function customSlots({ experiment, device, setting, trials }: Need<CustomExperim
       workload,
       engine: experiment.engines.find(({ id }) => id === engine)!,
       number: round + 1,
-      guessMs: experiment.guessMs,
       perform: (site, supervision) =>
         experiment.perform({ ...site, task, engine, profile }, supervision),
     })),

@@ -21,8 +21,6 @@ import { simulate } from "./model/simulate.ts";
 import type { Hardware } from "./model/world.ts";
 import type { Scenario } from "./scenario.ts";
 
-/** About what one replica's share of one batch takes to simulate. */
-const GUESS_MS_PER_BATCH = 0.05;
 
 interface ClusterRequest {
   scenarios: readonly Scenario[];
@@ -76,12 +74,10 @@ export async function planCluster(request: ClusterRequest): Promise<ClusterPlan>
       };
       const keep = (story: ClusterStory) =>
         cluster.stories.push({ workload: workload.name, engine: engine.id, ...story });
-      const batches = (scenario.rate * scenario.durationMs) / 1000 / scenario.batch;
       return {
         workload,
         engine,
         number: 1,
-        guessMs: batches * scenario.replicas * GUESS_MS_PER_BATCH,
         perform: ({ seed }, supervision) =>
           runScenario(scenario, hardware, seed, supervision, keep),
       };

@@ -8,7 +8,6 @@ import type { MicroTask } from "./micro-process.ts";
 import { suiteTurns, suiteWorkload } from "./suite.ts";
 
 const PROGRAM = fileURLToPath(new URL("./micro-process.js", import.meta.url));
-const PROCESS_GUESS_MS = 400;
 
 export function planMicro(
   benchmarks: readonly Benchmark[],
@@ -34,7 +33,6 @@ export function planMicro(
   const slots = suiteTurns({ engines, workloads }).map(
     (turn): CustomSlot => ({
       ...turn,
-      guessMs: PROCESS_GUESS_MS + turn.workload.phases.length * durationMs,
       async perform({ seed }, supervision) {
         const { id, whyMissing } = byId.get(turn.engine.id)!;
         if (whyMissing !== undefined) return { status: "unsupported", reason: whyMissing };

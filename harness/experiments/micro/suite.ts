@@ -79,7 +79,7 @@ export function suiteWorkload({ labels, cache, ...outline }: Outline): RunWorklo
 export function suiteTurns({
   engines,
   workloads,
-}: Pick<Run, "engines" | "workloads">): Omit<CustomSlot, "guessMs" | "perform">[] {
+}: Pick<Run, "engines" | "workloads">): Omit<CustomSlot, "perform">[] {
   // Scheduling looks only at what every stored workload has.
   return roundByRound(scheduleTrials({ engines, workloads: workloads as PlannedWorkload[] }));
 }

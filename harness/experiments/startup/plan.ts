@@ -20,7 +20,6 @@ import { makeOriginals, superviseStep } from "./originals.ts";
 
 export const PARTITIONS = 4;
 const VALUE_BYTES = 100;
-const PROCESS_GUESS_MS = 400;
 
 interface Scenario {
   name: string;
@@ -110,7 +109,6 @@ function slotsOf(
   const originalsOf = new Map<string, Awaited<ReturnType<typeof makeOriginals>>>();
   return suiteTurns(plan).map((turn) => ({
     ...turn,
-    guessMs: PROCESS_GUESS_MS * turn.workload.phases.length,
     async perform(site, supervision) {
       const { id, design } = turn.engine;
       const scenario = scenarios.find(({ name }) => name === turn.workload.name);

@@ -8,7 +8,6 @@ const READS = probeExperiment({
   name: "reads of disk and memory",
   isCoarse: true,
   wants: "processor",
-  guessMs: 2000,
   describe(setting) {
     const [fileBytes, arrayBytes] = setting.pick([2 ** 28, 2 ** 29], [2 ** 26, 2 ** 28]);
     const task: ReadsTask = { probe: "reads", fileBytes: fileBytes!, arrayBytes: arrayBytes! };

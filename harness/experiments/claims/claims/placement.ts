@@ -18,7 +18,6 @@ const PLACED: CustomExperiment = {
   name: "placement",
   wants: "counts",
   engines: RULES.map(bareEngine),
-  guessMs: 200,
   describe: () => ({
     task: LAYOUT,
     summary: [

@@ -29,7 +29,6 @@ function outage(replicas: number, acks: string): CustomExperiment {
     name,
     wants: "simulation",
     engines: [{ ...bareEngine(BROKERS), design: LOG, usesDisk: true }],
-    guessMs: 1500,
     describe() {
       const events = VICTIMS.flatMap((broker) => [
         { at: `${200 + broker * 2000}ms`, powerCut: broker },

@@ -17,7 +17,6 @@ const SIZES = [PAGE, 32 * 1024, 256 * 1024, LARGE];
 const WRITES = probeExperiment({
   name: "writes to the disk",
   isCoarse: true,
-  guessMs: 2000,
   describe(setting) {
     const fileBytes = setting.pick(setting.isSimulated ? 256 : 128, 64) * 2 ** 20;
     const durationMs = setting.isSimulated ? 5000 : setting.pick(100, 40);

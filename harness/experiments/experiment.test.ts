@@ -5,12 +5,11 @@ import { findings } from "../../report/findings.ts";
 import { summarize } from "../../results/phase-summary.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { excludesOne } from "../../results/statistics.ts";
-import { exitCodeOf } from "./experiment.ts";
+import { exitCodeOf } from "../cli/present.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
-import { executeTrials } from "./execute.ts";
-import { describeMachine } from "./machine.ts";
+import { conduct, emptyRun } from "./experiment.ts";
+import { checkPlaces } from "./folders.ts";
 import { makePlan } from "./plan.ts";
-import { holdRunFolder } from "./run-lock.ts";
 import { scheduleTrials } from "./schedule.ts";
 import { costing, TestClock, trialOf } from "../trial/trial.fixture.ts";
 
@@ -28,34 +27,13 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
   };
   const plan = await makePlan({ ...request, dataDir: ".", freeBytes: 1e12 });
   const [folder, storesDir] = [scratchFolder(), scratchFolder()];
-  const header = {
-    formatVersion: 1,
-    loglabVersion: "0",
-    startedAt: "2026-01-01T00:00:00.000Z",
-    command: "",
-    commit: null,
-  };
-  const machine = describeMachine(".");
-  holdRunFolder(folder, { isResuming: false });
+  const places = checkPlaces(folder, storesDir);
   let place = 0;
-  await executeTrials({
-    run: {
-      ...header,
-      ...plan,
-      status: "running",
-      seed: 1,
-      machine,
-      sweep: null,
-      trials: [],
-      warnings: [],
-    },
-    folder,
+  const experiment = {
+    run: { ...emptyRun(plan, { command: "", seed: 1 }, places), warnings: [] },
+    places,
     slots: scheduleTrials(plan),
-    storesDir,
-    freeBytes: 1e12,
-    signal: signal ?? new AbortController().signal,
-    onTrial() {},
-    async runTask(task, slot) {
+    async runTrial(task, _supervision, slot) {
       writeFileSync(join(task.dir, "left-behind"), "");
       const cost = appendMs(place++, slot, folder);
       if (typeof cost !== "number") return { status: "failed", ...cost };
@@ -65,7 +43,8 @@ async function execute({ engines, workload = "append", repeat = 5, appendMs, sig
       });
       return { status: "ok", phases: Object.values(phases) };
     },
-  });
+  };
+  await conduct(experiment, { signal: signal ?? new AbortController().signal });
   expect(readdirSync(storesDir)).toEqual([]);
   return { run: loadRun(folder) };
 }
