@@ -46,3 +46,10 @@ function scaled(value: number, step: number, suffixes: readonly string[]): strin
   }
   return threeDigits.format(rest) + suffixes[power]!;
 }
+
+/** A command line that can be pasted into a shell. */
+export function shellCommand(words: readonly string[]): string {
+  return words
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+}

@@ -36,10 +36,3 @@ export function number(
   if (value > most) throw new InputError(`${name} ${text}: it must be at most ${most}.`);
   return value;
 }
-
-/** A command line that can be pasted into a shell. */
-export function shellCommand(words: readonly string[]): string {
-  return words
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
-}

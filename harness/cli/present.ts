@@ -1,13 +1,20 @@
 // How the command line follows an experiment, and shows its results.
 
+import { setMaxListeners } from "node:events";
 import { SingleBar } from "cli-progress";
 import type { Block } from "../../report/article/article.ts";
 import { renderBlocks } from "../../report/writers/terminal.ts";
 import type { Run, Trial } from "../../results/run.ts";
-import type { Experiment, Finished, Watch } from "../experiments/experiment.ts";
+import {
+  type Experiment,
+  type Finished,
+  type Watch,
+  writeReport,
+} from "../experiments/experiment.ts";
 import type { AnySlot } from "../experiments/schedule.ts";
 import { EXIT } from "./exit-codes.ts";
-import { interruptionSignal } from "./interruption.ts";
+import { runJson } from "./run-json.ts";
+import { describeRun } from "./run-text.ts";
 
 /** Until the trials begin there is nothing to clear up, so Ctrl-C ends the process at once. */
 export function terminalWatch(showPlan: (experiment: Experiment) => void = () => {}): Watch {
@@ -40,10 +47,6 @@ export function printJson(value: unknown): void {
 /** Returns the exit code. */
 export async function present(finished: Finished, json: boolean): Promise<number> {
   const { run, folder } = finished;
-  // Only now, since every command imports this file, and `--help` should load little.
-  const { writeReport } = await import("../experiments/experiment.ts");
-  const { runJson } = await import("./run-json.ts");
-  const { describeRun } = await import("./run-text.ts");
   // First, so that a report that cannot be written does not take the tables with it.
   if (!json) console.log(describeRun(run));
   const report = await writeReport(finished);
@@ -102,4 +105,13 @@ function formatWait(timeMs: number): string {
   const seconds = Math.ceil(timeMs / 1000);
   if (seconds < 120) return `${seconds} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 360) / 10} h`;
+}
+
+/** From now on Ctrl-C and its like no longer end the process, but abort the signal, so that it can clear up. */
+export function interruptionSignal(): AbortSignal {
+  const interruption = new AbortController();
+  // Every process that waits for a trial listens.
+  setMaxListeners(0, interruption.signal);
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interruption.abort());
+  return interruption.signal;
 }

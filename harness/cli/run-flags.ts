@@ -1,7 +1,8 @@
 import { parseCount, parseDuration } from "../../workloads/quantities.ts";
 import { parsePageCache, REAL } from "../experiments/devices.ts";
 import type { RunOptions } from "../experiments/plan.ts";
-import { type Flag, number, shellCommand, single } from "./flag-values.ts";
+import { type Flag, number, single } from "./flag-values.ts";
+import { shellCommand } from "../../results/format.ts";
 
 const MOST_TRIALS = 1000;
 /** Node's timers end here. */

@@ -14,7 +14,8 @@ import { conduct, emptyRun } from "../experiments/experiment.ts";
 import { present, terminalWatch } from "./present.ts";
 import { trialFlags } from "./commands/flags.ts";
 import { EXIT } from "./exit-codes.ts";
-import { type Flag, shellCommand, single } from "./flag-values.ts";
+import { type Flag, single } from "./flag-values.ts";
+import { shellCommand } from "../../results/format.ts";
 import { type RunFlags, type RunSettings, readRunFlags } from "./run-flags.ts";
 import { describeSweepPlan, sweepPlanJson } from "./sweep-text.ts";
 

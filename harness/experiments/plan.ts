@@ -19,8 +19,7 @@ import {
 } from "./devices.ts";
 import { fitsOnDisk, footprintBytes } from "../trial/disk-space.ts";
 import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
-import { checkWorkloadOptions, optionsFor } from "./engine-options.ts";
-import { withUsualSpelling } from "./option-spelling.ts";
+import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
 import { type Probed, probeEngine } from "../trial/probe.ts";
 import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
 import { uniqueNamer } from "./unique-names.ts";

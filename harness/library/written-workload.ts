@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { html } from "../../report/writers/html/html.ts";
 import { loadRun, saveReport, saveRun } from "../../results/run-folder.ts";
-import { shellCommand } from "../cli/flag-values.ts";
+import { shellCommand } from "../../results/format.ts";
 import type { Finished } from "./command.ts";
 import { RunError } from "./run-error.ts";
 

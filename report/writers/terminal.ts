@@ -153,7 +153,10 @@ function aligned(rows: string[][], numbersFrom = Infinity): string {
 export function table(rows: string[][], { numbersFrom, wrapAt = [] }: TableLayout): string {
   const fitted = (cell: string, at: number) =>
     wrap(printable(cell), (wrapAt[at] ?? Infinity) - COLUMN_GAP).join("\n");
-  return aligned(rows.map((row) => row.map(fitted)), numbersFrom);
+  return aligned(
+    rows.map((row) => row.map(fitted)),
+    numbersFrom,
+  );
 }
 
 /** Names come from users' files, and must not be able to steer the terminal. */

@@ -1,5 +1,5 @@
 import { plural } from "../../../workloads/quantity-text.ts";
-import { shellCommand } from "../../cli/flag-values.ts";
+import { shellCommand } from "../../../results/format.ts";
 import { printable, table } from "../../../report/writers/terminal.ts";
 import { FIGURE_NAMES, figureText } from "../../devices/load-profile.ts";
 import type { Calibration } from "./calibrate.ts";

@@ -4,7 +4,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { bytesText } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
-import { interruptionSignal } from "../../cli/interruption.ts";
+import { interruptionSignal } from "../../cli/present.ts";
 import { printable } from "../../../report/writers/terminal.ts";
 import { freeBytesIn } from "../../trial/disk-space.ts";
 import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";

@@ -3,7 +3,7 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
-import { shellCommand } from "../../cli/flag-values.ts";
+import { shellCommand } from "../../../results/format.ts";
 import { ProcessPool } from "../../trial/process-pool.ts";
 import { superviseTrial } from "../../trial/supervise.ts";
 import { redactUrl } from "../amqp/broker-url.ts";

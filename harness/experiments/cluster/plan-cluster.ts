@@ -21,7 +21,6 @@ import { simulate } from "./model/simulate.ts";
 import type { Hardware } from "./model/world.ts";
 import type { Scenario } from "./scenario.ts";
 
-
 interface ClusterRequest {
   scenarios: readonly Scenario[];
   /** As `--engine` and `--device` take them. By default `segmented-log` on `nvme`. */

@@ -8,7 +8,7 @@ import type { RunSettings } from "../../cli/run-flags.ts";
 import { checkCacheIsUsed, parseDeviceChoices } from "../devices.ts";
 import { type EngineChoice, parseEngineChoices, parseOption } from "../../trial/engine-choice.ts";
 import { checkPlaces } from "../folders.ts";
-import { withUsualSpelling } from "../option-spelling.ts";
+import { withUsualSpelling } from "../engine-options.ts";
 import { type Plan, type PlannedWorkload, planCells } from "../plan.ts";
 import { taskOf } from "../schedule.ts";
 import { whyUnsupported } from "../terms.ts";
