@@ -26,6 +26,12 @@ export interface StoredRecord {
   headers: readonly Header[];
 }
 
+/** A record of a partition that Kafka wrote. */
+export interface KafkaRecord extends StoredRecord {
+  /** The decimal digits of a timestamp beyond 2^53, of which `timestamp` is the nearest number. */
+  readonly exactTimestamp?: string;
+}
+
 export interface ReadLimit {
   maxRecords?: number;
   /** Counts key, value and header bytes. 1 MiB by default. */

@@ -1,5 +1,4 @@
 import type { Engine } from "./contract.ts";
-import type { Inspector } from "./inspection.ts";
 import {
   type CACHE_BYTES,
   MMAP,
@@ -24,8 +23,6 @@ export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>
   open(store: Store, options: Options): Engine;
   /** Makes a store of a directory that another program wrote. False leaves it to be refused. */
   takeOver?(store: Store, options: Options): boolean;
-  /** Without it, `loglab inspect` and `loglab explain` refuse this design's stores. */
-  inspector?: Inspector;
 }
 
 /** Every race gives each engine the same `cacheBytes`, so each must take it. */

@@ -31,8 +31,14 @@ export function isCorrupt(error: unknown): error is EngineError {
   return error instanceof EngineError && error.code === "CORRUPT";
 }
 
+export interface Corruption {
+  file: string;
+  position: number;
+  problem: string;
+}
+
 /** What `corrupt` was given. Any other error is thrown on. */
-export function corruptionOf(error: unknown): { file: string; position: number; problem: string } {
+export function corruptionOf(error: unknown): Corruption {
   const { file = "", position = 0, message } = caughtDamage(error);
   return { file, position, problem: message.replace(placeOfDamage(file, position), "") };
 }

@@ -1,17 +1,21 @@
 // How a design shows its insides: what a store holds, and the steps that a lookup takes. The shapes
 // are the same for every design, so that one program prints and draws them all.
 
-import type { PartitionName } from "./contract.ts";
-import { corruptionOf } from "./errors.ts";
+import type { Engine, PartitionName } from "./contract.ts";
+import { type Corruption, corruptionOf } from "./errors.ts";
 import type { OptionValue } from "./options.ts";
 import type { Folder } from "./shared/store/folder.ts";
+import type { Store } from "./shared/store/store.ts";
+import { isCutFile, isRecoveryFile } from "./shared/store/tail.ts";
 
-/** Reads a store's files as they lie, without recovery. It never writes. */
+/** Reads a store's files as they lie, without recovery, and follows its lookups. It never writes. */
 export interface Inspector {
   /** Streams in reading order, and checks every checksum at any detail. Goes on after damage. */
   inspect(folder: Folder, scope: InspectScope): Iterable<Observation>;
   /** The options without which this store would not open, such as its page size. */
   storedOptions(folder: Folder): Record<string, OptionValue>;
+  /** Reports the steps of every later lookup in an open store. */
+  watch(store: Store, engine: Engine, onStep: StepListener): void;
 }
 
 /** `units` are batches, pages and blocks; `entries` those of indexes. Each includes those before it. */
@@ -41,11 +45,8 @@ export interface Item {
   facts: Record<string, Fact | readonly Record<string, Fact>[]>;
 }
 
-export interface Damage {
+export interface Damage extends Corruption {
   type: "damage";
-  file: string;
-  position: number;
-  problem: string;
 }
 
 /** Unusual but no damage, such as a torn write that recovery will drop. */
@@ -132,4 +133,14 @@ export function entriesAround(
     return { index, ...describe(index), role: index === chosen ? "chosen" : "neighbour" };
   });
   return { count, shown };
+}
+
+/** The files that a recovery has left in a folder. */
+export function* recoveryNotes(folder: Folder): Generator<Note> {
+  for (const name of folder.list()) {
+    const path = folder.pathOf(name);
+    if (isCutFile(name)) yield note(`${path} holds bytes that a recovery cut from the log.`);
+    if (isRecoveryFile(name))
+      yield note(`${path} is from an interrupted recovery, which the next open finishes.`);
+  }
 }

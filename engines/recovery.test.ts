@@ -3,9 +3,10 @@
 
 import { describe, expect, test } from "vitest";
 import { Random } from "../workloads/random.ts";
+import { bytesOf, contentOf } from "./adapters/kafka-files/broker.fixture.ts";
 import { FaultyDisk } from "./disk/faulty-disk.ts";
 import { seededDisk } from "./disk/memory-disk.fixture.ts";
-import { bytesOf, contentOf } from "./adapters/kafka-files/broker.fixture.ts";
+import { INSPECTORS } from "./inspect/inspectors.ts";
 import { ENGINES } from "./registry.ts";
 import { DIR, fill, openStore, overwrite, withCode } from "./shared/segments/test-store.fixture.ts";
 import { Folder } from "./shared/store/folder.ts";
@@ -32,7 +33,10 @@ function expectRecords(partition, startOffset, endOffset) {
 describe.for(ENGINES)("$name", (definition) => {
   const isTree = "checkpointBytes" in definition.options;
   const inspect = (disk) => [
-    ...definition.inspector.inspect(new Folder(disk, DIR), { detail: "summary", partition: null }),
+    ...INSPECTORS.get(definition.name).inspect(new Folder(disk, DIR), {
+      detail: "summary",
+      partition: null,
+    }),
   ];
 
   function open(disk, options = {}) {

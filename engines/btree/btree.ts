@@ -73,7 +73,7 @@ export class BTree implements OrderedStore {
     this.#tree = tree;
     this.#log = new WriteAheadLog(store, logPoint);
     this.#checkpointBytes = checkpointBytes;
-    this.#reader = new Reader(tree);
+    this.#reader = new Reader(store, tree);
     this.#inserter = new Inserter(tree, splits === "adaptive");
     this.#deleter = new Deleter(tree);
     this.#checkpointer = new Checkpointer(tree, store.folder, this.#log);

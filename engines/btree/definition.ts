@@ -6,7 +6,6 @@ import { openOrderedStore } from "../shared/ordered/full-disk.ts";
 import { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
 import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
-import { btreeInspector } from "./inspector.ts";
 
 export const btreeEngine = defineEngine({
   name: "btree",
@@ -52,5 +51,4 @@ export const btreeEngine = defineEngine({
     });
     return new OrderedLog(store, tree, options);
   },
-  inspector: btreeInspector,
 });

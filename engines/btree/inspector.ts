@@ -10,6 +10,7 @@ import {
 import type { Folder } from "../shared/store/folder.ts";
 import { TreeFiles } from "./inspect-pages.ts";
 import { lastCheckpoint } from "./open-tree.ts";
+import { watchBTree } from "./page-steps.ts";
 
 export const btreeInspector: Inspector = {
   inspect: (folder, scope) => inspectLog(partsOf(folder), scope),
@@ -19,6 +20,7 @@ export const btreeInspector: Inspector = {
     if (checkpoint === null) return {};
     return { pageBytes: checkpoint.pageBytes, ...granularityOf(partsOf(folder)) };
   },
+  watch: watchBTree,
 };
 
 function partsOf(folder: Folder): StorePart[] {

@@ -1,15 +1,29 @@
-import { entriesAround } from "../inspection.ts";
-import { foundOutcome } from "../shared/ordered/log-explainer.ts";
-import type { Explainer } from "../shared/ordered/ordered-store.ts";
+import type { Engine } from "../contract.ts";
+import { entriesAround, type StepListener } from "../inspection.ts";
+import { Explainer, foundOutcome } from "../shared/ordered/log-explainer.ts";
+import { rowWatcher } from "../shared/ordered/log-steps.ts";
+import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
+import type { RowWatcher } from "../shared/ordered/ordered-partition.ts";
+import type { Store } from "../shared/store/store.ts";
 import { counted, grouped } from "../wording.ts";
 import { childNumber } from "./branch.ts";
 import type { Overflow } from "./overflow.ts";
 import type { Page } from "./page.ts";
 import type { Path } from "./path.ts";
+import type { BTreeWatcher, PageWatcher } from "./reader.ts";
 import type { Tree } from "./tree.ts";
 
+export function watchBTree(store: Store, engine: Engine, onStep: StepListener): void {
+  const { names } = engine as OrderedLog;
+  const watcher: BTreeWatcher & RowWatcher = {
+    ...rowWatcher(onStep),
+    beginSearch: (key, tree) => new PageSteps(tree, new Explainer(onStep, names, key)),
+  };
+  store.watcher = watcher;
+}
+
 /** Reports the pages of one search, up to its first entry. A scan from there on is no search. */
-export class PageSteps {
+class PageSteps implements PageWatcher {
   readonly #tree: Tree;
   readonly #explainer: Explainer;
   #hasFoundEntry = false;
@@ -39,7 +53,6 @@ export class PageSteps {
     }
   }
 
-  /** `found` is the leaf's count if the search found nothing here. */
   leaf(leaf: Page, found: number): void {
     if (this.#hasFoundEntry) return;
     const explainer = this.#explainer;

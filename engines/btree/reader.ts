@@ -1,16 +1,23 @@
-import {
-  type Cursor,
-  type Entry,
-  type ReadSettings,
-  WHILE_OPENING,
-} from "../shared/ordered/ordered-store.ts";
+import type { Cursor, Entry, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import type { Store } from "../shared/store/store.ts";
 import { childNumber } from "./branch.ts";
 import { Overflow } from "./overflow.ts";
 import { Page } from "./page.ts";
-import { PageSteps } from "./page-steps.ts";
 import { Path } from "./path.ts";
 import { SearchKey } from "./search-key.ts";
 import type { Tree } from "./tree.ts";
+
+/** Follows the searches of a lookup that is being explained. */
+export interface BTreeWatcher {
+  beginSearch(key: Uint8Array, tree: Tree): PageWatcher;
+}
+
+export interface PageWatcher {
+  branches(path: Path): void;
+  /** `found` is the leaf's count if the search found nothing here. */
+  leaf(leaf: Page, found: number): void;
+  overflow(value: Overflow): void;
+}
 
 /** A scan's length is unknown, so it reads this far ahead at first, and twice as far each time. */
 const FIRST_READ_AHEAD_PAGES = 4;
@@ -28,6 +35,7 @@ export class Reader implements Cursor {
   valueLength = 0;
   stretchEnd = 0;
   refills = 0;
+  readonly #store: Store;
   readonly #tree: Tree;
   readonly #path: Path;
   readonly #scratch: Page;
@@ -39,11 +47,11 @@ export class Reader implements Cursor {
   #endIndex = 0;
   #isLastLeaf = true;
   #readAheadPages = 0;
-  #settings = WHILE_OPENING;
   /** Null unless the latest search is being explained. */
-  #steps: PageSteps | null = null;
+  #steps: PageWatcher | null = null;
 
-  constructor(tree: Tree) {
+  constructor(store: Store, tree: Tree) {
+    this.#store = store;
     this.#tree = tree;
     this.#path = new Path(tree);
     this.#scratch = new Page(tree.file.pageBytes);
@@ -53,7 +61,6 @@ export class Reader implements Cursor {
   }
 
   configure(settings: ReadSettings): void {
-    this.#settings = settings;
     this.#path.verifies = settings.verifyChecksums;
   }
 
@@ -96,8 +103,8 @@ export class Reader implements Cursor {
   }
 
   #findLeaf(key: Uint8Array): Page {
-    const explainer = this.#settings.explain(key);
-    this.#steps = explainer && new PageSteps(this.#tree, explainer);
+    const watcher = this.#store.watcher as BTreeWatcher | null;
+    this.#steps = watcher && watcher.beginSearch(key, this.#tree);
     this.#path.descend(this.#sought.set(key));
     this.#steps?.branches(this.#path);
     return this.#path.loadLeaf();

@@ -7,12 +7,12 @@ import { corrupt, isCorrupt } from "../errors.ts";
 import { readUint56, uint56Bytes } from "../shared/records/integers.ts";
 import type { Extent } from "../shared/segments/file-window.ts";
 import { type Home, IndexFile } from "../shared/segments/index-file.ts";
-import { Segment, type SegmentFormat, segmentFileName } from "../shared/segments/segment.ts";
+import { Segment, segmentFileName, type SegmentFormat } from "../shared/segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../shared/segments/side-file.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
-import { BLOCK_HEADER_BYTES, type BlockWriter, FIRST_OFFSET_AT, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
-import { timeIndexStep } from "./lookup-steps.ts";
+import { BLOCK_HEADER_BYTES, type BlockWriter, FIRST_OFFSET_AT, rowCountOf } from "./block.ts";
+import { watcherOf } from "./watcher.ts";
 
 export const TIMES_SUFFIX = ".times";
 export const TIME_KEY_BYTES = 8;
@@ -114,7 +114,7 @@ export class DataSegment extends Segment {
     const times = this.#times;
     const entry = times.search(timestamp);
     const offset = entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
-    this.home.store.onStep?.(timeIndexStep(times, entry, this.baseOffset));
+    watcherOf(this.home.store)?.searchedTimes(times, entry, this.baseOffset);
     return offset;
   }
 

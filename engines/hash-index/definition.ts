@@ -17,7 +17,6 @@ import { ChainEngine } from "../shared/segments/chain-engine.ts";
 import { DATA_FORMAT } from "./data-segment.ts";
 import { HASH_OPTIONS } from "./hash-options.ts";
 import { HashPartition, sharedByPartitions } from "./hash-partition.ts";
-import { hashInspector } from "./inspector.ts";
 
 export const hashIndexEngine = defineEngine({
   name: "hash-index",
@@ -26,7 +25,6 @@ export const hashIndexEngine = defineEngine({
   options: HASH_OPTIONS,
   terms: ["its hash table is outside the cache budget"],
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024 },
-  inspector: hashInspector,
   open(store, options) {
     const shared = sharedByPartitions(options);
     return new ChainEngine(store, options.cacheBytes, {

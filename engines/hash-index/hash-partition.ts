@@ -4,14 +4,14 @@ import { readUint32 } from "../shared/records/integers.ts";
 import { ChainPartition } from "../shared/segments/chain-partition.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { checkBatch } from "../shared/store/arguments.ts";
-import type { DataSegment } from "./data-segment.ts";
-import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
 import { BlockCursor } from "./block-cursor.ts";
+import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
+import type { DataSegment } from "./data-segment.ts";
 import type { HashOptions } from "./hash-options.ts";
-import { blockStep, dataFilesStep, findWithSteps, timeScanStep } from "./lookup-steps.ts";
 import { MapTable } from "./map-table.ts";
 import type { OffsetTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
+import { watcherOf } from "./watcher.ts";
 
 /** A time lookup reads on in steps of this size, as it does not know where its batch ends. */
 const TIME_SCAN_BYTES = 4096;
@@ -115,7 +115,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
     const cursor = followsFile ? scanCursor : lookupCursor;
     const records: StoredRecord[] = [];
     let segment = this.chain.segmentOf(offset);
-    this.store.onStep?.(dataFilesStep(this.chain.segments, segment, "offset"));
+    watcherOf(this.store)?.choseFile(this.chain.segments, segment, "offset");
     for (let bytesLeft = maxBytes; records.length < maxRecords; ) {
       const nextOffset = offset + records.length;
       const mustSeek = records.length === 0 || nextOffset === segment.endOffset || !followsFile;
@@ -127,7 +127,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
       }
       if (mustSeek) {
         this.#seek(cursor, segment, nextOffset);
-        this.store.onStep?.(blockStep(cursor, segment));
+        watcherOf(this.store)?.enteredBlock(cursor, segment);
       }
       cursor.nextRow();
       bytesLeft -= cursor.row.payloadBytes;
@@ -139,13 +139,13 @@ export class HashPartition extends ChainPartition<DataSegment> {
 
   protected override findTime(timestamp: number): number | null {
     const found = super.findTime(timestamp);
-    if (found === null) this.store.onStep?.(dataFilesStep(this.chain.segments, null, "time"));
+    if (found === null) watcherOf(this.store)?.choseFile(this.chain.segments, null, "time");
     return found;
   }
 
   protected findTimeIn(segment: DataSegment, timestamp: number, fromOffset: number): number | null {
     const cursor = this.#shared.lookupCursor;
-    this.store.onStep?.(dataFilesStep(this.chain.segments, segment, "time"));
+    watcherOf(this.store)?.choseFile(this.chain.segments, segment, "time");
     const { timeIndex } = this.#shared.options;
     const offset = Math.max(fromOffset, timeIndex ? segment.firstCandidate(timestamp) : 0);
     if (offset >= segment.endOffset) return null;
@@ -156,7 +156,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
       cursor.nextRow();
       if (cursor.row.timestamp >= timestamp) found = cursor.nextOffset - 1;
     }
-    this.store.onStep?.(timeScanStep(cursor, segment, offset, found));
+    watcherOf(this.store)?.scanned(cursor, segment, offset, found);
     return found;
   }
 
@@ -180,9 +180,9 @@ export class HashPartition extends ChainPartition<DataSegment> {
 
   /** Probes the table, reads the block, and stands before the offset's row. */
   #seek(cursor: BlockCursor, segment: DataSegment, offset: number): void {
-    const { onStep } = this.store;
+    const watcher = watcherOf(this.store);
     const { position, sizeBytes } =
-      onStep === null ? this.#table.find(offset)! : findWithSteps(this.#table, offset, onStep);
+      watcher === null ? this.#table.find(offset)! : watcher.find(this.#table, offset);
     cursor.open(segment, position, offset);
     cursor.window.aheadBytes = Math.max(sizeBytes, cursor.window.aheadBytes);
     cursor.enterBlockAt(offset);

@@ -10,6 +10,11 @@ import {
   item,
   type Observation,
 } from "../inspection.ts";
+import {
+  inspectChains,
+  type StoredPartition,
+  strayFindings,
+} from "../shared/segments/inspect-store.ts";
 import { readSideFile } from "../shared/segments/side-file.ts";
 import {
   indexFinding,
@@ -19,14 +24,10 @@ import {
 } from "../shared/segments/surviving-segments.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import { checkLength } from "../shared/store/tail.ts";
-import {
-  inspectChains,
-  type StoredPartition,
-  strayFindings,
-} from "../shared/segments/inspect-store.ts";
 import { DATA_FORMAT, wholeBatches } from "./data-segment.ts";
 import { batchesAndDamage, batchItems } from "./inspect-data.ts";
 import { TimesInspection } from "./inspect-times.ts";
+import { hashWatcher } from "./lookup-steps.ts";
 
 type Detail = InspectScope["detail"];
 
@@ -39,6 +40,9 @@ export const hashInspector: Inspector = {
       (partition) => inspectPartition(partition, scope.detail),
     ),
   storedOptions: () => ({}),
+  watch(store, _engine, onStep) {
+    store.watcher = hashWatcher(onStep);
+  },
 };
 
 function* inspectPartition(partition: StoredPartition, detail: Detail): Generator<Observation> {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { fill, openStore } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
+import { hashWatcher } from "./lookup-steps.ts";
 
 function explained(options, batchCount, batchSize) {
   const { engine, partition, disk } = openStore(hashIndexEngine, options);
@@ -9,7 +10,7 @@ function explained(options, batchCount, batchSize) {
   const opened = openStore(hashIndexEngine, options, disk);
   const stepsOf = (lookup) => {
     const steps = [];
-    opened.partition.store.onStep = (step) => steps.push(step);
+    opened.partition.store.watcher = hashWatcher((step) => steps.push(step));
     lookup(opened.partition);
     return steps;
   };

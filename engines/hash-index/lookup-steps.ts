@@ -14,9 +14,19 @@ import type { Segment } from "../shared/segments/segment.ts";
 import { counted, grouped, lastDigits } from "../wording.ts";
 import type { BlockCursor } from "./block-cursor.ts";
 import type { Entry, OffsetTable, Probe } from "./offset-table.ts";
+import type { HashWatcher } from "./watcher.ts";
 
-/** `chosen` is null if no file reaches the time. */
-export function dataFilesStep(
+export function hashWatcher(onStep: StepListener): HashWatcher {
+  return {
+    choseFile: (...told) => onStep(dataFilesStep(...told)),
+    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
+    find: (table, offset) => findWithSteps(table, offset, onStep),
+    enteredBlock: (...told) => onStep(blockStep(...told)),
+    scanned: (...told) => onStep(timeScanStep(...told)),
+  };
+}
+
+function dataFilesStep(
   segments: readonly Segment[],
   chosen: Segment | null,
   by: "offset" | "time",
@@ -40,7 +50,7 @@ export function dataFilesStep(
   };
 }
 
-export function timeIndexStep(times: IndexFile, entry: number, baseOffset: number): LookupStep {
+function timeIndexStep(times: IndexFile, entry: number, baseOffset: number): LookupStep {
   const step = { structure: "time-index", title: "Time index", file: times.path };
   if (entry === times.count) {
     return { ...step, outcome: "No entry reaches the time", entries: null, facts: {} };
@@ -61,8 +71,7 @@ export function timeIndexStep(times: IndexFile, entry: number, baseOffset: numbe
   };
 }
 
-/** `table.find`, for an offset that the table holds. */
-export function findWithSteps(table: OffsetTable, offset: number, onStep: StepListener): Entry {
+function findWithSteps(table: OffsetTable, offset: number, onStep: StepListener): Entry {
   const probes: Probe[] = [];
   table.onProbe = (probe) => probes.push(probe);
   const entry = { ...table.find(offset)! };
@@ -124,8 +133,7 @@ function describeSlot(entry: Entry | null): Pick<StepEntry, "label" | "detail"> 
   return { label, detail: `byte ${grouped(position)}` };
 }
 
-/** The cursor stands before the row that was sought. */
-export function blockStep(cursor: BlockCursor, segment: Segment): LookupStep {
+function blockStep(cursor: BlockCursor, segment: Segment): LookupStep {
   const { firstOffset, endOffset, nextOffset, position, endPosition } = cursor;
   const row = nextOffset - firstOffset;
   const describe = (index: number) => ({ label: `offset ${grouped(firstOffset + index)}` });
@@ -140,8 +148,7 @@ export function blockStep(cursor: BlockCursor, segment: Segment): LookupStep {
   };
 }
 
-/** The cursor has scanned from `fromOffset` to the answer, or to the end of the file. */
-export function timeScanStep(
+function timeScanStep(
   cursor: BlockCursor,
   segment: Segment,
   fromOffset: number,

@@ -35,14 +35,3 @@ export function filterAdmits(filter: Uint8Array, keyHash: number): boolean {
   }
   return true;
 }
-
-/** An absent key gets through if every one of its probes meets a bit that is set. */
-export function describeFilter(filter: Uint8Array): Record<string, number> {
-  let setBits = 0;
-  for (const byte of filter.subarray(1)) {
-    for (let rest = byte; rest !== 0; rest &= rest - 1) setBits++;
-  }
-  const probeCount = filter[0]!;
-  const setShare = setBits / Math.max(1, 8 * (filter.length - 1));
-  return { probeCount, setShare, falsePositiveShare: setShare ** probeCount };
-}

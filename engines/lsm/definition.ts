@@ -2,10 +2,9 @@
 
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
-import { RUN_PREFIX_BYTES } from "../shared/ordered/log-keys.ts";
 import { openOrderedStore } from "../shared/ordered/full-disk.ts";
+import { RUN_PREFIX_BYTES } from "../shared/ordered/log-keys.ts";
 import { OrderedLog } from "../shared/ordered/ordered-log.ts";
-import { lsmInspector } from "./inspector.ts";
 import { LsmTree } from "./lsm-tree.ts";
 
 const MAX_MEMTABLE_BYTES = 2 ** 30;
@@ -109,5 +108,4 @@ export const lsmEngine = defineEngine({
     });
     return new OrderedLog(store, tree, options);
   },
-  inspector: lsmInspector,
 });

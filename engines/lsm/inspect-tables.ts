@@ -5,12 +5,11 @@ import type { Listing } from "../shared/ordered/listing.ts";
 import { type Change, DELETE, PUT } from "../shared/ordered/write-batch.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import { type Block, BlockReader, CHECKSUM_BYTES } from "./block.ts";
-import { describeFilter } from "./bloom-filter.ts";
-import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
+import { type Manifest, MANIFEST_FILE } from "./manifest.ts";
 import { DELETED } from "./source.ts";
-import type { TableState } from "./table.ts";
 import { checkedParts, type SoundBlock } from "./table-check.ts";
 import { fileBytesOf, isTableFileName, tableFileName } from "./table-file.ts";
+import type { TableState } from "./table.ts";
 
 /** The manifest, and the tables that it names. */
 export class TableFiles implements StorePart {
@@ -143,4 +142,15 @@ function* changesOf(block: Block): Generator<Change> {
       valueLength: Math.max(0, valueLength),
     };
   }
+}
+
+/** An absent key gets through if every one of its probes meets a bit that is set. */
+function describeFilter(filter: Uint8Array): Record<string, number> {
+  let setBits = 0;
+  for (const byte of filter.subarray(1)) {
+    for (let rest = byte; rest !== 0; rest &= rest - 1) setBits++;
+  }
+  const probeCount = filter[0]!;
+  const setShare = setBits / Math.max(1, 8 * (filter.length - 1));
+  return { probeCount, setShare, falsePositiveShare: setShare ** probeCount };
 }

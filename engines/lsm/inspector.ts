@@ -10,6 +10,7 @@ import {
 import type { Folder } from "../shared/store/folder.ts";
 import { TableFiles } from "./inspect-tables.ts";
 import { readManifest } from "./manifest.ts";
+import { watchLsm } from "./search-steps.ts";
 
 const LOG_KIND = "write-ahead-log";
 
@@ -17,6 +18,7 @@ export const lsmInspector: Inspector = {
   inspect: (folder, scope) => inspectLog(partsOf(folder), scope),
   // Tables describe themselves, so a store opens with any sizes and either kind of compaction.
   storedOptions: (folder) => granularityOf(partsOf(folder)),
+  watch: watchLsm,
 };
 
 function partsOf(folder: Folder): StorePart[] {

@@ -1,7 +1,7 @@
-import type { Cursor } from "../shared/ordered/ordered-store.ts";
 import { type Key, LOWEST_KEY } from "../shared/ordered/keys.ts";
-import type { SearchSteps } from "./search-steps.ts";
+import type { Cursor } from "../shared/ordered/ordered-store.ts";
 import { type Item, type Source, UNREAD } from "./source.ts";
+import type { SearchWatcher } from "./tree-reader.ts";
 
 /** The entries of a source from a key on that are no tombstones. */
 export class LiveCursor implements Cursor {
@@ -15,11 +15,11 @@ export class LiveCursor implements Cursor {
   /** The cache leaves a block alone until the read that used it is over. */
   readonly refills = 0;
   readonly #source: Source;
-  readonly #steps: SearchSteps | null;
+  readonly #steps: SearchWatcher | null;
   #item: Item | null;
   #hasStarted = false;
 
-  constructor(source: Source, from: Key, steps: SearchSteps | null) {
+  constructor(source: Source, from: Key, steps: SearchWatcher | null) {
     this.#source = source;
     this.#steps = steps;
     this.#item = source.seek(from);

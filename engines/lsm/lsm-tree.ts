@@ -72,7 +72,7 @@ export class LsmTree implements OrderedStore {
     this.#levels.removeOrphans(this.#log.wasClosed);
     this.#memtables = new Memtables(this.#context, this.#levels);
     this.#compactor = new Compactor(this.#context, this.#levels);
-    this.#treeReader = new TreeReader(this.#context, this.#memtables.all, this.#levels);
+    this.#treeReader = new TreeReader(store, this.#memtables.all, this.#levels);
     if (this.#log.replay((batch) => this.#replay(batch))) {
       this.#flushAll();
       this.#relievePressure();

@@ -1,20 +1,40 @@
-import { entriesAround, type StepEntries, type StepEntry } from "../inspection.ts";
-import { foundOutcome } from "../shared/ordered/log-explainer.ts";
-import type { Explainer } from "../shared/ordered/ordered-store.ts";
+import type { Engine } from "../contract.ts";
+import {
+  entriesAround,
+  type StepEntries,
+  type StepEntry,
+  type StepListener,
+} from "../inspection.ts";
+import { Explainer, foundOutcome } from "../shared/ordered/log-explainer.ts";
+import { rowWatcher } from "../shared/ordered/log-steps.ts";
+import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
+import type { RowWatcher } from "../shared/ordered/ordered-partition.ts";
+import type { Store } from "../shared/store/store.ts";
 import { counted, grouped } from "../wording.ts";
-import type { Block } from "./block.ts";
 import type { BlockIndex } from "./block-index.ts";
+import type { Block } from "./block.ts";
 import type { Memtable } from "./memtable.ts";
 import type { SortedRun } from "./sorted-run.ts";
 import type { Item } from "./source.ts";
-import type { BlockWatcher, Table } from "./table.ts";
 import { blockStep, indexStep, type SeenBlock, tablesStep } from "./table-steps.ts";
+import type { Table } from "./table.ts";
+import type { LsmWatcher, SearchWatcher } from "./tree-reader.ts";
+
+export function watchLsm(store: Store, engine: Engine, onStep: StepListener): void {
+  const { names } = engine as OrderedLog;
+  const watcher: LsmWatcher & RowWatcher = {
+    ...rowWatcher(onStep),
+    beginSearch: (key, memtables, runs) =>
+      new SearchSteps(new Explainer(onStep, names, key), memtables, runs),
+  };
+  store.watcher = watcher;
+}
 
 /**
  * Follows one search, up to its first entry. A search may touch a table in every run, so the runs
  * share one step and the filters another, and only the table with the answer is shown inside.
  */
-export class SearchSteps implements BlockWatcher {
+class SearchSteps implements SearchWatcher {
   readonly #explainer: Explainer;
   readonly #memtables: readonly Memtable[];
   readonly #runs: readonly SortedRun[];

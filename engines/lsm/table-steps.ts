@@ -1,12 +1,11 @@
 // The last steps of a search, from a run down to one entry.
 
 import { entriesAround, type LookupStep, type StepEntry } from "../inspection.ts";
-import { foundOutcome } from "../shared/ordered/log-explainer.ts";
-import type { Explainer } from "../shared/ordered/ordered-store.ts";
-import { grouped } from "../wording.ts";
-import { type Block, BlockReader } from "./block.ts";
-import type { BlockIndex } from "./block-index.ts";
 import type { Key } from "../shared/ordered/keys.ts";
+import { type Explainer, foundOutcome } from "../shared/ordered/log-explainer.ts";
+import { grouped } from "../wording.ts";
+import type { BlockIndex } from "./block-index.ts";
+import { type Block, BlockReader } from "./block.ts";
 import type { SortedRun } from "./sorted-run.ts";
 import { DELETED } from "./source.ts";
 import type { Table } from "./table.ts";

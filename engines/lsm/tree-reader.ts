@@ -1,29 +1,41 @@
+import { compareKeys, copyKey, type Key } from "../shared/ordered/keys.ts";
 import type { Cursor, Entry } from "../shared/ordered/ordered-store.ts";
-import type { LsmContext } from "./context.ts";
+import type { RangeSet } from "../shared/ordered/range-set.ts";
+import type { Store } from "../shared/store/store.ts";
 import { hashKey } from "./hash.ts";
 import { hide } from "./hiding-source.ts";
-import { compareKeys, copyKey, type Key } from "../shared/ordered/keys.ts";
 import type { Levels } from "./levels.ts";
 import { LiveCursor } from "./live-cursor.ts";
 import type { Memtable } from "./memtable.ts";
 import { merge } from "./merging-source.ts";
-import type { RangeSet } from "../shared/ordered/range-set.ts";
 import { RunSource } from "./run-source.ts";
-import { SearchSteps } from "./search-steps.ts";
 import { SkipListSource } from "./skip-list.ts";
 import type { SortedRun } from "./sorted-run.ts";
 import { DELETED, type Item, type Source } from "./source.ts";
-import type { Table } from "./table.ts";
 import { CachedTableSource } from "./table-source.ts";
+import type { BlockWatcher, Table } from "./table.ts";
+
+/** Follows the searches of a lookup that is being explained. */
+export interface LsmWatcher {
+  beginSearch(key: Key, memtables: readonly Memtable[], runs: readonly SortedRun[]): SearchWatcher;
+}
+
+export interface SearchWatcher extends BlockWatcher {
+  /** The next memtable or run. A run has a candidate if a table's range holds the key. */
+  askedNext(candidate: Table | null): void;
+  askedAll(): void;
+  askedFilter(table: Table, isAdmitted: boolean): void;
+  report(found: Item | null): void;
+}
 
 /** Answers reads from the memtables and the runs, newest first: the first word on a key is final. */
 export class TreeReader {
-  readonly #context: LsmContext;
+  readonly #store: Store;
   readonly #memtables: readonly Memtable[];
   readonly #levels: Levels;
 
-  constructor(context: LsmContext, memtables: readonly Memtable[], levels: Levels) {
-    this.#context = context;
+  constructor(store: Store, memtables: readonly Memtable[], levels: Levels) {
+    this.#store = store;
     this.#memtables = memtables;
     this.#levels = levels;
   }
@@ -58,12 +70,12 @@ export class TreeReader {
     return null;
   }
 
-  #stepsFor(key: Key): SearchSteps | null {
-    const explainer = this.#context.reads.explain(key);
-    return explainer && new SearchSteps(explainer, this.#memtables, this.#levels.runs);
+  #stepsFor(key: Key): SearchWatcher | null {
+    const watcher = this.#store.watcher as LsmWatcher | null;
+    return watcher && watcher.beginSearch(key, this.#memtables, this.#levels.runs);
   }
 
-  #newestItem(key: Key, steps: SearchSteps | null): Item | null {
+  #newestItem(key: Key, steps: SearchWatcher | null): Item | null {
     for (const { entries, tombstones } of this.#memtables) {
       steps?.askedNext(null);
       const item = entries.get(key);

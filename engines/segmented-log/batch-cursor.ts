@@ -2,7 +2,7 @@ import { corrupt, type EngineError } from "../errors.ts";
 import { BATCH_HEADER_BYTES, BatchHeader, MAGIC } from "../shared/records/kafka-batch.ts";
 import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
 import { MAX_BATCH_BYTES } from "../shared/store/arguments.ts";
-import type { ScanTrail } from "./lookup-steps.ts";
+import type { ScanTrail } from "./watcher.ts";
 
 /**
  * Walks the batches of a `.log` file. Base offsets have no checksum, so each is held against the

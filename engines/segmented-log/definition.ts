@@ -13,10 +13,9 @@
 // compaction by key, transactions and producer state, though what Kafka wrote with them can be
 // adopted and read (foreign-batches.ts). The only cache of records is the kernel's.
 
-import { defineEngine } from "../definition.ts";
 import { ADOPT_ADVICE, adoptPartitions, takeOverFolder } from "../adapters/kafka-files/adopt.ts";
+import { defineEngine } from "../definition.ts";
 import { ChainEngine } from "../shared/segments/chain-engine.ts";
-import { logInspector } from "./inspection/inspector.ts";
 import { LOG_OPTIONS } from "./log-options.ts";
 import { LogPartition, sharedByPartitions } from "./log-partition.ts";
 import { logFormat } from "./log-segment.ts";
@@ -27,7 +26,6 @@ export const segmentedLogEngine = defineEngine({
   formatVersion: 2,
   options: LOG_OPTIONS,
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024, indexIntervalBytes: 128 },
-  inspector: logInspector,
   takeOver: takeOverFolder,
   open(store, options) {
     if (options.adopt) adoptPartitions(store, options);

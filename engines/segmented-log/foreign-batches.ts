@@ -1,7 +1,7 @@
 // Kafka writes more than we do: compressed batches, control batches, a broker's timestamps or none,
 // and gaps in the offsets where compaction took records away. Such batches are called foreign here.
 
-import type { StoredRecord } from "../contract.ts";
+import type { KafkaRecord } from "../contract.ts";
 import { EngineError } from "../errors.ts";
 import {
   BASE_TIMESTAMP_AT,
@@ -26,11 +26,6 @@ export const MAX_SEGMENT_OFFSETS = 2 ** 31;
 export interface LogExtent extends Extent {
   readonly baseOffset: number;
   readonly endOffset: number;
-}
-
-export interface KafkaRecord extends StoredRecord {
-  /** The decimal digits of a timestamp beyond 2^53, of which `timestamp` is the nearest number. */
-  readonly exactTimestamp?: string;
 }
 
 class ForeignRecordReader extends RecordReader {

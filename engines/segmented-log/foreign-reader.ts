@@ -2,12 +2,11 @@
 // segments that the engine adopted from one. It assumes less than log-reader.ts, and is slower.
 
 import type { StoredRecord } from "../contract.ts";
-import type { StepListener } from "../inspection.ts";
 import { CONTROL } from "../shared/records/kafka-batch.ts";
 import type { RecordReader } from "../shared/records/kafka-record-reader.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import { foreignBatches, foreignRecords, type LogExtent } from "./foreign-batches.ts";
-import { ScanTrail, segmentStep } from "./lookup-steps.ts";
+import type { LogWatcher } from "./watcher.ts";
 
 /** About two of Kafka's default index intervals. A scan that goes on doubles it. */
 const FIRST_READ_BYTES = 8192;
@@ -43,12 +42,12 @@ export class ForeignReader {
     offset: number,
     maxRecords: number,
     maxBytes: number,
-    onStep: StepListener | null,
+    watcher: LogWatcher | null,
   ): StoredRecord[] {
     const paused = this.#paused;
     this.#paused = null;
-    const goesOn = paused?.list === list && paused.offset === offset && onStep === null;
-    const records = goesOn ? paused.records : recordsFrom(list, offset, onStep);
+    const goesOn = paused?.list === list && paused.offset === offset && watcher === null;
+    const records = goesOn ? paused.records : recordsFrom(list, offset, watcher);
     let waiting = goesOn ? paused.waiting : null;
     const found: StoredRecord[] = [];
     for (let bytesLeft = maxBytes; found.length < maxRecords; waiting = null) {
@@ -66,24 +65,24 @@ export class ForeignReader {
 function* recordsFrom(
   list: SegmentList,
   offset: number,
-  listener: StepListener | null,
+  listener: LogWatcher | null,
 ): Generator<RecordReader, void> {
   // The lookup is over at the first record. What follows is only reading on.
-  let onStep = listener;
+  let watcher = listener;
   for (let from = offset; from < list.segments.at(-1)!.endOffset; ) {
     const log = list.segmentOf(from);
-    onStep?.(segmentStep(list.segments, log, { offset: from }));
-    const cursor = scanCursor(onStep);
+    watcher?.choseSegment(list.segments, log, { offset: from });
+    const cursor = scanCursor(watcher);
     for (const { header } of scan(log, from, cursor)) {
       if (header.attributes & CONTROL) continue;
       for (const record of foreignRecords(cursor)) {
         if (record.offset < from) continue;
-        onStep?.(cursor.trail!.toStep(log.file.path, record.offset));
-        onStep = cursor.trail = null;
+        cursor.trail?.end(log.file.path, record.offset);
+        watcher = cursor.trail = null;
         yield record;
       }
     }
-    onStep?.(cursor.trail!.toStep(log.file.path, null));
+    cursor.trail?.end(log.file.path, null);
     from = log.endOffset;
   }
 }
@@ -93,10 +92,10 @@ export function findForeignTime(
   log: IndexedLog,
   timestamp: number,
   fromOffset: number,
-  onStep: StepListener | null,
+  watcher: LogWatcher | null,
 ): number | null {
   const from = Math.max(fromOffset, log.firstCandidate(timestamp));
-  const cursor = scanCursor(onStep);
+  const cursor = scanCursor(watcher);
   const search = () => {
     for (const { header } of scan(log, from, cursor)) {
       if (header.maxTimestamp < timestamp) continue;
@@ -108,15 +107,15 @@ export function findForeignTime(
     return null;
   };
   const found = search();
-  onStep?.(cursor.trail!.toStep(log.file.path, found));
+  cursor.trail?.end(log.file.path, found);
   return found;
 }
 
 /** A cursor for a scan that may well end within an index interval. */
-export function scanCursor(onStep: StepListener | null): BatchCursor {
+export function scanCursor(watcher: LogWatcher | null): BatchCursor {
   const cursor = new BatchCursor("fresh");
   cursor.window.aheadBytes = FIRST_READ_BYTES;
-  cursor.trail = onStep && new ScanTrail();
+  cursor.trail = watcher && watcher.beginScan();
   return cursor;
 }
 

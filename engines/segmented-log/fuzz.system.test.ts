@@ -1,6 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { EngineError } from "../errors.ts";
-import { fuzz, mutate } from "../fuzz.fixture.ts";
 import {
   brokerDisk,
   bytesOf,
@@ -12,6 +10,9 @@ import {
 } from "../adapters/kafka-files/broker.fixture.ts";
 import { plain, readAll } from "../adapters/kafka-files/cases.fixture.ts";
 import { inspectKafka } from "../adapters/kafka-files/inspect-kafka.ts";
+import { EngineError } from "../errors.ts";
+import { fuzz, mutate } from "../fuzz.fixture.ts";
+import { INSPECTORS } from "../inspect/inspectors.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
 import { withChecksum } from "../shared/segments/checksummed-file.ts";
 import { encodeSideFile, SIDE_FILE } from "../shared/segments/side-file.ts";
@@ -141,7 +142,7 @@ describe.for(TARGETS)("%s", ([, path, mend]) => {
       const disk = SAMPLE.afterKill();
       overwrite(disk, path, mutate(bytesOf(disk, path), random));
       if (isMended) mend(disk, path);
-      const seen = [...segmentedLogEngine.inspector.inspect(new Folder(disk, DIR), ALL)];
+      const seen = [...INSPECTORS.get(segmentedLogEngine.name).inspect(new Folder(disk, DIR), ALL)];
       attempt(() => [...inspectKafka(DIR, ALL, disk)]);
       const kafkas = attempt(() => answersOf(view(disk)));
       const store = attempt(() => openStore(segmentedLogEngine, OPTIONS, disk.afterKill()));

@@ -11,7 +11,7 @@ import { findForeignTime, ForeignReader } from "./foreign-reader.ts";
 import type { LogOptions } from "./log-options.ts";
 import { LogReader } from "./log-reader.ts";
 import type { LogSegment } from "./log-segment.ts";
-import { bookmarkStep, noSegmentStep, segmentStep } from "./lookup-steps.ts";
+import { watcherOf } from "./watcher.ts";
 
 /** Calls come one at a time, so all partitions of a store can use the same buffers. */
 interface Shared {
@@ -72,7 +72,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
   protected readRun(offset: number, maxRecords: number, maxBytes: number): StoredRecord[] {
     const segment = this.chain.segmentOf(offset);
     if (segment.isForeign) return this.#readForeign(offset, maxRecords, maxBytes);
-    this.store.onStep?.(segmentStep(this.chain.segments, segment, { offset }));
+    watcherOf(this.store)?.choseSegment(this.chain.segments, segment, { offset });
     const reader = this.#readerAt(segment, offset, maxRecords, maxBytes);
     const records = reader.read(this.chain, maxRecords, maxBytes);
     const ownReader = reader === this.#shared.lookupReader ? null : reader;
@@ -82,14 +82,14 @@ export class LogPartition extends ChainPartition<LogSegment> {
 
   protected override findTime(timestamp: number): number | null {
     const found = super.findTime(timestamp);
-    if (found === null) this.store.onStep?.(noSegmentStep(this.chain.segments, timestamp));
+    if (found === null) watcherOf(this.store)?.foundNoSegment(this.chain.segments, timestamp);
     return found;
   }
 
   protected findTimeIn(segment: LogSegment, timestamp: number, fromOffset: number): number | null {
-    const { onStep } = this.store;
-    onStep?.(segmentStep(this.chain.segments, segment, { timestamp }));
-    if (segment.isForeign) return findForeignTime(segment, timestamp, fromOffset, onStep);
+    const watcher = watcherOf(this.store);
+    watcher?.choseSegment(this.chain.segments, segment, { timestamp });
+    if (segment.isForeign) return findForeignTime(segment, timestamp, fromOffset, watcher);
     return this.#shared.lookupReader.findTime(segment, timestamp, fromOffset);
   }
 
@@ -106,7 +106,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
       offset,
       maxRecords,
       maxBytes,
-      store.onStep,
+      watcherOf(store),
     );
     // The batch of a failed append may lie beyond the end.
     return records.filter((record) => record.offset < this.endOffset);
@@ -122,7 +122,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
     }
     const waiting = this.#bookmarks.takeReader(bookmark);
     const isInSegment = bookmark.place.segment === segment;
-    if (isInSegment) this.store.onStep?.(bookmarkStep(offset, bookmark.place.position));
+    if (isInSegment) watcherOf(this.store)?.usedBookmark(offset, bookmark.place.position);
     if (isInSegment && waiting !== null) return waiting;
     const reader = this.#newReader();
     if (isInSegment) reader.resume(bookmark.place, offset, maxRecords, maxBytes);

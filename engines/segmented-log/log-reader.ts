@@ -4,7 +4,6 @@ import { RecordReader } from "../shared/records/kafka-record-reader.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { BatchCursor } from "./batch-cursor.ts";
 import type { LogSegment } from "./log-segment.ts";
-import { ScanTrail } from "./lookup-steps.ts";
 
 /** A consumer that takes a record at a time still reads this much at once. */
 const MIN_SCAN_BYTES = 4096;
@@ -163,12 +162,12 @@ export class LogReader {
     }
   }
 
-  #beginTrail({ onStep }: LogSegment): void {
-    this.#batches.trail = onStep && new ScanTrail();
+  #beginTrail({ watcher }: LogSegment): void {
+    this.#batches.trail = watcher && watcher.beginScan();
   }
 
-  #endTrail({ onStep, file }: LogSegment, offset: number | null): void {
-    onStep?.(this.#batches.trail!.toStep(file.path, offset));
+  #endTrail({ file }: LogSegment, offset: number | null): void {
+    this.#batches.trail?.end(file.path, offset);
     this.#batches.trail = null;
   }
 

@@ -1,11 +1,10 @@
 import { isCorrupt } from "../errors.ts";
-import type { StepListener } from "../inspection.ts";
+import type { BatchWriter } from "../shared/records/kafka-batch-writer.ts";
 import {
   BATCH_HEADER_BYTES,
   type BatchHeader,
   nextBaseOffset,
 } from "../shared/records/kafka-batch.ts";
-import type { BatchWriter } from "../shared/records/kafka-batch-writer.ts";
 import type { Extent } from "../shared/segments/file-window.ts";
 import type { Home } from "../shared/segments/index-file.ts";
 import { MAX_SEGMENT_BYTES, Segment, type SegmentFormat } from "../shared/segments/segment.ts";
@@ -16,6 +15,7 @@ import { foreignBatches, indexedTime, MAX_SEGMENT_OFFSETS } from "./foreign-batc
 import type { LogOptions } from "./log-options.ts";
 import { EXTRA, EXTRA_COUNT, FOREIGN, isForeign, isPossible, UNTIMED } from "./log-summary.ts";
 import { INDEX_SUFFIXES, type Span, SparseIndex } from "./sparse-index.ts";
+import { type LogWatcher, watcherOf } from "./watcher.ts";
 
 export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
   return {
@@ -58,8 +58,8 @@ export class LogSegment extends Segment {
     return this.#index.hasTimestamps;
   }
 
-  get onStep(): StepListener | null {
-    return this.home.store.onStep;
+  get watcher(): LogWatcher | null {
+    return watcherOf(this.home.store);
   }
 
   /** Kafka's rules, but that an empty segment takes any batch. */

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { view } from "../adapters/kafka-files/broker.fixture.ts";
 import { DIR, fill, openStore } from "../shared/segments/test-store.fixture.ts";
 import { segmentedLogEngine } from "./definition.ts";
+import { logWatcher } from "./lookup-steps.ts";
 
 const ONE = { maxRecords: 1 };
 /** Batches take 170 bytes, so a segment holds 100 and every fifth is indexed. */
@@ -16,7 +17,7 @@ function closedLog(options) {
 
 function listenToEngine(disk, onStep, options = OPTIONS) {
   const opened = openStore(segmentedLogEngine, options, disk);
-  opened.partition.chain.home.store.onStep = onStep;
+  opened.partition.chain.home.store.watcher = logWatcher(onStep);
   return opened.partition;
 }
 
@@ -35,7 +36,7 @@ function stepsOf(listen, lookUp, options = OPTIONS) {
 describe.for([
   ["the engine", listenToEngine],
   ["an adopted partition", listenToAdopted],
-  ["Kafka's partition", view],
+  ["Kafka's partition", (disk, onStep) => view(disk, logWatcher(onStep))],
 ])("%s", ([, listen]) => {
   test("finds an offset by segment, index entry and scan", () => {
     const scan = { startPosition: 8500, position: 9010, batchesScanned: 4, bytesScanned: 680 };

@@ -1,31 +1,31 @@
 // What the log says of a lookup that is being explained. Nothing here runs otherwise.
 
-import { entriesAround, type LookupStep, SHOWN_ENTRIES, type StepEntry } from "../inspection.ts";
+import {
+  entriesAround,
+  type LookupStep,
+  SHOWN_ENTRIES,
+  type StepEntry,
+  type StepListener,
+} from "../inspection.ts";
 import type { BatchHeader } from "../shared/records/kafka-batch.ts";
-import type { Extent } from "../shared/segments/file-window.ts";
 import { counted, grouped, lastDigits } from "../wording.ts";
+import type { IndexSearch, LogWatcher, ScanTrail, SegmentView, Target } from "./watcher.ts";
 
-interface SegmentView extends Extent {
-  readonly baseOffset: number;
-  readonly endOffset: number;
+export function logWatcher(onStep: StepListener): LogWatcher {
+  return {
+    choseSegment: (...told) => onStep(segmentStep(...told)),
+    foundNoSegment: (...told) => onStep(noSegmentStep(...told)),
+    usedBookmark: (...told) => onStep(bookmarkStep(...told)),
+    searchedOffsets: (...told) => onStep(offsetIndexStep(...told)),
+    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
+    beginScan: () => new BatchTrail(onStep),
+  };
 }
 
-/** An index as a search saw it. `chosen` is -1 if no entry served. */
-export interface IndexSearch {
-  /** Null for an index that was built in memory. */
-  file: string | null;
-  count: number;
-  chosen: number;
-  /** An offset and its position, or a timestamp and its offset. */
-  entryAt: (entry: number) => readonly [number, number];
-  /** Whether an entry can be shown without a read that the lookup did not make. */
-  isAtHand?: (entry: number) => boolean;
-}
-
-export function segmentStep(
+function segmentStep(
   segments: readonly SegmentView[],
   segment: SegmentView,
-  target: { offset: number } | { timestamp: number },
+  target: Target,
 ): LookupStep {
   const { baseOffset, sizeBytes, file } = segment;
   return {
@@ -44,7 +44,7 @@ export function segmentStep(
   };
 }
 
-export function noSegmentStep(segments: readonly SegmentView[], timestamp: number): LookupStep {
+function noSegmentStep(segments: readonly SegmentView[], timestamp: number): LookupStep {
   return {
     structure: "segments",
     title: "Segments",
@@ -57,7 +57,7 @@ export function noSegmentStep(segments: readonly SegmentView[], timestamp: numbe
   };
 }
 
-export function bookmarkStep(offset: number, position: number): LookupStep {
+function bookmarkStep(offset: number, position: number): LookupStep {
   return {
     structure: "bookmarks",
     title: "Bookmarks",
@@ -68,7 +68,7 @@ export function bookmarkStep(offset: number, position: number): LookupStep {
   };
 }
 
-export function offsetIndexStep(search: IndexSearch, target: number): LookupStep {
+function offsetIndexStep(search: IndexSearch, target: number): LookupStep {
   const { chosen, entryAt } = search;
   const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
   const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
@@ -85,7 +85,7 @@ export function offsetIndexStep(search: IndexSearch, target: number): LookupStep
   };
 }
 
-export function timeIndexStep(search: IndexSearch, target: number, fromOffset: number): LookupStep {
+function timeIndexStep(search: IndexSearch, target: number, fromOffset: number): LookupStep {
   const { chosen, entryAt } = search;
   const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
   const which = timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
@@ -123,12 +123,17 @@ function indexFrame(
 }
 
 /** The batches that a scan met: how many, and the first and last few. */
-export class ScanTrail {
+class BatchTrail implements ScanTrail {
+  readonly #onStep: StepListener;
   readonly #shown: StepEntry[] = [];
   #count = 0;
   #bytes = 0;
   #startPosition = Infinity;
   #position = 0;
+
+  constructor(onStep: StepListener) {
+    this.#onStep = onStep;
+  }
 
   add(position: number, { baseOffset, lastOffset, sizeBytes }: BatchHeader): void {
     const label =
@@ -143,15 +148,14 @@ export class ScanTrail {
     this.#position = position;
   }
 
-  /** The scan ended at the last batch met, which holds `offset` unless that is null. */
-  toStep(file: string, offset: number | null): LookupStep {
+  end(file: string, offset: number | null): void {
     const isFound = offset !== null;
     if (isFound) this.#shown.at(-1)!.role = "chosen";
     const batches = counted(this.#count, "batch", "batches");
     const found = isFound
       ? `offset ${grouped(offset)} is in the batch at byte ${grouped(this.#position)}`
       : "the segment ends without an answer";
-    return {
+    this.#onStep({
       structure: "log",
       title: "Log",
       file,
@@ -164,6 +168,6 @@ export class ScanTrail {
         batchesScanned: this.#count,
         bytesScanned: this.#bytes,
       },
-    };
+    });
   }
 }

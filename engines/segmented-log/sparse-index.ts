@@ -11,7 +11,7 @@ import type { SegmentSummary } from "../shared/segments/side-file.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { LogOptions } from "./log-options.ts";
 import { hasFlag, UNTIMED } from "./log-summary.ts";
-import { type IndexSearch, offsetIndexStep, timeIndexStep } from "./lookup-steps.ts";
+import { type IndexSearch, watcherOf } from "./watcher.ts";
 
 export const INDEX_SUFFIXES = [".index", ".timeindex"] as const;
 
@@ -123,15 +123,16 @@ export class SparseIndex {
     const reachedBy = timeEntry < times.count ? times.valueAt(timeEntry) : this.#offsetOfMax;
     const offsetEntry = offsets.search(reachedBy) - 1;
     const candidate = this.#baseOffset + (offsetEntry < 0 ? 0 : offsets.keyAt(offsetEntry) + 1);
-    this.#store.onStep?.(timeIndexStep(this.#searchOf(times, timeEntry), timestamp, candidate));
+    watcherOf(this.#store)?.searchedTimes(this.#searchOf(times, timeEntry), timestamp, candidate);
     return candidate;
   }
 
   /** Tells a listener which entry of a span the scan for an offset starts from. */
   report(entry: Entry | null, offset: number): void {
     if (!this.#isEnabled) return;
-    this.#store.onStep?.(
-      offsetIndexStep(this.#searchOf(this.#offsets, entry?.number ?? -1), offset),
+    watcherOf(this.#store)?.searchedOffsets(
+      this.#searchOf(this.#offsets, entry?.number ?? -1),
+      offset,
     );
   }
 

@@ -2,10 +2,10 @@
 // can show in part, so a torn batch is given a moment to become whole.
 
 import { unlessCorrupt } from "../../damage.ts";
-import type { Damage } from "../../inspection.ts";
-import { BATCH_HEADER_BYTES } from "../../shared/records/kafka-batch.ts";
+import type { Corruption } from "../../errors.ts";
 import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
 import { batchesAndDamage } from "../../segmented-log/inspection/batch-walk.ts";
+import { BATCH_HEADER_BYTES } from "../../shared/records/kafka-batch.ts";
 import { isZeroFrom } from "./intact-part.ts";
 
 /** Half a second in all. Linux holds up a writer of dirty pages for at most 200 ms at a time. */
@@ -27,7 +27,7 @@ export interface ActivePart {
   maxTimestamp: number | null;
   fileBytes: number;
   /** What follows them. Null for nothing, or for a batch that was being written. */
-  tail: "zeros" | Damage | null;
+  tail: "zeros" | Corruption | null;
 }
 
 /** Reads and verifies the whole file. */

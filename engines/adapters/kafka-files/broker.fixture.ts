@@ -125,8 +125,8 @@ export function brokerDisk(files, disk = seededDisk(), folder = FOLDER) {
   return disk.afterPowerCut("keep-all");
 }
 
-export function view(disk, onStep = null) {
-  return new PartitionView(FOLDER, disk, onStep, () => {});
+export function view(disk, watcher = null) {
+  return new PartitionView(FOLDER, disk, watcher, () => {});
 }
 
 export function bytesOf(disk, path) {

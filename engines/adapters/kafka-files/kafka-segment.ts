@@ -3,21 +3,16 @@
 // before that one, so their headers are read once.
 
 import { unlessCorrupt } from "../../damage.ts";
-import type { StepListener } from "../../inspection.ts";
+import { BatchCursor } from "../../segmented-log/batch-cursor.ts";
+import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
+import { type IndexedLog, scanCursor } from "../../segmented-log/foreign-reader.ts";
+import type { IndexSearch, LogWatcher } from "../../segmented-log/watcher.ts";
 import {
   BATCH_HEADER_BYTES,
   type BatchHeader,
   MAX_TIMESTAMP_AT,
   readInt64,
 } from "../../shared/records/kafka-batch.ts";
-import { BatchCursor } from "../../segmented-log/batch-cursor.ts";
-import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
-import { type IndexedLog, scanCursor } from "../../segmented-log/foreign-reader.ts";
-import {
-  type IndexSearch,
-  offsetIndexStep,
-  timeIndexStep,
-} from "../../segmented-log/lookup-steps.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { StoreFile } from "../../shared/store/store-file.ts";
 import type { Entry, IndexEntries, IndexKind } from "./index-entries.ts";
@@ -33,7 +28,7 @@ const LARGE_BATCH_BYTES = 16 * 1024;
 
 export interface Listeners {
   warn: (text: string) => void;
-  onStep: StepListener | null;
+  watcher: LogWatcher | null;
 }
 
 /** How many time entries, from the first on, have no higher timestamp before them. */
@@ -81,14 +76,14 @@ export class KafkaSegment implements IndexedLog {
 
   positionFor(offset: number): number {
     const search = this.#search("offset", offset + 1);
-    this.#listeners.onStep?.(offsetIndexStep(search, offset));
+    this.#listeners.watcher?.searchedOffsets(search, offset);
     return positionOf(search);
   }
 
   firstCandidate(timestamp: number): number {
     const search = this.#search("time", timestamp);
     const offset = search.chosen < 0 ? this.baseOffset : search.entryAt(search.chosen)[1];
-    this.#listeners.onStep?.(timeIndexStep(search, timestamp, offset));
+    this.#listeners.watcher?.searchedTimes(search, timestamp, offset);
     return offset;
   }
 

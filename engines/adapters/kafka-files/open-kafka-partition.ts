@@ -1,8 +1,7 @@
 // Reads a partition that Kafka wrote, with the segmented log's cursor and decoders.
 
-import type { ReadLimit } from "../../contract.ts";
+import type { KafkaRecord, ReadLimit } from "../../contract.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
-import type { KafkaRecord } from "../../segmented-log/foreign-batches.ts";
 import { PartitionView } from "./partition-view.ts";
 
 /** The read side of a partition, as it was when it was opened. Its calls are synchronous. */

@@ -3,9 +3,8 @@ import { inspect } from "node:util";
 import type { ReadLimit, StoredRecord } from "../../contract.ts";
 import type { Disk } from "../../disk/disk.ts";
 import { corrupt, EngineError, invalid, isCorrupt } from "../../errors.ts";
-import type { StepListener } from "../../inspection.ts";
 import { findForeignTime, ForeignReader } from "../../segmented-log/foreign-reader.ts";
-import { noSegmentStep, segmentStep } from "../../segmented-log/lookup-steps.ts";
+import type { LogWatcher } from "../../segmented-log/watcher.ts";
 import { firstAtLeast } from "../../shared/segments/bisect.ts";
 import { checkOffset, checkWholeNumber, readLimitOf } from "../../shared/store/arguments.ts";
 import { Folder } from "../../shared/store/folder.ts";
@@ -22,20 +21,20 @@ export class PartitionView {
   readonly segments: KafkaSegment[];
   readonly #folder: Folder;
   readonly #endOffsets: number[];
-  readonly #onStep: StepListener | null;
+  readonly #watcher: LogWatcher | null;
   readonly #wasCut: () => boolean;
   #reader: ForeignReader | null = new ForeignReader();
 
-  constructor(dir: string, disk: Disk, onStep: StepListener | null, pause: Pause = sleep) {
+  constructor(dir: string, disk: Disk, watcher: LogWatcher | null, pause: Pause = sleep) {
     if (typeof dir !== "string" || dir === "") {
       throw invalid(`a Kafka partition is opened by the path of its folder, not ${inspect(dir)}`);
     }
     const folder = new Folder(disk, resolve(dir));
     this.#folder = folder;
-    this.#onStep = onStep;
+    this.#watcher = watcher;
     try {
       const { logs, startOffset, warnings } = readLayout(folder);
-      const listeners = { warn: (text: string) => void warnings.push(text), onStep };
+      const listeners = { warn: (text: string) => void warnings.push(text), watcher };
       const last = logs.pop()!;
       for (const log of [...logs, last]) refuseUnreadable(log, 0);
       // Only reading all of the last segment tells where the log ends.
@@ -68,7 +67,9 @@ export class PartitionView {
     const reader = this.#openReader();
     const { maxRecords, maxBytes } = readLimitOf(limit);
     checkOffset(offset, this.startOffset, this);
-    return this.namingRefusals(() => reader.read(this, offset, maxRecords, maxBytes, this.#onStep));
+    return this.namingRefusals(() =>
+      reader.read(this, offset, maxRecords, maxBytes, this.#watcher),
+    );
   }
 
   offsetForTime(timestamp: number): number | null {
@@ -77,11 +78,11 @@ export class PartitionView {
     return this.namingRefusals(() => {
       for (const segment of this.segments) {
         if (segment.maxTimestamp < timestamp) continue;
-        this.#onStep?.(segmentStep(this.segments, segment, { timestamp }));
-        const found = findForeignTime(segment, timestamp, this.startOffset, this.#onStep);
+        this.#watcher?.choseSegment(this.segments, segment, { timestamp });
+        const found = findForeignTime(segment, timestamp, this.startOffset, this.#watcher);
         if (found !== null) return found;
       }
-      this.#onStep?.(noSegmentStep(this.segments, timestamp));
+      this.#watcher?.foundNoSegment(this.segments, timestamp);
       return null;
     });
   }

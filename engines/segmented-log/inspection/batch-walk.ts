@@ -1,5 +1,5 @@
 import { unlessCorrupt } from "../../damage.ts";
-import { type Damage, damageOf } from "../../inspection.ts";
+import { type Corruption, corruptionOf } from "../../errors.ts";
 import {
   BATCH_HEADER_BYTES,
   MAGIC,
@@ -18,7 +18,7 @@ const SEARCH_BYTES = 64 * 1024;
 export function* batchesAndDamage(
   log: LogExtent,
   isForeign: boolean,
-): Generator<BatchCursor | Damage> {
+): Generator<BatchCursor | Corruption> {
   let nextOffset = log.baseOffset;
   for (let position = 0; position < log.sizeBytes; ) {
     const batches = isForeign
@@ -31,7 +31,7 @@ export function* batchesAndDamage(
         yield cursor;
       }
     } catch (error) {
-      yield damageOf(error);
+      yield corruptionOf(error);
       // The file may have been cut or deleted since it was measured.
       const next = unlessCorrupt(() => nextIntactBatch(log, position + 1, nextOffset));
       if (next === null) return;

@@ -11,6 +11,7 @@ import {
   variedLog,
 } from "../../adapters/kafka-files/broker.fixture.ts";
 import { inspectKafka } from "../../adapters/kafka-files/inspect-kafka.ts";
+import { INSPECTORS } from "../../inspect/inspectors.ts";
 import {
   DIR,
   fill,
@@ -25,7 +26,7 @@ const OPTIONS = { segmentBytes: 900, indexIntervalBytes: 200 };
 const scope = (detail = "summary", partition = null) => ({ detail, partition });
 
 const ours = (disk, ...rest) => [
-  ...segmentedLogEngine.inspector.inspect(new Folder(disk, DIR), scope(...rest)),
+  ...INSPECTORS.get(segmentedLogEngine.name).inspect(new Folder(disk, DIR), scope(...rest)),
 ];
 const kafkas = (disk, ...rest) => [...inspectKafka(DIR, scope(...rest), disk, () => {})];
 const factsOf = (seen, kind) => seen.filter((each) => each.kind === kind).map(({ facts }) => facts);

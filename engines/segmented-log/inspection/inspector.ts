@@ -1,6 +1,8 @@
 // Inspects one of our own stores. A bad batch below the durable point is damage, and above it only
 // the end of the log.
 
+import { IndexEntries } from "../../adapters/kafka-files/index-entries.ts";
+import { chunks } from "../../adapters/kafka-files/intact-part.ts";
 import {
   type Damage,
   damageAt,
@@ -8,8 +10,6 @@ import {
   type InspectScope,
   type Observation,
 } from "../../inspection.ts";
-import { IndexEntries } from "../../adapters/kafka-files/index-entries.ts";
-import { chunks } from "../../adapters/kafka-files/intact-part.ts";
 import { crc32c } from "../../shared/records/crc32c.ts";
 import type { Extent } from "../../shared/segments/file-window.ts";
 import {
@@ -27,6 +27,7 @@ import {
 } from "../../shared/segments/surviving-segments.ts";
 import { verifiedBatches } from "../batch-cursor.ts";
 import { EXTRA, isForeign, readLogSideFile } from "../log-summary.ts";
+import { logWatcher } from "../lookup-steps.ts";
 import { INDEX_SUFFIXES } from "../sparse-index.ts";
 import { partitionItem, segmentItems } from "./items.ts";
 import { type Survey, surveySegment } from "./survey.ts";
@@ -37,6 +38,9 @@ export const logInspector: Inspector = {
       inspectPartition(partition, scope),
     ),
   storedOptions: () => ({}),
+  watch(store, _engine, onStep) {
+    store.watcher = logWatcher(onStep);
+  },
 };
 
 function* inspectPartition(

@@ -54,7 +54,7 @@ export function surveySegment(files: SegmentFiles): Survey {
   };
   for (const batch of batchesAndDamage(log, isForeign)) {
     if ("problem" in batch) {
-      report(batch);
+      report({ type: "damage", ...batch });
       continue;
     }
     const { header } = batch;

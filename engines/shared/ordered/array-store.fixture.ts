@@ -11,11 +11,11 @@ import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../../options.ts";
 import { crc32c } from "../records/crc32c.ts";
 import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
 import type { Store } from "../store/store.ts";
-import { OrderedLog } from "./ordered-log.ts";
-import type { Entry, OrderedStore } from "./ordered-store.ts";
-import { FIRST_LOG_POINT } from "./log-frames.ts";
-import { WriteAheadLog } from "./write-ahead-log.ts";
-import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "./write-batch.ts";
+import { OrderedLog } from "../ordered/ordered-log.ts";
+import type { Entry, OrderedStore } from "../ordered/ordered-store.ts";
+import { FIRST_LOG_POINT } from "../ordered/log-frames.ts";
+import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
+import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "../ordered/write-batch.ts";
 
 const SNAPSHOT = "snapshot";
 

@@ -4,6 +4,7 @@
 import { assert, describe, expect, test } from "vitest";
 import { EngineError } from "../../errors.ts";
 import { fuzz, mutate } from "../../fuzz.fixture.ts";
+import { INSPECTORS } from "../../inspect/inspectors.ts";
 import { Folder } from "../store/folder.ts";
 import { sealFrame } from "./log-frames.ts";
 import { DIR, inspect, openTiny, rewrite, sampleStore } from "./sample-store.fixture.ts";
@@ -55,7 +56,7 @@ export function describeForgeries(definition, rounds, forgers) {
         const disk = soundDisk.afterKill();
         forge(disk, sound, random);
         inspect(definition, disk, random.below(8) === 0 ? "records" : "summary");
-        typedErrorOf(() => definition.inspector.storedOptions(new Folder(disk, DIR)));
+        typedErrorOf(() => INSPECTORS.get(definition.name).storedOptions(new Folder(disk, DIR)));
         useInEveryWay(
           definition,
           disk,

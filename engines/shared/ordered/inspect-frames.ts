@@ -1,19 +1,18 @@
 import { isDamage } from "../../damage.ts";
 import { caughtDamage, corrupt, type EngineError } from "../../errors.ts";
-import { type Item, item, type Note, note } from "../../inspection.ts";
-import type { Folder } from "../store/folder.ts";
-import { recoveryNotes } from "../store/tail.ts";
+import { type Item, item, type Note, note, recoveryNotes } from "../../inspection.ts";
 import { counted } from "../../wording.ts";
+import type { Folder } from "../store/folder.ts";
 import type { Finding, StorePart } from "./inspect-log.ts";
 import type { Listing } from "./listing.ts";
 import {
   damageAfter,
   durablePoints,
   type Frame,
-  POINT_LABEL,
   listLogFiles,
   type LogFile,
   type LogPoint,
+  POINT_LABEL,
   pointOf,
   survivingFrames,
 } from "./log-frames.ts";

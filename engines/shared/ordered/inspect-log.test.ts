@@ -3,6 +3,7 @@ import { Random } from "../../../workloads/random.ts";
 import { btreeEngine } from "../../btree/definition.ts";
 import { FaultyDisk } from "../../disk/faulty-disk.ts";
 import { codeOf, seededDisk } from "../../disk/memory-disk.fixture.ts";
+import { INSPECTORS } from "../../inspect/inspectors.ts";
 import { lsmEngine } from "../../lsm/definition.ts";
 import { Folder } from "../store/folder.ts";
 import {
@@ -94,7 +95,7 @@ describe.for([btreeEngine, lsmEngine])("inspecting $name", (definition) => {
       ({ kind }) => void kinds.add(kind),
     );
     inspect(definition, watched, "records");
-    definition.inspector.storedOptions(new Folder(watched, DIR));
+    INSPECTORS.get(definition.name).storedOptions(new Folder(watched, DIR));
     expect(kinds).toEqual(new Set(["list", "stat", "open", "size", "read", "close"]));
   });
 
@@ -189,7 +190,7 @@ describe.for([btreeEngine, lsmEngine])("inspecting $name", (definition) => {
       sampleStore(definition, { granularity }, 4),
       closedSample(definition, { granularity }),
     ]) {
-      const stored = definition.inspector.storedOptions(new Folder(disk, DIR));
+      const stored = INSPECTORS.get(definition.name).storedOptions(new Folder(disk, DIR));
       expect(stored).toEqual({
         granularity,
         ...(definition === btreeEngine && { pageBytes: 256 }),

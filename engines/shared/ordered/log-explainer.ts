@@ -1,10 +1,9 @@
 import type { PartitionName } from "../../contract.ts";
 import type { StepListener } from "../../inspection.ts";
+import { counted, grouped, lastDigits } from "../../wording.ts";
 import { readUint32, readUint56 } from "../records/integers.ts";
 import { nameText } from "../store/partition-name.ts";
-import { counted, grouped, lastDigits } from "../../wording.ts";
 import { CATALOG, ID_AT, KEY_BYTES, RECORDS, RUN_PREFIX_BYTES, TIMES } from "./log-keys.ts";
-import type { Explainer } from "./ordered-store.ts";
 
 /** The partitions of a store, by the id in their keys. */
 export type PartitionNames = ReadonlyMap<number, PartitionName>;
@@ -15,9 +14,13 @@ interface LogKey {
   number: number;
 }
 
-/** Words a log's keys. It leaves out the partition where that is the one being searched. */
-export class LogExplainer implements Explainer {
+/**
+ * Takes the steps of one search, and lends it words for keys, which mean nothing to a tree. It leaves
+ * out the partition where that is the one being searched.
+ */
+export class Explainer {
   readonly report: StepListener;
+  /** The key that is searched for, such as "offset 57". */
   readonly sought: string;
   readonly #names: PartitionNames;
   readonly #soughtId: number;
@@ -29,10 +32,12 @@ export class LogExplainer implements Explainer {
     this.sought = this.phrase(sought);
   }
 
+  /** A key or a prefix of one, for a sentence. */
   phrase(key: Uint8Array): string {
     return phraseKey(key, this.#names, this.#soughtId);
   }
 
+  /** The same, short enough for a cell of a diagram. */
   label(key: Uint8Array): string {
     const { space, id, number } = parseKey(key);
     if (space === CATALOG) return "catalog";
@@ -40,6 +45,7 @@ export class LogExplainer implements Explainer {
     return `${nameOf(id, this.#names)} ${space === RECORDS ? `@${lastDigits(number)}` : "times"}`;
   }
 
+  /** A value, as short. */
   detail(key: Uint8Array, value: Uint8Array): string {
     if (key[0] === TIMES) return `→ offset ${lastDigits(readUint56(value, 0))}`;
     return counted(value.length, "byte");

@@ -1,11 +1,30 @@
 // The steps of a lookup that the adapter takes itself, between and after its searches in the tree.
 
-import { entriesAround, type LookupStep, SHOWN_ENTRIES, type StepEntry } from "../../inspection.ts";
+import {
+  entriesAround,
+  type LookupStep,
+  SHOWN_ENTRIES,
+  type StepEntry,
+  type StepListener,
+} from "../../inspection.ts";
 import { counted, grouped, lastDigits } from "../../wording.ts";
+import type { RowWatcher } from "./ordered-partition.ts";
 import type { RowScan } from "./row-scan.ts";
 import type { TimeEntry } from "./time-index.ts";
 
-export function timeIndexStep(timestamp: number, entry: TimeEntry | null): LookupStep {
+/** The part of either tree's watcher that follows the log above it. */
+export function rowWatcher(onStep: StepListener): RowWatcher {
+  return {
+    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
+    enteredBatch: (scan) => onStep(batchStep(scan)),
+    beginTimeScan() {
+      const trail = new RowTrail();
+      return { note: (scan) => trail.note(scan), end: (...told) => onStep(trail.step(...told)) };
+    },
+  };
+}
+
+function timeIndexStep(timestamp: number, entry: TimeEntry | null): LookupStep {
   const time = `time ${grouped(timestamp)}`;
   return {
     structure: "time-index",
@@ -21,7 +40,7 @@ export function timeIndexStep(timestamp: number, entry: TimeEntry | null): Looku
 }
 
 /** For an entry that holds a batch: the rows before the one that a scan stands on were skipped. */
-export function batchStep({ offset, entryFirstOffset, entryLastOffset }: RowScan): LookupStep {
+function batchStep({ offset, entryFirstOffset, entryLastOffset }: RowScan): LookupStep {
   const skipped = offset - entryFirstOffset;
   const entries = entriesAround(entryLastOffset - entryFirstOffset + 1, skipped, (index) => ({
     label: `offset ${lastDigits(entryFirstOffset + index)}`,
@@ -38,7 +57,7 @@ export function batchStep({ offset, entryFirstOffset, entryLastOffset }: RowScan
 }
 
 /** The last rows that a search by time has examined. */
-export class RowTrail {
+class RowTrail {
   readonly #shown: StepEntry[] = [];
   #count = 0;
 

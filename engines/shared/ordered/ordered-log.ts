@@ -4,7 +4,6 @@ import type { EngineStatistics, PartitionName } from "../../contract.ts";
 import { BaseEngine } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
 import { putCatalogEntry, readCatalog } from "./catalog.ts";
-import { LogExplainer } from "./log-explainer.ts";
 import { type OrderedLogContext, OrderedPartition } from "./ordered-partition.ts";
 import type { OrderedStore } from "./ordered-store.ts";
 import { WriteBatch } from "./write-batch.ts";
@@ -14,9 +13,11 @@ interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "ran
 }
 
 export class OrderedLog extends BaseEngine<OrderedPartition> {
+  /** By the id in their keys. */
+  readonly names = new Map<number, PartitionName>();
   readonly #context: OrderedLogContext;
   readonly #tree: OrderedStore;
-  readonly #names = new Map<number, PartitionName>();
+
   #nextId = 0;
 
   constructor(store: Store, tree: OrderedStore, options: OrderedLogOptions) {
@@ -29,15 +30,12 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
       const partition = new OrderedPartition(this.#context, entry);
       this.register(entry.name, partition);
       ends.push({ ...entry.name, endOffset: partition.endOffset });
-      this.#names.set(entry.id, entry.name);
+      this.names.set(entry.id, entry.name);
       this.#nextId = entry.id + 1;
     }
     // The partitions share one log, and bytes that were cut from it may be any one's.
     store.reportKept(ends);
-    tree.configureReads({
-      verifyChecksums,
-      explain: (sought) => store.onStep && new LogExplainer(store.onStep, this.#names, sought),
-    });
+    tree.configureReads({ verifyChecksums });
   }
 
   protected createPartition(name: PartitionName, startOffset: number): OrderedPartition {
@@ -46,7 +44,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     batch.clear();
     putCatalogEntry(batch, entry);
     this.#tree.write(batch);
-    this.#names.set(entry.id, name);
+    this.names.set(entry.id, name);
     return new OrderedPartition(this.#context, entry);
   }
 

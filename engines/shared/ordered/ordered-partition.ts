@@ -1,16 +1,15 @@
 import type { NewRecord, StoredRecord } from "../../contract.ts";
 import { corrupt } from "../../errors.ts";
 import { varintBytes, writeVarint } from "../records/integers.ts";
-import { RowReader, rowBytes, writeRow } from "../records/row.ts";
+import { rowBytes, RowReader, writeRow } from "../records/row.ts";
 import { BasePartition } from "../store/base-partition.ts";
 import type { Store } from "../store/store.ts";
 import { type CatalogEntry, putCatalogEntry } from "./catalog.ts";
 import { KeyRun, numberOf, PAST_ALL, RECORDS } from "./log-keys.ts";
-import { batchStep, RowTrail, timeIndexStep } from "./log-steps.ts";
 import type { Entry, OrderedStore } from "./ordered-store.ts";
 import { RowKeeper } from "./row-keeper.ts";
 import { RowScan } from "./row-scan.ts";
-import { TimeIndex } from "./time-index.ts";
+import { type TimeEntry, TimeIndex } from "./time-index.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
 /** What all partitions of one store share. */
@@ -21,6 +20,16 @@ export interface OrderedLogContext {
   granularity: "record" | "batch";
   /** False deletes key by key, the naive way. */
   rangeDeletes: boolean;
+}
+
+/** Follows a lookup that is being explained, between and after its searches in the tree. */
+export interface RowWatcher {
+  searchedTimes(timestamp: number, entry: TimeEntry | null): void;
+  enteredBatch(scan: RowScan): void;
+  beginTimeScan(): {
+    note(scan: RowScan): void;
+    end(timestamp: number, found: number | null): void;
+  };
 }
 
 /** A write is held in memory whole, and one deletion may span any number of keys. */
@@ -82,24 +91,24 @@ export class OrderedPartition extends BasePartition {
       const rowsWanted = Math.min(maxRecords - records.length, rowsThatFit);
       records.push(keeper.keep(row, scan.offset, rowsWanted));
     }
-    if (maxRecords === 1) this.store.onStep?.(batchStep(scan));
+    if (maxRecords === 1) this.#watcher?.enteredBatch(scan);
     return records;
   }
 
   protected findTime(timestamp: number): number | null {
     const entry = this.times.ceiling(timestamp);
-    this.store.onStep?.(timeIndexStep(timestamp, entry));
+    this.#watcher?.searchedTimes(timestamp, entry);
     if (entry === null) return null;
     // The answer is in the entry's batch, unless the record that raised the maximum was deleted.
     const scan = this.#scanFrom(Math.max(entry.offset, this.startOffset));
-    const trail = this.store.onStep && new RowTrail();
+    const trail = this.#watcher?.beginTimeScan();
     let found: number | null = null;
     while (found === null && scan.offset + 1 < this.endOffset) {
       scan.advance();
       trail?.note(scan);
       if (scan.row.timestamp >= timestamp) found = scan.offset;
     }
-    this.store.onStep?.(trail!.step(timestamp, found));
+    trail?.end(timestamp, found);
     return found;
   }
 
@@ -131,6 +140,10 @@ export class OrderedPartition extends BasePartition {
         throw broken(`the time index misses the record at offset ${scan.offset}`);
       }
     }
+  }
+
+  get #watcher(): RowWatcher | null {
+    return this.store.watcher as RowWatcher | null;
   }
 
   /** Adds deletions to the batch. Returns the offset at which to go on, or null if none are left. */

@@ -1,5 +1,4 @@
 import type { EngineStatistics } from "../../contract.ts";
-import type { StepListener } from "../../inspection.ts";
 import type { WriteBatch } from "./write-batch.ts";
 
 /** Short enough that even the smallest page holds a few keys. */
@@ -53,21 +52,6 @@ export interface Cursor extends Entry {
 export interface ReadSettings {
   /** Binds only `get` and `cursor`. What a store copies or changes is always checked. */
   readonly verifyChecksums: boolean;
-  /** Null unless someone follows the search for this key. */
-  explain(sought: Uint8Array): Explainer | null;
 }
 
-export const WHILE_OPENING: ReadSettings = { verifyChecksums: true, explain: () => null };
-
-/** Takes the steps of one search, and lends it words for keys, which mean nothing to the store. */
-export interface Explainer {
-  readonly report: StepListener;
-  /** The key that is searched for, such as "offset 57". */
-  readonly sought: string;
-  /** A key or a prefix of one, for a sentence. */
-  phrase(key: Uint8Array): string;
-  /** The same, short enough for a cell of a diagram. */
-  label(key: Uint8Array): string;
-  /** A value, as short. */
-  detail(key: Uint8Array, value: Uint8Array): string;
-}
+export const WHILE_OPENING: ReadSettings = { verifyChecksums: true };

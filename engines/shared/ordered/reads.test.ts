@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { btreeEngine } from "../../btree/definition.ts";
 import { CountingDisk } from "../../disk/counting-disk.ts";
 import { codeOf, seededDisk } from "../../disk/memory-disk.fixture.ts";
+import { INSPECTORS } from "../../inspect/inspectors.ts";
 import { SHOWN_ENTRIES } from "../../inspection.ts";
 import { lsmEngine } from "../../lsm/definition.ts";
 import {
@@ -17,12 +18,12 @@ import {
 
 const ONE = { maxRecords: 1 };
 
-function stepsOfEveryRead({ store, engine }) {
+function stepsOfEveryRead(definition, { store, engine }) {
   const partition = engine.partition("events", 1);
   const { startOffset, endOffset } = partition;
   return Array.from({ length: endOffset - startOffset }, (_, index) => ({
     offset: startOffset + index,
-    steps: stepsOf(store, () => partition.read(startOffset + index, ONE)),
+    steps: stepsOf(definition, { store, engine }, () => partition.read(startOffset + index, ONE)),
   }));
 }
 
@@ -34,6 +35,7 @@ describe.for([btreeEngine, lsmEngine])("the steps of $name", (definition) => {
     (granularity) => {
       const { disk } = closedSample(definition, { granularity });
       for (const { offset, steps } of stepsOfEveryRead(
+        definition,
         openTiny(definition, disk, { granularity }),
       )) {
         const last = steps.findLast(({ structure }) => structure !== "overflow-pages");
@@ -51,7 +53,7 @@ describe.for([btreeEngine, lsmEngine])("the steps of $name", (definition) => {
     const { store, engine } = openTiny(definition, disk);
     const partition = engine.partition("events", 2);
     const { offset, timestamp } = records[2].findLast(({ headers }) => headers.length > 0);
-    const steps = stepsOf(store, () => partition.offsetForTime(timestamp));
+    const steps = stepsOf(definition, { store, engine }, () => partition.offsetForTime(timestamp));
     const turn = steps.findIndex(({ structure }) => structure === "time-index");
     expect(chosenIn(steps[turn - 1]).detail).toBe(`→ offset ${offset - 2}`);
     expect(steps[turn].facts.offset).toBe(offset - 2);
@@ -61,9 +63,9 @@ describe.for([btreeEngine, lsmEngine])("the steps of $name", (definition) => {
       "passed",
       "chosen",
     ]);
-    expect(stepsOf(store, () => partition.offsetForTime(9999))).toMatchObject([
-      { outcome: "No batch reaches time 9,999" },
-    ]);
+    expect(
+      stepsOf(definition, { store, engine }, () => partition.offsetForTime(9999)),
+    ).toMatchObject([{ outcome: "No batch reaches time 9,999" }]);
   });
 
   test("stay few in a long scan, and cost no read", () => {
@@ -78,7 +80,7 @@ describe.for([btreeEngine, lsmEngine])("the steps of $name", (definition) => {
     const [plain, explained] = [null, (step) => steps.push(step)].map((onStep) => {
       const counting = new CountingDisk(disk.afterKill());
       const again = openTiny(definition, counting);
-      again.store.onStep = onStep;
+      if (onStep) INSPECTORS.get(definition.name).watch(again.store, again.engine, onStep);
       expect(again.engine.partition("events", 0).offsetForTime(400)).toBe(301);
       return counting.counts;
     });
@@ -91,7 +93,7 @@ describe.for([btreeEngine, lsmEngine])("the steps of $name", (definition) => {
 test("a B+tree's steps lead from page to page, and on to a large value", () => {
   const { disk, records } = closedSample(btreeEngine);
   const [{ rootPage }] = inspect(btreeEngine, disk).factsOf("checkpoint");
-  for (const { offset, steps } of stepsOfEveryRead(openTiny(btreeEngine, disk))) {
+  for (const { offset, steps } of stepsOfEveryRead(btreeEngine, openTiny(btreeEngine, disk))) {
     const overflow = records[1][offset].value.length === 400 ? " overflow-pages" : "";
     expect(structuresOf(steps)).toBe(`branch-page branch-page leaf-page${overflow}`);
     const pages = steps.slice(0, 3).map(({ facts }) => facts.page);
@@ -103,7 +105,7 @@ test("an LSM tree's steps give each filter's answer, and the false positives tha
   const options = { bloomBitsPerKey: 1, level0Runs: 8, memtableBytes: 3000, tableBytes: 65536 };
   const verdicts = new Set();
   const sample = sampleStore(lsmEngine, options);
-  const reads = stepsOfEveryRead(sample);
+  const reads = stepsOfEveryRead(lsmEngine, sample);
   expect(structuresOf(reads.at(-1).steps)).toBe("levels memtable");
   for (const { steps } of reads.filter((read) => read.steps.length > 2)) {
     const [levels, filters] = steps;

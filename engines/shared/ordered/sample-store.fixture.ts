@@ -2,6 +2,7 @@
 
 import { Random } from "../../../workloads/random.ts";
 import { seededDisk } from "../../disk/memory-disk.fixture.ts";
+import { INSPECTORS } from "../../inspect/inspectors.ts";
 import { resolveOptions } from "../../options.ts";
 import { Folder } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
@@ -47,7 +48,7 @@ export function closedSample(definition, options = {}, batches = 60) {
 
 export function inspect(definition, disk, detail = "summary", partition = null) {
   const folder = new Folder(disk, DIR);
-  const observations = [...definition.inspector.inspect(folder, { detail, partition })];
+  const observations = [...INSPECTORS.get(definition.name).inspect(folder, { detail, partition })];
   folder.closeAll();
   const ofType = (wanted) => observations.filter(({ type }) => type === wanted);
   return {
@@ -68,11 +69,11 @@ export function readEverything(engine) {
 }
 
 /** The steps that a lookup reports. */
-export function stepsOf(store, lookUp) {
+export function stepsOf(definition, { store, engine }, lookUp) {
   const steps = [];
-  store.onStep = (step) => steps.push(step);
+  INSPECTORS.get(definition.name).watch(store, engine, (step) => steps.push(step));
   lookUp();
-  store.onStep = null;
+  store.watcher = null;
   return steps;
 }
 

@@ -7,11 +7,11 @@ import {
   type Note,
   note,
   type Observation,
+  recoveryNotes,
 } from "../../inspection.ts";
+import { grouped } from "../../wording.ts";
 import type { Folder } from "../store/folder.ts";
 import { nameText } from "../store/partition-name.ts";
-import { recoveryNotes } from "../store/tail.ts";
-import { grouped } from "../../wording.ts";
 import { Catalog, type DurablePoint, hasSideFile, SET_ASIDE_SUFFIX } from "./catalog.ts";
 import { baseOffsetOf, isSegmentFile, type Suffixes } from "./segment.ts";
 import type { PartitionState } from "./side-file.ts";

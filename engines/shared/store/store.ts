@@ -3,8 +3,6 @@ import type { EngineEvent, RecoveryCut } from "../../contract.ts";
 import type { Disk, DiskLock } from "../../disk/disk.ts";
 import { OverlayDisk } from "../../disk/overlay-disk.ts";
 import { EngineError, invalid, ioFailure, systemCode } from "../../errors.ts";
-import type { StepListener } from "../../inspection.ts";
-import { counted } from "../../wording.ts";
 import { Folder } from "./folder.ts";
 import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
 import { nameText } from "./partition-name.ts";
@@ -27,8 +25,11 @@ interface StoreHooks {
 export class Store {
   readonly folder: Folder;
   readonly emit: (event: EngineEvent) => void;
-  /** Set while a lookup is being explained. Call it as `onStep?.(…)`, so that it otherwise costs nothing. */
-  onStep: StepListener | null = null;
+  /**
+   * Set while lookups are being explained, to what the design tells of its searches. Each design
+   * declares that type, and calls it as `watcher?.…`, so that it otherwise costs nothing.
+   */
+  watcher: unknown = null;
   readonly #disk: Disk;
   readonly #identity: Identity;
   readonly #lock: DiskLock;
@@ -108,7 +109,8 @@ export class Store {
     const sizeBytes = kept.reduce((total, file) => total + file.sizeBytes, 0);
     const ends = partitions.map((each) => `${nameText(each)} from offset ${each.endOffset}`);
     const losses = ends.length === 0 ? "" : ` Records may be missing from ${someOf(ends)}.`;
-    const message = `Opening ${this.folder.path} cut ${counted(sizeBytes, "byte")} from the log, and kept them in ${someOf(files)}.${losses}`;
+    const size = sizeBytes === 1 ? "1 byte" : `${sizeBytes.toLocaleString("en-US")} bytes`;
+    const message = `Opening ${this.folder.path} cut ${size} from the log, and kept them in ${someOf(files)}.${losses}`;
     this.#onCut?.({ files, sizeBytes, partitions, message });
   }
 

@@ -7,10 +7,9 @@
 // `<file>.<position>.redo`, from which an interrupted rewrite is finished.
 
 import { corrupt, OutOfSpace } from "../../errors.ts";
-import { type Note, note } from "../../inspection.ts";
 import { type Folder, TEMPORARY_SUFFIX } from "./folder.ts";
-import type { Store } from "./store.ts";
 import { copyRange, type StoreFile } from "./store-file.ts";
+import type { Store } from "./store.ts";
 
 /** Large enough that a piece's three syncs cost less than its bytes. */
 const REWRITE_PIECE_BYTES = 16 * 2 ** 20;
@@ -26,16 +25,6 @@ export function isRecoveryFile(name: string): boolean {
 
 export function isCutFile(name: string): boolean {
   return CUT_NAME.test(name);
-}
-
-/** What `loglab inspect` says of these files. */
-export function* recoveryNotes(folder: Folder): Generator<Note> {
-  for (const name of folder.list()) {
-    const path = folder.pathOf(name);
-    if (isCutFile(name)) yield note(`${path} holds bytes that a recovery cut from the log.`);
-    if (isRecoveryFile(name))
-      yield note(`${path} is from an interrupted recovery, which the next open finishes.`);
-  }
 }
 
 /** Clears up after a recovery that was interrupted. The folder's names must be durable. */

@@ -1,14 +1,15 @@
 // Opens a subject with the code that serves real reads, on a disk that keeps every write in memory.
 
+import type { KafkaPartition } from "../../../engines/adapters/kafka-files/open-kafka-partition.ts";
+import { PartitionView } from "../../../engines/adapters/kafka-files/partition-view.ts";
 import type { Awaitable, Partition, PartitionName } from "../../../engines/contract.ts";
 import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { type FileRead, OverlayDisk } from "../../../engines/disk/overlay-disk.ts";
 import type { StepListener } from "../../../engines/inspection.ts";
-import type { KafkaPartition } from "../../../engines/adapters/kafka-files/open-kafka-partition.ts";
-import { PartitionView } from "../../../engines/adapters/kafka-files/partition-view.ts";
 import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
+import { logWatcher } from "../../../engines/segmented-log/lookup-steps.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
 import { nameText } from "../../../engines/shared/store/partition-name.ts";
 import type { Store } from "../../../engines/shared/store/store.ts";
@@ -52,7 +53,7 @@ export function openForLookup(
 }
 
 async function openStore(
-  { dir, definition }: StoreSubject,
+  { dir, definition, inspector }: StoreSubject,
   disk: OverlayDisk,
   options: Record<string, OptionValue>,
   onStep: StepListener,
@@ -63,7 +64,7 @@ async function openStore(
     return definition.open(given, resolved);
   };
   const engine = openDefinition({ ...definition, open }, { ...options, dir, disk });
-  store.onStep = onStep;
+  inspector.watch(store, engine, onStep);
   return {
     names: (await engine.partitions?.()) ?? [],
     partition: ({ topic, index }) => engine.partition(topic, index),
@@ -79,7 +80,7 @@ function openKafka({ partitions }: KafkaSubject, disk: OverlayDisk, onStep: Step
     partition(name) {
       current?.close();
       const { path } = partitions.find((each) => nameText(each) === nameText(name))!;
-      current = new PartitionView(path, disk, onStep);
+      current = new PartitionView(path, disk, logWatcher(onStep));
       return current;
     },
     close: () => current?.close(),

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Writable } from "node:stream";
+import { INSPECTORS } from "../../../engines/inspect/inspectors.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
-import { ENGINES } from "../../../engines/registry.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 
 /** Of those that `inspect` can look into. */
-export const ENGINE_NAMES = ENGINES.filter(({ inspector }) => inspector).map(({ name }) => name);
+export const ENGINE_NAMES = [...INSPECTORS.keys()];
 
 /** A terminal's escape, a bidi override, markup and a byte that is no UTF-8. */
 export const AWKWARD = Buffer.concat([Buffer.from("\x1b[2J\u202e<b>&"), Buffer.from([0xff])]);

@@ -2,15 +2,16 @@
 
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { PartitionName } from "../../../engines/contract.ts";
-import type { EngineDefinition } from "../../../engines/definition.ts";
-import type { Disk } from "../../../engines/disk/disk.ts";
-import { systemCode } from "../../../engines/errors.ts";
-import type { Inspector } from "../../../engines/inspection.ts";
 import {
   findKafkaPartitions,
   type PartitionFolder,
 } from "../../../engines/adapters/kafka-files/folders.ts";
+import type { PartitionName } from "../../../engines/contract.ts";
+import type { EngineDefinition } from "../../../engines/definition.ts";
+import type { Disk } from "../../../engines/disk/disk.ts";
+import { systemCode } from "../../../engines/errors.ts";
+import { INSPECTORS } from "../../../engines/inspect/inspectors.ts";
+import type { Inspector } from "../../../engines/inspection.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Catalog } from "../../../engines/shared/segments/catalog.ts";
 import { readChecksummed } from "../../../engines/shared/segments/checksummed-file.ts";
@@ -95,15 +96,16 @@ function storeIn(folder: Folder): Omit<StoreSubject, "partition"> | null {
   const identity = readIdentity(folder);
   if (identity === null) return null;
   const definition = ENGINES.find(({ name }) => name === identity.name);
-  if (definition?.inspector === undefined) {
-    const known = ENGINES.filter((each) => each.inspector !== undefined).map(({ name }) => name);
+  const inspector = INSPECTORS.get(identity.name);
+  if (definition === undefined || inspector === undefined) {
+    const known = [...INSPECTORS.keys()];
     throw refusal(
       folder.path,
       `is a store of ${identity.name}, whose files loglab cannot look into. It knows those of ${known.join(", ")} and Kafka`,
     );
   }
   checkIdentity(folder, definition);
-  const { name, inspector } = definition;
+  const { name } = definition;
   return { kind: "store", engine: name, dir: folder.path, definition, inspector };
 }
 

@@ -1,0 +1,23 @@
+// What the hash index tells of a lookup that is being explained. inspect/hash-steps.ts puts it into words.
+
+import type { IndexFile } from "../shared/segments/index-file.ts";
+import type { Segment } from "../shared/segments/segment.ts";
+import type { Store } from "../shared/store/store.ts";
+import type { BlockCursor } from "./block-cursor.ts";
+import type { Entry, OffsetTable } from "./offset-table.ts";
+
+export interface HashWatcher {
+  /** `chosen` is null if no file reaches the time. */
+  choseFile(segments: readonly Segment[], chosen: Segment | null, by: "offset" | "time"): void;
+  searchedTimes(times: IndexFile, entry: number, baseOffset: number): void;
+  /** Calls `table.find` for an offset that the table holds, and follows its probes. */
+  find(table: OffsetTable, offset: number): Entry;
+  /** The cursor stands before the row that was sought. */
+  enteredBlock(cursor: BlockCursor, segment: Segment): void;
+  /** The cursor has scanned from `fromOffset` to the answer, or to the end of the file. */
+  scanned(cursor: BlockCursor, segment: Segment, fromOffset: number, found: number | null): void;
+}
+
+export function watcherOf(store: Store): HashWatcher | null {
+  return store.watcher as HashWatcher | null;
+}
