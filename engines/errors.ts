@@ -1,3 +1,5 @@
+// How an engine fails. Every failure is an `EngineError`, and damage is one with the code `CORRUPT`.
+
 import type { EngineErrorCode } from "./contract.ts";
 
 /** Every failure of an engine. Programs branch on `code`; the message is for people. */
@@ -85,4 +87,31 @@ export function messageOf(thrown: unknown): string {
 /** The `code` of an operating system error, such as `ENOENT`. */
 export function systemCode(error: unknown): unknown {
   return error instanceof Error && "code" in error ? error.code : undefined;
+}
+
+/** An error as the operating system would raise it, for disks that have none behind them. */
+export function systemError(code: string, path: string): Error {
+  return Object.assign(new Error(`${code}: ${path}`), { code });
+}
+
+// For code that must go on after damage: recovery, a rebuild, or a check that reports all it finds.
+// Any error but `CORRUPT` is thrown on.
+
+/** The result of `work`, or the `CORRUPT` error that it threw. */
+export function attempt<Result>(work: () => Result): Result | EngineError {
+  try {
+    return work();
+  } catch (error) {
+    return caughtDamage(error);
+  }
+}
+
+export function isDamage(finding: unknown): finding is EngineError {
+  return finding instanceof EngineError;
+}
+
+/** The result of `work`, or null if it meets damage. */
+export function unlessCorrupt<Result>(work: () => Result): Result | null {
+  const result = attempt(work);
+  return isDamage(result) ? null : result;
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { describeOrderedStore } from "../shared/ordered/ordered-store.fixture.ts";
-import { WriteBatch } from "../shared/ordered/write-batch.ts";
+import { WriteBatch } from "../shared/ordered/ordered-store.ts";
 import { Store } from "../shared/store/store.ts";
 import { BTree } from "./btree.ts";
 import { DIR } from "./log.fixture.ts";

@@ -16,19 +16,26 @@
 // that are too full to merge.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import {
+  ChangeReader,
+  type Cursor,
+  DELETE,
+  type Entry,
+  type OrderedStore,
+  PUT,
+  type ReadSettings,
+  type WriteBatch,
+} from "../shared/ordered/ordered-store.ts";
 import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
-import { ChangeReader, DELETE, PUT, type WriteBatch } from "../shared/ordered/write-batch.ts";
 import type { Store } from "../shared/store/store.ts";
-import { Checkpointer } from "./checkpointer.ts";
+import { childNumber, childUsedBytes, type Page } from "./page.ts";
+import { Checkpointer, openTree } from "./checkpoint.ts";
 import { Deleter } from "./deleter.ts";
 import { Inserter } from "./inserter.ts";
 import { checkTree } from "./invariants.ts";
-import { openTree } from "./open-tree.ts";
 import { Reader } from "./reader.ts";
 import { Shrinker } from "./shrinker.ts";
-import { measureTree } from "./statistics.ts";
-import type { Tree } from "./tree.ts";
+import { type Tree, Walk } from "./tree.ts";
 
 /** Bytes of a running checkpoint that are written for each byte that is logged. */
 const CHECKPOINT_PACE = 4;
@@ -176,4 +183,44 @@ export class BTree implements OrderedStore {
   #checkIntact(): void {
     if (this.#failure !== null) throw this.#failure;
   }
+}
+
+/** Reads only branch pages, which know the sizes of their leaves, and leaves the pool as it is. */
+export function measureTree(tree: Tree): EngineStatistics {
+  const { file, space, pool } = tree;
+  const walk = new Walk(tree);
+  let branches = 0;
+  let leaves = 0;
+  let leafBytes = 0;
+
+  function visit(branch: Page): void {
+    if (++branches > space.livePages) throw file.damage(branch.number, "the page has two owners");
+    for (let index = 0; index < branch.count; index++) {
+      if (branch.level > 1) visit(walk.read(childNumber(branch, index), branch.level - 1));
+      else countLeaf(childUsedBytes(branch, index));
+    }
+  }
+
+  function countLeaf(usedBytes: number): void {
+    leaves++;
+    leafBytes += usedBytes;
+  }
+
+  const root = walk.read(tree.rootNumber, tree.rootLevel);
+  if (root.level > 0) visit(root);
+  else countLeaf(root.usedBytes);
+  return {
+    indexBytes: branches * file.pageBytes,
+    memoryBytes: pool.memoryBytes + file.memoryBytes + space.memoryBytes,
+    details: {
+      pageBytes: file.pageBytes,
+      pages: space.pageCount,
+      branches,
+      leaves,
+      overflowPages: space.livePages - branches - leaves,
+      freePages: space.freePages,
+      height: tree.rootLevel + 1,
+      leafFill: leafBytes / (leaves * root.capacityBytes),
+    },
+  };
 }

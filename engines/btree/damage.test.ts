@@ -2,10 +2,9 @@ import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../disk/faulty-disk.ts";
 import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { Folder } from "../shared/store/folder.ts";
-import { childNumber, pointAt } from "./branch.ts";
-import { CHECKPOINT_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint-file.ts";
+import { childNumber, Page, pointAt } from "./page.ts";
+import { CHECKPOINT_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint.ts";
 import { DIR, openLog, PAGES_PATH } from "./log.fixture.ts";
-import { Page } from "./page.ts";
 
 const PAGE_BYTES = 512;
 

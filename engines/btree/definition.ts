@@ -5,7 +5,7 @@ import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { openOrderedStore } from "../shared/ordered/full-disk.ts";
 import { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { BTree } from "./btree.ts";
-import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint-file.ts";
+import { MAX_PAGE_BYTES, MIN_PAGE_BYTES } from "./checkpoint.ts";
 
 export const btreeEngine = defineEngine({
   name: "btree",

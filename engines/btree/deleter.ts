@@ -5,10 +5,10 @@ import {
   childNumber,
   childUsedBytes,
   describeChild,
-} from "./branch.ts";
+  type Page,
+  SearchKey,
+} from "./page.ts";
 import { freeOverflow } from "./overflow.ts";
-import type { Page } from "./page.ts";
-import { SearchKey } from "./search-key.ts";
 import { type Tree, Walk } from "./tree.ts";
 
 /** Neighbours merge if they fill no more than this, so that the next insert does not part them. */

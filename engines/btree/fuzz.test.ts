@@ -3,9 +3,8 @@ import { describeForgeries, mutateAt, pick } from "../shared/ordered/forgery.fix
 import { DIR, rewrite } from "../shared/ordered/sample-store.fixture.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
 import { Folder } from "../shared/store/folder.ts";
-import { CHECKPOINT_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint-file.ts";
+import { CHECKPOINT_FILE, PAGES_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint.ts";
 import { btreeEngine } from "./definition.ts";
-import { PAGES_FILE } from "./open-tree.ts";
 import { CHILD_BYTES, Page, REFERENCE_BYTES } from "./page.ts";
 
 const PAGE_BYTES = 256;

@@ -1,8 +1,6 @@
-import { attempt, isDamage } from "../damage.ts";
-import type { EngineError } from "../errors.ts";
-import { childNumber, childUsedBytes, ownsOverflow } from "./branch.ts";
+import { attempt, type EngineError, isDamage } from "../errors.ts";
+import { childNumber, childUsedBytes, ownsOverflow, type Page } from "./page.ts";
 import { overflowsOf } from "./overflow.ts";
-import type { Page } from "./page.ts";
 import { type Tree, Walk } from "./tree.ts";
 
 /** A key that bounds a page's range, or null where it has no bound. */

@@ -8,7 +8,7 @@
 import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
 import { type Copier, copyBytes } from "../shared/records/bytes.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
-import type { SearchKey } from "./search-key.ts";
+import { readUint32, writeUint32 } from "../shared/records/integers.ts";
 
 const LEVEL_AT = 4;
 const COUNT_AT = 5;
@@ -249,4 +249,113 @@ export class Page {
   #setCellStart(index: number, start: number): void {
     this.view.setUint16(this.#slotAt(index), start);
   }
+}
+
+// The cells of a branch page. A key is the lowest that its child may hold, except the first, which
+// is ignored. A value is: the child's page number (4 bytes) | the bytes that the child uses (2).
+//
+// With the size and the overflow flag in the parent, a leaf can be measured, considered for a merge
+// and dropped without being read.
+
+const USED_BYTES_AT = 4;
+
+export function childNumber(branch: Page, index: number): number {
+  return branch.view.getUint32(childAt(branch, index));
+}
+
+export function childUsedBytes(branch: Page, index: number): number {
+  return branch.view.getUint16(childAt(branch, index) + USED_BYTES_AT);
+}
+
+/** The child whose range holds a key. */
+export function childFor(branch: Page, key: SearchKey): number {
+  return branch.searchAbove(key, 1) - 1;
+}
+
+/** The child whose range holds the keys just below a key. */
+export function childBelow(branch: Page, key: SearchKey): number {
+  return branch.search(key, 1) - 1;
+}
+
+export function childCell(separator: Uint8Array, number: number, usedBytes: number): Cell {
+  const bytes = new Uint8Array(separator.length + CHILD_BYTES);
+  bytes.set(separator);
+  writeUint32(bytes, separator.length, number);
+  bytes[separator.length + USED_BYTES_AT] = usedBytes >>> 8;
+  bytes[separator.length + USED_BYTES_AT + 1] = usedBytes;
+  return { bytes, keyStart: 0, keyLength: separator.length, valueLength: CHILD_BYTES };
+}
+
+/** Brings a child's number and size up to date. */
+export function pointAt(branch: Page, index: number, child: Page): void {
+  const at = childAt(branch, index);
+  branch.view.setUint32(at, child.number);
+  branch.view.setUint16(at + USED_BYTES_AT, child.usedBytes);
+}
+
+/** Like `pointAt`, for a child that may also have gained or lost overflow values. */
+export function describeChild(branch: Page, index: number, child: Page): void {
+  pointAt(branch, index, child);
+  branch.setOverflow(index, ownsOverflow(child));
+}
+
+export function ownsOverflow(page: Page): boolean {
+  if (page.level > 0) return false;
+  for (let index = 0; index < page.count; index++) {
+    if (page.hasOverflow(index)) return true;
+  }
+  return false;
+}
+
+function childAt(branch: Page, index: number): number {
+  return branch.valueEnd(index) - CHILD_BYTES;
+}
+
+/**
+ * A key that is about to be compared with many others. A log's keys differ only near their end, so
+ * it is held as big-endian words, and four bytes are compared at a time.
+ */
+export class SearchKey {
+  length = 0;
+  /** Padded with zeros. There is room for one byte more than a key has, for `successor`. */
+  readonly #words = new Uint32Array(MAX_KEY_BYTES / 4 + 1);
+
+  set(bytes: Uint8Array, start = 0, length = bytes.length): this {
+    this.length = length;
+    const wholeWords = length >>> 2;
+    for (let word = 0; word < wholeWords; word++) {
+      this.#words[word] = readUint32(bytes, start + 4 * word);
+    }
+    let rest = 0;
+    for (let at = 4 * wholeWords; at < length; at++) rest |= bytes[start + at]! << shiftOf(at);
+    this.#words[wholeWords] = rest;
+    return this;
+  }
+
+  /** Becomes the very next key in dictionary order, which has a zero byte added. */
+  successor(): this {
+    this.length++;
+    return this;
+  }
+
+  /** Negative if the key in `view` sorts before this one, 0 if they are equal. */
+  rank(view: DataView, start: number, length: number): number {
+    const words = this.#words;
+    const shared = length < this.length ? length : this.length;
+    let at = 0;
+    for (; at + 4 <= shared; at += 4) {
+      const other = view.getUint32(start + at);
+      const own = words[at >>> 2]!;
+      if (other !== own) return other < own ? -1 : 1;
+    }
+    for (; at < shared; at++) {
+      const difference = view.getUint8(start + at) - ((words[at >>> 2]! >>> shiftOf(at)) & 0xff);
+      if (difference !== 0) return difference;
+    }
+    return length - this.length;
+  }
+}
+
+function shiftOf(byteIndex: number): number {
+  return 24 - 8 * (byteIndex & 3);
 }

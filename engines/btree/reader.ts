@@ -1,11 +1,8 @@
 import type { Cursor, Entry, ReadSettings } from "../shared/ordered/ordered-store.ts";
 import type { Store } from "../shared/store/store.ts";
-import { childNumber } from "./branch.ts";
+import { childNumber, Page, SearchKey } from "./page.ts";
 import { Overflow } from "./overflow.ts";
-import { Page } from "./page.ts";
-import { Path } from "./path.ts";
-import { SearchKey } from "./search-key.ts";
-import type { Tree } from "./tree.ts";
+import { Path, type Tree } from "./tree.ts";
 
 /** Follows the searches of a lookup that is being explained. */
 export interface BTreeWatcher {

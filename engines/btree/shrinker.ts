@@ -1,8 +1,7 @@
-import type { Checkpointer } from "./checkpointer.ts";
+import type { Checkpointer } from "./checkpoint.ts";
 import { Overflow } from "./overflow.ts";
-import { Path } from "./path.ts";
-import { SearchKey } from "./search-key.ts";
-import type { Tree } from "./tree.ts";
+import { Path, type Tree } from "./tree.ts";
+import { SearchKey } from "./page.ts";
 
 /** Fewer free pages than this are not worth two checkpoints. */
 const MIN_GAIN_PAGES = 16;

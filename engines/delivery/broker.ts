@@ -3,10 +3,10 @@
 //
 // Left out: a network, timeouts, priorities, selectors, dead letters and transactions.
 
-import { after } from "../awaitable.ts";
+import { after } from "../shared/awaitable.ts";
 import type { Awaitable, Engine, EngineStatistics, Partition } from "../contract.ts";
 import { invalid } from "../errors.ts";
-import { nameText } from "../shared/store/partition-name.ts";
+import { nameText } from "../shared/store/arguments.ts";
 import { offsetsFeed } from "./offsets.ts";
 import { Queue } from "./queue.ts";
 import { type StateOptions, StateTree, type SubscriptionName } from "./state-tree.ts";

@@ -5,9 +5,9 @@
 // The price is order. An acknowledgement covers everything before it, so a partition has one
 // consumer in each group, and that one must get past a failed record before it acknowledges more.
 
-import { after } from "../awaitable.ts";
+import { after } from "../shared/awaitable.ts";
 import type { Awaitable, Partition, ReadLimit } from "../contract.ts";
-import { KeyRun } from "../shared/ordered/log-keys.ts";
+import { KeyRun } from "../shared/ordered/log-layout.ts";
 import { MARKS, type StateTree } from "./state-tree.ts";
 import { type Feed, ONE_RECORD, type Received, type Subscription } from "./subscription.ts";
 

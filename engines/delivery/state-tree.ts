@@ -10,8 +10,8 @@
 import { BTree } from "../btree/btree.ts";
 import type { EngineEvent, PartitionName } from "../contract.ts";
 import type { Disk } from "../disk/disk.ts";
-import { ID_AT, KeyRun } from "../shared/ordered/log-keys.ts";
-import { WriteBatch } from "../shared/ordered/write-batch.ts";
+import { ID_AT, KeyRun } from "../shared/ordered/log-layout.ts";
+import { WriteBatch } from "../shared/ordered/ordered-store.ts";
 import { readUint32, readUint56, UINT56_BYTES, writeUint56 } from "../shared/records/integers.ts";
 import { Store } from "../shared/store/store.ts";
 

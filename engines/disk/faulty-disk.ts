@@ -1,6 +1,6 @@
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "./disk.ts";
-import { MemoryHandle } from "./memory-handle.ts";
-import { systemError } from "./system-error.ts";
+import { MemoryHandle } from "./memory-disk.ts";
+import { systemError } from "../errors.ts";
 
 export interface DiskCall {
   /** Counts from 0 over all calls on the disk and its files. */

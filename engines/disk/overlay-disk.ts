@@ -3,7 +3,7 @@
 
 import { basename, dirname } from "node:path";
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "./disk.ts";
-import { systemError } from "./system-error.ts";
+import { systemError } from "../errors.ts";
 
 /** A write copies this much of the file around it into memory. */
 const PAGE_BYTES = 4096;

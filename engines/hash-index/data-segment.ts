@@ -10,8 +10,13 @@ import { type Home, IndexFile } from "../shared/segments/index-file.ts";
 import { Segment, segmentFileName, type SegmentFormat } from "../shared/segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../shared/segments/side-file.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
-import { BlockCursor } from "./block-cursor.ts";
-import { BLOCK_HEADER_BYTES, type BlockWriter, FIRST_OFFSET_AT, rowCountOf } from "./block.ts";
+import {
+  BLOCK_HEADER_BYTES,
+  BlockCursor,
+  type BlockWriter,
+  FIRST_OFFSET_AT,
+  rowCountOf,
+} from "./block.ts";
 import { watcherOf } from "./watcher.ts";
 
 export const TIMES_SUFFIX = ".times";

@@ -15,8 +15,7 @@
 import { defineEngine } from "../definition.ts";
 import { ChainEngine } from "../shared/segments/chain-engine.ts";
 import { DATA_FORMAT } from "./data-segment.ts";
-import { HASH_OPTIONS } from "./hash-options.ts";
-import { HashPartition, sharedByPartitions } from "./hash-partition.ts";
+import { HASH_OPTIONS, HashPartition, sharedByPartitions } from "./hash-partition.ts";
 
 export const hashIndexEngine = defineEngine({
   name: "hash-index",

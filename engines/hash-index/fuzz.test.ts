@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fuzz, mutate } from "../fuzz.fixture.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
-import { withChecksum } from "../shared/segments/checksummed-file.ts";
+import { withChecksum } from "../shared/segments/side-file.ts";
 import { DIR, openStore, overwrite, withCode } from "../shared/segments/test-store.fixture.ts";
 import { BlockWriter } from "./block.ts";
 import { hashIndexEngine } from "./definition.ts";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DIR, fill, openStore, withCode } from "../shared/segments/test-store.fixture.ts";
 import { hashIndexEngine } from "./definition.ts";
-import { MapTable } from "./map-table.ts";
+import { MapTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
 
 const FIRST = `${DIR}/events-0/00000000000000000000.data`;

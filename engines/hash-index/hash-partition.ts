@@ -1,17 +1,52 @@
+// One partition of the hash index. An append writes a batch to the last data file and enters its
+// records in the table. A read probes the table once, and then follows the file.
+
 import type { NewRecord, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
+import {
+  CACHE_BYTES,
+  GRANULARITY,
+  type OptionsOf,
+  type OptionTable,
+  VERIFY_CHECKSUMS,
+} from "../options.ts";
 import { readUint32 } from "../shared/records/integers.ts";
-import { ChainPartition } from "../shared/segments/chain-partition.ts";
+import { ChainPartition } from "../shared/segments/chain-engine.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
+import { SEGMENT_BYTES } from "../shared/segments/segment.ts";
 import { checkBatch } from "../shared/store/arguments.ts";
-import { BlockCursor } from "./block-cursor.ts";
-import { BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
+import { BlockCursor, BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
 import type { DataSegment } from "./data-segment.ts";
-import type { HashOptions } from "./hash-options.ts";
-import { MapTable } from "./map-table.ts";
-import type { OffsetTable } from "./offset-table.ts";
+import { MapTable, type OffsetTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
 import { watcherOf } from "./watcher.ts";
+
+export const HASH_OPTIONS = {
+  cacheBytes: CACHE_BYTES,
+  segmentBytes: SEGMENT_BYTES,
+  granularity: GRANULARITY,
+  verifyChecksums: VERIFY_CHECKSUMS,
+  table: {
+    kind: "choice",
+    help: "A hash table in typed arrays, or a JavaScript Map of objects",
+    choices: ["typed-arrays", "map"],
+    naiveLabels: { map: "JS Map" },
+  },
+  scan: {
+    kind: "choice",
+    help: "Whether a scan follows the file, or probes the table and reads for each record",
+    choices: ["file", "probe"],
+    naiveLabels: { probe: "probe per record" },
+  },
+  timeIndex: {
+    kind: "switch",
+    help: "Use the sorted files of times; without them a lookup by time reads its data file from the start",
+    default: true,
+    naiveLabel: "no time index",
+  },
+} as const satisfies OptionTable;
+
+export type HashOptions = OptionsOf<typeof HASH_OPTIONS>;
 
 /** A time lookup reads on in steps of this size, as it does not know where its batch ends. */
 const TIME_SCAN_BYTES = 4096;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Random } from "../../workloads/random.ts";
 import { withCode } from "../shared/segments/test-store.fixture.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
-import { MapTable } from "./map-table.ts";
+import { MapTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
 
 const STARTS = [0, 2 ** 32 - 300, Number.MAX_SAFE_INTEGER - 2 ** 21];

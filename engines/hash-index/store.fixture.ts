@@ -1,7 +1,7 @@
 import { readText } from "../disk/memory-disk.fixture.ts";
 import { DIR } from "../shared/segments/test-store.fixture.ts";
 import { Folder } from "../shared/store/folder.ts";
-import { hashInspector } from "./inspector.ts";
+import { hashInspector } from "../inspect/hash-files.ts";
 
 export const DATA = `${DIR}/events-0/00000000000000000000.data`;
 export const TIMES = `${DIR}/events-0/00000000000000000000.times`;

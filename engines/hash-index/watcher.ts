@@ -3,7 +3,7 @@
 import type { IndexFile } from "../shared/segments/index-file.ts";
 import type { Segment } from "../shared/segments/segment.ts";
 import type { Store } from "../shared/store/store.ts";
-import type { BlockCursor } from "./block-cursor.ts";
+import type { BlockCursor } from "./block.ts";
 import type { Entry, OffsetTable } from "./offset-table.ts";
 
 export interface HashWatcher {

@@ -3,8 +3,6 @@
 //
 //   bits set by each key (1 byte) | the bits
 
-import { scramble } from "./hash.ts";
-
 const MIN_BYTES = 8;
 
 export function buildFilter(hashes: Int32Array, bitsPerKey: number): Uint8Array {
@@ -34,4 +32,20 @@ export function filterAdmits(filter: Uint8Array, keyHash: number): boolean {
     if ((filter[1 + (bit >>> 3)]! & (1 << (bit & 7))) === 0) return false;
   }
   return true;
+}
+
+// Filters on disk depend on these functions, so they are part of the format.
+
+/** FNV-1a, then scrambled, because a log's keys differ only in their last bits. */
+export function hashKey(bytes: Uint8Array, start: number, length: number): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let at = start; at < start + length; at++) hash = Math.imul(hash ^ bytes[at]!, 0x01000193);
+  return scramble(hash);
+}
+
+/** MurmurHash3's last step: every bit of the result depends on every bit of the number. */
+export function scramble(number: number): number {
+  let hash = Math.imul(number ^ (number >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return hash ^ (hash >>> 16);
 }

@@ -3,7 +3,7 @@
 import { defineEngine } from "../definition.ts";
 import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
 import { openOrderedStore } from "../shared/ordered/full-disk.ts";
-import { RUN_PREFIX_BYTES } from "../shared/ordered/log-keys.ts";
+import { RUN_PREFIX_BYTES } from "../shared/ordered/log-layout.ts";
 import { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import { LsmTree } from "./lsm-tree.ts";
 

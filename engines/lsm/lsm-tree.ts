@@ -13,17 +13,20 @@
 // steps of flushing and compaction instead.
 
 import type { EngineStatistics } from "../contract.ts";
-import type { Cursor, Entry, OrderedStore, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import type {
+  Cursor,
+  Entry,
+  OrderedStore,
+  ReadSettings,
+  WriteBatch,
+} from "../shared/ordered/ordered-store.ts";
 import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
-import type { WriteBatch } from "../shared/ordered/write-batch.ts";
 import type { Store } from "../shared/store/store.ts";
-import { GARBAGE_SHARE } from "./compaction-policy.ts";
-import { Compactor } from "./compactor.ts";
+import { Compactor, GARBAGE_SHARE } from "./compaction.ts";
 import { LsmContext, type LsmOptions } from "./context.ts";
 import { checkLevels, checkMemtable } from "./invariants.ts";
 import { Levels } from "./levels.ts";
-import { type Demand, demandOf, Memtable } from "./memtable.ts";
-import { Memtables } from "./memtables.ts";
+import { type Demand, demandOf, Memtable, Memtables } from "./memtable.ts";
 import type { Table } from "./table.ts";
 import { TreeReader } from "./tree-reader.ts";
 

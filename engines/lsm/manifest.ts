@@ -8,8 +8,15 @@
 //              smallest key | largest key | hidden size | range tombstone count | each one's two keys
 
 import { corrupt } from "../errors.ts";
+import {
+  areInOrderAndApart,
+  copyKey,
+  type Key,
+  keyAfter,
+  RangeSet,
+} from "../shared/ordered/keys.ts";
+import { isPossiblePoint, type LogPoint } from "../shared/ordered/write-ahead-log.ts";
 import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
-import { isPossiblePoint, type LogPoint } from "../shared/ordered/log-frames.ts";
 import { ensureRoom } from "../shared/records/bytes.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
 import {
@@ -21,11 +28,8 @@ import {
 } from "../shared/records/integers.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import { CHECKSUM_BYTES } from "./block.ts";
-import { copyKey, type Key } from "../shared/ordered/keys.ts";
-import { layoutProblem, type RunState } from "./layout.ts";
-import { RangeSet } from "../shared/ordered/range-set.ts";
-import type { TableState } from "./table.ts";
 import { isTableFileName } from "./table-file.ts";
+import type { TableState } from "./table.ts";
 
 export const MANIFEST_FILE = "manifest";
 
@@ -178,4 +182,44 @@ class FieldReader {
     this.#at += length;
     return this.#at - length;
   }
+}
+
+/** Each level holds at least twice as much as the one above, so no store comes near this. */
+const MAX_LEVEL = 255;
+
+export interface RunState {
+  readonly level: number;
+  readonly tables: readonly TableState[];
+}
+
+/** What is wrong with a tree's runs, or null. Searches and compactions rely on all of this. */
+export function layoutProblem(runs: readonly RunState[], nextTableNumber: number): string | null {
+  for (const [position, { level, tables }] of runs.entries()) {
+    if (level < (runs[position - 1]?.level ?? 0) || level > MAX_LEVEL) {
+      return "levels are out of order";
+    }
+    if (tables.length === 0) return `a run of level ${level} is empty`;
+    const ranges = tables.map(({ info }) => ({ from: info.smallest, to: keyAfter(info.largest) }));
+    if (!areInOrderAndApart(ranges)) return `tables overlap in a run of level ${level}`;
+  }
+  const numbers = new Set<number>();
+  for (const table of runs.flatMap((run) => run.tables)) {
+    const { number } = table.info;
+    if (number >= nextTableNumber || numbers.has(number)) {
+      return `the number ${number} is not one table's`;
+    }
+    if (!isPossible(table)) return `table ${number} is described as no table can be`;
+    numbers.add(number);
+  }
+  return null;
+}
+
+function isPossible({ info, tombstones }: TableState): boolean {
+  const { dataBytes, indexBytes, filterBytes, entryCount, deletedCount } = info;
+  const partSizes = [dataBytes, indexBytes, ...(filterBytes === 0 ? [] : [filterBytes])];
+  return (
+    partSizes.every((sizeBytes) => sizeBytes > CHECKSUM_BYTES) &&
+    entryCount >= Math.max(1, deletedCount) &&
+    areInOrderAndApart(tombstones.ranges)
+  );
 }

@@ -6,7 +6,7 @@
 // A value follows its key. A node is named by the position of its first word.
 
 import { compareBytes } from "../shared/records/bytes.ts";
-import { scramble } from "./hash.ts";
+import { scramble } from "./bloom-filter.ts";
 import type { Key, KeyRange } from "../shared/ordered/keys.ts";
 import { Item, type Source } from "./source.ts";
 

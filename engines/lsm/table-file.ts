@@ -11,8 +11,7 @@ import { crc32c } from "../shared/records/crc32c.ts";
 import { readUint32 } from "../shared/records/integers.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
-import { type Block, CHECKSUM_BYTES } from "./block.ts";
-import { BlockIndex } from "./block-index.ts";
+import { type Block, BlockIndex, CHECKSUM_BYTES } from "./block.ts";
 import type { Key } from "../shared/ordered/keys.ts";
 
 /** What is fixed when a table is written. Sizes include checksums. */

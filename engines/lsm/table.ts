@@ -1,8 +1,7 @@
 import { copyBytes } from "../shared/records/bytes.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
-import { type Block, CHECKSUM_BYTES } from "./block.ts";
-import { BlockIndex } from "./block-index.ts";
-import { type Shelf, Slot } from "./block-memory.ts";
+import { type Block, BlockIndex, CHECKSUM_BYTES } from "./block.ts";
+import { type Shelf, Slot } from "./block-cache.ts";
 import { filterAdmits } from "./bloom-filter.ts";
 import type { LsmContext } from "./context.ts";
 import {
@@ -11,8 +10,8 @@ import {
   keyAfter,
   type KeyRange,
   overlapping,
+  RangeSet,
 } from "../shared/ordered/keys.ts";
-import { RangeSet } from "../shared/ordered/range-set.ts";
 import type { Item } from "./source.ts";
 import { fileBytesOf, TableFile, tableFileName, type TableInfo } from "./table-file.ts";
 

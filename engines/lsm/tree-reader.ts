@@ -1,18 +1,21 @@
-import { compareKeys, copyKey, type Key } from "../shared/ordered/keys.ts";
+// Reading. A lookup asks one memtable or run after another until one knows the key. A scan merges
+// them all, and leaves out the tombstones.
+
+import {
+  compareKeys,
+  copyKey,
+  type Key,
+  LOWEST_KEY,
+  type RangeSet,
+} from "../shared/ordered/keys.ts";
 import type { Cursor, Entry } from "../shared/ordered/ordered-store.ts";
-import type { RangeSet } from "../shared/ordered/range-set.ts";
 import type { Store } from "../shared/store/store.ts";
-import { hashKey } from "./hash.ts";
-import { hide } from "./hiding-source.ts";
-import type { Levels } from "./levels.ts";
-import { LiveCursor } from "./live-cursor.ts";
+import { hashKey } from "./bloom-filter.ts";
+import type { Levels, SortedRun } from "./levels.ts";
 import type { Memtable } from "./memtable.ts";
-import { merge } from "./merging-source.ts";
-import { RunSource } from "./run-source.ts";
 import { SkipListSource } from "./skip-list.ts";
-import type { SortedRun } from "./sorted-run.ts";
-import { DELETED, type Item, type Source } from "./source.ts";
-import { CachedTableSource } from "./table-source.ts";
+import { DELETED, hide, type Item, merge, type Source, UNREAD } from "./source.ts";
+import { CachedTableSource, RunSource } from "./table-source.ts";
 import type { BlockWatcher, Table } from "./table.ts";
 
 /** Follows the searches of a lookup that is being explained. */
@@ -132,4 +135,56 @@ function keyBelowIn(run: SortedRun, from: Key, to: Key): Key | null {
     bound = compareKeys(hiding.from, table.from) > 0 ? hiding.from : table.from;
   }
   return null;
+}
+
+/** The entries of a source from a key on that are no tombstones. */
+export class LiveCursor implements Cursor {
+  key: Uint8Array = LOWEST_KEY;
+  keyStart = 0;
+  keyLength = 0;
+  value: Uint8Array = LOWEST_KEY;
+  valueStart = 0;
+  valueLength = 0;
+  stretchEnd = 0;
+  /** The cache leaves a block alone until the read that used it is over. */
+  readonly refills = 0;
+  readonly #source: Source;
+  readonly #steps: SearchWatcher | null;
+  #item: Item | null;
+  #hasStarted = false;
+
+  constructor(source: Source, from: Key, steps: SearchWatcher | null) {
+    this.#source = source;
+    this.#steps = steps;
+    this.#item = source.seek(from);
+  }
+
+  next(): boolean {
+    if (this.#hasStarted) return this.#item !== null && this.#standOnLive(this.#source.next());
+    this.#hasStarted = true;
+    const isFound = this.#standOnLive(this.#item);
+    this.#steps?.report(this.#item);
+    return isFound;
+  }
+
+  #standOnLive(first: Item | null): boolean {
+    for (let item = first; item !== null; ) {
+      if (item.valueLength < 0) {
+        item =
+          item.valueLength === UNREAD ? this.#source.seek(item.copyKey()) : this.#source.next();
+        continue;
+      }
+      this.#item = item;
+      this.key = item.key;
+      this.keyStart = item.keyStart;
+      this.keyLength = item.keyLength;
+      this.value = item.value;
+      this.valueStart = item.valueStart;
+      this.valueLength = item.valueLength;
+      this.stretchEnd = Math.max(item.blockEnd, item.valueStart + item.valueLength);
+      return true;
+    }
+    this.#item = null;
+    return false;
+  }
 }

@@ -4,7 +4,7 @@ import { seededDisk } from "../disk/memory-disk.fixture.ts";
 import { openDefinition } from "../open-definition.ts";
 import { resolveOptions } from "../options.ts";
 import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
-import { WriteBatch } from "../shared/ordered/write-batch.ts";
+import { WriteBatch } from "../shared/ordered/ordered-store.ts";
 import { Store } from "../shared/store/store.ts";
 import type { LsmOptions } from "./context.ts";
 import { lsmEngine } from "./definition.ts";

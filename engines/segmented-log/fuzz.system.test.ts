@@ -9,13 +9,12 @@ import {
   withMendedChecksums,
 } from "../adapters/kafka-files/broker.fixture.ts";
 import { plain, readAll } from "../adapters/kafka-files/cases.fixture.ts";
-import { inspectKafka } from "../adapters/kafka-files/inspect-kafka.ts";
+import { inspectKafka } from "../inspect/kafka-files.ts";
 import { EngineError } from "../errors.ts";
 import { fuzz, mutate } from "../fuzz.fixture.ts";
 import { INSPECTORS } from "../inspect/inspectors.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
-import { withChecksum } from "../shared/segments/checksummed-file.ts";
-import { encodeSideFile, SIDE_FILE } from "../shared/segments/side-file.ts";
+import { encodeSideFile, SIDE_FILE, withChecksum } from "../shared/segments/side-file.ts";
 import { DIR, openStore, overwrite, withCode } from "../shared/segments/test-store.fixture.ts";
 import { Folder } from "../shared/store/folder.ts";
 import { segmentedLogEngine } from "./definition.ts";

@@ -1,5 +1,5 @@
 import { isCorrupt } from "../errors.ts";
-import type { BatchWriter } from "../shared/records/kafka-batch-writer.ts";
+import type { BatchWriter } from "../shared/records/kafka-records.ts";
 import {
   BATCH_HEADER_BYTES,
   type BatchHeader,

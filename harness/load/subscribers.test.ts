@@ -1,6 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Queue } from "../../engines/delivery/queue.ts";
-import { QueueSubscription } from "../../engines/delivery/queue-subscription.ts";
+import { Queue, QueueSubscription } from "../../engines/delivery/queue.ts";
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { kernelGauge } from "../trial/phases/gauges.ts";
 import { hooked, realEngine, TestClock, trialOf } from "../trial/trial.fixture.ts";

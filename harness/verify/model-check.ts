@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
-import { nameText } from "../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../engines/shared/store/arguments.ts";
 import { Random } from "../../workloads/random.ts";
 import { appendText, SequenceFailure } from "./failures.ts";
 import { PartitionModel, type PartitionSpec } from "./model.ts";

@@ -10,7 +10,7 @@ import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { openEngine } from "../../engines/open-engine.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { Folder } from "../../engines/shared/store/folder.ts";
-import { readIdentity, writeIdentity } from "../../engines/shared/store/identity.ts";
+import { readIdentity, writeIdentity } from "../../engines/shared/store/store.ts";
 import { keptRecord, PARTITIONS, STORES_DIR, storesOf } from "./kept-stores.fixture.ts";
 
 const KEPT = readdirSync(STORES_DIR).filter((name) => !name.startsWith("."));

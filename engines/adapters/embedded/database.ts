@@ -2,7 +2,7 @@
 // the catalog is one table, keyed by partition id. Each adapter lays them out as its library likes.
 
 import type { Awaitable, EngineStatistics } from "../../contract.ts";
-import { PAST_ALL } from "../../shared/ordered/log-keys.ts";
+import { PAST_ALL } from "../../shared/ordered/log-layout.ts";
 
 export interface Database {
   /** Up to this many `get`s cost less than one `scan`. */

@@ -3,14 +3,14 @@
 
 import type { EngineStatistics } from "../../contract.ts";
 import { CACHE_BYTES, GRANULARITY } from "../../options.ts";
-import { PAST_ALL } from "../../shared/ordered/log-keys.ts";
+import { PAST_ALL } from "../../shared/ordered/log-layout.ts";
+import { crc32c } from "../../shared/records/crc32c.ts";
+import { readVarint } from "../../shared/records/integers.ts";
 import { MAX_BATCH_BYTES } from "../../shared/store/arguments.ts";
-import { AsciiKeys, numberIn } from "./ascii-keys.ts";
+import type { Folder } from "../../shared/store/folder.ts";
 import type { Database, Table, Visitor } from "./database.ts";
 import { definePeer } from "./definition.ts";
-import { cutAtFirstGap } from "./leveldb-gaps.ts";
-import { LogFiles } from "./log-files.ts";
-import { openGuarded } from "./numbered-files.ts";
+import { LogFiles, openGuarded } from "./log-files.ts";
 
 interface Library {
   ClassicLevel: new (path: string, options: object) => Level;
@@ -208,4 +208,137 @@ class LevelTable implements Table {
       await iterator.close();
     }
   }
+}
+
+// LevelDB's keys: space (1 byte) | partition id (4) | number (8), with seven bits in each byte.
+// So a key is also text, and a scan gets its keys as strings, which cost less to make than buffers.
+
+const ID_AT = 1;
+const NUMBER_AT = 5;
+const KEY_BYTES = 13;
+const FOUR_DIGITS = 2 ** 28;
+
+export class AsciiKeys {
+  readonly #key = Buffer.alloc(KEY_BYTES);
+
+  constructor(space: number, partitionId: number) {
+    this.#key[0] = space;
+    writeFourDigits(this.#key, ID_AT, partitionId);
+  }
+
+  /** It lasts until the next call. */
+  bytes(number: number): Buffer {
+    const high = Math.floor(number / FOUR_DIGITS);
+    writeFourDigits(this.#key, NUMBER_AT, high);
+    writeFourDigits(this.#key, NUMBER_AT + 4, number - high * FOUR_DIGITS);
+    return this.#key;
+  }
+
+  range(from: number, to: number): { gte: string; lt: string; keyEncoding: "utf8" } {
+    return { gte: this.bytes(from).toString(), lt: this.bytes(to).toString(), keyEncoding: "utf8" };
+  }
+}
+
+export function numberIn(key: string): number {
+  let number = 0;
+  for (let at = NUMBER_AT; at < KEY_BYTES; at++) number = number * 128 + key.charCodeAt(at);
+  return number;
+}
+
+function writeFourDigits(key: Uint8Array, at: number, value: number): void {
+  key[at] = value >>> 21;
+  key[at + 1] = (value >>> 14) & 127;
+  key[at + 2] = (value >>> 7) & 127;
+  key[at + 3] = value & 127;
+}
+
+// LevelDB skips what it cannot read in a write-ahead log and replays the rest, so a power cut would
+// leave a gap among the unsynced batches. Its package cannot turn that off. So before LevelDB
+// opens, its logs are cut at the first gap, as RocksDB does by itself.
+//
+//   log or manifest   blocks of 32 KiB, over which records are split into fragments
+//   fragment          masked CRC-32C (4 bytes) | length (2) | type (1) | bytes
+//   record of a log   sequence number (8) | how many numbers it takes (4) | changes
+
+const BLOCK_BYTES = 32_768;
+const HEADER_BYTES = 7;
+const [FULL, FIRST, LAST] = [1, 2, 4];
+const BATCH_HEADER_BYTES = 12;
+/** The tags that a record of the manifest begins with, if it has them. */
+const [COMPARATOR, LOG_NUMBER] = [1, 2];
+
+/** `logs` are oldest first. What is cut off is kept beside them, as `000003.log.cut-POSITION`. */
+export function cutAtFirstGap(folder: Folder, logs: readonly string[]): void {
+  const oldestLive = oldestLiveLog(folder);
+  if (oldestLive === null) return;
+  const live = logs.filter((name) => parseInt(name) >= oldestLive);
+  let nextSequence: bigint | null = null;
+  for (const [place, name] of live.entries()) {
+    const bytes = folder.readAll(name)!;
+    let intactBytes = 0;
+    for (const { fragments, end } of recordsIn(bytes)) {
+      const header = Buffer.concat(fragments, BATCH_HEADER_BYTES);
+      const sequence = header.readBigUInt64LE(0);
+      if (nextSequence !== null && sequence !== nextSequence) break;
+      nextSequence = sequence + BigInt(header.readUInt32LE(8));
+      intactBytes = end;
+    }
+    // LevelDB goes on to a new log only from one that holds something.
+    if (intactBytes === bytes.length && intactBytes > 0) continue;
+    const isTorn = recordsIn(bytes, intactBytes).next().value === true;
+    // Newest first, so that an interruption leaves the gap to be found again.
+    for (const later of live.slice(place + 1).reverse()) cut(folder, later, 0);
+    // LevelDB drops a torn last write itself.
+    if (!isTorn) cut(folder, name, intactBytes);
+    return;
+  }
+}
+
+/** Older logs are in tables already. Null leaves a new or damaged store to LevelDB. */
+function oldestLiveLog(folder: Folder): number | null {
+  const current = /^MANIFEST-\d+/.exec(String(folder.readAll("CURRENT")))?.[0];
+  const manifest = current === undefined ? null : folder.readAll(current);
+  let number: number | null = null;
+  for (const { fragments } of manifest === null ? [] : recordsIn(manifest)) {
+    const edit = Buffer.concat(fragments);
+    const at = edit[0] === COMPARATOR ? 2 + edit[1]! : 0;
+    if (edit[at] === LOG_NUMBER) number = readVarint(edit, at + 1);
+  }
+  return number;
+}
+
+/** Stops at the first that is not whole, and returns whether the file merely ends there. */
+function* recordsIn(
+  bytes: Buffer,
+  start = 0,
+): Generator<{ fragments: Buffer[]; end: number }, boolean> {
+  let fragments: Buffer[] = [];
+  for (let at = start; ; ) {
+    const leftInBlock = BLOCK_BYTES - (at % BLOCK_BYTES);
+    if (leftInBlock < HEADER_BYTES) at += leftInBlock;
+    if (at + HEADER_BYTES > bytes.length) return true;
+    const end = at + HEADER_BYTES + bytes.readUInt16LE(at + 4);
+    if (end - at > BLOCK_BYTES - (at % BLOCK_BYTES)) return false;
+    if (end > bytes.length) return true;
+    if (bytes.readUInt32LE(at) !== masked(crc32c(bytes, at + 6, end))) return false;
+    const type = bytes[at + 6];
+    if (type === FULL || type === FIRST) fragments = [];
+    fragments.push(bytes.subarray(at + HEADER_BYTES, end));
+    if (type === FULL || type === LAST) yield { fragments, end };
+    at = end;
+  }
+}
+
+function masked(checksum: number): number {
+  return (((checksum >>> 15) | (checksum << 17)) + 0xa282ead8) >>> 0;
+}
+
+function cut(folder: Folder, name: string, position: number): void {
+  const rest = folder.readAll(name)!.subarray(position);
+  if (rest.length === 0) return;
+  folder.replace(`${name}.cut-${position}`, rest);
+  const file = folder.file(name, "write");
+  file.truncate(position);
+  file.sync();
+  file.close();
 }

@@ -9,7 +9,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Awaitable, EngineStatistics } from "../../contract.ts";
 import { messageOf, systemCode } from "../../errors.ts";
 import { CACHE_BYTES, GRANULARITY } from "../../options.ts";
-import { KeyRun, PAST_ALL, RECORDS, RUN_PREFIX_BYTES } from "../../shared/ordered/log-keys.ts";
+import { KeyRun, PAST_ALL, RECORDS, RUN_PREFIX_BYTES } from "../../shared/ordered/log-layout.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/integers.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { StoreFile } from "../../shared/store/store-file.ts";

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { CACHE_BYTES, GRANULARITY } from "../../options.ts";
-import { definePeer } from "./definition.ts";
-import { loadPackage } from "./package.ts";
+import { definePeer, loadPackage } from "./definition.ts";
 
 const WANTED = { name: "loglab-test-database", version: "3.5.9" };
 const COMMAND = "npm install loglab-test-database@3.5.9";

@@ -1,14 +1,17 @@
 // The message log that all peers share. database.ts says what it needs of a library.
 
-import { after } from "../../awaitable.ts";
+import { after } from "../../shared/awaitable.ts";
 import type { Awaitable, Engine, EngineStatistics, PartitionName } from "../../contract.ts";
-import type { CatalogEntry } from "../../shared/ordered/catalog.ts";
-import { CATALOG } from "../../shared/ordered/log-keys.ts";
-import { checkLimit, checkPartitionName, startOffsetOf } from "../../shared/store/arguments.ts";
-import { byName, nameText } from "../../shared/store/partition-name.ts";
+import { CATALOG, type CatalogEntry } from "../../shared/ordered/log-layout.ts";
+import {
+  byName,
+  checkLimit,
+  checkPartitionName,
+  nameText,
+  startOffsetOf,
+} from "../../shared/store/arguments.ts";
 import { EntryWriter } from "./entries.ts";
-import { listCatalog, putInCatalog } from "./peer-catalog.ts";
-import { type PeerContext, PeerPartition } from "./peer-partition.ts";
+import { listCatalog, type PeerContext, PeerPartition, putInCatalog } from "./peer-partition.ts";
 import type { PeerStore } from "./peer-store.ts";
 
 /** Turns `maintain`'s budget into a wait, at about the pace of a compaction. */

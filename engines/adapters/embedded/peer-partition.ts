@@ -1,7 +1,9 @@
-import { after } from "../../awaitable.ts";
+// One partition of a peer: a table of records, a table of times, and its entry in the catalog.
+
+import { after } from "../../shared/awaitable.ts";
 import type { Awaitable, NewRecord, Partition, ReadLimit, StoredRecord } from "../../contract.ts";
-import type { CatalogEntry } from "../../shared/ordered/catalog.ts";
-import { RECORDS, TIMES } from "../../shared/ordered/log-keys.ts";
+import { type CatalogEntry, KEY_BYTES, RECORDS, TIMES } from "../../shared/ordered/log-layout.ts";
+import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/integers.ts";
 import {
   checkBatch,
   checkOffset,
@@ -9,12 +11,9 @@ import {
   checkWholeNumber,
   readLimitOf,
 } from "../../shared/store/arguments.ts";
-import type { Table } from "./database.ts";
-import { EntryReader, type EntryWriter } from "./entries.ts";
-import { putInCatalog } from "./peer-catalog.ts";
+import { type Table, visitAll } from "./database.ts";
+import { EntryReader, type EntryWriter, RunCollector, TimeSearch } from "./entries.ts";
 import type { PeerStore } from "./peer-store.ts";
-import { PeerTimeIndex } from "./peer-time-index.ts";
-import { RunCollector, TimeSearch } from "./row-consumers.ts";
 
 /** What all partitions of one store share. */
 export interface PeerContext {
@@ -149,4 +148,83 @@ export class PeerPartition implements Partition {
     this.#deletedBelow = startOffset;
     return after(written, () => peer.store.acknowledge());
   }
+}
+
+/** The index of ordered/time-index.ts: running maximum timestamp → first offset of that batch. */
+export class PeerTimeIndex {
+  readonly #table: Table;
+  readonly #value = [new Uint8Array(UINT56_BYTES)] as const;
+  #maxTimestamp: number;
+  /** Starting here spares an LSM tree a walk over its tombstones. */
+  #droppedBelow = 0;
+
+  constructor(table: Table, maxTimestamp: number | undefined) {
+    this.#table = table;
+    this.#maxTimestamp = maxTimestamp ?? -1;
+  }
+
+  /** Within a write. */
+  add(records: readonly NewRecord[], firstOffset: number): void {
+    let highest = 0;
+    for (const { timestamp } of records) if (timestamp > highest) highest = timestamp;
+    if (highest <= this.#maxTimestamp) return;
+    writeUint56(this.#value[0], 0, firstOffset);
+    this.#table.append(highest, this.#value);
+    this.#maxTimestamp = highest;
+  }
+
+  /** An offset before which no retained record reaches the time, or null if none does at all. */
+  lowerBound(timestamp: number): Awaitable<number | null> {
+    if (timestamp > this.#maxTimestamp) return null;
+    let offset: number | null = null;
+    const from = Math.max(timestamp, this.#droppedBelow);
+    const scan = this.#table.scan(from, 1, (_key, value) => {
+      offset = readUint56(value, 0);
+      return false;
+    });
+    return after(scan, () => offset);
+  }
+
+  /**
+   * Within a write. Given the time of the first retained record, drops the entries below it. The
+   * next entry is that record's batch or an earlier one, so it stands for them all.
+   */
+  dropBelow(timestamp: number): void {
+    const kept = Math.min(timestamp, this.#maxTimestamp);
+    if (kept <= this.#droppedBelow) return;
+    this.#table.deleteRange(this.#droppedBelow, kept);
+    this.#droppedBelow = kept;
+  }
+
+  /** Counted as in our own ordered stores. */
+  async sizeBytes(): Promise<number> {
+    let count = 0;
+    await visitAll(this.#table, () => count++);
+    return count * (KEY_BYTES + UINT56_BYTES);
+  }
+}
+
+// Partition id → start offset (7 bytes) | partition index (4) | topic
+
+const TOPIC_AT = UINT56_BYTES + 4;
+
+/** Within a write. */
+export function putInCatalog(catalog: Table, { id, name, startOffset }: CatalogEntry): void {
+  const value = Buffer.alloc(TOPIC_AT + name.topic.length);
+  writeUint56(value, 0, startOffset);
+  value.writeUInt32BE(name.index, UINT56_BYTES);
+  value.write(name.topic, TOPIC_AT, "latin1");
+  catalog.put(id, value);
+}
+
+/** By ascending id. */
+export async function listCatalog(catalog: Table): Promise<CatalogEntry[]> {
+  const entries: CatalogEntry[] = [];
+  await visitAll(catalog, (id, bytes) => {
+    const value = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const topic = value.toString("latin1", TOPIC_AT);
+    const index = value.readUInt32BE(UINT56_BYTES);
+    entries.push({ id, name: { topic, index }, startOffset: readUint56(value, 0) });
+  });
+  return entries;
 }

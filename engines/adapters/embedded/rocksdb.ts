@@ -2,12 +2,11 @@
 
 import type { EngineStatistics } from "../../contract.ts";
 import { CACHE_BYTES, GRANULARITY } from "../../options.ts";
-import { KeyRun, PAST_ALL, RUN_PREFIX_BYTES } from "../../shared/ordered/log-keys.ts";
+import { KeyRun, PAST_ALL, RUN_PREFIX_BYTES } from "../../shared/ordered/log-layout.ts";
 import { readUint56 } from "../../shared/records/integers.ts";
 import type { Database, Table, Visitor } from "./database.ts";
 import { definePeer } from "./definition.ts";
-import { LogFiles } from "./log-files.ts";
-import { openGuarded } from "./numbered-files.ts";
+import { LogFiles, openGuarded } from "./log-files.ts";
 
 type Library = new (path: string, options: object) => Rocks;
 

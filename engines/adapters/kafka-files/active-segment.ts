@@ -1,12 +1,10 @@
 // Where a partition's last segment ends. A broker may be appending to it as we read, and its write
 // can show in part, so a torn batch is given a moment to become whole.
 
-import { unlessCorrupt } from "../../damage.ts";
-import type { Corruption } from "../../errors.ts";
+import { type Corruption, unlessCorrupt } from "../../errors.ts";
 import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
-import { batchesAndDamage } from "../../segmented-log/inspection/batch-walk.ts";
+import { batchesAndDamage, isZeroFrom } from "./intact-part.ts";
 import { BATCH_HEADER_BYTES } from "../../shared/records/kafka-batch.ts";
-import { isZeroFrom } from "./intact-part.ts";
 
 /** Half a second in all. Linux holds up a writer of dirty pages for at most 200 ms at a time. */
 const PAUSES_MS = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256];

@@ -24,9 +24,15 @@ import {
 import type { Folder } from "../../shared/store/folder.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { copyPiece, keepFile, keepTail } from "../../shared/store/tail.ts";
-import { holdsSegments, isLogName, nameOf, partitionsIn } from "./folders.ts";
+import {
+  holdsSegments,
+  isLogName,
+  type LogFile,
+  nameOf,
+  partitionsIn,
+  readLayout,
+} from "./layout.ts";
 import { intactPart, isZeroFrom } from "./intact-part.ts";
-import { type LogFile, readLayout } from "./layout.ts";
 
 export const ADOPT_ADVICE =
   "take it over with the option adopt=true, which ends the log at the first damaged batch. openKafkaPartition reads it and changes nothing";

@@ -1,4 +1,4 @@
-import { unlessCorrupt } from "../../damage.ts";
+import { unlessCorrupt } from "../../errors.ts";
 import { readUint32 } from "../../shared/records/integers.ts";
 import { readExactInt64, readInt64 } from "../../shared/records/kafka-batch.ts";
 import type { Folder } from "../../shared/store/folder.ts";

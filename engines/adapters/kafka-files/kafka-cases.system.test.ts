@@ -15,7 +15,7 @@ import {
   HAS_CASES,
   pathOfCase,
 } from "./cases.fixture.ts";
-import { inspectKafka } from "./inspect-kafka.ts";
+import { inspectKafka } from "../../inspect/kafka-files.ts";
 import { openKafkaPartition } from "./open-kafka-partition.ts";
 
 const HARMS = {

@@ -2,10 +2,14 @@
 // against the batch that it names before it is used. A time entry also speaks for all the batches
 // before that one, so their headers are read once.
 
-import { unlessCorrupt } from "../../damage.ts";
+import { unlessCorrupt } from "../../errors.ts";
 import { BatchCursor } from "../../segmented-log/batch-cursor.ts";
-import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
-import { type IndexedLog, scanCursor } from "../../segmented-log/foreign-reader.ts";
+import {
+  foreignBatches,
+  type IndexedLog,
+  type LogExtent,
+  scanCursor,
+} from "../../segmented-log/foreign-batches.ts";
 import type { IndexSearch, LogWatcher } from "../../segmented-log/watcher.ts";
 import {
   BATCH_HEADER_BYTES,
@@ -13,11 +17,11 @@ import {
   MAX_TIMESTAMP_AT,
   readInt64,
 } from "../../shared/records/kafka-batch.ts";
+import { firstAtLeast } from "../../shared/segments/bisect.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { StoreFile } from "../../shared/store/store-file.ts";
 import type { Entry, IndexEntries, IndexKind } from "./index-entries.ts";
 import { hasChanged, type LogFile, openIndex } from "./layout.ts";
-import { ScannedIndex } from "./scanned-index.ts";
 
 /** An entry may fail only because its batch is damaged, so those before it get a try. */
 const ENTRIES_TRIED = 3;
@@ -176,4 +180,39 @@ function checkTimes(log: LogExtent, index: IndexEntries): TrueTimes {
 
 function positionOf({ chosen, entryAt }: IndexSearch): number {
   return chosen < 0 ? 0 : entryAt(chosen)[1];
+}
+
+/** Keeps the index of a 1 GiB segment under half a megabyte. */
+const INTERVAL_BYTES = 64 * 1024;
+
+/** Both indexes of a segment, made by reading it, for when Kafka's are missing or wrong. */
+export class ScannedIndex {
+  /** False if the scan met damage. Lookups beyond the last entry then meet it too. */
+  readonly isWhole: boolean;
+  readonly #lastOffsets: number[] = [];
+  readonly #positions: number[] = [];
+  /** The highest timestamp up to and including each entry's batch. */
+  readonly #maxima: number[] = [];
+
+  constructor(log: LogExtent) {
+    const scanned = unlessCorrupt(() => {
+      let maxTimestamp = -1;
+      for (const { header, position } of foreignBatches(log)) {
+        maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
+        if (position - (this.#positions.at(-1) ?? 0) < INTERVAL_BYTES) continue;
+        this.#lastOffsets.push(header.lastOffset);
+        this.#positions.push(position);
+        this.#maxima.push(maxTimestamp);
+      }
+    });
+    this.isWhole = scanned !== null;
+  }
+
+  /** The last entry whose key is below `key`, as in Kafka's index of that kind. */
+  search(kind: IndexKind, key: number) {
+    const keys = kind === "offset" ? this.#lastOffsets : this.#maxima;
+    const values = kind === "offset" ? this.#positions : this.#lastOffsets;
+    const entryAt = (entry: number): Entry => [keys[entry]!, values[entry]!];
+    return { file: null, count: keys.length, chosen: firstAtLeast(keys, key) - 1, entryAt };
+  }
 }

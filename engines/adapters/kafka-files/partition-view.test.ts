@@ -23,7 +23,7 @@ import {
   view,
 } from "./broker.fixture.ts";
 import { readAll } from "./cases.fixture.ts";
-import { findKafkaPartitions } from "./folders.ts";
+import { findKafkaPartitions } from "./layout.ts";
 import { PartitionView } from "./partition-view.ts";
 
 const open = (files) => view(brokerDisk(files));

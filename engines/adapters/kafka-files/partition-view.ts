@@ -3,7 +3,7 @@ import { inspect } from "node:util";
 import type { ReadLimit, StoredRecord } from "../../contract.ts";
 import type { Disk } from "../../disk/disk.ts";
 import { corrupt, EngineError, invalid, isCorrupt } from "../../errors.ts";
-import { findForeignTime, ForeignReader } from "../../segmented-log/foreign-reader.ts";
+import { findForeignTime, ForeignReader } from "../../segmented-log/foreign-batches.ts";
 import type { LogWatcher } from "../../segmented-log/watcher.ts";
 import { firstAtLeast } from "../../shared/segments/bisect.ts";
 import { checkOffset, checkWholeNumber, readLimitOf } from "../../shared/store/arguments.ts";

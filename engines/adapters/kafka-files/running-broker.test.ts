@@ -13,7 +13,7 @@ import {
   view,
 } from "./broker.fixture.ts";
 import { readAll } from "./cases.fixture.ts";
-import { inspectKafka } from "./inspect-kafka.ts";
+import { inspectKafka } from "../../inspect/kafka-files.ts";
 import { PartitionView } from "./partition-view.ts";
 
 const SUFFIXES = [".log", ".index", ".timeindex"];

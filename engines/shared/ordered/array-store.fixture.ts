@@ -13,9 +13,9 @@ import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/int
 import type { Store } from "../store/store.ts";
 import { OrderedLog } from "../ordered/ordered-log.ts";
 import type { Entry, OrderedStore } from "../ordered/ordered-store.ts";
-import { FIRST_LOG_POINT } from "../ordered/log-frames.ts";
+import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "./ordered-store.ts";
 import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
-import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "../ordered/write-batch.ts";
+import { FIRST_LOG_POINT } from "./write-ahead-log.ts";
 
 const SNAPSHOT = "snapshot";
 

@@ -6,9 +6,9 @@ import { EngineError } from "../../errors.ts";
 import { fuzz, mutate } from "../../fuzz.fixture.ts";
 import { INSPECTORS } from "../../inspect/inspectors.ts";
 import { Folder } from "../store/folder.ts";
-import { sealFrame } from "./log-frames.ts";
+import { sealFrame } from "./write-ahead-log.ts";
 import { DIR, inspect, openTiny, rewrite, sampleStore } from "./sample-store.fixture.ts";
-import { BATCH_START } from "./write-batch.ts";
+import { BATCH_START } from "./ordered-store.ts";
 
 const VARIANTS = [{}, { granularity: "batch", rangeDeletes: false }];
 const MOST_MAINTAIN_CALLS = 200;

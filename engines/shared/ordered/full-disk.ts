@@ -9,14 +9,16 @@ import type { EngineStatistics } from "../../contract.ts";
 import { needsRoom, OutOfSpace } from "../../errors.ts";
 import type { Store } from "../store/store.ts";
 import {
+  ChangeReader,
   type Cursor,
   type Entry,
   type OrderedStore,
+  PUT,
   type ReadSettings,
   WHILE_OPENING,
+  type WriteBatch,
 } from "./ordered-store.ts";
 import type { WriteAheadLog } from "./write-ahead-log.ts";
-import { ChangeReader, PUT, type WriteBatch } from "./write-batch.ts";
 
 interface TreeDesign {
   open(store: Store): OrderedStore;

@@ -3,10 +3,9 @@
 import type { EngineStatistics, PartitionName } from "../../contract.ts";
 import { BaseEngine } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
-import { putCatalogEntry, readCatalog } from "./catalog.ts";
+import { putCatalogEntry, readCatalog } from "./log-layout.ts";
 import { type OrderedLogContext, OrderedPartition } from "./ordered-partition.ts";
-import type { OrderedStore } from "./ordered-store.ts";
-import { WriteBatch } from "./write-batch.ts";
+import { type OrderedStore, WriteBatch } from "./ordered-store.ts";
 
 interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "rangeDeletes"> {
   verifyChecksums: boolean;

@@ -1,16 +1,23 @@
+// One partition of a log that lies in an ordered store. log-layout.ts has its keys and values.
+
 import type { NewRecord, StoredRecord } from "../../contract.ts";
-import { corrupt } from "../../errors.ts";
-import { varintBytes, writeVarint } from "../records/integers.ts";
+import { corrupt, type EngineError } from "../../errors.ts";
+import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
+import { keepBytes } from "../records/bytes.ts";
 import { rowBytes, RowReader, writeRow } from "../records/row.ts";
-import { BasePartition } from "../store/base-partition.ts";
+import { BasePartition } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
-import { type CatalogEntry, putCatalogEntry } from "./catalog.ts";
-import { KeyRun, numberOf, PAST_ALL, RECORDS } from "./log-keys.ts";
-import type { Entry, OrderedStore } from "./ordered-store.ts";
-import { RowKeeper } from "./row-keeper.ts";
-import { RowScan } from "./row-scan.ts";
-import { type TimeEntry, TimeIndex } from "./time-index.ts";
-import type { WriteBatch } from "./write-batch.ts";
+import {
+  type CatalogEntry,
+  KeyRun,
+  numberOf,
+  PAST_ALL,
+  putCatalogEntry,
+  RECORDS,
+  type TimeEntry,
+  TimeIndex,
+} from "./log-layout.ts";
+import type { Cursor, Entry, OrderedStore, WriteBatch } from "./ordered-store.ts";
 
 /** What all partitions of one store share. */
 export interface OrderedLogContext {
@@ -187,4 +194,101 @@ function offsetAfter(
   const lastOffset = numberOf(entry);
   if (lastOffset >= from && lastOffset < to) return lastOffset + 1;
   throw corrupt(store.folder.path, 0, `a key at or after offset ${from} is malformed`);
+}
+
+/** Walks a partition's rows from an offset, whether its entries hold one record each or a batch. */
+export class RowScan {
+  readonly row = new RowReader();
+  /** The offset of `row`. */
+  offset: number;
+  /** The offsets that the entry with `row` holds. */
+  entryFirstOffset = 0;
+  entryLastOffset: number;
+  readonly cursor: Cursor;
+  readonly #storePath: string;
+
+  constructor(cursor: Cursor, fromOffset: number, storePath: string) {
+    this.cursor = cursor;
+    this.#storePath = storePath;
+    this.offset = fromOffset - 1;
+    this.entryLastOffset = this.offset;
+  }
+
+  /** Moves to the next offset, which the caller knows to exist. */
+  advance(): void {
+    if (++this.offset > this.entryLastOffset) this.#enterNextEntry();
+    else this.#parseAt(this.row.end);
+  }
+
+  #enterNextEntry(): void {
+    const cursor = this.cursor;
+    if (!cursor.next()) throw this.#damage("is missing");
+    const rowCount = readVarint(cursor.value, cursor.valueStart);
+    this.entryLastOffset = numberOf(cursor);
+    const firstOffset = this.entryLastOffset - rowCount + 1;
+    const holdsOffset = firstOffset <= this.offset && this.offset <= this.entryLastOffset;
+    if (!holdsOffset) throw this.#damage("is missing");
+    this.entryFirstOffset = firstOffset;
+    this.#parseAt(cursor.valueStart + varintBytes(rowCount));
+    for (let skipped = firstOffset; skipped < this.offset; skipped++) this.#parseAt(this.row.end);
+  }
+
+  #parseAt(start: number): void {
+    const { value, valueStart, valueLength } = this.cursor;
+    if (!this.row.parse(value, start, valueStart + valueLength)) throw this.#damage("is malformed");
+  }
+
+  #damage(problem: string): EngineError {
+    return corrupt(this.#storePath, 0, `the record at offset ${this.offset} ${problem}`);
+  }
+}
+
+/** A record keeps its whole copy alive, and longer copies gain nothing. */
+const MAX_COPY_BYTES = 8 * 1024;
+
+/**
+ * Makes the records of one read. A copy for each would cost more than finding it, so the rows that
+ * lie together in a leaf or block are copied at once, and the records are views of that copy.
+ */
+export class RowKeeper {
+  readonly #cursor: Cursor;
+  /** What was copied: a range of the cursor's `value`, as it was after so many refills. */
+  #source: Uint8Array | null = null;
+  #refills = 0;
+  #start = 0;
+  #end = 0;
+  #copy: ArrayBufferLike | null = null;
+  #shift = 0;
+
+  constructor(cursor: Cursor) {
+    this.#cursor = cursor;
+  }
+
+  /** `row` is in the cursor's entry. The read wants about `rowsWanted` rows, this one included. */
+  keep(row: RowReader, offset: number, rowsWanted: number): StoredRecord {
+    if (!this.#holds(row)) {
+      const wantedBytes = Math.min(MAX_COPY_BYTES, rowsWanted * (row.end - row.start));
+      const end = Math.min(this.#cursor.stretchEnd, row.start + Math.floor(wantedBytes));
+      if (end <= row.end) return row.toRecord(offset);
+      this.#copyOut(row.start, end);
+    }
+    return row.toRecordIn(offset, this.#copy!, this.#shift);
+  }
+
+  #holds({ start, end }: RowReader): boolean {
+    const { value, refills } = this.#cursor;
+    const isSameMemory = value === this.#source && refills === this.#refills;
+    return isSameMemory && start >= this.#start && end <= this.#end;
+  }
+
+  #copyOut(start: number, end: number): void {
+    const { value, refills } = this.#cursor;
+    const { buffer, byteOffset } = keepBytes(value, start, end - start);
+    this.#source = value;
+    this.#refills = refills;
+    this.#start = start;
+    this.#end = end;
+    this.#copy = buffer;
+    this.#shift = byteOffset - start;
+  }
 }

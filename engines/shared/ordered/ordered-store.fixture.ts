@@ -7,8 +7,7 @@ import { assert, describe, expect, test } from "vitest";
 import { Random } from "../../../workloads/random.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { Store } from "../store/store.ts";
-import { type Entry, MAX_KEY_BYTES, type OrderedStore } from "./ordered-store.ts";
-import { WriteBatch } from "./write-batch.ts";
+import { type Entry, MAX_KEY_BYTES, type OrderedStore, WriteBatch } from "./ordered-store.ts";
 
 type Open = (store: Store) => OrderedStore;
 

@@ -1,5 +1,9 @@
+// What the B+tree and the LSM tree both are, and the batch of changes that they take.
+
 import type { EngineStatistics } from "../../contract.ts";
-import type { WriteBatch } from "./write-batch.ts";
+import { EngineError } from "../../errors.ts";
+import { compareBytes, ensureRoom } from "../records/bytes.ts";
+import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 
 /** Short enough that even the smallest page holds a few keys. */
 export const MAX_KEY_BYTES = 64;
@@ -55,3 +59,131 @@ export interface ReadSettings {
 }
 
 export const WHILE_OPENING: ReadSettings = { verifyChecksums: true };
+
+// Changes to an ordered store, encoded as the write-ahead log wants them so that logging copies
+// nothing. Each change is: kind (1 byte) | key length (1 byte) | value length (varint) | key | value
+
+export const PUT = 1;
+export const DELETE = 2;
+/** The key is where the range starts, and the value is where it ends. */
+export const DELETE_RANGE = 3;
+
+/** An entry or a deletion, wherever it is stored. */
+export interface Change extends Entry {
+  readonly kind: number;
+}
+
+/** Left free at the front, for the log's frame header. */
+export const BATCH_START = 15;
+
+const MAX_VALUE_BYTES = 2 ** 27;
+const MAX_CHANGE_HEADER_BYTES = 6;
+
+export class WriteBatch {
+  /** The changes lie in `[BATCH_START, end)`. */
+  bytes: Buffer = Buffer.allocUnsafeSlow(4096);
+  end = BATCH_START;
+
+  clear(): void {
+    this.end = BATCH_START;
+  }
+
+  put(key: Uint8Array, value: Uint8Array): void {
+    const valueStart = this.#add(PUT, key, value.length);
+    this.bytes.set(value, valueStart);
+  }
+
+  /** A put whose value the caller then writes into `bytes`, at the position returned. */
+  reservePut(key: Uint8Array, valueLength: number): number {
+    return this.#add(PUT, key, valueLength);
+  }
+
+  delete(key: Uint8Array): void {
+    this.#add(DELETE, key, 0);
+  }
+
+  /** Does nothing unless `from` sorts before `to`. */
+  deleteRange(from: Uint8Array, to: Uint8Array): void {
+    checkKey(to);
+    if (Buffer.compare(from, to) >= 0) return;
+    const valueStart = this.#add(DELETE_RANGE, from, to.length);
+    this.bytes.set(to, valueStart);
+  }
+
+  /** Adds a change of another batch. */
+  copy({ kind, bytes, keyStart, valueStart, valueLength }: ChangeReader): void {
+    const at = this.#add(kind, bytes.subarray(keyStart, valueStart), valueLength);
+    this.bytes.set(bytes.subarray(valueStart, valueStart + valueLength), at);
+  }
+
+  #add(kind: number, key: Uint8Array, valueLength: number): number {
+    checkKey(key);
+    if (valueLength > MAX_VALUE_BYTES) {
+      throw new EngineError("TOO_LARGE", `a value has at most ${MAX_VALUE_BYTES} bytes`);
+    }
+    const start = this.end;
+    const neededBytes = start + MAX_CHANGE_HEADER_BYTES + key.length + valueLength;
+    const bytes = ensureRoom(this.bytes, neededBytes, start);
+    bytes[start] = kind;
+    bytes[start + 1] = key.length;
+    const keyStart = writeVarint(bytes, start + 2, valueLength);
+    bytes.set(key, keyStart);
+    this.bytes = bytes;
+    this.end = keyStart + key.length + valueLength;
+    return keyStart + key.length;
+  }
+}
+
+/** Steps through a batch's changes. Key and value both lie in `bytes`. */
+export class ChangeReader {
+  readonly bytes: Uint8Array;
+  kind = 0;
+  keyStart = 0;
+  keyLength = 0;
+  valueStart = BATCH_START;
+  valueLength = 0;
+  readonly #end: number;
+
+  constructor(batch: WriteBatch) {
+    this.bytes = batch.bytes;
+    this.#end = batch.end;
+  }
+
+  next(): boolean {
+    const start = this.valueStart + this.valueLength;
+    if (start >= this.#end) return false;
+    this.kind = this.bytes[start]!;
+    this.keyLength = this.bytes[start + 1]!;
+    this.valueLength = readVarint(this.bytes, start + 2);
+    this.keyStart = start + 2 + varintBytes(this.valueLength);
+    this.valueStart = this.keyStart + this.keyLength;
+    return true;
+  }
+}
+
+/** Whether bytes from a file are changes that `WriteBatch` could have made. */
+export function isWellFormed(batch: WriteBatch): boolean {
+  const change = new ChangeReader(batch);
+  while (change.next()) {
+    if (change.kind < PUT || change.kind > DELETE_RANGE || !isKeyLength(change.keyLength)) {
+      return false;
+    }
+    if (change.kind === DELETE_RANGE && !isRange(change)) return false;
+  }
+  return change.valueStart + change.valueLength === batch.end;
+}
+
+function isRange({ bytes, keyStart, keyLength, valueStart, valueLength }: ChangeReader): boolean {
+  if (!isKeyLength(valueLength)) return false;
+  return compareBytes(bytes, keyStart, keyLength, bytes, valueStart, valueLength) < 0;
+}
+
+function isKeyLength(length: number): boolean {
+  return length >= 1 && length <= MAX_KEY_BYTES;
+}
+
+function checkKey(key: Uint8Array): void {
+  if (!isKeyLength(key.length)) {
+    throw new EngineError("INVALID", `a key has 1 to ${MAX_KEY_BYTES} bytes, not ${key.length}`);
+  }
+}

@@ -3,7 +3,7 @@ import { btreeEngine } from "../../btree/definition.ts";
 import { CountingDisk } from "../../disk/counting-disk.ts";
 import { codeOf, seededDisk } from "../../disk/memory-disk.fixture.ts";
 import { INSPECTORS } from "../../inspect/inspectors.ts";
-import { SHOWN_ENTRIES } from "../../inspection.ts";
+import { SHOWN_ENTRIES } from "../../inspect/inspection.ts";
 import { lsmEngine } from "../../lsm/definition.ts";
 import {
   chosenIn,

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { seededDisk } from "../../disk/memory-disk.fixture.ts";
 import { Store } from "../store/store.ts";
-import { FIRST_LOG_POINT } from "./log-frames.ts";
-import { WriteAheadLog } from "./write-ahead-log.ts";
-import { BATCH_START, ChangeReader, WriteBatch } from "./write-batch.ts";
+import { FIRST_LOG_POINT, WriteAheadLog } from "./write-ahead-log.ts";
+import { BATCH_START, ChangeReader, WriteBatch } from "./ordered-store.ts";
 
 /** The header, then a put of a one-byte key and no value. */
 const FRAME_BYTES = BATCH_START + 4;

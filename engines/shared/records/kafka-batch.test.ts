@@ -1,9 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BATCH_HEADER_BYTES, BatchHeader } from "./kafka-batch.ts";
-import { BatchWriter } from "./kafka-batch-writer.ts";
-import { RecordReader } from "./kafka-record-reader.ts";
-import { writeZigzag, ZigzagReader, zigzagBytes } from "./zigzag.ts";
+import {
+  BatchWriter,
+  RecordReader,
+  writeZigzag,
+  zigzagBytes,
+  ZigzagReader,
+} from "./kafka-records.ts";
 
 const MAX = Number.MAX_SAFE_INTEGER;
 const RUNS = { seed: 1, numRuns: 300 };

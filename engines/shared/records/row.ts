@@ -14,7 +14,7 @@ import {
   writeUint56,
   writeVarint,
 } from "./integers.ts";
-import { keepBytes } from "./keep.ts";
+import { keepBytes } from "./bytes.ts";
 
 export const NO_HEADERS: readonly Header[] = Object.freeze([]);
 

@@ -14,8 +14,7 @@ import type { PartitionName } from "../../contract.ts";
 import { corrupt } from "../../errors.ts";
 import { DurablePoints } from "../store/durable-points.ts";
 import type { Folder } from "../store/folder.ts";
-import { readChecksummed, withChecksum } from "./checksummed-file.ts";
-import { SIDE_FILE } from "./side-file.ts";
+import { readChecksummed, SIDE_FILE, withChecksum } from "./side-file.ts";
 
 const CATALOG_FILE = "loglab.partitions";
 const DIRECTORY_NAME = /^[\w.~-]+-\d+$/;

@@ -5,8 +5,7 @@ import { hashIndexEngine } from "../../hash-index/definition.ts";
 import { openDefinition } from "../../open-definition.ts";
 import { segmentedLogEngine } from "../../segmented-log/definition.ts";
 import { Folder } from "../store/folder.ts";
-import { withChecksum } from "./checksummed-file.ts";
-import { SIDE_FILE } from "./side-file.ts";
+import { SIDE_FILE, withChecksum } from "./side-file.ts";
 import { DIR, fill, openStore, overwrite, withCode } from "./test-store.fixture.ts";
 
 const FOLDER = `${DIR}/events-0`;

@@ -4,19 +4,17 @@
 
 import type { EngineStatistics, PartitionName } from "../../contract.ts";
 import { corrupt, invalid, isCorrupt } from "../../errors.ts";
-import { BaseEngine } from "../store/base-engine.ts";
+import { BaseEngine, BasePartition } from "../store/base-engine.ts";
 import { type Folder, TEMPORARY_SUFFIX } from "../store/folder.ts";
-import { nameText } from "../store/partition-name.ts";
+import { nameText } from "../store/arguments.ts";
 import type { Store } from "../store/store.ts";
 import { isCutFile, isRecoveryFile } from "../store/tail.ts";
 import { ByteCache } from "./byte-cache.ts";
 import { Catalog } from "./catalog.ts";
-import type { ChainPartition } from "./chain-partition.ts";
 import type { Home } from "./index-file.ts";
-import { isSegmentFile, type Segment, type SegmentFormat } from "./segment.ts";
 import { SegmentChain } from "./segment-chain.ts";
-import { type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
-import { isStartFile } from "./start-file.ts";
+import { isSegmentFile, type Segment, type SegmentFormat } from "./segment.ts";
+import { isStartFile, type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
 
 interface ChainDesign<Own extends Segment> {
   format: SegmentFormat<Own>;
@@ -148,4 +146,51 @@ function reportSetAside(store: Store, folder: Folder): void {
   for (const name of folder.list())
     store.noteKept(folder.pathOf(name), folder.stat(name)!.sizeBytes);
   store.reportKept([]);
+}
+
+/** An emptied segment smaller than this is not worth the syncs that dropping it takes. */
+const WORTH_DROPPING_BYTES = 64 * 1024;
+
+/** What is the same for every partition that is a chain of segments: time lookup and retention. */
+export abstract class ChainPartition<Own extends Segment> extends BasePartition {
+  readonly chain: SegmentChain<Own>;
+  readonly #worthDroppingBytes: number;
+
+  constructor(chain: SegmentChain<Own>, segmentBytes: number) {
+    super(chain.home.store, chain.startOffset, chain.active.endOffset);
+    this.chain = chain;
+    this.#worthDroppingBytes = Math.min(WORTH_DROPPING_BYTES, segmentBytes / 4);
+  }
+
+  /** The lowest offset in the segment, from `fromOffset` on, whose record reaches the timestamp. */
+  protected abstract findTimeIn(segment: Own, timestamp: number, fromOffset: number): number | null;
+
+  /** Bytes of index that live only in memory, outside the cache. */
+  get tableBytes(): number {
+    return 0;
+  }
+
+  check(): void {
+    for (const segment of this.chain.segments) segment.check();
+  }
+
+  protected findTime(timestamp: number): number | null {
+    const { chain, startOffset } = this;
+    const first = Math.max(chain.indexOfOffset(startOffset), chain.indexOfTime(timestamp));
+    // The first segment tried has the answer, unless its maximum belongs to a deleted record.
+    for (let index = first; index < chain.segments.length; index++) {
+      const segment = chain.segments[index]!;
+      if (segment.sizeBytes === 0 || segment.maxTimestamp < timestamp) continue;
+      const found = this.findTimeIn(segment, timestamp, Math.max(startOffset, segment.baseOffset));
+      // The batch of a failed append may lie beyond the end.
+      if (found !== null) return found < this.endOffset ? found : null;
+    }
+    return null;
+  }
+
+  protected dropBefore(offset: number): void {
+    const isEmptied = offset === this.endOffset;
+    if (isEmptied && this.chain.active.sizeBytes >= this.#worthDroppingBytes) this.chain.dropAll();
+    else this.chain.dropBefore(offset);
+  }
 }

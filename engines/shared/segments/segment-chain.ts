@@ -13,8 +13,13 @@ import type { Catalog } from "./catalog.ts";
 import type { Home } from "./index-file.ts";
 import { openClosed, recover } from "./recovery.ts";
 import { type Segment, type SegmentFormat, segmentFileName } from "./segment.ts";
-import { emptySummary, encodeSideFile, type PartitionState, SIDE_FILE } from "./side-file.ts";
-import { StartFile } from "./start-file.ts";
+import {
+  emptySummary,
+  encodeSideFile,
+  type PartitionState,
+  SIDE_FILE,
+  StartFile,
+} from "./side-file.ts";
 
 /** How far the side file may lag a sync, which bounds what recovery reads of the synced data. */
 const CHECKPOINT_BYTES = 64 * 2 ** 20;

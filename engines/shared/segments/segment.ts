@@ -1,5 +1,4 @@
-import { attempt } from "../../damage.ts";
-import { corrupt, type EngineError } from "../../errors.ts";
+import { attempt, corrupt, type EngineError } from "../../errors.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { Extent } from "./file-window.ts";
 import type { Home } from "./index-file.ts";

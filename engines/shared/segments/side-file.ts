@@ -8,10 +8,10 @@
 
 import type { PartitionName } from "../../contract.ts";
 import { corrupt } from "../../errors.ts";
+import { crc32c } from "../records/crc32c.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../records/integers.ts";
 import { isPartitionName } from "../store/arguments.ts";
 import type { Folder } from "../store/folder.ts";
-import { readChecksummed, withChecksum } from "./checksummed-file.ts";
 
 export const SIDE_FILE = "loglab.partition";
 
@@ -97,4 +97,72 @@ function isChain({ startOffset, summaries }: PartitionState): boolean {
     if (sizeBytes === 0 && next === undefined) return endOffset === baseOffset;
     return endOffset > baseOffset && (next?.baseOffset ?? endOffset) === endOffset;
   });
+}
+
+// Where a partition starts after a deletion is the name of an empty file,
+//
+//   loglab.start.<the first segment's base offset>.<start offset>
+//
+// so that moving the start takes one rename and one sync, however many segments there are, and needs
+// no free space. The side file catches up at the next checkpoint.
+
+const START_NAME = /^loglab\.start\.(\d{1,16})\.(\d{1,16})$/;
+
+export function isStartFile(name: string): boolean {
+  return START_NAME.test(name);
+}
+
+export class StartFile {
+  readonly #folder: Folder;
+  #name: string | undefined;
+
+  constructor(folder: Folder, names: readonly string[]) {
+    this.#folder = folder;
+    this.#name = names.find(isStartFile);
+  }
+
+  /** A side file's state, less what has been deleted since it was written. */
+  applyTo(state: PartitionState): PartitionState {
+    const [, baseOffset = 0, startOffset = 0] =
+      START_NAME.exec(this.#name ?? "")?.map(Number) ?? [];
+    const { name, summaries } = state;
+    const first = summaries.findIndex((summary) => summary.baseOffset === baseOffset);
+    let kept = summaries.slice(Math.max(0, first));
+    if (first === -1 && baseOffset > summaries[0]!.baseOffset) {
+      kept = [emptySummary(baseOffset, summaries[0]!.extras.length)];
+    }
+    return { name, startOffset: Math.max(state.startOffset, startOffset), summaries: kept };
+  }
+
+  /** The folder must be synced afterwards. */
+  move(baseOffset: number, startOffset: number): void {
+    const name = `loglab.start.${baseOffset}.${startOffset}`;
+    if (this.#name === undefined) this.#folder.file(name, "create").close();
+    else if (this.#name !== name) this.#folder.rename(this.#name, name);
+    this.#name = name;
+  }
+}
+
+// A small file that is read and written whole: the CRC-32C of its content (4 bytes), then the content.
+
+const CHECKSUM_BYTES = 4;
+
+export function withChecksum(content: Uint8Array): Buffer {
+  const bytes = Buffer.alloc(CHECKSUM_BYTES + content.length);
+  bytes.writeUInt32BE(crc32c(content, 0, content.length));
+  bytes.set(content, CHECKSUM_BYTES);
+  return bytes;
+}
+
+/** Returns the content. A missing file is `CORRUPT`, like a damaged one. */
+export function readChecksummed(folder: Folder, name: string): Buffer {
+  const bytes = folder.readAll(name);
+  if (bytes === null) throw corrupt(folder.pathOf(name), 0, "the file is missing");
+  if (
+    bytes.length <= CHECKSUM_BYTES ||
+    bytes.readUInt32BE() !== crc32c(bytes, CHECKSUM_BYTES, bytes.length)
+  ) {
+    throw corrupt(folder.pathOf(name), 0, "the checksum does not match");
+  }
+  return bytes.subarray(CHECKSUM_BYTES);
 }

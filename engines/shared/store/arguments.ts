@@ -159,3 +159,14 @@ function lengthOf(name: string, bytes: Uint8Array | null): number {
   if (bytes instanceof Uint8Array) return bytes.length;
   throw invalid(`${name} must be a Uint8Array or null, not ${typeof bytes}`);
 }
+
+/** Such as `events-0`. No two partitions have the same, so it also serves as a key. */
+export function nameText({ topic, index }: PartitionName): string {
+  return `${topic}-${index}`;
+}
+
+/** By topic, and then index. */
+export function byName(left: PartitionName, right: PartitionName): number {
+  if (left.topic === right.topic) return left.index - right.index;
+  return left.topic < right.topic ? -1 : 1;
+}

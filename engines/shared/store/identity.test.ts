@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { codeOf, readText, seededDisk, writeText } from "../../disk/memory-disk.fixture.ts";
 import { Folder } from "./folder.ts";
-import { checkIdentity, writeIdentity } from "./identity.ts";
+import { checkIdentity, writeIdentity } from "./store.ts";
 
 const BTREE = { name: "btree", formatVersion: 2 };
 

@@ -1,11 +1,13 @@
+// A store is a directory that one engine has locked, and marked as its own.
+
 import { dirname, resolve } from "node:path";
 import type { EngineEvent, RecoveryCut } from "../../contract.ts";
 import type { Disk, DiskLock } from "../../disk/disk.ts";
 import { OverlayDisk } from "../../disk/overlay-disk.ts";
-import { EngineError, invalid, ioFailure, systemCode } from "../../errors.ts";
-import { Folder } from "./folder.ts";
-import { checkIdentity, type Identity, writeIdentity } from "./identity.ts";
-import { nameText } from "./partition-name.ts";
+import { corrupt, EngineError, invalid, ioFailure, systemCode } from "../../errors.ts";
+import { crc32c } from "../records/crc32c.ts";
+import { nameText } from "./arguments.ts";
+import { Folder, TEMPORARY_SUFFIX } from "./folder.ts";
 
 /** A tree's partitions share one log, so a cut can concern thousands. */
 const MOST_NAMED = 5;
@@ -194,4 +196,68 @@ function makeDirectories(disk: Disk, path: string): void {
   } catch (error) {
     if (systemCode(error) !== "EEXIST") throw error;
   }
+}
+
+// One line of text that says whose store a directory is, such as "loglab btree 1 5d41402a".
+// The last word is the CRC-32C of what stands before it, so damage is not taken for a newer format.
+
+const IDENTITY_FILE = "loglab.store";
+
+export interface Identity {
+  name: string;
+  formatVersion: number;
+}
+
+export function writeIdentity(folder: Folder, identity: Identity): void {
+  folder.replace(IDENTITY_FILE, Buffer.from(identityLine(identity)));
+}
+
+/** Null if the folder is no store yet. Throws unless it is this engine's, empty, or taken over. */
+export function checkIdentity(
+  folder: Folder,
+  expected: Identity,
+  takeOver = () => false,
+): Identity | null {
+  const found = readIdentity(folder);
+  if (found === null) {
+    const stranger = folder.list().find((name) => !mayStandInEmptyFolder(name));
+    if (stranger === undefined || takeOver()) return null;
+    throw invalid(
+      `${folder.path} is not a loglab store, and is not empty (it holds "${stranger}"); choose an empty directory`,
+    );
+  }
+  if (found.name !== expected.name) {
+    throw invalid(`${folder.path} is a store of the ${found.name} engine, not of ${expected.name}`);
+  }
+  if (found.formatVersion > expected.formatVersion) {
+    throw invalid(
+      `${folder.path} has ${found.name} format ${found.formatVersion}, and this release reads up to format ${expected.formatVersion}; upgrade loglab`,
+    );
+  }
+  return found;
+}
+
+/** Null if the folder has no identity file. */
+export function readIdentity(folder: Folder): Identity | null {
+  const line = folder.readAll(IDENTITY_FILE)?.toString("latin1");
+  if (line === undefined) return null;
+  const [, name = "", version] = line.split(" ");
+  const identity = { name, formatVersion: Number(version) };
+  if (identityLine(identity) !== line) {
+    throw corrupt(folder.pathOf(IDENTITY_FILE), 0, "the checksum does not match");
+  }
+  if (!Number.isSafeInteger(identity.formatVersion) || identity.formatVersion < 1) {
+    throw corrupt(folder.pathOf(IDENTITY_FILE), 0, "it names no format version");
+  }
+  return identity;
+}
+
+function identityLine({ name, formatVersion }: Identity): string {
+  const text = `loglab ${name} ${formatVersion}`;
+  const checksum = crc32c(Buffer.from(text, "latin1"), 0, text.length);
+  return `${text} ${checksum.toString(16).padStart(8, "0")}\n`;
+}
+
+function mayStandInEmptyFolder(name: string): boolean {
+  return name === IDENTITY_FILE + TEMPORARY_SUFFIX || name === "lost+found" || name[0] === ".";
 }

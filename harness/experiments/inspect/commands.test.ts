@@ -14,7 +14,7 @@ import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { batch } from "../../../engines/adapters/kafka-files/broker.fixture.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
-import { writeIdentity } from "../../../engines/shared/store/identity.ts";
+import { writeIdentity } from "../../../engines/shared/store/store.ts";
 import { recordAt, writePartition } from "../replay/replay.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { explainCommand } from "./explain-command.ts";

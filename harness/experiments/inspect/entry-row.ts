@@ -1,4 +1,4 @@
-import type { StepEntries, StepEntry } from "../../../engines/inspection.ts";
+import type { StepEntries, StepEntry } from "../../../engines/inspect/inspection.ts";
 
 /** A gap stands wherever the structure holds more before, between or after the entries shown. */
 export type RowPart = StepEntry | "gap";

@@ -3,10 +3,10 @@
 import type { PartitionName } from "../../../engines/contract.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
-import { damageOf, type LookupStep } from "../../../engines/inspection.ts";
+import { damageOf, type LookupStep } from "../../../engines/inspect/inspection.ts";
 import type { OptionValue } from "../../../engines/options.ts";
 import { exactTimeOf } from "../../../engines/segmented-log/foreign-batches.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { escapeText } from "./escape.ts";
 import {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
-import type { StepEntries } from "../../../engines/inspection.ts";
+import type { StepEntries } from "../../../engines/inspect/inspection.ts";
 import { countText, plural } from "../../../workloads/quantity-text.ts";
 import { entryRow, type RowPart } from "./entry-row.ts";
 import { escapeText } from "./escape.ts";

@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import type { StoredRecord } from "../../../engines/contract.ts";
 import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
-import type { Damage, LookupStep } from "../../../engines/inspection.ts";
+import type { Damage, LookupStep } from "../../../engines/inspect/inspection.ts";
 import { countText, plural } from "../../../workloads/quantity-text.ts";
 import { escapeText, quoteBytes } from "./escape.ts";
 import { sizeText } from "./fact-text.ts";

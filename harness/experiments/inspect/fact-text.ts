@@ -1,6 +1,6 @@
 // Facts for people. A fact's name says how to show it: `sizeBytes`, `fillShare`, `maxTimestamp`.
 
-import type { Fact, Item } from "../../../engines/inspection.ts";
+import type { Fact, Item } from "../../../engines/inspect/inspection.ts";
 import { bytesText, countText } from "../../../workloads/quantity-text.ts";
 import { escapeText, quoteBytes } from "./escape.ts";
 import { dateText } from "./instant.ts";

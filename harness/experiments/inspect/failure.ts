@@ -1,5 +1,5 @@
 import { EngineError } from "../../../engines/errors.ts";
-import { type Damage, damageOf } from "../../../engines/inspection.ts";
+import { type Damage, damageOf } from "../../../engines/inspect/inspection.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { escapeText } from "./escape.ts";
 

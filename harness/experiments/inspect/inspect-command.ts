@@ -1,9 +1,9 @@
 import type { Writable } from "node:stream";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
-import type { Damage, InspectScope, Observation } from "../../../engines/inspection.ts";
-import { inspectKafka } from "../../../engines/adapters/kafka-files/inspect-kafka.ts";
+import type { Damage, InspectScope, Observation } from "../../../engines/inspect/inspection.ts";
+import { inspectKafka } from "../../../engines/inspect/kafka-files.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseBytes } from "../../../workloads/quantities.ts";
 import { plural } from "../../../workloads/quantity-text.ts";

@@ -1,7 +1,7 @@
 // Observations as indented text. Neighbours of one kind with nothing under them share a table;
 // any other item gets a line that names each of its facts.
 
-import type { Damage, Item, Observation } from "../../../engines/inspection.ts";
+import type { Damage, Item, Observation } from "../../../engines/inspect/inspection.ts";
 import { escapeText } from "./escape.ts";
 import { factLabel, factText } from "./fact-text.ts";
 

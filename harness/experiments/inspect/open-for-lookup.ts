@@ -6,12 +6,12 @@ import type { Awaitable, Partition, PartitionName } from "../../../engines/contr
 import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { type FileRead, OverlayDisk } from "../../../engines/disk/overlay-disk.ts";
-import type { StepListener } from "../../../engines/inspection.ts";
+import type { StepListener } from "../../../engines/inspect/inspection.ts";
 import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
-import { logWatcher } from "../../../engines/segmented-log/lookup-steps.ts";
+import { logWatcher } from "../../../engines/inspect/log-steps.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import type { Store } from "../../../engines/shared/store/store.ts";
 import type { KafkaSubject, StoreSubject, Subject } from "./subject.ts";
 

@@ -1,5 +1,5 @@
 import type { PartitionName } from "../../../engines/contract.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
 import { escapeText } from "./escape.ts";

@@ -4,7 +4,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../../../engines/errors.ts";
-import { type Observation, unconfirmed } from "../../../engines/inspection.ts";
+import { type Observation, unconfirmed } from "../../../engines/inspect/inspection.ts";
 
 /** Returns a test of whether any file below the folder has changed since this call. */
 export function watchStore(dir: string): () => boolean {

@@ -5,20 +5,19 @@ import { basename, dirname, join } from "node:path";
 import {
   findKafkaPartitions,
   type PartitionFolder,
-} from "../../../engines/adapters/kafka-files/folders.ts";
+} from "../../../engines/adapters/kafka-files/layout.ts";
 import type { PartitionName } from "../../../engines/contract.ts";
 import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { systemCode } from "../../../engines/errors.ts";
 import { INSPECTORS } from "../../../engines/inspect/inspectors.ts";
-import type { Inspector } from "../../../engines/inspection.ts";
+import type { Inspector } from "../../../engines/inspect/inspection.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Catalog } from "../../../engines/shared/segments/catalog.ts";
-import { readChecksummed } from "../../../engines/shared/segments/checksummed-file.ts";
-import { SIDE_FILE } from "../../../engines/shared/segments/side-file.ts";
+import { readChecksummed, SIDE_FILE } from "../../../engines/shared/segments/side-file.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
-import { checkIdentity, readIdentity } from "../../../engines/shared/store/identity.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { checkIdentity, readIdentity } from "../../../engines/shared/store/store.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
 import { escapeText } from "./escape.ts";

@@ -1,7 +1,7 @@
 // A lookup's steps and reads as they happen, and which step each read was for.
 
 import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
-import type { LookupStep } from "../../../engines/inspection.ts";
+import type { LookupStep } from "../../../engines/inspect/inspection.ts";
 import type { ExplainedStep } from "./explanation.ts";
 
 /** Some reads, and the steps that were reported before any further read. */

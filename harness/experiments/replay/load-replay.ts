@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { EngineError } from "../../../engines/errors.ts";
-import { findKafkaPartitions } from "../../../engines/adapters/kafka-files/folders.ts";
+import { findKafkaPartitions } from "../../../engines/adapters/kafka-files/layout.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { LIMITS } from "../../../workloads/limits.ts";
 import type { LoadedWorkload } from "../../../workloads/load.ts";

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BatchWriter } from "../../../engines/shared/records/kafka-batch-writer.ts";
+import { BatchWriter } from "../../../engines/shared/records/kafka-records.ts";
 import { describeWorkload } from "../../../workloads/describe.ts";
 import { Random } from "../../../workloads/random.ts";
 import { hooked, nullEngine, TestClock, trialOf } from "../../trial/trial.fixture.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import type { Engine, NewRecord } from "../../../engines/contract.ts";
 import { type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";
-import type { CutOutcome } from "../../../engines/disk/memory-directory.ts";
+import type { CutOutcome } from "../../../engines/disk/memory-file.ts";
 import { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
-import { nameText } from "../../../engines/shared/store/partition-name.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { Random } from "../../../workloads/random.ts";
 import { appendText, during, SequenceFailure } from "../failures.ts";
 import type { PartitionSpec } from "../model.ts";

@@ -1,6 +1,6 @@
 // One step's entries, as a row of cells.
 
-import type { StepEntries, StepEntry } from "../../../../engines/inspection.ts";
+import type { StepEntries, StepEntry } from "../../../../engines/inspect/inspection.ts";
 import { textWidth } from "../../../../report/charts/text.ts";
 import { type Html, html } from "../../../../report/writers/html/html.ts";
 import { entryRow, type RowPart } from "../entry-row.ts";

@@ -2,7 +2,7 @@
 // found nothing are folded together first, and then those in the middle.
 
 import type { FileRead } from "../../../../engines/disk/overlay-disk.ts";
-import type { StepEntries } from "../../../../engines/inspection.ts";
+import type { StepEntries } from "../../../../engines/inspect/inspection.ts";
 import { escapeText } from "../escape.ts";
 import { type ExplainedStep, stepCaption, wasCached } from "../explanation.ts";
 

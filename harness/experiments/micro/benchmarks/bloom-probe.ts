@@ -1,6 +1,5 @@
-import { buildFilter, filterAdmits } from "../../../../engines/lsm/bloom-filter.ts";
-import { hashKey } from "../../../../engines/lsm/hash.ts";
-import { KEY_BYTES, KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-keys.ts";
+import { buildFilter, filterAdmits, hashKey } from "../../../../engines/lsm/bloom-filter.ts";
+import { KEY_BYTES, KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-layout.ts";
 import { formatCount } from "../../../../results/format.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import { type Benchmark, drawInputs, type Subject, WrongResult } from "../benchmark.ts";

@@ -1,7 +1,6 @@
 import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
 import { BATCH_HEADER_BYTES, BatchHeader } from "../../../../engines/shared/records/kafka-batch.ts";
-import { BatchWriter } from "../../../../engines/shared/records/kafka-batch-writer.ts";
-import { RecordReader } from "../../../../engines/shared/records/kafka-record-reader.ts";
+import { BatchWriter, RecordReader } from "../../../../engines/shared/records/kafka-records.ts";
 import { RowReader, writeRow } from "../../../../engines/shared/records/row.ts";
 import { counted } from "../../../../report/prose.ts";
 import type { Random } from "../../../../workloads/random.ts";

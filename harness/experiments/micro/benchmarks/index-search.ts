@@ -1,8 +1,8 @@
 import { MemoryDisk } from "../../../../engines/disk/memory-disk.ts";
 import { TypedTable } from "../../../../engines/hash-index/typed-table.ts";
-import { BlockIndex, buildIndex } from "../../../../engines/lsm/block-index.ts";
+import { BlockIndex, buildIndex } from "../../../../engines/lsm/block.ts";
 import { CACHE_BYTES } from "../../../../engines/options.ts";
-import { KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-keys.ts";
+import { KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-layout.ts";
 import { ByteCache } from "../../../../engines/shared/segments/byte-cache.ts";
 import { IndexFile } from "../../../../engines/shared/segments/index-file.ts";
 import { Store } from "../../../../engines/shared/store/store.ts";

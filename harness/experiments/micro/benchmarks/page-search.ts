@@ -1,5 +1,4 @@
-import { cellBytes, Page } from "../../../../engines/btree/page.ts";
-import { SearchKey } from "../../../../engines/btree/search-key.ts";
+import { cellBytes, Page, SearchKey } from "../../../../engines/btree/page.ts";
 import {
   type Block,
   BlockEncoder,
@@ -7,7 +6,7 @@ import {
   MAX_ENTRY_HEADER_BYTES,
 } from "../../../../engines/lsm/block.ts";
 import { Item } from "../../../../engines/lsm/source.ts";
-import { KEY_BYTES, KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-keys.ts";
+import { KEY_BYTES, KeyRun, RECORDS } from "../../../../engines/shared/ordered/log-layout.ts";
 import { formatBytes } from "../../../../results/format.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import { type Benchmark, drawInputs, type Subject } from "../benchmark.ts";

@@ -1,0 +1,181 @@
+// What the log says of a lookup that is being explained. Nothing here runs otherwise.
+
+import type {
+  IndexSearch,
+  LogWatcher,
+  ScanTrail,
+  SegmentView,
+  Target,
+} from "../segmented-log/watcher.ts";
+import type { BatchHeader } from "../shared/records/kafka-batch.ts";
+import {
+  counted,
+  entriesAround,
+  grouped,
+  lastDigits,
+  type LookupStep,
+  SHOWN_ENTRIES,
+  type StepEntry,
+  type StepListener,
+} from "./inspection.ts";
+
+export function logWatcher(onStep: StepListener): LogWatcher {
+  return {
+    choseSegment: (...told) => onStep(segmentStep(...told)),
+    foundNoSegment: (...told) => onStep(noSegmentStep(...told)),
+    usedBookmark: (...told) => onStep(bookmarkStep(...told)),
+    searchedOffsets: (...told) => onStep(offsetIndexStep(...told)),
+    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
+    beginScan: () => new BatchTrail(onStep),
+  };
+}
+
+function segmentStep(
+  segments: readonly SegmentView[],
+  segment: SegmentView,
+  target: Target,
+): LookupStep {
+  const { baseOffset, sizeBytes, file } = segment;
+  return {
+    structure: "segments",
+    title: "Segments",
+    file: file.path,
+    outcome:
+      "offset" in target
+        ? `Offset ${grouped(target.offset)} belongs to the segment that starts at ${grouped(baseOffset)}`
+        : `The segment that starts at ${grouped(baseOffset)} is the next whose maximum reaches time ${grouped(target.timestamp)}`,
+    entries: entriesAround(segments.length, segments.indexOf(segment), (index) => ({
+      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
+      detail: `${grouped(segments[index]!.sizeBytes)} bytes`,
+    })),
+    facts: { baseOffset, sizeBytes },
+  };
+}
+
+function noSegmentStep(segments: readonly SegmentView[], timestamp: number): LookupStep {
+  return {
+    structure: "segments",
+    title: "Segments",
+    file: null,
+    outcome: `No segment has a retained record at or after time ${grouped(timestamp)}`,
+    entries: entriesAround(segments.length, -1, (index) => ({
+      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
+    })),
+    facts: { baseOffset: null, sizeBytes: null },
+  };
+}
+
+function bookmarkStep(offset: number, position: number): LookupStep {
+  return {
+    structure: "bookmarks",
+    title: "Bookmarks",
+    file: null,
+    outcome: `An earlier read ended at offset ${grouped(offset)}, so this one goes on from byte ${grouped(position)}`,
+    entries: null,
+    facts: { position },
+  };
+}
+
+function offsetIndexStep(search: IndexSearch, target: number): LookupStep {
+  const { chosen, entryAt } = search;
+  const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
+  const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
+  return {
+    ...indexFrame(search, "offset", (key, value) => [
+      `offset ${lastDigits(key)}`,
+      `byte ${grouped(value)}`,
+    ]),
+    outcome:
+      offset === null
+        ? `No entry comes before offset ${grouped(target)}, so the scan starts at byte 0`
+        : `The ${which} ${grouped(target)} is for offset ${grouped(offset)}, at byte ${grouped(position)}`,
+    facts: { entry: chosen < 0 ? null : chosen, offset, position },
+  };
+}
+
+function timeIndexStep(search: IndexSearch, target: number, fromOffset: number): LookupStep {
+  const { chosen, entryAt } = search;
+  const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
+  const which = timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
+  const found =
+    offset === null
+      ? "No entry serves"
+      : `The ${which} time ${grouped(target)} is offset ${grouped(offset)}`;
+  return {
+    ...indexFrame(search, "time", (key, value) => [
+      `time ${lastDigits(key)}`,
+      `offset ${lastDigits(value)}`,
+    ]),
+    outcome: `${found}, so the answer is no lower than ${grouped(fromOffset)}`,
+    facts: { entry: chosen < 0 ? null : chosen, timestamp, offset, fromOffset },
+  };
+}
+
+function indexFrame(
+  { file, count, chosen, entryAt, isAtHand = () => true }: IndexSearch,
+  kind: "offset" | "time",
+  describe: (key: number, value: number) => [string, string],
+): Omit<LookupStep, "outcome" | "facts"> {
+  const title = kind === "offset" ? "Offset index" : "Time index";
+  const { shown } = entriesAround(count, chosen, (index) => {
+    if (!isAtHand(index)) return { label: "" };
+    const [label, detail] = describe(...entryAt(index));
+    return { label, detail };
+  });
+  return {
+    structure: `${kind}-index`,
+    title: file === null ? `${title}, rebuilt` : title,
+    file,
+    entries: { count, shown: shown.filter(({ index }) => isAtHand(index)) },
+  };
+}
+
+/** The batches that a scan met: how many, and the first and last few. */
+class BatchTrail implements ScanTrail {
+  readonly #onStep: StepListener;
+  readonly #shown: StepEntry[] = [];
+  #count = 0;
+  #bytes = 0;
+  #startPosition = Infinity;
+  #position = 0;
+
+  constructor(onStep: StepListener) {
+    this.#onStep = onStep;
+  }
+
+  add(position: number, { baseOffset, lastOffset, sizeBytes }: BatchHeader): void {
+    const label =
+      baseOffset === lastOffset
+        ? `offset ${lastDigits(baseOffset)}`
+        : `${lastDigits(baseOffset)}–${lastDigits(lastOffset)}`;
+    const detail = `byte ${grouped(position)}`;
+    if (this.#shown.length === SHOWN_ENTRIES) this.#shown.splice(SHOWN_ENTRIES >> 1, 1);
+    this.#shown.push({ index: this.#count++, label, detail, role: "passed" });
+    this.#bytes += sizeBytes;
+    this.#startPosition = Math.min(this.#startPosition, position);
+    this.#position = position;
+  }
+
+  end(file: string, offset: number | null): void {
+    const isFound = offset !== null;
+    if (isFound) this.#shown.at(-1)!.role = "chosen";
+    const batches = counted(this.#count, "batch", "batches");
+    const found = isFound
+      ? `offset ${grouped(offset)} is in the batch at byte ${grouped(this.#position)}`
+      : "the segment ends without an answer";
+    this.#onStep({
+      structure: "log",
+      title: "Log",
+      file,
+      outcome: `After ${batches} and ${grouped(this.#bytes)} bytes, ${found}`,
+      entries: { count: null, shown: this.#shown },
+      facts: {
+        offset,
+        position: isFound ? this.#position : null,
+        startPosition: this.#count === 0 ? null : this.#startPosition,
+        batchesScanned: this.#count,
+        bytesScanned: this.#bytes,
+      },
+    });
+  }
+}
