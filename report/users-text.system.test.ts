@@ -2,7 +2,6 @@
 
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { describePlan, describeRun } from "../harness/cli/run-text.ts";
-import { trendsText } from "../harness/experiments/history/trends-text.ts";
 import { measurementsCsv, readingsCsv } from "../results/csv.ts";
 import { bencherMetrics, githubActionBenchmark } from "../results/exports/formats.ts";
 import { followedReadings } from "../results/exports/followed.ts";
@@ -12,9 +11,10 @@ import { launchChromium } from "./browser.fixture.ts";
 import { dataCsv } from "./export/files.ts";
 import { renderMarkdown } from "./writers/markdown.ts";
 import { drawSlide } from "./export/slide.ts";
-import { historyArticle } from "./history/article.ts";
+import { historyArticle, historyBlocks } from "./history/article.ts";
 import { RUNS_NAMED, trendsNamed } from "./named.fixture.ts";
 import { renderPage } from "./writers/html/page.ts";
+import { renderBlocks } from "./writers/terminal.ts";
 import { runArticle } from "./render.ts";
 
 const PLAIN = "Xyzzy";
@@ -97,7 +97,7 @@ describe.each(NAMES)("the name %j", (name) => {
         describePlan({ ...RUNS_NAMED.run(each), notices: [each] }),
         describeRun(RUNS_NAMED.run(each)),
         describeRun(RUNS_NAMED.sweep(each)),
-        trendsText(trendsNamed(each)),
+        renderBlocks(historyBlocks(ARTICLES.history(each))),
       ].join("\n"),
     );
     expect(text.match(/\p{Control}/gu)).toEqual(plain.match(/\p{Control}/gu));

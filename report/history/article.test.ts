@@ -1,11 +1,11 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, test } from "vitest";
 import { entryAt, entryFor, hour, runAt } from "../../results/history/history.fixture.ts";
 import { trendsOf } from "../../results/history/trends.ts";
 import { catalogue } from "../article/catalogue.ts";
-import { blocksHtml } from "../writers/html/blocks.ts";
 import { AWKWARD } from "../run.fixture.ts";
+import { blocksHtml } from "../writers/html/blocks.ts";
 import { historyArticle } from "./article.ts";
-import { caveatsOf, Wording } from "./wording.ts";
+import { caveatsOf, sizeText, Wording } from "./wording.ts";
 
 describe("the trend page", () => {
   it("stays short for thousands of commits with hundreds of changes", () => {
@@ -49,4 +49,12 @@ describe("the trend page", () => {
       /2 measured series.*1 run had uncommitted.*c2-dirty: The run did not finish.*Machine 2.*Other/s,
     );
   });
+});
+
+test.each([
+  [0.1234, "+12.3%"],
+  [-0.9997, "-99.9%"],
+  [-1, "-100%"],
+])("a change of %d reads %s, and only a fall to zero reads as all", (change, text) => {
+  expect(sizeText({ change })).toBe(text);
 });

@@ -1,20 +1,22 @@
 // A history as an article: what changed and where, then the trends. Its length has a bound,
 // however many runs and series there are.
 
+import { FOLLOWED_METRICS } from "../../results/exports/followed.ts";
 import { formatShare } from "../../results/format.ts";
-import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
+import { grouped } from "../../results/grouped.ts";
 import type { Problem } from "../../results/history/lines.ts";
+import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
 import type { ChangePoint, Series, Trends } from "../../results/history/trends.ts";
 import type { Article, Block, Section } from "../article/article.ts";
 import { styleEngines } from "../engine-style.ts";
+import { formatWithUnit } from "../measure.ts";
 import { capitalized, counted } from "../prose.ts";
-import { recentChanges } from "./changes.ts";
-import { inTurns, topicsOf } from "./topics.ts";
 import { type Line, trendFigure } from "./trend-figure.ts";
 import { caveatsOf, doubtsOf, levelsText, overview, sizeText, Wording } from "./wording.ts";
 
 const MOST_COMMITS = 20;
 const MOST_ROWS = 8;
+const MOST_LATEST = 12;
 const MOST_CHANGE_FIGURES = 6;
 const MOST_TREND_FIGURES = 18;
 /** A smaller one would be a flat line. */
@@ -74,12 +76,17 @@ export function historyArticle(
     title: words.length === 0 ? "History" : `History of ${words.join(" ")}`,
     date: trends.revisions.at(-1)!.date,
     opening: [{ kind: "paragraph", style: "muted", text: overview(trends) }],
-    sections: [changesSection(context, caveats), trendsSection(context), METHOD],
+    sections: [changesSection(context, caveats), latestSection(context), trendsSection(context), METHOD],
   };
 }
 
+/** What a terminal shows of the article: the parts that need no figure. */
+export function historyBlocks({ opening, sections: [changes, latest] }: Article): Block[] {
+  return [...opening, ...latest!.blocks, ...changes!.blocks];
+}
+
 function changesSection(context: Context, caveats: string[]): Section {
-  const { commits, rest } = recentChanges(context.trends, MOST_COMMITS, MOST_ROWS);
+  const { commits, rest } = recentChanges(context.trends);
   const blocks: Block[] = caveats.length === 0 ? [] : [{ kind: "caveats", items: caveats }];
   if (commits.length === 0) blocks.push({ kind: "paragraph", text: "No lasting step was found." });
   const drawn = inTurns(commits.map(({ points }) => points))
@@ -133,6 +140,21 @@ function changeFigure({ trends, wording, lineOf }: Context, changePoint: ChangeP
   });
 }
 
+function latestSection({ trends: { series, revisions }, wording }: Context): Section {
+  const shown = topicsOf(series)
+    .flatMap((topic) => topic.series)
+    .slice(0, MOST_LATEST);
+  const rows = shown.map((each) => {
+    const value = formatWithUnit(each, each.values.at(-1)!);
+    const cells = [value, each.source, revisions[each.places.at(-1)!]!.label];
+    return { head: wording.title(each), cells: cells.map((text) => ({ text })) };
+  });
+  const corner = shown.length < series.length ? `${shown.length} of ${series.length} series` : "series";
+  const columns = ["latest value", "source", "at"];
+  const table: Block = { kind: "table", corner, columns, groups: [{ rows }] };
+  return { id: "latest", title: "Latest values", blocks: [table] };
+}
+
 function trendsSection({ trends, wording, lineOf }: Context): Section {
   const { revisions } = trends;
   const topics = topicsOf(trends.series);
@@ -155,4 +177,71 @@ function trendsSection({ trends, wording, lineOf }: Context): Section {
 
 function note(text: string | null): Block[] {
   return text === null ? [] : [{ kind: "paragraph", style: "note", text }];
+}
+
+interface CommitChanges {
+  heading: string;
+  points: ChangePoint[];
+  /** A sentence on those that are left out, if any are. */
+  omitted: string | null;
+}
+
+/**
+ * Change points under the commits that made them. One commit may move a hundred counts, and a long
+ * history has a thousand such commits, so a reader gets the newest and the largest.
+ */
+function recentChanges({ changePoints }: Trends) {
+  // Series that skipped a commit have another commit before the step.
+  const groups = [...grouped(changePoints, ({ firstAfter }) => firstAfter).values()].flatMap(
+    (points) => [...grouped(points, ({ lastBefore }) => lastBefore).values()],
+  );
+  const commits = groups.slice(0, MOST_COMMITS).map((points): CommitChanges => {
+    const { firstAfter, lastBefore } = points[0]!;
+    const hidden = points.slice(MOST_ROWS);
+    const worse = hidden.filter(({ direction }) => direction === "worse").length;
+    return {
+      heading: `At ${firstAfter.label} (${firstAfter.date.slice(0, 10)}), after ${lastBefore.label}`,
+      points: points.slice(0, MOST_ROWS),
+      omitted: hidden.length === 0 ? null : `And ${hidden.length} more, ${worse} for the worse.`,
+    };
+  });
+  const older = groups.slice(MOST_COMMITS).flat().length;
+  const rest =
+    older === 0
+      ? null
+      : `Left out: ${counted(older, "older change point")}. Name a series to see its own, or use --json for all.`;
+  return { commits, rest };
+}
+
+/** The series that belong in one figure. */
+interface Topic {
+  /** They differ only in engine. */
+  series: Series[];
+  /** The places of their first and last revisions. */
+  span: [number, number];
+}
+
+/** Every phase has its chief metric before any has its second. The latest measured come first. */
+function topicsOf(all: readonly Series[]): Topic[] {
+  const groups = grouped(all, ({ setup, phase, operation, metric, source, machine, seed }) =>
+    JSON.stringify([setup, phase, operation, metric, source, machine, seed]),
+  );
+  const rankOf = ({ series }: Topic) => FOLLOWED_METRICS.indexOf(series[0]!.metric);
+  const topics = Array.from(groups.values(), (series): Topic => {
+    const first = Math.min(...series.map(({ places }) => places[0]!));
+    const last = Math.max(...series.map(({ places }) => places.at(-1)!));
+    return { series, span: [first, last] };
+  }).sort((left, right) => right.span[1] - left.span[1] || rankOf(left) - rankOf(right));
+  const byPhase = grouped(topics, ({ series }) =>
+    JSON.stringify([series[0]!.setup, series[0]!.phase]),
+  );
+  return inTurns([...byPhase.values()]);
+}
+
+/** The first of each list, then the second of each, and so on. */
+function inTurns<Item>(lists: readonly (readonly Item[])[]): Item[] {
+  return lists
+    .flatMap((list) => list.map((item, turn) => ({ item, turn })))
+    .sort((left, right) => left.turn - right.turn)
+    .map(({ item }) => item);
 }

@@ -1,4 +1,4 @@
-// A history in words, the same in the terminal and on the page.
+// A history in words: the names of its series, the sizes of its steps, and what to doubt.
 
 import { grouped } from "../../results/grouped.ts";
 import { labelOf } from "../../results/history/revisions.ts";

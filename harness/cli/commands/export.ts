@@ -1,4 +1,11 @@
+import { anyOf } from "../../../report/prose.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { EXIT } from "../exit-codes.ts";
+import { single } from "../flag-values.ts";
+import { printJson, say, warn } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
+
+export const FORMATS = ["github-action-benchmark", "bencher", "csv"] as const;
 
 export const exportRun = defineCommand({
   usage: "export <run>",
@@ -7,7 +14,7 @@ export const exportRun = defineCommand({
     command
       .positional("run", { type: "string", demandOption: true, describe: "A run folder" })
       .options({
-        format: { ...text, describe: "github-action-benchmark, bencher or csv" },
+        format: { ...text, describe: anyOf(FORMATS) },
         out: {
           ...text,
           describe:
@@ -22,6 +29,24 @@ export const exportRun = defineCommand({
     ["loglab export my-run --format bencher --out bmf.json", "For bencher run --file"],
     ["loglab export my-run --format github-action-benchmark", "A file for each direction"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/export/export-command.ts")).exportCommand(flags),
+  async run(flags) {
+    const format = formatOf(single("--format", flags.format));
+    const out = single("--out", flags.out);
+    if (format === "csv" && flags.json && out === null)
+      throw new InputError("--json keeps CSV off standard output. Name a file with --out.");
+    const { exportRun } = await import("../../experiments/export/export.ts");
+    const { text, files, notes } = exportRun({ run: flags.run, format, out, force: flags.force ?? false });
+    if (text !== null) process.stdout.write(text);
+    else if (flags.json) printJson({ files });
+    else for (const path of files) say(`Wrote ${path}`);
+    for (const note of notes) warn(`loglab: ${note}`);
+    return EXIT.done;
+  },
 });
+
+function formatOf(word: string | null): (typeof FORMATS)[number] {
+  const format = FORMATS.find((each) => each === word?.trim().toLowerCase());
+  if (format !== undefined) return format;
+  const fault = word === null ? "and is required" : `not ${JSON.stringify(word)}`;
+  throw new InputError(`--format takes ${anyOf(FORMATS)}, ${fault}.`);
+}

@@ -1,6 +1,14 @@
+import { resolve } from "node:path";
+import type { Problem } from "../../../results/history/lines.ts";
+import { EXIT } from "../exit-codes.ts";
+import { single } from "../flag-values.ts";
+import { print, printJson, say, warn } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
-const file = { ...text, describe: "The history; by default results/history.jsonl" } as const;
+const DEFAULT_HISTORY = "results/history.jsonl";
+const MOST_PRINTED_PROBLEMS = 10;
+
+const file = { ...text, describe: `The history; by default ${DEFAULT_HISTORY}` } as const;
 
 const add = defineCommand({
   usage: "add <run>",
@@ -17,8 +25,19 @@ const add = defineCommand({
     ["loglab history add my-run", "Under the commit that it ran at"],
     ["loglab history add my-run --commit v1.4.0", "Names its commit, or corrects it"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/history/add-command.ts")).addCommand(flags),
+  async run(flags) {
+    const { addToHistory, addedJson, addedSentence } = await import("../../experiments/history/history.ts");
+    const options = {
+      run: flags.run,
+      file: single("--file", flags.file) ?? DEFAULT_HISTORY,
+      commit: single("--commit", flags.commit),
+    };
+    const added = addToHistory(options);
+    warnOfProblems(options.file, added.problems);
+    if (flags.json) printJson(addedJson(options, added));
+    else for (const line of [addedSentence(options, added), ...added.notes]) say(line);
+    return EXIT.done;
+  },
 });
 
 const show = defineCommand({
@@ -45,8 +64,22 @@ const show = defineCommand({
     ["loglab history show", "Also writes results/history.html"],
     ["loglab history show btree throughput", "One engine's rates"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/history/show-command.ts")).showCommand(flags),
+  async run(flags) {
+    const { showHistory, trendsJson } = await import("../../experiments/history/history.ts");
+    const { historyBlocks } = await import("../../../report/history/article.ts");
+    const file = single("--file", flags.file) ?? DEFAULT_HISTORY;
+    const { trends, article, page, problems } = await showHistory({
+      file,
+      words: flags.words ?? [],
+      branch: single("--branch", flags.branch),
+      out: single("--out", flags.out),
+      force: flags.force ?? false,
+    });
+    warnOfProblems(file, problems);
+    if (flags.json) printJson({ file: resolve(file), page, ...trendsJson(trends), problems });
+    else print([...historyBlocks(article), { kind: "paragraph", text: `Trends: ${page}` }]);
+    return EXIT.done;
+  },
 });
 
 export const history = defineCommand({
@@ -62,3 +95,10 @@ export const history = defineCommand({
   ],
   run: () => Promise.reject(new Error("yargs runs add or show, and refuses anything else")),
 });
+
+function warnOfProblems(path: string, problems: readonly Problem[]): void {
+  for (const { line, message } of problems.slice(0, MOST_PRINTED_PROBLEMS))
+    warn(`loglab: ${path}:${line}: ${message}.`);
+  const more = problems.length - MOST_PRINTED_PROBLEMS;
+  if (more > 0) warn(`loglab: and ${more} more such lines.`);
+}

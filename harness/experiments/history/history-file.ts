@@ -22,16 +22,11 @@ import {
 import { encodingOf, readStoredText } from "../../../results/stored-text.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { printable } from "../../../report/writers/terminal.ts";
 import { checkFolderOf } from "../export/write-outputs.ts";
-
-export const DEFAULT_HISTORY = "results/history.jsonl";
 
 /** A history names its format at once, unless it is empty, or is one short stump. */
 const SIGN = new RegExp(`"${HISTORY_FORMAT}"|^[^]{0,1000}$`);
-const MOST_PRINTED_PROBLEMS = 10;
 
-/** Says on standard error which lines it had to leave out. */
 export function readHistory(path: string): History {
   const foreign = new InputError(`${path} is not a loglab history. Name another file with --file.`);
   const text = readText(path);
@@ -49,16 +44,9 @@ export function readHistory(path: string): History {
   if (problems.length > MOST_PROBLEMS) {
     const { line, message } = problems[0]!;
     throw new InputError(
-      printable(
-        `${path} is over the limit of ${countText(MOST_PROBLEMS)} unreadable lines. Line ${line}: ${message}.`,
-      ),
+      `${path} is over the limit of ${countText(MOST_PROBLEMS)} unreadable lines. Line ${line}: ${message}.`,
     );
   }
-
-  for (const { line, message } of problems.slice(0, MOST_PRINTED_PROBLEMS))
-    console.error(printable(`loglab: ${path}:${line}: ${message}.`));
-  if (problems.length > MOST_PRINTED_PROBLEMS)
-    console.error(`loglab: and ${problems.length - MOST_PRINTED_PROBLEMS} more such lines.`);
   return history;
 }
 

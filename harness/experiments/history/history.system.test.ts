@@ -8,11 +8,10 @@ import { lineOf } from "../../../results/history/lines.ts";
 import { revisionsOf } from "../../../results/history/revisions.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { addCommand } from "./add-command.ts";
+import { addCommand, showCommand } from "./history.ts";
 import { printed, stored } from "./commands.fixture.ts";
 import { ancestryOf, describeCommit } from "./git.ts";
 import { readHistory } from "./history-file.ts";
-import { showCommand } from "./show-command.ts";
 
 const WRITER = new URL("../../../dist/harness/experiments/history/history-file.js", import.meta.url)
   .href;

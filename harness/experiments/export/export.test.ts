@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { runAt } from "../../../results/history/history.fixture.ts";
 import { printed, stored } from "../history/commands.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { exportCommand } from "./export-command.ts";
+import { exportCommand } from "./export.ts";
 
 describe("loglab export", () => {
   it("writes neither file if one is somebody's, until it is forced", () => {
