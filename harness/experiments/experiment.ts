@@ -33,19 +33,19 @@ export interface Experiment {
   folder?: string;
   /** How many simulated trials may run at once. No clock times them, so they cannot disturb each other. */
   simulationLanes?: number;
-  /**
-   * For a run that decides its own length. After `slots`, it is asked again and again for two trials,
-   * until it gives none. Both start at once, and `runTrial` makes them take turns.
-   */
-  nextPair?: () => readonly Slot[] | null;
-  /** By default, each trial gets a fresh process. Null for one that was stopped, and is not kept. */
-  runTrial?: (
-    task: TrialTask,
-    supervision: Supervision,
-    slot: Slot,
-  ) => Promise<TrialOutcome | null>;
+  /** For a run that decides its own length: after `slots`, pairs are taken until there is none. */
+  pairs?: Iterable<Pair>;
+  /** By default, each trial gets a fresh process. */
+  runTrial?: (task: TrialTask, supervision: Supervision, slot: Slot) => Promise<TrialOutcome>;
   /** Adds to the run what follows from its trials, such as verdicts. */
   conclude?: (run: Run) => void;
+}
+
+/** Two trials that are alive at once, and take turns. */
+export interface Pair {
+  slots: readonly Slot[];
+  /** An outcome for each slot. Null for one that was stopped, which is not kept. */
+  perform(site: TrialSite, supervision: Supervision): Promise<(TrialOutcome | null)[]>;
 }
 
 /** How the caller follows an experiment, and stops it. */
@@ -118,10 +118,10 @@ async function runTrials(
   folder: string,
   storesDir: string,
 ): Promise<void> {
-  const { run, slots, places, simulationLanes = 1, nextPair } = experiment;
+  const { run, slots, places, timeoutMs, simulationLanes = 1, pairs } = experiment;
   const { signal } = watch;
   const planned = run.trials.length + slots.length;
-  const isSmall = run.sweep === null && !nextPair && planned <= MOST_TRIALS_SAVED_EACH;
+  const isSmall = run.sweep === null && !pairs && planned <= MOST_TRIALS_SAVED_EACH;
   let nextSaveAt = 0;
   const save = () => {
     const startedAt = performance.now();
@@ -130,7 +130,7 @@ async function runTrials(
     saveRun(folder, run);
     nextSaveAt = startedAt + (performance.now() - startedAt) / SAVING_SHARE;
   };
-  const runAndKeep = async (slot: AnySlot, lane: number) => {
+  const inLane = <Outcome>(lane: number, use: (site: TrialSite) => Promise<Outcome>) => {
     const dir = join(storesDir, lane === 0 ? "trial" : `trial-${lane}`);
     try {
       mkdirSync(dir);
@@ -138,7 +138,9 @@ async function runTrials(
       throw new WriteFailure(dir, folder, error);
     }
     const site = { seed: run.seed, storesDir, dir, freeBytes: places.freeBytes };
-    const outcome = await runSlot(experiment, watch, slot, site).finally(() => removeStore(dir));
+    return use(site).finally(() => removeStore(dir));
+  };
+  const keep = (slot: AnySlot, outcome: SlotOutcome | null) => {
     // A trial that the interruption killed says nothing about its engine.
     if (outcome === null || (signal.aborted && outcome.status === "failed")) return;
     const trial = trialOf(slot, outcome);
@@ -154,24 +156,21 @@ async function runTrials(
     // The lanes share one generator, which ends for all of them when one throws.
     const waiting = untilAborted(stretch, signal);
     const runLane = async (lane: number) => {
-      for (const slot of waiting) await runAndKeep(slot, lane);
+      for (const slot of waiting)
+        keep(slot, await inLane(lane, (site) => runSlot(experiment, watch, slot, site)));
     };
     const lanes = isSimulated(stretch[0]!) ? simulationLanes : 1;
-    await allEnded(Array.from({ length: lanes }, (_, at) => runLane(at)));
+    const ended = await Promise.allSettled(Array.from({ length: lanes }, (_, at) => runLane(at)));
+    for (const lane of ended) if (lane.status === "rejected") throw lane.reason;
   }
-  for (let pair = nextPair?.(); pair && !signal.aborted; pair = nextPair?.()) {
-    await allEnded(pair.map(runAndKeep));
+  for (const pair of untilAborted(pairs ?? [], signal)) {
+    const supervision = { timeoutMs, signal, onActivity() {} };
+    const outcomes = await inLane(0, (site) => pair.perform(site, supervision));
+    pair.slots.forEach((slot, side) => keep(slot, outcomes[side] ?? null));
   }
-  const isWhole = nextPair ? !signal.aborted : run.trials.length === planned;
+  const isWhole = pairs ? !signal.aborted : run.trials.length === planned;
   run.status = isWhole ? statusAtEnd(run.trials) : "interrupted";
   save();
-}
-
-/** Unlike `Promise.all`, it leaves nothing running when it throws. */
-async function allEnded(lanes: Promise<void>[]): Promise<void> {
-  for (const lane of await Promise.allSettled(lanes)) {
-    if (lane.status === "rejected") throw lane.reason;
-  }
 }
 
 async function runSlot(
@@ -179,7 +178,7 @@ async function runSlot(
   { signal, onActivity }: Watch,
   slot: AnySlot,
   site: TrialSite,
-): Promise<SlotOutcome | null> {
+): Promise<SlotOutcome> {
   const supervision = {
     timeoutMs,
     signal,
@@ -220,6 +219,9 @@ function isSimulated({ workload }: AnySlot): boolean {
   return workload.device.simulation !== null;
 }
 
-function* untilAborted(slots: readonly AnySlot[], signal: AbortSignal): Generator<AnySlot> {
-  for (const slot of slots) if (!signal.aborted) yield slot;
+function* untilAborted<Item>(items: Iterable<Item>, signal: AbortSignal): Generator<Item> {
+  for (const item of items) {
+    if (signal.aborted) return;
+    yield item;
+  }
 }
