@@ -76,7 +76,12 @@ export function historyArticle(
     title: words.length === 0 ? "History" : `History of ${words.join(" ")}`,
     date: trends.revisions.at(-1)!.date,
     opening: [{ kind: "paragraph", style: "muted", text: overview(trends) }],
-    sections: [changesSection(context, caveats), latestSection(context), trendsSection(context), METHOD],
+    sections: [
+      changesSection(context, caveats),
+      latestSection(context),
+      trendsSection(context),
+      METHOD,
+    ],
   };
 }
 
@@ -149,7 +154,8 @@ function latestSection({ trends: { series, revisions }, wording }: Context): Sec
     const cells = [value, each.source, revisions[each.places.at(-1)!]!.label];
     return { head: wording.title(each), cells: cells.map((text) => ({ text })) };
   });
-  const corner = shown.length < series.length ? `${shown.length} of ${series.length} series` : "series";
+  const corner =
+    shown.length < series.length ? `${shown.length} of ${series.length} series` : "series";
   const columns = ["latest value", "source", "at"];
   const table: Block = { kind: "table", corner, columns, groups: [{ rows }] };
   return { id: "latest", title: "Latest values", blocks: [table] };

@@ -2,7 +2,7 @@ import { anyOf } from "../../../report/prose.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
-import { printJson, say, warn } from "../present.ts";
+import { print, printJson } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const FORMATS = ["github-action-benchmark", "bencher", "csv"] as const;
@@ -35,11 +35,17 @@ export const exportRun = defineCommand({
     if (format === "csv" && flags.json && out === null)
       throw new InputError("--json keeps CSV off standard output. Name a file with --out.");
     const { exportRun } = await import("../../experiments/export/export.ts");
-    const { text, files, notes } = exportRun({ run: flags.run, format, out, force: flags.force ?? false });
+    const { text, files, notes } = exportRun({
+      run: flags.run,
+      format,
+      out,
+      force: flags.force ?? false,
+    });
     if (text !== null) process.stdout.write(text);
     else if (flags.json) printJson({ files });
-    else for (const path of files) say(`Wrote ${path}`);
-    for (const note of notes) warn(`loglab: ${note}`);
+    else for (const path of files) print([{ kind: "paragraph", text: `Wrote ${path}` }]);
+    for (const note of notes)
+      print([{ kind: "paragraph", text: `loglab: ${note}` }], { json: true });
     return EXIT.done;
   },
 });

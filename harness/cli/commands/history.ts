@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Problem } from "../../../results/history/lines.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
-import { print, printJson, say, warn } from "../present.ts";
+import { print, printJson } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 const DEFAULT_HISTORY = "results/history.jsonl";
@@ -26,7 +26,9 @@ const add = defineCommand({
     ["loglab history add my-run --commit v1.4.0", "Names its commit, or corrects it"],
   ],
   async run(flags) {
-    const { addToHistory, addedJson, addedSentence } = await import("../../experiments/history/history.ts");
+    const { addToHistory, addedJson, addedSentence } = await import(
+      "../../experiments/history/history.ts"
+    );
     const options = {
       run: flags.run,
       file: single("--file", flags.file) ?? DEFAULT_HISTORY,
@@ -35,7 +37,11 @@ const add = defineCommand({
     const added = addToHistory(options);
     warnOfProblems(options.file, added.problems);
     if (flags.json) printJson(addedJson(options, added));
-    else for (const line of [addedSentence(options, added), ...added.notes]) say(line);
+    else
+      print([
+        { kind: "paragraph", text: addedSentence(options, added) },
+        { kind: "caveats", items: added.notes },
+      ]);
     return EXIT.done;
   },
 });
@@ -97,8 +103,10 @@ export const history = defineCommand({
 });
 
 function warnOfProblems(path: string, problems: readonly Problem[]): void {
-  for (const { line, message } of problems.slice(0, MOST_PRINTED_PROBLEMS))
-    warn(`loglab: ${path}:${line}: ${message}.`);
-  const more = problems.length - MOST_PRINTED_PROBLEMS;
-  if (more > 0) warn(`loglab: and ${more} more such lines.`);
+  const lines = problems
+    .slice(0, MOST_PRINTED_PROBLEMS)
+    .map(({ line, message }) => `${path}:${line}: ${message}.`);
+  if (problems.length > lines.length)
+    lines.push(`and ${problems.length - lines.length} more such lines.`);
+  for (const line of lines) print([{ kind: "paragraph", text: `loglab: ${line}` }], { json: true });
 }

@@ -28,7 +28,12 @@ export interface Exported {
   notes: string[];
 }
 
-export function exportRun({ run: folder, format, out = null, force = false }: ExportOptions): Exported {
+export function exportRun({
+  run: folder,
+  format,
+  out = null,
+  force = false,
+}: ExportOptions): Exported {
   const run = loadRun(folder);
   const readings = format === "csv" ? readingsOf(run) : followedReadings(run);
   const notes = shortfallsOf(run);
@@ -40,7 +45,9 @@ export function exportRun({ run: folder, format, out = null, force = false }: Ex
     for (const [name, benchmarks] of Object.entries(githubActionBenchmark(readings))) {
       outputs.push({ path: resolve(out ?? folder, name), text: json(benchmarks) });
       if (benchmarks.length > 0) continue;
-      notes.push(`${name} is an empty list, which the action refuses. Give it only the other file.`);
+      notes.push(
+        `${name} is an empty list, which the action refuses. Give it only the other file.`,
+      );
     }
   } else {
     const text = format === "csv" ? readingsCsv(run, readings) : json(bencherMetrics(readings));

@@ -5,7 +5,6 @@ import { entryAt } from "../../../results/history/history.fixture.ts";
 import { lineOf, parseHistory } from "../../../results/history/lines.ts";
 import { SAVED_FORMS } from "../../../results/saved-forms.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { printed } from "./commands.fixture.ts";
 import { appendEntry, readHistory } from "./history-file.ts";
 
 const [first, second] = [entryAt(1), entryAt(2)];
@@ -18,13 +17,14 @@ function fileOf(content) {
 
 describe("a history file", () => {
   it("keeps a stump, reports it, and starts the next entry on a new line", () => {
-    const { error } = printed();
     const stump = lineOf(first).slice(0, 99);
     const path = fileOf(stump);
     appendEntry(path, second);
     expect(readFileSync(path, "utf8")).toBe(`${stump}\n${lineOf(second)}`);
     expect(readHistory(path).entries).toEqual([second]);
-    expect(error).toEqual([expect.stringContaining(`${path}:1: this entry is cut off`)]);
+    expect(readHistory(path).problems).toMatchObject([
+      { line: 1, message: expect.stringContaining("this entry is cut off") },
+    ]);
   });
 
   it.each(SAVED_FORMS)("is read and added to %s", (_, saved) => {
@@ -35,14 +35,12 @@ describe("a history file", () => {
   });
 
   it("is added to after a tear in the middle of a character of UTF-16", () => {
-    printed();
     const path = fileOf(Buffer.from(`\ufeff${lineOf(first)}`, "utf16le").subarray(0, 101));
     appendEntry(path, second);
     expect(readHistory(path)).toMatchObject({ entries: [second], problems: [{ kind: "torn" }] });
   });
 
   it("is refused once 10,000 lines were unreadable", () => {
-    printed();
     const text = (lines) => lineOf(first) + "x\n".repeat(lines);
     expect(readHistory(fileOf(text(10_000))).entries).toEqual([first]);
     expect(() => readHistory(fileOf(text(10_001)))).toThrow(/10,000 unreadable lines. Line 2:/);

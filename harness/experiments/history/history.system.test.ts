@@ -8,8 +8,8 @@ import { lineOf } from "../../../results/history/lines.ts";
 import { revisionsOf } from "../../../results/history/revisions.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { addCommand, showCommand } from "./history.ts";
-import { printed, stored } from "./commands.fixture.ts";
+import { addToHistory, showHistory } from "./history.ts";
+import { stored } from "./commands.fixture.ts";
 import { ancestryOf, describeCommit } from "./git.ts";
 import { readHistory } from "./history-file.ts";
 
@@ -35,7 +35,7 @@ function repository() {
   };
   git("init", "-b", "main");
   const file = join(folder, "my history.jsonl");
-  const add = (number) => addCommand({ run: stored(runs, `${number}`, runAt(number)), file });
+  const add = (number) => addToHistory({ run: stored(runs, `${number}`, runAt(number)), file });
   return { folder, runs, file, env, git, commit, add };
 }
 
@@ -57,36 +57,37 @@ const commitsIn = (file) =>
 
 describe("a history in git", () => {
   it.each(["false", "true"])("merges without a conflict, with autocrlf=%s", (autocrlf) => {
-    const { error } = printed();
     const place = repository();
     place.git("config", "core.autocrlf", autocrlf);
     place.add(1);
     place.commit("base");
     expect(mergeTwoBranches(place)).toBe(0);
     expect(readFileSync(place.file, "utf8").includes("\r\n")).toBe(autocrlf === "true");
-    expect([commitsIn(place.file), error]).toEqual([["c1", "c2", "c3"], []]);
+    expect([commitsIn(place.file), readHistory(place.file).problems]).toEqual([
+      ["c1", "c2", "c3"],
+      [],
+    ]);
   });
 
   it("merges when each branch began its own", () => {
-    printed();
     const place = repository();
     place.commit("base");
     expect(mergeTwoBranches(place)).toBe(0);
     expect(commitsIn(place.file)).toEqual(["c2", "c3"]);
   });
 
-  it("leaves a user's attributes alone, and loses nothing to the conflict that follows", () => {
-    const { log, error } = printed();
+  it("leaves a user's attributes alone, and loses nothing to the conflict that follows", async () => {
     const place = repository();
     const attributes = join(place.folder, ".gitattributes");
     writeFileSync(attributes, "*.png binary\n");
-    place.add(1);
+    const { notes } = place.add(1);
     place.commit("base");
-    expect(log[0]).toContain('"/my history.jsonl" merge=union');
+    expect(notes.at(-1)).toContain('"/my history.jsonl" merge=union');
     expect(mergeTwoBranches(place)).toBe(1);
-    place.add(4);
+    const run = stored(place.runs, "4", runAt(4));
+    const { stderr } = await loglab(place.folder, ["history", "add", run, "--file", place.file]);
     expect(commitsIn(place.file)).toEqual(["c1", "c2", "c3", "c4"]);
-    expect(error[0]).toContain(":2: a merge left a conflict marker");
+    expect(stderr).toContain("my history.jsonl:2: a merge left a conflict marker");
     expect(readFileSync(attributes, "utf8")).toBe("*.png binary\n");
   });
 
@@ -154,7 +155,6 @@ describe("a history in git", () => {
   });
 
   it("does not make the next run dirty with a line that is not committed yet", () => {
-    printed();
     const { folder, commit, add } = repository();
     add(1);
     const hash = commit("base");
@@ -172,45 +172,46 @@ describe("a history in git", () => {
 });
 
 describe("loglab history", () => {
-  it("counts a run once, and corrects its commit by appending", () => {
-    const { log } = printed();
+  it("counts a run once, and corrects its commit by appending", async () => {
     const folder = scratchFolder();
     const run = stored(folder, "run", { ...runAt(1), commit: "c1-dirty", status: "interrupted" });
     const file = join(folder, "history.jsonl");
-    for (const commit of [undefined, undefined, "c7", undefined])
-      addCommand({ run, file, commit, json: true });
+    const log = [];
+    for (const flags of [[], [], ["--commit", "c7"], []])
+      log.push(
+        (await loglab(folder, ["history", "add", run, "--file", file, "--json", ...flags])).stdout,
+      );
     expect(log.map((line) => JSON.parse(line))).toMatchObject([
       { outcome: "added", commit: "c1-dirty", runs: 1 },
       { outcome: "present", commit: "c1-dirty", runs: 1 },
       { outcome: "moved", commit: "c7", runs: 1 },
       { outcome: "present", commit: "c7", runs: 1 },
     ]);
-    expect(() => addCommand({ run, file, commit: "nowhere~1" })).toThrow(/no such commit/);
+    expect(() => addToHistory({ run, file, commit: "nowhere~1" })).toThrow(/no such commit/);
     expect(log[0]).toMatch(/did not finish.*uncommitted changes/s);
     expect(readFileSync(file, "utf8").trim().split("\n")).toHaveLength(2);
   });
 
   it("replaces only its own page", async () => {
-    const { log } = printed();
     const folder = scratchFolder();
     const [file, page] = [join(folder, "history.jsonl"), join(folder, "history.html")];
     writeFileSync(file, lineOf(entryAt(1)));
     writeFileSync(page, "mine");
     const flags = { file, words: ["sync"] };
-    await expect(showCommand(flags)).rejects.toThrow(/--force/);
-    await expect(showCommand({ ...flags, out: file, force: true })).rejects.toThrow(/data itself/);
-    await expect(showCommand({ file, words: ["nothing"] })).rejects.toThrow(/No series/);
+    await expect(showHistory(flags)).rejects.toThrow(/--force/);
+    await expect(showHistory({ ...flags, out: file, force: true })).rejects.toThrow(/data itself/);
+    await expect(showHistory({ file, words: ["nothing"] })).rejects.toThrow(/No series/);
     rmSync(page);
-    await showCommand(flags);
+    await showHistory(flags);
     writeFileSync(file, lineOf(entryAt(2, { syncs: 12 })), { flag: "a" });
-    await showCommand(flags);
-    expect(log.at(-1)).toMatch(
-      /At c2 .* after c1\n +worse +\+20% +demo \/ btree \/ append \/ sync_calls/,
+    const { stdout } = await loglab(folder, ["history", "show", "sync", "--file", file]);
+    expect(stdout).toMatch(/sync_calls +12 +counted +c2/);
+    expect(stdout).toMatch(
+      /At c2 .* after c1\n +- Worse, \+20%: demo \/ btree \/ append \/ sync_calls: 10 to 12/,
     );
   });
 
   it("loses nothing to two writers at once, while a third is cut off in mid-line", async () => {
-    printed();
     const file = join(scratchFolder(), "history.jsonl");
     const program = `
       import { appendFileSync } from "node:fs";
@@ -234,7 +235,6 @@ describe("loglab history", () => {
   });
 
   it("says so when the disk takes only part of an entry, and takes it the next time", async () => {
-    printed();
     const folder = scratchFolder();
     const file = join(folder, "history.jsonl");
     writeFileSync(file, lineOf(entryAt(1)));
@@ -243,7 +243,7 @@ describe("loglab history", () => {
       shellFirst: "ulimit -f 1",
     });
     expect(cut).toMatchObject({ code: 3, stderr: expect.stringContaining("no room") });
-    addCommand({ run, file });
+    addToHistory({ run, file });
     expect(commitsIn(file)).toEqual(["c1", "c2"]);
   });
 });

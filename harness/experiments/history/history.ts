@@ -7,7 +7,12 @@ import { renderPage } from "../../../report/writers/html/page.ts";
 import { type Entry, entryOf } from "../../../results/history/entry.ts";
 import type { Problem } from "../../../results/history/lines.ts";
 import { commitText, labelOf, type Revision } from "../../../results/history/revisions.ts";
-import { type Series, seriesTitle, type Trends, trendsOf } from "../../../results/history/trends.ts";
+import {
+  type Series,
+  seriesTitle,
+  type Trends,
+  trendsOf,
+} from "../../../results/history/trends.ts";
 import { unitOf } from "../../../results/metrics.ts";
 import { loadRun } from "../../../results/run-folder.ts";
 import type { Run } from "../../../results/run.ts";
@@ -115,7 +120,10 @@ function commitNote({ commit }: Entry): string | null {
   return `Git does not know ${commit.name} here, so the run is placed by when it ran.`;
 }
 
-export function addedSentence({ run, file }: AddOptions, { outcome, entry, earlier }: Added): string {
+export function addedSentence(
+  { run, file }: AddOptions,
+  { outcome, entry, earlier }: Added,
+): string {
   const label = labelOf(entry);
   if (earlier === undefined) return `Added ${run} to ${file} as ${label}.`;
   return outcome === "moved"
