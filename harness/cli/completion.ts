@@ -5,7 +5,7 @@ import { WORKLOAD_FILES } from "../../workloads/presets.ts";
 type Names = () => Promise<readonly string[]>;
 
 const workloads: Names = async () => WORKLOAD_FILES.builtIn.names;
-const engines: Names = async () => (await import("../trial/designs/find-design.ts")).KNOWN_NAMES;
+const engines: Names = async () => (await import("../trial/designs.ts")).KNOWN_NAMES;
 const devices: Names = async () => [
   "real",
   ...(await import("../devices/load-profile.ts")).listProfiles().map(({ name }) => name),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { findPeer } from "../trial/designs/find-design.ts";
+import { findPeer } from "../trial/designs.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 

@@ -6,7 +6,7 @@ import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/opt
 import { InputError } from "../../workloads/input-error.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
 import { findName } from "../../workloads/suggest.ts";
-import { findDesign, findPeer, KNOWN_NAMES } from "../trial/designs/find-design.ts";
+import { findDesign, findPeer, KNOWN_NAMES } from "../trial/designs.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "../trial/engine-choice.ts";
 import { syncNeedOf } from "./terms.ts";
 

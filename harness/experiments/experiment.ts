@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { FORMAT_VERSION, type Run, statusAtEnd, type Trial } from "../../results/run.ts";
 import { saveReport, saveRun, saveTrial, WriteFailure } from "../../results/run-folder.ts";
 import { withTrialWarnings } from "../../results/warnings.ts";
-import { removeStore } from "../trial/phases/kernel.ts";
+import { removeStore } from "../trial/kernel.ts";
 import { withStoresFolder } from "../trial/stores-folder.ts";
 import { type Supervision, superviseTrial } from "../trial/supervise.ts";
 import type { TrialOutcome, TrialTask } from "../trial/trial-task.ts";

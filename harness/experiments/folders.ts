@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { freeBytesIn } from "../trial/disk-space.ts";
+import { freeBytesIn } from "../trial/kernel.ts";
 import { FIRST_RUN_LOCK, holdRunFolder, isRunLock } from "./run-lock.ts";
 import { clearLeftovers, foldersIn, STORES_PREFIX } from "../trial/stores-folder.ts";
 

@@ -17,7 +17,7 @@ import {
   parseDeviceChoices,
   planDevice,
 } from "./devices.ts";
-import { fitsOnDisk, footprintBytes } from "../trial/disk-space.ts";
+import { fitsOnDisk, footprintBytes } from "../trial/kernel.ts";
 import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
 import { type Probed, probeEngine } from "../trial/probe.ts";

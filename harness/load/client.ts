@@ -1,6 +1,6 @@
 import type { Engine } from "../../engines/contract.ts";
 import type { Broker } from "../../engines/delivery/broker.ts";
-import type { Phase } from "../../workloads/workload.ts";
+import type { Phase, SyncPolicy } from "../../workloads/workload.ts";
 import type { Recorder } from "./recorder.ts";
 import type { TrackedLog } from "./tracked-log.ts";
 
@@ -21,7 +21,7 @@ export interface Client {
 }
 
 /** What the clients of one phase share. */
-export interface Scene {
+export interface LoadContext {
   readonly engine: Engine;
   /** Under durable delivery, the same object as `engine`. */
   readonly broker: Broker | null;
@@ -35,4 +35,13 @@ export interface Scene {
   readonly heartbeat: () => void;
   /** The real time for which `maintain` may go on asking for more, with no other call between. */
   readonly timeoutMs: number;
+}
+
+/** Asked after each batch, with what has gathered since the last sync. */
+export function isSyncDue(sync: SyncPolicy, records: number, elapsedMs: number): boolean {
+  return (
+    sync.kind === "batch" ||
+    (sync.kind === "records" && records >= sync.every) ||
+    (sync.kind === "interval" && elapsedMs >= sync.everyMs)
+  );
 }

@@ -1,8 +1,7 @@
 import type { StoredRecord } from "../../engines/contract.ts";
 import { checkRun, checkTimeLookup } from "./answers.ts";
-import type { Client, Scene } from "./client.ts";
-import type { Consumer, Subscription } from "./consumer-group.ts";
-import { Groups } from "./groups.ts";
+import type { Client, LoadContext } from "./client.ts";
+import { type Consumer, Groups, type Subscription } from "./groups.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 
 /**
@@ -18,8 +17,8 @@ export class Consumers extends Groups implements Client {
   #fetchedBytes = 0;
   #current: Subscription | null = null;
 
-  constructor(scene: Scene) {
-    super(scene);
+  constructor(context: LoadContext) {
+    super(context);
     for (const subscription of this.places) {
       const { group, position, partition } = subscription;
       if (group.rewindsLeft === 0 && position < partition.endOffset) this.wake(subscription);
@@ -56,7 +55,7 @@ export class Consumers extends Groups implements Client {
   }
 
   finish(answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.scene;
+    const { log, recorder } = this.context;
     const subscription = this.#current!;
     const { partition, position, seekTimestamp } = subscription;
     if (seekTimestamp !== null) {

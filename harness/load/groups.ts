@@ -1,10 +1,19 @@
+// What consumers have in common with and without durable delivery: groups, each with a place in every
+// partition. consumers.ts reads by offset, and subscribers.ts through a broker.
+
 import { drawPlace } from "../../workloads/distributions.ts";
 import { phaseStream } from "../../workloads/operations/streams.ts";
 import { Random } from "../../workloads/random.ts";
-import type { Scene } from "./client.ts";
-import { ConsumerGroup, type Subscription } from "./consumer-group.ts";
+import type { Consume } from "../../workloads/workload.ts";
+import type { LoadContext } from "./client.ts";
 import { OPERATION_CODES } from "./recorder.ts";
-import type { TrackedPartition } from "./tracked-log.ts";
+import type { TrackedLog, TrackedPartition } from "./tracked-log.ts";
+
+/**
+ * Behind more unread batches than this, neighbours share the due time of the last of them. A backlog
+ * then takes memory by its logarithm, and its latencies are still right to three digits.
+ */
+const EXACT_BATCHES = 4096;
 
 /** The consumer groups of a phase, however they get their records: their lag, latency and rewinds. */
 export abstract class Groups {
@@ -12,13 +21,13 @@ export abstract class Groups {
   maxLag = 0;
   /** Records that retention deleted before a group got to them. */
   skippedRecords = 0;
-  protected readonly scene: Scene;
+  protected readonly context: LoadContext;
   readonly #groups: ConsumerGroup[];
   readonly #random: Random;
 
-  constructor(scene: Scene) {
-    const { log, phase, phaseNumber } = scene;
-    this.scene = scene;
+  constructor(context: LoadContext) {
+    const { log, phase, phaseNumber } = context;
+    this.context = context;
     this.#random = new Random(log.seed, phaseStream("rewinds", phaseNumber));
     this.#groups = phase.consume.flatMap((settings) =>
       Array.from(
@@ -58,7 +67,7 @@ export abstract class Groups {
   noteMissedBatches(waitedMs: number, count: number): void {
     for (const group of this.#groups) {
       if (group.settings.rewind === null)
-        this.scene.recorder.addMissed("end-to-end", waitedMs, count);
+        this.context.recorder.addMissed("end-to-end", waitedMs, count);
     }
   }
 
@@ -92,11 +101,11 @@ export abstract class Groups {
 
   protected noteLag(lag: number, now: number): void {
     this.maxLag = Math.max(this.maxLag, lag);
-    this.scene.recorder.timeline.addLag(lag, now);
+    this.context.recorder.timeline.addLag(lag, now);
   }
 
   protected noteRead(subscription: Subscription, endOffset: number, endedAt: number): void {
-    const { recorder } = this.scene;
+    const { recorder } = this.context;
     subscription.moveTo(endOffset);
     for (let read; (read = subscription.takeBatchesBefore(endOffset)); ) {
       for (let batch = 0; batch < read.batches; batch++) {
@@ -129,13 +138,13 @@ export abstract class Groups {
 
   #missBatchesBefore(subscription: Subscription, offset: number, now: number): void {
     for (let missed; (missed = subscription.takeBatchesBefore(offset)); ) {
-      this.scene.recorder.addMissed("end-to-end", now - missed.dueAt, missed.batches);
+      this.context.recorder.addMissed("end-to-end", now - missed.dueAt, missed.batches);
     }
   }
 
   /** The whole group goes back to the time of one drawn record. */
   #rewind(group: ConsumerGroup): void {
-    const { source, partitions } = this.scene.log;
+    const { source, partitions } = this.context.log;
     const { number, startOffset, endOffset } = partitions[this.#random.below(partitions.length)]!;
     const count = Math.max(1, endOffset - startOffset);
     const place = drawPlace(this.#random, group.settings.rewind!.access, count);
@@ -145,5 +154,118 @@ export abstract class Groups {
       subscription.seekTimestamp = source.clockAt(number, startOffset + place);
       this.wake(subscription);
     }
+  }
+}
+
+/** One batch, or several that follow each other. */
+interface UnreadBatches {
+  batches: number;
+  records: number;
+  /** Of the last. */
+  endOffset: number;
+  dueAt: number;
+}
+
+/** One member of a group. It fetches from those of its partitions that have something to read. */
+export class Consumer {
+  readonly ready: Subscription[] = [];
+}
+
+/** One group's place in one partition. */
+export class Subscription {
+  readonly group: ConsumerGroup;
+  readonly consumer: Consumer;
+  readonly partition: TrackedPartition;
+  /** Whether it is among its consumer's ready ones. */
+  isReady = false;
+  /** A time to look up before reading on. */
+  seekTimestamp: number | null = null;
+  /** The batches of this phase that it has not read through, oldest first, from `#firstUnread`. */
+  #unread: UnreadBatches[] = [];
+  #firstUnread = 0;
+  #unreadBatches = 0;
+
+  constructor(group: ConsumerGroup, consumer: Consumer, partition: TrackedPartition) {
+    this.group = group;
+    this.consumer = consumer;
+    this.partition = partition;
+  }
+
+  get position(): number {
+    return this.group.positions[this.partition.number]!;
+  }
+
+  moveTo(offset: number): void {
+    this.group.lag -= offset - this.position;
+    this.group.positions[this.partition.number] = offset;
+  }
+
+  expectBatch(records: number, dueAt: number): void {
+    const { endOffset } = this.partition;
+    const last = this.#unread.at(-1);
+    this.#unreadBatches++;
+    if (last === undefined || last.batches * EXACT_BATCHES >= this.#unreadBatches) {
+      this.#unread.push({ batches: 1, records, endOffset, dueAt });
+      return;
+    }
+    last.batches++;
+    last.records += records;
+    last.endOffset = endOffset;
+    last.dueAt = dueAt;
+  }
+
+  /** Takes the oldest of the expected batches, if they end at or before an offset. */
+  takeBatchesBefore(offset: number): UnreadBatches | null {
+    const oldest = this.#unread[this.#firstUnread];
+    if (oldest === undefined || oldest.endOffset > offset) return null;
+    this.#unreadBatches -= oldest.batches;
+    // Shifting a long array copies it, so read batches are dropped in bulk.
+    if (++this.#firstUnread * 2 >= this.#unread.length) {
+      this.#unread = this.#unread.slice(this.#firstUnread);
+      this.#firstUnread = 0;
+    }
+    return oldest;
+  }
+}
+
+/** Reads every partition, which its consumers divide among them. */
+class ConsumerGroup {
+  readonly key: string;
+  readonly settings: Consume;
+  readonly positions: Float64Array;
+  /** By partition number. */
+  readonly subscriptions: Subscription[];
+  /** Records yet to read. */
+  lag = 0;
+  readyCount = 0;
+  rewindsLeft: number;
+  /** From a rewind until the group first reaches the end again. */
+  isReplaying = false;
+
+  constructor(log: TrackedLog, settings: Consume, groupNumber: number) {
+    const key = `${settings.name}/${groupNumber}`;
+    const known = settings.from === "position" ? log.positions.get(key) : undefined;
+    this.key = key;
+    this.settings = settings;
+    this.rewindsLeft = settings.rewind?.times ?? 0;
+    this.positions =
+      known ??
+      Float64Array.from(log.partitions, ({ startOffset, endOffset }) =>
+        settings.from === "end" ? endOffset : startOffset,
+      );
+    log.positions.set(key, this.positions);
+
+    const consumers = new Map<string, Consumer>();
+    this.subscriptions = log.partitions.map((partition) => {
+      const member = `${partition.topic}/${partition.index % settings.consumers}`;
+      if (!consumers.has(member)) consumers.set(member, new Consumer());
+      // What was deleted before the phase is neither backlog nor skipped in it.
+      this.positions[partition.number] = Math.max(
+        partition.startOffset,
+        this.positions[partition.number]!,
+      );
+      this.lag += partition.endOffset - this.positions[partition.number]!;
+      return new Subscription(this, consumers.get(member)!, partition);
+    });
   }
 }

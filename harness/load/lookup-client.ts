@@ -4,7 +4,7 @@ import { phaseStream } from "../../workloads/operations/streams.ts";
 import { Random } from "../../workloads/random.ts";
 import type { Lookups } from "../../workloads/workload.ts";
 import { checkRun, checkTimeLookup } from "./answers.ts";
-import type { Client, Scene } from "./client.ts";
+import type { Client, LoadContext } from "./client.ts";
 import { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 import type { TrackedPartition } from "./tracked-log.ts";
@@ -15,7 +15,7 @@ const ONE_RECORD = { maxRecords: 1, maxBytes: 2 ** 20 };
 /** Looks up single retained records, by offset or by time. */
 export class LookupClient implements Client {
   readonly pace: Pace;
-  readonly #scene: Scene;
+  readonly #context: LoadContext;
   readonly #settings: Lookups;
   readonly #operation: "offset-lookup" | "time-lookup";
   readonly #code: number;
@@ -32,10 +32,10 @@ export class LookupClient implements Client {
   #offset = 0;
   #timestamp = 0;
 
-  constructor(scene: Scene, settings: Lookups, producerPace: Pace | null) {
-    const { log, phase, phaseNumber } = scene;
+  constructor(context: LoadContext, settings: Lookups, producerPace: Pace | null) {
+    const { log, phase, phaseNumber } = context;
     this.pace = new Pace(settings.rate, settings.count, phase.durationMs);
-    this.#scene = scene;
+    this.#context = context;
     this.#settings = settings;
     this.#operation = `${settings.by}-lookup`;
     this.#code = OPERATION_CODES[this.#operation];
@@ -47,7 +47,7 @@ export class LookupClient implements Client {
 
   beginTurn(now: number): void {
     if (this.#flatOutProducers?.remaining(now) === 0) this.pace.endAt(now);
-    const isEmpty = this.#scene.log.liveRecords === 0;
+    const isEmpty = this.#context.log.liveRecords === 0;
     this.#readableSince = isEmpty ? Infinity : Math.min(this.#readableSince, now);
     this.#turnStartedAt = now;
     this.#turnEnd =
@@ -58,7 +58,7 @@ export class LookupClient implements Client {
 
   prepare(now: number): boolean {
     const { pace } = this;
-    const { log } = this.#scene;
+    const { log } = this.#context;
     const remaining = this.#leader === null ? pace.remaining(now) : pace.total - pace.done;
     if (remaining === 0 || pace.done >= this.#turnEnd) return false;
     if (pace.dueAt(1) > this.#turnStartedAt || log.liveRecords === 0) return false;
@@ -77,7 +77,7 @@ export class LookupClient implements Client {
   }
 
   finish(answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.#scene;
+    const { log, recorder } = this.#context;
     const partition = this.#partition;
     const offset = this.#offset;
     if (this.#settings.by === "time") {
@@ -94,19 +94,19 @@ export class LookupClient implements Client {
   }
 
   nextDueAt(): number {
-    return this.#scene.log.liveRecords === 0 ? Infinity : this.pace.nextDueAt(1);
+    return this.#context.log.liveRecords === 0 ? Infinity : this.pace.nextDueAt(1);
   }
 
   abandon(now: number): void {
-    if (this.#scene.log.liveRecords === 0) return;
+    if (this.#context.log.liveRecords === 0) return;
     const lookupsIn = (operations: number) => operations;
     this.pace.abandon(now, lookupsIn, (waitedMs, count) =>
-      this.#scene.recorder.addMissed(this.#operation, waitedMs, count),
+      this.#context.recorder.addMissed(this.#operation, waitedMs, count),
     );
   }
 
   #drawPartition(): TrackedPartition {
-    const { partitions } = this.#scene.log;
+    const { partitions } = this.#context.log;
     for (;;) {
       const partition = partitions[this.#random.below(partitions.length)]!;
       if (partition.startOffset < partition.endOffset) return partition;

@@ -1,12 +1,13 @@
 import { firstWhere } from "../../workloads/first-where.ts";
 import { EVEN_RHYTHM, type Rhythm } from "../../workloads/operations/batch-order.ts";
-import { Standstill } from "./standstill.ts";
 
 /** An engine that ends this far behind its schedule did not keep up; less is one late stall. */
 const SATURATED_SHARE = 0.05;
 const SATURATED_MS = 100;
 /** As fine as a histogram's three digits, however many operations were missed. */
 const MISSED_GROUPS = 2000;
+/** No real clock shows one time for this long. */
+export const STANDSTILL_CALLS = 200_000;
 
 /**
  * How many records or lookups a client has to do, and when. At a fixed rate the schedule is set
@@ -121,5 +122,21 @@ export class Pace {
 
   #timeOf(count: number): number {
     return this.#rhythm.beatOf(count) * this.#msEach;
+  }
+}
+
+/**
+ * On a simulated device only I/O moves the clock, so work that is answered from memory and that
+ * only time can end would go on for ever. This notices.
+ */
+export class Standstill {
+  #timeMs = 0;
+  #calls = 0;
+
+  /** Takes the time at which each call ended. */
+  isReachedAt(timeMs: number): boolean {
+    if (timeMs !== this.#timeMs) this.#calls = 0;
+    this.#timeMs = timeMs;
+    return ++this.#calls >= STANDSTILL_CALLS;
   }
 }

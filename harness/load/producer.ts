@@ -5,11 +5,10 @@ import { Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
 import type { Produce } from "../../workloads/workload.ts";
 import { WrongAnswer } from "./answers.ts";
-import type { Client, Scene } from "./client.ts";
+import { type Client, isSyncDue, type LoadContext } from "./client.ts";
 import type { Groups } from "./groups.ts";
 import { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
-import { isSyncDue } from "./sync-policy.ts";
 import type { TrackedPartition } from "./tracked-log.ts";
 
 /** Producers that are behind yield after about one fetch's worth, so that consumers keep a share. */
@@ -19,7 +18,7 @@ const TURN_BYTES = 2 ** 20;
 export class Producer implements Client {
   readonly pace: Pace;
   isOutOfRoom = false;
-  readonly #scene: Scene;
+  readonly #context: LoadContext;
   readonly #consumers: Groups | null;
   readonly #order: BatchOrder;
   #turnStartedAt = 0;
@@ -32,16 +31,16 @@ export class Producer implements Client {
   #unsyncedRecords = 0;
   #syncedAt = 0;
 
-  constructor(scene: Scene, produce: Produce, consumers: Groups | null) {
+  constructor(context: LoadContext, produce: Produce, consumers: Groups | null) {
     if (produce.rate === "search") throw new Error("a search runs as steps at fixed rates");
-    const { log, phase, phaseNumber } = scene;
+    const { log, phase, phaseNumber } = context;
     const random = new Random(log.seed, phaseStream("partitions", phaseNumber));
     this.#order =
       log.timetable === null
         ? new EvenBatches(log.workload, produce, random)
         : new RecordedBatches(log.timetable, log.appendedRecords);
     this.pace = new Pace(produce.rate, produce.records, phase.durationMs, this.#order.rhythm);
-    this.#scene = scene;
+    this.#context = context;
     this.#consumers = consumers;
     this.#partition = log.partitions[0]!;
   }
@@ -57,7 +56,7 @@ export class Producer implements Client {
     const count = Math.min(this.#order.recordsIn(1), this.pace.remaining(now));
     this.#dueAt = this.pace.dueAt(count);
     if (count === 0 || this.#dueAt > this.#turnStartedAt) return false;
-    const { log, hasRoom } = this.#scene;
+    const { log, hasRoom } = this.#context;
     if (!hasRoom(log.liveRecords, log.liveBytes)) {
       this.isOutOfRoom = true;
       return false;
@@ -69,7 +68,7 @@ export class Producer implements Client {
 
   call(): unknown {
     if (!this.#isSyncNext) return this.#partition.handle.append(this.#batch);
-    const { broker, engine } = this.#scene;
+    const { broker, engine } = this.#context;
     return (broker?.records ?? engine).sync();
   }
 
@@ -91,7 +90,7 @@ export class Producer implements Client {
     if (this.isOutOfRoom) return;
     const recordsIn = (batches: number) => this.#order.recordsIn(batches);
     this.pace.abandon(now, recordsIn, (waitedMs, batches) => {
-      this.#scene.recorder.addMissed("append", waitedMs, batches);
+      this.#context.recorder.addMissed("append", waitedMs, batches);
       this.#consumers?.noteMissedBatches(waitedMs, batches);
     });
   }
@@ -101,7 +100,7 @@ export class Producer implements Client {
     if (answer !== endOffset) {
       throw new WrongAnswer(this.#partition, `append gave ${String(answer)}, not ${endOffset}`);
     }
-    const { sync } = this.#scene.phase;
+    const { sync } = this.#context.phase;
     this.#appendStartedAt = startedAt;
     this.#unsyncedRecords += this.#batch.length;
     this.#isSyncNext = isSyncDue(sync, this.#unsyncedRecords, endedAt - this.#syncedAt);
@@ -109,15 +108,15 @@ export class Producer implements Client {
   }
 
   #finishSync(startedAt: number, endedAt: number): void {
-    this.#scene.recorder.add(OPERATION_CODES.sync, Number.NaN, startedAt, endedAt, 1);
+    this.#context.recorder.add(OPERATION_CODES.sync, Number.NaN, startedAt, endedAt, 1);
     this.#isSyncNext = false;
     this.#unsyncedRecords = 0;
     this.#syncedAt = endedAt;
-    if (this.#scene.phase.sync.kind === "batch") this.#acknowledge(endedAt);
+    if (this.#context.phase.sync.kind === "batch") this.#acknowledge(endedAt);
   }
 
   #acknowledge(endedAt: number): void {
-    const { log, recorder } = this.#scene;
+    const { log, recorder } = this.#context;
     const count = this.#batch.length;
     const bytes = log.noteAppend(this.#partition, count);
     // Flat out a turn is one batch. Empty records count a byte, so that every turn ends.

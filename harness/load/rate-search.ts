@@ -1,7 +1,7 @@
 // Finds the highest rate of appends that an engine sustains, with the phase's other clients at work.
 
 import type { Phase, Produce } from "../../workloads/workload.ts";
-import { STANDSTILL_CALLS } from "./standstill.ts";
+import { STANDSTILL_CALLS } from "./pace.ts";
 
 /** Of the phase's time. The rest is spent holding a rate, and is what the phase's numbers cover. */
 const SEARCH_SHARE = 0.6;

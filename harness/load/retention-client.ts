@@ -1,13 +1,13 @@
 import { retentionGoal } from "../../workloads/operations/retention-rule.ts";
 import type { Retention } from "../../workloads/workload.ts";
 import { checkOffsets } from "./answers.ts";
-import type { Client, Scene } from "./client.ts";
+import type { Client, LoadContext } from "./client.ts";
 import type { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 
 /** Makes passes over the partitions, moving each start offset to where the retention rule puts it. */
 export class RetentionClient implements Client {
-  readonly #scene: Scene;
+  readonly #context: LoadContext;
   readonly #settings: Retention;
   readonly #producerPace: Pace | null;
   #stepsLeft: number;
@@ -17,8 +17,8 @@ export class RetentionClient implements Client {
   #partitionNumber = Infinity;
   #startOffset = 0;
 
-  constructor(scene: Scene, settings: Retention, producerPace: Pace | null) {
-    this.#scene = scene;
+  constructor(context: LoadContext, settings: Retention, producerPace: Pace | null) {
+    this.#context = context;
     this.#settings = settings;
     this.#producerPace = producerPace;
     this.#stepsLeft = producerPace === null ? settings.steps : 0;
@@ -40,7 +40,7 @@ export class RetentionClient implements Client {
   }
 
   prepare(): boolean {
-    const { source, partitions } = this.#scene.log;
+    const { source, partitions } = this.#context.log;
     for (; this.#partitionNumber < partitions.length; this.#partitionNumber++) {
       const { number, startOffset, endOffset } = partitions[this.#partitionNumber]!;
       const goal = retentionGoal(this.#settings, source, number, startOffset, endOffset);
@@ -51,13 +51,13 @@ export class RetentionClient implements Client {
   }
 
   call(): unknown {
-    return this.#scene.log.partitions[this.#partitionNumber]!.handle.deleteBefore(
+    return this.#context.log.partitions[this.#partitionNumber]!.handle.deleteBefore(
       this.#startOffset,
     );
   }
 
   finish(_answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.#scene;
+    const { log, recorder } = this.#context;
     const partition = log.partitions[this.#partitionNumber++]!;
     const deleted = this.#startOffset - partition.startOffset;
     log.noteDeletion(partition, this.#startOffset);

@@ -1,8 +1,15 @@
+// The load of one phase. Its producers, consumers, lookups and retention are clients that take turns
+// on one thread, and the engine does its deferred work whenever none of them has anything due.
+
 import type { PhaseMark } from "../../results/run.ts";
-import { Cast } from "./cast.ts";
-import type { Scene } from "./client.ts";
-import { Standstill } from "./standstill.ts";
-import type { Subscribers } from "./subscribers.ts";
+import type { Client, LoadContext } from "./client.ts";
+import { Consumers } from "./consumers.ts";
+import type { Groups } from "./groups.ts";
+import { LookupClient } from "./lookup-client.ts";
+import { type Pace, Standstill } from "./pace.ts";
+import { Producer } from "./producer.ts";
+import { RetentionClient } from "./retention-client.ts";
+import { Subscribers } from "./subscribers.ts";
 
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
 const IDLE_STEP_BYTES = 64 * 1024;
@@ -10,6 +17,9 @@ const FINAL_STEP_BYTES = 2 ** 20;
 const HEARTBEAT_MS = 200;
 /** A simulated clock may hardly move while real time passes. */
 const HEARTBEAT_CALLS = 20_000;
+/** After the last operation has come due, an engine that is behind gets this long to catch up. */
+const GRACE_SHARE = 0.25;
+const GRACE_MS = 250;
 
 export interface LoadOutcome {
   /** All the time that the work took, `deferredMs` included. */
@@ -20,37 +30,37 @@ export interface LoadOutcome {
   /** Whether the clock had a say in what was done, so that another run would count differently. */
   dependedOnClock: boolean;
   /** The clients, with their own tallies. Null for a reopening, which has none. */
-  cast: Cast | null;
+  clients: Clients | null;
 }
 
-/** Runs one phase's clients against the engine, from the start of the stopwatch to the last debt. */
-export async function runLoad(scene: Scene): Promise<LoadOutcome> {
-  const { recorder, phase } = scene;
-  const cast = new Cast(scene);
+/** Runs one phase's clients against the engine, until the work that it has put off is done too. */
+export async function runLoad(context: LoadContext): Promise<LoadOutcome> {
+  const { recorder, phase } = context;
+  const clients = new Clients(context);
   recorder.start();
-  const stoppedAt = await takeTurns(scene, cast);
-  const settledAt = cast.subscribers ? await settle(scene, cast.subscribers) : stoppedAt;
-  await finishDeferredWork(scene);
+  const stoppedAt = await takeTurns(context, clients);
+  const settledAt = clients.subscribers ? await settle(context, clients.subscribers) : stoppedAt;
+  await finishDeferredWork(context);
   const elapsedMs = recorder.now();
-  const marks = cast.conclude(stoppedAt);
+  const marks = clients.conclude(stoppedAt);
   const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
   return {
     elapsedMs,
     deferredMs: Math.max(0, elapsedMs - settledAt),
     marks,
     dependedOnClock:
-      cast.isFixedRate || ranOutOfTime || marks.length > 0 || phase.sync.kind === "interval",
-    cast,
+      clients.isFixedRate || ranOutOfTime || marks.length > 0 || phase.sync.kind === "interval",
+    clients,
   };
 }
 
-type Turns = Pick<Cast, "clients" | "deadlineMs" | "isDrained" | "mayGoOn" | "nextDueAt">;
+type Turns = Pick<Clients, "inTurnOrder" | "deadlineMs" | "isDrained" | "mayGoOn" | "nextDueAt">;
 
 /** What has been delivered is acknowledged even past a deadline, and the time counts. */
-function settle(scene: Scene, subscribers: Subscribers): Promise<number> {
+function settle(context: LoadContext, subscribers: Subscribers): Promise<number> {
   subscribers.settle();
-  return takeTurns(scene, {
-    clients: [subscribers],
+  return takeTurns(context, {
+    inTurnOrder: [subscribers],
     deadlineMs: Infinity,
     isDrained: false,
     mayGoOn: () => true,
@@ -59,17 +69,17 @@ function settle(scene: Scene, subscribers: Subscribers): Promise<number> {
 }
 
 /** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
-async function takeTurns(scene: Scene, cast: Turns): Promise<number> {
-  const { engine, recorder, heartbeat } = scene;
+async function takeTurns(context: LoadContext, clients: Turns): Promise<number> {
+  const { engine, recorder, heartbeat } = context;
   let now = 0;
   const pulse = new Pulse(heartbeat);
   let idleWork: MaintenanceLimit | null = null;
   let mayHaveDeferredWork = false;
-  while (cast.mayGoOn(now)) {
+  while (clients.mayGoOn(now)) {
     let wasBusy = false;
-    for (const client of cast.clients) {
+    for (const client of clients.inTurnOrder) {
       client.beginTurn(now);
-      while (cast.mayGoOn(now) && client.prepare(now)) {
+      while (clients.mayGoOn(now) && client.prepare(now)) {
         const startedAt = recorder.now();
         recorder.callStartedAt = startedAt;
         let answer = client.call();
@@ -81,14 +91,14 @@ async function takeTurns(scene: Scene, cast: Turns): Promise<number> {
         pulse.beat(now);
       }
     }
-    if (cast.isDrained) break;
+    if (clients.isDrained) break;
     if (wasBusy) {
       mayHaveDeferredWork = engine.maintain !== undefined;
       idleWork = null;
       continue;
     }
 
-    const dueAt = cast.nextDueAt();
+    const dueAt = clients.nextDueAt();
     if (dueAt === Infinity) break;
     now = recorder.now();
     if (now >= dueAt) continue;
@@ -98,20 +108,116 @@ async function takeTurns(scene: Scene, cast: Turns): Promise<number> {
       const answer = engine.maintain!(IDLE_STEP_BYTES);
       mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
       recorder.engineMs += recorder.now() - now;
-      if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(scene)).check(now);
+      if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(context)).check(now);
     } else {
-      recorder.waitUntil(Math.min(dueAt, now + HEARTBEAT_MS, cast.deadlineMs));
+      recorder.waitUntil(Math.min(dueAt, now + HEARTBEAT_MS, clients.deadlineMs));
     }
     now = recorder.now();
   }
   return recorder.now();
 }
 
+/** The clients of one phase, and the rules for when it is over. */
+class Clients {
+  readonly inTurnOrder: Client[];
+  readonly consumers: Consumers | Subscribers | null;
+  /** The same as `consumers`, under durable delivery. */
+  readonly subscribers: Subscribers | null;
+  /** Infinity for flat-out work that is sized by counts alone. */
+  readonly deadlineMs: number;
+  readonly #context: LoadContext;
+  readonly #producer: Producer | null;
+  readonly #lookups: LookupClient[];
+  readonly #retention: RetentionClient | null;
+  readonly #paces: Pace[];
+
+  constructor(context: LoadContext) {
+    const { produce, consume, lookups, retention } = context.phase;
+    this.#context = context;
+    const consumes = consume.length > 0;
+    this.subscribers = consumes && context.broker ? new Subscribers(context, context.broker) : null;
+    this.consumers = this.subscribers ?? (consumes ? new Consumers(context) : null);
+    this.#producer = produce && new Producer(context, produce, this.consumers);
+    const producerPace = this.#producer?.pace ?? null;
+    this.#lookups = lookups.map((settings) => new LookupClient(context, settings, producerPace));
+    this.#retention = retention && new RetentionClient(context, retention, producerPace);
+    const clients = [this.#producer, this.consumers, ...this.#lookups, this.#retention];
+    this.inTurnOrder = clients.filter((client) => client !== null);
+    this.#paces = [this.#producer, ...this.#lookups].flatMap((client) => client?.pace ?? []);
+    this.deadlineMs = this.#findDeadline();
+  }
+
+  get isFixedRate(): boolean {
+    return this.#paces.some((pace) => pace.isFixedRate);
+  }
+
+  mayGoOn(now: number): boolean {
+    return now < this.deadlineMs || this.#producer?.isMidBatch === true;
+  }
+
+  get isDrained(): boolean {
+    const share = this.#context.phase.untilDrained;
+    if (share === null || this.consumers === null) return false;
+    return this.consumers.backlog <= (1 - share) * this.consumers.backlogAtStart;
+  }
+
+  nextDueAt(): number {
+    let earliest = Infinity;
+    for (const client of this.inTurnOrder) earliest = Math.min(earliest, client.nextDueAt());
+    return earliest;
+  }
+
+  /** Accounts for what was left undone, and says what that means for the phase's numbers. */
+  conclude(now: number): PhaseMark[] {
+    for (const client of [this.#producer, this.consumers, ...this.#lookups]) client?.abandon(now);
+    const marks = new Set<PhaseMark>();
+    if (this.#paces.some((pace) => pace.isSaturated)) marks.add("saturated");
+    if (this.#producer?.isOutOfRoom) marks.add("disk-budget");
+    if (this.consumers?.skippedRecords) marks.add("records-skipped");
+    if (this.isDrained) return [...marks];
+
+    if (this.#paces.some((pace) => pace.isCutShort) || this.#retention?.isCutShort) {
+      marks.add("cut-short");
+    }
+    if (this.consumers?.isCaughtUp === false) {
+      marks.add(this.#whyBehind(this.consumers));
+      if ((this.#context.phase.untilDrained ?? 1) === 1) this.consumers.skipToEnd();
+    }
+    return [...marks];
+  }
+
+  #whyBehind({ hasRewindsLeft, backlogAtStart }: Groups): PhaseMark {
+    if (this.#context.phase.untilDrained !== null) return "backlog-not-drained";
+    if (this.#producer === null || hasRewindsLeft) return "cut-short";
+    return backlogAtStart === 0 && this.isFixedRate ? "saturated" : "backlog-not-drained";
+  }
+
+  #findDeadline(): number {
+    const { durationMs, untilDrained } = this.#context.phase;
+    const plannedMs = durationMs ?? this.#scheduleMs();
+    const mayFallBehind =
+      this.isFixedRate || (this.#producer !== null && this.inTurnOrder.length > 1);
+    if (untilDrained !== null || !mayFallBehind) return plannedMs;
+    return plannedMs + Math.max(GRACE_MS, GRACE_SHARE * plannedMs);
+  }
+
+  /** Producers set a phase's length. Without them, it has one only if all its clients have a rate. */
+  #scheduleMs(): number {
+    const schedules = this.#paces.map((pace) => pace.scheduleMs);
+    if (this.#producer === null) {
+      if (this.inTurnOrder.length > schedules.length) return Infinity;
+      return Math.max(...schedules.map((lengthMs) => lengthMs ?? Infinity));
+    }
+    if (!this.#producer.pace.isFixedRate) return Infinity;
+    return Math.max(...schedules.map((lengthMs) => lengthMs ?? 0));
+  }
+}
+
 /** An engine may put work off, but not out of its throughput. */
-async function finishDeferredWork(scene: Scene): Promise<void> {
-  const { engine, recorder } = scene;
+async function finishDeferredWork(context: LoadContext): Promise<void> {
+  const { engine, recorder } = context;
   const startedAt = recorder.now();
-  const limit = new MaintenanceLimit(scene);
+  const limit = new MaintenanceLimit(context);
   recorder.callStartedAt = startedAt;
   while (await engine.maintain?.(FINAL_STEP_BYTES)) {
     const now = recorder.now();
@@ -129,7 +235,7 @@ class MaintenanceLimit {
   readonly #standstill = new Standstill();
   readonly #pulse: Pulse;
 
-  constructor({ timeoutMs, heartbeat }: Scene) {
+  constructor({ timeoutMs, heartbeat }: LoadContext) {
     this.#pulse = new Pulse(heartbeat);
     this.#timeoutMs = timeoutMs;
   }

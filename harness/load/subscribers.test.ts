@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Queue, QueueSubscription } from "../../engines/delivery/queue.ts";
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
-import { kernelGauge } from "../trial/phases/gauges.ts";
+import { kernelGauge } from "../trial/testbed.ts";
 import { hooked, realEngine, TestClock, trialOf } from "../trial/trial.fixture.ts";
 
 const LOG = realEngine("segmented-log");
@@ -10,7 +10,7 @@ const FILL = { name: "fill", produce: 600 };
 const LATE = { name: "replay", consume: { name: "late", from: "start" } };
 
 /** In memory, and with no rehearsal. */
-function run(delivery, phases, { contender = LOG, clock, gauge, ...fields } = {}) {
+function run(delivery, phases, { factory = LOG, clock, gauge, ...fields } = {}) {
   const device = {
     source: "simulated",
     warm() {},
@@ -19,9 +19,11 @@ function run(delivery, phases, { contender = LOG, clock, gauge, ...fields } = {}
     sampleRequests: () => () => null,
   };
   const data = { valueBytes: 20, payload: { poolSize: 200 }, cacheBytes: "256KiB", batch: 50 };
-  return trialOf({ ...data, ...fields, delivery, phases }, contender, {
+  return trialOf({ ...data, ...fields, delivery, phases }, factory, {
     clock,
-    surroundings: { disk: new MemoryDisk(() => 0), device, gauge },
+    disk: new MemoryDisk(() => 0),
+    device,
+    ...(gauge && { gauge }),
   });
 }
 
@@ -70,7 +72,7 @@ describe.each(["offsets", "queue"])("%s", (kind) => {
     const slow = hooked(LOG, { read: (call) => ((clock.timeMs += 10), call()) });
     const cut = { name: "cut", duration: "25ms", consume: { fetchBytes: 1000 } };
     const phases = [FILL, cut, { ...BOTH, produce: 50 }];
-    const result = await run(kind, phases, { contender: slow, clock });
+    const result = await run(kind, phases, { factory: slow, clock });
     expect(result.cut.marks).toEqual(["cut-short"]);
     expect([delivered(result.cut), acknowledged(result.cut)]).toEqual([150, 150]);
     expect(delivered(result.deliver)).toBe(50);
@@ -78,8 +80,8 @@ describe.each(["offsets", "queue"])("%s", (kind) => {
 
   test("an engine that answers with promises gets the same", async () => {
     const later = async (call) => call();
-    const contender = hooked(LOG, { append: later, read: later, deleteBefore: later });
-    const { deliver } = await run({ kind, failures: 0.1 }, [BOTH], { contender });
+    const factory = hooked(LOG, { append: later, read: later, deleteBefore: later });
+    const { deliver } = await run({ kind, failures: 0.1 }, [BOTH], { factory });
     expect(acknowledged(deliver)).toBe(600);
   });
 });

@@ -4,13 +4,10 @@ import { phaseStream } from "../../workloads/operations/streams.ts";
 import { Random } from "../../workloads/random.ts";
 import type { Delivery } from "../../workloads/workload.ts";
 import { checkTimeLookup } from "./answers.ts";
-import type { Client, Scene } from "./client.ts";
-import type { Subscription } from "./consumer-group.ts";
-import { Debts } from "./debts.ts";
-import { Groups } from "./groups.ts";
+import { type Client, isSyncDue, type LoadContext } from "./client.ts";
+import { Groups, type Subscription } from "./groups.ts";
+import { OwedRecords, Subscriber } from "./subscriber.ts";
 import { OPERATION_CODES } from "./recorder.ts";
-import { Subscriber } from "./subscriber.ts";
-import { isSyncDue } from "./sync-policy.ts";
 
 type Step = "subscribe" | "receive" | "reject" | "acknowledge" | "look-up" | "reclaim";
 
@@ -25,7 +22,7 @@ export class Subscribers extends Groups implements Client {
   redeliveredRecords = 0;
   readonly #broker: Broker;
   readonly #delivery: Delivery;
-  readonly #debts: Debts;
+  readonly #owed: OwedRecords;
   readonly #byPlace = new Map<Subscription, Subscriber>();
   readonly #fails: () => boolean;
   /** Each is worked from its end. All subscribe first, or a queue would delete what a later one wants. */
@@ -39,9 +36,9 @@ export class Subscribers extends Groups implements Client {
   #unsyncedRecords = 0;
   #syncedAt = 0;
 
-  constructor(scene: Scene, broker: Broker) {
-    super(scene);
-    const { log, phaseNumber } = scene;
+  constructor(context: LoadContext, broker: Broker) {
+    super(context);
+    const { log, phaseNumber } = context;
     this.#broker = broker;
     this.#delivery = log.workload.delivery!;
     const { failures } = this.#delivery;
@@ -54,7 +51,7 @@ export class Subscribers extends Groups implements Client {
       if (place.group.rewindsLeft === 0) this.wake(place);
     }
     const all = [...this.#byPlace.values()];
-    this.#debts = new Debts(log, all);
+    this.#owed = new OwedRecords(log, all);
     this.#joining = all.sort((left, right) => right.place.position - left.place.position);
   }
 
@@ -81,7 +78,7 @@ export class Subscribers extends Groups implements Client {
     for (let subscriber; (subscriber = this.#turn.at(-1)); this.#turn.pop()) {
       const step = this.#nextStep(subscriber);
       if (step !== null) return this.#choose(subscriber, step);
-      if (this.#isSettling) this.#debts.note(subscriber);
+      if (this.#isSettling) this.#owed.note(subscriber);
       if (subscriber.hasUnread) this.#waiting.push(subscriber);
       else if (subscriber.place.isReady) this.rest(subscriber.place);
     }
@@ -111,7 +108,7 @@ export class Subscribers extends Groups implements Client {
   }
 
   finish(answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.scene;
+    const { log, recorder } = this.context;
     const subscriber = this.#current!;
     const { place } = subscriber;
     switch (this.#step) {
@@ -124,7 +121,7 @@ export class Subscribers extends Groups implements Client {
       case "acknowledge": {
         const { length } = subscriber.due.pop()!;
         recorder.add(OPERATION_CODES.acknowledge, Number.NaN, startedAt, endedAt, length);
-        return this.#debts.followDeletion(place.partition);
+        return this.#owed.followDeletion(place.partition);
       }
       case "look-up":
         checkTimeLookup(log.source, place.partition, place.seekTimestamp!, answer);
@@ -133,7 +130,7 @@ export class Subscribers extends Groups implements Client {
         subscriber.seekOffset = (answer as number | null) ?? place.partition.endOffset;
         return;
       case "reclaim":
-        for (const partition of log.partitions) this.#debts.followDeletion(partition);
+        for (const partition of log.partitions) this.#owed.followDeletion(partition);
     }
   }
 
@@ -157,14 +154,14 @@ export class Subscribers extends Groups implements Client {
     this.#current = subscriber;
     this.#step = step;
     if (step === "subscribe" && subscriber.seekOffset !== null) {
-      subscriber.excusedBefore = this.#debts.deletableBefore(subscriber.place.partition);
+      subscriber.excusedBefore = this.#owed.deletableBefore(subscriber.place.partition);
     }
     return true;
   }
 
   /** The phase's sync policy holds for acknowledgements as it does for appends. */
   #acknowledge({ handle, due }: Subscriber): unknown {
-    const { phase, recorder } = this.scene;
+    const { phase, recorder } = this.context;
     const offsets = due.at(-1)!;
     const answer = handle!.acknowledge(offsets);
     this.#unsyncedRecords += offsets.length;
@@ -177,7 +174,7 @@ export class Subscribers extends Groups implements Client {
   }
 
   #finishReceive(received: Received, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.scene;
+    const { log, recorder } = this.context;
     const subscriber = this.#current!;
     const { place } = subscriber;
     const count = received.records.length;

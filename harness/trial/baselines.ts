@@ -14,14 +14,14 @@ import type { StoreFile } from "../../engines/shared/store/store-file.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import { recordBytes } from "../../workloads/operations/template.ts";
 import { Random } from "../../workloads/random.ts";
-import type { Site } from "./phases/contender.ts";
+import type { StoreContext } from "./engine-factory.ts";
 
 export interface Baseline {
   name: string;
   summary: string;
   /** Whether it supports anything but appends. */
   canRead: boolean;
-  open(site: Site): Engine;
+  open(site: StoreContext): Engine;
 }
 
 export const BASELINES: readonly Baseline[] = [
@@ -39,7 +39,7 @@ export const BASELINES: readonly Baseline[] = [
   },
 ];
 
-function openRawFile({ disk, dir, onEvent }: Site): Engine {
+function openRawFile({ disk, dir, onEvent }: StoreContext): Engine {
   const store = new Store(disk, dir, { name: "raw-file", formatVersion: 1 }, onEvent);
   const partitions: RawPartition[] = [];
   // Random, in case the device compresses.
@@ -98,7 +98,7 @@ function onlyAppends(): never {
   throw new Error("raw-file only appends");
 }
 
-function openNull({ source }: Site): Engine {
+function openNull({ source }: StoreContext): Engine {
   // The harness opens each partition once, in the order of their numbers.
   let count = 0;
   return { partition: () => new NullPartition(source, count++), sync() {}, close() {} };

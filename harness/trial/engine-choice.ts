@@ -4,7 +4,7 @@ import type { OptionSpec, OptionTable, OptionValue } from "../../engines/options
 import { InputError } from "../../workloads/input-error.ts";
 import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantities.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
-import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "./designs/find-design.ts";
+import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "./designs.ts";
 import { uniqueNamer } from "../experiments/unique-names.ts";
 
 /** A command takes all the rest of its flag, so its settings stand before it. */

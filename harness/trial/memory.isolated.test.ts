@@ -28,7 +28,7 @@ async function anHourOf(phase, costs) {
   const workload = { valueBytes: 8, phases: [{ name: "hour", duration: "1h", ...phase }] };
   const { hour } = await trialOf(workload, costing(clock, costs), {
     clock,
-    surroundings: { heartbeat },
+    heartbeat,
   });
   return { ...hour, growthBytes: samples[1] - samples[0] };
 }

@@ -1,17 +1,13 @@
 // Opens someone else's engine once before any trial, in a process that it may crash or hang.
 
-import { json } from "node:stream/consumers";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { findDesign } from "./designs/find-design.ts";
-import { usesDisk } from "./designs/uses-disk.ts";
-import type { ProbeOutcome, ProbeTask } from "./probe.ts";
-import { sendToRun } from "./supervised.ts";
+import { findDesign } from "./designs.ts";
+import { type ProbeOutcome, type ProbeTask, usesDisk } from "./probe.ts";
+import { serveTask } from "./supervised.ts";
 
-const task = (await json(process.stdin)) as ProbeTask;
-sendToRun({ outcome: await probe(task) });
-process.exit();
+await serveTask(probe);
 
 async function probe({ design: name, options, dir }: ProbeTask): Promise<ProbeOutcome> {
   try {

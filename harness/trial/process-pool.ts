@@ -1,11 +1,8 @@
 // Processes for a run of many short trials, in which starting them would take a large share of the time.
 // They are started several at once, between trials, and wait without using the processor.
 
-import { fileURLToPath } from "node:url";
-import { type Supervision, supervise } from "./supervise.ts";
+import { type Supervision, supervise, TRIAL_PROGRAM } from "./supervise.ts";
 import type { TrialOutcome, TrialTask } from "./trial-task.ts";
-
-const PROGRAM = fileURLToPath(new URL("./serial-process.js", import.meta.url));
 
 /**
  * Trials of one company and round take turns in a process, which also spares most of the compiler's work.
@@ -18,8 +15,8 @@ interface Sharing {
 
 export class ProcessPool {
   readonly #startedAtOnce: number;
-  readonly #fresh: SerialProcess[] = [];
-  readonly #used = new Map<string, SerialProcess[]>();
+  readonly #fresh: PooledProcess[] = [];
+  readonly #used = new Map<string, PooledProcess[]>();
   #round = 1;
 
   constructor(startedAtOnce: number) {
@@ -56,11 +53,11 @@ export class ProcessPool {
     await Promise.all([this.#endUsed(), ...this.#fresh.splice(0).map((process) => process.end())]);
   }
 
-  async #takeFresh(supervision: Supervision): Promise<SerialProcess> {
+  async #takeFresh(supervision: Supervision): Promise<PooledProcess> {
     if (this.#fresh.length > 0) return this.#fresh.pop()!;
     const started = Array.from(
       { length: this.#startedAtOnce },
-      () => new SerialProcess(supervision),
+      () => new PooledProcess(supervision),
     );
     await Promise.all(started.map(({ ready }) => ready));
     this.#fresh.push(...started.slice(1));
@@ -74,7 +71,7 @@ export class ProcessPool {
   }
 }
 
-class SerialProcess {
+class PooledProcess {
   /** Until it waits for its first task, or has died. */
   readonly ready: Promise<unknown>;
   readonly #ended: Promise<TrialOutcome>;
@@ -84,8 +81,8 @@ class SerialProcess {
 
   constructor({ timeoutMs, signal }: Supervision) {
     this.#ended = supervise<TrialOutcome>(
-      PROGRAM,
-      {},
+      TRIAL_PROGRAM,
+      { isPooled: true },
       {
         timeoutMs,
         signal,

@@ -8,7 +8,7 @@ import { InputError } from "../../workloads/input-error.ts";
 import { plural } from "../../workloads/quantity-text.ts";
 import { printable } from "../../report/writers/terminal.ts";
 import { ownerOf, takeOwnership } from "./owner.ts";
-import { sizeOnDisk } from "./phases/kernel.ts";
+import { sizeOnDisk } from "./kernel.ts";
 
 export const STORES_PREFIX = "loglab-data-";
 const OWNER_FILE = "owner.json";

@@ -11,7 +11,7 @@ import { endWithUs, killChild, NODE } from "./children.ts";
 import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
 import type { Failure, TrialOutcome, TrialTask } from "./trial-task.ts";
 
-const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
+export const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
 /** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
 const HELPER_THREADS = Math.min(4, Math.max(1, availableParallelism() - 1));
 const KEPT_ERROR_CHARACTERS = 8000;

@@ -1,14 +1,29 @@
-// The program that runs one trial. It loads no parser and no chart, so that its memory and its
-// compiled code are the engine's.
+// The program that runs trials, and each of a trial's worker threads. It loads no parser and no
+// chart, so that its memory and its compiled code are the engine's.
 
-import { json } from "node:stream/consumers";
-import { attemptTask, outcomeOf } from "./attempt-task.ts";
-import { sendToRun } from "./supervised.ts";
-import type { TrialTask } from "./trial-task.ts";
-import { runWorkers } from "./workers/run-workers.ts";
+import { isMainThread, parentPort, workerData } from "node:worker_threads";
+import { askRun, serveTask } from "./supervised.ts";
+import { phaseResult } from "./tally.ts";
+import { attemptTask } from "./trial.ts";
+import type { TrialOutcome, TrialTask } from "./trial-task.ts";
+import { runWorkerShare, runWorkers, type WorkerTask } from "./workers.ts";
 
-const task = (await json(process.stdin)) as TrialTask;
-const ended = await (task.workload.workers > 1 ? runWorkers(task) : attemptTask(task));
-sendToRun({ outcome: outcomeOf(ended) });
-// A plug-in's timer, or a worker at a barrier, would keep the process alive.
-process.exit();
+if (isMainThread) {
+  await serveTask((task: TrialTask | { isPooled: true }) =>
+    "isPooled" in task ? servePool() : runTask(task, { isWarm: false }),
+  );
+} else parentPort!.postMessage(await runWorkerShare(workerData as WorkerTask));
+
+async function runTask(task: TrialTask, history: { isWarm: boolean }): Promise<TrialOutcome> {
+  const ended = await (task.workload.workers > 1 ? runWorkers(task) : attemptTask(task, history));
+  return ended.status === "ok" ? { status: "ok", phases: ended.tallies.map(phaseResult) } : ended;
+}
+
+/** Gives each outcome in exchange for the next task, until it gets none. */
+async function servePool(): Promise<null> {
+  let outcome: TrialOutcome | null = null;
+  for (let task; (task = askRun(outcome) as TrialTask | null); ) {
+    outcome = await runTask(task, { isWarm: outcome !== null });
+  }
+  return null;
+}

@@ -4,7 +4,7 @@ import type { OptionValue } from "../../engines/options.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import type { DeviceProfile } from "../devices/profile.ts";
-import type { PhaseTally } from "./phases/tally.ts";
+import type { PhaseTally } from "./tally.ts";
 
 export interface TrialTask {
   workload: Workload;

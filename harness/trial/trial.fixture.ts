@@ -6,7 +6,9 @@ import { valueIn } from "../../results/phase-summary.ts";
 import { loadWorkload } from "../../workloads/load.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { BASELINES } from "./baselines.ts";
-import { runTrial } from "./phases/run-trial.ts";
+import { phaseResult } from "./tally.ts";
+import { DISK_GAUGE, REAL_DEVICE } from "./testbed.ts";
+import { runTrial } from "./trial.ts";
 
 /** Moves only when an engine spends time or the harness waits. */
 export class TestClock {
@@ -38,7 +40,7 @@ export function realEngine(name, options = {}) {
 export const nullEngine = { ...BASELINES.find(({ name }) => name === "null"), isBaseline: true };
 
 /** Passes each call on the trial's own store, but not the rehearsal's, through a hook of its name. */
-export function hooked(contender, hooks) {
+export function hooked(factory, hooks) {
   const wrap = (target, names) => {
     for (const name of names.filter((each) => each in hooks)) {
       const original = target[name]?.bind(target);
@@ -47,10 +49,10 @@ export function hooked(contender, hooks) {
     return target;
   };
   return {
-    isBaseline: contender.isBaseline,
-    async open(site) {
-      const engine = await contender.open(site);
-      if (site.isRehearsal) return engine;
+    isBaseline: factory.isBaseline,
+    async open(context) {
+      const engine = await factory.open(context);
+      if (context.isRehearsal) return engine;
       const partition = engine.partition.bind(engine);
       engine.partition = (...args) =>
         wrap(partition(...args), ["append", "read", "offsetForTime", "deleteBefore"]);
@@ -72,17 +74,29 @@ export function costing(clock, costs) {
   return hooked(nullEngine, Object.fromEntries(hooks));
 }
 
-/** Runs one trial in this process. Returns its phases by name, each with a way to read a figure. */
-export async function trialOf(workload, contender, options = {}) {
-  const { clock = new TestClock(), seed = 1, hasRoom = () => true, parent } = options;
-  const phases = await runTrial({
+/** Runs one trial in this process. `changes` replace parts of its setup. */
+export function talliesOf(workload, factory, { clock = new TestClock(), parent, ...changes } = {}) {
+  return runTrial({
     workload: "topics" in workload && "spread" in workload ? workload : workloadOf(workload),
-    contender,
-    seed,
+    factory,
+    seed: 1,
     dir: scratchFolder(parent),
-    surroundings: { clock, disk: new RealDisk(), hasRoom, heartbeat() {}, ...options.surroundings },
-    announce: options.announce ?? (() => {}),
+    clock,
+    disk: new RealDisk(),
+    device: REAL_DEVICE,
+    gauge: DISK_GAUGE,
+    timeoutMs: Infinity,
+    hasRoom: () => true,
+    heartbeat() {},
+    meet() {},
+    announce() {},
+    ...changes,
   });
+}
+
+/** The same trial's phases by name, each with a way to read a figure. */
+export async function trialOf(workload, factory, changes) {
+  const phases = (await talliesOf(workload, factory, changes)).map(phaseResult);
   return Object.fromEntries(
     phases.map((phase) => [
       phase.name,

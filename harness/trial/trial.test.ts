@@ -6,7 +6,7 @@ import { listPresets } from "../../workloads/presets.ts";
 import { RealClock } from "../load/clock.ts";
 import { describeMachine } from "../experiments/machine.ts";
 import { hooked, nullEngine, realEngine, trialOf } from "./trial.fixture.ts";
-import { DISK_GAUGE } from "./phases/gauges.ts";
+import { DISK_GAUGE } from "./testbed.ts";
 
 const everything = {
   partitions: 3,
@@ -75,7 +75,7 @@ test.each(ENGINES.map(({ name }) => name))("%s counts the same for the same seed
 });
 
 test("every engine gets the same operations", async () => {
-  const trace = async (contender) => {
+  const trace = async (factory) => {
     const calls = [];
     const note = (name) => (call, argument) => {
       calls.push([name, name === "append" ? argument.map((record) => record.timestamp) : argument]);
@@ -84,7 +84,7 @@ test("every engine gets the same operations", async () => {
     const names = ["append", "offsetForTime", "deleteBefore"];
     await trialOf(
       everything,
-      hooked(contender, Object.fromEntries(names.map((name) => [name, note(name)]))),
+      hooked(factory, Object.fromEntries(names.map((name) => [name, note(name)]))),
     );
     return calls;
   };
@@ -151,7 +151,7 @@ test("the rehearsal deletes too, however much the workload keeps", async () => {
   const counting = hooked(nullEngine, { deleteBefore: (call) => (deletions++, call()) });
   const rehearsalOnly = {
     ...counting,
-    open: (site) => counting.open({ ...site, isRehearsal: !site.isRehearsal }),
+    open: (context) => counting.open({ ...context, isRehearsal: !context.isRehearsal }),
   };
   await trialOf(
     { phases: [{ name: "write", produce: "20k", retention: { bytes: "1GiB" } }] },
@@ -180,9 +180,9 @@ test("no worker goes on while another may still be reading the process's meters"
     return DISK_GAUGE.totals(disk);
   };
   const announce = (activity) => steps.push(activity);
-  const surroundings = { gauge: { ...DISK_GAUGE, totals }, meet: () => steps.push("meet") };
+  const changes = { gauge: { ...DISK_GAUGE, totals }, meet: () => steps.push("meet") };
   const workload = { phases: [{ name: "fill", produce: 100 }] };
-  await trialOf(workload, realEngine("segmented-log"), { surroundings, announce });
+  await trialOf(workload, realEngine("segmented-log"), { ...changes, announce });
   expect(steps.join()).toMatch(/meters,meet,reopen,.*meters,meet,checking every byte$/);
 });
 

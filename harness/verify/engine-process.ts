@@ -3,7 +3,7 @@
 import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { InputError } from "../../workloads/input-error.ts";
-import { findDesign } from "../trial/designs/find-design.ts";
+import { findDesign } from "../trial/designs.ts";
 import { awaitBackgroundWork, sendToRun } from "../trial/supervised.ts";
 import type { EngineOutcome, EngineTask } from "./verify.ts";
 import { type Progress, verifyEngine } from "./search/verify-engine.ts";

@@ -8,7 +8,7 @@ import { EXIT } from "../cli/exit-codes.ts";
 import { shellCommand } from "../../results/format.ts";
 import { interruptionSignal } from "../cli/present.ts";
 import { escapeText } from "../experiments/inspect/escape.ts";
-import { EXEC_PREFIX, findDesign } from "../trial/designs/find-design.ts";
+import { EXEC_PREFIX, findDesign } from "../trial/designs.ts";
 import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
 import { withStoresFolder } from "../trial/stores-folder.ts";
 import { runChild } from "../trial/supervise.ts";

@@ -11,7 +11,7 @@ import { number } from "../../harness/cli/flag-values.ts";
 import { shellCommand } from "../../results/format.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
 import { readRunFlags } from "../../harness/cli/run-flags.ts";
-import { findPeer } from "../../harness/trial/designs/find-design.ts";
+import { findPeer } from "../../harness/trial/designs.ts";
 import { REAL } from "../../harness/experiments/devices.ts";
 import { type EngineChoice, parseEngineChoices } from "../../harness/trial/engine-choice.ts";
 import { checkPlaces, makeRunFolder } from "../../harness/experiments/folders.ts";

@@ -6,7 +6,7 @@ import { RecordSource } from "../../../workloads/operations/record-source.ts";
 import type { Phase, Workload } from "../../../workloads/workload.ts";
 import { RealClock } from "../../load/clock.ts";
 import { makeSampleArray, OPERATION_CODES, Recorder } from "../../load/recorder.ts";
-import { phaseResult } from "../../trial/phases/phase-result.ts";
+import { phaseResult } from "../../trial/tally.ts";
 import type { Topology } from "./topology.ts";
 import { consumeAll, END_MARK, publishAll } from "./traffic.ts";
 

@@ -6,7 +6,7 @@ import { EXIT } from "../../cli/exit-codes.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
 import { interruptionSignal } from "../../cli/present.ts";
 import { printable } from "../../../report/writers/terminal.ts";
-import { freeBytesIn } from "../../trial/disk-space.ts";
+import { freeBytesIn } from "../../trial/kernel.ts";
 import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";
 import { profileText } from "../../devices/load-profile.ts";
 import { calibrate, PROBE_SIZES } from "./calibrate.ts";

@@ -6,7 +6,7 @@ import type { Disk } from "../../../engines/disk/disk.ts";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { clampFigure } from "../../devices/load-profile.ts";
 import type { FigureName, SomeFigures } from "../../devices/profile.ts";
-import { evictFiles } from "../../trial/phases/kernel.ts";
+import { evictFiles } from "../../trial/kernel.ts";
 import type { ReaderTask } from "./queued-reader.ts";
 
 /** The disk that is being calibrated. Tests supply a simulated one, whose figures are known. */

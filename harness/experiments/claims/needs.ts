@@ -1,7 +1,7 @@
 // Works out which trials some claims need. Each claim is examined without data, and the numbers that
 // it asks for name their experiments and engines.
 
-import { findPeer } from "../../trial/designs/find-design.ts";
+import { findPeer } from "../../trial/designs.ts";
 import type { DeviceChoice } from "../devices.ts";
 import type { Claim, Note } from "./claim.ts";
 import { Evidence, NO_DATA } from "./evidence.ts";

@@ -5,9 +5,9 @@ import { CLUSTER_PHASE, spansOf } from "../../../results/cluster.ts";
 import { LatencyHistogram } from "../../../results/histogram.ts";
 import type { Operation } from "../../../results/metrics.ts";
 import type { Measurement, PhaseResult } from "../../../results/run.ts";
-import { TimelineBuilder } from "../../load/timeline.ts";
-import type { Figures } from "../../trial/phases/gauges.ts";
-import { entriesOf } from "../../trial/phases/tally.ts";
+import { TimelineBuilder } from "../../load/recorder.ts";
+import type { Figures } from "../../trial/testbed.ts";
+import { entriesOf } from "../../trial/tally.ts";
 import type { Outcome } from "./model/simulate.ts";
 import type { Scenario } from "./scenario.ts";
 

@@ -6,7 +6,7 @@ import type { Comparison } from "../../../results/comparison/comparison.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { loadWorkload } from "../../../workloads/load.ts";
 import { shellCommand } from "../../../results/format.ts";
-import { EXEC_PREFIX, findDesign } from "../../trial/designs/find-design.ts";
+import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
 import { resolveModule } from "../../trial/plug-ins/resolve-module.ts";
 import { parseDeviceChoices } from "../devices.ts";
 import type { CompareSettings } from "./compare-flags.ts";

@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Random } from "../../../workloads/random.ts";
-import { removeStore } from "../../trial/phases/kernel.ts";
+import { removeStore } from "../../trial/kernel.ts";
 import { supervise, type Supervision } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { Halt, SideTask, Turn } from "./turn-clock.ts";

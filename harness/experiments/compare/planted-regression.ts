@@ -4,8 +4,11 @@ import type { Engine, Partition } from "../../../engines/contract.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import type { ExecEngine } from "../../trial/plug-ins/exec-engine.ts";
 import type { Clock } from "../../load/clock.ts";
-import type { Contender, Site } from "../../trial/phases/contender.ts";
-import { withOperationHook } from "../../trial/phases/operation-cost.ts";
+import {
+  type EngineFactory,
+  type StoreContext,
+  withOperationHook,
+} from "../../trial/engine-factory.ts";
 import type { Plant } from "./turn-clock.ts";
 
 export class PlantedRegression {
@@ -34,12 +37,12 @@ export class PlantedRegression {
     this.#owedMs = 0;
   }
 
-  async open(open: Contender["open"], site: Site): Promise<Engine> {
+  async open(open: EngineFactory["open"], context: StoreContext): Promise<Engine> {
     const plant = this.#plant;
-    if (plant.kind === "slowdown") return this.#slowed(await open(site), plant.share);
-    if (plant.kind === "sync") return this.#withExtraSync(await open(site), site);
-    if (this.#usesDisk) return open({ ...site, disk: rewriting(site.disk, plant.share) });
-    return padded((await open(site)) as ExecEngine, plant.share);
+    if (plant.kind === "slowdown") return this.#slowed(await open(context), plant.share);
+    if (plant.kind === "sync") return this.#withExtraSync(await open(context), context);
+    if (this.#usesDisk) return open({ ...context, disk: rewriting(context.disk, plant.share) });
+    return padded((await open(context)) as ExecEngine, plant.share);
   }
 
   /** Keeps the processor busy for a share of the time that has passed since it last did. */
@@ -64,7 +67,7 @@ export class PlantedRegression {
   }
 
   /** Our own engines skip a sync that has nothing to do, so theirs goes straight to the disk. */
-  #withExtraSync(engine: Engine, { disk, dir }: Site): Engine {
+  #withExtraSync(engine: Engine, { disk, dir }: StoreContext): Engine {
     const sync = async () => {
       await engine.sync();
       if (this.#hasSynced) return;

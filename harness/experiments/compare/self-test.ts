@@ -5,7 +5,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount } from "../../../workloads/quantities.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { number } from "../../cli/flag-values.ts";
-import { EXEC_PREFIX } from "../../trial/designs/find-design.ts";
+import { EXEC_PREFIX } from "../../trial/designs.ts";
 import { describeMachine } from "../machine.ts";
 import { type CompareFlags, type CompareSettings, readCompareFlags } from "./compare-flags.ts";
 import { type Contest, oneEngine, planContest } from "./contest.ts";

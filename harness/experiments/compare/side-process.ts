@@ -5,16 +5,14 @@ import type { CountingDisk } from "../../../engines/disk/counting-disk.ts";
 import { WHOLE_TRIAL } from "../../../results/comparison/readings.ts";
 import { REOPEN_PHASE } from "../../../results/metrics.ts";
 import type { PhaseResult } from "../../../results/run.ts";
-import { attemptTask } from "../../trial/attempt-task.ts";
-import type { Site } from "../../trial/phases/contender.ts";
-import { withOperationHook } from "../../trial/phases/operation-cost.ts";
-import { phaseResult } from "../../trial/phases/phase-result.ts";
-import type { PhaseTally } from "../../trial/phases/tally.ts";
+import { attemptTask } from "../../trial/trial.ts";
+import { type StoreContext, withOperationHook } from "../../trial/engine-factory.ts";
+import { phaseResult, type PhaseTally } from "../../trial/tally.ts";
 import type { ExecEngine, ExecMeters } from "../../trial/plug-ins/exec-engine.ts";
-import type { Rig } from "../../trial/rigs.ts";
+import type { Testbed } from "../../trial/testbed.ts";
 import { askRun, sendToRun } from "../../trial/supervised.ts";
 import type { TallyOutcome, TrialOutcome } from "../../trial/trial-task.ts";
-import { runWorkers } from "../../trial/workers/run-workers.ts";
+import { runWorkers } from "../../trial/workers.ts";
 import { type Halt, type SideTask, type Turn, TurnClock } from "./turn-clock.ts";
 import { PlantedRegression } from "./planted-regression.ts";
 
@@ -42,23 +40,23 @@ function inShortTurns(): Promise<TallyOutcome> {
   let isMeasured = false;
   let isFirstPass = true;
 
-  const adapt = (rig: Rig): Rig => {
-    clock = new TurnClock(rig.clock, halt);
+  const adapt = (testbed: Testbed): Testbed => {
+    clock = new TurnClock(testbed.clock, halt);
     planted = task.plant && new PlantedRegression(task.plant, clock, task.usesDisk);
-    const open = async (site: Site) => {
-      const openPlain = async (given: Site) => {
-        const plain = await rig.contender.open(given);
-        const own = (plain as Partial<ExecEngine>).meters ?? (site.disk as CountingDisk).counts;
-        if (isFirstPass && !site.isRehearsal) meters.add(own);
+    const open = async (context: StoreContext) => {
+      const openPlain = async (given: StoreContext) => {
+        const plain = await testbed.factory.open(given);
+        const own = (plain as Partial<ExecEngine>).meters ?? (context.disk as CountingDisk).counts;
+        if (isFirstPass && !context.isRehearsal) meters.add(own);
         return plain;
       };
-      const engine = await (planted?.open(openPlain, site) ?? openPlain(site));
+      const engine = await (planted?.open(openPlain, context) ?? openPlain(context));
       return task.takesTurns ? withOperationHook(engine, clock.beforeOperation) : engine;
     };
     return {
-      ...rig,
-      clock: task.takesTurns ? clock : rig.clock,
-      contender: { ...rig.contender, open },
+      ...testbed,
+      clock: task.takesTurns ? clock : testbed.clock,
+      factory: { ...testbed.factory, open },
     };
   };
   // Warming up, filling and checking are not timed, so both sides do those at once.
@@ -76,7 +74,7 @@ function inShortTurns(): Promise<TallyOutcome> {
     isFirstPass = passes === 0;
     return halt({ kind: "between-passes", passes, pid: process.pid }).isPassDue ?? isFirstPass;
   };
-  return attemptTask(task, { workers: 1, meet }, { ...task, adapt, onActivity, wantsPass });
+  return attemptTask(task, { ...task, meet, adapt, onActivity, wantsPass });
 }
 
 /** The first pass is stored as any other trial's phases are. */

@@ -6,9 +6,9 @@ import type { Run, RunEngine, RunPhase, RunWorkload } from "../../../results/run
 import { InputError } from "../../../workloads/input-error.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
 import type { Workload } from "../../../workloads/workload.ts";
-import { EXEC_PREFIX, findDesign } from "../../trial/designs/find-design.ts";
+import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
 import { suiteTurns, suiteWorkload } from "../micro/suite.ts";
-import { fitsOnDisk, footprintBytes } from "../../trial/disk-space.ts";
+import { fitsOnDisk, footprintBytes } from "../../trial/kernel.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
 import { optionsFor } from "../engine-options.ts";
 import type { Places } from "../folders.ts";

@@ -9,7 +9,7 @@ import type { Workload } from "../../../workloads/workload.ts";
 import { timedPhase } from "../micro/timed-phase.ts";
 import { topicName } from "../../load/tracked-log.ts";
 import type { TrialSite } from "../schedule.ts";
-import { evictFiles, removeStore, warmFiles } from "../../trial/phases/kernel.ts";
+import { evictFiles, removeStore, warmFiles } from "../../trial/kernel.ts";
 import { Contents } from "./contents.ts";
 import { timeOnce } from "./hyperfine.ts";
 import { type Answer, OPENING_VARIABLE, type Opening } from "./opening.ts";
@@ -149,7 +149,7 @@ function contentsOf({ workload, seed }: Subject, records: number): Contents {
 
 async function open(subject: Subject) {
   // Most steps open nothing themselves, and loading the engines would double their start.
-  const { findDesign } = await import("../../trial/designs/find-design.ts");
+  const { findDesign } = await import("../../trial/designs.ts");
   const site = { dir: storePathIn(subject), disk: new RealDisk(), onEvent() {} };
   // A plug-in that keeps nothing makes no directory, and must still get as far as the check.
   fs.mkdirSync(site.dir, { recursive: true });

@@ -7,8 +7,7 @@ import { join } from "node:path";
 import { nativeCalls } from "../../../engines/disk/native.ts";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../../engines/errors.ts";
-import type { Design } from "../../trial/designs/design.ts";
-import { findDesign } from "../../trial/designs/find-design.ts";
+import { type Design, findDesign } from "../../trial/designs.ts";
 import { loadModule, resolveModule } from "../../trial/plug-ins/module.ts";
 import { type Answer, describeEnds, OPENING_VARIABLE, type Opening } from "./opening.ts";
 

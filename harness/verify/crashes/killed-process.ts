@@ -3,7 +3,7 @@
 import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
-import { findDesign } from "../../trial/designs/find-design.ts";
+import { findDesign } from "../../trial/designs.ts";
 import { killOwnGroup, sendToRun } from "../../trial/supervised.ts";
 import { changesDisk } from "./crash-check.ts";
 import { CrashRun } from "./crash-run.ts";

@@ -5,8 +5,8 @@ import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import type { OptionSpec, OptionValue } from "../../../engines/options.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
-import type { Design } from "../../trial/designs/design.ts";
-import { usesDisk } from "../../trial/designs/uses-disk.ts";
+import type { Design } from "../../trial/designs.ts";
+import { usesDisk } from "../../trial/probe.ts";
 import { tolerate } from "../failures.ts";
 import type { Options } from "../findings.ts";
 import {

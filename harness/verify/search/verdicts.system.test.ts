@@ -1,7 +1,7 @@
 // What `verify` holds against a plug-in, what it only advises, and what a short time may leave out.
 
 import { expect, test } from "vitest";
-import { findDesign } from "../../trial/designs/find-design.ts";
+import { findDesign } from "../../trial/designs.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { altered } from "../altered.fixture.ts";
 import { DISK_CASES } from "../cases/disk-cases.ts";

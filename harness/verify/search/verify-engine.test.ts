@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Random } from "../../../workloads/random.ts";
-import { findDesign } from "../../trial/designs/find-design.ts";
+import { findDesign } from "../../trial/designs.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { altered } from "../altered.fixture.ts";
 import { EngineUnderTest, varyOptions } from "./engine-under-test.ts";

@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import { systemCode } from "../../../engines/errors.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
-import type { Design } from "../../trial/designs/design.ts";
+import type { Design } from "../../trial/designs.ts";
 import { firstError, messageOf, SequenceFailure } from "../failures.ts";
 import {
   CHECK_NAMES,

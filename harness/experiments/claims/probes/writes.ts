@@ -8,7 +8,7 @@ import { RealDisk } from "../../../../engines/disk/real-disk.ts";
 import { systemCode } from "../../../../engines/errors.ts";
 import { Random } from "../../../../workloads/random.ts";
 import type { SlotOutcome } from "../../schedule.ts";
-import { evictFiles } from "../../../trial/phases/kernel.ts";
+import { evictFiles } from "../../../trial/kernel.ts";
 import { Device, newCounters } from "../../../devices/device.ts";
 import { FreeSpace } from "../../../devices/inode.ts";
 import { type DeviceProfile, PAGE_BYTES, valuesOf } from "../../../devices/profile.ts";

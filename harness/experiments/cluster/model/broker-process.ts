@@ -6,7 +6,7 @@ import type { Engine, PartitionName } from "../../../../engines/contract.ts";
 import type { Disk } from "../../../../engines/disk/disk.ts";
 import { openDefinition } from "../../../../engines/open-definition.ts";
 import { ENGINES } from "../../../../engines/registry.ts";
-import { OPERATION_MS } from "../../../trial/phases/operation-cost.ts";
+import { OPERATION_MS } from "../../../trial/engine-factory.ts";
 import { SimulatedDisk } from "../../../devices/simulated-disk.ts";
 import { VirtualClock } from "../../../devices/virtual-clock.ts";
 import { Host } from "./network.ts";

@@ -7,10 +7,8 @@ import { Random } from "../../workloads/random.ts";
 import type { DeviceRequest } from "../devices/device.ts";
 import { SimulatedDisk } from "../devices/simulated-disk.ts";
 import { VirtualClock } from "../devices/virtual-clock.ts";
-import type { Rig } from "./rigs.ts";
-import type { Contender } from "./phases/contender.ts";
-import { diskFigures, type Gauge } from "./phases/gauges.ts";
-import { OPERATION_MS, withOperationHook } from "./phases/operation-cost.ts";
+import { diskFigures, type Gauge, type Testbed } from "./testbed.ts";
+import { type EngineFactory, OPERATION_MS, withOperationHook } from "./engine-factory.ts";
 import type { Simulation } from "./trial-task.ts";
 
 /** Enough to tell a line from a cloud. */
@@ -18,12 +16,12 @@ const SAMPLED_REQUESTS = 400;
 /** Virtual time says nothing of how long the supervisor has been waiting. */
 const OPERATIONS_PER_HEARTBEAT = 256;
 
-export function simulatedRig(
-  contender: Contender,
+export function simulatedTestbed(
+  factory: EngineFactory,
   files: Disk,
   simulation: Simulation & { seed: number },
   heartbeat: () => void,
-): Rig {
+): Testbed {
   const clock = new VirtualClock();
   const disk = new SimulatedDisk(withoutSyncs(files), { ...simulation, clock });
   let operations = 0;
@@ -35,9 +33,9 @@ export function simulatedRig(
     clock,
     disk,
     gauge: modelGauge(disk),
-    contender: {
-      ...contender,
-      open: async (site) => withOperationHook(await contender.open(site), onOperation),
+    factory: {
+      ...factory,
+      open: async (context) => withOperationHook(await factory.open(context), onOperation),
     },
     device: {
       source: "simulated",

@@ -1,10 +1,28 @@
-import type { EngineDefinition } from "../../../engines/definition.ts";
-import { openEngine } from "../../../engines/open-engine.ts";
-import { PEERS, type PeerDefinition } from "../../../engines/adapters/embedded/registry.ts";
-import { ENGINES } from "../../../engines/registry.ts";
-import { loadModule, resolveModule } from "../plug-ins/module.ts";
-import { BASELINES } from "../baselines.ts";
-import type { Design } from "./design.ts";
+// From the name in `--engine` to something that opens: one of ours, a peer, a module or a program.
+
+import { type PeerDefinition, PEERS } from "../../engines/adapters/embedded/registry.ts";
+import type { Engine, EngineOptions } from "../../engines/contract.ts";
+import type { EngineDefinition } from "../../engines/definition.ts";
+import { openEngine } from "../../engines/open-engine.ts";
+import type { OptionTable, OptionValue } from "../../engines/options.ts";
+import { ENGINES } from "../../engines/registry.ts";
+import { BASELINES } from "./baselines.ts";
+import { loadModule, resolveModule } from "./plug-ins/module.ts";
+
+/** Whatever `--engine` can name, but for the baselines. */
+export interface Design {
+  /** Enough to find it again in another process: a name, a module or `exec:COMMAND`. */
+  name: string;
+  kind: "built-in" | "peer" | "module" | "exec";
+  /** Null for a plug-in, which is handed its options unchecked. */
+  options: OptionTable | null;
+  /** Sizes so small that a few records cause rolls, splits and compactions. */
+  tinyOptions: Readonly<Record<string, OptionValue | undefined>>;
+  /** Where it does not run on the same terms as our own engines. */
+  terms: readonly string[];
+  /** A peer and a child program ignore `options.disk`; a module may. */
+  open(options: EngineOptions): Promise<Engine>;
+}
 
 export const EXEC_PREFIX = "exec:";
 
@@ -43,7 +61,7 @@ function program(name: string): Design {
       "timed by its own clock, with the pipe's cost left out and shown apart; threads of its own work on meanwhile",
     ],
     async open(options) {
-      const { openExecEngine } = await import("../plug-ins/exec-engine.ts");
+      const { openExecEngine } = await import("./plug-ins/exec-engine.ts");
       return openExecEngine(name.slice(EXEC_PREFIX.length), options);
     },
   };

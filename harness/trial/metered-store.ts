@@ -1,19 +1,30 @@
-import type { Engine, EngineEvent, EngineStatistics } from "../../../engines/contract.ts";
-import { Broker } from "../../../engines/delivery/broker.ts";
-import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
-import type { Phase } from "../../../workloads/workload.ts";
-import { checkEveryByte, checkOffsets, checkRun } from "../../load/answers.ts";
-import { makeSampleArray, Recorder } from "../../load/recorder.ts";
-import { type LoadOutcome, runLoad } from "../../load/run-load.ts";
-import type { TrackedLog } from "../../load/tracked-log.ts";
-import { type Contender, openFor, type Site } from "./contender.ts";
-import { DISK_GAUGE, type Gauge, type Totals } from "./gauges.ts";
+import { join } from "node:path";
+import type { Engine, EngineEvent, EngineStatistics } from "../../engines/contract.ts";
+import { Broker } from "../../engines/delivery/broker.ts";
+import { CountingDisk } from "../../engines/disk/counting-disk.ts";
+import type { Phase } from "../../workloads/workload.ts";
+import { checkEveryByte, checkOffsets, checkRun } from "../load/answers.ts";
+import type { LoadContext } from "../load/client.ts";
+import { makeSampleArray, Recorder } from "../load/recorder.ts";
+import { type LoadOutcome, runLoad } from "../load/run-load.ts";
+import type { TrackedLog } from "../load/tracked-log.ts";
+import { openWithDelivery } from "./engine-factory.ts";
 import { removeStore } from "./kernel.ts";
-import { type Device, REAL_DEVICE, type Surroundings } from "./surroundings.ts";
+import type { Device, Gauge, Testbed, Totals } from "./testbed.ts";
 
 const samples = makeSampleArray();
 
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
+
+/** What a store needs from the process around it. */
+export interface StoreSetup
+  extends Testbed,
+    Pick<LoadContext, "hasRoom" | "heartbeat" | "timeoutMs"> {
+  /** An empty folder, for the trial's stores. */
+  dir: string;
+  /** Waits until the trial's other worker threads have come this far. */
+  meet: () => void;
+}
 
 /** Running totals, whose differences are a phase's figures. */
 export interface Meters extends Totals {
@@ -25,10 +36,10 @@ export interface Meters extends Totals {
 }
 
 /** One engine on one store, with the meters attached to it. */
-export class Bench {
-  readonly contender: Contender;
+export class MeteredStore {
   readonly log: TrackedLog;
   readonly dir: string;
+  readonly isBaseline: boolean;
   readonly device: Device;
   readonly gauge: Gauge;
   /** False once a clock has had a say in what was done: counts then differ from run to run. */
@@ -36,27 +47,22 @@ export class Bench {
   /** The largest resident set seen since the last recorder began. */
   peakMemoryBytes: number | null = null;
   readonly #isRehearsal: boolean;
-  readonly #surroundings: Surroundings;
+  readonly #setup: StoreSetup;
   readonly #disk: CountingDisk;
   readonly #events: Partial<Record<EngineEvent, number>> = {};
   #engine: Engine | null = null;
   #recorder: Recorder | null = null;
   #isInspecting = false;
 
-  constructor(
-    contender: Contender,
-    log: TrackedLog,
-    store: Pick<Site, "dir" | "isRehearsal">,
-    surroundings: Surroundings,
-  ) {
-    this.contender = contender;
+  constructor(setup: StoreSetup, log: TrackedLog, { isRehearsal }: { isRehearsal: boolean }) {
     this.log = log;
-    this.dir = store.dir;
-    this.device = surroundings.device ?? REAL_DEVICE;
-    this.gauge = surroundings.gauge ?? DISK_GAUGE;
-    this.#isRehearsal = store.isRehearsal;
-    this.#surroundings = surroundings;
-    this.#disk = new CountingDisk(surroundings.disk);
+    this.dir = join(setup.dir, isRehearsal ? "rehearsal" : "store");
+    this.isBaseline = setup.factory.isBaseline;
+    this.device = setup.device;
+    this.gauge = setup.gauge;
+    this.#isRehearsal = isRehearsal;
+    this.#setup = setup;
+    this.#disk = new CountingDisk(setup.disk);
   }
 
   get engine(): Engine {
@@ -65,7 +71,7 @@ export class Bench {
   }
 
   /** Makes the store, and removes it again however `use` ends. */
-  async withStore(use: () => Promise<void>): Promise<void> {
+  async whileOpen(use: () => Promise<void>): Promise<void> {
     try {
       await this.open();
       await use();
@@ -84,7 +90,7 @@ export class Bench {
       this.#events[event] = (this.#events[event] ?? 0) + 1;
       this.#recorder?.timeline.addEvent(event, this.#recorder.callStartedAt);
     };
-    const site = {
+    const context = {
       dir: this.dir,
       isRehearsal: this.#isRehearsal,
       disk: this.#disk,
@@ -92,8 +98,8 @@ export class Bench {
       workload,
       source,
     };
-    this.#engine = await openFor(this.contender, site);
-    await this.log.attach(this.#engine, this.#surroundings.heartbeat);
+    this.#engine = await openWithDelivery(this.#setup.factory, context);
+    await this.log.attach(this.#engine, this.#setup.heartbeat);
     this.log.partitions.forEach(checkOffsets);
   }
 
@@ -104,14 +110,14 @@ export class Bench {
   }
 
   newRecorder(): Recorder {
-    this.#recorder = new Recorder(this.#surroundings.clock, samples);
+    this.#recorder = new Recorder(this.#setup.clock, samples);
     this.peakMemoryBytes = null;
     return this.#recorder;
   }
 
   async run(phase: Phase, phaseNumber: number, recorder: Recorder): Promise<LoadOutcome> {
     const { engine, log, heartbeat } = this;
-    const { hasRoom, timeoutMs = Infinity } = this.#surroundings;
+    const { hasRoom, timeoutMs } = this.#setup;
     const broker = engine instanceof Broker ? engine : null;
     const outcome = await runLoad({
       engine,
@@ -135,12 +141,12 @@ export class Bench {
     const residentBytes = this.gauge.residentBytes();
     if (residentBytes !== null)
       this.peakMemoryBytes = Math.max(this.peakMemoryBytes ?? 0, residentBytes);
-    this.#surroundings.heartbeat();
+    this.#setup.heartbeat();
   };
 
   /** Keeps worker threads in step, so that none is timed while another prepares or checks. */
   meetOthers(): void {
-    this.#surroundings.meet?.();
+    this.#setup.meet();
   }
 
   readMeters(): Meters {
@@ -150,7 +156,7 @@ export class Bench {
       appendedBytes: this.log.appendedBytes,
       readBytes: this.log.readBytes,
       liveBytes: this.log.liveBytes,
-      spunMs: this.#surroundings.clock.spunMs,
+      spunMs: this.#setup.clock.spunMs,
     };
   }
 
@@ -166,7 +172,7 @@ export class Bench {
 
   /** The untimed pass: reads all that the store should hold, and compares every byte. */
   async checkEverything(): Promise<void> {
-    if (!this.contender.isBaseline) await this.device.unseen(() => this.#readEverything());
+    if (!this.isBaseline) await this.device.unseen(() => this.#readEverything());
   }
 
   async #readEverything(): Promise<void> {

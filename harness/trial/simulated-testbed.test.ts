@@ -1,34 +1,23 @@
 import { expect, test } from "vitest";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { valueIn } from "../../results/phase-summary.ts";
-import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loadProfile } from "../devices/load-profile.ts";
 import { planDevice } from "../experiments/devices.ts";
-import { simulatedRig } from "./simulated-rig.ts";
-import { runTrial } from "./phases/run-trial.ts";
-import { realEngine, workloadOf } from "./trial.fixture.ts";
+import { simulatedTestbed } from "./simulated-testbed.ts";
+import { phaseResult } from "./tally.ts";
+import { realEngine, talliesOf, workloadOf } from "./trial.fixture.ts";
 
 const MIB = 2 ** 20;
 const FILL = { name: "fill", produce: { records: 20_000 } };
 const LOOK = { name: "look", cache: "warm", lookup: [{ by: "offset", count: 300 }] };
 
-function simulate(phases, { engine = "segmented-log", pageCacheBytes = 16 * MIB, seed = 1 } = {}) {
+async function simulate(
+  phases,
+  { engine = "segmented-log", pageCacheBytes = 16 * MIB, seed = 1 } = {},
+) {
   const simulation = { profile: loadProfile("hdd"), pageCacheBytes, seed };
-  const heartbeat = () => {};
-  const { contender, ...rig } = simulatedRig(
-    realEngine(engine),
-    new RealDisk(),
-    simulation,
-    heartbeat,
-  );
-  return runTrial({
-    workload: workloadOf({ phases }),
-    contender,
-    seed,
-    dir: scratchFolder(),
-    surroundings: { ...rig, hasRoom: () => true, heartbeat },
-    announce() {},
-  });
+  const testbed = simulatedTestbed(realEngine(engine), new RealDisk(), simulation, () => {});
+  return (await talliesOf({ phases }, testbed.factory, { ...testbed, seed })).map(phaseResult);
 }
 
 test.each(["segmented-log", "lsm"])(

@@ -1,11 +1,17 @@
-// What the operating system knows about a store's files, and about this process.
+// What the operating system knows about a store's files, the room on their disk, and this process.
 
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { nativeCalls } from "../../../engines/disk/native.ts";
-import { systemCode } from "../../../engines/errors.ts";
+import { nativeCalls } from "../../engines/disk/native.ts";
+import { systemCode } from "../../engines/errors.ts";
 
 const PROBE_BYTES = 4096;
+/** More than any of the engines adds to a record in a batch of many. */
+const RECORD_OVERHEAD_BYTES = 48;
+/** Allows for logs, half-empty pages and tables that wait to be compacted. */
+const SPACE_AMPLIFICATION = 1.5;
+/** The rest of the machine needs the disk too. */
+const USABLE_SHARE = 0.9;
 
 /** A process's running totals. Null where the kernel does not say. */
 export function kernelCounts(pid: number | "self") {
@@ -120,4 +126,22 @@ function withFile(path: string, use: (descriptor: number) => void): void {
   } finally {
     fs.closeSync(descriptor);
   }
+}
+
+/** What a store of so many records, with so many key and value bytes, may take on disk. */
+export function footprintBytes(records: number, bytes: number): number {
+  return SPACE_AMPLIFICATION * (bytes + RECORD_OVERHEAD_BYTES * records);
+}
+
+export function fitsOnDisk(records: number, bytes: number, freeBytes: number): boolean {
+  return footprintBytes(records, bytes) <= USABLE_SHARE * freeBytes;
+}
+
+export function freeBytesIn(dir: string): number {
+  const { bavail, bsize } = fs.statfsSync(dir);
+  return bavail * bsize;
+}
+
+export function isNearlyFull(dir: string, freeAtStartBytes: number): boolean {
+  return freeBytesIn(dir) < (1 - USABLE_SHARE) * freeAtStartBytes;
 }

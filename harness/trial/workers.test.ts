@@ -1,23 +1,15 @@
 import { expect, test } from "vitest";
-import { RealDisk } from "../../../engines/disk/real-disk.ts";
-import { valueIn } from "../../../results/phase-summary.ts";
-import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { phaseResult } from "../phases/phase-result.ts";
-import { tallyTrial } from "../phases/run-trial.ts";
-import { costing, TestClock, workloadOf } from "../trial.fixture.ts";
-import { mergeTallies } from "./merge-tallies.ts";
+import { valueIn } from "../../results/phase-summary.ts";
+import { phaseResult } from "./tally.ts";
+import { costing, TestClock, talliesOf } from "./trial.fixture.ts";
+import { mergeTallies } from "./workers.ts";
 
 /** A hundred batches of ten records. */
 async function worker(appendMs, syncMs) {
   const clock = new TestClock();
-  const [tally] = await tallyTrial({
-    workload: workloadOf({ phases: [{ name: "write", produce: { records: 1000, batch: 10 } }] }),
-    contender: costing(clock, { append: () => appendMs, sync: () => syncMs }),
-    seed: 1,
-    dir: scratchFolder(),
-    surroundings: { clock, disk: new RealDisk(), hasRoom: () => true, heartbeat() {} },
-    announce() {},
-  });
+  const workload = { phases: [{ name: "write", produce: { records: 1000, batch: 10 } }] };
+  const factory = costing(clock, { append: () => appendMs, sync: () => syncMs });
+  const [tally] = await talliesOf(workload, factory, { clock });
   return tally;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { checkedEngine } from "../plug-ins/checked-engine.ts";
-import { usesDisk } from "./uses-disk.ts";
+import { checkedEngine } from "./plug-ins/checked-engine.ts";
+import { usesDisk } from "./probe.ts";
 
 function moduleWith(partition) {
   const open = async () => checkedEngine({ partition, sync() {}, close() {} }, "log.ts");

@@ -1,0 +1,199 @@
+// The steps of a trial on one store: a phase of the workload, the reopening, and the rehearsal before them.
+
+import type { EngineStatistics } from "../../engines/contract.ts";
+import { REOPEN_PHASE } from "../../results/metrics.ts";
+import { batchRecords } from "../../workloads/batching.ts";
+import { meanSize } from "../../workloads/distributions.ts";
+import type { Phase, Workload } from "../../workloads/workload.ts";
+import { checkRun } from "../load/answers.ts";
+import { searchRate } from "../load/rate-search.ts";
+import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
+import type { LoadOutcome } from "../load/run-load.ts";
+import type { MeteredStore } from "./metered-store.ts";
+import { type PhaseTally, takeTally } from "./tally.ts";
+
+const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
+
+/** Sets the cache as the phase asks, runs it, and leaves no dirty pages for the next. */
+export async function runPhase(
+  store: MeteredStore,
+  phase: Phase,
+  number: number,
+): Promise<PhaseTally> {
+  const isCacheAsAsked = await prepareCache(store, phase.cache);
+  const search = await searchIfAsked(store, phase, number);
+  const { recorder, before, endSample } = begin(store);
+  const outcome = await store.run(search?.hold ?? phase, number, recorder);
+  // Before the sync, which may write out and free what the engine was holding.
+  const statistics = await inspect(store, recorder);
+
+  let finalSyncMs: number | null = null;
+  if (phase.produce !== null || phase.retention !== null) {
+    const startedAt = recorder.now();
+    await store.engine.sync();
+    finalSyncMs = recorder.now() - startedAt;
+    store.meetOthers();
+  }
+  if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
+  if (search?.sustainableRate === null && !outcome.marks.includes("saturated")) {
+    outcome.marks.push("saturated");
+  }
+  const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
+  const tally = takeTally(store, { ...finished, io: endSample() });
+  return { ...tally, sustainableRate: search?.sustainableRate || null };
+}
+
+/**
+ * Times a clean reopening with warm files, up to the first record of every partition, so that an
+ * engine gains nothing by putting off its loading.
+ */
+export async function runReopen(store: MeteredStore): Promise<PhaseTally> {
+  await store.close();
+  store.device.warm(store.dir, store.heartbeat);
+  const { recorder, before, endSample } = begin(store);
+  recorder.start();
+  await store.open();
+  for (const partition of store.log.partitions) {
+    const { handle, startOffset, endOffset } = partition;
+    if (startOffset === endOffset) continue;
+    const records = await handle.read(startOffset, ONE_RECORD);
+    checkRun(store.log.source, partition, startOffset, ONE_RECORD, records);
+  }
+  const elapsedMs = recorder.now();
+  recorder.engineMs = elapsedMs;
+  recorder.add(OPERATION_CODES.open, Number.NaN, 0, elapsedMs, 1);
+  const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, clients: null };
+  const statistics = await inspect(store, recorder);
+  const finished = { name: REOPEN_PHASE, recorder, outcome, finalSyncMs: null, before, statistics };
+  return takeTally(store, { ...finished, io: endSample() });
+}
+
+function begin(store: MeteredStore) {
+  const recorder = store.newRecorder();
+  store.meetOthers();
+  return { recorder, before: store.readMeters(), endSample: store.device.sampleRequests() };
+}
+
+async function inspect(
+  store: MeteredStore,
+  recorder: Recorder,
+): Promise<EngineStatistics | undefined> {
+  store.meetOthers();
+  const statistics = await recorder.whilePaused(() => store.statistics());
+  store.meetOthers();
+  return statistics;
+}
+
+async function prepareCache(store: MeteredStore, cache: Phase["cache"]): Promise<boolean> {
+  if (store.isBaseline || cache === "as-is") return true;
+  if (cache === "warm") {
+    store.device.warm(store.dir, store.heartbeat);
+    return true;
+  }
+  // Reopening empties the engine's own caches. It may read the files, so they are evicted after it.
+  await store.close();
+  await store.open();
+  return store.device.evict(store.dir, store.heartbeat);
+}
+
+async function searchIfAsked(store: MeteredStore, phase: Phase, number: number) {
+  if (phase.produce?.rate !== "search") return null;
+  const search = await searchRate(phase, phase.produce, async (step) => {
+    const recorder = store.newRecorder();
+    const { elapsedMs } = await store.run(step, number, recorder);
+    recorder.digest();
+    const appendedRecords = recorder.totals.get("append")?.completed ?? 0;
+    const isComplete = [...recorder.totals.values()].every(({ missed }) => missed === 0);
+    return { appendedRecords, busyMs: elapsedMs - recorder.waitedMs, isComplete };
+  });
+  await store.engine.sync();
+  return search;
+}
+
+// The rehearsal warms the JIT. Without it a short trial would mostly measure how soon V8 compiles each engine.
+
+/** Code compiled for one phase and one store is undone by the next, and settles on the second round. */
+const ROUNDS = 2;
+const WRITE_MS = 250;
+const READ_MS = 80;
+/** Enough for a rehearsal's small cache to fill and turn over, and little enough to sync quickly. */
+const WRITE_BYTES = 6 * 2 ** 20;
+/** More partitions would run the same code, and take long to create and sync. */
+const MOST_TOPICS = 2;
+const MOST_PARTITIONS = 8;
+/** A simulated clock may stand still, so counts bound the work as well as time. */
+const MOST_RECORDS = 500_000;
+const MOST_LOOKUPS = 50_000;
+const MOST_REWINDS = 50;
+const READ_PASSES = 3;
+
+/** V8 drops compiled code when the last object of a shape that it relies on is collected. */
+const keptAlive: LoadOutcome[] = [];
+
+/** Runs a brief, flat-out version of the workload on stores that are then thrown away. */
+export async function rehearse(
+  workload: Workload,
+  isWarm: boolean,
+  newStore: (narrow: Workload) => MeteredStore,
+): Promise<void> {
+  const { traffic } = workload;
+  const narrow: Workload = {
+    ...workload,
+    topics: Math.min(workload.topics, MOST_TOPICS),
+    partitions: Math.min(workload.partitions, MOST_PARTITIONS),
+    ...(traffic && {
+      traffic: { ...traffic, partitions: traffic.partitions.slice(0, MOST_PARTITIONS) },
+    }),
+  };
+  keptAlive.length = 0;
+  for (let round = isWarm ? 1 : 0; round < ROUNDS; round++) {
+    const store = newStore(narrow);
+    await store.whileOpen(async () => {
+      for (const [number, phase] of briefPhases(workload).entries()) {
+        keptAlive[number] = await store.run(phase, number, store.newRecorder());
+      }
+    });
+  }
+}
+
+function briefPhases(workload: Workload): Phase[] {
+  const mostRecords = Math.min(
+    MOST_RECORDS,
+    Math.ceil(WRITE_BYTES / meanSize(workload.valueBytes)),
+  );
+  return workload.phases.flatMap((phase) => {
+    const { produce, retention } = phase;
+    // It is a warm-up itself.
+    if (!phase.measured && produce === null && retention === null) return [];
+    const brief: Phase = {
+      ...phase,
+      durationMs: Math.min(produce === null ? READ_MS : WRITE_MS, phase.durationMs ?? Infinity),
+      untilDrained: null,
+      // So little data would never reach a limit of age or size.
+      retention: retention && {
+        ...retention,
+        keep: retention.keep ?? 0.5,
+        everyRecords: Math.min(retention.everyRecords, Math.ceil(mostRecords / 8)),
+      },
+      produce: produce && {
+        ...produce,
+        records: Math.min(produce.records ?? Infinity, mostRecords),
+        rate: "max",
+        batch: batchRecords(workload, produce),
+      },
+      consume: phase.consume.map(({ from, rewind, ...consume }) => ({
+        ...consume,
+        from: produce === null ? "start" : from,
+        rewind: rewind && { ...rewind, times: Math.min(rewind.times, MOST_REWINDS) },
+      })),
+      lookups: phase.lookups.map((lookups) => ({
+        ...lookups,
+        rate: "max",
+        count: Math.min(lookups.count ?? Infinity, MOST_LOOKUPS),
+      })),
+    };
+    // One pass over so little data ends before the compiler has taken notice.
+    const onlyScans = produce === null && phase.consume.length > 0;
+    return Array.from({ length: onlyScans ? READ_PASSES : 1 }, () => brief);
+  });
+}

@@ -1,0 +1,256 @@
+// From a phase to its result, in two steps. A tally is what was recorded and counted: plain data that
+// a worker thread can send, and that can be added to another's. Only then are rates and ratios taken.
+
+import type { EngineEvent, EngineStatistics } from "../../engines/contract.ts";
+import { LatencyHistogram } from "../../results/histogram.ts";
+import type { Metric, Operation } from "../../results/metrics.ts";
+import type {
+  IoSample,
+  Measurement,
+  PhaseMark,
+  PhaseResult,
+  Source,
+  Timeline,
+} from "../../results/run.ts";
+import type { Recorder } from "../load/recorder.ts";
+import type { LoadOutcome } from "../load/run-load.ts";
+import { OPERATION_MS } from "./engine-factory.ts";
+import { sizeOnDisk } from "./kernel.ts";
+import type { MeteredStore, Meters } from "./metered-store.ts";
+import type { Figures } from "./testbed.ts";
+
+const EVENT_METRICS: Record<EngineEvent, Metric> = {
+  roll: "rolls",
+  deletion: "deletions",
+  split: "splits",
+  eviction: "evictions",
+  checkpoint: "checkpoints",
+  flush: "flushes",
+  compaction: "compactions",
+  move: "moves",
+};
+
+export interface PhaseTally {
+  name: string;
+  timeSource: Exclude<Source, "counted">;
+  isRepeatable: boolean;
+  /** Whether `observed` takes in the other worker threads too. */
+  isProcessWide: boolean;
+  marks: PhaseMark[];
+  /** Workers run side by side, so the longest counts. */
+  times: { elapsedMs: number; deferredMs: number; finalSyncMs: number | null };
+  /** These add up over workers. `idleCpuMs` went to waiting and to the harness's own pauses. */
+  work: Record<"appendedBytes" | "readBytes" | "engineMs" | "busyMs" | "idleCpuMs", number>;
+  operations: OperationTally[];
+  counted: Figures;
+  observed: Figures;
+  sustainableRate: number | null;
+  timeline: Timeline;
+  io: IoSample | null;
+  details: Record<string, number>;
+}
+
+export type OperationTally = PhaseResult["latencies"][number] & {
+  operation: Operation;
+  /** Records or lookups. */
+  completed: number;
+  operations: number;
+  missed: number;
+};
+
+interface FinishedPhase {
+  name: string;
+  recorder: Recorder;
+  outcome: LoadOutcome;
+  /** The sync after the last write; null if nothing was written. */
+  finalSyncMs: number | null;
+  before: Meters;
+  statistics: EngineStatistics | undefined;
+  io: IoSample | null;
+}
+
+/** Call it as soon as the phase ends: the meters are still running. */
+export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTally {
+  const { name, recorder, outcome, finalSyncMs, before, statistics, io } = finished;
+  const { elapsedMs, deferredMs, clients } = outcome;
+  const after = store.readMeters();
+  const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
+  store.heartbeat();
+  // The kernel's meters cover the whole process, so another worker's next step would show in them.
+  store.meetOthers();
+  recorder.digest();
+  return {
+    name,
+    timeSource: store.device.source,
+    isRepeatable: store.isRepeatable && store.gauge.isRepeatable,
+    isProcessWide: store.gauge.isProcessWide,
+    marks: outcome.marks,
+    times: { elapsedMs, deferredMs, finalSyncMs },
+    work: {
+      appendedBytes: after.appendedBytes - before.appendedBytes,
+      readBytes: after.readBytes - before.readBytes,
+      engineMs: recorder.engineMs,
+      busyMs: elapsedMs - recorder.waitedMs,
+      idleCpuMs,
+    },
+    operations: Array.from(recorder.totals, ([operation, totals]) => ({
+      operation,
+      completed: totals.completed,
+      operations: totals.operations,
+      missed: totals.missed,
+      latency: totals.latency.store(),
+      service: totals.service.count === 0 ? null : totals.service.store(),
+    })),
+    counted: {
+      ...growth(before.counted, after.counted),
+      ...growth(eventFigures(before), eventFigures(after)),
+      live_bytes_before: before.liveBytes,
+      live_bytes: after.liveBytes,
+      consumer_lag: clients?.consumers?.maxLag,
+      records_skipped: clients?.consumers?.skippedRecords || null,
+      records_delivered: clients?.subscribers?.deliveredRecords,
+      records_redelivered: clients?.subscribers?.redeliveredRecords || null,
+      disk_bytes: sizeOnDisk(store.dir, { isExact: store.gauge.isRepeatable }),
+      index_bytes: statistics?.indexBytes,
+      engine_memory: statistics?.memoryBytes,
+    },
+    observed: {
+      ...growth(before.observed, after.observed),
+      // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
+      ...(store.log.workload.delivery && { bytes_written: null }),
+      peak_memory: store.isBaseline ? null : store.peakMemoryBytes,
+    },
+    sustainableRate: null,
+    timeline: recorder.timeline.build(elapsedMs),
+    io,
+    details: { ...statistics?.details },
+  };
+}
+
+export function entriesOf(figures: Figures): [Metric, number][] {
+  return (Object.entries(figures) as [Metric, unknown][]).filter(
+    (entry): entry is [Metric, number] => Number.isFinite(entry[1]),
+  );
+}
+
+function growth(before: Figures, after: Figures): Figures {
+  return Object.fromEntries(
+    entriesOf(after).map(([metric, total]) => [metric, Math.max(0, total - (before[metric] ?? 0))]),
+  );
+}
+
+function eventFigures({ events }: Meters): Figures {
+  const counts = Object.entries(events) as [EngineEvent, number][];
+  // A plug-in may emit what we have no metric for.
+  const known = counts.filter(([event]) => Object.hasOwn(EVENT_METRICS, event));
+  return Object.fromEntries(known.map(([event, count]) => [EVENT_METRICS[event], count]));
+}
+
+/** Turns a tally into measurements: rates, percentiles and ratios. */
+export function phaseResult(tally: PhaseTally): PhaseResult {
+  const { name, timeSource, times, operations, counted, timeline, io, details } = tally;
+  // A count that a clock had a say in is only as good as that clock.
+  const countSource = tally.isRepeatable ? "counted" : timeSource;
+  const observed = withMappedWrites(tally);
+  const spaceAmplification = Number(counted.disk_bytes) / Number(counted.live_bytes);
+  return {
+    name,
+    elapsedMs: times.elapsedMs,
+    marks: [...tally.marks, ...(hasLittleIo(tally) ? (["little-io"] as const) : [])],
+    measurements: [
+      ...operations.flatMap((each) => [
+        ...rows(each.operation, timeSource, operationFigures(each, tally)),
+        ...rows(each.operation, countSource, {
+          operations: each.operations,
+          operations_missed: each.missed || null,
+        }),
+      ]),
+      ...rows(null, timeSource, {
+        ...observed,
+        ...timeFigures(tally),
+        ...amplifications(observed, tally),
+      }),
+      ...rows(null, countSource, {
+        ...counted,
+        ...amplifications(counted, tally),
+        space_amplification: spaceAmplification,
+      }),
+    ],
+    latencies: operations.map(({ operation, latency, service }) => ({
+      operation,
+      latency,
+      service,
+    })),
+    timeline,
+    io,
+    details,
+  };
+}
+
+function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
+  const { operation, completed } = each;
+  const { elapsedMs, finalSyncMs } = tally.times;
+  const pipeMs = tally.observed.pipe_time ?? Number.NaN;
+  const latency = LatencyHistogram.merge([each.latency]);
+  const service = each.service && LatencyHistogram.merge([each.service]);
+  const hasRate = operation !== "open" && operation !== "end-to-end";
+  const writes = operation === "append" || operation === "retention";
+  const rateOver = (timeMs: number) => (completed * 1000) / timeMs;
+  return {
+    throughput: hasRate ? rateOver(elapsedMs) : null,
+    throughput_durable: writes ? rateOver(elapsedMs + (finalSyncMs ?? 0)) : null,
+    throughput_with_pipe: hasRate ? rateOver(elapsedMs + pipeMs) : null,
+    sustainable_rate: operation === "append" ? tally.sustainableRate : null,
+    duration: operation === "open" ? elapsedMs : null,
+    latency_p50: latency.percentileMicroseconds(50),
+    latency_p99: latency.percentileMicroseconds(99),
+    latency_p999: latency.resolves(99.9) ? latency.percentileMicroseconds(99.9) : null,
+    latency_max: latency.maxMicroseconds,
+    service_p50: service?.percentileMicroseconds(50),
+    service_p99: service?.percentileMicroseconds(99),
+  };
+}
+
+function timeFigures({ timeSource, times, work, observed }: PhaseTally): Figures {
+  return {
+    duration: times.elapsedMs,
+    deferred_time: times.finalSyncMs === null ? null : times.deferredMs,
+    final_sync_time: times.finalSyncMs,
+    cpu_time: Math.max(0, (observed.cpu_time ?? Number.NaN) - work.idleCpuMs),
+    harness_share: timeSource === "simulated" ? null : Math.max(0, 1 - work.engineMs / work.busyMs),
+  };
+}
+
+function amplifications(figures: Figures, { work }: PhaseTally): Figures {
+  return {
+    write_amplification: (figures.bytes_written ?? Number.NaN) / work.appendedBytes,
+    read_amplification: (figures.bytes_read ?? Number.NaN) / work.readBytes,
+  };
+}
+
+/** The kernel's count of written bytes misses writes to mapped files. Its count of dirtied pages does not. */
+function withMappedWrites({ observed, work }: PhaseTally): Figures {
+  const { bytes_written: written, device_bytes_written: dirtied } = observed;
+  if (typeof written !== "number" || written >= work.appendedBytes / 2) return observed;
+  return { ...observed, bytes_written: Math.max(written, dirtied ?? 0) };
+}
+
+function hasLittleIo({ timeSource, operations, work }: PhaseTally): boolean {
+  if (timeSource !== "simulated") return false;
+  const calls = operations.filter(({ operation }) => operation !== "end-to-end");
+  return calls.reduce((sum, each) => sum + each.operations, 0) * OPERATION_MS > work.engineMs / 2;
+}
+
+function rows(operation: Operation | null, source: Source, figures: Figures): Measurement[] {
+  return entriesOf(figures).map(([metric, value]) => ({
+    operation,
+    metric,
+    value: source === "counted" ? value : rounded(value),
+    source,
+  }));
+}
+
+/** A clock gives no more than a few true digits. */
+function rounded(value: number): number {
+  return Number.isInteger(value) ? value : Number(value.toPrecision(7));
+}

@@ -1,0 +1,180 @@
+// What an engine runs on: which clock times it, what lies under its disk, and who counts its I/O.
+// These are the real ones. The other is in simulated-testbed.ts.
+
+import type { DiskCounts } from "../../engines/disk/counting-disk.ts";
+import type { Disk } from "../../engines/disk/disk.ts";
+import type { Metric } from "../../results/metrics.ts";
+import type { IoSample } from "../../results/run.ts";
+import { type Clock, RealClock } from "../load/clock.ts";
+import type { Design } from "./designs.ts";
+import { type EngineFactory, factoryFor } from "./engine-factory.ts";
+import { evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
+import type { ExecEngine, ExecMeters } from "./plug-ins/exec-engine.ts";
+import type { TrialTask } from "./trial-task.ts";
+
+export interface Testbed {
+  factory: EngineFactory;
+  clock: Clock;
+  disk: Disk;
+  device: Device;
+  gauge: Gauge;
+}
+
+/** What lies under the disk: a page cache, and whatever makes I/O take time. */
+export interface Device {
+  source: "measured" | "simulated";
+  warm(dir: string, heartbeat: () => void): void;
+  /** Returns whether the cache is known to be cold. */
+  evict(dir: string, heartbeat: () => void): boolean;
+  /** Runs the harness's own reading, so that as far as possible it leaves no trace in the cache. */
+  unseen<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Begins to sample requests. The function that it returns ends that. */
+  sampleRequests(): () => IoSample | null;
+}
+
+/** A figure that does not exist is left out, and never written as 0 or NaN. */
+export type Figures = Partial<Record<Metric, number | null | undefined>>;
+
+export interface Totals {
+  /** Exact, and the engine's own. */
+  counted: Figures;
+  /** From a clock, the kernel or a device model. */
+  observed: Figures;
+}
+
+/** Where counts of I/O come from. It gives running totals, and a phase's figures are their differences. */
+export interface Gauge {
+  /** Whether `observed` takes in the other worker threads too. */
+  isProcessWide: boolean;
+  /** False where the engine may work on threads of its own, so that not even its files' sizes repeat. */
+  isRepeatable: boolean;
+  totals(disk: DiskCounts): Totals;
+  residentBytes(): number | null;
+}
+
+export const REAL_DEVICE: Device = {
+  source: "measured",
+  warm: warmFiles,
+  evict: evictFiles,
+  unseen: (work) => work(),
+  sampleRequests: () => () => null,
+};
+
+export function realTestbed(task: TrialTask, design: Design | null, disk: Disk): Testbed {
+  const factory = factoryFor(task, design);
+  if (design?.kind === "exec") return programTestbed(factory, disk);
+  const gauge = task.usesDisk ? DISK_GAUGE : kernelGauge({ countsReads: design?.kind !== "peer" });
+  return { factory, clock: new RealClock(), disk, device: REAL_DEVICE, gauge };
+}
+
+/** The clock stands still for the pipe's share of each call, so that what is left is the child's own time. */
+function programTestbed(factory: EngineFactory, disk: Disk): Testbed {
+  const real = new RealClock();
+  let child: ExecMeters | null = null;
+  let earlierPipeMs = 0;
+  const pipeMs = () => earlierPipeMs + (child?.pipeMs ?? 0);
+  return {
+    disk,
+    device: REAL_DEVICE,
+    gauge: childGauge(() => child),
+    clock: {
+      now: () => real.now() - pipeMs(),
+      waitUntil: (timeMs) => real.waitUntil(timeMs + pipeMs()),
+      get spunMs() {
+        return real.spunMs;
+      },
+    },
+    factory: {
+      ...factory,
+      async open(context) {
+        const engine = (await factory.open(context)) as ExecEngine;
+        const close = engine.close.bind(engine);
+        child = engine.meters;
+        engine.close = async () => {
+          await close();
+          earlierPipeMs = pipeMs();
+          child = null;
+        };
+        return engine;
+      },
+    },
+  };
+}
+
+export function diskFigures(disk: DiskCounts): Figures {
+  return {
+    bytes_written: disk.bytesWritten,
+    bytes_read: disk.bytesRead,
+    write_calls: disk.writes,
+    read_calls: disk.reads,
+    sync_calls: disk.syncs,
+    open_calls: disk.opens,
+    files_created: disk.filesCreated,
+    files_removed: disk.filesRemoved,
+  };
+}
+
+/** For an engine whose I/O all goes through `Disk`. */
+export const DISK_GAUGE: Gauge = {
+  isProcessWide: true,
+  isRepeatable: true,
+  totals: (disk) => ({ counted: diskFigures(disk), observed: ownProcess(kernelCounts("self")) }),
+  residentBytes: () => process.memoryUsage.rss(),
+};
+
+/** The kernel cannot see reads from mapped files, so a count of them would flatter an engine that maps. */
+function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
+  return {
+    ...DISK_GAUGE,
+    isRepeatable: false,
+    totals() {
+      const kernel = kernelCounts("self");
+      const observed = {
+        ...ownProcess(kernel),
+        bytes_written: kernel?.bytesWritten,
+        bytes_read: countsReads ? kernel?.bytesRead : null,
+      };
+      return { counted: {}, observed };
+    },
+  };
+}
+
+/** `current` is null while no child runs. Each child counts from zero, and so does the gauge. */
+function childGauge(current: () => ExecMeters | null): Gauge {
+  return {
+    isProcessWide: false,
+    isRepeatable: true,
+    totals() {
+      const child = current();
+      if (child === null) return { counted: {}, observed: {} };
+      const { bytesWritten, bytesRead, syncs } = child;
+      const kernel = kernelCounts(child.pid);
+      const lessPipe = (bytes: number | undefined, pipeBytes: number) =>
+        bytes === undefined ? null : bytes - pipeBytes;
+      return {
+        counted: { bytes_written: bytesWritten, bytes_read: bytesRead, sync_calls: syncs },
+        observed: {
+          pipe_time: child.pipeMs,
+          device_bytes_read: kernel?.deviceBytesRead,
+          device_bytes_written: kernel?.deviceBytesWritten,
+          bytes_written:
+            bytesWritten === null ? lessPipe(kernel?.bytesWritten, child.bytesFromChild) : null,
+          bytes_read: bytesRead === null ? lessPipe(kernel?.bytesRead, child.bytesToChild) : null,
+        },
+      };
+    },
+    residentBytes() {
+      const child = current();
+      return child && (kernelCounts(child.pid)?.residentBytes ?? null);
+    },
+  };
+}
+
+function ownProcess(kernel: ReturnType<typeof kernelCounts>): Figures {
+  const { user, system } = process.cpuUsage();
+  return {
+    cpu_time: (user + system) / 1000,
+    device_bytes_read: kernel?.deviceBytesRead,
+    device_bytes_written: kernel?.deviceBytesWritten,
+  };
+}
