@@ -6,14 +6,14 @@ import { type PhaseSummary, type Suite, suiteOf, summarize } from "../results/ph
 import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
 import { sweepCaveats, sweepFindings } from "./sweep/findings.ts";
 import { topicsOf } from "./sweep/topics.ts";
-import { caveats, termsOf } from "./verdicts/caveats.ts";
-import { contestsIn, isUnrankable, judge, leadingOperations } from "./verdicts/contest.ts";
+import { caveats, termsOf } from "./caveats.ts";
+import { contestsIn, isUnrankable, judge, leadingOperations } from "./ranking.ts";
 import {
   baselineSentence,
   growthSentence,
   quickestSentence,
   verdictSentence,
-} from "./verdicts/sentences.ts";
+} from "./sentences.ts";
 
 export interface Finding {
   /** The phase, and the operation if several rank it. */

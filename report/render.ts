@@ -1,12 +1,11 @@
 // A run as an article, and that article as a page.
 
 import type { Run } from "../results/run.ts";
-import type { Article } from "./article/article.ts";
+import type { Article } from "./article.ts";
 import { claimsArticle } from "./claims/article.ts";
 import { clusterArticle } from "./cluster/article.ts";
 import { styleEngines } from "./engine-style.ts";
 import { findingsByWorkload } from "./findings.ts";
-import { renderPage } from "./writers/html/page.ts";
 import { methodOf, methodSection, repeatSection, warningsSection } from "./sections/closing.ts";
 import { findingsSection, header, reportTitle } from "./sections/opening.ts";
 import { workloadSection } from "./sections/workload.ts";
@@ -35,6 +34,8 @@ export function runArticle(run: Run): Article {
   };
 }
 
-export function renderReport(run: Run): Promise<string> {
+/** Only the page needs Vega, which is slow to load. */
+export async function renderReport(run: Run): Promise<string> {
+  const { renderPage } = await import("./writers/html.ts");
   return renderPage(runArticle(run));
 }

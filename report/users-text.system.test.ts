@@ -6,14 +6,14 @@ import { measurementsCsv, readingsCsv } from "../results/csv.ts";
 import { bencherMetrics, githubActionBenchmark } from "../results/exports/formats.ts";
 import { followedReadings } from "../results/exports/followed.ts";
 import { readingsOf } from "../results/readings.ts";
-import { catalogue } from "./article/catalogue.ts";
+import { catalogue } from "./article.ts";
 import { launchChromium } from "./browser.fixture.ts";
 import { dataCsv } from "./export/files.ts";
 import { renderMarkdown } from "./writers/markdown.ts";
 import { drawSlide } from "./export/slide.ts";
 import { historyArticle, historyBlocks } from "./history/article.ts";
 import { RUNS_NAMED, trendsNamed } from "./named.fixture.ts";
-import { renderPage } from "./writers/html/page.ts";
+import { renderPage } from "./writers/html.ts";
 import { renderBlocks } from "./writers/terminal.ts";
 import { runArticle } from "./render.ts";
 
@@ -42,7 +42,7 @@ const ARTICLES = {
   history: (name) => historyArticle(trendsNamed(name), [], [name]),
 };
 
-const exhibitsOf = (article) => [...catalogue(article).keys()];
+const figuresOf = (article) => [...catalogue(article).keys()];
 const renamed = (text, name) => text.replaceAll(PLAIN, () => name);
 /** Lines break where they must, and nothing shows a control character. */
 const squeezed = (text) => text.replace(/[\s\p{Control}]/gu, "");
@@ -67,7 +67,7 @@ describe.each(NAMES)("the name %j", (name) => {
     const filesOf = (run) => [
       measurementsCsv(run),
       readingsCsv(run, readingsOf(run)),
-      ...exhibitsOf(runArticle(run)).map(({ data }) => dataCsv(data)),
+      ...figuresOf(runArticle(run)).map(({ data }) => dataCsv(data)),
     ];
     for (const named of Object.values(RUNS_NAMED)) {
       const [cells, plain] = both(named).map((run) => filesOf(run).flatMap(cellsOf));
@@ -124,7 +124,7 @@ describe("in a browser", () => {
 
     for (const name of DRAWN_NAMES) {
       const article = ARTICLES[kind](name);
-      const exhibits = exhibitsOf(article);
+      const figures = figuresOf(article);
       const markup = await renderPage(article);
       const still = await page.evaluate(textsIn, markup);
       expect(squeezed(still.prose)).toBe(squeezed(renamed(plain.prose, name)));
@@ -132,8 +132,8 @@ describe("in a browser", () => {
       await page.goto("about:blank");
       await page.setContent(markup);
       const live = page.locator(".vega-embed svg");
-      await live.nth(exhibits.length - 1).waitFor();
-      const slides = await Promise.all(exhibits.map((exhibit) => drawSlide(exhibit, "light")));
+      await live.nth(figures.length - 1).waitFor();
+      const slides = await Promise.all(figures.map((figure) => drawSlide(figure, "light")));
       const drawn = [
         ...still.charts,
         ...(await live.allTextContents()),
@@ -142,7 +142,7 @@ describe("in a browser", () => {
           slides.map(({ svg }) => svg),
         )),
       ];
-      expect(drawn).toHaveLength(3 * exhibits.length);
+      expect(drawn).toHaveLength(3 * figures.length);
       expect(drawn.filter((text) => !squeezed(text).includes(squeezed(name)))).toEqual([]);
     }
     expect(troubles).toEqual([]);

@@ -3,6 +3,12 @@ import type { Threshold } from "./claims.ts";
 
 const CONFIDENCE = 0.95;
 
+/**
+ * A simulation has no noise, but its model is not exact. A simulated number within this factor of a
+ * threshold, or of another engine's number, decides nothing.
+ */
+export const SIMULATION_MARGIN = 1.1;
+
 /** A value from several trials. One trial gives no interval. */
 export interface Estimate {
   value: number;

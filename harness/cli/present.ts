@@ -2,7 +2,7 @@
 
 import { setMaxListeners } from "node:events";
 import { SingleBar } from "cli-progress";
-import type { Block } from "../../report/article/article.ts";
+import type { Block } from "../../report/article.ts";
 import { renderBlocks } from "../../report/writers/terminal.ts";
 import type { Run, Trial } from "../../results/run.ts";
 import {

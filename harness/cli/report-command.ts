@@ -1,9 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { THEMES } from "../../report/charts/theme.ts";
-import { ExportError } from "../../report/export/export-error.ts";
+import { ExportError, writeExport } from "../../report/export/folder.ts";
 import { type ExportFile, exportFiles, FORMATS } from "../../report/export/files.ts";
-import { writeExport } from "../../report/export/folder.ts";
 import { anyOf, counted, list } from "../../report/prose.ts";
 import { runArticle } from "../../report/render.ts";
 import { loadRun, saveReport } from "../../results/run-folder.ts";

@@ -1,5 +1,5 @@
-import { catalogue } from "../../report/article/catalogue.ts";
-import { fullCaption } from "../../report/article/exhibit.ts";
+import { catalogue } from "../../report/article.ts";
+import { fullCaption } from "../../report/charts/caption.ts";
 import { PHONE } from "../../report/charts/figure.ts";
 import { toSvg } from "../../report/charts/svg.ts";
 import { runArticle } from "../../report/render.ts";
@@ -8,12 +8,12 @@ import type { Figure } from "./types.ts";
 
 /** As on the report's page, where one drawing suits a phone and a desk. */
 export function figuresOf(run: Run): Figure[] {
-  return Array.from(catalogue(runArticle(run)), ([exhibit, name]) => ({
+  return Array.from(catalogue(runArticle(run)), ([figure, name]) => ({
     name,
-    title: exhibit.title,
-    caption: fullCaption(exhibit),
+    title: figure.title,
+    caption: fullCaption(figure),
     // XML has no way to write most control characters.
     toSvg: async () =>
-      (await toSvg(exhibit.draw(PHONE))).replace(/[\p{Control}\uFFFE\uFFFF]/gu, " "),
+      (await toSvg(figure.draw(PHONE))).replace(/[\p{Control}\uFFFE\uFFFF]/gu, " "),
   }));
 }

@@ -3,7 +3,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { html } from "../../report/writers/html/html.ts";
+import { html } from "../../report/writers/markup.ts";
 import { loadRun, saveReport, saveRun } from "../../results/run-folder.ts";
 import { shellCommand } from "../../results/format.ts";
 import type { Finished } from "./command.ts";

@@ -2,10 +2,9 @@
 
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, axisOf, type Measure, read } from "../measure.ts";
-import { MARK_LABELS, sourceLabel } from "../verdicts/caveats.ts";
+import { MARK_LABELS, sourceLabel } from "../caveats.ts";
 import { barChart } from "./bars.ts";
-import { readingRow } from "./data.ts";
-import { type Figure, figure } from "./figure.ts";
+import { type Figure, figure, readingRow } from "./figure.ts";
 
 export const HIGHER = "higher is better";
 export const LOWER = "lower is better";

@@ -7,7 +7,7 @@ import type { PhaseSummary, Suite } from "../../results/phase-summary.ts";
 import { contenders, type StyledEngine } from "../engine-style.ts";
 import { type Measure, read, suiteMeasures, timeOf } from "../measure.ts";
 import { lineFigure } from "../sweep/lines.ts";
-import { contestsIn } from "../verdicts/contest.ts";
+import { contestsIn } from "../ranking.ts";
 import { type Comparison, comparisonFigures, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
 import { ranking } from "./phase-figures.ts";

@@ -1,9 +1,11 @@
 // What all figures share. A figure is laid out for the room that it is given, in the light theme.
 
 import type { Config, TopLevelSpec } from "vega-lite";
+import { type Operation, unitOf } from "../../results/metrics.ts";
+import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { termsOf } from "../verdicts/caveats.ts";
-import type { DataRow } from "./data.ts";
+import { absence, type Measure, read } from "../measure.ts";
+import { MARK_LABELS, termsOf } from "../caveats.ts";
 import { asLiteral, FONT, wrap } from "./text.ts";
 import { GRID, INK, MUTED, PAPER } from "./theme.ts";
 
@@ -27,6 +29,12 @@ export interface Figure extends Heading {
   /** A spec that stands alone: it holds its data, its title and, as `description`, its caption. */
   draw: (room: Room) => TopLevelSpec;
 }
+
+/**
+ * The numbers behind a figure, one value a row. A spec holds what is drawn, which may be clipped,
+ * rounded or in pixels; these rows hold what was found.
+ */
+export type DataRow = Record<string, string | number | boolean | null>;
 
 export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];
 export type Panel = Extract<TopLevelSpec, { vconcat: unknown }>["vconcat"][number];
@@ -107,4 +115,37 @@ export function figure(
     return { ...body(room), title, description, params, config: CONFIG } as TopLevelSpec;
   };
   return { ...heading, terms, data, draw };
+}
+
+/** The first columns of every row, as in measurements.csv, and a column for each swept parameter. */
+export function subjectOf(
+  { workload, phase }: PhaseSummary,
+  engine: string | null,
+  operation: Operation | null,
+): DataRow {
+  return {
+    workload: workload.baseName,
+    engine,
+    device: workload.device.name,
+    phase: phase.name,
+    operation,
+    ...workload.parameters,
+  };
+}
+
+export function readingRow(measure: Measure, engine: string): DataRow {
+  const { summary, operation, metric } = measure;
+  const reading = read(measure, engine);
+  const marks = summary.marks(engine).map((mark) => MARK_LABELS[mark]);
+  return {
+    ...subjectOf(summary, engine, operation),
+    metric,
+    value: reading?.value ?? null,
+    unit: unitOf(metric, operation),
+    source: reading?.source ?? null,
+    interval_low: reading?.interval?.low ?? null,
+    interval_high: reading?.interval?.high ?? null,
+    trials: reading?.trials ?? null,
+    note: [...(reading === null ? [absence(measure, engine)] : []), ...marks].join("; "),
+  };
 }

@@ -4,9 +4,8 @@ import { formatBytes, formatCount, formatMilliseconds } from "../../results/form
 import { type PhaseSummary, valueIn } from "../../results/phase-summary.ts";
 import type { IoSample, PhaseResult } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { sourceLabel } from "../verdicts/caveats.ts";
-import { subjectOf } from "./data.ts";
-import { type Figure, figure, LABEL_SIZE, PANEL_GAP, type Panel } from "./figure.ts";
+import { sourceLabel } from "../caveats.ts";
+import { type Figure, figure, LABEL_SIZE, type Panel, PANEL_GAP, subjectOf } from "./figure.ts";
 import { linearScale, position } from "./scales.ts";
 import { GUTTER, verticalAxis } from "./series.ts";
 import { asLiteral, wrap } from "./text.ts";

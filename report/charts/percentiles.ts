@@ -5,9 +5,8 @@ import type { LatencyHistogram } from "../../results/histogram.ts";
 import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { marksOf, sourceLabel } from "../verdicts/caveats.ts";
-import { subjectOf } from "./data.ts";
-import { type Figure, figure } from "./figure.ts";
+import { marksOf, sourceLabel } from "../caveats.ts";
+import { type Figure, figure, subjectOf } from "./figure.ts";
 import { logScale, position } from "./scales.ts";
 import { plotWidth, seriesLayers, seriesName, verticalAxis } from "./series.ts";
 

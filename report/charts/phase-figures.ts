@@ -6,7 +6,7 @@ import type { PhaseSummary } from "../../results/phase-summary.ts";
 import { contenders, type StyledEngine } from "../engine-style.ts";
 import { hasData, type Measure, rateUnit } from "../measure.ts";
 import { capitalized } from "../prose.ts";
-import { type Contest, contestsIn, leadingOperations } from "../verdicts/contest.ts";
+import { type Contest, contestsIn, leadingOperations } from "../ranking.ts";
 import { type Comparison, comparisonFigures, HIGHER, LOWER } from "./comparison.ts";
 import type { Figure } from "./figure.ts";
 import { ioMapFigure } from "./io-map.ts";

@@ -3,7 +3,7 @@
 import { formatFound, partsTally } from "../../results/claim-text.ts";
 import { type ClaimResult, type Claims, VERDICTS } from "../../results/claims.ts";
 import { hasReachedEnd, type Run } from "../../results/run.ts";
-import type { Article, Block, Section, Table } from "../article/article.ts";
+import type { Article, Block, Section, Table } from "../article.ts";
 import { capitalized, counted, list } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
 import { DISKS, LOSSES, METHOD, NEEDS, QUICK_CAVEAT } from "./passages.ts";

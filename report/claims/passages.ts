@@ -1,6 +1,6 @@
 // The article's own prose. It stands beside any results, so it quotes none.
 
-import type { Text } from "../article/article.ts";
+import type { Text } from "../article.ts";
 
 export const NEEDS: Text[] = [
   [

@@ -3,8 +3,8 @@
 import { formatThreshold, partsTally, verdictText } from "../../results/claim-text.ts";
 import type { ClaimResult, Verdict } from "../../results/claims.ts";
 import type { Run } from "../../results/run.ts";
-import type { Block, Entry, Text } from "../article/article.ts";
-import { cautionOf, type Exhibit, exhibitsOf } from "../article/exhibit.ts";
+import type { Block, Entry, Text } from "../article.ts";
+import { cautionOf, type CaptionedFigure, withCaptions } from "../charts/caption.ts";
 import { list } from "../prose.ts";
 import { claimFigure, isCounted } from "./figures.ts";
 
@@ -40,7 +40,7 @@ export function claimBlocks(run: Run, claim: ClaimResult): Block[] {
     },
     prose([{ strong: "Verdict:" }, " ", verdictSentence(run, claim)]),
     prose([{ strong: "Experiment:" }, " ", claim.experiment]),
-    ...groups.map((exhibits): Block => ({ kind: "figures", exhibits })),
+    ...groups.map((figures): Block => ({ kind: "figures", figures })),
     {
       kind: "entries",
       style: "parts",
@@ -122,7 +122,7 @@ function noteEntries(run: Run, { findings }: ClaimResult): Entry[] {
 }
 
 /** The counted figures, then each device's. They share a row where they fit in one. */
-function figureGroups(run: Run, { id, findings }: ClaimResult): Exhibit[][] {
+function figureGroups(run: Run, { id, findings }: ClaimResult): CaptionedFigure[][] {
   const all = findings.flatMap(({ device, charts }) => charts.map((chart) => ({ chart, device })));
   const size = ({ chart }: (typeof all)[number]) =>
     chart.series.flatMap(({ values }) => values.filter(Boolean)).length;
@@ -143,7 +143,7 @@ function figureGroups(run: Run, { id, findings }: ClaimResult): Exhibit[][] {
     else rows.push([...group]);
   }
   return rows.map((row) =>
-    exhibitsOf(
+    withCaptions(
       row.map(({ chart, device }) => claimFigure(chart, device, run)),
       run,
       id,

@@ -1,8 +1,8 @@
 // The report of a simulated cluster.
 
 import { hasReachedEnd, type Run } from "../../results/run.ts";
-import type { Article, Block, Section } from "../article/article.ts";
-import { exhibitsOf } from "../article/exhibit.ts";
+import type { Article, Block, Section } from "../article.ts";
+import { withCaptions } from "../charts/caption.ts";
 import { counted, list } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
 import { describeTopics } from "./describe-topics.ts";
@@ -62,15 +62,17 @@ function findingsSection(run: Run, trials: readonly ClusterTrial[]): Section {
     head,
     cells: trials.map((trial) => ({ text: read(trial) })),
   }));
-  const exhibits = trials.flatMap((trial) =>
-    trial.story ? exhibitsOf([clusterTimeline(trial, trial.story)], run, trial.workload.name) : [],
+  const figures = trials.flatMap((trial) =>
+    trial.story
+      ? withCaptions([clusterTimeline(trial, trial.story)], run, trial.workload.name)
+      : [],
   );
   const columns = trials.map(({ title }) => title);
   const blocks: Block[] = [
     { kind: "entries", style: "findings", entries },
     { kind: "table", corner: "simulated", columns, groups: [{ rows }] },
     { kind: "heading", text: "Over time" },
-    { kind: "figures", exhibits },
+    { kind: "figures", figures },
   ];
   return { id: "findings", title: "What was found", blocks };
 }

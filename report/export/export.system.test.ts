@@ -7,17 +7,17 @@ import { compile } from "vega-lite";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { reportCommand } from "../../harness/cli/report-command.ts";
 import { saveRun } from "../../results/run-folder.ts";
-import { catalogue } from "../article/catalogue.ts";
+import { catalogue } from "../article.ts";
 import { runArticle } from "../render.ts";
 import { inventAwkwardRun, inventTour } from "../run.fixture.ts";
-import { loadRasterizer } from "./png.ts";
+import { loadRasterizer } from "./files.ts";
 import { drawSlide } from "./slide.ts";
 
-const exhibitsOf = (run) => [...catalogue(runArticle(run)).keys()];
+const figuresOf = (run) => [...catalogue(runArticle(run)).keys()];
 
 it("draws the title, the labels and the caption into a PNG", async () => {
   const rasterize = await loadRasterizer();
-  const { svg } = await drawSlide(exhibitsOf(inventTour())[0], "light");
+  const { svg } = await drawSlide(figuresOf(inventTour())[0], "light");
   const whole = await rasterize(svg);
   expect([whole.readUInt32BE(16), whole.readUInt32BE(20)]).toEqual([2560, 1440]);
   expect(whole.equals(await rasterize(svg))).toBe(true);
@@ -40,8 +40,8 @@ it.each([inventTour, inventAwkwardRun])("fits valid specs on their slides: %o", 
     (weight) => `node_modules/@expo-google-fonts/arimo/${weight}/Arimo_${weight}.ttf`,
   );
   const font = { fontFiles, loadSystemFonts: false, defaultFontFamily: "Arimo" };
-  for (const exhibit of exhibitsOf(invent())) {
-    const { spec, svg } = await drawSlide(exhibit, "dark");
+  for (const figure of figuresOf(invent())) {
+    const { spec, svg } = await drawSlide(figure, "dark");
     compile(spec, { logger });
     expect(spec.$schema).toContain("vega-lite/v6");
     const [width, height] = /viewBox="0 0 (\S+) (\S+)"/.exec(svg).slice(1).map(Number);

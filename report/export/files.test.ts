@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { runWarning } from "../../results/warnings.ts";
-import { catalogue } from "../article/catalogue.ts";
-import { fullCaption } from "../article/exhibit.ts";
+import { catalogue } from "../article.ts";
+import { fullCaption } from "../charts/caption.ts";
 import { findings } from "../findings.ts";
 import { RUNS_NAMED } from "../named.fixture.ts";
 import { runArticle } from "../render.ts";
@@ -18,9 +18,9 @@ const decoded = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromChar
 /** Only the first figure, since drawing is slow. */
 async function firstFigure(run, formats, themes) {
   const article = runArticle(run);
-  const exhibits = [...catalogue(article).keys()].slice(0, 1);
+  const figures = [...catalogue(article).keys()].slice(0, 1);
   const files = await exportFiles(
-    { ...article, sections: [], opening: [{ kind: "figures", exhibits }] },
+    { ...article, sections: [], opening: [{ kind: "figures", figures }] },
     formats,
     themes,
   );
@@ -124,7 +124,7 @@ it("says on a slide and in a post the warnings that bear on each figure, and no 
   expect(svg.split("</desc>")[1]).toContain("Caution: the data fits in");
 
   const captions = Object.fromEntries(
-    Array.from(catalogue(runArticle(run)), ([exhibit, name]) => [name, fullCaption(exhibit)]),
+    Array.from(catalogue(runArticle(run)), ([figure, name]) => [name, fullCaption(figure)]),
   );
   const cautionOf = (name) => /Caution: (.*) Workload:/.exec(captions[`demo-${name}`])[1];
   expect(cautionOf("append-throughput")).toBe(

@@ -1,18 +1,18 @@
 // The files that an article becomes, in the formats that were asked for.
 
+import { createRequire } from "node:module";
 import { csvText } from "../../results/csv.ts";
-import type { Article } from "../article/article.ts";
-import { catalogue } from "../article/catalogue.ts";
-import { type Exhibit, fullCaption } from "../article/exhibit.ts";
-import type { DataRow } from "../charts/data.ts";
+import { type Article, catalogue } from "../article.ts";
+import { type CaptionedFigure, fullCaption } from "../charts/caption.ts";
+import type { DataRow } from "../charts/figure.ts";
 import type { Theme } from "../charts/theme.ts";
-import { renderPage } from "../writers/html/page.ts";
+import { renderPage } from "../writers/html.ts";
 import { renderMarkdown } from "../writers/markdown.ts";
-import { loadRasterizer } from "./png.ts";
+import { ExportError } from "./folder.ts";
 import { drawSlide } from "./slide.ts";
 
 export const FORMATS = ["html", "md", "svg", "png", "vega-lite"] as const;
-export type Format = (typeof FORMATS)[number];
+type Format = (typeof FORMATS)[number];
 
 export interface ExportFile {
   /** Relative to the export's folder. */
@@ -24,6 +24,14 @@ export interface ExportFile {
 }
 
 const EXTENSIONS = { svg: "svg", png: "png", "vega-lite": "vl.json", csv: "csv" };
+
+const PNG_WIDTH_PIXELS = 2560;
+/** Arimo has Arial's letter widths, by which the figures are laid out. */
+const FONT_FILES = ["400Regular", "700Bold"].map(
+  (weight) => `@expo-google-fonts/arimo/${weight}/Arimo_${weight}.ttf`,
+);
+/** Text that Arimo may lack, for which the machine's fonts are worth the time to load. */
+const OTHER_SCRIPTS = /[^\p{ASCII}\p{Script=Latin}·×µ≈–“”…]/u;
 
 /** The post shows the first of the `themes`: as PNG if that is the only picture asked for, else as SVG. */
 export async function exportFiles(
@@ -40,21 +48,21 @@ export async function exportFiles(
   }
   if (wanted.has("md")) {
     if (!wanted.has("png")) wanted.add("svg");
-    const links = (exhibit: Exhibit) => ({
-      image: figurePath(names.get(exhibit)!, wanted.has("svg") ? "svg" : "png", themes[0]),
-      data: figurePath(names.get(exhibit)!, "csv"),
+    const links = (figure: CaptionedFigure) => ({
+      image: figurePath(names.get(figure)!, wanted.has("svg") ? "svg" : "png", themes[0]),
+      data: figurePath(names.get(figure)!, "csv"),
     });
     files.push({ path: "report.md", format: "md", content: renderMarkdown(article, links) });
   }
   if (formats.every((format) => format === "html")) return files;
 
-  for (const [exhibit, name] of names) {
-    const figure = { name, title: exhibit.title, caption: fullCaption(exhibit) };
+  for (const [figure, name] of names) {
+    const about = { name, title: figure.title, caption: fullCaption(figure) };
     const add = (format: keyof typeof EXTENSIONS, content: string | Buffer, theme?: Theme) =>
-      files.push({ path: figurePath(name, format, theme), format, content, figure, theme });
-    add("csv", dataCsv(exhibit.data));
+      files.push({ path: figurePath(name, format, theme), format, content, figure: about, theme });
+    add("csv", dataCsv(figure.data));
     for (const theme of themes) {
-      const { spec, svg } = await drawSlide(exhibit, theme);
+      const { spec, svg } = await drawSlide(figure, theme);
       if (wanted.has("svg")) add("svg", svg, theme);
       if (rasterize) add("png", await rasterize(svg), theme);
       if (wanted.has("vega-lite")) add("vega-lite", `${JSON.stringify(spec, null, 2)}\n`, theme);
@@ -70,4 +78,24 @@ function figurePath(name: string, format: keyof typeof EXTENSIONS, theme?: Theme
 export function dataCsv(rows: DataRow[]): string {
   const columns = [...new Set(rows.flatMap(Object.keys))];
   return csvText([columns, ...rows.map((row) => columns.map((column) => row[column]))]);
+}
+
+/** SVG to PNG, with a font of our own: resvg silently leaves out all text for which it finds none. */
+export async function loadRasterizer(): Promise<(svg: string) => Promise<Buffer>> {
+  try {
+    const { renderAsync } = await import("@resvg/resvg-js");
+    const fontFiles = FONT_FILES.map((file) => createRequire(import.meta.url).resolve(file));
+    return async (svg) => {
+      const image = await renderAsync(svg.replace(/(<text [^>]*font-family=")[^"]*/g, "$1Arimo"), {
+        font: { fontFiles, loadSystemFonts: OTHER_SCRIPTS.test(svg) },
+        fitTo: { mode: "width", value: PNG_WIDTH_PIXELS },
+      });
+      return image.asPng();
+    };
+  } catch (error) {
+    throw new ExportError(
+      `PNG needs two optional packages, and one did not load: ${(error as Error).message.split("\n")[0]}\n` +
+        'Run "npm install @resvg/resvg-js @expo-google-fonts/arimo", or export svg instead.',
+    );
+  }
 }

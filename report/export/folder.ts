@@ -1,14 +1,24 @@
 // Puts an export into a folder that may hold other people's files. A ledger of checksums there tells
 // what loglab wrote and nobody has changed since: only that is ever replaced or removed.
 
-import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import {
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { readStoredText } from "../../results/stored-text.ts";
-import { ExportError } from "./export-error.ts";
-import type { ExportFile } from "./files.ts";
-import { replaceFile } from "./replace-file.ts";
+
+/** An export that cannot be made as it was asked for. Nothing has been written. */
+export class ExportError extends Error {
+  override readonly name = "ExportError";
+}
 
 const LEDGER = ".loglab-export.json";
 const MOST_NAMED_FILES = 5;
@@ -24,7 +34,11 @@ type Ledger = z.infer<typeof ledgerSchema>;
  * `source` is the text of what was exported. Exports of one source add up, format by format, and
  * one of another source takes the place of them all.
  */
-export function writeExport(folder: string, files: readonly ExportFile[], source: string): void {
+export function writeExport(
+  folder: string,
+  files: readonly { path: string; content: string | Buffer }[],
+  source: string,
+): void {
   if (files.length === 0) return;
   const folders = new Set([folder, ...files.map(({ path }) => dirname(join(folder, path)))]);
   for (const path of folders) {
@@ -82,4 +96,15 @@ function checksumAt(path: string): string | null {
 
 function checksumOf(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
+}
+
+/** All at once or not at all. The temporary name is one that no user's file has. */
+export function replaceFile(path: string, content: string | Buffer): void {
+  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
+  try {
+    writeFileSync(temporary, content);
+    renameSync(temporary, path);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
 }

@@ -2,11 +2,11 @@
 // units, so the fewer units a slide is wide, the larger it reads: a figure gets the fewest it fits.
 
 import type { TopLevelSpec } from "vega-lite";
-import { type Exhibit, fullCaption } from "../article/exhibit.ts";
+import { type CaptionedFigure, fullCaption } from "../charts/caption.ts";
 import { toSvg, withoutControls } from "../charts/svg.ts";
 import { asLiteral, wrap } from "../charts/text.ts";
 import { inTheme, MUTED, PAPER, specInTheme, type Theme } from "../charts/theme.ts";
-import { Html, html } from "../writers/html/html.ts";
+import { Html, html } from "../writers/markup.ts";
 
 const SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json";
 const PIXELS = { width: 1920, height: 1080 };
@@ -22,10 +22,10 @@ export interface Slide {
   svg: string;
 }
 
-export async function drawSlide(exhibit: Exhibit, theme: Theme): Promise<Slide> {
+export async function drawSlide(figure: CaptionedFigure, theme: Theme): Promise<Slide> {
   let width = NARROWEST;
   for (;;) {
-    const spec = specInTheme(captioned(exhibit, width - 2 * MARGIN), theme);
+    const spec = specInTheme(captioned(figure, width - 2 * MARGIN), theme);
     const drawing = await toSvg(spec);
     const [drawnWidth = 0, drawnHeight = 0] = /viewBox="0 0 (\S+) (\S+)"/
       .exec(drawing)!
@@ -40,8 +40,8 @@ export async function drawSlide(exhibit: Exhibit, theme: Theme): Promise<Slide> 
     const frame = Math.max(width, drawnWidth + MARGIN);
     const [left, top] = [(frame - drawnWidth) / 2, (frame / ASPECT - drawnHeight) / 2];
     const svg = html`<svg xmlns="http://www.w3.org/2000/svg" width="${PIXELS.width}" height="${PIXELS.height}" viewBox="0 0 ${frame} ${frame / ASPECT}" role="img">
-<title>${exhibit.title}</title>
-<desc>${fullCaption(exhibit)}</desc>
+<title>${figure.title}</title>
+<desc>${fullCaption(figure)}</desc>
 <rect width="100%" height="100%" fill="${inTheme(PAPER, theme)}"/>
 <g transform="translate(${left},${top})">${new Html(drawing.replace(/^<svg[^>]*>|<\/svg>$/g, ""))}</g>
 </svg>
@@ -51,9 +51,9 @@ export async function drawSlide(exhibit: Exhibit, theme: Theme): Promise<Slide> 
 }
 
 /** A chart has one title, so the caption is the title of a second chart around the first. */
-function captioned(exhibit: Exhibit, width: number): TopLevelSpec {
-  const { config, params, description: _, ...chart } = exhibit.draw({ width, isSlide: true });
-  const { caption, terms, caution = "", origin } = exhibit;
+function captioned(figure: CaptionedFigure, width: number): TopLevelSpec {
+  const { config, params, description: _, ...chart } = figure.draw({ width, isSlide: true });
+  const { caption, terms, caution = "", origin } = figure;
   const lines = [[caption, ...terms].join(" ").trim(), caution, origin]
     .filter(Boolean)
     .flatMap((text) => wrap(text.replace(/\s+/g, " "), width, CAPTION_SIZE));
@@ -65,6 +65,6 @@ function captioned(exhibit: Exhibit, width: number): TopLevelSpec {
     fontSize: CAPTION_SIZE,
     fontWeight: "normal",
   };
-  const description = fullCaption(exhibit);
+  const description = fullCaption(figure);
   return { $schema: SCHEMA, description, title, params, vconcat: [chart], config } as TopLevelSpec;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it, test } from "vitest";
 import { entryAt, entryFor, hour, runAt } from "../../results/history/history.fixture.ts";
 import { trendsOf } from "../../results/history/trends.ts";
-import { catalogue } from "../article/catalogue.ts";
+import { catalogue } from "../article.ts";
 import { AWKWARD } from "../run.fixture.ts";
 import { blocksHtml } from "../writers/html/blocks.ts";
 import { historyArticle } from "./article.ts";

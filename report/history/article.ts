@@ -7,7 +7,7 @@ import { grouped } from "../../results/grouped.ts";
 import type { Problem } from "../../results/history/lines.ts";
 import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
 import type { ChangePoint, Series, Trends } from "../../results/history/trends.ts";
-import type { Article, Block, Section } from "../article/article.ts";
+import type { Article, Block, Section } from "../article.ts";
 import { styleEngines } from "../engine-style.ts";
 import { formatWithUnit } from "../measure.ts";
 import { capitalized, counted } from "../prose.ts";
@@ -98,7 +98,7 @@ function changesSection(context: Context, caveats: string[]): Section {
     .filter(({ change }) => change === null || Math.abs(change) >= SMALLEST_DRAWN_CHANGE)
     .slice(0, MOST_CHANGE_FIGURES);
   if (drawn.length > 0)
-    blocks.push({ kind: "figures", exhibits: drawn.map((point) => changeFigure(context, point)) });
+    blocks.push({ kind: "figures", figures: drawn.map((point) => changeFigure(context, point)) });
   for (const { heading, points, omitted } of commits) {
     const entries = points.map((point) => ({
       term: `${capitalized(point.direction)}, ${sizeText(point)}`,
@@ -164,20 +164,20 @@ function latestSection({ trends: { series, revisions }, wording }: Context): Sec
 function trendsSection({ trends, wording, lineOf }: Context): Section {
   const { revisions } = trends;
   const topics = topicsOf(trends.series);
-  const exhibits = topics.slice(0, MOST_TREND_FIGURES).map(({ series, span }) => {
+  const figures = topics.slice(0, MOST_TREND_FIGURES).map(({ series, span }) => {
     const variant = wording.variant(series[0]!);
     return trendFigure({ lines: series.map(lineOf), revisions, span, variant, caption: "" });
   });
-  const next = topics[exhibits.length]?.series[0]!.metric;
+  const next = topics[figures.length]?.series[0]!.metric;
   const rest =
     next === undefined
       ? null
-      : `These are ${exhibits.length} of ${topics.length} figures. For others, name them: loglab history show ${next}`;
+      : `These are ${figures.length} of ${topics.length} figures. For others, name them: loglab history show ${next}`;
   const machines = wording.machines.length === 1 ? `Measured on ${wording.machines[0]}.` : null;
   return {
     id: "trends",
     title: "Trends",
-    blocks: [{ kind: "figures", exhibits }, ...note(rest), ...note(machines)],
+    blocks: [{ kind: "figures", figures }, ...note(rest), ...note(machines)],
   };
 }
 

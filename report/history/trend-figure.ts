@@ -6,7 +6,7 @@ import { phaseLabel } from "../../results/exports/followed.ts";
 import { grouped } from "../../results/grouped.ts";
 import type { Revision } from "../../results/history/revisions.ts";
 import type { ChangePoint, Series } from "../../results/history/trends.ts";
-import type { Exhibit } from "../article/exhibit.ts";
+import type { CaptionedFigure } from "../charts/caption.ts";
 import { figure, LABEL_SIZE, type Layer, type Room } from "../charts/figure.ts";
 import { labelExprOf, position, scaleOver, valuePosition } from "../charts/scales.ts";
 import { plotWidth, seriesLayers, seriesName, verticalAxis } from "../charts/series.ts";
@@ -38,7 +38,7 @@ interface Trend {
   changePoint?: ChangePoint;
 }
 
-export function trendFigure(trend: Trend): Exhibit {
+export function trendFigure(trend: Trend): CaptionedFigure {
   const { lines, revisions, span, variant, changePoint } = trend;
   const { series } = lines[0]!;
   const axis = axisOf(series, rateUnit(series) ?? metricName(series.metric));

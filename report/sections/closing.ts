@@ -4,7 +4,7 @@ import { formatBytes } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import type { Machine, Run, Warning } from "../../results/run.ts";
-import type { Block, Entry, Section, Text } from "../article/article.ts";
+import type { Block, Entry, Section, Text } from "../article.ts";
 import { counted, list } from "../prose.ts";
 
 const MOST_PLACES = 24;

@@ -3,11 +3,11 @@
 import { formatBytes, formatShare } from "../../results/format.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import { hasReachedEnd, type Run } from "../../results/run.ts";
-import type { Block, Entry, Section, Text } from "../article/article.ts";
+import type { Block, Entry, Section, Text } from "../article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
 import { capitalized, counted, list } from "../prose.ts";
-import { LEAST_SIMULATED_LEAD } from "../verdicts/contest.ts";
+import { LEAST_SIMULATED_LEAD } from "../ranking.ts";
 
 const MOST_NAMED_WORKLOADS = 3;
 

@@ -2,7 +2,7 @@
 
 import { METRIC_NAMES, type Metric } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
-import type { Block, Cell, Row, RowGroup, Table, Text } from "../article/article.ts";
+import type { Block, Cell, Row, RowGroup, Table, Text } from "../article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import {
   absence,
@@ -15,8 +15,8 @@ import {
   read,
   suiteMeasures,
 } from "../measure.ts";
-import { MARK_LABELS } from "../verdicts/caveats.ts";
-import { contestsIn, leadingOperations } from "../verdicts/contest.ts";
+import { MARK_LABELS } from "../caveats.ts";
+import { contestsIn, leadingOperations } from "../ranking.ts";
 
 const KEY_METRICS: Metric[] = [
   "throughput",

@@ -4,8 +4,8 @@ import { formatCount } from "../../results/format.ts";
 import { type PhaseSummary, type Suite, suiteOf } from "../../results/phase-summary.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
 import type { Run } from "../../results/run.ts";
-import type { Block, Section } from "../article/article.ts";
-import { exhibitsOf } from "../article/exhibit.ts";
+import type { Block, Section } from "../article.ts";
+import { withCaptions } from "../charts/caption.ts";
 import { costFigures, suiteFigures } from "../charts/cost-figures.ts";
 import type { Figure } from "../charts/figure.ts";
 import { phaseFigures } from "../charts/phase-figures.ts";
@@ -51,7 +51,7 @@ function suiteResults(
   // A whole run has more implementations than there are shapes and shades.
   const engines = suite.suite === "micro" ? styleEngines(own) : own;
   return [
-    { kind: "figures", exhibits: exhibitsOf(suiteFigures(suite, sizes, engines), run, name) },
+    { kind: "figures", figures: withCaptions(suiteFigures(suite, sizes, engines), run, name) },
     {
       kind: "details",
       summary: "Numbers, all measured, with 95% intervals",
@@ -63,7 +63,7 @@ function suiteResults(
 function results(run: Run, phases: PhaseSummary[], engines: readonly StyledEngine[]): Block[] {
   const group = (name: string, aside: string, figures: Figure[]): Block[] => [
     { kind: "heading", text: [name, " ", { aside }] },
-    { kind: "figures", exhibits: exhibitsOf(figures, run, phases[0]!.workload.name) },
+    { kind: "figures", figures: withCaptions(figures, run, phases[0]!.workload.name) },
   ];
   const hint =
     "Point at a mark for its numbers. Click an engine in a legend to single it out; shift-click adds another.";

@@ -4,7 +4,7 @@ import { grouped } from "../../results/grouped.ts";
 import { absentShards } from "../../results/merge.ts";
 import type { Run, SweepAxis } from "../../results/run.ts";
 import { counted, list } from "../prose.ts";
-import { simulationNote } from "../verdicts/caveats.ts";
+import { simulationNote } from "../caveats.ts";
 import { outcomeAt, type Point, type Topic } from "./topics.ts";
 
 const MOST_NAMED_VALUES = 4;

@@ -5,7 +5,7 @@ import { curveChart } from "../charts/curves.ts";
 import { type Figure, figure } from "../charts/figure.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { axisOf, metricName, read } from "../measure.ts";
-import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { MARK_LABELS } from "../caveats.ts";
 import { headingOf, readingsIn, type Slice } from "./slices.ts";
 import type { Topic } from "./topics.ts";
 

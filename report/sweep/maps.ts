@@ -1,14 +1,13 @@
 // The grid seen from above: how much each engine achieves where, and which one wins.
 
 import type { SweepAxis } from "../../results/run.ts";
-import { readingRow } from "../charts/data.ts";
-import { type Figure, figure } from "../charts/figure.ts";
+import { type Figure, figure, readingRow } from "../charts/figure.ts";
 import { EMPTY, heatColor } from "../charts/theme.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatValue, formatWithUnit, read } from "../measure.ts";
-import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { MARK_LABELS } from "../caveats.ts";
 import { headingOf, readingsIn, type Slice } from "./slices.ts";
-import { type Side, type Tile, tilePanel } from "./tiles.ts";
+import { type Side, type Tile, tilePanel } from "../charts/tiles.ts";
 import { outcomeAt, type Point, type Topic } from "./topics.ts";
 
 const KEY_HEATS = [0, 0.25, 0.5, 0.75, 1];

@@ -1,12 +1,12 @@
 // A sweep's part of the report: for each topic its lines, its maps and its numbers.
 
 import type { Run, SweepAxis } from "../../results/run.ts";
-import type { Block, Cell, Section, Table } from "../article/article.ts";
-import { exhibitsOf } from "../article/exhibit.ts";
+import type { Block, Cell, Section, Table } from "../article.ts";
+import { withCaptions } from "../charts/caption.ts";
 import type { Figure } from "../charts/figure.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatInterval, formatValue, read } from "../measure.ts";
-import { MARK_LABELS } from "../verdicts/caveats.ts";
+import { MARK_LABELS } from "../caveats.ts";
 import { lineFigure } from "./lines.ts";
 import { heatMaps, winnerMap } from "./maps.ts";
 import { slicesOf } from "./slices.ts";
@@ -34,10 +34,10 @@ export function sweepSection(
     const isCut = slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
     const cut = isCut && "the charts show some slices of the grid, and the table all of it";
     const note = [topic.unit, cut].filter(Boolean).join("; ");
-    const exhibits = exhibitsOf(topicFigures(topic, axes, engines), run, baseName);
+    const figures = withCaptions(topicFigures(topic, axes, engines), run, baseName);
     return [
       { kind: "heading", text: [topic.title, " ", { aside: note }] },
-      { kind: "figures", exhibits },
+      { kind: "figures", figures },
       { kind: "details", summary: "Numbers", blocks: [pointTable(run, topic, engines)] },
     ];
   });

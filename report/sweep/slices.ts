@@ -2,8 +2,7 @@
 
 import { grouped } from "../../results/grouped.ts";
 import type { SweepAxis } from "../../results/run.ts";
-import { type DataRow, readingRow } from "../charts/data.ts";
-import type { Heading } from "../charts/figure.ts";
+import { type DataRow, type Heading, readingRow } from "../charts/figure.ts";
 import { type Point, sourcesAt, type Topic } from "./topics.ts";
 
 export interface Slice {

@@ -6,8 +6,8 @@ import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
 import type { Run, RunEngine } from "../../results/run.ts";
 import { absence, hasData, type Measure, metricName, rateUnit, read } from "../measure.ts";
 import { capitalized } from "../prose.ts";
-import { sourceLabel } from "../verdicts/caveats.ts";
-import { type Contest, contestsIn, isUnrankable, judge } from "../verdicts/contest.ts";
+import { sourceLabel } from "../caveats.ts";
+import { type Contest, contestsIn, isUnrankable, judge } from "../ranking.ts";
 
 /** What a design pays, by the kind of work that makes it pay. */
 const COSTS: [Metric, (summary: PhaseSummary) => boolean][] = [

@@ -8,11 +8,11 @@ import {
   type Row,
   type Table,
   type Text,
-} from "../article/article.ts";
-import { type Exhibit, fullCaption } from "../article/exhibit.ts";
+} from "../article.ts";
+import { type CaptionedFigure, fullCaption } from "../charts/caption.ts";
 
 /** Where a figure's files lie, relative to the post. */
-type Links = (exhibit: Exhibit) => { image: string; data: string };
+type Links = (figure: CaptionedFigure) => { image: string; data: string };
 
 export function renderMarkdown({ title, date, opening, sections }: Article, links: Links): string {
   const parts = [
@@ -49,12 +49,12 @@ function paragraphsOf(block: Block, links: Links): string[] {
     case "command":
       return [fenced(block.command)];
     case "figures":
-      if (block.exhibits.length === 0) return ["No data."];
-      return block.exhibits.flatMap((exhibit) => {
-        const { image, data } = links(exhibit);
+      if (block.figures.length === 0) return ["No data."];
+      return block.figures.flatMap((figure) => {
+        const { image, data } = links(figure);
         return [
-          `![${inline(`${exhibit.title} (${exhibit.subtitle})`)}](${image})`,
-          `${inline({ emphasis: fullCaption(exhibit) })} [Data](${data})`,
+          `![${inline(`${figure.title} (${figure.subtitle})`)}](${image})`,
+          `${inline({ emphasis: fullCaption(figure) })} [Data](${data})`,
         ];
       });
     case "details":

@@ -8,7 +8,7 @@ import {
   type Row,
   type Table,
   type Text,
-} from "../article/article.ts";
+} from "../article.ts";
 
 /** Longer lines are hard to read, however wide the terminal. */
 const MOST_COLUMNS = 100;

@@ -3,13 +3,10 @@
 import { formatAmount, formatFound, formatThreshold } from "../../../results/claim-text.ts";
 import type { Amount, ClaimPart, Verdict } from "../../../results/claims.ts";
 import type { PhaseMark } from "../../../results/run.ts";
-import { verdictOf } from "../../../results/statistics.ts";
+import { SIMULATION_MARGIN, verdictOf } from "../../../results/statistics.ts";
 import type { Note, Part } from "./claim.ts";
 import type { Circumstances } from "./experiment.ts";
 import type { Quantity } from "./quantity.ts";
-
-/** A simulation has no noise, but its model is not exact. Nearer to the threshold it decides nothing. */
-const SIMULATION_MARGIN = 1.1;
 
 const NOT_APPLICABLE = {
   real: "this is about processor time, which a simulated device leaves out.",

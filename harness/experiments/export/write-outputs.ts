@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { replaceFile } from "../../../report/export/replace-file.ts";
+import { replaceFile } from "../../../report/export/folder.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 
 export interface Output {

@@ -1,9 +1,9 @@
 // `loglab history`: adds a run to a history, and finds the steps in one.
 
 import { dirname, resolve } from "node:path";
-import type { Article } from "../../../report/article/article.ts";
+import type { Article } from "../../../report/article.ts";
 import { historyArticle } from "../../../report/history/article.ts";
-import { renderPage } from "../../../report/writers/html/page.ts";
+import { renderPage } from "../../../report/writers/html.ts";
 import { type Entry, entryOf } from "../../../results/history/entry.ts";
 import type { Problem } from "../../../results/history/lines.ts";
 import { commitText, labelOf, type Revision } from "../../../results/history/revisions.ts";

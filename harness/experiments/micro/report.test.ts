@@ -1,8 +1,8 @@
 // How the runs of both suites read, on invented times.
 
 import { expect, test } from "vitest";
-import { catalogue } from "../../../report/article/catalogue.ts";
-import { fullCaption } from "../../../report/article/exhibit.ts";
+import { catalogue } from "../../../report/article.ts";
+import { fullCaption } from "../../../report/charts/caption.ts";
 import { renderMarkdown } from "../../../report/writers/markdown.ts";
 import { findings } from "../../../report/findings.ts";
 import { runArticle } from "../../../report/render.ts";
@@ -90,9 +90,9 @@ test("neither report speaks of a workload's clients, and every figure says what 
     const article = runArticle(run);
     const post = renderMarkdown(article, () => ({ image: "", data: "" }));
     expect(post + describeRun(run)).not.toMatch(/producer|consumer|\bappends?\b|no data|NaN/i);
-    const exhibits = [...catalogue(article).keys()];
+    const figures = [...catalogue(article).keys()];
     for (const { name, description, phases } of run.workloads) {
-      const captions = exhibits.filter(({ subject }) => subject === name).map(fullCaption);
+      const captions = figures.filter(({ subject }) => subject === name).map(fullCaption);
       expect(captions).toHaveLength(phases.length > 1 ? 3 : 1);
       expect(captions.filter((caption) => !caption.startsWith(description))).toEqual([]);
     }

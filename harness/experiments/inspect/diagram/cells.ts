@@ -2,7 +2,7 @@
 
 import type { StepEntries, StepEntry } from "../../../../engines/inspect/inspection.ts";
 import { textWidth } from "../../../../report/charts/text.ts";
-import { type Html, html } from "../../../../report/writers/html/html.ts";
+import { type Html, html } from "../../../../report/writers/markup.ts";
 import { entryRow, type RowPart } from "../entry-row.ts";
 import { escapeText } from "../escape.ts";
 import { fittedText, INK, MUTED } from "./type.ts";

@@ -2,7 +2,7 @@
 
 import { FONT } from "../../../../report/charts/text.ts";
 import { colorOf } from "../../../../report/engine-style.ts";
-import { type Html, html } from "../../../../report/writers/html/html.ts";
+import { type Html, html } from "../../../../report/writers/markup.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
 import {
   answerText,

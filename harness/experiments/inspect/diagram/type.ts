@@ -1,7 +1,7 @@
 // Text that is sure to stay within its box.
 
 import { textWidth, wrap } from "../../../../report/charts/text.ts";
-import { type Html, html } from "../../../../report/writers/html/html.ts";
+import { type Html, html } from "../../../../report/writers/markup.ts";
 
 export const INK = "#1b1f24";
 export const MUTED = "#59616b";

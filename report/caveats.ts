@@ -1,7 +1,7 @@
 // What a reader must know before any number: what did not finish, and who did not keep up.
 
-import { engineLabel, formatCount } from "../../results/format.ts";
-import type { PhaseSummary } from "../../results/phase-summary.ts";
+import { engineLabel, formatCount } from "../results/format.ts";
+import type { PhaseSummary } from "../results/phase-summary.ts";
 import {
   hasReachedEnd,
   type PhaseMark,
@@ -9,8 +9,8 @@ import {
   type RunWorkload,
   type Source,
   type Trial,
-} from "../../results/run.ts";
-import { capitalized, counted, list, shortened } from "../prose.ts";
+} from "../results/run.ts";
+import { capitalized, counted, list, shortened } from "./prose.ts";
 
 const LONGEST_REASON = 160;
 

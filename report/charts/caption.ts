@@ -4,11 +4,10 @@ import { suiteNameOf } from "../../results/phase-summary.ts";
 import type { Run, RunWorkload, Warning } from "../../results/run.ts";
 import type { WarningKind } from "../../results/warning-kinds.ts";
 import { briefly } from "../../results/warnings.ts";
-import type { DataRow } from "../charts/data.ts";
-import type { Figure } from "../charts/figure.ts";
+import type { DataRow, Figure } from "./figure.ts";
 import { counted, list } from "../prose.ts";
 
-export interface Exhibit extends Figure {
+export interface CaptionedFigure extends Figure {
   /** What it belongs to, such as a workload. Its file's name begins with this. */
   subject: string;
   /** A sentence that gives the machine, the device and the seed. */
@@ -33,7 +32,7 @@ const TOUCHES = new Map<string, (row: DataRow) => boolean>([
   ["software-checksums", isMeasured],
 ] satisfies [WarningKind, (row: DataRow) => boolean][]);
 
-export function exhibitsOf(figures: Figure[], run: Run, subject: string): Exhibit[] {
+export function withCaptions(figures: Figure[], run: Run, subject: string): CaptionedFigure[] {
   const shards = run.sweep !== null && run.sweep.shardCount > 1 ? run.sweep.shards : [run];
   const machines = new Set(
     shards.map(({ machine }) => `${machine.cpu}, ${counted(machine.cores, "core")}`),
@@ -65,7 +64,7 @@ export function exhibitsOf(figures: Figure[], run: Run, subject: string): Exhibi
 }
 
 /** For a figure that is seen without its report. */
-export function fullCaption({ caption, terms, caution = "", origin }: Exhibit): string {
+export function fullCaption({ caption, terms, caution = "", origin }: CaptionedFigure): string {
   return [caption, ...terms, caution, origin].join(" ").replace(/\s+/g, " ").trim();
 }
 

@@ -1,11 +1,11 @@
 // A contest's verdict in words.
 
-import { engineLabel, formatCount, formatRatio, formatShare } from "../../results/format.ts";
-import { type PhaseSummary, valueIn } from "../../results/phase-summary.ts";
-import type { RunEngine } from "../../results/run.ts";
-import { type Estimate, estimate, excludesOne } from "../../results/statistics.ts";
-import { formatInterval, formatValue, formatWithUnit, read, timeOf } from "../measure.ts";
-import { anyOf, list } from "../prose.ts";
+import { engineLabel, formatCount, formatRatio, formatShare } from "../results/format.ts";
+import { type PhaseSummary, valueIn } from "../results/phase-summary.ts";
+import type { RunEngine } from "../results/run.ts";
+import { type Estimate, estimate, excludesOne } from "../results/statistics.ts";
+import { formatInterval, formatValue, formatWithUnit, read, timeOf } from "./measure.ts";
+import { anyOf, list } from "./prose.ts";
 import {
   type Contest,
   contestsIn,
@@ -13,7 +13,7 @@ import {
   judge,
   type Standing,
   type Verdict,
-} from "./contest.ts";
+} from "./ranking.ts";
 
 /** Null if there is nothing to say, as when only baselines ran. */
 export function verdictSentence(contest: Contest, engines: readonly RunEngine[]): string | null {

@@ -1,7 +1,9 @@
-import { INK, inTheme, MUTED, PAPER } from "../../charts/theme.ts";
-import { Html } from "./html.ts";
+// The look of the page, in a light and a dark theme.
 
-/** Gives each colour that the markup's drawings use its dark twin. CSS outranks SVG's attributes. */
+import { INK, inTheme, MUTED, PAPER } from "../charts/theme.ts";
+import { Html } from "./markup.ts";
+
+/** Gives each colour that the markup's drawings use its dark counterpart. CSS outranks SVG's attributes. */
 export function darkDrawings({ markup }: Html): Html {
   const colors = [...new Set(markup.match(/(?<=")#[0-9a-f]{6}(?=")/g))];
   const rules = colors.flatMap((color) =>

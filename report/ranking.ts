@@ -1,11 +1,11 @@
 // Which number ranks the engines in a phase, and whether it names a winner.
 
-import { SAMPLES_FOR_P99 } from "../../results/histogram.ts";
-import { type Operation, REOPEN_PHASE } from "../../results/metrics.ts";
-import { type PhaseSummary, suiteOf } from "../../results/phase-summary.ts";
-import type { PhaseMark, RunEngine } from "../../results/run.ts";
-import { type Estimate, excludesOne } from "../../results/statistics.ts";
-import { hasData, type Measure, read } from "../measure.ts";
+import { SAMPLES_FOR_P99 } from "../results/histogram.ts";
+import { type Operation, REOPEN_PHASE } from "../results/metrics.ts";
+import { type PhaseSummary, suiteOf } from "../results/phase-summary.ts";
+import type { PhaseMark, RunEngine } from "../results/run.ts";
+import { type Estimate, excludesOne } from "../results/statistics.ts";
+import { hasData, type Measure, read } from "./measure.ts";
 
 export interface Contest extends Measure {
   kind: "throughput" | "search" | "latency" | "drain" | "reopen";

@@ -1,9 +1,9 @@
 // A grid of labelled tiles, laid out in pixels so that no label is cut or overlaps another.
 
-import { LABEL_SIZE, type Panel, type Room } from "../charts/figure.ts";
-import { pixels } from "../charts/scales.ts";
-import { textWidth, wrap } from "../charts/text.ts";
-import { inkOn, MUTED } from "../charts/theme.ts";
+import { LABEL_SIZE, type Panel, type Room } from "./figure.ts";
+import { pixels } from "./scales.ts";
+import { textWidth, wrap } from "./text.ts";
+import { inkOn, MUTED } from "./theme.ts";
 
 const TILE_TEXT_SIZE = 10;
 const LINE_HEIGHT = 12;

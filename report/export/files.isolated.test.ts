@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { loadRasterizer } from "./png.ts";
+import { loadRasterizer } from "./files.ts";
 
 vi.mock("@resvg/resvg-js", () => {
   throw new Error("not installed");
