@@ -101,7 +101,7 @@ describe.each(NAMES)("the name %j", (name) => {
       ].join("\n"),
     );
     expect(text.match(/\p{Control}/gu)).toEqual(plain.match(/\p{Control}/gu));
-    expect(text).toContain(name.replace("\n", "\\n").replace("\u001b", "\\u001b"));
+    expect(text).toContain(name.replace("\n", "\\n").replace("\u001b", "\\x1b"));
   });
 });
 

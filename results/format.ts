@@ -3,6 +3,29 @@
 import type { RunEngine } from "./run.ts";
 
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const wholeNumber = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/**
+ * Controls, invisible formatting such as bidi overrides, line separators, and what is no character.
+ * A joiner within an emoji or a Persian word only shapes its neighbours, and is let through.
+ */
+export const UNPRINTABLE =
+  /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}](?<!\P{ASCII}\p{Join_Control}(?=\P{ASCII}))/gu;
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+/** Names and values are anyone's. Shown raw, they could steer a terminal or reorder their line. */
+export function escapeText(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.codePointAt(0)!;
+    const digits = code.toString(16).padStart(2, "0");
+    return SHORT_ESCAPES[character] ?? (code < 0x80 ? `\\x${digits}` : `\\u{${digits}}`);
+  });
+}
+
+/** 1234567 is "1,234,567". */
+export function formatWhole(value: number): string {
+  return wholeNumber.format(value);
+}
 
 /** 1234567 is "1.23M". */
 export function formatCount(value: number): string {

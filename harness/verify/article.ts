@@ -1,6 +1,6 @@
 import { countText, plural } from "../../workloads/quantity-text.ts";
 import { table } from "../../report/writers/terminal.ts";
-import { escapeText } from "../experiments/inspect/escape.ts";
+import { escapeText } from "../../results/format.ts";
 import type { Counts } from "./meter.ts";
 import type { CheckName, Finding } from "./findings.ts";
 import type { Outcome } from "./verify.ts";

@@ -7,7 +7,7 @@ import { countText } from "../../workloads/quantity-text.ts";
 import { EXIT } from "../cli/exit-codes.ts";
 import { shellCommand } from "../../results/format.ts";
 import { interruptionSignal } from "../cli/present.ts";
-import { escapeText } from "../experiments/inspect/escape.ts";
+import { escapeText } from "../../results/format.ts";
 import { EXEC_PREFIX, findDesign } from "../trial/designs.ts";
 import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
 import { withStoresFolder } from "../trial/stores-folder.ts";

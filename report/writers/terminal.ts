@@ -1,6 +1,7 @@
 // An article for a terminal. It leaves out figures, and whatever a page would fold away.
 
 import Columns from "cli-table3";
+import { escapeText } from "../../results/format.ts";
 import {
   type Article,
   type Block,
@@ -117,7 +118,7 @@ function wrap(text: string, width: number): string[] {
 }
 
 function plain(text: Text): string {
-  if (typeof text === "string") return printable(text);
+  if (typeof text === "string") return escapeText(text);
   if (isSequence(text)) return text.map(plain).join("");
   if ("engine" in text) return plain(text.engine.label);
   if ("strong" in text) return plain(text.strong);
@@ -152,18 +153,11 @@ function aligned(rows: string[][], numbersFrom = Infinity): string {
 
 export function table(rows: string[][], { numbersFrom, wrapAt = [] }: TableLayout): string {
   const fitted = (cell: string, at: number) =>
-    wrap(printable(cell), (wrapAt[at] ?? Infinity) - COLUMN_GAP).join("\n");
+    wrap(escapeText(cell), (wrapAt[at] ?? Infinity) - COLUMN_GAP).join("\n");
   return aligned(
     rows.map((row) => row.map(fitted)),
     numbersFrom,
   );
 }
 
-/** Names come from users' files, and must not be able to steer the terminal. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (character) =>
-    JSON.stringify(character)
-      .slice(1, -1)
-      .replace(/\p{Cc}/u, "?"),
-  );
-}
+export { escapeText as printable };

@@ -1,7 +1,7 @@
 // JUnit's XML, which most CI servers can show: a suite for each workload, a case for each gated metric.
 
 import type { Change, Comparison } from "../../../results/comparison/comparison.ts";
-import { escapeText } from "../inspect/escape.ts";
+import { escapeText } from "../../../results/format.ts";
 import {
   changeSentence,
   failureSentence,

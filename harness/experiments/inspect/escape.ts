@@ -2,21 +2,10 @@
 // the line that they stand in.
 
 import { isUtf8 } from "node:buffer";
+import { escapeText, UNPRINTABLE } from "../../../results/format.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
 
-/** Controls, invisible formatting such as bidi overrides, line separators, and what is no character. */
-const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}]/gu;
-const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 const LONGEST_CHARACTER_BYTES = 4;
-
-export function escapeText(text: string): string {
-  return text.replace(UNSAFE, (character) => {
-    const code = character.codePointAt(0)!;
-    return (
-      SHORT_ESCAPES[character] ?? (code < 0x80 ? hexEscape(code) : `\\u{${code.toString(16)}}`)
-    );
-  });
-}
 
 /** In quotes, as text where the bytes are UTF-8 and as `\xff` where not. Longer ones are cut. */
 export function quoteBytes(bytes: Uint8Array, mostBytes: number): string {
@@ -52,7 +41,7 @@ export function toJson(value: unknown): string {
   }
   // JSON's numbers may have any number of digits. Within a string, these quotes would be escaped.
   const json = JSON.stringify(value, replacer).replace(/\{"int64":"(-?\d+)"\}/g, "$1");
-  return json.replace(UNSAFE, (character) =>
+  return json.replace(UNPRINTABLE, (character) =>
     character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
 }

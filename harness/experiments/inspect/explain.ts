@@ -8,7 +8,7 @@ import type { OptionValue } from "../../../engines/options.ts";
 import { exactTimeOf } from "../../../engines/segmented-log/foreign-batches.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 import {
   type Answer,
   type Explanation,

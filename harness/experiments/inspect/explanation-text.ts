@@ -3,7 +3,7 @@ import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
 import type { StepEntries } from "../../../engines/inspect/inspection.ts";
 import { countText, plural } from "../../../workloads/quantity-text.ts";
 import { entryRow, type RowPart } from "./entry-row.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 import {
   answerText,
   engineText,

@@ -2,7 +2,8 @@
 
 import type { Fact, Item } from "../../../engines/inspect/inspection.ts";
 import { bytesText, countText } from "../../../workloads/quantity-text.ts";
-import { escapeText, quoteBytes } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
+import { quoteBytes } from "./escape.ts";
 import { dateText } from "./instant.ts";
 
 /** Below this a size is exact, since it may have to be added to a position. */

@@ -1,7 +1,7 @@
 // Timestamps as people write and read them.
 
 import { InputError } from "../../../workloads/input-error.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 
 const ISO_8601 =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;

@@ -2,7 +2,7 @@
 // any other item gets a line that names each of its facts.
 
 import type { Damage, Item, Observation } from "../../../engines/inspect/inspection.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 import { factLabel, factText } from "./fact-text.ts";
 
 /** A table's rows wait in memory until their widths are known, so a long one is cut into several. */

@@ -2,7 +2,7 @@ import type { PartitionName } from "../../../engines/contract.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 
 const MOST_LISTED = 12;
 

@@ -20,7 +20,7 @@ import { checkIdentity, readIdentity } from "../../../engines/shared/store/store
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type Flag, single } from "../../cli/flag-values.ts";
-import { escapeText } from "./escape.ts";
+import { escapeText } from "../../../results/format.ts";
 import { parsePartitionName } from "./partition-name.ts";
 
 export interface StoreSubject {

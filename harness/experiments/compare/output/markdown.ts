@@ -2,7 +2,7 @@
 
 import type { Change, Comparison } from "../../../../results/comparison/comparison.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
-import { escapeText } from "../../inspect/escape.ts";
+import { escapeText } from "../../../../results/format.ts";
 import {
   COLUMNS,
   cellsOf,

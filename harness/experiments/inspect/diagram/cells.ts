@@ -4,7 +4,7 @@ import type { StepEntries, StepEntry } from "../../../../engines/inspect/inspect
 import { textWidth } from "../../../../report/charts/text.ts";
 import { type Html, html } from "../../../../report/writers/markup.ts";
 import { entryRow, type RowPart } from "../entry-row.ts";
-import { escapeText } from "../escape.ts";
+import { escapeText } from "../../../../results/format.ts";
 import { fittedText, INK, MUTED } from "./type.ts";
 
 const GAP_WIDTH = 28;

@@ -3,7 +3,7 @@
 
 import type { FileRead } from "../../../../engines/disk/overlay-disk.ts";
 import type { StepEntries } from "../../../../engines/inspect/inspection.ts";
-import { escapeText } from "../escape.ts";
+import { escapeText } from "../../../../results/format.ts";
 import { type ExplainedStep, stepCaption, wasCached } from "../explanation.ts";
 
 /** In pixels, with the space below. A row without cells needs less. */
