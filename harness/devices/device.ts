@@ -22,6 +22,29 @@ export interface DeviceRequest {
 
 type Kind = DeviceRequest["kind"];
 
+/** Running totals of a simulated disk. A request counts from when it is handed to the device. */
+export type DeviceCounters = ReturnType<typeof newCounters>;
+
+export function newCounters() {
+  return {
+    deviceBytesRead: 0,
+    /** Includes the journal. */
+    deviceBytesWritten: 0,
+    deviceReads: 0,
+    deviceWrites: 0,
+    /** Requests that do not begin where the one before ended. */
+    seeks: 0,
+    /** Time in which the device had at least one request. */
+    busyMs: 0,
+    /** Pages that a read found ready in memory. */
+    cacheHits: 0,
+    /** Pages that a read had to wait for, even if read-ahead had already asked for them. */
+    cacheMisses: 0,
+    /** Time that writers were held up because too many pages were dirty. */
+    throttledMs: 0,
+  };
+}
+
 /** The most requests that a disk chooses among, as with SATA's command queueing. */
 export const QUEUE_DEPTH = 32;
 
@@ -149,11 +172,6 @@ export class Device {
   }
 }
 
-// How long a spinning disk takes to get its head over a page.
-//
-// Distances are shares of the space that the store has used, as if it filled the disk. Simulated
-// stores are scale models: 100 MB on a real disk would lie on neighbouring tracks, and hide seeks.
-
 /** The mean square root of the distance between two random points on a line of length 1. */
 const MEAN_ROOT_DISTANCE = 8 / 15;
 
@@ -174,6 +192,12 @@ interface Move {
   turnedMs: number;
 }
 
+/**
+ * How long a spinning disk takes to get its head over a page.
+ *
+ * Distances are shares of the space that the store has used, as if it filled the disk. Simulated
+ * stores are scale models: 100 MB on a real disk would lie on neighbouring tracks, and hide seeks.
+ */
 class Spindle {
   readonly #figures: SpindleFigures;
   readonly #random: Random;
@@ -213,37 +237,4 @@ class Spindle {
     }
     return shortestSeekMs + travelMs + this.#random.next() * turnMs;
   }
-}
-
-/** Running totals of a simulated disk. A request counts from when it is handed to the device. */
-export interface DeviceCounters {
-  deviceBytesRead: number;
-  /** Includes the journal. */
-  deviceBytesWritten: number;
-  deviceReads: number;
-  deviceWrites: number;
-  /** Requests that do not begin where the one before ended. */
-  seeks: number;
-  /** Time in which the device had at least one request. */
-  busyMs: number;
-  /** Pages that a read found ready in memory. */
-  cacheHits: number;
-  /** Pages that a read had to wait for, even if read-ahead had already asked for them. */
-  cacheMisses: number;
-  /** Time that writers were held up because too many pages were dirty. */
-  throttledMs: number;
-}
-
-export function newCounters(): DeviceCounters {
-  return {
-    deviceBytesRead: 0,
-    deviceBytesWritten: 0,
-    deviceReads: 0,
-    deviceWrites: 0,
-    seeks: 0,
-    busyMs: 0,
-    cacheHits: 0,
-    cacheMisses: 0,
-    throttledMs: 0,
-  };
 }

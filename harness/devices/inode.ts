@@ -1,5 +1,15 @@
+// A file, and where its pages lie on the device.
+//
+// A file gets space only when it is written back, and then more than it needs, so that it can grow
+// in place. The steps follow ext4's: files up to 64 KiB are packed together, and larger ones are
+// rounded up to a power of two, and from 8 MiB on to a multiple of that. Files that grow side by
+// side therefore take turns on the device, in pieces of up to 8 MiB.
+
 import { firstAtLeast } from "../../engines/shared/segments/bisect.ts";
 import { PAGE_BYTES } from "./profile.ts";
+
+const PACKED_PAGES = (64 * 2 ** 10) / PAGE_BYTES;
+const LARGEST_STEP_PAGES = (8 * 2 ** 20) / PAGE_BYTES;
 
 /** What the model knows of a file: everything but its name and its bytes. */
 export class Inode {
@@ -21,16 +31,6 @@ export class Inode {
     this.extents = new Extents(space);
   }
 }
-
-// Where a file's pages lie on the device.
-//
-// A file gets space only when it is written back, and then more than it needs, so that it can grow
-// in place. The steps follow ext4's: files up to 64 KiB are packed together, and larger ones are
-// rounded up to a power of two, and from 8 MiB on to a multiple of that. Files that grow side by
-// side therefore take turns on the device, in pieces of up to 8 MiB.
-
-const PACKED_PAGES = (64 * 2 ** 10) / PAGE_BYTES;
-const LARGEST_STEP_PAGES = (8 * 2 ** 20) / PAGE_BYTES;
 
 export class Extents {
   readonly #space: FreeSpace;

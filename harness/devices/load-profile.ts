@@ -1,3 +1,8 @@
+// A device profile as a file: each figure's unit and range, the schema, reading and writing.
+// A file need not be whole: its base and the host's figures fill in the rest.
+//
+// Only this part of the simulator reads real files, and so needs Node.
+
 import { stringify } from "yaml";
 import { z } from "zod";
 import { blame, type Entry, errorAt, originOf } from "../../workloads/format/entry.ts";
@@ -26,8 +31,6 @@ import {
   type SomeFigures,
   valuesOf,
 } from "./profile.ts";
-
-// A profile's figures as they are written in a file, in both directions.
 
 interface Quantity {
   form: Form;
@@ -117,15 +120,6 @@ const FIGURES: Record<FigureName, [quantity: Quantity, meaning: string]> = {
 
 export const FIGURE_NAMES = Object.keys(FIGURES) as FigureName[];
 
-function figureField(name: FigureName) {
-  const [{ form, least, most }] = FIGURES[name];
-  return field((text) => parseFigure(name, text), { forms: [form], number: { least, most } });
-}
-
-function figureMeaning(name: FigureName): string {
-  return FIGURES[name][1];
-}
-
 export function figureText(name: FigureName, value: number): string {
   return FIGURES[name][0].show(value);
 }
@@ -136,16 +130,14 @@ export function clampFigure(name: FigureName, value: number): number {
   return parseFigure(name, figureText(name, Math.min(Math.max(value, least), most)));
 }
 
-function parseFigure(name: FigureName, text: string): number {
+function parseFigure(name: FigureName, written: string): number {
   const [quantity] = FIGURES[name];
   const { least, most } = quantity;
-  const value = quantity.parse(text);
+  const value = quantity.parse(written);
   if (value >= least && value <= most) return value;
   const range = `${quantity.show(least)} to ${quantity.show(most)}`;
-  throw new InputError(`"${text}" is not in the range from ${range}. Check its unit.`);
+  throw new InputError(`"${written}" is not in the range from ${range}. Check its unit.`);
 }
-
-// The file format of a profile. A file need not be whole: load-profile.ts fills in the rest.
 
 export const PROFILE_FILES: FileKind = {
   noun: "device profile",
@@ -158,14 +150,6 @@ export const PROFILE_FILES: FileKind = {
   },
 };
 
-interface ProfileFile {
-  root: Entry;
-  name: string;
-  description: string;
-  base: string | undefined;
-  figures: SomeFigures;
-}
-
 const basisKeys = {
   source: text.describe("Where the figure is published").optional(),
   measured: text.describe("How it was measured").optional(),
@@ -173,8 +157,10 @@ const basisKeys = {
 };
 
 function figureSchema(figure: FigureName) {
-  const section = z.object({ value: figureField(figure).describe("The figure"), ...basisKeys });
-  return withShortForm(section, ["value"]).describe(figureMeaning(figure));
+  const [{ form, least, most }, meaning] = FIGURES[figure];
+  const limits = { forms: [form], number: { least, most } };
+  const value = field((written) => parseFigure(figure, written), limits).describe("The figure");
+  return withShortForm(z.object({ value, ...basisKeys }), ["value"]).describe(meaning);
 }
 
 const figureKeys = Object.fromEntries(
@@ -191,7 +177,7 @@ export const profileSchema = z
   })
   .partial();
 
-function readProfileFile(nameOrPath: string): ProfileFile {
+function readProfileFile(nameOrPath: string) {
   const file = readInputFile(PROFILE_FILES, nameOrPath);
   const root = expand(profileSchema, file.written);
   const values = validate(profileSchema, root);

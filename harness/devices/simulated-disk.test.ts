@@ -169,3 +169,10 @@ test("a machine with too few descriptors fails aloud, and does not change the nu
 test.each([0, PAGE, 1024 * GiB, Number.NaN])("a page cache of %d bytes is refused", (cache) => {
   expect(() => simulate("nvme", { cache })).toThrow("must be from 64 KiB to 32 GiB");
 });
+
+test("every spelling of a path is the same file", () => {
+  const hollow = { size: () => MiB, read: (_target, _start, length) => length };
+  const { disk, measure } = simulate("nvme", { inner: { open: () => hollow } });
+  const readsOf = (path) => measure(() => read(disk.open(path, "read"), 0)).requests.length;
+  expect(["/a/b", "/a//b", "/a/./b", "/a/c/../b", "/a/c"].map(readsOf)).toEqual([1, 0, 0, 0, 1]);
+});

@@ -2,9 +2,8 @@
 // what the call would have cost on the profile's device. It sees I/O and nothing of the engine.
 //
 // This file keeps the names. The costs are in file-system.ts, which joins the parts:
-// page-cache.ts, read-ahead.ts and write-back.ts above, extents.ts, journal.ts and device.ts below.
+// page-cache.ts, read-ahead.ts and write-back.ts above, inode.ts and device.ts below.
 
-import { join, resolve, sep } from "node:path";
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "../../engines/disk/disk.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
@@ -79,11 +78,8 @@ export class SimulatedDisk implements Disk {
 
   /** Leaves the cache as if the files under `dir` had been read once. Takes no time. */
   warm(dir: string): void {
-    for (const name of this.#inner.list(dir)) {
-      const path = join(dir, name);
-      const entry = this.#inner.stat(path);
-      if (entry?.kind === "directory") this.warm(path);
-      else if (entry !== null) this.#system.warm(this.#fileAt(path, () => entry.sizeBytes));
+    for (const { path, sizeBytes } of filesUnder(this.#inner, dir)) {
+      this.#system.warm(this.#fileAt(path, () => sizeBytes));
     }
   }
 
@@ -127,14 +123,14 @@ export class SimulatedDisk implements Disk {
 
   rename(from: string, to: string): void {
     this.#inner.rename(from, to);
-    const [source, target] = [resolve(from), resolve(to)];
+    const [source, target] = [keyOf(from), keyOf(to)];
     const file = this.#files.get(source);
     this.#system.change(file ?? null, this.#system.figures.createMs);
     if (source === target) return;
     this.#unlink(target);
     const paths =
       file === undefined
-        ? [...this.#files.keys()].filter((path) => path.startsWith(source + sep))
+        ? [...this.#files.keys()].filter((path) => path.startsWith(`${source}/`))
         : [source];
     for (const path of paths) {
       this.#files.set(target + path.slice(source.length), this.#files.get(path)!);
@@ -145,7 +141,7 @@ export class SimulatedDisk implements Disk {
   remove(path: string): void {
     this.#inner.remove(path);
     this.#system.change(null, this.#system.figures.deleteMs);
-    this.#unlink(resolve(path));
+    this.#unlink(keyOf(path));
   }
 
   syncDirectory(path: string): void {
@@ -185,7 +181,7 @@ export class SimulatedDisk implements Disk {
 
   /** A file that was there before the simulation began is taken to be on the device, and cold. */
   #fileAt(path: string, sizeBytes: () => number): Inode {
-    const key = resolve(path);
+    const key = keyOf(path);
     const file = this.#files.get(key) ?? this.#system.newFile(sizeBytes());
     this.#files.set(key, file);
     return file;
@@ -198,6 +194,16 @@ export class SimulatedDisk implements Disk {
     file.hasName = false;
     this.#system.release(file);
   }
+}
+
+/** One spelling for each path. There is no current folder here, so callers give absolute paths. */
+function keyOf(path: string): string {
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === "..") names.pop();
+    else if (name !== "" && name !== ".") names.push(name);
+  }
+  return names.join("/");
 }
 
 /** An open file of a `SimulatedDisk`. */
@@ -273,4 +279,19 @@ export function wrapCalls(inner: Disk, around: <Result>(call: () => Result) => R
     syncDirectory: (path) => around(() => inner.syncDirectory(path)),
     lock: (path) => around(() => inner.lock(path)),
   };
+}
+
+export interface StoredFile {
+  path: string;
+  sizeBytes: number;
+}
+
+/** At any depth. One that goes meanwhile is left out. */
+export function filesUnder(disk: Disk, dir: string): StoredFile[] {
+  return disk.list(dir).flatMap((name) => {
+    const path = `${dir}/${name}`;
+    const entry = disk.stat(path);
+    if (entry?.kind === "directory") return filesUnder(disk, path);
+    return entry === null ? [] : [{ path, sizeBytes: entry.sizeBytes }];
+  });
 }

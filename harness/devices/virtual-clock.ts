@@ -1,7 +1,5 @@
-import type { Clock } from "../load/clock.ts";
-
-/** Time that passes only when someone waits, and then at once. */
-export class VirtualClock implements Clock {
+/** Time that passes only when someone waits, and then at once. It serves as the load's `Clock`. */
+export class VirtualClock {
   readonly spunMs = 0;
   #nowMs = 0;
 

@@ -1,4 +1,4 @@
-// Takes dirty pages to the device.
+// Takes dirty pages, and the journal of changes to metadata, to the device.
 //
 // In the background it sweeps one file at a time, in page order, starting with the file that has
 // been dirty longest. It does so while too large a share of the cache is dirty, or that file has

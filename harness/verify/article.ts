@@ -1,20 +1,11 @@
+// What a verification says to people: the counts, what was left out, and each failure.
+
+import type { Article, Block, Entry, Section } from "../../report/article.ts";
 import { countText, plural } from "../../workloads/quantity-text.ts";
-import { table } from "../../report/writers/terminal.ts";
-import { escapeText } from "../../results/format.ts";
+import type { CheckName, EngineReport, EngineResult, Finding, Verification } from "./findings.ts";
 import type { Counts } from "./meter.ts";
-import type { CheckName, Finding } from "./findings.ts";
-import type { Outcome } from "./verify.ts";
 
-interface RepeatableFinding extends Finding {
-  command: string;
-}
-
-export interface EngineResult extends Outcome {
-  engine: string;
-  failures: RepeatableFinding[];
-  advice: RepeatableFinding[];
-}
-
+/** An indented count is part of the one above it. */
 const ROWS: readonly [label: string, count: keyof Counts, check: CheckName][] = [
   ["Contract cases", "contractCases", "contract"],
   ["Named fault cases", "faultCases", "fault-cases"],
@@ -40,86 +31,90 @@ const WHOLE_WORKLOADS = [
 /** One bug often breaks many cases, so only the first few are spelled out. */
 const SHOWN_CASES = 3;
 
-export function describeResults(
-  results: readonly EngineResult[],
-  checks: readonly CheckName[],
-): string {
-  const rows = ROWS.filter(([, , check]) => checks.includes(check)).map(([label, count, check]) => [
-    label,
-    ...results.map(({ counts, notRun }) =>
-      counts[count] === 0 && notRun.some((skipped) => skipped.check === check)
-        ? "not run"
-        : countText(counts[count]),
-    ),
-  ]);
-  const header = ["", ...results.map(({ engine }) => escapeText(engine))];
-  const verdicts = [
-    "Result",
-    ...results.map(({ status }) => (status === "failed" ? "FAILED" : status.replaceAll("-", " "))),
-  ];
-  return [
-    table([header, ...rows, verdicts], { numbersFrom: 1 }),
-    ...[...results.flatMap(notesOn), ...results.flatMap(failuresOf)].map((lines) =>
-      lines.map(escapeText).join("\n"),
-    ),
-  ].join("\n\n");
+export function verificationArticle(result: Verification): Pick<Article, "opening" | "sections"> {
+  return {
+    opening: [countsTable(result), ...result.engines.flatMap(notesOn)],
+    sections: result.engines.flatMap((own) => [...adviceFor(own), ...failuresOf(own)]),
+  };
 }
 
-function notesOn({ engine, status, counts, reason, notRun, advice }: EngineResult): string[][] {
-  const notes = reason === null ? [] : [[`${engine} could not start: ${reason}`]];
+export function progressText(engine: string, { counts, failures }: EngineReport): string {
+  const done = ROWS.filter(([label, count]) => !label.startsWith(" ") && counts[count] > 0).map(
+    ([label, count]) => `${label.toLowerCase()} ${countText(counts[count])}`,
+  );
+  if (failures.length > 0) done.push(`failures ${countText(failures.length)}`);
+  return `${engine}: ${done.join("; ") || "starting"}`;
+}
+
+function countsTable({ engines, checks }: Verification): Block {
+  const rows = ROWS.filter(([, , check]) => checks.includes(check)).map(([head, count, check]) => ({
+    head,
+    cells: engines.map(({ counts, notRun }) => {
+      const isAbsent = counts[count] === 0 && notRun.some((skipped) => skipped.check === check);
+      return { text: isAbsent ? "not run" : countText(counts[count]), isAbsent };
+    }),
+  }));
+  const verdicts = engines.map(({ status }) => ({
+    text: status === "failed" ? "FAILED" : status.replaceAll("-", " "),
+  }));
+  const groups = [{ rows: [...rows, { head: "Result", cells: verdicts }] }];
+  return { kind: "table", corner: "", columns: engines.map(({ engine }) => engine), groups };
+}
+
+function notesOn({ engine, status, counts, reason, notRun }: EngineResult): Block[] {
+  const notes = reason === null ? [] : [`${engine} could not start: ${reason}`];
   for (const why of new Set(notRun.map((skipped) => skipped.reason))) {
     const checks = notRun.filter((skipped) => skipped.reason === why).map(({ check }) => check);
-    notes.push([`Not run on ${engine}: ${checks.join(", ")} (${why}).`]);
+    notes.push(`Not run on ${engine}: ${checks.join(", ")} (${why}).`);
   }
   const sampled = WHOLE_WORKLOADS.filter(
     ([, tries, wholes]) => counts[tries] > 0 && counts[wholes] === 0,
   ).map(([check]) => check);
   if (status === "passed" && sampled.length > 0) {
-    notes.push([
+    notes.push(
       `Only sampled on ${engine}: ${sampled.join(", ")} (no workload was tried at every call; a longer run does that).`,
-    ]);
+    );
   }
-  if (advice.length === 0) return notes;
-  const rules = advice.map((finding) => `  - ${finding.case}`);
-  return [
-    ...notes,
-    [
-      `Advice for ${engine}: it need not keep these rules, as loglab's own engines do (--json has details).`,
-      ...rules,
-    ],
-  ];
+  return notes.map((text) => ({ kind: "paragraph", text }));
 }
 
-function failuresOf({ engine, failures }: EngineResult): string[][] {
+function adviceFor({ engine, advice }: EngineResult): Section[] {
+  const title = `Advice for ${engine}: it need not keep these rules, as loglab's own engines do (--json has details).`;
+  return listOfCases(`${engine}-advice`, title, advice);
+}
+
+function failuresOf({ engine, failures }: EngineResult): Section[] {
   const hidden = failures.filter((failure) => failure.case !== null).slice(SHOWN_CASES);
-  const shown = failures
-    .filter((failure) => !hidden.includes(failure))
-    .map((failure) => failureLines(engine, failure));
-  if (hidden.length === 0) return shown;
+  const shown = failures.filter((failure) => !hidden.includes(failure));
+  const title = `${engine} also FAILED ${plural(hidden.length, "case")}:`;
   return [
-    ...shown,
-    [
-      `${engine} also FAILED ${plural(hidden.length, "case")}:`,
-      ...hidden.map((failure) => `  - ${failure.case}`),
-    ],
+    ...shown.map((failure) => failureSection(engine, failure)),
+    ...listOfCases(`${engine}-other-failures`, title, hidden),
   ];
 }
 
-function failureLines(engine: string, failure: RepeatableFinding): string[] {
-  const { operations, originalOperationCount, fault, stack } = failure;
+function listOfCases(id: string, title: string, findings: readonly Finding[]): Section[] {
+  const items = findings.flatMap((finding) => finding.case ?? []);
+  return items.length === 0 ? [] : [{ id, title, blocks: [{ kind: "caveats", items }] }];
+}
+
+function failureSection(engine: string, failure: Finding): Section {
+  const { check, round, operations, originalOperationCount, fault, stack, command } = failure;
   const options = Object.entries(failure.options).map(([name, value]) => `${name}=${value}`);
   const shrunk =
     operations.length < originalOperationCount ? `, shrunk from ${originalOperationCount}` : "";
-  const indented = (text: string) => text.split("\n").map((line) => `    ${line}`);
-  return [
-    `${engine} FAILED ${failure.check}${failure.case === null ? "" : `: ${failure.case}`}`,
-    ...(options.length === 0 ? [] : [`  Options: ${options.join(" ")}`]),
-    ...(operations.length === 0 ? [] : [`  Operations${shrunk}:`]),
-    ...operations.map((operation, index) => `  ${String(index + 1).padStart(3)}. ${operation}`),
-    ...(fault === null ? [] : [`  Fault: ${fault}`]),
-    "  Problem:",
-    ...indented(failure.problem),
-    ...(stack === null ? [] : indented(stack)),
-    `  Repeat: ${failure.command}`,
-  ];
+  const numbered = operations.map((operation, index) => `${index + 1}. ${operation}`);
+  const entries: Entry[] = [];
+  const add = (term: string, ...paragraphs: string[]) => entries.push({ term, paragraphs });
+  if (options.length > 0) add("Options", options.join(" "));
+  if (operations.length > 0) add("Operations", `${operations.length}${shrunk}`, ...numbered);
+  if (fault !== null) add("Fault", fault);
+  add("Problem", ...failure.problem.split("\n"), ...(stack?.split("\n") ?? []));
+  const blocks: Block[] = [{ kind: "entries", style: "facts", entries }];
+  if (command) blocks.push({ kind: "heading", text: "Repeat:" }, { kind: "command", command });
+  return {
+    id: `${engine}-${check}-${round}`,
+    title: `${engine} FAILED ${check}${failure.case === null ? "" : `: ${failure.case}`}`,
+    blocks,
+  };
 }

@@ -16,8 +16,11 @@ import { checkDamageAfterKill, damageWorkload, tryDamage } from "./crashes/damag
 import { DISK_CASES } from "./cases/disk-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./cases/write-cases.ts";
-import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
+import {
+  checkLookupsAreIndexed,
+  checkMemoryIsBounded,
+  checkSpaceComesBack,
+} from "./cases/scaling-check.ts";
 import { memoryStore } from "./test-store.ts";
 
 const search = (points = Infinity) => ({ seed: 1, points, meter: new Meter() });

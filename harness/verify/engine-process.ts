@@ -1,30 +1,34 @@
-// The program that verifies one engine, so that one that hangs or exits takes nothing else with it.
+// The program that verifies one engine.
 
-import { buffer } from "node:stream/consumers";
-import { deserialize } from "node:v8";
 import { InputError } from "../../workloads/input-error.ts";
 import { findDesign } from "../trial/designs.ts";
-import { awaitBackgroundWork, sendToRun } from "../trial/supervised.ts";
-import type { EngineOutcome, EngineTask } from "./verify.ts";
-import { type Progress, verifyEngine } from "./search/verify-engine.ts";
+import { awaitBackgroundWork, sendToRun, serveTask } from "../trial/supervised.ts";
+import type { EngineReport, Options, Progress, VerifyPlan } from "./findings.ts";
+import { verifyEngine } from "./search/verify-engine.ts";
+
+export interface EngineTask {
+  design: string;
+  options: Options;
+  plan: VerifyPlan;
+}
+
+export type EngineOutcome = { finished: EngineReport } | { badInput: string };
 
 const QUIET_MS = 200;
-
-const { design, options, plan, spawnedAt } = deserialize(await buffer(process.stdin)) as EngineTask;
 let lastSentAt = 0;
-// Starting this process was part of the time.
-if (plan.budget.kind === "time") plan.budget.milliseconds -= Date.now() - spawnedAt;
 
-try {
-  const finished = await verifyEngine(findDesign(design)!, options, plan, onProgress);
-  await awaitBackgroundWork();
-  sendToRun<EngineOutcome>({ outcome: { finished } });
-} catch (error) {
-  if (!(error instanceof InputError)) throw error;
-  sendToRun<EngineOutcome>({ outcome: { badInput: error.message } });
-}
-// An engine may have left timers or handles behind.
-process.exit(0);
+await serveTask<EngineTask, EngineOutcome>(async ({ design, options, plan }) => {
+  // Starting this process was part of the time.
+  if (plan.budget.kind === "time") plan.budget.milliseconds -= performance.now();
+  try {
+    const finished = await verifyEngine(findDesign(design)!, options, plan, onProgress);
+    await awaitBackgroundWork();
+    return { finished };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { badInput: error.message };
+  }
+});
 
 function onProgress(progress: Progress, isNews: boolean): void {
   if (!isNews && performance.now() - lastSentAt < QUIET_MS) return;

@@ -1,3 +1,5 @@
+// How a check expects, tolerates and describes a failure.
+
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import type { EngineErrorCode, NewRecord } from "../../engines/contract.ts";
@@ -71,10 +73,9 @@ export function firstError(error: unknown): unknown {
   return isWrapper && error.cause !== undefined ? firstError(error.cause) : error;
 }
 
-// Operations in words, for the report of a failure.
-
 const LISTED_RECORDS = 3;
 
+/** An append in words, as one of the operations of a `SequenceFailure`. */
 export function appendText(records: readonly NewRecord[], offset: number): string {
   if (records.length <= LISTED_RECORDS) {
     return `append at ${offset}: ${records.map(recordText).join(" ")}`;

@@ -46,6 +46,8 @@ export interface Finding extends Place {
   problem: string;
   /** Where the engine's code threw, if it was not a wrong answer. */
   stack: string | null;
+  /** Finds it again. The command line adds this. */
+  command?: string;
 }
 
 export interface EngineReport {
@@ -58,4 +60,22 @@ export interface EngineReport {
 
 export function emptyReport(): EngineReport {
   return { counts: NO_COUNTS, failures: [], advice: [], notRun: [] };
+}
+
+/** Enough to say what hung, and to report what was done until then. */
+export interface Progress {
+  report: EngineReport;
+  doing: (Place & Pick<Finding, "case" | "options">) | null;
+}
+
+export interface EngineResult extends EngineReport {
+  engine: string;
+  status: "passed" | "failed" | "nothing-tried" | "interrupted" | "bad-input" | "could-not-start";
+  /** Why it did not start. */
+  reason: string | null;
+}
+
+export interface Verification extends Pick<VerifyPlan, "seed" | "checks"> {
+  passed: boolean;
+  engines: EngineResult[];
 }

@@ -44,6 +44,11 @@ export interface Search {
   isShallow?: boolean;
 }
 
+/** For a named case, which tries the same points every time and counts as one. */
+export function fixedSearch(points = Infinity): Search {
+  return { seed: 1, points, meter: new Meter() };
+}
+
 /**
  * The points to try, in a seeded order, so that a search that is cut short is still spread over the
  * whole workload. A shrinker's search goes round again if there are too few.

@@ -14,10 +14,13 @@ import { tryCrashes } from "./crashes/crash-check.ts";
 import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
-import { checkLookupsAreIndexed, checkMemoryIsBounded } from "./cases/scaling-check.ts";
+import {
+  checkLookupsAreIndexed,
+  checkMemoryIsBounded,
+  checkSpaceComesBack,
+} from "./cases/scaling-check.ts";
 import { CONTRACT_CASES } from "./cases/contract-suite.ts";
 import { checkAgainstModel } from "./model-check.ts";
-import { checkSpaceComesBack } from "./cases/write-cases.ts";
 import { memoryStore, type OpenEngine, TestStore } from "./test-store.ts";
 
 interface Variant {

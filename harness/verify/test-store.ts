@@ -3,16 +3,12 @@ import type { Awaitable, Engine } from "../../engines/contract.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
 import { MemoryDisk, type MemoryDiskOptions } from "../../engines/disk/memory-disk.ts";
 import { Random } from "../../workloads/random.ts";
+import { filesUnder, type StoredFile } from "../devices/simulated-disk.ts";
 
 /** Opens the engine under test. One that cannot use a `Disk` is only ever given the real one. */
 export type OpenEngine = (dir: string, disk: Disk) => Awaitable<Engine>;
 
-export interface StoredFile {
-  path: string;
-  sizeBytes: number;
-}
-
-/** Where a check keeps its store: an engine, a disk, and a directory on it. */
+/** The store of one check: an engine, a disk, and a directory on it. */
 export class TestStore<OwnDisk extends Disk = Disk> {
   readonly disk: OwnDisk;
   readonly dir: string;
@@ -54,12 +50,8 @@ export class TestStore<OwnDisk extends Disk = Disk> {
     return new TestStore(this.#open, this.disk, join(this.dir, "..", name), this.isStrict);
   }
 
-  files(dir = this.dir): StoredFile[] {
-    return this.disk.list(dir).flatMap((name) => {
-      const path = join(dir, name);
-      const { kind, sizeBytes } = this.disk.stat(path)!;
-      return kind === "directory" ? this.files(path) : [{ path, sizeBytes }];
-    });
+  files(): StoredFile[] {
+    return filesUnder(this.disk, this.dir);
   }
 
   sizeBytes(): number {

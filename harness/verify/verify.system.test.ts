@@ -128,9 +128,9 @@ test("a real kill finds appends that wait in memory, and the printed command rep
   expect(first.code).toBe(1);
   const failure = first.stdout.slice(first.stdout.indexOf("FAILED kills"));
   expect(failure).toMatch(
-    /shrunk from \d+:\n +1\. open\n +2\. \S+: append at \d+: \[[^\]]+\]\n +Fault: SIGKILL/,
+    /shrunk from \d+\n +1\. open\n +2\. \S+: append at \d+: \[[^\]]+\]\n +- Fault: SIGKILL/,
   );
-  const again = await loglab(cwd, /Repeat: loglab (.*)/.exec(failure)[1].split(" "));
+  const again = await loglab(cwd, /Repeat:\n +loglab (.*)/.exec(failure)[1].split(" "));
   expect(again.code).toBe(1);
   expect(again.stdout).toContain(failure);
 });
@@ -144,9 +144,9 @@ test("a plug-in's error stays text, and a shell repeats it from a path with spac
   const args = ["--engine", "./l'été $HOME.mjs:mode=à b", "--data-dir", "mes données"];
   const { stdout } = await loglab(cwd, ["verify", ...args, "--only", "contract"]);
   expect(stdout).not.toMatch(RAW);
-  expect(stdout).toMatch(/Problem:\n +\{ said: /);
-  const failure = stdout.split("\n\n").find((block) => block.includes("[2J"));
-  const script = `loglab() { "$NODE" "$PROGRAM" "$@"; }; ${/Repeat: (.*)/.exec(failure)[1]}`;
+  expect(stdout).toMatch(/Problem: \{ said: /);
+  const failure = stdout.split(/\n\n(?!Repeat)/).find((block) => block.includes("[2J"));
+  const script = `loglab() { "$NODE" "$PROGRAM" "$@"; }; ${/Repeat:\n +(.*)/.exec(failure)[1]}`;
   const env = { ...process.env, NODE: process.execPath, PROGRAM };
   const again = spawnSync("sh", ["-c", script], { cwd, env, encoding: "utf8" });
   expect(again.stdout).toContain(failure);

@@ -1,3 +1,6 @@
+import { parse, resolve } from "node:path";
+import { EXIT } from "../exit-codes.ts";
+import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const calibrate = defineCommand({
@@ -14,6 +17,37 @@ export const calibrate = defineCommand({
     ["loglab calibrate --data-dir /mnt/ssd --out ssd.yaml", "Profile another disk"],
     ["loglab run append --device ssd.yaml", "Then simulate it anywhere"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/calibrate/calibrate-command.ts")).calibrateCommand(flags),
+  async run(flags) {
+    const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { calibrationArticle } = await import("../../experiments/calibrate/article.ts");
+    const experiment = await import("../../experiments/calibrate/calibrate.ts");
+    const { interruptionSignal } = await import("../present.ts");
+    const mayOverwrite = flags.force === true;
+    const dataDir = single("--data-dir", flags.dataDir) ?? ".";
+    const path = resolve(experiment.profilePath(single("--out", flags.out), mayOverwrite));
+    const name =
+      parse(path)
+        .name.replace(/\p{Cc}/gu, "?")
+        .trim()
+        .slice(0, 100) || "calibrated";
+    const signal = interruptionSignal();
+    const opening = `Calibrating the disk of ${resolve(dataDir)}. This takes a minute or two.`;
+    const watch = {
+      signal,
+      onStart: () => console.error(renderBlocks([{ kind: "paragraph", text: opening }])),
+      onActivity: (activity: string) => console.error(`  ${activity}`),
+    };
+    try {
+      const result = await experiment.calibrate({ name, dataDir }, watch);
+      // Shown first, so that a file that cannot be written does not take the results with it.
+      if (flags.json) console.log(JSON.stringify({ path, ...result }, null, 2));
+      else console.log(renderTerminal(calibrationArticle(result, path)));
+      experiment.saveProfile(path, result.profile, mayOverwrite);
+      return EXIT.done;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      console.error("Interrupted. No profile was written, and the probes' files are removed.");
+      return EXIT.couldNotFinish;
+    }
+  },
 });

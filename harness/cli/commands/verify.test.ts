@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { refusal } from "../../../workloads/load.fixture.ts";
-import { readVerifyFlags } from "../../verify/command/verify-flags.ts";
+import { readVerifyFlags } from "./verify.ts";
 
 test.for([
   [{ only: ["crash"] }, /Did you mean "crashes"/],

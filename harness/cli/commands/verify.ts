@@ -1,4 +1,33 @@
+import { shellCommand } from "../../../results/format.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { parseCount, parseDuration } from "../../../workloads/quantities.ts";
+import { didYouMean } from "../../../workloads/suggest.ts";
+import { CHECK_NAMES, type CheckName, type Place, type VerifyPlan } from "../../verify/findings.ts";
+import type { VerifyOptions } from "../../verify/verify.ts";
+import { EXIT } from "../exit-codes.ts";
+import { type Flag, number, single } from "../flag-values.ts";
 import { defineCommand, engine, json, text } from "./flags.ts";
+
+type SingleFlag = "seed" | "duration" | "round" | "dataDir" | "timeout" | keyof typeof COUNT_FLAGS;
+type VerifyFlags = Partial<Record<SingleFlag, Flag>> & { only?: string[] | undefined };
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_DURATION_MS = 30_000;
+/** Node's timers end here. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+const LAST_ROUND = 100_000_000;
+/** The pauses between lines of progress double, from the first to the longest. */
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** Each with its check, and the count that it has when only others are given. */
+const COUNT_FLAGS = {
+  operations: ["--operations", "model", 5000],
+  crashStates: ["--crash-states", "crashes", 2000],
+  faults: ["--faults", "faults", 300],
+  bitFlips: ["--bit-flips", "damage", 300],
+  kills: ["--kills", "kills", 6],
+} as const;
 
 export const verify = defineCommand({
   usage: "verify",
@@ -29,5 +58,118 @@ export const verify = defineCommand({
     ["loglab verify --engine ./my-engine.ts --duration 5s", "Your own engine"],
     ["loglab verify --crash-states 100k --bit-flips 10k", "The same work on any machine"],
   ],
-  run: async (flags) => (await import("../../verify/verify.ts")).verifyCommand(flags),
+  async run(flags) {
+    const settings = readVerifyFlags(flags);
+    const { ENGINES } = await import("../../../engines/registry.ts");
+    const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { EXEC_PREFIX } = await import("../../trial/designs.ts");
+    const { parseEngineChoices } = await import("../../trial/engine-choice.ts");
+    const { progressText, verificationArticle } = await import("../../verify/article.ts");
+    const { verify: verifyEngines } = await import("../../verify/verify.ts");
+    const { interruptionSignal } = await import("../present.ts");
+    const say = (line: string) => console.error(renderBlocks([{ kind: "paragraph", text: line }]));
+    const engines = parseEngineChoices(flags.engine ?? ENGINES.map(({ name }) => name));
+    const names = engines.map(({ id }) => id);
+    const isDue = new Map(names.map((name) => [name, progressTimer()]));
+    // Starting this program was part of the time.
+    if (settings.budget.kind === "time") settings.budget.milliseconds -= performance.now();
+
+    const result = await verifyEngines(
+      { ...settings, engines },
+      {
+        signal: interruptionSignal(),
+        onStart: () => say(`Verifying ${names.join(", ")} with seed ${settings.seed}`),
+        onProgress: (name, report) => isDue.get(name)!() && say(progressText(name, report)),
+      },
+    );
+    for (const [index, { failures, advice }] of result.engines.entries()) {
+      // A choice's id may be a label, which names nothing in another command.
+      const { design, options } = engines[index]!;
+      const given = Object.entries(options).map(([name, value]) => `${name}=${value}`);
+      const parts = design.startsWith(EXEC_PREFIX) ? [...given, design] : [design, ...given];
+      for (const finding of [...failures, ...advice]) {
+        finding.command = repeatCommand(parts.join(":"), finding, settings);
+      }
+    }
+    console.log(
+      flags.json ? JSON.stringify(result, null, 2) : renderTerminal(verificationArticle(result)),
+    );
+    if (result.engines.some(({ status }) => status === "failed")) return EXIT.finding;
+    return result.passed ? EXIT.done : EXIT.couldNotFinish;
+  },
 });
+
+type Settings = Omit<VerifyOptions, "engines">;
+
+export function readVerifyFlags(flags: VerifyFlags): Settings {
+  const checks = checksOf(flags.only);
+  const timeoutMs = number("--timeout", flags.timeout, parseDuration, 1) ?? DEFAULT_TIMEOUT_MS;
+  return {
+    seed: number("--seed", flags.seed, parseCount, 0)!,
+    checks,
+    budget: budgetOf(flags, checks),
+    dataDir: single("--data-dir", flags.dataDir),
+    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMs),
+  };
+}
+
+function checksOf(only: readonly string[] | undefined): readonly CheckName[] {
+  const names = only?.flatMap((text) => text.split(",")).map((name) => name.trim()) ?? CHECK_NAMES;
+  for (const name of names) {
+    if (CHECK_NAMES.some((known) => known === name)) continue;
+    throw new InputError(
+      `--only: there is no check "${name}".${didYouMean(name, [...CHECK_NAMES])} The checks are: ${CHECK_NAMES.join(", ")}.`,
+    );
+  }
+  return CHECK_NAMES.filter((name) => names.includes(name));
+}
+
+function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan["budget"] {
+  const milliseconds = number("--duration", flags.duration, parseDuration, 1);
+  const round = number("--round", flags.round, parseCount, 1, LAST_ROUND);
+  const counts = Object.entries(COUNT_FLAGS).map(([name, [flag, check, otherwise]]) => {
+    const given = number(flag, flags[name as keyof typeof COUNT_FLAGS], parseCount, 0);
+    if (given !== null && !checks.includes(check)) {
+      throw new InputError(`${flag} would do nothing, since --only leaves out "${check}".`);
+    }
+    return { name, flag, given, count: given ?? otherwise };
+  });
+  const countFlag = counts.find(({ given }) => given !== null)?.flag;
+  const limits = [milliseconds && "--duration", round && "--round", countFlag].filter(Boolean);
+  if (limits.length > 1) {
+    throw new InputError(`${limits.join(" and ")} each say how much to do. Give only one of them.`);
+  }
+  if (round !== null) {
+    if (checks.length === 1) return { kind: "round", round };
+    throw new InputError("--round needs one check, as in --only crashes --round 3.");
+  }
+  if (countFlag === undefined) {
+    return { kind: "time", milliseconds: milliseconds ?? DEFAULT_DURATION_MS };
+  }
+  return {
+    kind: "counts",
+    counts: Object.fromEntries(counts.map(({ name, count }) => [name, count])),
+  };
+}
+
+function repeatCommand(choice: string, { check, round }: Place, settings: Settings): string {
+  const { seed, dataDir, timeoutMs } = settings;
+  return shellCommand([
+    ...["loglab", "verify", "--engine", choice, "--seed", String(seed)],
+    ...["--only", check, "--round", String(round)],
+    ...(dataDir === null ? [] : ["--data-dir", dataDir]),
+    ...(timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", `${timeoutMs / 1000}s`]),
+  ]);
+}
+
+/** Says whether the next line of progress is due. */
+function progressTimer(): () => boolean {
+  let printedAt = performance.now();
+  let pauseMs = FIRST_PAUSE_MS;
+  return () => {
+    if (performance.now() - printedAt < pauseMs) return false;
+    pauseMs = Math.min(LONGEST_PAUSE_MS, 2 * pauseMs);
+    printedAt = performance.now();
+    return true;
+  };
+}

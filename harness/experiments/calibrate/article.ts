@@ -1,53 +1,80 @@
-import { plural } from "../../../workloads/quantity-text.ts";
+// What a calibration says to people: the figures, fio's opinion of them, and how well they predict.
+
+import type { Article, Block, Section } from "../../../report/article.ts";
 import { shellCommand } from "../../../results/format.ts";
-import { printable, table } from "../../../report/writers/terminal.ts";
+import { plural } from "../../../workloads/quantity-text.ts";
 import { FIGURE_NAMES, figureText } from "../../devices/load-profile.ts";
 import type { Calibration } from "./calibrate.ts";
 import type { CrossCheck } from "./fio.ts";
 import type { Validation } from "./validate.ts";
 
-export function describeCalibration(calibration: Calibration, path: string): string {
-  const { profile, crossCheck, validation, warnings } = calibration;
+export function calibrationArticle(
+  { profile, crossCheck, validation, warnings }: Calibration,
+  path: string,
+): Pick<Article, "opening" | "sections"> {
   const figures = FIGURE_NAMES.flatMap((name) => {
     const figure = profile.figures[name];
     return figure === undefined ? [] : [[name, figure.basis, figureText(name, figure.value)]];
   });
+  const items = warnings.map(({ message, advice }) => `${message} ${advice}`);
+  const sections: Section[] = [
+    { id: "figures", title: profile.description, blocks: [table(["basis", "value"], figures)] },
+    crossCheckSection(crossCheck),
+    validationSection(validation),
+  ];
+  if (items.length > 0) {
+    sections.push({ id: "warnings", title: "Warnings", blocks: [{ kind: "caveats", items }] });
+  }
   const command = shellCommand(["loglab", "run", "--device", path]);
-  return [
-    `${printable(profile.description)}\n${table(figures, { numbersFrom: 2 })}`,
-    describeCrossCheck(crossCheck),
-    describeValidation(validation),
-    ...warnings.map(({ message, advice }) => `Warning: ${message} ${advice}`),
-    `${printable(`Profile: ${path}`)}\n${printable(`Use it with: ${command}`)}`,
-  ].join("\n\n");
+  const blocks: Block[] = [
+    { kind: "heading", text: "Use it with:" },
+    { kind: "command", command },
+  ];
+  return {
+    opening: [],
+    sections: [...sections, { id: "profile", title: `Profile: ${path}`, blocks }],
+  };
 }
 
-function describeCrossCheck({ skipped, rows }: CrossCheck): string {
-  if (skipped !== null) return printable(`No cross-check: ${skipped}.`);
+function crossCheckSection({ skipped, rows }: CrossCheck): Section {
   const cells = rows.map(({ what, unitOf, ours, fio }) => [
     what,
     figureText(unitOf, ours),
     figureText(unitOf, fio),
     signedPercent(ours / fio - 1),
   ]);
-  const drawn = table([["", "loglab", "fio", "difference"], ...cells], { numbersFrom: 1 });
-  return `Cross-check against fio, which bypasses the page cache\n${drawn}`;
+  const block: Block =
+    skipped === null
+      ? table(["loglab", "fio", "difference"], cells)
+      : { kind: "caveats", items: [`No cross-check: ${skipped}.`] };
+  const title = "Cross-check against fio, which bypasses the page cache";
+  return { id: "cross-check", title, blocks: [block] };
 }
 
-function describeValidation({ rounds, predictions, medianError }: Validation): string {
+function validationSection({ rounds, predictions, medianError }: Validation): Section {
   const cells = predictions.map(({ engine, workload, measuredMs, predictedMs, error }) => [
-    engine,
-    workload,
+    `${engine}: ${workload}`,
     `${measuredMs.toFixed(1)} ms`,
     `${predictedMs.toFixed(1)} ms`,
     error === null ? "no I/O" : signedPercent(error),
   ]);
-  const heading = ["engine", "workload", "measured", "simulated", "error"];
-  return [
-    `Time in I/O on workloads that the profile was not fitted on (the middle of ${plural(rounds, "round")})`,
-    table([heading, ...cells], { numbersFrom: 2 }),
-    `Median error: ${Math.round(100 * medianError)}%`,
-  ].join("\n");
+  return {
+    id: "validation",
+    title: `Time in I/O on workloads that the profile was not fitted on (the middle of ${plural(rounds, "round")})`,
+    blocks: [
+      table(["measured", "simulated", "error"], cells),
+      { kind: "paragraph", text: `Median error: ${Math.round(100 * medianError)}%` },
+    ],
+  };
+}
+
+/** Each row begins with its head. */
+function table(columns: string[], texts: string[][]): Block {
+  const rows = texts.map(([head = "", ...rest]) => ({
+    head,
+    cells: rest.map((text) => ({ text })),
+  }));
+  return { kind: "table", corner: "", columns, groups: [{ rows }] };
 }
 
 function signedPercent(share: number): string {

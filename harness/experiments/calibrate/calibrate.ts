@@ -1,10 +1,16 @@
 // The steps of a calibration: probe, fit, ask fio, and try the result on engines.
 
+import * as fs from "node:fs";
 import { loadavg, totalmem } from "node:os";
+import { dirname } from "node:path";
+import { InputError } from "../../../workloads/input-error.ts";
+import { bytesText } from "../../../workloads/quantity-text.ts";
+import { freeBytesIn } from "../../trial/kernel.ts";
+import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";
 import type { Machine } from "../../../results/run.ts";
 import { runWarning } from "../../../results/warnings.ts";
 import { describeMachine, machineWarnings } from "../machine.ts";
-import { hostFigures, loadProfile } from "../../devices/load-profile.ts";
+import { hostFigures, loadProfile, profileText } from "../../devices/load-profile.ts";
 import { type DeviceProfile, valuesOf } from "../../devices/profile.ts";
 import { PAGE_CACHE_BYTES } from "../../devices/simulated-disk.ts";
 import { type CrossCheck, crossCheck, fioOn } from "./fio.ts";
@@ -13,7 +19,8 @@ import { kernelSettings, RealDiskUnderTest } from "./disk-under-test.ts";
 import { Probes, type Timings } from "./probes.ts";
 import { type Validation, validate } from "./validate.ts";
 
-export const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 };
+const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 };
+const NEEDED_BYTES = 2 * PROBE_SIZES.fileBytes;
 
 /** Rounds whose middle ones differ by more than this leave the figures in doubt. */
 const NOISY_RATIO = 1.5;
@@ -21,13 +28,13 @@ const NOISY_RATIO = 1.5;
 /** Runnable programs for each core. */
 const BUSY_LOAD = 0.75;
 const QUIET_ADVICE = "Stop other programs, and calibrate again.";
-const BUSY_MACHINE: Doubt = {
+const BUSY_MACHINE: Warning = {
   kind: "busy-machine",
   message: "The machine was busy, so the figures include time spent waiting for a processor.",
   advice: QUIET_ADVICE,
 };
 
-export interface Doubt {
+interface Warning {
   kind: string;
   message: string;
   advice: string;
@@ -38,15 +45,43 @@ export interface Calibration {
   machine: Machine;
   crossCheck: CrossCheck;
   validation: Validation;
-  warnings: Doubt[];
+  warnings: Warning[];
 }
 
-/** `dir` is an empty folder, which the caller removes. Throws once `signal` is aborted. */
+export interface CalibrateOptions {
+  /** The profile's. */
+  name: string;
+  /** A folder on the disk. It is left as it was found. */
+  dataDir: string;
+}
+
+export interface CalibrateWatch {
+  /** Once it is aborted, the calibration throws. */
+  signal: AbortSignal;
+  onStart: () => void;
+  onActivity: (activity: string) => void;
+}
+
 export async function calibrate(
+  { name, dataDir }: CalibrateOptions,
+  watch: CalibrateWatch,
+): Promise<Calibration> {
+  checkFolder(`--data-dir ${dataDir}`, dataDir);
+  clearLeftovers([dataDir]);
+  if (freeBytesIn(dataDir) < NEEDED_BYTES) {
+    throw new InputError(
+      `--data-dir ${dataDir}: calibrating needs ${bytesText(NEEDED_BYTES)}, and ` +
+        `${bytesText(freeBytesIn(dataDir))} is free. Make room, or name another folder.`,
+    );
+  }
+  watch.onStart();
+  return withStoresFolder(dataDir, (dir) => measure(name, dir, watch));
+}
+
+async function measure(
   name: string,
   dir: string,
-  signal: AbortSignal,
-  onActivity: (activity: string) => void,
+  { signal, onActivity }: CalibrateWatch,
 ): Promise<Calibration> {
   const machine = describeMachine(dir);
   const isBusy = loadavg()[0]! > BUSY_LOAD * machine.cores;
@@ -71,7 +106,7 @@ export async function calibrate(
   const checked = await crossCheck(valuesOf(profile), fioOn(probes.path, signal));
   signal.throwIfAborted();
 
-  const warnings: Doubt[] = [
+  const warnings: Warning[] = [
     ...machineWarnings(machine).filter(({ kind }) => kind === "memory-file-system"),
     ...(target.isColdConfirmed ? [] : [runWarning("cold-unconfirmed")]),
     ...(isBusy ? [BUSY_MACHINE] : []),
@@ -80,7 +115,7 @@ export async function calibrate(
   return { profile, machine, crossCheck: checked, validation, warnings };
 }
 
-export function noiseWarnings(rounds: readonly Timings[]): Doubt[] {
+export function noiseWarnings(rounds: readonly Timings[]): Warning[] {
   const probes = {
     "random reads": rounds.map((round) => round.randomReadMs),
     "sequential reads": rounds.map((round) => round.streamReadBytesPerSecond),
@@ -94,4 +129,41 @@ export function noiseWarnings(rounds: readonly Timings[]): Doubt[] {
   if (noisy.length === 0) return [];
   const message = `These probes varied widely from round to round: ${noisy.join(", ")}.`;
   return [{ kind: "noisy", message, advice: QUIET_ADVICE }];
+}
+
+/** Where the profile will go. It is settled first, so that no calibration is made in vain. */
+export function profilePath(out: string | null, mayOverwrite: boolean): string {
+  let path = out ?? "calibrated.yaml";
+  for (let attempt = 2; out === null && isTaken(path); attempt++) {
+    path = `calibrated-${attempt}.yaml`;
+  }
+  checkFolder(`--out ${path}`, dirname(path));
+  if (path.endsWith("/") || fs.statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`--out ${path}: this is a folder. Name a file, such as my-disk.yaml.`);
+  }
+  if (isTaken(path) && !mayOverwrite) {
+    throw new InputError(`--out ${path}: the file exists. Name a new one, or add --force.`);
+  }
+  return path;
+}
+
+export function saveProfile(path: string, profile: DeviceProfile, mayOverwrite: boolean): void {
+  const text = profileText(profile, /\.json$/i.test(path) ? "json" : "yaml");
+  fs.writeFileSync(path, text, { flag: mayOverwrite ? "w" : "wx" });
+}
+
+/** A link to nothing also takes up its name. */
+function isTaken(path: string): boolean {
+  return fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+function checkFolder(place: string, folder: string): void {
+  if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) {
+    throw new InputError(`${place}: there is no folder ${folder}. Create it, or name another.`);
+  }
+  try {
+    fs.accessSync(folder, fs.constants.W_OK);
+  } catch {
+    throw new InputError(`${place}: ${folder} cannot be written to. Name another folder.`);
+  }
 }

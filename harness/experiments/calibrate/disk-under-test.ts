@@ -1,3 +1,5 @@
+// The disk that is calibrated, and what the operating system can say about it.
+
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
@@ -9,7 +11,7 @@ import type { FigureName, SomeFigures } from "../../devices/profile.ts";
 import { evictFiles } from "../../trial/kernel.ts";
 import type { ReaderTask } from "./queued-reader.ts";
 
-/** The disk that is being calibrated. Tests supply a simulated one, whose figures are known. */
+/** Tests supply a simulated disk, whose figures are known. */
 export interface DiskUnderTest {
   disk: Disk;
   /** An empty directory on it. */

@@ -1,4 +1,5 @@
-// Predicted against measured I/O time, for every engine on every exercise.
+// Predicted against measured I/O time, for every engine on workloads that no figure was fitted to.
+// These are not trials: the model must see the very calls that the disk gets, as they are made.
 
 import { join } from "node:path";
 import { median } from "simple-statistics";
@@ -9,22 +10,31 @@ import { openDefinition } from "../../../engines/open-definition.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
-import { SimulatedDisk, wrapCalls } from "../../devices/simulated-disk.ts";
+import { filesUnder, SimulatedDisk, wrapCalls } from "../../devices/simulated-disk.ts";
 import { VirtualClock } from "../../devices/virtual-clock.ts";
 import type { DiskUnderTest } from "./disk-under-test.ts";
 
 const PARTITIONS = 4;
 /** Far below the data, so that the engines use their files, and segments roll and are deleted. */
 const ENGINE_OPTIONS = { cacheBytes: 4 * 2 ** 20, segmentBytes: 2 * 2 ** 20 };
-const EXERCISE_MS = 1500;
+const WORKLOAD_MS = 1500;
 /** No further round starts after this long. */
 const ROUNDS_MS = 30_000;
 
+const VALUE_BYTES = 100;
+const BATCH_RECORDS = 100;
+const MAINTAIN_BYTES = 2 ** 20;
+
 interface ValidationSizes {
   rounds: number;
-  /** 1 for the exercises' full size. */
+  /** 1 for the workloads' full size. */
   scale: number;
   pageCacheBytes: number;
+}
+
+interface IoTimes {
+  measuredMs: number;
+  predictedMs: number;
 }
 
 interface Prediction extends IoTimes {
@@ -41,12 +51,31 @@ export interface Validation {
   medianError: number;
 }
 
-interface Site {
-  target: DiskUnderTest;
-  twin: Twin;
-  dir: string;
-  pause: () => Promise<void>;
+interface OpenStore {
+  engine: Engine;
+  partitions: Partition[];
+  random: Random;
+  /** Does `step` so many times, or fewer on a small scale or a slow disk. */
+  repeat: (times: number, step: (index: number) => Promise<unknown>) => Promise<void>;
 }
+
+interface Workload {
+  name: string;
+  /** The store is reopened first, with its files in the page cache or not. */
+  cache?: "cold" | "warm";
+  run: (store: OpenStore) => Promise<void>;
+}
+
+/** In order, on one store. */
+const WORKLOADS: readonly Workload[] = [
+  { name: "append, sync at the end", run: (store) => append(store, 3000, BATCH_RECORDS, false) },
+  { name: "append single records", run: (store) => append(store, 20_000, 1, false) },
+  { name: "sync every batch", run: (store) => append(store, 300, BATCH_RECORDS, true) },
+  { name: "cold lookups", cache: "cold", run: (store) => lookUp(store, 1000) },
+  { name: "cold scan", cache: "cold", run: scan },
+  { name: "warm lookups", cache: "warm", run: (store) => lookUp(store, 10_000) },
+  { name: "retention", cache: "warm", run: retain },
+];
 
 export async function validate(
   target: DiskUnderTest,
@@ -58,10 +87,8 @@ export async function validate(
   do {
     const round: IoTimes[] = [];
     for (const definition of ENGINES) {
-      const twin = new Twin(target, profile, sizes.pageCacheBytes);
-      const pause = () => target.pause(`trying the model on engines, round ${rounds.length + 1}`);
-      const dir = join(target.dir, `${definition.name}-${rounds.length}`);
-      round.push(...(await exercise(definition, { target, twin, dir, pause }, sizes.scale)));
+      const modelled = new ModelledDisk(target, profile, sizes.pageCacheBytes);
+      round.push(...(await runWorkloads(definition, modelled, rounds.length + 1, sizes.scale)));
     }
     rounds.push(round);
     // An even number of rounds would have no middle one.
@@ -70,7 +97,7 @@ export async function validate(
     (rounds.length % 2 === 0 || target.now() - startMs < ROUNDS_MS)
   );
   const cases = ENGINES.flatMap((engine) =>
-    EXERCISES.map(({ name }) => ({ engine: engine.name, workload: name })),
+    WORKLOADS.map(({ name }) => ({ engine: engine.name, workload: name })),
   );
   return summarize(cases, rounds);
 }
@@ -92,17 +119,20 @@ export function summarize(
   return { rounds: rounds.length, predictions, medianError: median(errors) };
 }
 
-async function exercise(
+async function runWorkloads(
   definition: EngineDefinition,
-  { target, twin, dir, pause }: Site,
+  modelled: ModelledDisk,
+  round: number,
   scale: number,
 ): Promise<IoTimes[]> {
+  const { target, disk } = modelled;
+  const dir = join(target.dir, `${definition.name}-${round}`);
   const options = Object.entries(ENGINE_OPTIONS).filter(([name]) => name in definition.options);
   const open = (): Engine =>
-    openDefinition(definition, { ...Object.fromEntries(options), dir, disk: twin.disk });
+    openDefinition(definition, { ...Object.fromEntries(options), dir, disk });
   const random = new Random(1);
-  const repeat: Stage["repeat"] = async (times, step) => {
-    const deadlineMs = target.now() + EXERCISE_MS;
+  const repeat: OpenStore["repeat"] = async (times, step) => {
+    const deadlineMs = target.now() + WORKLOAD_MS;
     for (let index = 0; index < times * scale; index++) {
       if (index >= PARTITIONS && target.now() > deadlineMs) return;
       await step(index);
@@ -112,37 +142,30 @@ async function exercise(
   const times: IoTimes[] = [];
   let engine = open();
   try {
-    for (const { cache, run } of EXERCISES) {
-      await pause();
+    for (const { cache, run } of WORKLOADS) {
+      await target.pause(`trying the model on engines, round ${round}`);
       if (cache !== undefined) {
         await engine.close();
         engine = open();
       }
-      const stage: Stage = { engine, partitions: [], random, repeat };
+      const store: OpenStore = { engine, partitions: [], random, repeat };
       for (let index = 0; index < PARTITIONS; index++) {
-        stage.partitions.push(await engine.partition("calibrate", index));
+        store.partitions.push(await engine.partition("calibrate", index));
       }
       if (cache === "cold") {
         target.evict(dir);
-        twin.disk.evict();
+        disk.evict();
       } else if (cache === "warm") {
-        forEachFile(twin.disk, dir, (path) => readWhole(twin.disk, path));
+        for (const { path } of filesUnder(disk, dir)) readWhole(disk, path);
       }
-      times.push(await twin.compare(() => run(stage)));
+      times.push(await modelled.compare(() => run(store)));
     }
   } finally {
     await engine.close();
   }
-  forEachFile(target.disk, dir, (path) => target.disk.remove(path));
+  for (const { path } of filesUnder(target.disk, dir)) target.disk.remove(path);
   target.disk.syncDirectory(dir);
   return times;
-}
-
-function forEachFile(disk: Disk, dir: string, use: (path: string) => void): void {
-  for (const path of disk.list(dir).map((name) => join(dir, name))) {
-    if (disk.stat(path)?.kind === "directory") forEachFile(disk, path, use);
-    else use(path);
-  }
 }
 
 function readWhole(disk: Disk, path: string): void {
@@ -152,25 +175,20 @@ function readWhole(disk: Disk, path: string): void {
   file.close();
 }
 
-interface IoTimes {
-  measuredMs: number;
-  predictedMs: number;
-}
-
 /**
  * A disk with its model on top, so that both get exactly the same calls, and the time inside those
  * calls by each. The model also gets the pauses between calls, in which read-ahead goes on.
  */
-class Twin {
+class ModelledDisk {
   readonly disk: SimulatedDisk;
-  readonly #target: DiskUnderTest;
+  readonly target: DiskUnderTest;
   readonly #clock = new VirtualClock();
   #measuredMs = 0;
   #pausedMs = 0;
   #lastCallEndMs: number;
 
   constructor(target: DiskUnderTest, profile: DeviceProfile, pageCacheBytes: number) {
-    this.#target = target;
+    this.target = target;
     this.#lastCallEndMs = target.now();
     const inner = wrapCalls(target.disk, (call) => this.#time(call));
     this.disk = new SimulatedDisk(inner, { profile, pageCacheBytes, clock: this.#clock, seed: 1 });
@@ -185,9 +203,9 @@ class Twin {
   }
 
   #time<Result>(call: () => Result): Result {
-    const startMs = this.#target.now();
+    const startMs = this.target.now();
     const result = call();
-    const endMs = this.#target.now();
+    const endMs = this.target.now();
     const pauseMs = startMs - this.#lastCallEndMs;
     this.#clock.waitUntil(this.#clock.now() + pauseMs);
     this.#pausedMs += pauseMs;
@@ -197,43 +215,11 @@ class Twin {
   }
 }
 
-// The engine workloads that a calibrated model is tried on. No figure is fitted to them.
-
-const VALUE_BYTES = 100;
-const BATCH_RECORDS = 100;
-const MAINTAIN_BYTES = 2 ** 20;
-
-interface Stage {
-  engine: Engine;
-  partitions: Partition[];
-  random: Random;
-  /** Does `step` so many times, or fewer on a small scale or a slow disk. */
-  repeat: (times: number, step: (index: number) => Promise<unknown>) => Promise<void>;
-}
-
-interface Exercise {
-  name: string;
-  /** The store is reopened first, with its files in the page cache or not. */
-  cache?: "cold" | "warm";
-  run: (stage: Stage) => Promise<void>;
-}
-
-/** In order, on one store. */
-const EXERCISES: readonly Exercise[] = [
-  { name: "append, sync at the end", run: (stage) => append(stage, 3000, BATCH_RECORDS, false) },
-  { name: "append single records", run: (stage) => append(stage, 20_000, 1, false) },
-  { name: "sync every batch", run: (stage) => append(stage, 300, BATCH_RECORDS, true) },
-  { name: "cold lookups", cache: "cold", run: (stage) => lookUp(stage, 1000) },
-  { name: "cold scan", cache: "cold", run: scan },
-  { name: "warm lookups", cache: "warm", run: (stage) => lookUp(stage, 10_000) },
-  { name: "retention", cache: "warm", run: retain },
-];
-
-async function append(stage: Stage, batches: number, records: number, syncsEach: boolean) {
-  const { engine, partitions, random } = stage;
+async function append(store: OpenStore, batches: number, records: number, syncsEach: boolean) {
+  const { engine, partitions, random } = store;
   const values = Array.from({ length: records }, () => new Uint8Array(VALUE_BYTES));
   for (const value of values) random.fill(value);
-  await stage.repeat(batches, async (index) => {
+  await store.repeat(batches, async (index) => {
     const partition = partitions[index % partitions.length]!;
     const timestamp = partition.endOffset;
     await partition.append(values.map((value): NewRecord => ({ timestamp, value })));
@@ -242,15 +228,15 @@ async function append(stage: Stage, batches: number, records: number, syncsEach:
   await finish(engine);
 }
 
-async function lookUp(stage: Stage, lookups: number): Promise<void> {
-  const { partitions, random } = stage;
-  await stage.repeat(lookups, async (index) => {
+async function lookUp(store: OpenStore, lookups: number): Promise<void> {
+  const { partitions, random } = store;
+  await store.repeat(lookups, async (index) => {
     const partition = partitions[index % partitions.length]!;
     await partition.read(random.below(partition.endOffset), { maxRecords: 1 });
   });
 }
 
-async function scan({ partitions }: Stage): Promise<void> {
+async function scan({ partitions }: OpenStore): Promise<void> {
   for (const partition of partitions) {
     for (let offset = 0; offset < partition.endOffset; ) {
       offset += (await partition.read(offset)).length;
@@ -258,7 +244,7 @@ async function scan({ partitions }: Stage): Promise<void> {
   }
 }
 
-async function retain({ engine, partitions }: Stage): Promise<void> {
+async function retain({ engine, partitions }: OpenStore): Promise<void> {
   for (const tenths of [3, 6, 9]) {
     for (const partition of partitions) {
       await partition.deleteBefore(Math.floor((partition.endOffset * tenths) / 10));

@@ -1,3 +1,5 @@
+// All of the contract's cases, and first those for a store as a whole: names, opening and closing.
+
 import assert from "node:assert/strict";
 import { assertFails } from "../failures.ts";
 import { assertBounds, assertHolds, series } from "../records.ts";
@@ -6,8 +8,6 @@ import { type Cases, solePartition, withPartition } from "./contract-case.ts";
 import { GUARD_CASES } from "./guard-cases.ts";
 import { READ_CASES } from "./read-cases.ts";
 import { APPEND_CASES, RETENTION_CASES } from "./write-cases.ts";
-
-// The contract's rules for a store as a whole: names, opening and closing.
 
 type Name = readonly [topic: string, index: number];
 
@@ -68,6 +68,15 @@ const ENGINE_CASES: Cases = {
   },
 };
 
+/** Our own engines and the peers pass them all. To a plug-in, the guards are only advice. */
+export const CONTRACT_CASES: Cases = {
+  ...ENGINE_CASES,
+  ...APPEND_CASES,
+  ...READ_CASES,
+  ...RETENTION_CASES,
+  ...GUARD_CASES,
+};
+
 export function checkCaseApart(store: TestStore): Promise<void> {
   return checkApart(store, [
     ["orders", 0],
@@ -100,12 +109,3 @@ export async function checkApart(store: TestStore, names: readonly Name[]): Prom
     await engine.checkInvariants?.();
   });
 }
-
-/** Our own engines and the peers pass them all. To a plug-in, the guards are only advice. */
-export const CONTRACT_CASES: Cases = {
-  ...ENGINE_CASES,
-  ...APPEND_CASES,
-  ...READ_CASES,
-  ...RETENTION_CASES,
-  ...GUARD_CASES,
-};

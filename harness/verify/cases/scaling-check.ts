@@ -1,10 +1,17 @@
-// An engine could pass every other check by scanning, or by holding everything in memory.
+// An engine could pass every other check by scanning, by holding everything in memory, or by never
+// giving space back.
 
 import assert from "node:assert/strict";
 import type { Engine, Partition } from "../../../engines/contract.ts";
 import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
 import { finishDeferredWork, solePartition, withPartition } from "./contract-case.ts";
-import { appendInBatches, assertOffsetForTime, assertRecords, series } from "../records.ts";
+import {
+  appendInBatches,
+  assertHolds,
+  assertOffsetForTime,
+  assertRecords,
+  series,
+} from "../records.ts";
 import type { TestStore } from "../test-store.ts";
 
 const VALUE_BYTES = 60;
@@ -84,5 +91,28 @@ export async function checkMemoryIsBounded(store: TestStore, cacheBytes: number)
       }
       await assertWithin(engine, "reading");
     }
+  });
+}
+
+/**
+ * Writes twenty times what it retains. The store may shrink or reuse its space, but must end
+ * below a third of what was written. It needs segments and memtables far smaller than 2 MB.
+ */
+export async function checkSpaceComesBack(store: TestStore): Promise<void> {
+  const [rounds, roundRecords, valueBytes] = [40, 100, 500];
+  await withPartition(store, async (partition, engine) => {
+    for (let round = 0; round < rounds; round++) {
+      await appendInBatches(partition, series(round * roundRecords, roundRecords, valueBytes), 10);
+      await partition.deleteBefore(Math.max(0, partition.endOffset - 2 * roundRecords));
+      await engine.sync();
+      await finishDeferredWork(engine);
+    }
+    const writtenBytes = rounds * roundRecords * valueBytes;
+    assert.ok(
+      store.sizeBytes() < writtenBytes / 3,
+      `the store takes ${store.sizeBytes()} bytes, though only a twentieth of ${writtenBytes} is retained`,
+    );
+    const start = (rounds - 2) * roundRecords;
+    await assertHolds(partition, start, series(start, 2 * roundRecords, valueBytes));
   });
 }

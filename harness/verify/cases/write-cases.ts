@@ -1,4 +1,4 @@
-// The contract's rules for what goes in: every valid record comes back, and no other gets in.
+// The contract's rules for `append` and `deleteBefore`.
 
 import assert from "node:assert/strict";
 import type { NewRecord } from "../../../engines/contract.ts";
@@ -23,6 +23,7 @@ import {
 export const MEBIBYTE = 2 ** 20;
 const EMPTY = new Uint8Array(0);
 
+/** Every valid record comes back, and no other gets in. */
 export const APPEND_CASES: Cases = {
   "offsets are consecutive, also across reopening": async (store) => {
     for (const first of [0, 4, 8]) {
@@ -123,36 +124,6 @@ export const APPEND_CASES: Cases = {
     }),
 };
 
-function checkRoundTrip(store: TestStore, batches: readonly NewRecord[][]): Promise<void> {
-  return checkTwice(
-    store,
-    async (partition) => {
-      for (const batch of batches) await partition.append(batch);
-    },
-    (partition) => assertHolds(partition, 0, batches.flat()),
-  );
-}
-
-export function checkRefused(
-  store: TestStore,
-  code: "INVALID" | "TOO_LARGE",
-  batches: readonly unknown[],
-): Promise<void> {
-  return checkTwice(
-    store,
-    async (partition) => {
-      await partition.append(series(1, 2));
-      for (const batch of batches) {
-        await assertFails(code, () => partition.append(batch as NewRecord[]));
-      }
-      await partition.append(series(3, 2));
-    },
-    (partition) => assertHolds(partition, 0, series(1, 4)),
-  );
-}
-
-// The contract's rules for `deleteBefore`.
-
 export const RETENTION_CASES: Cases = {
   "deleteBefore sets the start exactly, even inside a batch": async (store) => {
     const records = series(1, 80, 120);
@@ -206,25 +177,30 @@ export const RETENTION_CASES: Cases = {
   },
 };
 
-/**
- * Writes twenty times what it retains. The store may shrink or reuse its space, but must end
- * below a third of what was written. It needs segments and memtables far smaller than 2 MB.
- */
-export async function checkSpaceComesBack(store: TestStore): Promise<void> {
-  const [rounds, roundRecords, valueBytes] = [40, 100, 500];
-  await withPartition(store, async (partition, engine) => {
-    for (let round = 0; round < rounds; round++) {
-      await appendInBatches(partition, series(round * roundRecords, roundRecords, valueBytes), 10);
-      await partition.deleteBefore(Math.max(0, partition.endOffset - 2 * roundRecords));
-      await engine.sync();
-      await finishDeferredWork(engine);
-    }
-    const writtenBytes = rounds * roundRecords * valueBytes;
-    assert.ok(
-      store.sizeBytes() < writtenBytes / 3,
-      `the store takes ${store.sizeBytes()} bytes, though only a twentieth of ${writtenBytes} is retained`,
-    );
-    const start = (rounds - 2) * roundRecords;
-    await assertHolds(partition, start, series(start, 2 * roundRecords, valueBytes));
-  });
+function checkRoundTrip(store: TestStore, batches: readonly NewRecord[][]): Promise<void> {
+  return checkTwice(
+    store,
+    async (partition) => {
+      for (const batch of batches) await partition.append(batch);
+    },
+    (partition) => assertHolds(partition, 0, batches.flat()),
+  );
+}
+
+export function checkRefused(
+  store: TestStore,
+  code: "INVALID" | "TOO_LARGE",
+  batches: readonly unknown[],
+): Promise<void> {
+  return checkTwice(
+    store,
+    async (partition) => {
+      await partition.append(series(1, 2));
+      for (const batch of batches) {
+        await assertFails(code, () => partition.append(batch as NewRecord[]));
+      }
+      await partition.append(series(3, 2));
+    },
+    (partition) => assertHolds(partition, 0, series(1, 4)),
+  );
 }

@@ -4,7 +4,7 @@ import type { NewRecord } from "../../../engines/contract.ts";
 import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
 import { Random } from "../../../workloads/random.ts";
 import { during } from "../failures.ts";
-import { choosePoints, Meter, type Search } from "../meter.ts";
+import { choosePoints, fixedSearch, type Search } from "../meter.ts";
 import { PARTITIONS, series } from "../records.ts";
 import { type MemoryStore, STREAM } from "../test-store.ts";
 import { type Crash, CRASH_NAMES, CrashRun, type Step } from "./crash-run.ts";
@@ -19,6 +19,19 @@ interface Moment {
 
 const TAIL_CUTS = 100;
 const NAME_CRASHES = [...Array<Crash>(4).fill("mixture"), "kill", "kill"] as const;
+
+const CHANGING_CALLS = new Set<DiskCall["kind"]>([
+  "create",
+  "write",
+  "truncate",
+  "sync",
+  "makeDirectory",
+  "rename",
+  "remove",
+  "syncDirectory",
+]);
+
+const SECOND_CRASHES: readonly Crash[] = ["lose-all", "lose-all", "mixture", "mixture", "kill"];
 
 export async function tryCrashes(
   store: MemoryStore,
@@ -72,7 +85,7 @@ export function checkCrashesInCreation(store: MemoryStore): Promise<void> {
   return tryCrashes(
     store,
     [{ kind: "open" }, ...steps, { kind: "close" }],
-    wholeSearch(),
+    fixedSearch(),
     ({ call }) => (call?.kind === "syncDirectory" ? NAME_CRASHES : []),
   );
 }
@@ -90,30 +103,10 @@ export function checkCrashesInLongTail(store: MemoryStore): Promise<void> {
     { kind: "sync" },
     ...[2, 3, 4, 5].map(appendOf),
   ];
-  return tryCrashes(store.onNewDisk(1), steps, wholeSearch(), ({ call, stepCount }) =>
+  return tryCrashes(store.onNewDisk(1), steps, fixedSearch(), ({ call, stepCount }) =>
     call === null && stepCount === steps.length ? Array<Crash>(TAIL_CUTS).fill("mixture") : [],
   );
 }
-
-function wholeSearch(): Search {
-  return { seed: 1, points: Infinity, meter: new Meter() };
-}
-
-// Judges one crash state. A recovery can answer well and still leave a trap, such as a stale frame
-// behind the tail or bytes that only the cache holds, so the store then lives on and crashes again.
-
-const CHANGING_CALLS = new Set<DiskCall["kind"]>([
-  "create",
-  "write",
-  "truncate",
-  "sync",
-  "makeDirectory",
-  "rename",
-  "remove",
-  "syncDirectory",
-]);
-
-const SECOND_CRASHES: readonly Crash[] = ["lose-all", "lose-all", "mixture", "mixture", "kill"];
 
 /** A crash before any other call leaves what a crash before the next of these leaves. */
 export function changesDisk(call: DiskCall): boolean {
@@ -124,7 +117,11 @@ export function isSync(call: DiskCall): boolean {
   return call.kind === "sync" || call.kind === "syncDirectory";
 }
 
-/** Every disk image that is recovered and judged is counted, which makes two or three. */
+/**
+ * Judges one crash state. A recovery can answer well and still leave a trap, such as a stale frame
+ * behind the tail or bytes that only the cache holds, so the store then lives on and crashes again.
+ * Every disk image that is recovered and judged is counted, which makes two or three.
+ */
 export async function checkRecovery(run: CrashRun, random: Random, search: Search): Promise<void> {
   const { meter, isShallow } = search;
   if (isShallow) return run.take({ kind: "open" });

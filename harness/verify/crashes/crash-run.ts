@@ -1,3 +1,5 @@
+// The steps of a workload with crashes in it, and a store that takes them.
+
 import assert from "node:assert/strict";
 import type { Engine, NewRecord } from "../../../engines/contract.ts";
 import { type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";

@@ -5,10 +5,11 @@ import type { Engine, Partition } from "../../../engines/contract.ts";
 import type { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
 import { type EngineError, systemCode } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
-import { choosePoints, Meter, type Search } from "../meter.ts";
+import type { StoredFile } from "../../devices/simulated-disk.ts";
+import { choosePoints, fixedSearch, type Search } from "../meter.ts";
 import type { PartitionModel, PartitionSpec } from "../model.ts";
 import { assertBounds, assertHolds, assertOffsetForTime, assertRecords } from "../records.ts";
-import { type MemoryStore, type StoredFile, STREAM, type TestStore } from "../test-store.ts";
+import { type MemoryStore, STREAM, type TestStore } from "../test-store.ts";
 import { CrashRun, crashWorkload, type Step } from "./crash-run.ts";
 
 /** Indexes by offset and time, which can be rebuilt, so that no damage to them may change an answer. */
@@ -18,6 +19,18 @@ const DERIVED_FILES = /\.(index|timeindex|times)$/;
 const KEPT_FILES = /\.cut$|-stray\//;
 
 const KILLED_DAMAGE_POINTS = 60;
+
+/** Headers and footers are dense with fields, so each of these bytes at either end gets a flip. */
+const EDGE_BYTES = 24;
+const BYTES_PER_INNER_FLIP = 32;
+const PROBES_PER_PARTITION = 6;
+
+interface Damage {
+  path: string;
+  label: string;
+  isFlip: boolean;
+  apply(disk: MemoryDisk): void;
+}
 
 /** What a killed store owes one partition. */
 interface Promised {
@@ -38,13 +51,13 @@ export function damageWorkload(seed: number, length: number): Step[] {
 }
 
 export function checkWholeFileDamage(store: MemoryStore): Promise<void> {
-  const search = { seed: 1, points: Infinity, meter: new Meter() };
+  const search = fixedSearch();
   return tryDamage(store.onNewDisk(1), damageWorkload(1, 20), search, (damage) => !damage.isFlip);
 }
 
 /** The same for a store that was killed after its last sync, with no crash before to blur it. */
 export function checkDamageAfterKill(store: MemoryStore): Promise<void> {
-  const search = { seed: 1, points: KILLED_DAMAGE_POINTS, meter: new Meter() };
+  const search = fixedSearch(KILLED_DAMAGE_POINTS);
   const steps = crashWorkload(2, 12, []).filter(({ kind }) => kind !== "deleteBefore");
   return tryDamage(store.onNewDisk(1), steps.with(-1, { kind: "sync" }), search);
 }
@@ -145,19 +158,7 @@ function shortenedPartition(
   };
 }
 
-// What can be done to one file of a store.
-
-/** Headers and footers are dense with fields, so each of these bytes at either end gets a flip. */
-const EDGE_BYTES = 24;
-const BYTES_PER_INNER_FLIP = 32;
-
-interface Damage {
-  path: string;
-  label: string;
-  isFlip: boolean;
-  apply(disk: MemoryDisk): void;
-}
-
+/** What can be done to one file of a store. */
 function damagesTo(
   { path, sizeBytes }: StoredFile,
   isRemovable: boolean,
@@ -194,8 +195,6 @@ function rewrite(label: string, path: string, sizeBytes: number, front: Uint8Arr
   return { path, label, isFlip: false, apply };
 }
 
-// Questions for a damaged store. It may refuse any of them, but an answer must be right.
-
 /** A partition, and what it must hold. */
 interface Found {
   partition: Partition;
@@ -207,9 +206,10 @@ type FindPartition = (engine: Engine, model: PartitionModel) => Promise<Found>;
 
 type Question = (found: Found) => Promise<void>;
 
-const PROBES_PER_PARTITION = 6;
-
-/** Returns each `CORRUPT`. Questions are asked one by one, so that none excuses a wrong answer to another. */
+/**
+ * A damaged store may refuse any question, but an answer must be right. They are asked one by one,
+ * so that none excuses a wrong answer to another. Returns each `CORRUPT`.
+ */
 async function probe(
   store: TestStore,
   models: readonly PartitionModel[],

@@ -1,3 +1,5 @@
+// The engine under test: the options that each round gives it, and the stores that checks run it on.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../../../engines/contract.ts";
@@ -18,8 +20,11 @@ import {
 } from "../test-store.ts";
 
 const OPTION_DRAWS = 10;
+/** They change what is promised or where the bytes come from, so they are used only when given. */
+const NEVER_VARIED = new Set(["adopt", "mmap", "verifyChecksums"]);
+/** Mostly near tiny, where a short workload rolls, splits and compacts the most. */
+const GROWTHS = [1, 1, 1, 2, 2, 4, 16];
 
-/** The engine under test, and the stores that checks run it on. */
 export class EngineUnderTest {
   readonly design: Design;
   readonly given: Options;
@@ -109,11 +114,6 @@ export class EngineUnderTest {
     }
   }
 }
-
-/** They change what is promised or where the bytes come from, so they are used only when given. */
-const NEVER_VARIED = new Set(["adopt", "mmap", "verifyChecksums"]);
-/** Mostly near tiny, where a short workload rolls, splits and compacts the most. */
-const GROWTHS = [1, 1, 1, 2, 2, 4, 16];
 
 function tinyOptionsOf({ tinyOptions }: Design): Options {
   return Object.fromEntries(

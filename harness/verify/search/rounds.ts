@@ -12,13 +12,13 @@ import { tryFaults } from "../crashes/fault-check.ts";
 import { SequenceFailure } from "../failures.ts";
 import { checkKill, type Kill } from "../crashes/kill-check.ts";
 import { modelWorkload, tryModel } from "../model-check.ts";
-import { type Counts, Meter, type Search } from "../meter.ts";
+import { type Counts, fixedSearch, Meter, type Search } from "../meter.ts";
 import { type MemoryStore, STREAM } from "../test-store.ts";
 import type { CheckName, Options } from "../findings.ts";
-import { type Shrinkable, shrink } from "./shrink.ts";
+import { shrink } from "./shrink.ts";
 import type { EngineUnderTest } from "./engine-under-test.ts";
 
-interface Setting {
+interface RoundSetup {
   engine: EngineUnderTest;
   round: number;
   /** The round's own. */
@@ -44,7 +44,7 @@ interface Check {
   needsDisk: boolean;
   /** Named cases run with the tiny options, and come to an end. */
   caseCount?: (engine: EngineUnderTest) => number;
-  round(setting: Setting): Round;
+  round(setup: RoundSetup): Round;
 }
 
 type TrySteps = (store: MemoryStore, steps: readonly Step[], search: Search) => Promise<void>;
@@ -55,7 +55,7 @@ const SHALLOW_POINTS = 200;
 const SPARE_STEPS = 600;
 
 const strictly = (run: TrySteps, steps: () => Step[]) => (store: MemoryStore) =>
-  run(store, steps(), { seed: 1, points: 60, meter: new Meter() });
+  run(store, steps(), fixedSearch(60));
 
 /** The seeded checks excuse a plug-in from these, so they are tried once here. */
 const STRICTER_CASES = {
@@ -109,16 +109,12 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     needsDisk: false,
     round({ engine, round, seed, options, heartbeat }) {
       const steps = modelWorkload(seed, round % 2 === 1 ? 200 : 800);
-      const run = (some: typeof steps, meter: Meter) =>
+      const run = (some: Readonly<typeof steps>, meter: Meter) =>
         engine.onAnyDisk(options, (store) => tryModel(store, some, meter));
+      const retry = (some: Readonly<typeof steps>) => run(some, pulse(heartbeat));
       return {
         run: (meter) => run(steps, meter),
-        shrink: shrinker({
-          steps,
-          retry: (some) => run([...some], pulse(heartbeat)),
-          mend: (some) => some,
-          attempts: 250,
-        }),
+        shrink: (failure) => shrink({ steps, retry, mend: (some) => some, attempts: 250 }, failure),
       };
     },
   },
@@ -127,12 +123,12 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "crashStates",
     weight: 30,
     needsDisk: true,
-    round(setting) {
-      const { isWhole, length } = extentOf(setting, 30);
+    round(setup) {
+      const { isWhole, length } = extentOf(setup, 30);
       return searchRound(
-        setting,
+        setup,
         tryCrashes,
-        crashWorkload(setting.seed, length),
+        crashWorkload(setup.seed, length),
         isWhole ? Infinity : 150,
       );
     },
@@ -142,11 +138,11 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "faults",
     weight: 22,
     needsDisk: true,
-    round(setting) {
-      const { isWhole, length } = extentOf(setting, 8);
+    round(setup) {
+      const { isWhole, length } = extentOf(setup, 8);
       // Recoveries make most of a workload's calls, so some go without, to be whole within a short time.
-      const steps = crashWorkload(setting.seed, length, setting.round % 4 === 1 ? [] : undefined);
-      return searchRound(setting, tryFaults, steps, isWhole ? Infinity : 120);
+      const steps = crashWorkload(setup.seed, length, setup.round % 4 === 1 ? [] : undefined);
+      return searchRound(setup, tryFaults, steps, isWhole ? Infinity : 120);
     },
   },
 
@@ -154,14 +150,14 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "bitFlips",
     weight: 12,
     needsDisk: true,
-    round(setting) {
-      const steps = damageWorkload(setting.seed, 10 + (setting.seed % 50));
-      const isKilled = setting.round % 4 === 0;
+    round(setup) {
+      const steps = damageWorkload(setup.seed, 10 + (setup.seed % 50));
+      const isKilled = setup.round % 4 === 0;
       const ending: Step = isKilled ? { kind: "crash", crash: "kill" } : { kind: "close" };
       // The ending decides what is promised, so shrinking must keep it.
       const mend = (some: readonly Step[]) =>
         withOpenings(some.at(-1) === ending ? some : [...some, ending]);
-      return searchRound(setting, tryDamage, mend(steps.slice(0, -1)), 120, mend);
+      return searchRound(setup, tryDamage, mend(steps.slice(0, -1)), 120, mend);
     },
   },
 
@@ -187,7 +183,7 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
           run(steps, round % 3 === 1 ? { at: "acknowledgement", afterSteps } : inside).then(() =>
             meter.count("kills"),
           ),
-        shrink: shrinker({ steps, retry, mend: withOpenings, attempts: 20 }),
+        shrink: (failure) => shrink({ steps, retry, mend: withOpenings, attempts: 20 }, failure),
       };
     },
   },
@@ -204,14 +200,14 @@ function faultCasesOf({ isPlugIn, given }: EngineUnderTest) {
 }
 
 /** Odd rounds try every point of a short workload, and even rounds a sample of a long one. */
-function extentOf({ round, seed }: Setting, longestWhole: number) {
+function extentOf({ round, seed }: RoundSetup, longestWhole: number) {
   const isWhole = round % 2 === 1;
   if (round === 1) return { isWhole, length: 5 };
   return { isWhole, length: isWhole ? 4 + (seed % longestWhole) : 30 + (seed % 70) };
 }
 
 function searchRound(
-  { engine, seed, options, heartbeat }: Setting,
+  { engine, seed, options, heartbeat }: RoundSetup,
   run: TrySteps,
   steps: readonly Step[],
   points: number,
@@ -239,10 +235,6 @@ function searchRound(
       );
     },
   };
-}
-
-function shrinker<Own extends object>(sequence: Shrinkable<Own>): NonNullable<Round["shrink"]> {
-  return (failure) => shrink(sequence, failure);
 }
 
 /** A meter for shrinking, whose tries are not counted and never run out. */

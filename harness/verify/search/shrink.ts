@@ -4,7 +4,7 @@
 import type { NewRecord } from "../../../engines/contract.ts";
 import { SequenceFailure } from "../failures.ts";
 
-export interface Shrinkable<Step> {
+interface Shrinkable<Step> {
   steps: readonly Step[];
   /** Throws a `SequenceFailure` if these steps still fail. */
   retry: (steps: readonly Step[]) => Promise<unknown>;

@@ -1,4 +1,4 @@
-// The function behind `loglab verify`: every check on one engine, within a budget.
+// Every check on one engine: which round comes next within the budget, and what a round finds.
 
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
@@ -15,17 +15,12 @@ import {
   type Finding,
   type Options,
   type Place,
+  type Progress,
   type VerifyPlan,
 } from "../findings.ts";
 import { type Counts, Meter } from "../meter.ts";
 import { EngineUnderTest } from "./engine-under-test.ts";
 import { CHECKS, isListOfCases } from "./rounds.ts";
-
-/** Enough for a watchdog to say what hung, and to report what was done until then. */
-export interface Progress {
-  report: EngineReport;
-  doing: (Place & Pick<Finding, "case" | "options">) | null;
-}
 
 /** `isNews` is false when only the counts have changed. */
 type OnProgress = (progress: Progress, isNews: boolean) => void;
@@ -39,18 +34,53 @@ export async function verifyEngine(
   onProgress: OnProgress = () => {},
 ): Promise<EngineReport> {
   const startedAt = performance.now();
-  // Any round would meet a hang or an exit here again, so the first is named.
-  const doing = { check: plan.checks[0]!, round: 1, case: "it opens and closes", options: given };
-  onProgress({ report: emptyReport(), doing }, true);
+  const meter = new Meter();
+  const report = { ...emptyReport(), counts: meter.counts };
+  // Any round would meet a hang or an exit in opening again, so the first is named.
+  let doing: Progress["doing"] = {
+    check: plan.checks[0]!,
+    round: 1,
+    case: "it opens and closes",
+    options: given,
+  };
+  const heartbeat = (isNews = false) => onProgress({ report, doing }, isNews);
+  heartbeat(true);
   const engine = await EngineUnderTest.prepare(design, given, plan.scratchDir);
-  const verification = new Verification(engine, plan.seed, onProgress);
-  const { meter, report } = verification;
+
+  /** Returns whether the engine passed. */
+  const play = async (place: Place): Promise<boolean> => {
+    const stream = place.round * CHECK_NAMES.length + CHECK_NAMES.indexOf(place.check);
+    const seed = new Random(plan.seed, stream).uint32();
+    const isTiny = isListOfCases(place.check) || place.round === 1;
+    const options = isTiny ? engine.tinyOptions : await engine.optionsFor(seed);
+    const setup = { engine, round: place.round, seed, options, heartbeat };
+    const round = CHECKS[place.check].round(setup);
+    doing = { ...place, case: round.case ?? null, options };
+    heartbeat(true);
+    try {
+      await round.run(meter);
+      // A rejection that nothing handled ends the process here, and so is blamed on its own round.
+      await setImmediate();
+      return true;
+    } catch (error) {
+      const finding: Finding = { ...doing, ...describe(error) };
+      (round.isAdvice ? report.advice : report.failures).push(finding);
+      // Reported first as it is, in case shrinking hangs or is interrupted.
+      heartbeat(true);
+      if (error instanceof SequenceFailure && round.shrink !== undefined) {
+        Object.assign(finding, describe(await round.shrink(error)), {
+          originalOperationCount: error.operations.length,
+        });
+      }
+      return false;
+    }
+  };
+
   const checks = plan.checks.filter((check) => {
     const reason = reasonToSkip(engine, check);
     if (reason !== null) report.notRun.push({ check, reason });
     return reason === null;
   });
-
   const budget = new Budget(plan.budget, checks, meter.counts, startedAt);
   for (let turn = budget.nextTurn(); turn !== null; turn = budget.nextTurn()) {
     const { check, round, isSpent } = turn;
@@ -58,7 +88,11 @@ export async function verifyEngine(
     if (round > (caseCount ?? Infinity)) {
       throw new InputError(`--round ${round}: the check "${check}" has ${caseCount} cases.`);
     }
-    const isSound = await verification.play({ check, round }, isSpent);
+    meter.isSpent = () => {
+      heartbeat();
+      return isSpent();
+    };
+    const isSound = await play({ check, round });
     // The next workload would mostly find the same fault again, but the next case is another rule.
     budget.endTurn(caseCount === undefined ? !isSound : round >= caseCount);
   }
@@ -73,58 +107,6 @@ function reasonToSkip({ usesDisk, given }: EngineUnderTest, check: CheckName): s
     return "with verifyChecksums=false, detecting it is not promised";
   }
   return null;
-}
-
-class Verification {
-  readonly meter = new Meter();
-  readonly report: EngineReport = { ...emptyReport(), counts: this.meter.counts };
-  readonly #progress: Progress = { report: this.report, doing: null };
-  readonly #engine: EngineUnderTest;
-  readonly #seed: number;
-  readonly #onProgress: OnProgress;
-
-  constructor(engine: EngineUnderTest, seed: number, onProgress: OnProgress) {
-    this.#engine = engine;
-    this.#seed = seed;
-    this.#onProgress = onProgress;
-  }
-
-  /** Returns whether the engine passed. */
-  async play(place: Place, isSpent: () => boolean): Promise<boolean> {
-    const engine = this.#engine;
-    const check = CHECKS[place.check];
-    const stream = place.round * CHECK_NAMES.length + CHECK_NAMES.indexOf(place.check);
-    const seed = new Random(this.#seed, stream).uint32();
-    const isTiny = isListOfCases(place.check) || place.round === 1;
-    const options = isTiny ? engine.tinyOptions : await engine.optionsFor(seed);
-    const heartbeat = () => this.#onProgress(this.#progress, false);
-    const round = check.round({ engine, round: place.round, seed, options, heartbeat });
-    const doing = { ...place, case: round.case ?? null, options };
-    this.#progress.doing = doing;
-    this.#onProgress(this.#progress, true);
-    this.meter.isSpent = () => {
-      heartbeat();
-      return isSpent();
-    };
-
-    try {
-      await round.run(this.meter);
-      // A rejection that nothing handled ends the process here, and so is blamed on its own round.
-      await setImmediate();
-      return true;
-    } catch (error) {
-      const finding: Finding = { ...doing, ...describe(error) };
-      (round.isAdvice ? this.report.advice : this.report.failures).push(finding);
-      // Reported first as it is, in case shrinking hangs or is interrupted.
-      this.#onProgress(this.#progress, true);
-      if (error instanceof SequenceFailure && round.shrink !== undefined) {
-        Object.assign(finding, describe(await round.shrink(error)), {
-          originalOperationCount: error.operations.length,
-        });
-      }
-      return false;
-    }
-  }
 }
 
 function describe(error: unknown): Omit<Finding, keyof Place | "case" | "options"> {
