@@ -3,14 +3,18 @@
 import { type Entry, errorAt, messageAt, originOf, type Path } from "./format/entry.ts";
 import { expand } from "./format/expand.ts";
 import { type InputFile, inputFileOf, readInputFile } from "./format/file-kind.ts";
-import { isOpenMessaging, refuseDriverFile } from "./format/openmessaging-schema.ts";
+import {
+  importOpenMessaging,
+  isOpenMessaging,
+  narrowBatchBound,
+  refuseDriverFile,
+} from "./openmessaging.ts";
 import { applyOverrides, parseOverride } from "./format/overrides.ts";
 import { resolveWorkload } from "./format/resolve.ts";
 import { workloadSchema } from "./format/schema.ts";
-import { importOpenMessaging, narrowBatchBound } from "./openmessaging.ts";
 import { WORKLOAD_FILES } from "./presets.ts";
 import { plural } from "./quantity-text.ts";
-import { checkDuration, scaleWorkload } from "./scale.ts";
+import { checkDuration, scaleWorkload } from "./size.ts";
 import { whyIndivisible } from "./shares.ts";
 import type { Workload } from "./workload.ts";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { type Schema, unwrap } from "./format/expand.ts";
-import { openMessagingSchema } from "./format/openmessaging-schema.ts";
+import { openMessagingSchema } from "./openmessaging.ts";
 import { workloadSchema } from "./format/schema.ts";
 import { loadText } from "./load.fixture.ts";
 import { loadWorkload } from "./load.ts";

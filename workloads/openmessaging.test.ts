@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { batchRecords } from "./batching.ts";
+import { batchRecords } from "./workload.ts";
 import { refusal, writeFiles } from "./load.fixture.ts";
 import { type LoadOptions, loadWorkload } from "./load.ts";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { builtInPath } from "./format/file-kind.ts";
 import { loadWorkload } from "./load.ts";
 import { listPresets, WORKLOAD_FILES } from "./presets.ts";
-import { estimateVolume } from "./volume.ts";
+import { estimateVolume } from "./size.ts";
 
 const PRESET_NAMES = WORKLOAD_FILES.builtIn.names;
 const presetPath = (name: string) => builtInPath(WORKLOAD_FILES, name);

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { batchRecords } from "./batching.ts";
+import { batchRecords } from "./workload.ts";
 import { describeWorkload } from "./describe.ts";
 import { refusal } from "./load.fixture.ts";
 import { loadWorkload } from "./load.ts";
-import { PartitionOrder, partitionShares } from "./operations/partition-order.ts";
+import { PartitionOrder, partitionShares } from "./operations/batch-order.ts";
 import { WORKLOAD_FILES } from "./presets.ts";
 import { Random } from "./random.ts";
 import { shareOf } from "./shares.ts";

@@ -1,10 +1,9 @@
 // Divides a workload among worker threads. Partitions are dealt out in turn, as a cluster deals
 // them to brokers, and everything else follows its partitions.
 
-import { batchRecords } from "./batching.ts";
-import { partitionShares } from "./operations/partition-order.ts";
+import { batchRecords, type Phase, type Workload } from "./workload.ts";
+import { partitionShares } from "./operations/batch-order.ts";
 import { plural } from "./quantity-text.ts";
-import type { Phase, Workload } from "./workload.ts";
 
 /** One worker's stretch of the line from 0 to 1. Stretches meet, so their parts add up to the whole. */
 class Portion {

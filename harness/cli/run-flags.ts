@@ -1,4 +1,4 @@
-import { parseCount, parseDuration } from "../../workloads/quantities.ts";
+import { parseCount, parseDuration } from "../../workloads/quantity-text.ts";
 import { parsePageCache, REAL } from "../experiments/devices.ts";
 import type { RunOptions } from "../experiments/plan.ts";
 import { type Flag, number, single } from "./flag-values.ts";

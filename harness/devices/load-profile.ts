@@ -16,13 +16,14 @@ import {
 } from "../../workloads/format/file-kind.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import {
+  countText,
   parseBandwidth,
   parseBytes,
   parseMilliseconds,
   parseRate,
   parseShare,
-} from "../../workloads/quantities.ts";
-import { countText, shareText } from "../../workloads/quantity-text.ts";
+  shareText,
+} from "../../workloads/quantity-text.ts";
 import {
   BASES,
   type DeviceProfile,

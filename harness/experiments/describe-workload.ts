@@ -5,7 +5,7 @@ import { REOPEN_PHASE } from "../../results/metrics.ts";
 import type { RunPhase } from "../../results/run.ts";
 import { describeWorkload } from "../../workloads/describe.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
-import { estimateVolume } from "../../workloads/volume.ts";
+import { estimateVolume } from "../../workloads/size.ts";
 import type { Phase, Workload } from "../../workloads/workload.ts";
 
 const OPEN_ENDED =

@@ -5,7 +5,7 @@ import { CACHE_BYTES } from "../../engines/options.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunDevice, RunWorkload } from "../../results/run.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { parseBytes } from "../../workloads/quantities.ts";
+import { parseBytes } from "../../workloads/quantity-text.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { describeProfile, loadProfile } from "../devices/load-profile.ts";
 import type { DeviceProfile } from "../devices/profile.ts";

@@ -5,7 +5,7 @@ import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
-import { estimateVolume } from "../../workloads/volume.ts";
+import { estimateVolume } from "../../workloads/size.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import { describeForRun } from "./describe-workload.ts";

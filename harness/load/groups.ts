@@ -1,9 +1,7 @@
 // What consumers have in common with and without durable delivery: groups, each with a place in every
 // partition. consumers.ts reads by offset, and subscribers.ts through a broker.
 
-import { drawPlace } from "../../workloads/distributions.ts";
-import { phaseStream } from "../../workloads/operations/streams.ts";
-import { Random } from "../../workloads/random.ts";
+import { drawPlace, phaseStream, Random } from "../../workloads/random.ts";
 import type { Consume } from "../../workloads/workload.ts";
 import type { LoadContext } from "./client.ts";
 import { OPERATION_CODES } from "./recorder.ts";

@@ -1,7 +1,5 @@
 import type { StoredRecord } from "../../engines/contract.ts";
-import { drawPlace } from "../../workloads/distributions.ts";
-import { phaseStream } from "../../workloads/operations/streams.ts";
-import { Random } from "../../workloads/random.ts";
+import { drawPlace, phaseStream, Random } from "../../workloads/random.ts";
 import type { Lookups } from "../../workloads/workload.ts";
 import { checkRun, checkTimeLookup } from "./answers.ts";
 import type { Client, LoadContext } from "./client.ts";

@@ -1,7 +1,6 @@
 import type { NewRecord } from "../../engines/contract.ts";
 import { type BatchOrder, EvenBatches } from "../../workloads/operations/batch-order.ts";
-import { phaseStream } from "../../workloads/operations/streams.ts";
-import { Random } from "../../workloads/random.ts";
+import { phaseStream, Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
 import type { Produce } from "../../workloads/workload.ts";
 import { WrongAnswer } from "./answers.ts";

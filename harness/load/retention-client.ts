@@ -1,4 +1,4 @@
-import { retentionGoal } from "../../workloads/operations/retention-rule.ts";
+import { retentionGoal } from "../../workloads/operations/record-source.ts";
 import type { Retention } from "../../workloads/workload.ts";
 import { checkOffsets } from "./answers.ts";
 import type { Client, LoadContext } from "./client.ts";

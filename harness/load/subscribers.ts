@@ -1,7 +1,6 @@
 import type { Broker } from "../../engines/delivery/broker.ts";
 import type { Received } from "../../engines/delivery/subscription.ts";
-import { phaseStream } from "../../workloads/operations/streams.ts";
-import { Random } from "../../workloads/random.ts";
+import { phaseStream, Random } from "../../workloads/random.ts";
 import type { Delivery } from "../../workloads/workload.ts";
 import { checkTimeLookup } from "./answers.ts";
 import { type Client, isSyncDue, type LoadContext } from "./client.ts";

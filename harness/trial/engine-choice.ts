@@ -2,7 +2,7 @@
 
 import type { OptionSpec, OptionTable, OptionValue } from "../../engines/options.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantities.ts";
+import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
 import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "./designs.ts";
 import { uniqueNamer } from "../experiments/unique-names.ts";

@@ -2,9 +2,8 @@
 
 import type { EngineStatistics } from "../../engines/contract.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
-import { batchRecords } from "../../workloads/batching.ts";
-import { meanSize } from "../../workloads/distributions.ts";
-import type { Phase, Workload } from "../../workloads/workload.ts";
+import { batchRecords, type Phase, type Workload } from "../../workloads/workload.ts";
+import { meanSize } from "../../workloads/random.ts";
 import { checkRun } from "../load/answers.ts";
 import { searchRate } from "../load/rate-search.ts";
 import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";

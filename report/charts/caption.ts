@@ -2,8 +2,7 @@
 
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import type { Run, RunWorkload, Warning } from "../../results/run.ts";
-import type { WarningKind } from "../../results/warning-kinds.ts";
-import { briefly } from "../../results/warnings.ts";
+import { briefly, type WarningKind } from "../../results/warnings.ts";
 import type { DataRow, Figure } from "./figure.ts";
 import { counted, list } from "../prose.ts";
 

@@ -3,7 +3,7 @@
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { loadWorkload } from "../../workloads/load.ts";
-import { parseCount } from "../../workloads/quantities.ts";
+import { parseCount } from "../../workloads/quantity-text.ts";
 import { conduct, emptyRun } from "../../harness/experiments/experiment.ts";
 import { exitCodeOf, terminalWatch } from "../../harness/cli/present.ts";
 import { text, trialFlags } from "../../harness/cli/commands/flags.ts";

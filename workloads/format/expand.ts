@@ -94,8 +94,9 @@ function expandRecord(record: z.ZodRecord, { origin, value }: Entry): Map<string
   for (const [name, child] of value) {
     // An object would take this one for its prototype, and lose it without a word.
     if (name === "__proto__") throw errorAt(child.origin, "this name is reserved. Remove it.");
-    const twin = spellings.get(name.toLowerCase());
-    if (twin !== undefined) throw errorAt(child.origin, `"${twin}" is given twice. Remove one.`);
+    const earlier = spellings.get(name.toLowerCase());
+    if (earlier !== undefined)
+      throw errorAt(child.origin, `"${earlier}" is given twice. Remove one.`);
     spellings.set(name.toLowerCase(), name);
     children.set(name, expand(record.valueType, child));
   }

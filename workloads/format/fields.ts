@@ -4,14 +4,16 @@ import { z } from "zod";
 import { InputError } from "../input-error.ts";
 import { LIMITS } from "../limits.ts";
 import {
+  bytesText,
+  countText,
   parseBandwidth,
   parseBytes,
   parseCount,
   parseDuration,
   parseRate,
   parseShare,
-} from "../quantities.ts";
-import { bytesText, countText, timeText } from "../quantity-text.ts";
+  timeText,
+} from "../quantity-text.ts";
 import { didYouMean, findName } from "../suggest.ts";
 
 type Field<Value> = z.ZodType<Value, string>;

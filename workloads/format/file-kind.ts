@@ -1,16 +1,16 @@
 // The one way in for workloads, device profiles and scenarios: from a built-in's name or a path to
 // the tree of what was written. docs/input.md says what it accepts.
 
-import { existsSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, parse } from "node:path";
 import { InputError } from "../input-error.ts";
 import { LIMITS } from "../limits.ts";
+import { bytesText } from "../quantity-text.ts";
 import { didYouMean, findName } from "../suggest.ts";
 import { type Entry, errorAt } from "./entry.ts";
 import { field, text } from "./fields.ts";
 import { parseFileText } from "./parse-yaml.ts";
-import { decodeText, readLimited } from "./read-file.ts";
 
 export interface FileKind {
   noun: string;
@@ -34,6 +34,15 @@ export interface InputFile {
   name: string;
   folder: string;
 }
+
+const READ_FAILURES: Record<string, string> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "does not exist",
+  EISDIR: "is a folder, not a file",
+  EACCES: "may not be read by this user",
+};
+
+const UTF16_MARKS: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
 /** Bad input throws an `InputError`. */
 export function readInputFile(kind: FileKind, nameOrPath: string): InputFile {
@@ -102,4 +111,31 @@ function whyUnreadable({ noun, formatVersion }: FileKind, written: string): stri
   if (Number.isInteger(version) && version >= 1 && version <= formatVersion) return null;
   const advice = version > formatVersion ? "Upgrade loglab" : `Write ${formatVersion}`;
   return `this loglab reads ${noun}s up to version ${formatVersion}, not "${written}". ${advice}.`;
+}
+
+/** Counts what it reads, because a pipe or a device states no size and may never end. */
+export function readLimited(path: string, limitBytes: number): Buffer {
+  const buffer = Buffer.allocUnsafe(limitBytes + 1);
+  let length = 0;
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, "r");
+    while (length < buffer.length) {
+      const count = readSync(descriptor, buffer, length, buffer.length - length, null);
+      if (count === 0) return buffer.subarray(0, length);
+      length += count;
+    }
+  } catch (error) {
+    const { code = "", message } = error as NodeJS.ErrnoException;
+    throw new InputError(`${path} ${READ_FAILURES[code] ?? `cannot be read (${message})`}.`);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+  throw new InputError(`${path} is larger than the limit of ${bytesText(limitBytes)}.`);
+}
+
+/** UTF-8, or the UTF-16 that a byte-order mark announces, with "\n" ending its lines. */
+export function decodeText(bytes: Buffer): string {
+  const encoding = UTF16_MARKS[bytes.toString("hex", 0, 2)];
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
 }

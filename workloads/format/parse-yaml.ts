@@ -1,8 +1,7 @@
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import type { CST, ErrorCode, ParsedNode, YAMLMap } from "yaml";
 import { LIMITS } from "../limits.ts";
-import { whyAmbiguousComma } from "../quantities.ts";
-import { countText } from "../quantity-text.ts";
+import { countText, whyAmbiguousComma } from "../quantity-text.ts";
 import { type Entry, errorAt, type Origin } from "./entry.ts";
 
 type Locate = (offset: number, key: string | null) => Origin;

@@ -1,7 +1,8 @@
-import { batchRecords } from "../batching.ts";
-import type { Random } from "../random.ts";
-import type { Produce, Workload } from "../workload.ts";
-import { PartitionOrder } from "./partition-order.ts";
+// Which partition each batch goes to, and when it is due. Partitions are numbered across topics:
+// topic 0's first, then topic 1's, and so on.
+
+import { drawZipf, type Random, zipfShare } from "../random.ts";
+import { batchRecords, type Produce, type Workload } from "../workload.ts";
 
 /** When things come due at a rate. Time is in beats: one beat is the mean time between two of them. */
 export interface Rhythm {
@@ -41,4 +42,52 @@ export class EvenBatches implements BatchOrder {
   take(): number {
     return this.#partitions.next();
   }
+}
+
+const ALL_RANKS = { first: 0, step: 1 };
+
+/** Which partition each batch goes to. */
+export class PartitionOrder {
+  readonly #workload: Workload;
+  readonly #producers: number;
+  readonly #random: Random;
+  #batchNumber = 0;
+
+  constructor(workload: Workload, producers: number, random: Random) {
+    this.#workload = workload;
+    this.#producers = producers;
+    this.#random = random;
+  }
+
+  next(): number {
+    const { topics, partitions, spread } = this.#workload;
+    if (spread === "uniform") return this.#random.below(topics * partitions);
+    if (spread === "zipf") return this.#drawByRank();
+    // Topics take turns, and so do a topic's producers; each goes round from a partition of its own.
+    const topic = this.#batchNumber % topics;
+    const turn = Math.floor(this.#batchNumber++ / topics);
+    const producer = turn % this.#producers;
+    const round = Math.floor(turn / this.#producers);
+    return topic * partitions + ((producer + round) % partitions);
+  }
+
+  /** A worker draws from the whole's ranks, and passes over those of other workers. */
+  #drawByRank(): number {
+    const { topics, partitions, ranks = ALL_RANKS } = this.#workload;
+    for (;;) {
+      const rank = drawZipf(this.#random, topics * partitions * ranks.step);
+      if (rank % ranks.step === ranks.first) return Math.floor(rank / ranks.step);
+    }
+  }
+}
+
+/** By partition: the share of all records that it can expect. */
+export function partitionShares(workload: Workload): number[] {
+  const { topics, partitions, spread, ranks = ALL_RANKS } = workload;
+  const count = topics * partitions;
+  const weights = Array.from({ length: count }, (_, partition) =>
+    spread === "zipf" ? zipfShare(ranks.first + partition * ranks.step, count * ranks.step) : 1,
+  );
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  return weights.map((weight) => weight / total);
 }

@@ -1,13 +1,11 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { batchRecords } from "../batching.ts";
-import { drawPlace, drawSize, meanSize } from "../distributions.ts";
+import { batchRecords } from "../workload.ts";
+import { drawPlace, drawSize, meanSize, Random } from "../random.ts";
 import { loadWorkload } from "../load.ts";
-import { Random } from "../random.ts";
-import { PartitionOrder, partitionShares } from "./partition-order.ts";
-import { RecordSource } from "./record-source.ts";
-import { retentionGoal } from "./retention-rule.ts";
+import { PartitionOrder, partitionShares } from "./batch-order.ts";
+import { RecordSource, retentionGoal } from "./record-source.ts";
 
 const workloadWith = (...set) => loadWorkload("append", { set }).workload;
 const repeat = (count, draw) => Array.from({ length: count }, draw);

@@ -1,6 +1,7 @@
 import type { NewRecord } from "../../engines/contract.ts";
+import { firstWhere } from "../first-where.ts";
 import { RecordedClock, recordedRings } from "../traffic/recorded-records.ts";
-import type { Workload } from "../workload.ts";
+import type { Retention, Workload } from "../workload.ts";
 import { drawRing, SteadyClock } from "./drawn-records.ts";
 import type { LogicalClock, Ring, Template } from "./template.ts";
 
@@ -84,4 +85,26 @@ export class RecordSource {
     }
     return null;
   }
+}
+
+/**
+ * The start offset that retention asks of a partition. It follows from the workload alone, so all
+ * engines delete the same records.
+ */
+export function retentionGoal(
+  { ageMs, bytes, keep }: Retention,
+  source: RecordSource,
+  partition: number,
+  startOffset: number,
+  endOffset: number,
+): number {
+  let goal = startOffset;
+  if (keep !== null) goal = Math.max(goal, endOffset - Math.round(endOffset * keep));
+  if (ageMs !== null) {
+    const oldestKept = source.clockAt(partition, endOffset) - ageMs;
+    goal = source.offsetForTime(partition, oldestKept, goal, endOffset) ?? endOffset;
+  }
+  if (bytes === null) return goal;
+  const fits = (offset: number) => source.bytesBetween(partition, offset, endOffset) <= bytes;
+  return firstWhere(goal, endOffset, fits);
 }

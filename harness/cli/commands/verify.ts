@@ -1,6 +1,6 @@
 import { shellCommand } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount, parseDuration } from "../../../workloads/quantities.ts";
+import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
 import { CHECK_NAMES, type CheckName, type Place, type VerifyPlan } from "../../verify/findings.ts";
 import type { VerifyOptions } from "../../verify/verify.ts";

@@ -8,7 +8,7 @@ import {
 } from "../../../report/cluster/outcomes.ts";
 import type { Run } from "../../../results/run.ts";
 import { saveReport, saveRun } from "../../../results/run-folder.ts";
-import { parseCount } from "../../../workloads/quantities.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
 import { conduct, emptyRun } from "../experiment.ts";
 import { exitCodeOf, terminalWatch } from "../../cli/present.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";

@@ -8,7 +8,7 @@ import { METRIC_NAMES, type Metric } from "../../../results/metrics.ts";
 import { errorAt, originOf, plainValue } from "../../../workloads/format/entry.ts";
 import { FIRST_ISSUE } from "../../../workloads/format/expand.ts";
 import { parseFileText } from "../../../workloads/format/parse-yaml.ts";
-import { decodeText, readLimited } from "../../../workloads/format/read-file.ts";
+import { decodeText, readLimited } from "../../../workloads/format/file-kind.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { LIMITS } from "../../../workloads/limits.ts";
 

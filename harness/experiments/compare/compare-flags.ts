@@ -1,6 +1,6 @@
 import type { Limits } from "../../../results/comparison/comparison.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseDuration } from "../../../workloads/quantities.ts";
+import { parseDuration } from "../../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { type RunSettings, readRunFlags } from "../../cli/run-flags.ts";

@@ -5,7 +5,7 @@ import { DEFAULT_LIMIT } from "../../../results/comparison/gating.ts";
 import { ROLES } from "../../../results/comparison/metric-roles.ts";
 import { METRIC_NAMES, type Metric } from "../../../results/metrics.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseDecimal } from "../../../workloads/quantities.ts";
+import { parseDecimal } from "../../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
 
 export function parseLimits(flags: readonly string[]): Limits {

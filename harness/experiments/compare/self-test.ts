@@ -2,7 +2,7 @@
 // how often the gate is right.
 
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount } from "../../../workloads/quantities.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { number } from "../../cli/flag-values.ts";
 import { EXEC_PREFIX } from "../../trial/designs.ts";

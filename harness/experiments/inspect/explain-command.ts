@@ -5,7 +5,7 @@ import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { EngineError, systemCode } from "../../../engines/errors.ts";
 import type { OptionValue } from "../../../engines/options.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount } from "../../../workloads/quantities.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { parseOption } from "../../trial/engine-choice.ts";

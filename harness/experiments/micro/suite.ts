@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import type { Suite } from "../../../results/phase-summary.ts";
 import type { Run, RunPhase, RunWorkload } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount } from "../../../workloads/quantities.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { REAL } from "../devices.ts";

@@ -8,9 +8,11 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { LIMITS } from "../../../workloads/limits.ts";
 import type { LoadedWorkload } from "../../../workloads/load.ts";
 import { countText, plural } from "../../../workloads/quantity-text.ts";
-import { readReplaySettings } from "../../../workloads/traffic/replay-settings.ts";
-import { replayWorkload } from "../../../workloads/traffic/replay-workload.ts";
-import { USUAL_SIZE } from "../../../workloads/traffic/sizing.ts";
+import {
+  readReplaySettings,
+  replayWorkload,
+  USUAL_SIZE,
+} from "../../../workloads/traffic/replay.ts";
 import { buildTraffic } from "./build-traffic.ts";
 import { type Budget, type Taken, takeBatches } from "./take-batches.ts";
 

@@ -1,5 +1,5 @@
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount, parseDuration } from "../../../workloads/quantities.ts";
+import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { conduct, emptyRun } from "../experiment.ts";
 import { present, terminalWatch } from "../../cli/present.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";

@@ -3,7 +3,7 @@
 import { naiveLabels, type OptionValue } from "../../../engines/options.ts";
 import type { SweepAxis } from "../../../results/run.ts";
 import { keysOf } from "../../../workloads/format/expand.ts";
-import { openMessagingSchema } from "../../../workloads/format/openmessaging-schema.ts";
+import { openMessagingSchema } from "../../../workloads/openmessaging.ts";
 import { workloadSchema } from "../../../workloads/format/schema.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import {
@@ -12,7 +12,7 @@ import {
   parseMilliseconds,
   parseRate,
   parseShare,
-} from "../../../workloads/quantities.ts";
+} from "../../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import { type DeviceChoice, parseDeviceChoices, parsePageCache } from "../devices.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "../../trial/engine-choice.ts";

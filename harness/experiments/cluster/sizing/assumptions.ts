@@ -5,7 +5,7 @@ import { type Entry, errorAt, originOf } from "../../../../workloads/format/entr
 import { validate } from "../../../../workloads/format/expand.ts";
 import * as fields from "../../../../workloads/format/fields.ts";
 import { applyOverrides, parseOverride } from "../../../../workloads/format/overrides.ts";
-import { parseDecimal } from "../../../../workloads/quantities.ts";
+import { parseDecimal } from "../../../../workloads/quantity-text.ts";
 import { type Assumptions, DEFAULT_ASSUMPTIONS } from "./projection.ts";
 
 const DEFAULT_VALUE_BYTES = 100;

@@ -3,7 +3,7 @@ import type { PhaseSummary } from "../../../../results/phase-summary.ts";
 import type { Run } from "../../../../results/run.ts";
 import { loadRun } from "../../../../results/run-folder.ts";
 import { InputError } from "../../../../workloads/input-error.ts";
-import { parseCount, parseDuration } from "../../../../workloads/quantities.ts";
+import { parseCount, parseDuration } from "../../../../workloads/quantity-text.ts";
 import { exitCodeOf } from "../../../cli/present.ts";
 import { EXIT } from "../../../cli/exit-codes.ts";
 import { type Flag, number, single } from "../../../cli/flag-values.ts";

@@ -7,7 +7,7 @@ import {
   parseDuration,
   parseMilliseconds,
   parseShare,
-} from "./quantities.ts";
+} from "./quantity-text.ts";
 
 test.each([
   [0, 0],

@@ -1,18 +1,19 @@
-// Limits and contradictions in phases: within each one, and in their order.
+// Limits and contradictions among the keys of a workload: in its data, within each phase, and in the
+// order of its phases.
 
 import { LIMITS } from "../limits.ts";
 import { bytesText, countText, plural } from "../quantity-text.ts";
 import type { Phase, Workload } from "../workload.ts";
 import { blame, type Entry, errorAt, findEntry, originOf, type Path } from "./entry.ts";
 
-/** A phase with its place in the file. Paths are dotted; one that opens with "/" is top-level. */
-class PhaseSource {
+/** A part of the file: all of it, or a phase. Paths are dotted; one that opens with "/" is top-level. */
+class Source {
   readonly #root: Entry;
-  readonly #index: number;
+  readonly #start: Path;
 
-  constructor(root: Entry, index: number) {
+  constructor(root: Entry, start: Path = []) {
     this.#root = root;
-    this.#index = index;
+    this.#start = start;
   }
 
   has(path: string): boolean {
@@ -25,17 +26,80 @@ class PhaseSource {
   }
 
   #steps(path: string): Path {
-    if (path.startsWith("/")) return [path.slice(1)];
-    return ["phases", this.#index, ...path.split(".")];
+    return path.startsWith("/") ? [path.slice(1)] : [...this.#start, ...path.split(".")];
   }
 }
 
-export function checkPhases(workload: Workload, root: Entry): void {
+export function checkWorkload(workload: Workload, root: Entry): void {
+  checkData(workload, new Source(root));
+  checkPhases(workload, root);
+  checkDelivery(workload, new Source(root));
+}
+
+function checkData(
+  { topics, partitions, valueBytes, payload, keys }: Workload,
+  source: Source,
+): void {
+  if (topics * partitions > LIMITS.partitions) {
+    source.refuse(
+      ["topics", "partitions"],
+      `${plural(topics, "topic")} of ${plural(partitions, "partition")} are over the limit of ` +
+        `${countText(LIMITS.partitions)} partitions in all. Use fewer topics or partitions.`,
+    );
+  }
+  if (valueBytes.min > valueBytes.max) {
+    source.refuse(
+      ["valueBytes.min", "valueBytes.max"],
+      `min (${bytesText(valueBytes.min)}) is above max (${bytesText(valueBytes.max)}). Change one.`,
+    );
+  }
+  const poolBytes = payload.kind === "random" ? (payload.poolSize ?? 0) * valueBytes.max : 0;
+  if (poolBytes > LIMITS.poolBytes) {
+    source.refuse(
+      ["payload.poolSize", "valueBytes"],
+      `a pool of ${bytesText(poolBytes)} is over the limit of ${bytesText(LIMITS.poolBytes)}. ` +
+        "Use a smaller pool.",
+    );
+  }
+  if (keys !== null && keys.count > 256 ** keys.bytes) {
+    source.refuse(
+      ["keys.bytes", "keys.count"],
+      `${plural(keys.bytes, "byte")} cannot tell ${plural(keys.count, "key")} apart. ` +
+        "Use longer keys, or fewer.",
+    );
+  }
+  if (source.has("timestamps.maxDelay") && !source.has("timestamps.disorder")) {
+    source.refuse(
+      ["timestamps.maxDelay"],
+      "changes nothing while no record is late. Add timestamps.disorder, such as 5%.",
+    );
+  }
+}
+
+function checkDelivery({ delivery, phases }: Workload, source: Source): void {
+  if (delivery === undefined) return;
+  if (phases.every(({ consume }) => consume.length === 0)) {
+    source.refuse(
+      ["delivery.kind"],
+      "no phase consumes, so nothing would be delivered. Add consume, or leave delivery out.",
+    );
+  }
+  const clash = phases.find(({ lookups, retention }) => lookups.length > 0 || retention !== null);
+  if (delivery.kind === "queue" && clash !== undefined) {
+    source.refuse(
+      ["delivery.kind"],
+      `a queue deletes each message once it is acknowledged, so "${clash.name}" can have no ` +
+        `${clash.retention === null ? "lookup" : "retention"}. Remove that, or use offsets.`,
+    );
+  }
+}
+
+function checkPhases(workload: Workload, root: Entry): void {
   const { phases } = workload;
   const groupNames = new Map<string, string>();
   let hasRecords = false;
   for (const [index, phase] of phases.entries()) {
-    const source = new PhaseSource(root, index);
+    const source = new Source(root, ["phases", index]);
     checkName(phase, phases.slice(0, index), source);
     checkClients(phase, workload, source);
     checkProduce(phase, workload, source);
@@ -56,7 +120,7 @@ export function checkPhases(workload: Workload, root: Entry): void {
   }
 }
 
-function checkName({ name }: Phase, earlier: Phase[], source: PhaseSource): void {
+function checkName({ name }: Phase, earlier: Phase[], source: Source): void {
   if (name === "reopen") {
     source.refuse(["name"], '"reopen" is the phase that ends every trial. Choose another name.');
   }
@@ -65,7 +129,7 @@ function checkName({ name }: Phase, earlier: Phase[], source: PhaseSource): void
   }
 }
 
-function checkClients(phase: Phase, { delivery }: Workload, source: PhaseSource): void {
+function checkClients(phase: Phase, { delivery }: Workload, source: Source): void {
   const { name, produce, consume, lookups, retention } = phase;
   if (produce !== null) return;
   if (consume.length === 0 && lookups.length === 0 && retention === null) {
@@ -77,7 +141,7 @@ function checkClients(phase: Phase, { delivery }: Workload, source: PhaseSource)
   }
 }
 
-function checkProduce(phase: Phase, workload: Workload, source: PhaseSource): void {
+function checkProduce(phase: Phase, workload: Workload, source: Source): void {
   const { name, produce, durationMs } = phase;
   if (produce === null) return;
   if (produce.rate === "search" && durationMs === null) {
@@ -101,7 +165,7 @@ function checkProduce(phase: Phase, workload: Workload, source: PhaseSource): vo
   }
 }
 
-function checkConsume(phase: Phase, workload: Workload, source: PhaseSource): void {
+function checkConsume(phase: Phase, workload: Workload, source: Source): void {
   const partitions = workload.topics * workload.partitions;
   let groups = 0;
   for (const [index, item] of phase.consume.entries()) {
@@ -127,7 +191,7 @@ function checkConsume(phase: Phase, workload: Workload, source: PhaseSource): vo
 }
 
 /** Another spelling would be a new group, which reads everything again. `known` is by lower case. */
-function checkGroupNames(phase: Phase, known: Map<string, string>, source: PhaseSource): void {
+function checkGroupNames(phase: Phase, known: Map<string, string>, source: Source): void {
   for (const [index, { name }] of phase.consume.entries()) {
     const first = known.get(name.toLowerCase()) ?? name;
     if (first !== name) {
@@ -141,7 +205,7 @@ function checkGroupNames(phase: Phase, known: Map<string, string>, source: Phase
 }
 
 /** A second scan that forgot `from: start` would read nothing, and time that. */
-function checkUnread(phase: Phase, earlier: Phase[], source: PhaseSource): void {
+function checkUnread(phase: Phase, earlier: Phase[], source: Source): void {
   if (phase.produce !== null) return;
   const sinceLastWrite = earlier.slice(earlier.findLastIndex(({ produce }) => produce) + 1);
   const finishedGroups = new Map<string, number>();
@@ -161,7 +225,7 @@ function checkUnread(phase: Phase, earlier: Phase[], source: PhaseSource): void 
   }
 }
 
-function checkLookups({ name, lookups, durationMs, produce }: Phase, source: PhaseSource): void {
+function checkLookups({ name, lookups, durationMs, produce }: Phase, source: Source): void {
   for (const [index, item] of lookups.entries()) {
     if (produce?.rate === "search" && item.rate === "max") {
       source.refuse(
@@ -184,7 +248,7 @@ function checkLookups({ name, lookups, durationMs, produce }: Phase, source: Pha
   }
 }
 
-function checkRetention({ produce, retention }: Phase, source: PhaseSource): void {
+function checkRetention({ produce, retention }: Phase, source: Source): void {
   if (retention === null) return;
   if (retention.ageMs === null && retention.bytes === null && retention.keep === null) {
     source.refuse(["retention"], "retention needs a rule. Add age, bytes or keep.");
@@ -200,7 +264,7 @@ function checkRetention({ produce, retention }: Phase, source: PhaseSource): voi
   }
 }
 
-function checkDrain(phase: Phase, source: PhaseSource): void {
+function checkDrain(phase: Phase, source: Source): void {
   const { name, untilDrained, durationMs, consume, produce } = phase;
   if (untilDrained === null) return;
   if (durationMs === null) {
@@ -218,7 +282,7 @@ function checkDrain(phase: Phase, source: PhaseSource): void {
 }
 
 /** For a phase that begins with nothing in the store. */
-function checkEmptyStart(phase: Phase, source: PhaseSource): void {
+function checkEmptyStart(phase: Phase, source: Source): void {
   const rewinds = phase.consume.flatMap(({ rewind }, index) =>
     rewind === null ? [] : [`consume.${index}.rewind`],
   );

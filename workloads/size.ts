@@ -1,9 +1,67 @@
-// `--duration`: makes a whole workload take about a given time, and keeps its proportions.
+// How large a workload is: the data that it will hold, and the time that `--duration` scales it to.
 
 import { InputError } from "./input-error.ts";
 import { LIMITS } from "./limits.ts";
 import { bytesText, countText, timeText } from "./quantity-text.ts";
-import type { Phase, Workload } from "./workload.ts";
+import { meanSize } from "./random.ts";
+import type { Phase, Retention, Workload } from "./workload.ts";
+
+interface Volume {
+  /** The most records that the store holds at once. */
+  peakRecords: number;
+  /** Their keys and values, without any engine's overhead. */
+  peakBytes: number;
+  /** Some phase writes as much as the engine can take in its time, and is counted as nothing. */
+  isOpenEnded: boolean;
+}
+
+export function estimateVolume(workload: Workload): Volume {
+  const recordBytes = meanSize(workload.valueBytes) + (workload.keys?.bytes ?? 0);
+  let received = 0;
+  let held = 0;
+  let peak = 0;
+  let isOpenEnded = false;
+  for (const phase of workload.phases) {
+    const planned = plannedRecords(phase);
+    const produced = planned === Infinity ? 0 : planned;
+    isOpenEnded ||= planned === Infinity;
+    received += produced;
+
+    const { retention } = phase;
+    if (retention === null) {
+      held += produced;
+    } else {
+      // Records pile up until the first check, and again between checks.
+      const unchecked = Math.min(produced, retention.everyRecords);
+      const kept = keptRecords(workload, retention, received, recordBytes);
+      peak = Math.max(peak, held + unchecked);
+      held = Math.min(held + produced, kept + unchecked);
+    }
+    peak = Math.max(peak, held);
+  }
+  const peakRecords = Math.ceil(peak);
+  return { peakRecords, peakBytes: Math.ceil(peakRecords * recordBytes), isOpenEnded };
+}
+
+function plannedRecords({ produce, durationMs }: Phase): number {
+  if (produce === null) return 0;
+  const { records, rate } = produce;
+  const due = typeof rate === "number" && durationMs !== null ? (rate * durationMs) / 1000 : null;
+  return Math.min(records ?? Infinity, due ?? Infinity);
+}
+
+function keptRecords(
+  { topics, partitions, timestamps }: Workload,
+  { ageMs, bytes, keep }: Retention,
+  received: number,
+  recordBytes: number,
+): number {
+  return Math.min(
+    ageMs === null ? Infinity : (ageMs / 1000) * timestamps.recordsPerSecond,
+    bytes === null ? Infinity : (bytes * topics * partitions) / recordBytes,
+    keep === null ? Infinity : keep * received,
+  );
+}
 
 interface Scaled {
   workload: Workload;
@@ -17,6 +75,7 @@ export function checkDuration(durationMs: number | null): void {
   }
 }
 
+/** Makes a whole workload take about a given time, and keeps its proportions. */
 export function scaleWorkload(original: Workload, durationMs: number): Scaled {
   const workload = structuredClone(original);
   const totalMs = workload.phases.reduce((sum, phase) => sum + nominalMs(phase), 0);
