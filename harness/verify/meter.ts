@@ -40,7 +40,7 @@ export interface Search {
   meter: Meter;
   /** A shrinker knows that the failure is in the last step, but not which draw brings it out. */
   isShrinking?: boolean;
-  /** Judges only the first recovery, where a failure needs no further operations. */
+  /** Judges only the first recovery, where a failure needs no further operations to explain it. */
   isShallow?: boolean;
 }
 

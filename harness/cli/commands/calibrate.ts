@@ -1,4 +1,5 @@
 import { parse, resolve } from "node:path";
+import { escapeText } from "../../../results/format.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
@@ -25,11 +26,7 @@ export const calibrate = defineCommand({
     const mayOverwrite = flags.force === true;
     const dataDir = single("--data-dir", flags.dataDir) ?? ".";
     const path = resolve(experiment.profilePath(single("--out", flags.out), mayOverwrite));
-    const name =
-      parse(path)
-        .name.replace(/\p{Cc}/gu, "?")
-        .trim()
-        .slice(0, 100) || "calibrated";
+    const name = escapeText(parse(path).name).trim().slice(0, 100) || "calibrated";
     const signal = interruptionSignal();
     const opening = `Calibrating the disk of ${resolve(dataDir)}. This takes a minute or two.`;
     const watch = {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { renderTerminal } from "../../../report/writers/terminal.ts";
 import { valuesOf } from "../../devices/profile.ts";
 import { near, MiB } from "../../devices/simulation.fixture.ts";
+import { calibrationArticle } from "./article.ts";
 import { noiseWarnings } from "./calibrate.ts";
 import { crossCheck } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
@@ -118,4 +120,19 @@ describe("the cross-check", () => {
     const fail = () => Promise.reject(Object.assign(new Error("failed"), details));
     expect(await crossCheck(figures, fail)).toEqual({ skipped, rows: [] });
   });
+});
+
+test("the article gives the figures, the errors, what was left out, and a command to paste", () => {
+  const cases = [{ engine: "log", workload: "scan" }];
+  const calibration = {
+    profile: { description: "A disk", figures: fitFigures([INVENTED]) },
+    crossCheck: { skipped: "fio is not installed", rows: [] },
+    validation: summarize(cases, [[{ measuredMs: 50, predictedMs: 60 }]]),
+    warnings: [{ message: "It was busy.", advice: "Try again." }],
+  };
+  const text = renderTerminal(calibrationArticle(calibration, "/my disk.yaml"), 40);
+  expect(text).toMatch(/readBytesPerSecond +measured +500 MB\/s/);
+  expect(text).toMatch(/log: scan +50.0 ms +60.0 ms +\+20%/);
+  expect(text).toMatch(/No cross-check: fio is not\s+installed[^]*It was busy. Try again./);
+  expect(text).toContain("loglab run --device '/my disk.yaml'");
 });

@@ -5,11 +5,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { withPartition } from "../../verify/cases/contract-case.ts";
+import { TestStore, withPartition } from "../../verify/test-store.ts";
 import { CONTRACT_CASES } from "../../verify/cases/contract-suite.ts";
 import { checkAgainstModel } from "../../verify/model-check.ts";
 import { assertHolds, series } from "../../verify/records.ts";
-import { TestStore } from "../../verify/test-store.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { pythonExample } from "./plugins.fixture.ts";
 

@@ -3,8 +3,7 @@
 import assert from "node:assert/strict";
 import { assertFails } from "../failures.ts";
 import { assertBounds, assertHolds, series } from "../records.ts";
-import type { TestStore } from "../test-store.ts";
-import { type Cases, solePartition, withPartition } from "./contract-case.ts";
+import { type Cases, solePartition, type TestStore, withPartition } from "../test-store.ts";
 import { GUARD_CASES } from "./guard-cases.ts";
 import { READ_CASES } from "./read-cases.ts";
 import { APPEND_CASES, RETENTION_CASES } from "./write-cases.ts";

@@ -5,14 +5,13 @@ import { dirname, join } from "node:path";
 import type { Engine } from "../../../engines/contract.ts";
 import { type DiskCall, type FaultPlan, FaultyDisk } from "../../../engines/disk/faulty-disk.ts";
 import { systemCode } from "../../../engines/errors.ts";
-import { type Cases, solePartition, withPartition } from "./contract-case.ts";
+import { type Cases, type MemoryStore, solePartition, withPartition } from "../test-store.ts";
 import { checkCrashesInCreation, checkCrashesInLongTail } from "../crashes/crash-check.ts";
 import { checkDamageAfterKill, checkWholeFileDamage } from "../crashes/damage-check.ts";
 import { checkApart, checkCaseApart } from "./contract-suite.ts";
 import { during, tolerate } from "../failures.ts";
 import { checkAgainstModel } from "../model-check.ts";
 import { appendInBatches, assertHolds, series, stamped } from "../records.ts";
-import type { MemoryStore } from "../test-store.ts";
 
 /** An engine that fails one of these loses or invents records, so a plug-in must pass them too. */
 export const LOSS_CASES: Cases<MemoryStore> = {

@@ -7,7 +7,7 @@ import { Store } from "../../../engines/shared/store/store.ts";
 import { assertFails } from "../failures.ts";
 import { appendInBatches, assertHolds, assertRecords, series } from "../records.ts";
 import { checkRefused, MEBIBYTE } from "./write-cases.ts";
-import { type Cases, checkTwice, solePartition, withPartition } from "./contract-case.ts";
+import { type Cases, checkTwice, solePartition, withPartition } from "../test-store.ts";
 import { withEveryPart } from "./read-cases.ts";
 
 export const GUARD_CASES: Cases = {

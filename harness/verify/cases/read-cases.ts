@@ -1,7 +1,13 @@
 // The contract's rules for lookups by offset and by time.
 
 import type { NewRecord, ReadLimit } from "../../../engines/contract.ts";
-import { type Cases, checkTwice, finishDeferredWork, withPartition } from "./contract-case.ts";
+import {
+  type Cases,
+  checkTwice,
+  finishDeferredWork,
+  type TestStore,
+  withPartition,
+} from "../test-store.ts";
 import { assertFails } from "../failures.ts";
 import {
   appendInBatches,
@@ -12,7 +18,6 @@ import {
   series,
   stamped,
 } from "../records.ts";
-import type { TestStore } from "../test-store.ts";
 
 export const READ_CASES: Cases = {
   "a read starts at exactly its offset, and gives none at the end": (store) => {

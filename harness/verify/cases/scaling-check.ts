@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import type { Engine, Partition } from "../../../engines/contract.ts";
 import { CountingDisk } from "../../../engines/disk/counting-disk.ts";
-import { finishDeferredWork, solePartition, withPartition } from "./contract-case.ts";
+import { finishDeferredWork, solePartition, type TestStore, withPartition } from "../test-store.ts";
 import {
   appendInBatches,
   assertHolds,
@@ -12,7 +12,6 @@ import {
   assertRecords,
   series,
 } from "../records.ts";
-import type { TestStore } from "../test-store.ts";
 
 const VALUE_BYTES = 60;
 const SMALL_RECORDS = 100;

@@ -11,14 +11,14 @@ import {
   series,
   stamped,
 } from "../records.ts";
-import type { TestStore } from "../test-store.ts";
 import {
   type Cases,
   checkTwice,
   finishDeferredWork,
   solePartition,
+  type TestStore,
   withPartition,
-} from "./contract-case.ts";
+} from "../test-store.ts";
 
 export const MEBIBYTE = 2 ** 20;
 const EMPTY = new Uint8Array(0);

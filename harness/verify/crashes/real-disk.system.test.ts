@@ -12,11 +12,10 @@ import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { withPartition } from "../cases/contract-case.ts";
+import { memoryStore, TestStore, withPartition } from "../test-store.ts";
 import { changesDisk } from "./crash-check.ts";
 import { CrashRun } from "./crash-run.ts";
 import { assertHolds, assertRecords, series } from "../records.ts";
-import { memoryStore, TestStore } from "../test-store.ts";
 
 const built = (path) => JSON.stringify(new URL(`../../../dist/${path}`, import.meta.url).href);
 

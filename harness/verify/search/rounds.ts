@@ -9,13 +9,12 @@ import { tryCrashes } from "../crashes/crash-check.ts";
 import { crashWorkload, type Step, withOpenings } from "../crashes/crash-run.ts";
 import { checkWholeFileDamage, damageWorkload, tryDamage } from "../crashes/damage-check.ts";
 import { tryFaults } from "../crashes/fault-check.ts";
-import { SequenceFailure } from "../failures.ts";
+import { SequenceFailure, shrink } from "../failures.ts";
 import { checkKill, type Kill } from "../crashes/kill-check.ts";
 import { modelWorkload, tryModel } from "../model-check.ts";
 import { type Counts, fixedSearch, Meter, type Search } from "../meter.ts";
 import { type MemoryStore, STREAM } from "../test-store.ts";
 import type { CheckName, Options } from "../findings.ts";
-import { shrink } from "./shrink.ts";
 import type { EngineUnderTest } from "./engine-under-test.ts";
 
 interface RoundSetup {
