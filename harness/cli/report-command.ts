@@ -7,7 +7,7 @@ import { anyOf, counted, list } from "../../report/prose.ts";
 import { runArticle } from "../../report/render.ts";
 import { loadRun, saveReport } from "../../results/run-folder.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { withVerdictsRenewed } from "../experiments/claims/renew.ts";
+import { withVerdictsRenewed } from "../experiments/claims/judge.ts";
 import { EXIT } from "./exit-codes.ts";
 import { type Flag, single } from "./flag-values.ts";
 import { printable } from "../../report/writers/terminal.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
 import { CLAIMS } from "../../harness/experiments/claims/registry.ts";
-import { withVerdictsRenewed } from "../../harness/experiments/claims/renew.ts";
+import { withVerdictsRenewed } from "../../harness/experiments/claims/judge.ts";
 import { REFERENCE, withScoreboard } from "./reference.ts";
 
 const [claims, tour] = ["claims", "tour"].map((name) => loadRun(join(REFERENCE, name)));

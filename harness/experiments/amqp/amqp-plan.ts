@@ -13,9 +13,13 @@ import type { CustomSlot } from "../schedule.ts";
 import { supervise } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { AmqpTask } from "./amqp-process.ts";
-import { type CheckedBroker, classicQueueOf } from "./check-broker.ts";
-import { messageOf } from "./connection.ts";
-import { type QueueType, withTopology } from "./topology.ts";
+import {
+  type CheckedBroker,
+  classicQueueOf,
+  messageOf,
+  type QueueType,
+  withTopology,
+} from "./broker.ts";
 import { WINDOW_MESSAGES } from "./traffic.ts";
 
 const PROGRAM = fileURLToPath(new URL("./amqp-process.js", import.meta.url));

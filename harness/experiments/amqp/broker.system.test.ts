@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 // The built modules, since a trial's program is found beside them.
 import { amqpPlan } from "../../../dist/harness/experiments/amqp/amqp-plan.js";
-import { checkBroker } from "../../../dist/harness/experiments/amqp/check-broker.js";
-import { withConnection } from "../../../dist/harness/experiments/amqp/connection.js";
+import { checkBroker } from "../../../dist/harness/experiments/amqp/broker.js";
+import { withConnection } from "../../../dist/harness/experiments/amqp/broker.js";
 import { InputError } from "../../../dist/workloads/input-error.js";
 import { valueIn } from "../../../results/phase-summary.ts";
 import { trialSchema } from "../../../results/run.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { amqpPlan } from "./amqp-plan.ts";
-import { classicQueueOf, hasStreams } from "./check-broker.ts";
+import { classicQueueOf, hasStreams } from "./broker.ts";
 import { checkMessage, WrongDelivery } from "./traffic.ts";
 
 const source = { templateAt: (_, offset) => ({ value: Buffer.from(`value ${offset}`) }) };

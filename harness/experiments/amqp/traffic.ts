@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import type { Channel, ConfirmChannel, ConsumeMessage } from "amqplib";
 import type { RecordSource } from "../../../workloads/operations/record-source.ts";
-import type { Topology } from "./topology.ts";
+import type { Topology } from "./broker.ts";
 
 /** Messages that may wait for a confirm, and for an acknowledgement: about what one fetch of ours holds. */
 export const WINDOW_MESSAGES = 10_000;

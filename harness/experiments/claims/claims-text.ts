@@ -1,6 +1,6 @@
 // What `loglab claims` prints.
 
-import { QUICK_CAVEAT } from "../../../report/claims/passages.ts";
+import { QUICK_CAVEAT } from "../../../report/claims/article.ts";
 import { verdictText } from "../../../results/claim-text.ts";
 import type { ClaimResult, Claims } from "../../../results/claims.ts";
 import { hasReachedEnd, type Run } from "../../../results/run.ts";

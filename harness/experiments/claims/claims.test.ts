@@ -4,12 +4,11 @@ import { defineWorkload } from "../../../workloads/load.ts";
 import { parseDeviceChoices } from "../devices.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
 import { Evidence, NO_DATA } from "./evidence.ts";
-import { Setting } from "./experiment.ts";
-import { judgeClaims } from "./judge.ts";
-import { needsOf } from "./needs.ts";
+import { Setting } from "./benchmark.ts";
+import { judgeClaims, judgePart, overallVerdict } from "./judge.ts";
+import { needsOf } from "./plan.ts";
 import { CLAIMS } from "./registry.ts";
 import { TEXTBOOK } from "./textbook.fixture.ts";
-import { judgePart, overallVerdict } from "./verdict.ts";
 
 const keyOf = ({ experiment, engine, phase, metric, detail }) =>
   [experiment.name, engine, phase, metric ?? detail].join(" | ");

@@ -4,7 +4,7 @@
 import type { Amount, Unit } from "../../../results/claims.ts";
 import type { PhaseMark } from "../../../results/run.ts";
 import { estimate } from "../../../results/statistics.ts";
-import type { Question } from "./experiment.ts";
+import type { Question } from "./benchmark.ts";
 
 export interface Observed {
   /** By trial number. */

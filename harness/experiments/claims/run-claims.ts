@@ -12,8 +12,7 @@ import { conduct, emptyRun, type Experiment, type Finished, type Watch } from ".
 import { checkPlaces } from "../folders.ts";
 import type { Claim } from "./claim.ts";
 import { judgeClaims } from "./judge.ts";
-import { type Need, needsOf } from "./needs.ts";
-import { planClaims } from "./plan.ts";
+import { type Need, needsOf, planClaims } from "./plan.ts";
 import { CLAIMS } from "./registry.ts";
 
 const DEFAULT_DEVICES = [`${REAL},hdd`];
@@ -106,7 +105,7 @@ async function brokerFor(url: string | null, needs: readonly Need[]) {
       "--amqp serves queue-replay and queue-cost, on --device real. Add those, or leave it out.",
     );
   }
-  return (await import("../amqp/check-broker.ts")).checkBroker(url);
+  return (await import("../amqp/broker.ts")).checkBroker(url);
 }
 
 function findClaim(word: string): Claim {

@@ -3,7 +3,7 @@
 import { json } from "node:stream/consumers";
 import type { SlotOutcome } from "../../schedule.ts";
 import { sendToRun } from "../../../trial/supervised.ts";
-import type { CustomTrial } from "../experiment.ts";
+import type { CustomTrial } from "../benchmark.ts";
 import { probeReads, type ReadsTask } from "./reads.ts";
 import { probeWrites, type WritesTask } from "./writes.ts";
 

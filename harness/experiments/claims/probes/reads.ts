@@ -4,9 +4,14 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { SlotOutcome } from "../../schedule.ts";
 import { evictFiles } from "../../../trial/kernel.ts";
-import type { CustomTrial } from "../experiment.ts";
-import { CHUNK_BYTES, randomChunk, writeFilledFile } from "./filled-file.ts";
-import { type Transfer, transferPhase } from "./probe.ts";
+import type { CustomTrial } from "../benchmark.ts";
+import {
+  CHUNK_BYTES,
+  randomChunk,
+  type Transfer,
+  transferPhase,
+  writeFilledFile,
+} from "./probe.ts";
 
 export interface ReadsTask {
   probe: "reads";

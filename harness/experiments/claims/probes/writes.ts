@@ -14,9 +14,8 @@ import { FreeSpace } from "../../../devices/inode.ts";
 import { type DeviceProfile, PAGE_BYTES, valuesOf } from "../../../devices/profile.ts";
 import { SimulatedDisk } from "../../../devices/simulated-disk.ts";
 import { VirtualClock } from "../../../devices/virtual-clock.ts";
-import type { CustomTrial } from "../experiment.ts";
-import { randomChunk, writeFilledFile } from "./filled-file.ts";
-import { type Transfer, transferPhase } from "./probe.ts";
+import type { CustomTrial } from "../benchmark.ts";
+import { randomChunk, type Transfer, transferPhase, writeFilledFile } from "./probe.ts";
 
 export const PATTERNS = ["in order", "at random"] as const;
 type Pattern = (typeof PATTERNS)[number];

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { NO_DATA } from "./evidence.ts";
 import { Quantity } from "./quantity.ts";
-import { atLeast, atMost } from "./thresholds.ts";
-import { judgePart, overallVerdict } from "./verdict.ts";
+import { atLeast, atMost } from "./claim.ts";
+import { judgePart, overallVerdict } from "./judge.ts";
 
 function rate(values, more = {}) {
   const observed = {
