@@ -1,4 +1,27 @@
+import { writeFileSync } from "node:fs";
+import { extname } from "node:path";
+import { systemCode } from "../../../engines/errors.ts";
+import type { Question } from "../../../report/stores/explanation.ts";
+import { escapeText } from "../../../results/format.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
+import { EXIT } from "../exit-codes.ts";
+import { type Flag, number, single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
+import { toJson } from "./inspect.ts";
+
+const ISO_8601 =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+
+interface ExplainFlags {
+  dir: string;
+  offset?: Flag;
+  time?: Flag;
+  partition?: Flag;
+  option?: string[] | undefined;
+  svg?: Flag;
+  json?: boolean | undefined;
+}
 
 export const explain = defineCommand({
   usage: "explain <dir>",
@@ -32,6 +55,91 @@ export const explain = defineCommand({
     ["loglab explain my-store --offset 5000 --svg lookup.svg", "As text and as a diagram"],
     ["loglab explain kafka-logs/orders-3 --time 2025-03-01T12:00Z", "By time, in Kafka's files"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/inspect/explain-command.ts")).explainCommand(flags),
+  run: (flags) => explainCommand(flags),
 });
+
+export async function explainCommand(flags: ExplainFlags): Promise<number> {
+  const { print } = await import("../present.ts");
+  const { explainLookup } = await import("../../experiments/inspect/explain.ts");
+  const { explanationBlocks } = await import("../../experiments/inspect/article.ts");
+  const { drawSlide } = await import("../../../report/stores/slide.ts");
+  const { question, notes } = parseQuestion(flags);
+  const svg = slidePath(flags.svg);
+  const explanation = await explainLookup({
+    dir: flags.dir,
+    partition: single("--partition", flags.partition),
+    question,
+    engineOptions: flags.option ?? [],
+  });
+  explanation.notes.unshift(...notes);
+  const blocks = explanationBlocks(explanation);
+  if (svg !== null) {
+    saveSlide(svg, drawSlide(explanation));
+    blocks.push({ kind: "paragraph", text: `Slide: ${svg}` });
+  }
+  if (flags.json) console.log(toJson(explanation));
+  else print(blocks);
+  return explanation.damage === null ? EXIT.done : EXIT.finding;
+}
+
+function parseQuestion(flags: ExplainFlags): { question: Question; notes: string[] } {
+  const offset = number("--offset", flags.offset, parseCount, 0);
+  const time = single("--time", flags.time);
+  if (offset !== null && time === null) {
+    return { question: { by: "offset", target: offset }, notes: [] };
+  }
+  if (offset !== null || time === null) throw new InputError("Give either --offset N or --time T.");
+  const { timestamp, assumesUtc } = parseInstant(time);
+  const notes = assumesUtc ? [`${time} names no zone, so it is taken as UTC.`] : [];
+  return { question: { by: "time", target: timestamp }, notes };
+}
+
+/** Milliseconds since 1970, or ISO 8601. `Date.parse` alone would take 30 February for 2 March. */
+export function parseInstant(text: string): { timestamp: number; assumesUtc: boolean } {
+  if (/^\d+$/.test(text)) {
+    if (!Number.isSafeInteger(Number(text))) throw refusal(text, "it is above 2^53 - 1");
+    return { timestamp: Number(text), assumesUtc: false };
+  }
+  const [, date, minute = "00:00", second = "00", fraction = "", zone] = ISO_8601.exec(text) ?? [];
+  if (date === undefined) {
+    throw refusal(text, "write milliseconds since 1970, or ISO 8601 such as 2025-03-01T12:00:00Z");
+  }
+  const written = `${date}T${minute}:${second}.000Z`;
+  const wallClock = new Date(written);
+  if (wallClock.toJSON() !== written) throw refusal(text, "there is no such date or time of day");
+  // Rounded up, since a lookup wants the first record at or after the time.
+  const milliseconds =
+    Number(fraction.slice(0, 3).padEnd(3, "0")) + (/[1-9]/.test(fraction.slice(3)) ? 1 : 0);
+  const timestamp = wallClock.getTime() + milliseconds - zoneMilliseconds(text, zone ?? "Z");
+  if (timestamp < 0) throw refusal(text, "it is before 1970, where timestamps begin");
+  return { timestamp, assumesUtc: zone === undefined };
+}
+
+function zoneMilliseconds(text: string, zone: string): number {
+  const digits = zone.slice(1).replace(":", "");
+  const [hours, minutes] = [Number(digits.slice(0, 2)), Number(digits.slice(2))];
+  if (hours > 23 || minutes > 59) throw refusal(text, `there is no zone ${zone}`);
+  return (zone[0] === "-" ? -1 : 1) * (hours * 60 + minutes) * 60_000;
+}
+
+function refusal(text: string, reason: string): InputError {
+  return new InputError(`--time ${escapeText(text)}: ${reason}.`);
+}
+
+/** Under another extension it would be a picture that nothing opens, or overwrite a store's file. */
+function slidePath(flag: Flag): string | null {
+  const path = single("--svg", flag);
+  if (path === null || /^(\.svg)?$/i.test(extname(path))) return path;
+  throw new InputError(`--svg ${escapeText(path)}: the slide is SVG, so end its name in .svg.`);
+}
+
+function saveSlide(path: string, svg: string): void {
+  try {
+    writeFileSync(path, svg);
+  } catch (error) {
+    if (!["ENOENT", "ENOTDIR", "EISDIR", "EACCES"].includes(String(systemCode(error)))) throw error;
+    throw new InputError(
+      escapeText(`--svg ${path} cannot be written: ${(error as Error).message}`),
+    );
+  }
+}

@@ -10,15 +10,15 @@ import {
 import { join } from "node:path";
 import { Writable } from "node:stream";
 import { describe, expect, test } from "vitest";
-import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { batch } from "../../../engines/adapters/kafka-files/broker.fixture.ts";
+import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
 import { writeIdentity } from "../../../engines/shared/store/store.ts";
-import { recordAt, writePartition } from "../replay/replay.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { explainCommand } from "./explain-command.ts";
-import { inspectCommand } from "./inspect-command.ts";
+import { explainCommand } from "../../cli/commands/explain.ts";
+import { inspectCommand } from "../../cli/commands/inspect.ts";
+import { recordAt, writePartition } from "../replay/replay.fixture.ts";
 import {
   AWKWARD,
   capture,

@@ -1,33 +1,143 @@
-// Does one real lookup, and notes its steps and the reads between them.
+// `loglab explain`: does one real lookup, and notes its steps and the reads between them. The store
+// is opened with the code that serves real reads, on a disk that keeps every write in memory.
 
-import type { PartitionName } from "../../../engines/contract.ts";
+import type { KafkaPartition } from "../../../engines/adapters/kafka-files/open-kafka-partition.ts";
+import { PartitionView } from "../../../engines/adapters/kafka-files/partition-view.ts";
+import type { Awaitable, Partition, PartitionName } from "../../../engines/contract.ts";
+import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
-import type { FileRead } from "../../../engines/disk/overlay-disk.ts";
-import { damageOf, type LookupStep } from "../../../engines/inspect/inspection.ts";
+import { type FileRead, OverlayDisk } from "../../../engines/disk/overlay-disk.ts";
+import { RealDisk } from "../../../engines/disk/real-disk.ts";
+import { EngineError } from "../../../engines/errors.ts";
+import {
+  damageOf,
+  type LookupStep,
+  type StepListener,
+} from "../../../engines/inspect/inspection.ts";
+import { logWatcher } from "../../../engines/inspect/log-steps.ts";
+import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
 import { exactTimeOf } from "../../../engines/segmented-log/foreign-batches.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
-import { InputError } from "../../../workloads/input-error.ts";
-import { escapeText } from "../../../results/format.ts";
+import { Folder } from "../../../engines/shared/store/folder.ts";
+import type { Store } from "../../../engines/shared/store/store.ts";
 import {
   type Answer,
+  type ExplainedStep,
   type Explanation,
   placeText,
   type Question,
-  unanswered,
-} from "./explanation.ts";
-import { type Opened, openForLookup, type Readable } from "./open-for-lookup.ts";
-import { listNames, noSuchPartition } from "./partition-name.ts";
-import type { Subject } from "./subject.ts";
-import { Trace } from "./trace.ts";
+} from "../../../report/stores/explanation.ts";
+import { escapeText } from "../../../results/format.ts";
+import { InputError } from "../../../workloads/input-error.ts";
+import { didYouMean } from "../../../workloads/suggest.ts";
+import { parseOption } from "../../trial/engine-choice.ts";
+import {
+  damageOrRefusal,
+  findStore,
+  type FoundStore,
+  type KafkaFiles,
+  type OwnStore,
+  watchStore,
+} from "./find-store.ts";
 
-export async function explain(
-  disk: Disk,
-  subject: Subject,
-  question: Question,
-  options: Record<string, OptionValue> = {},
+const MOST_ATTEMPTS = 5;
+const MOST_LISTED = 12;
+
+export interface ExplainOptions {
+  dir: string;
+  /** Such as `events-0`. Null for the first that holds the offset. */
+  partition: string | null;
+  question: Question;
+  /** To open the engine with, each as `name=value`. */
+  engineOptions: readonly string[];
+}
+
+type Readable = Pick<Partition, "startOffset" | "endOffset" | "read" | "offsetForTime"> & {
+  warnings?: readonly string[];
+};
+
+interface Opened {
+  names: readonly PartitionName[];
+  partition(name: PartitionName): Awaitable<Readable>;
+  close(): Awaitable<void>;
+}
+
+interface Listeners {
+  onRead: (read: FileRead) => void;
+  onStep: StepListener;
+}
+
+/** Damage is part of the explanation. Bad input throws an `InputError`. */
+export async function explainLookup(options: ExplainOptions): Promise<Explanation> {
+  const { dir, question } = options;
+  const disk = new RealDisk();
+  try {
+    const found = findStore(disk, dir, options.partition);
+    const engineOptions = parseOptions(found, options.engineOptions);
+    return await steadily(found, () => traceLookup(disk, found, question, engineOptions));
+  } catch (error) {
+    return { ...unanswered({ engine: null, dir }, question), damage: damageOrRefusal(error) };
+  }
+}
+
+function parseOptions(found: FoundStore, settings: readonly string[]): Record<string, OptionValue> {
+  const options: Record<string, OptionValue> = {};
+  for (const setting of settings) {
+    const place = `--option ${escapeText(setting)}`;
+    const [, name, value] = /^([^=]+)=(.*)$/.exec(setting) ?? [];
+    if (name === undefined) throw new InputError(`${place}: write it as name=value.`);
+    if (found.kind === "kafka") throw new InputError(`${place}: Kafka's files take no options.`);
+    options[name] = parseOption(found.engine, name, value!, place);
+  }
+  return options;
+}
+
+/** A lookup that met damage, or missed a file, in a store that was changing is made again. */
+async function steadily(
+  found: FoundStore,
+  lookUp: () => Promise<Explanation>,
 ): Promise<Explanation> {
-  const explanation = unanswered(subject, question);
+  // Kafka's reader tells a broker's changes from damage by itself.
+  if (found.kind === "kafka") return lookUp();
+  for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+    const hasChanged = watchStore(found.dir);
+    try {
+      const explanation = await lookUp();
+      if (explanation.damage === null || !hasChanged()) return explanation;
+    } catch (error) {
+      if (!(error instanceof EngineError) || error.code !== "IO" || !hasChanged()) throw error;
+    }
+  }
+  throw new EngineError("IO", `${found.dir} changes too fast to be read; close it and try again`);
+}
+
+function unanswered(
+  { engine, dir }: Pick<Explanation, "engine" | "dir">,
+  question: Question,
+): Explanation {
+  return {
+    engine,
+    dir,
+    partition: null,
+    question,
+    notes: [],
+    opening: { readCount: 0, readBytes: 0 },
+    steps: [],
+    reads: [],
+    offset: null,
+    answer: null,
+    damage: null,
+  };
+}
+
+async function traceLookup(
+  disk: Disk,
+  found: FoundStore,
+  question: Question,
+  options: Record<string, OptionValue>,
+): Promise<Explanation> {
+  const explanation = unanswered(found, question);
   const { opening } = explanation;
   const trace = new Trace();
   let phase: "opening" | "lookup" | "done" = "opening";
@@ -43,8 +153,8 @@ export async function explain(
 
   let opened: Opened | null = null;
   try {
-    opened = await openForLookup(disk, subject, options, { onRead, onStep });
-    const partition = await choosePartition(opened, subject, explanation);
+    opened = await openForLookup(disk, found, options, { onRead, onStep });
+    const partition = await choosePartition(opened, found, explanation);
     if (question.by === "offset") checkOffset(question.target, partition, explanation);
     phase = "lookup";
     const isByTime = question.by === "time";
@@ -66,7 +176,7 @@ export async function explain(
 /** The user's choice; otherwise the first that holds the offset, or any record at all. */
 async function choosePartition(
   opened: Opened,
-  { dir, partition: wanted }: Subject,
+  { dir, partition: wanted }: FoundStore,
   explanation: Explanation,
 ): Promise<Readable> {
   const { names } = opened;
@@ -89,6 +199,21 @@ async function choosePartition(
   return partition;
 }
 
+function listNames(names: readonly PartitionName[]): string {
+  const rest = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "";
+  return names.slice(0, MOST_LISTED).map(nameText).join(", ") + rest;
+}
+
+function noSuchPartition(
+  dir: string,
+  wanted: PartitionName,
+  names: readonly PartitionName[],
+): InputError {
+  const hint = didYouMean(nameText(wanted), names.map(nameText));
+  const known = names.length === 0 ? "It has none." : `It has ${listNames(names)}.`;
+  return new InputError(escapeText(`${dir} has no partition ${nameText(wanted)}.${hint} ${known}`));
+}
+
 async function firstFitting(
   opened: Opened,
   { by, target }: Question,
@@ -108,7 +233,9 @@ function checkOffset(
 ): void {
   if (offset >= startOffset && offset <= endOffset) return;
   const notes = explanation.notes.map((note) => `\n${escapeText(note)}`).join("");
-  throw new InputError(`--offset ${offset} is out of range. ${placeText(explanation)}.${notes}`);
+  throw new InputError(
+    `--offset ${offset} is out of range. ${escapeText(placeText(explanation))}.${notes}`,
+  );
 }
 
 async function recordAt(partition: Readable, offset: number): Promise<Answer | null> {
@@ -117,4 +244,105 @@ async function recordAt(partition: Readable, offset: number): Promise<Answer | n
   // A record may decode lazily, in getters that JSON would not see.
   const { key, value, headers } = record;
   return { offset: record.offset, timestamp: exactTimeOf(record), key, value, headers };
+}
+
+function openForLookup(
+  lower: Disk,
+  found: FoundStore,
+  options: Record<string, OptionValue>,
+  { onRead, onStep }: Listeners,
+): Awaitable<Opened> {
+  const disk = new OverlayDisk(lower, onRead);
+  if (found.kind === "kafka") return openKafka(found, disk, onStep);
+  // From the disk below, since these reads are no part of opening.
+  const folder = new Folder(lower, found.dir);
+  try {
+    return openStore(found, disk, { ...found.inspector.storedOptions(folder), ...options }, onStep);
+  } finally {
+    folder.closeAll();
+  }
+}
+
+async function openStore(
+  { dir, definition, inspector }: OwnStore,
+  disk: OverlayDisk,
+  options: Record<string, OptionValue>,
+  onStep: StepListener,
+): Promise<Opened> {
+  let store!: Store;
+  const open: EngineDefinition["open"] = (given, resolved) => {
+    store = given;
+    return definition.open(given, resolved);
+  };
+  const engine = openDefinition({ ...definition, open }, { ...options, dir, disk });
+  inspector.watch(store, engine, onStep);
+  return {
+    names: (await engine.partitions?.()) ?? [],
+    partition: ({ topic, index }) => engine.partition(topic, index),
+    // Closing would flush into the overlay for nothing.
+    close: () => store.abandon(),
+  };
+}
+
+function openKafka({ partitions }: KafkaFiles, disk: OverlayDisk, onStep: StepListener): Opened {
+  let current: KafkaPartition | null = null;
+  return {
+    names: partitions,
+    partition(name) {
+      current?.close();
+      const { path } = partitions.find((each) => nameText(each) === nameText(name))!;
+      current = new PartitionView(path, disk, logWatcher(onStep));
+      return current;
+    },
+    close: () => current?.close(),
+  };
+}
+
+/** Some reads, and the steps that were reported before any further read. */
+interface Stretch {
+  reads: FileRead[];
+  steps: LookupStep[];
+}
+
+/** A lookup's steps and reads as they happen, and which step each read was for. */
+export class Trace {
+  readonly #stretches: Stretch[] = [{ reads: [], steps: [] }];
+
+  get reads(): FileRead[] {
+    return this.#stretches.flatMap(({ reads }) => reads);
+  }
+
+  get steps(): ExplainedStep[] {
+    return this.#stretches.flatMap(shareReads);
+  }
+
+  addRead(read: FileRead): void {
+    if (this.#stretches.at(-1)!.steps.length > 0) this.#stretches.push({ reads: [], steps: [] });
+    this.#stretches.at(-1)!.reads.push(read);
+  }
+
+  addStep(step: LookupStep): void {
+    this.#stretches.at(-1)!.steps.push(step);
+  }
+}
+
+/**
+ * An engine may report a whole descent at once, after all its reads. A read then belongs to a step in
+ * its file. Among several in a row, the last reads go to the last steps, since it is the top of a
+ * structure that is cached. A read in a file that no step names goes to the step that followed it.
+ */
+function shareReads({ reads, steps }: Stretch): ExplainedStep[] {
+  const owners = reads.map(({ file }, place) => {
+    const first = steps.findIndex((step) => step.file === file);
+    if (first < 0) return 0;
+    let last = first;
+    while (steps[last + 1]?.file === file) last++;
+    if (last === first) return first;
+    const laterCount = reads.slice(place + 1).filter((read) => read.file === file).length;
+    return Math.max(first, last - laterCount);
+  });
+  return steps.map((step, owner) => ({
+    ...step,
+    reads: reads.filter((_, place) => owners[place] === owner),
+  }));
 }

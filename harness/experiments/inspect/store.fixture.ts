@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Writable } from "node:stream";
+import { vi } from "vitest";
 import { INSPECTORS } from "../../../engines/inspect/inspectors.ts";
 import { openEngine } from "../../../engines/open-engine.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
@@ -62,6 +63,7 @@ export async function capture(command, flags) {
       done();
     },
   });
-  const code = await command({ valueBytes: "32", ...flags }, out);
+  const log = vi.spyOn(console, "log").mockImplementation((line) => out.write(`${line}\n`));
+  const code = await command({ valueBytes: "32", ...flags }, out).finally(() => log.mockRestore());
   return { code, text };
 }

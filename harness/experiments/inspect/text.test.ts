@@ -1,10 +1,12 @@
 import { Writable } from "node:stream";
 import { expect, test } from "vitest";
-import { quoteBytes, toJson } from "./escape.ts";
-import { parseInstant } from "./instant.ts";
-import { observationLines } from "./observation-text.ts";
-import { writeLines } from "./output.ts";
-import { Trace } from "./trace.ts";
+import { quoteBytes } from "../../../report/stores/explanation.ts";
+import { listingLines } from "../../../report/writers/listing.ts";
+import { escapeText } from "../../../results/format.ts";
+import { parseInstant } from "../../cli/commands/explain.ts";
+import { toJson, writeLines } from "../../cli/commands/inspect.ts";
+import { inspectionListing } from "./article.ts";
+import { Trace } from "./explain.ts";
 
 test.for([
   [
@@ -16,7 +18,7 @@ test.for([
   [Buffer.from(String.raw`\x1b "it's"`), String.raw`'\\x1b "it\'s"'`],
   [Buffer.from(`${"a".repeat(19)}é${"b".repeat(2000)}`), `"${"a".repeat(19)}é"… (2,021 bytes)`],
 ])("bytes are quoted safely: %#", ([bytes, text]) => {
-  expect(quoteBytes(bytes, 20)).toBe(text);
+  expect(escapeText(quoteBytes(bytes, 20))).toBe(text);
 });
 
 test("JSON is safe to print, and loses nothing", () => {
@@ -58,12 +60,18 @@ test("neighbours share a table, and an item with parts gets a line", () => {
     item("batch", 1, { offset: 12345, sizeBytes: 9, key: null }),
     { type: "damage", file: "a\nb", position: 7, problem: "it is torn" },
   ];
-  expect([...observationLines(observations, 32)]).toEqual([
+  const findings = () => ({ damageCount: 1, firstDamage: observations[3], uncheckedCount: 0 });
+  const inspection = { engine: "lsm", dir: "store", observations, findings };
+  expect([...listingLines(inspectionListing(inspection, 32))]).toEqual([
+    "store (lsm)",
+    "",
     "file  batches: 2  fill: 50.0%",
     "         offset     size",
     "  batch       5  1,500 B",
     "  batch   12345      9 B",
     String.raw`DAMAGE: a\nb at byte 7: it is torn`,
+    "",
+    String.raw`Damage in 1 place, first in a\nb at byte 7: it is torn`,
   ]);
 });
 

@@ -1,11 +1,10 @@
-// One step's entries, as a row of cells.
+// What a drawing of a store is made of: a row of cells for some entries, boxes, and text that is
+// sure to stay within its box.
 
-import type { StepEntries, StepEntry } from "../../../../engines/inspect/inspection.ts";
-import { textWidth } from "../../../../report/charts/text.ts";
-import { type Html, html } from "../../../../report/writers/markup.ts";
-import { entryRow, type RowPart } from "../entry-row.ts";
-import { escapeText } from "../../../../results/format.ts";
-import { fittedText, INK, MUTED } from "./type.ts";
+import { escapeText } from "../../results/format.ts";
+import { textWidth, wrap } from "../charts/text.ts";
+import { type Html, html } from "../writers/markup.ts";
+import { entryRow, type RowPart, type StepEntries, type StepEntry } from "./explanation.ts";
 
 const GAP_WIDTH = 28;
 const PADDING = 7;
@@ -13,6 +12,13 @@ const LEAST_CELL_WIDTH = 96;
 const DETAIL_SCALE = 0.84;
 export const BORDER = "#b4bbc4";
 export const PASSED_FILL = "#e4e7eb";
+const INK = "#1b1f24";
+export const MUTED = "#59616b";
+const LINE_SPACING = 1.2;
+/** From the middle of a line down to its baseline, in ems. */
+const BASELINE_DROP = 0.35;
+/** Type shrinks to this share of its size before any of it is cut. */
+const LEAST_SCALE = 0.75;
 
 export interface Box {
   x: number;
@@ -67,10 +73,11 @@ export function rectangle(
 
 /** A colour mixed with white. Not every slide program knows transparency. */
 export function tint(color: string, share: number): string {
-  const channels = Buffer.from(color.slice(1), "hex").map(
-    (channel) => 255 - (255 - channel) * share,
+  return color.replace(/[\da-f]{2}/gi, (channel) =>
+    Math.floor(255 - (255 - Number.parseInt(channel, 16)) * share)
+      .toString(16)
+      .padStart(2, "0"),
   );
-  return `#${Buffer.from(channels).toString("hex")}`;
 }
 
 function drawPart(part: RowPart, box: Box, size: number, color: string): Html {
@@ -85,13 +92,49 @@ function drawPart(part: RowPart, box: Box, size: number, color: string): Html {
   const shift = detail === undefined ? 0 : size * 0.54;
   return html`${[
     rectangle(box, fill, BORDER),
-    fittedText(escapeText(label), { ...line, y: text.y - shift, size, isBold }),
+    fittedText(label, { ...line, y: text.y - shift, size, isBold }),
     detail !== undefined &&
-      fittedText(escapeText(detail), {
+      fittedText(detail, {
         ...line,
         y: text.y + shift * 1.12,
         size: size * DETAIL_SCALE,
         color: isBold ? INK : MUTED,
       }),
   ]}`;
+}
+
+interface TextBox {
+  x: number;
+  /** The middle of the box. */
+  y: number;
+  width: number;
+  /** Room for one line by default. */
+  height?: number;
+  size: number;
+  color?: string;
+  isBold?: boolean;
+  anchor?: "start" | "middle" | "end";
+}
+
+/** Wraps, then shrinks, and only then cuts. */
+export function fittedText(given: string, box: TextBox): Html {
+  const text = escapeText(given);
+  const { x, y, width, height = 0, color = INK, isBold = false, anchor = "start" } = box;
+  const roomAt = (size: number) => Math.max(1, Math.floor(height / (size * LINE_SPACING)));
+  let size = Math.round(box.size);
+  let lines = wrap(text, width, size, isBold);
+  while (lines.length > roomAt(size) && size - 1 >= box.size * LEAST_SCALE) {
+    lines = wrap(text, width, --size, isBold);
+  }
+  const room = roomAt(size);
+  if (lines.length > room) {
+    const rest = Array.from(text.slice(text.lastIndexOf(lines[room - 1]!)));
+    while (textWidth(`${rest.join("")}…`, size, isBold) > width && rest.length > 0) rest.pop();
+    lines = [...lines.slice(0, room - 1), `${rest.join("")}…`];
+  }
+  const weight = isBold ? "bold" : "normal";
+  return html`${lines.map((line, place) => {
+    const baseline = y + ((place - (lines.length - 1) / 2) * LINE_SPACING + BASELINE_DROP) * size;
+    return html`<text x="${Math.round(x)}" y="${Math.round(baseline)}" font-size="${size}" font-weight="${weight}" text-anchor="${anchor}" fill="${color}">${line}</text>\n`;
+  })}`;
 }

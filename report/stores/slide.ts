@@ -1,21 +1,34 @@
 // A lookup as a 16:9 slide: a row for each step, in which the chosen entry opens into the next row.
 
-import { FONT } from "../../../../report/charts/text.ts";
-import { colorOf } from "../../../../report/engine-style.ts";
-import { type Html, html } from "../../../../report/writers/markup.ts";
-import { plural } from "../../../../workloads/quantity-text.ts";
+import { FONT } from "../charts/text.ts";
+import { colorOf } from "../engine-style.ts";
+import { counted } from "../prose.ts";
+import { type Html, html } from "../writers/markup.ts";
+import {
+  BORDER,
+  type Box,
+  type Cells,
+  drawCells,
+  fittedText,
+  MUTED,
+  PASSED_FILL,
+  rectangle,
+  tint,
+} from "./cells.ts";
 import {
   answerText,
   engineText,
+  type ExplainedStep,
   type Explanation,
+  type FileRead,
   payloadText,
   placeText,
   questionText,
   readsText,
-} from "../explanation.ts";
-import { BORDER, type Box, type Cells, drawCells, PASSED_FILL, rectangle, tint } from "./cells.ts";
-import { fitRows, type Row } from "./rows.ts";
-import { fittedText, MUTED } from "./type.ts";
+  stepCaption,
+  type StepEntries,
+  wasCached,
+} from "./explanation.ts";
 
 const WIDTH = 1600;
 const HEIGHT = 900;
@@ -31,6 +44,26 @@ const COLUMNS = {
   outcome: { x: 1126, width: 330 },
   reads: { x: WIDTH - MARGIN, width: 92 },
 };
+/** In pixels, with the space below. A row without cells needs less. */
+const LEAST_HEIGHTS = { cells: 76, plain: 52 };
+const MOST_STRETCH = 2.4;
+
+interface Row {
+  /** Such as "3", or "3–9" for a fold. */
+  number: string;
+  title: string;
+  caption: string;
+  outcome: string;
+  entries: StepEntries | null;
+  reads: readonly FileRead[];
+  wasCached: boolean;
+  height: number;
+}
+
+interface Span {
+  firstNumber: number;
+  steps: ExplainedStep[];
+}
 
 export function drawSlide(explanation: Explanation): string {
   const { steps } = explanation;
@@ -168,7 +201,7 @@ function drawAnswer(explanation: Explanation, color: string): Html {
   const { answer, reads, steps } = explanation;
   const middle = ANSWER.y + ANSWER.height / 2;
   const left = { x: ANSWER.x + 22, width: 1060 };
-  const cost = `${plural(steps.length, "step")}, ${readsText(reads)}`;
+  const cost = `${counted(steps.length, "step")}, ${readsText(reads)}`;
   return html`${[
     rectangle(ANSWER, tint(color, 0.13), color, 2, 10),
     answer === null
@@ -192,4 +225,70 @@ function drawAnswer(explanation: Explanation, color: string): Html {
       anchor: "end",
     }),
   ]}`;
+}
+
+/**
+ * Which steps get a row. However many there are, the type stays readable: steps that found nothing
+ * are folded together first, and then those in the middle.
+ */
+export function fitRows(steps: readonly ExplainedStep[], height: number): Row[] {
+  const spans: Span[] = steps.map((step, place) => ({ firstNumber: place + 1, steps: [step] }));
+  const leastTotal = () => spans.reduce((sum, span) => sum + leastHeight(span), 0);
+  while (leastTotal() > height) {
+    const place = placeToFold(spans);
+    const [next] = spans.splice(place + 1, 1);
+    spans[place]!.steps.push(...next!.steps);
+  }
+  const stretch = Math.min(MOST_STRETCH, height / leastTotal());
+  return spans.map((span) => ({ ...rowOf(span), height: leastHeight(span) * stretch }));
+}
+
+/** The span that takes in the one after it. The first and the last step keep their rows. */
+function placeToFold(spans: readonly Span[]): number {
+  const canFold = (place: number) => place > 0 && place < spans.length - 2;
+  const misses = spans.findIndex(
+    (span, place) => canFold(place) && !hasChoice(span) && !hasChoice(spans[place + 1]!),
+  );
+  if (misses >= 0) return misses;
+  const middle = spans.findIndex((span) => span.steps.length > 1 && hasChoice(span));
+  if (middle < 0) return (spans.length >> 1) - 1;
+  // The fold grows towards the side that has more rows.
+  return middle > spans.length - 1 - middle ? middle - 1 : middle;
+}
+
+function hasChoice({ steps }: Span): boolean {
+  return steps.some((step) => step.entries?.shown.some((entry) => entry.role === "chosen"));
+}
+
+function entriesOf({ steps }: Span): StepEntries | null {
+  const { entries } = steps[0]!;
+  return steps.length === 1 && entries !== null && entries.shown.length > 0 ? entries : null;
+}
+
+function leastHeight(span: Span): number {
+  return entriesOf(span) === null ? LEAST_HEIGHTS.plain : LEAST_HEIGHTS.cells;
+}
+
+function rowOf(span: Span): Omit<Row, "height"> {
+  const { firstNumber, steps } = span;
+  const common = {
+    entries: entriesOf(span),
+    wasCached: steps.every(wasCached),
+    reads: steps.flatMap((step) => step.reads),
+  };
+  if (steps.length === 1) {
+    const step = steps[0]!;
+    const { title, outcome } = step;
+    return { ...common, number: `${firstNumber}`, title, caption: stepCaption(step), outcome };
+  }
+  const counts = new Map<string, number>();
+  for (const { structure } of steps) counts.set(structure, (counts.get(structure) ?? 0) + 1);
+  const kinds = Array.from(counts, ([kind, count]) => `${count} × ${kind.replaceAll("-", " ")}`);
+  return {
+    ...common,
+    number: `${firstNumber}–${firstNumber + steps.length - 1}`,
+    title: `${steps.length} more steps`,
+    caption: "",
+    outcome: kinds.join(", "),
+  };
 }

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { textWidth } from "../../../../report/charts/text.ts";
-import { fitRows } from "./rows.ts";
+import { textWidth } from "../charts/text.ts";
 import { awkwardLookup } from "./slide.fixture.ts";
-import { drawSlide } from "./slide.ts";
+import { drawSlide, fitRows } from "./slide.ts";
 
 const TEXT =
   /<text x="(\d+)" y="(\d+)" font-size="(\d+)" font-weight="(\w+)" text-anchor="(\w+)"[^>]*>([^<]*)</g;

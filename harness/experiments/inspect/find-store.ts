@@ -1,6 +1,7 @@
-// What a folder turns out to be: a store, one partition of a store, or Kafka's files.
+// What a folder turns out to be: a store, one partition of a store, or Kafka's files; and whether it
+// changes while it is read.
 
-import { realpathSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import {
   findKafkaPartitions,
@@ -9,21 +10,19 @@ import {
 import type { PartitionName } from "../../../engines/contract.ts";
 import type { EngineDefinition } from "../../../engines/definition.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
-import { systemCode } from "../../../engines/errors.ts";
+import { EngineError, systemCode } from "../../../engines/errors.ts";
+import { type Damage, damageOf, type Inspector } from "../../../engines/inspect/inspection.ts";
 import { INSPECTORS } from "../../../engines/inspect/inspectors.ts";
-import type { Inspector } from "../../../engines/inspect/inspection.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import { Catalog } from "../../../engines/shared/segments/catalog.ts";
 import { readChecksummed, SIDE_FILE } from "../../../engines/shared/segments/side-file.ts";
+import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
 import { checkIdentity, readIdentity } from "../../../engines/shared/store/store.ts";
-import { nameText } from "../../../engines/shared/store/arguments.ts";
-import { InputError } from "../../../workloads/input-error.ts";
-import { type Flag, single } from "../../cli/flag-values.ts";
 import { escapeText } from "../../../results/format.ts";
-import { parsePartitionName } from "./partition-name.ts";
+import { InputError } from "../../../workloads/input-error.ts";
 
-export interface StoreSubject {
+export interface OwnStore {
   kind: "store";
   engine: string;
   dir: string;
@@ -33,7 +32,7 @@ export interface StoreSubject {
   inspector: Inspector;
 }
 
-export interface KafkaSubject {
+export interface KafkaFiles {
   kind: "kafka";
   engine: "kafka";
   dir: string;
@@ -41,18 +40,17 @@ export interface KafkaSubject {
   partitions: PartitionFolder[];
 }
 
-export type Subject = StoreSubject | KafkaSubject;
+export type FoundStore = OwnStore | KafkaFiles;
 
 const RUN_FOLDER =
   'is a run folder, and runs keep no store. Try "loglab report", or make a store as docs/inspect.md shows';
 
 /** Throws `CORRUPT` if the file that says whose store it is is damaged, and `INVALID` for a newer format. */
-export function findSubject(disk: Disk, given: string, partitionFlag: Flag): Subject {
-  const flag = single("--partition", partitionFlag);
-  const partition = flag === null ? null : parsePartitionName(flag);
-  if (flag !== null && partition === null) {
+export function findStore(disk: Disk, given: string, wanted: string | null): FoundStore {
+  const partition = wanted === null ? null : parsePartitionName(wanted);
+  if (wanted !== null && partition === null) {
     throw new InputError(
-      `--partition ${escapeText(flag)}: write a topic and a number, as in events-0.`,
+      `--partition ${escapeText(wanted)}: write a topic and a number, as in events-0.`,
     );
   }
   const dir = realFolder(given);
@@ -72,7 +70,7 @@ export function findSubject(disk: Disk, given: string, partitionFlag: Flag): Sub
     if (partitions.length > 0) {
       return { kind: "kafka", engine: "kafka", dir: path, partition, partitions };
     }
-    throw refusal(dir, describeStranger(folder.list()));
+    throw refusal(dir, whyNoStore(folder.list()));
   } finally {
     folder.closeAll();
   }
@@ -91,7 +89,7 @@ function realFolder(given: string): string {
   throw refusal(given, "is a file. Give the folder that holds it");
 }
 
-function storeIn(folder: Folder): Omit<StoreSubject, "partition"> | null {
+function storeIn(folder: Folder): Omit<OwnStore, "partition"> | null {
   const identity = readIdentity(folder);
   if (identity === null) return null;
   const definition = ENGINES.find(({ name }) => name === identity.name);
@@ -108,7 +106,7 @@ function storeIn(folder: Folder): Omit<StoreSubject, "partition"> | null {
   return { kind: "store", engine: name, dir: folder.path, definition, inspector };
 }
 
-function partitionOfStore(folder: Folder, parent: Folder): StoreSubject | null {
+function partitionOfStore(folder: Folder, parent: Folder): OwnStore | null {
   const name = parsePartitionName(basename(folder.path).replace("~", "_"));
   const store = name === null ? null : storeIn(parent);
   if (name === null || store === null) return null;
@@ -124,7 +122,7 @@ function partitionOfStore(folder: Folder, parent: Folder): StoreSubject | null {
   };
 }
 
-function describeStranger(names: readonly string[]): string {
+function whyNoStore(names: readonly string[]): string {
   if (names.length === 0) return "is empty";
   if (names.includes("run.json")) return RUN_FOLDER;
   if (names.includes(SIDE_FILE)) return "is a partition without its store, which has loglab.store";
@@ -133,4 +131,40 @@ function describeStranger(names: readonly string[]): string {
 
 function refusal(path: string, problem: string): InputError {
   return new InputError(escapeText(`${path === "" ? '""' : path} ${problem}.`));
+}
+
+/** `<topic>-<n>`, as Kafka names a partition's folder. */
+function parsePartitionName(text: string): PartitionName | null {
+  const [, topic, index] = /^([\w.-]+)-(\d{1,10})$/.exec(text) ?? [];
+  return topic === undefined ? null : { topic, index: Number(index) };
+}
+
+/** Damage is a finding, and is returned. An engine's other errors may name files, so they are escaped. */
+export function damageOrRefusal(error: unknown): Damage {
+  if (!(error instanceof EngineError) || error.code === "CORRUPT") return damageOf(error);
+  const message = escapeText(error.message);
+  throw error.code === "INVALID" ? new InputError(message) : new EngineError(error.code, message);
+}
+
+/**
+ * Returns a test of whether any file below the folder has changed since this call. We take no lock,
+ * and files from before and after a change do not fit each other, which looks like damage and is none.
+ */
+export function watchStore(dir: string): () => boolean {
+  const before = stateOf(dir);
+  let hasChanged = false;
+  return () => (hasChanged ||= stateOf(dir) !== before);
+}
+
+function stateOf(path: string): string {
+  try {
+    const found = lstatSync(path, { bigint: true });
+    if (!found.isDirectory()) return `${path} ${found.ino} ${found.size} ${found.mtimeNs}`;
+    return readdirSync(path)
+      .map((name) => stateOf(join(path, name)))
+      .join("\n");
+  } catch (error) {
+    // Such as a file that has just gone, or a lost+found that we may not list.
+    return `${path} ${String(systemCode(error))}`;
+  }
 }

@@ -1,4 +1,4 @@
-import { entriesAround } from "../../../../engines/inspect/inspection.ts";
+import { entriesAround } from "../../engines/inspect/inspection.ts";
 
 /** A lookup with as many steps as asked, of every shape, with the longest of texts. */
 export function awkwardLookup(stepCount) {
