@@ -23,7 +23,7 @@ export { EngineError } from "./engines/errors.ts";
 export type { Disk, DiskFile, DiskEntry, DiskLock, OpenMode } from "./engines/disk/disk.ts";
 
 export { runWorkload, runClaims, openRun } from "./harness/library/api.ts";
-export { RunError } from "./harness/library/run-error.ts";
+export { RunError } from "./harness/library/types.ts";
 export type {
   WorkloadOptions,
   ClaimOptions,

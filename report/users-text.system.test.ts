@@ -1,7 +1,6 @@
 // Whatever a name holds, each output must be that of a plain name with the one put for the other.
 
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { describePlan, describeRun } from "../harness/cli/run-text.ts";
 import { measurementsCsv, readingsCsv } from "../results/csv.ts";
 import { bencherMetrics, githubActionBenchmark } from "../results/exports/formats.ts";
 import { followedReadings } from "../results/exports/followed.ts";
@@ -14,7 +13,8 @@ import { drawSlide } from "./export/slide.ts";
 import { historyArticle, historyBlocks } from "./history/article.ts";
 import { RUNS_NAMED, trendsNamed } from "./named.fixture.ts";
 import { renderPage } from "./writers/html.ts";
-import { renderBlocks } from "./writers/terminal.ts";
+import { planBlocks, summaryArticle } from "./summary.ts";
+import { renderBlocks, renderTerminal } from "./writers/terminal.ts";
 import { runArticle } from "./render.ts";
 
 const PLAIN = "Xyzzy";
@@ -94,9 +94,9 @@ describe.each(NAMES)("the name %j", (name) => {
   it("cannot steer the terminal", () => {
     const [text, plain] = both((each) =>
       [
-        describePlan({ ...RUNS_NAMED.run(each), notices: [each] }),
-        describeRun(RUNS_NAMED.run(each)),
-        describeRun(RUNS_NAMED.sweep(each)),
+        renderBlocks(planBlocks(RUNS_NAMED.run(each), 1, [each])),
+        renderTerminal(summaryArticle(RUNS_NAMED.run(each))),
+        renderTerminal(summaryArticle(RUNS_NAMED.sweep(each))),
         renderBlocks(historyBlocks(ARTICLES.history(each))),
       ].join("\n"),
     );

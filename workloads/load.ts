@@ -1,5 +1,6 @@
 // From a preset's name or a file to a workload: read, expand, apply `--set`, resolve, scale.
 
+import { parse } from "node:path";
 import { type Entry, errorAt, messageAt, originOf, type Path } from "./format/entry.ts";
 import { expand } from "./format/expand.ts";
 import { type InputFile, inputFileOf, readInputFile } from "./format/file-kind.ts";
@@ -23,6 +24,8 @@ export interface LoadOptions {
   set?: readonly string[];
   /** `--duration`: about how long the whole workload should take. */
   durationMs?: number | null;
+  /** A program's own workload, which is read in place of the file that will keep it. */
+  content?: object;
 }
 
 export interface LoadedWorkload {
@@ -37,7 +40,11 @@ export interface LoadedWorkload {
 /** `source` is a preset's name or a path. Bad input throws an `InputError`. */
 export function loadWorkload(source: string, options: LoadOptions = {}): LoadedWorkload {
   checkDuration(options.durationMs ?? null);
-  return fromFile(readInputFile(WORKLOAD_FILES, source), options);
+  const { content } = options;
+  const file = content
+    ? inputFileOf(WORKLOAD_FILES, parse(source).name, content)
+    : readInputFile(WORKLOAD_FILES, source);
+  return fromFile(file, options);
 }
 
 /** A workload that a program describes, with the keys of the file format. */

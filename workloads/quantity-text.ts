@@ -221,3 +221,22 @@ function inLargestUnit(value: number, units: readonly Unit[]): string | undefine
   const unit = units.find(([size]) => value >= size);
   return unit && `${countText(value / unit[0])} ${unit[1]}`;
 }
+
+/** Reads the value of the flag or option `name`, which any complaint names. `least` is 0 or 1. */
+export function parseBounded(
+  name: string,
+  text: string,
+  parse: (text: string) => number,
+  least: number,
+  most = Number.MAX_SAFE_INTEGER,
+): number {
+  try {
+    const value = parse(text);
+    if (value < least)
+      throw new InputError(`it must be ${least === 0 ? "zero or more" : "above zero"}.`);
+    if (value > most) throw new InputError(`it must be at most ${most}.`);
+    return value;
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${name} ${text}: ${error.message}`) : error;
+  }
+}

@@ -1,26 +1,53 @@
-import { inspect } from "node:util";
-import { InputError } from "../../workloads/input-error.ts";
+// How a program of ours ends: with a message, and an exit code that can be trusted.
+
+import { Console } from "node:console";
+import { fstatSync, writeFileSync } from "node:fs";
+import { Writable } from "node:stream";
+import { describeFailure } from "../experiments/failure.ts";
 import { EXIT } from "./exit-codes.ts";
-import { guardOutput } from "./guard-output.ts";
 
 /** Runs a program, and turns what it returns or throws into a message and an exit code. */
 export async function exitWith(program: () => Promise<number | void>): Promise<void> {
-  guardOutput();
+  guardConsole();
   try {
     process.exitCode = (await program()) ?? process.exitCode;
   } catch (error) {
-    // By name, since importing the class would load the schema for every command.
-    const isBadInput =
-      error instanceof InputError || (error instanceof Error && error.name === "RunFolderError");
-    // Errors from the operating system explain themselves; anything else is our bug, and needs its trace.
-    const isExplained = isBadInput || (error instanceof Error && "code" in error);
-    console.error("loglab:", withoutLogins(isExplained ? error.message : inspect(error)));
+    const { isBadInput, message } = describeFailure(error);
+    console.error("loglab:", message);
     process.exitCode = isBadInput ? EXIT.badInput : EXIT.couldNotFinish;
   }
 }
 
-/** An error may quote a misplaced broker's URL, even one that was taken for a path. */
-function withoutLogins(message: string): string {
-  // Up to the last @, since a password may hold any sign. Our own advice names the schemes bare.
-  return message.replace(/(amqps?:\/+)(?![/ ]|\. |user:password@host).*@/gi, "$1***@");
+/**
+ * Lets a command go on when it cannot print, so that no run is lost, but never lets output that was
+ * cut short, as by a full disk, end in success. So all output must go through `console`.
+ */
+function guardConsole(): void {
+  const stdout = fstatSync(1).isFile() ? wholeWrites(1) : process.stdout;
+  globalThis.console = new Console(stdout, process.stderr);
+  let failure: Error | null = null;
+  process.stderr.on("error", () => {});
+  stdout.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader that leaves early, as `head` does, has all that it wants.
+    if (error.code !== "EPIPE") failure ??= error;
+  });
+  process.once("exit", (code) => {
+    if (failure === null) return;
+    console.error(`loglab: the output is cut short: ${failure.message}`);
+    if (code === EXIT.done) process.exitCode = EXIT.couldNotFinish;
+  });
+}
+
+/** `process.stdout` takes a short write to a file for a whole one, and `writeFileSync` does not. */
+function wholeWrites(descriptor: number): Writable {
+  return new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      try {
+        writeFileSync(descriptor, chunk);
+        done();
+      } catch (error) {
+        done(error as Error);
+      }
+    },
+  });
 }

@@ -1,6 +1,7 @@
 // Flags arrive as text. These turn them into values, or say what is wrong.
 
 import { InputError } from "../../workloads/input-error.ts";
+import { parseBounded } from "../../workloads/quantity-text.ts";
 
 /** yargs gives an array for a flag that is repeated. */
 export type Flag = string | string[] | undefined;
@@ -18,21 +19,8 @@ export function number(
   flag: Flag,
   parse: (text: string) => number,
   least: number,
-  most = Number.MAX_SAFE_INTEGER,
+  most?: number,
 ): number | null {
   const text = single(name, flag);
-  if (text === null) return null;
-  let value: number;
-  try {
-    value = parse(text);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${name} ${text}: ${error.message}`);
-  }
-  if (value < least)
-    throw new InputError(
-      `${name} ${text}: it must be ${least === 0 ? "zero or more" : "above zero"}.`,
-    );
-  if (value > most) throw new InputError(`${name} ${text}: it must be at most ${most}.`);
-  return value;
+  return text === null ? null : parseBounded(name, text, parse, least, most);
 }

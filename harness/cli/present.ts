@@ -1,23 +1,25 @@
 // How the command line follows an experiment, and shows its results.
 
-import { setMaxListeners } from "node:events";
 import { SingleBar } from "cli-progress";
 import type { Block } from "../../report/article.ts";
-import { renderBlocks } from "../../report/writers/terminal.ts";
+import { planBlocks, summaryArticle } from "../../report/summary.ts";
+import { renderBlocks, renderTerminal } from "../../report/writers/terminal.ts";
 import type { Run, Trial } from "../../results/run.ts";
 import {
   type Experiment,
   type Finished,
+  interruptionSignal,
   type Watch,
   writeReport,
 } from "../experiments/experiment.ts";
 import type { AnySlot } from "../experiments/schedule.ts";
 import { EXIT } from "./exit-codes.ts";
 import { runJson } from "./run-json.ts";
-import { describeRun } from "./run-text.ts";
+
+export { interruptionSignal };
 
 /** Until the trials begin there is nothing to clear up, so Ctrl-C ends the process at once. */
-export function terminalWatch(showPlan: (experiment: Experiment) => void = () => {}): Watch {
+export function terminalWatch(onStart?: (experiment: Experiment) => void): Watch {
   let signal: AbortSignal | undefined;
   let progress: Progress | undefined;
   return {
@@ -25,13 +27,17 @@ export function terminalWatch(showPlan: (experiment: Experiment) => void = () =>
       return (signal ??= interruptionSignal());
     },
     onStart(experiment) {
-      showPlan(experiment);
+      onStart?.(experiment);
       progress = new Progress(experiment.slots.length);
     },
     onActivity: (slot, activity) => progress?.show(slot, activity),
     onTrial: (trial) => progress?.finishTrial(trial),
     onEnd: () => progress?.stop(),
   };
+}
+
+export function showPlan({ run, slots, notices = [] }: Experiment, json: boolean): void {
+  print(planBlocks(run, slots.length, notices), { json });
 }
 
 /** Beside `--json`, what is meant for people goes to standard error. */
@@ -48,9 +54,10 @@ export function printJson(value: unknown): void {
 export async function present(finished: Finished, json: boolean): Promise<number> {
   const { run, folder } = finished;
   // First, so that a report that cannot be written does not take the tables with it.
-  if (!json) console.log(describeRun(run));
+  if (!json) console.log(`\n${renderTerminal(summaryArticle(run))}\n`);
   const report = await writeReport(finished);
-  console.log(json ? JSON.stringify(runJson(run, folder, report), null, 2) : `Report: ${report}`);
+  if (json) printJson(runJson(run, folder, report));
+  else console.log(oneLine(`Report: ${report}`));
   return exitCodeOf(run);
 }
 
@@ -105,13 +112,4 @@ function formatWait(timeMs: number): string {
   const seconds = Math.ceil(timeMs / 1000);
   if (seconds < 120) return `${seconds} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 360) / 10} h`;
-}
-
-/** From now on Ctrl-C and its like no longer end the process, but abort the signal, so that it can clear up. */
-export function interruptionSignal(): AbortSignal {
-  const interruption = new AbortController();
-  // Every process that waits for a trial listens.
-  setMaxListeners(0, interruption.signal);
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interruption.abort());
-  return interruption.signal;
 }

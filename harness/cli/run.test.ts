@@ -76,7 +76,7 @@ test("a trial that fails is reported while the others finish, and the exit code 
   ];
   const { code, stdout } = await loglab(cwd, args, { shellFirst: "ulimit -f 4096" });
   expect(code).toBe(3);
-  expect(stdout).toMatch(/Failed trials\n.*segmented-log, trial 1: cannot write .*EFBIG/);
+  expect(stdout).toMatch(/Warnings\n.*failed: .*segmented-log, trial 1: cannot write .*EFBIG/);
   expect(loadRun(join(cwd, "out")).trials.map(({ status }) => status)).toEqual(["failed", "ok"]);
   expect(readdirSync(join(cwd, "out"))).toEqual(RUN_FILES);
 });

@@ -20,7 +20,7 @@ test("a sweep that is killed, then interrupted, goes on to the same results and 
   const whole = await loglab(cwd, [...SWEEP, "--out", "whole"]);
   expect(whole).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/8 trials to run, in roughly \d+ s/),
+    stdout: expect.stringMatching(/8 trials to run\n/),
   });
   expect(rowsIn(cwd, "whole")[0]).toMatch(/,source,batch,indexIntervalBytes$/);
 

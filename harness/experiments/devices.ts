@@ -5,7 +5,7 @@ import { CACHE_BYTES } from "../../engines/options.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunDevice, RunWorkload } from "../../results/run.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { parseBytes } from "../../workloads/quantity-text.ts";
+import { parseBounded, parseBytes } from "../../workloads/quantity-text.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { describeProfile, loadProfile } from "../devices/load-profile.ts";
 import type { DeviceProfile } from "../devices/profile.ts";
@@ -42,15 +42,10 @@ export function parseDeviceChoices(texts: readonly string[]): DeviceChoice[] {
 }
 
 export function parsePageCache(place: string, text: string): number {
-  try {
-    const bytes = parseBytes(text);
-    if (bytes >= LEAST_PAGE_CACHE_BYTES && bytes <= MOST_PAGE_CACHE_BYTES) return bytes;
-    const range = [LEAST_PAGE_CACHE_BYTES, MOST_PAGE_CACHE_BYTES].map(formatBytes).join(" to ");
-    throw new InputError(`it must be from ${range}.`);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${place} ${text}: ${error.message}`);
-  }
+  const bytes = parseBounded(place, text, parseBytes, 0);
+  if (bytes >= LEAST_PAGE_CACHE_BYTES && bytes <= MOST_PAGE_CACHE_BYTES) return bytes;
+  const range = [LEAST_PAGE_CACHE_BYTES, MOST_PAGE_CACHE_BYTES].map(formatBytes).join(" to ");
+  throw new InputError(`${place} ${text}: it must be from ${range}.`);
 }
 
 export function checkCacheIsUsed(

@@ -1,5 +1,6 @@
 // The one path that every experiment takes: a plan becomes trials, and the trials a run folder.
 
+import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { FORMAT_VERSION, type Run, statusAtEnd, type Trial } from "../../results/run.ts";
@@ -60,6 +61,15 @@ export interface Watch {
 export interface Finished {
   run: Run;
   folder: string;
+}
+
+/** From now on Ctrl-C and its like no longer end the process, but abort the signal, so that it can clear up. */
+export function interruptionSignal(): AbortSignal {
+  const interruption = new AbortController();
+  // Every process that waits for a trial listens.
+  setMaxListeners(0, interruption.signal);
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interruption.abort());
+  return interruption.signal;
 }
 
 export function emptyRun(

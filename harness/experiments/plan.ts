@@ -30,6 +30,8 @@ const REAL_TRIALS = 5;
 export interface RunOptions {
   /** Presets or files. */
   workloads: string[];
+  /** What the one file in `workloads` will hold, where a program gave an object. */
+  content?: object;
   /** Folders of partitions whose traffic is to be replayed. */
   replays: string[];
   /** The values of `--engine`. With none, the four designs run. */

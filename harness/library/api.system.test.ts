@@ -1,4 +1,4 @@
-// Through the built package, since the API starts the built command.
+// Through the built package, since the API starts a built program.
 
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
@@ -43,6 +43,8 @@ test("an object is swept, and kept so that the run can be repeated", async () =>
 test.each([
   [(out) => runWorkload({ ...tiny, valueByte: 1 }, { out }), /^workload: .*"valueBytes"/],
   [(out) => runClaims(["sequential-write"], { out }), /"sequential-writes"/],
+  [(out) => runClaims(["--help"], { out }), /no claim "--help"/],
+  [(out) => runWorkload("append", { repeat: 0, out }), /repeat 0: it must be above zero/],
 ])("bad input %# rejects with the command's message, and leaves nothing", async (call, message) => {
   const out = newFolder();
   await expect(call(out)).rejects.toMatchObject({

@@ -6,7 +6,7 @@ import { saveRun } from "../../results/run-folder.ts";
 import { withTrialWarnings } from "../../results/warnings.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { openRun, runClaims, runWorkload } from "./api.ts";
-import { CLAIM_OPTIONS, flagsOf, WORKLOAD_OPTIONS, workloadWord } from "./flags.ts";
+import { claimsRequest, workloadRequest } from "./request.ts";
 
 const twoEngines = (sketch = {}) =>
   inventRun([
@@ -19,7 +19,7 @@ function stored(run) {
   return folder;
 }
 
-test("options become flags, and no value can pass for one", () => {
+test("options become a request, and no workload can pass for a flag", () => {
   const options = {
     engines: ["btree:pageBytes=8KiB", "exec:./mine --fast"],
     set: { records: "1k", valueBytes: { min: 1, max: 2 }, batch: undefined },
@@ -28,18 +28,19 @@ test("options become flags, and no value can pass for one", () => {
     repeat: undefined,
     dataDir: "--json",
   };
-  expect(flagsOf(options, WORKLOAD_OPTIONS)).toEqual([
-    "--engine=btree:pageBytes=8KiB",
-    "--engine=exec:./mine --fast",
-    "--set=records=1k",
-    '--set=valueBytes={"min":1,"max":2}',
-    "--vary=batch=1,10",
-    "--seed=0",
-    "--data-dir=--json",
-  ]);
-  expect(flagsOf({ quick: true }, CLAIM_OPTIONS)).toEqual(["--quick"]);
-  expect(flagsOf({ quick: false }, CLAIM_OPTIONS)).toEqual([]);
-  expect(workloadWord("--help")).toBe("./--help");
+  expect(workloadRequest("--help", options)).toMatchObject({
+    vary: ["batch=1,10"],
+    options: {
+      workloads: ["./--help"],
+      engines: ["btree:pageBytes=8KiB", "exec:./mine --fast"],
+      set: ["records=1k", 'valueBytes={"min":1,"max":2}'],
+      seed: "0",
+      repeat: null,
+      dataDir: "--json",
+    },
+  });
+  expect(claimsRequest([], { quick: true }).isQuick).toBe(true);
+  expect(claimsRequest([], {}).isQuick).toBe(false);
 });
 
 const circular = {};
@@ -60,7 +61,6 @@ test.each([
   [() => runWorkload(["append", "scan"]), /workload must be a preset's name/],
   [() => runWorkload(circular), /workload must be plain data/],
   [() => runClaims("mmap"), /ids must be a list/],
-  [() => runClaims(["--help"]), /no claim "--help"/],
   [() => runClaims([], { vary: {} }), /no option "vary"/],
   [() => openRun(scratchFolder()), /is not a run folder/],
   [() => openRun(undefined), /folder must be a path/],

@@ -9,8 +9,13 @@ import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
 import { subjectOf } from "../../results/readings.ts";
 import type { Run } from "../../results/run.ts";
 import { loadRun, RunFolderError } from "../../results/run-folder.ts";
-import { RunError } from "./run-error.ts";
-import type { ClaimVerdict, Reading, RunResults, RunWarning } from "./types.ts";
+import {
+  type ClaimVerdict,
+  type Reading,
+  RunError,
+  type RunResults,
+  type RunWarning,
+} from "./types.ts";
 
 const ADVICE = {
   failed: "This trial is in none of the readings.",
@@ -29,16 +34,6 @@ export async function readRun(folder: string): Promise<RunResults> {
     verdicts: verdictsOf(run),
     figures: async () => (await import("./figures.ts")).figuresOf(run),
   };
-}
-
-/** A line for each. */
-export function failedTrials(folder: string): string[] {
-  return load(folder)
-    .trials.filter(({ status }) => status === "failed")
-    .map(
-      ({ workload, engine, number, reason }) =>
-        `${workload}, ${engine}, trial ${number}: ${reason}`,
-    );
 }
 
 function load(folder: unknown): Run {

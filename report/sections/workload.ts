@@ -3,7 +3,7 @@
 import { formatCount } from "../../results/format.ts";
 import { type PhaseSummary, type Suite, suiteOf } from "../../results/phase-summary.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
-import type { Run } from "../../results/run.ts";
+import type { Run, RunWorkload } from "../../results/run.ts";
 import type { Block, Section } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
 import { costFigures, suiteFigures } from "../charts/cost-figures.ts";
@@ -20,15 +20,10 @@ export function workloadSection(
   engines: readonly StyledEngine[],
 ): Section {
   const hasResults = phases.some((summary) => summary.engines.length > 0);
-  const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
-  const { name: device, simulation } = workload.device;
-  const simulated = simulation
-    ? [`Simulated device ${device}:`, ...simulation.summary.map((line) => `    ${line}`)]
-    : [];
   const nothing = "No data: no trial of this workload finished.";
   const blocks: Block[] = [
     { kind: "paragraph", text: workload.description },
-    { kind: "list", style: "understood", items: [...workload.summary, ...scaled, ...simulated] },
+    { kind: "list", style: "understood", items: workloadOutline(workload) },
   ];
   const suite = suiteOf(workload);
   if (!hasResults) blocks.push({ kind: "paragraph", style: "muted", text: nothing });
@@ -38,6 +33,16 @@ export function workloadSection(
     );
   const title = suite ? workload.name : [{ aside: "Workload" }, " ", workload.name];
   return { id: `workload-${number}`, title, blocks };
+}
+
+/** What loglab took the workload to mean. */
+export function workloadOutline(workload: RunWorkload): string[] {
+  const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
+  const { name: device, simulation } = workload.device;
+  const simulated = simulation
+    ? [`Simulated device ${device}:`, ...simulation.summary.map((line) => `    ${line}`)]
+    : [];
+  return [...workload.summary, ...scaled, ...simulated];
 }
 
 function suiteResults(

@@ -23,13 +23,7 @@ export function sweepSection(
   engines: readonly StyledEngine[],
 ): Section {
   const { axes } = run.sweep!;
-  const { baseName, description, summary } = run.workloads[0]!;
-  const lines = [
-    ...axes.map(
-      ({ name, values }) => `Varying ${name}: ${values.map(({ label }) => label).join(", ")}`,
-    ),
-    ...summary.map((line) => `At the first point: ${line}`),
-  ];
+  const { baseName, description } = run.workloads[0]!;
   const groups = topics.flatMap((topic): Block[] => {
     const isCut = slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
     const cut = isCut && "the charts show some slices of the grid, and the table all of it";
@@ -46,11 +40,20 @@ export function sweepSection(
     title: [{ aside: "Sweep of" }, " ", baseName],
     blocks: [
       { kind: "paragraph", text: description },
-      { kind: "list", style: "understood", items: lines },
+      { kind: "list", style: "understood", items: sweepOutline(run) },
       ...deviceDetails(run),
       ...groups,
     ],
   };
+}
+
+export function sweepOutline({ sweep, workloads }: Run): string[] {
+  return [
+    ...sweep!.axes.map(
+      ({ name, values }) => `Varying ${name}: ${values.map(({ label }) => label).join(", ")}`,
+    ),
+    ...workloads[0]!.summary.map((line) => `At the first point: ${line}`),
+  ];
 }
 
 function deviceDetails({ workloads }: Run): Block[] {

@@ -41,7 +41,7 @@ export const exportRun = defineCommand({
       out,
       force: flags.force ?? false,
     });
-    if (text !== null) process.stdout.write(text);
+    if (text !== null) console.log(text.replace(/\n$/, ""));
     else if (flags.json) printJson({ files });
     else for (const path of files) print([{ kind: "paragraph", text: `Wrote ${path}` }]);
     for (const note of notes)

@@ -1,3 +1,4 @@
+import { single } from "../flag-values.ts";
 import { defineCommand, json, trialFlags } from "./flags.ts";
 
 export const merge = defineCommand({
@@ -13,5 +14,16 @@ export const merge = defineCommand({
       })
       .options({ out: trialFlags.out, json }),
   examples: [["loglab merge shard-* --out whole", "After loglab sweep --shard I/N --out shard-I"]],
-  run: async (flags) => (await import("../merge-command.ts")).mergeCommand(flags),
+  async run(flags) {
+    const { absentShards } = await import("../../../results/merge.ts");
+    const { mergeSweep } = await import("../../experiments/sweep/sweep.ts");
+    const { present } = await import("../present.ts");
+    const merged = mergeSweep(flags.shards, single("--out", flags.out));
+    const exitCode = await present(merged, flags.json ?? false);
+    for (const [state, shards] of Object.entries(absentShards(merged.run))) {
+      const names = shards.map((index) => `${index}/${merged.run.sweep!.shardCount}`);
+      if (names.length > 0) console.error(`loglab: ${state} shards: ${names.join(", ")}`);
+    }
+    return exitCode;
+  },
 });

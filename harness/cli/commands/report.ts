@@ -1,3 +1,6 @@
+import { InputError } from "../../../workloads/input-error.ts";
+import { EXIT } from "../exit-codes.ts";
+import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const report = defineCommand({
@@ -17,5 +20,38 @@ export const report = defineCommand({
     ["loglab report my-run --format png --theme dark", "Figures for dark slides"],
     ["loglab report my-run --format md --out blog/logs", "A post with its figures"],
   ],
-  run: async (flags) => (await import("../report-command.ts")).reportCommand(flags),
+  async run(flags) {
+    const { THEMES } = await import("../../../report/charts/theme.ts");
+    const { FORMATS } = await import("../../../report/export/files.ts");
+    const { redrawReport, writtenBlocks } = await import("../../experiments/report.ts");
+    const { print, printJson } = await import("../present.ts");
+    const formats = await choices("--format", flags.format ?? "html", FORMATS);
+    const themes = await choices("--theme", flags.theme ?? "light", [...THEMES, "both"]);
+    const written = await redrawReport({
+      runFolder: flags.run,
+      formats,
+      themes: [...new Set(themes.flatMap((theme) => (theme === "both" ? THEMES : theme)))],
+      out: single("--out", flags.out),
+    });
+    if (flags.json) printJson(written);
+    else print(writtenBlocks(written));
+    return EXIT.done;
+  },
 });
+
+/** A comma list, which may also be given by repeating the flag. */
+async function choices<Choice extends string>(
+  name: string,
+  flag: string | string[],
+  known: readonly Choice[],
+): Promise<Choice[]> {
+  const { anyOf } = await import("../../../report/prose.ts");
+  return [flag]
+    .flat()
+    .flatMap((text) => text.split(","))
+    .map((word) => {
+      const choice = known.find((each) => each === word.trim().toLowerCase());
+      if (choice !== undefined) return choice;
+      throw new InputError(`${name} takes ${anyOf(known)}, not ${JSON.stringify(word)}.`);
+    });
+}

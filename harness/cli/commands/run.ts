@@ -27,5 +27,12 @@ export const run = defineCommand({
     ["loglab run --engine lsm,rocksdb,./my-engine.ts", "Beside a real database and your own"],
     ["loglab run --replay /var/lib/kafka/events-0", "Your own traffic"],
   ],
-  run: async (flags) => (await import("../run-command.ts")).runCommand(flags),
+  async run(flags) {
+    const { runWorkloads } = await import("../../experiments/run.ts");
+    const { present, showPlan, terminalWatch } = await import("../present.ts");
+    const { readRunFlags } = await import("../run-flags.ts");
+    const { json, ...options } = readRunFlags("run", flags);
+    const watch = terminalWatch((experiment) => showPlan(experiment, json));
+    return present(await runWorkloads(options, watch), json);
+  },
 });

@@ -1,7 +1,7 @@
 // A throwaway RabbitMQ to measure against, until Ctrl-C: npx jiti harness/experiments/amqp/serve.fixture.ts [DATA-DIR]
 
 import { once } from "node:events";
-import { interruptionSignal } from "../../cli/present.ts";
+import { interruptionSignal } from "../experiment.ts";
 import { startRabbitMq } from "./rabbitmq.fixture.ts";
 
 const interrupted = once(interruptionSignal(), "abort");

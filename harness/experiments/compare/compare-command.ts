@@ -7,7 +7,7 @@ import { loadRun } from "../../../results/run-folder.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../../cli/exit-codes.ts";
 import { single } from "../../cli/flag-values.ts";
-import { interruptionSignal } from "../../cli/present.ts";
+import { interruptionSignal } from "../experiment.ts";
 import { printable } from "../../../report/writers/terminal.ts";
 import { compareWithBaseline } from "./baseline.ts";
 import {

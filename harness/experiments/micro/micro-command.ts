@@ -1,10 +1,9 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseDuration } from "../../../workloads/quantity-text.ts";
 import { conduct, emptyRun } from "../experiment.ts";
-import { present, terminalWatch } from "../../cli/present.ts";
+import { present, showPlan, terminalWatch } from "../../cli/present.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { shellCommand } from "../../../results/format.ts";
-import { describePlan } from "../../cli/run-text.ts";
 import { checkPlaces, makeRunFolder } from "../folders.ts";
 import { planMicro } from "./plan.ts";
 import { BENCHMARKS } from "./registry.ts";
@@ -22,13 +21,15 @@ export async function microCommand(flags: SuiteFlags & { duration: Flag }): Prom
   const places = checkPlaces(out, null);
   const duration = ["--duration", single("--duration", flags.duration)!];
   const command = shellCommand(["loglab", "micro", ...names, ...duration, ...words]);
-  (json ? console.error : console.log)(describePlan({ ...plan, notices: [] }));
   const run = emptyRun(plan, { command, seed }, places);
   // Nothing here touches a file system.
   run.warnings = run.warnings.filter(({ kind }) => kind === "software-checksums");
   const folder = makeRunFolder(places, new Date(run.startedAt));
   return present(
-    await conduct({ run, folder, places, slots, timeoutMs: TIMEOUT_MS }, terminalWatch()),
+    await conduct(
+      { run, folder, places, slots, timeoutMs: TIMEOUT_MS },
+      terminalWatch((each) => showPlan(each, json)),
+    ),
     json,
   );
 }

@@ -8,7 +8,8 @@ import { findings } from "../../../report/findings.ts";
 import { runArticle } from "../../../report/render.ts";
 import { inventRun } from "../../../report/run.fixture.ts";
 import { withTrialWarnings } from "../../../results/warnings.ts";
-import { describeRun } from "../../cli/run-text.ts";
+import { summaryArticle } from "../../../report/summary.ts";
+import { renderTerminal } from "../../../report/writers/terminal.ts";
 import { checkPlaces } from "../folders.ts";
 import { planStartup, SCENARIOS } from "../startup/plan.ts";
 import { planMicro } from "./plan.ts";
@@ -71,7 +72,7 @@ test("noise names no leader and no growth, and is warned of once", () => {
   const [ranking, growth] = sentencesOf(run, "checksum");
   expect(ranking).toMatch(/^ranking: no clear difference between javascript and native at 16 B/);
   expect(growth).toContain("no clear change");
-  expect(describeRun(run).match(/The time varied widely/g)).toHaveLength(1);
+  expect(renderTerminal(summaryArticle(run)).match(/The time varied widely/g)).toHaveLength(1);
 });
 
 test("start-up is ranked by the open, with the whole process and Node's share beside it", async () => {
@@ -81,15 +82,17 @@ test("start-up is ranked by the open, with the whole process and Node's share be
     "btree: 2 ms at 1k records and 2 ms at 8k records: no clear change.",
     "hash-index: 10 ms at 1k records and 80 ms at 8k records: 8× as long.",
   ]);
-  expect(describeRun(run)).toMatch(/hash-index +80 ms +- +130 ms/);
-  expect(describeRun(run)).toMatch(/no store +node +50\.?\d* ms/);
+  expect(renderTerminal(summaryArticle(run))).toMatch(/hash-index +80 ms +- +130 ms/);
+  expect(renderTerminal(summaryArticle(run))).toMatch(/no store\n +node +50\.?\d* ms/);
 });
 
 test("neither report speaks of a workload's clients, and every figure says what it timed", async () => {
   for (const run of [MICRO, await startupRun()]) {
     const article = runArticle(run);
     const post = renderMarkdown(article, () => ({ image: "", data: "" }));
-    expect(post + describeRun(run)).not.toMatch(/producer|consumer|\bappends?\b|no data|NaN/i);
+    expect(post + renderTerminal(summaryArticle(run))).not.toMatch(
+      /producer|consumer|\bappends?\b|no data|NaN/i,
+    );
     const figures = [...catalogue(article).keys()];
     for (const { name, description, phases } of run.workloads) {
       const captions = figures.filter(({ subject }) => subject === name).map(fullCaption);

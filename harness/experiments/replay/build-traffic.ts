@@ -1,12 +1,11 @@
 // From the batches taken of each partition to the traffic of a workload.
 
-import { bytesText, countText, plural } from "../../../workloads/quantity-text.ts";
+import type { RecordShape } from "../../../engines/adapters/kafka-files/batch-shapes.ts";
 import { LIMITS } from "../../../workloads/limits.ts";
+import { bytesText, countText, plural } from "../../../workloads/quantity-text.ts";
 import { NULL_SIZE, writeColumn, writeSteps } from "../../../workloads/traffic/columns.ts";
 import type { PartitionTraffic, Traffic } from "../../../workloads/workload.ts";
-import { arrivalsOf, firstTimeMs, rangeWithoutStrays, timestampsOf } from "./arrivals.ts";
 import { bytesOf, type Taken, type TakenBatch } from "./take-batches.ts";
-import { type Time, timeReader, type TimeUnit } from "./timestamps.ts";
 
 /** Each list has an item for each batch. */
 interface Timed {
@@ -152,4 +151,95 @@ function otherUnits(times: readonly (Time | null)[]): [count: number, unit: Time
     if (time !== null) counts.set(time.unit, (counts.get(time.unit) ?? 0) + 1);
   counts.delete("milliseconds");
   return [...counts].map(([unit, count]) => [count, unit]);
+}
+
+// Kafka's timestamps are milliseconds since 1970, but a producer can write any number there. An engine
+// takes only whole milliseconds from 1970 on, so a replay converts the others.
+
+const NO_TIMESTAMP = -1;
+
+const TO_MILLISECONDS = {
+  seconds: (time: number) => time * 1000,
+  milliseconds: (time: number) => time,
+  microseconds: (time: number) => time / 1000,
+  // To the microsecond, which is about all that a double holds of today's date.
+  nanoseconds: (time: number) => Math.round(time / 1000) / 1000,
+};
+
+type TimeUnit = keyof typeof TO_MILLISECONDS;
+
+/** The years 2001 to 2096 in seconds. As milliseconds they are five weeks of 1970. */
+const SECONDS = { from: 1e9, to: 4e9 };
+/** Each is 1973 in its own unit, and the year 5138 in the one before. */
+const FEWEST_MICROSECONDS = 1e14;
+const FEWEST_NANOSECONDS = 1e17;
+
+interface Time {
+  /** Since 1970. It may be negative, and have a fraction. */
+  timeMs: number;
+  unit: TimeUnit;
+}
+
+/**
+ * Reads the times of one partition's records, null for one that has none. Its producers may differ in
+ * their units. Seconds could be a counter passing by, so they count only if all records have them.
+ */
+function timeReader(records: readonly RecordShape[]): (record: RecordShape) => Time | null {
+  const isInSeconds = records.every(
+    ({ timestamp }) =>
+      timestamp === NO_TIMESTAMP || (timestamp >= SECONDS.from && timestamp < SECONDS.to),
+  );
+  return ({ timestamp }) => {
+    if (timestamp === NO_TIMESTAMP) return null;
+    const unit = isInSeconds ? "seconds" : unitOf(Math.abs(timestamp));
+    return { timeMs: TO_MILLISECONDS[unit](timestamp), unit };
+  };
+}
+
+function unitOf(magnitude: number): TimeUnit {
+  if (magnitude >= FEWEST_NANOSECONDS) return "nanoseconds";
+  return magnitude >= FEWEST_MICROSECONDS ? "microseconds" : "milliseconds";
+}
+
+// A log does not say when its batches arrived, only how their records were stamped.
+
+/** The earliest and the latest this share of the batches may be strays. */
+const STRAY_SHARE = 0.01;
+/** A stray lies this many times further out than all the others span. */
+const STRAY_DISTANCE = 100;
+
+/** By batch. A record without a timestamp, which no engine takes, gets that of the one before. */
+function timestampsOf(times: readonly (Time | null)[][], fallbackMs: number): number[][] {
+  let lastMs = firstTimeMs(times) ?? fallbackMs;
+  return times.map((batch) => batch.map((time) => (lastMs = time?.timeMs ?? lastMs)));
+}
+
+function firstTimeMs(times: readonly (Time | null)[][]): number | undefined {
+  const isTime = (time: Time | null) => time !== null;
+  return times.find((batch) => batch.some(isTime))?.find(isTime)?.timeMs;
+}
+
+/**
+ * A batch is sent once its newest record exists. Where producers' clocks disagree those times are out
+ * of order, and sorting them keeps every burst and gap without letting one clock hold up the rest.
+ */
+function arrivalsOf(timestamps: readonly number[][]): number[] {
+  return timestamps
+    .map((batch) => batch.reduce((newest, time) => Math.max(newest, time)))
+    .sort((left, right) => left - right);
+}
+
+/**
+ * The first and last of some sorted times, strays aside. One batch stamped 1970 would otherwise
+ * squeeze all the others into an instant.
+ */
+function rangeWithoutStrays(sorted: Float64Array): { first: number; last: number } {
+  const outer = Math.min(Math.ceil(sorted.length * STRAY_SHARE), (sorted.length - 1) >> 1);
+  const low = sorted[outer]!;
+  const high = sorted.at(-1 - outer)!;
+  const reach = high === low ? Infinity : STRAY_DISTANCE * (high - low);
+  return {
+    first: sorted.find((time) => time >= low - reach)!,
+    last: sorted.findLast((time) => time <= high + reach)!,
+  };
 }

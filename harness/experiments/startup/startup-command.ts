@@ -1,10 +1,9 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { conduct, emptyRun } from "../experiment.ts";
-import { present, terminalWatch } from "../../cli/present.ts";
+import { present, showPlan, terminalWatch } from "../../cli/present.ts";
 import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { shellCommand } from "../../../results/format.ts";
-import { describePlan } from "../../cli/run-text.ts";
 import { chooseByName, readSuiteFlags, type SuiteFlags } from "../micro/suite.ts";
 import { checkPlaces, makeRunFolder } from "../folders.ts";
 import { requireHyperfine } from "./hyperfine.ts";
@@ -39,10 +38,15 @@ export async function startupCommand(flags: StartupFlags): Promise<number> {
     ...(dataDir === null ? [] : ["--data-dir", dataDir]),
     ...["--records", sizes.join(",")].concat(words),
   ]);
-  (json ? console.error : console.log)(describePlan({ ...plan, notices: [] }));
   const run = emptyRun(plan, { command, seed }, places);
   const folder = makeRunFolder(places, new Date(run.startedAt));
-  return present(await conduct({ run, folder, places, slots, timeoutMs }, terminalWatch()), json);
+  return present(
+    await conduct(
+      { run, folder, places, slots, timeoutMs },
+      terminalWatch((each) => showPlan(each, json)),
+    ),
+    json,
+  );
 }
 
 /** A comma list, which may also be given by repeating the flag. Ascending, and each once. */

@@ -2,22 +2,22 @@
 // that each comparison is between trials that ran side by side.
 
 import { ENGINES } from "../../../engines/registry.ts";
-import type { Sweep } from "../../../results/run.ts";
+import type { RunWorkload, Sweep } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type LoadedWorkload, loadWorkload } from "../../../workloads/load.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
 import { Random } from "../../../workloads/random.ts";
-import { checkCacheIsUsed, parseDeviceChoices } from "../devices.ts";
+import type { Phase } from "../../../workloads/workload.ts";
 import { type EngineChoice, parseEngineChoices } from "../../trial/engine-choice.ts";
-import { type Cell, type Plan, type PlanRequest, planCells } from "../plan.ts";
-import { type Axis, deviceAxis, parseAxis, type Setting, splitAxis } from "./axes.ts";
+import { checkCacheIsUsed, parseDeviceChoices } from "../devices.ts";
 import {
-  cacheNotices,
-  checkFlagsAgree,
-  checkOptionsAgree,
-  checkValuesDiffer,
-} from "./check-axes.ts";
-import { checkStoredSize } from "./stored-size.ts";
+  type Cell,
+  type Plan,
+  planCells,
+  type PlannedWorkload,
+  type PlanRequest,
+} from "../plan.ts";
+import { type Axis, deviceAxis, parseAxis, type Setting, splitAxis } from "./axes.ts";
 
 const MOST_POINTS = 1000;
 const MOST_TRIALS = 20_000;
@@ -129,4 +129,115 @@ function checkLimit(count: number, most: number, what: string): void {
     `This sweep has ${countText(count)} ${what}, and the limit is ${countText(most)}. ` +
       "Vary fewer values, or make several sweeps.",
   );
+}
+
+// A point must be what its label says. A value that something else overrides, or that changes
+// nothing, would be drawn as a flat line and read as a finding.
+
+function checkFlagsAgree(
+  axes: readonly Axis[],
+  request: PlanRequest & { hasDeviceFlag: boolean },
+): void {
+  const fixed = new Map(
+    request.set.map((text) => [text.split("=")[0]!.trim().toLowerCase(), "--set"]),
+  );
+  if (request.hasDeviceFlag) fixed.set("device", "--device");
+  if (request.durationMs !== null) fixed.set("duration", "--duration");
+  for (const axis of axes) {
+    const { name } = axis;
+    const isPageCache = sizesPageCache(axis);
+    const other =
+      isPageCache && request.pageCacheBytes !== null ? "--cache" : fixed.get(name.toLowerCase());
+    // `--set cache=cold` is the workload's key, and no size.
+    if (other !== undefined && !(isPageCache && other === "--set")) {
+      throw new InputError(`--vary ${name}: ${other} gives ${name} too. Drop one of the two.`);
+    }
+    fixed.set(name.toLowerCase(), "another --vary");
+  }
+}
+
+function checkOptionsAgree(axes: readonly Axis[]): void {
+  const setters = new Map<string, string>();
+  for (const { name, settings } of axes) {
+    for (const [engine, [option]] of settings[0]!.options ?? []) {
+      const target = `${option} of ${engine}`;
+      const other = setters.get(target);
+      if (other !== undefined) {
+        throw new InputError(`--vary ${other} and --vary ${name} both set ${target}. Drop one.`);
+      }
+      setters.set(target, name);
+    }
+  }
+}
+
+function checkValuesDiffer(axes: readonly Axis[], points: readonly RunWorkload[]): void {
+  for (const { name, values, settings } of axes) {
+    if (settings[0]!.set === undefined) continue;
+    const labelOfWork = new Map<string, string>();
+    for (const { label, value } of values) {
+      const work = points
+        .filter(({ parameters }) => parameters[name] === value)
+        .map(({ fingerprint }) => fingerprint)
+        .join();
+      const twin = labelOfWork.get(work);
+      if (twin !== undefined) {
+        throw new InputError(
+          `--vary ${name}: ${twin} and ${label} give the same workload. Drop one, or vary something that this workload uses.`,
+        );
+      }
+      labelOfWork.set(work, label);
+    }
+  }
+}
+
+/** Not refused, since the real disk is a useful row to have beside simulated ones. */
+function cacheNotices(axes: readonly Axis[], cells: readonly Cell[]): string[] {
+  if (!axes.some(sizesPageCache) || cells.every(({ device }) => device.profile !== null)) return [];
+  return [
+    "On the real disk the page cache is the kernel's, so its points are alike at every cache.",
+  ];
+}
+
+function sizesPageCache({ settings }: Axis): boolean {
+  return settings[0]!.pageCacheBytes !== undefined;
+}
+
+// How large a sweep's `run.json` will grow. It is written as one string, and Node's longest is 512 MiB.
+
+const MEGABYTE = 1e6;
+const MOST_BYTES = 400 * MEGABYTE;
+
+// Near the largest that the reference runs hold: a phase's totals, an operation's histogram and
+// timeline, and a simulated device's sample of requests.
+const PHASE_BYTES = 3000;
+const OPERATION_BYTES = 4000;
+const REQUEST_SAMPLE_BYTES = 14_000;
+
+/** Otherwise a sweep would learn only after hours that it cannot be saved. */
+function checkStoredSize(workloads: readonly PlannedWorkload[]): void {
+  const bytes = workloads.reduce((total, workload) => total + storedBytes(workload), 0);
+  if (bytes <= MOST_BYTES) return;
+  const megabytes = (amount: number) => `${countText(Math.ceil(amount / MEGABYTE))} MB`;
+  throw new InputError(
+    `This sweep's results would take about ${megabytes(bytes)}, and the limit is ${megabytes(MOST_BYTES)}. ` +
+      "Vary fewer values, lower --repeat, measure fewer phases, or make several sweeps.",
+  );
+}
+
+function storedBytes({ resolved, device, repeat, engineOptions }: PlannedWorkload): number {
+  const sampleBytes = device.simulation === null ? 0 : REQUEST_SAMPLE_BYTES;
+  // The first term is the reopening that ends every trial.
+  const trialBytes = resolved.phases
+    .filter(({ measured }) => measured)
+    .map((phase) => PHASE_BYTES + sampleBytes + OPERATION_BYTES * operationsIn(phase))
+    .reduce((total, bytes) => total + bytes, PHASE_BYTES);
+  return trialBytes * repeat * Object.keys(engineOptions).length;
+}
+
+function operationsIn({ produce, sync, consume, lookups, retention }: Phase): number {
+  const appends = produce !== null;
+  const scans = consume.length > 0;
+  const hasEndToEnd = appends && scans;
+  const others = [appends, scans, hasEndToEnd, sync.kind !== "never", retention !== null];
+  return lookups.length + others.filter(Boolean).length;
 }

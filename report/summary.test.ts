@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { inventRun } from "../../report/run.fixture.ts";
-import { summarize } from "../../results/phase-summary.ts";
-import { costTable } from "./run-tables.ts";
+import { inventRun } from "./run.fixture.ts";
+import { summaryArticle } from "./summary.ts";
 
 test("each row of the cost table says where its numbers come from", () => {
   const engines = { lsm: { durationMs: 3 }, lmdb: { durationMs: 3 }, btree: { durationMs: 3 } };
@@ -15,9 +14,8 @@ test("each row of the cost table says where its numbers come from", () => {
       if (engine === "btree" && each.source === "measured") each.source = "simulated";
     }
   }
-  const lastCells = costTable(run, summarize(run))
-    .split("\n")
-    .map((line) => line.split(/ {2,}/).at(-1));
+  const [{ heading, rows }] = summaryArticle(run).sections[0].blocks[1].groups;
+  const lastCells = [heading, ...rows].map(({ cells }) => cells.at(-1).text);
   expect(lastCells).toEqual([
     "source",
     "counted; reopen measured",

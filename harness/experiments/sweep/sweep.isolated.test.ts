@@ -6,7 +6,7 @@ import { saveRun } from "../../../results/run-folder.ts";
 import { VERSION } from "../version.ts";
 import { describeMachine } from "../machine.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { checkResumable, findEarlierSweep } from "./resume.ts";
+import { checkResumable, findEarlierSweep } from "./sweep.ts";
 
 const folders = vi.hoisted(() => ({ RUNS_DIR: "" }));
 vi.mock("../folders.ts", () => folders);

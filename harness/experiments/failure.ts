@@ -1,0 +1,19 @@
+// What to tell a person, or a program, when a command throws.
+
+import { inspect } from "node:util";
+import { InputError } from "../../workloads/input-error.ts";
+
+export function describeFailure(error: unknown): { isBadInput: boolean; message: string } {
+  // By name, since importing the class would load the schema for every command.
+  const isBadInput =
+    error instanceof InputError || (error instanceof Error && error.name === "RunFolderError");
+  // Errors from the operating system explain themselves; anything else is our bug, and needs its trace.
+  const isExplained = isBadInput || (error instanceof Error && "code" in error);
+  return { isBadInput, message: withoutLogins(isExplained ? error.message : inspect(error)) };
+}
+
+/** An error may quote a misplaced broker's URL, even one that was taken for a path. */
+function withoutLogins(message: string): string {
+  // Up to the last @, since a password may hold any sign. Our own advice names the schemes bare.
+  return message.replace(/(amqps?:\/+)(?![/ ]|\. |user:password@host).*@/gi, "$1***@");
+}

@@ -1,0 +1,116 @@
+// `loglab list`: all that there is to run, as data and as an article.
+
+import type { EngineDefinition } from "../../engines/definition.ts";
+import { CACHE_BYTES, defaultOf, type OptionSpec } from "../../engines/options.ts";
+import { PEERS } from "../../engines/adapters/embedded/registry.ts";
+import { ENGINES } from "../../engines/registry.ts";
+import type { Article, Block, Section } from "../../report/article.ts";
+import { formatBytes } from "../../results/format.ts";
+import { listPresets } from "../../workloads/presets.ts";
+import { listProfiles } from "../devices/load-profile.ts";
+import { BASELINES } from "../trial/baselines.ts";
+import { CLAIMS } from "./claims/registry.ts";
+import { REAL } from "./devices.ts";
+
+const DAY_MS = 24 * 3600 * 1000;
+
+type Listed = Pick<EngineDefinition, "name" | "summary" | "options">;
+type Pair = [name: string, meaning: string];
+
+export function listAll() {
+  return {
+    engines: ENGINES.map(engineData),
+    peers: PEERS.map((peer) => ({
+      ...engineData(peer),
+      installedVersion: peer.installedVersion(),
+      installCommand: peer.installCommand,
+    })),
+    baselines: BASELINES.map(({ name, summary }) => ({ name, summary })),
+    workloads: listPresets(),
+    devices: [{ name: REAL, description: "The disk under --data-dir" }, ...listProfiles()],
+    claims: CLAIMS.map(({ id, kind = "claim", statement }) => ({ id, kind, statement })),
+  };
+}
+
+export function listArticle(): Pick<Article, "opening" | "sections"> {
+  const { baselines, workloads, devices, claims } = listAll();
+  const section = (title: string, pairs: Pair[]): Section => ({
+    id: title.toLowerCase(),
+    title,
+    blocks: [pairTable(pairs)],
+  });
+  const opening: Block[] = [
+    {
+      kind: "paragraph",
+      text: "Engines, with their options' defaults first (--engine name:option=value)",
+    },
+    ...ENGINES.flatMap((engine) => engineBlocks(engine, "")),
+    { kind: "paragraph", text: "Peers: real databases behind the same contract" },
+    ...PEERS.flatMap((peer) =>
+      engineBlocks(
+        peer,
+        ` (${peer.installedVersion() ?? `not installed: ${peer.installCommand}`})`,
+      ),
+    ),
+  ];
+  const sections = [
+    section(
+      "Baselines",
+      baselines.map(({ name, summary }) => [name, summary]),
+    ),
+    section(
+      "Workloads",
+      workloads.map(({ name, description }) => [name, description]),
+    ),
+    section(
+      "Devices",
+      devices.map(({ name, description }) => [name, description]),
+    ),
+    section(
+      "Claims",
+      claims.map(({ id, statement }) => [id, statement]),
+    ),
+  ];
+  return { opening, sections };
+}
+
+function engineData({ name, summary, options }: Listed) {
+  return {
+    name,
+    summary,
+    options: Object.entries(options).map(([option, spec]) => ({
+      name: option,
+      kind: spec.kind,
+      default: defaultOf(spec, CACHE_BYTES.default),
+      choices: spec.kind === "choice" ? spec.choices : undefined,
+      help: spec.help,
+    })),
+  };
+}
+
+function engineBlocks({ name, summary, options }: Listed, note: string): Block[] {
+  const pairs = Object.entries(options).map(
+    ([option, spec]): Pair => [`${option}=${valuesOf(spec)}`, spec.help + naiveNote(spec)],
+  );
+  return [{ kind: "heading", text: `${name}${note}: ${summary}` }, pairTable(pairs)];
+}
+
+function pairTable(pairs: readonly Pair[]): Block {
+  const rows = pairs.map(([head, text]) => ({ head, cells: [{ text }] }));
+  return { kind: "table", style: "scoreboard", corner: "", columns: [""], groups: [{ rows }] };
+}
+
+function valuesOf(spec: OptionSpec): string {
+  if (spec.kind === "choice") return spec.choices.join("|");
+  if (spec.kind === "switch") return `${spec.default}|${!spec.default}`;
+  const value = Number(defaultOf(spec, CACHE_BYTES.default));
+  if (spec.kind === "bytes") return formatBytes(value).replace(" ", "");
+  if (spec.kind === "count") return String(value);
+  return value % DAY_MS === 0 ? `${value / DAY_MS}d` : `${value}ms`;
+}
+
+function naiveNote(spec: OptionSpec): string {
+  if (spec.kind === "switch" && spec.naiveLabel) return ` (naive: ${!spec.default})`;
+  if (spec.kind !== "choice" || spec.naiveLabels === undefined) return "";
+  return ` (naive: ${Object.keys(spec.naiveLabels).join(", ")})`;
+}

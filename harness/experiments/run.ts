@@ -1,0 +1,74 @@
+// `loglab run`: from what a person asks for to a finished run.
+
+import { shellCommand } from "../../results/format.ts";
+import { parseBounded, parseCount, parseDuration } from "../../workloads/quantity-text.ts";
+import { parsePageCache, REAL } from "./devices.ts";
+import { conduct, emptyRun, type Finished, type Watch } from "./experiment.ts";
+import { checkPlaces } from "./folders.ts";
+import { makePlan, type RunOptions } from "./plan.ts";
+import { scheduleTrials } from "./schedule.ts";
+
+const MOST_TRIALS = 1000;
+/** Node's timers end here. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export async function runWorkloads(options: RunOptions, watch: Watch): Promise<Finished> {
+  const places = checkPlaces(options.out, options.dataDir);
+  const { existingDataDir: dataDir, freeBytes } = places;
+  const plan = await makePlan({ ...options, dataDir, freeBytes });
+  const run = emptyRun(plan, options, places);
+  const slots = scheduleTrials(plan);
+  return conduct(
+    { run, slots, places, timeoutMs: options.timeoutMs, notices: plan.notices },
+    watch,
+  );
+}
+
+type List = "workloads" | "replays" | "engines" | "devices" | "set";
+type Single = "cache" | "duration" | "repeat" | "seed" | "dataDir" | "out" | "timeout";
+
+/** Options as people write them, in flags or in a program: `16MiB`, `5s`, `1k`. */
+export type WrittenOptions = { [Name in List]?: string[] | undefined } & {
+  [Name in Single]?: string | null;
+};
+
+export function parseRunOptions(commandName: string, written: WrittenOptions): RunOptions {
+  const { workloads = [], replays = [], engines = [], devices = [], set = [] } = written;
+  const { cache = null, duration = null, dataDir = null, out = null } = written;
+  const repeat = written.repeat
+    ? parseBounded("--repeat", written.repeat, parseCount, 1, MOST_TRIALS)
+    : null;
+  const seed = parseBounded("--seed", written.seed ?? "1", parseCount, 0);
+  const timeoutMs = parseBounded("--timeout", written.timeout ?? "2m", parseDuration, 1);
+  const words = [
+    ["loglab", commandName, ...workloads],
+    repeated("--replay", replays),
+    repeated("--engine", engines),
+    repeated("--device", devices),
+    repeated("--cache", [cache]),
+    repeated("--set", set),
+    repeated("--duration", [duration]),
+    repeated("--data-dir", [dataDir]),
+    repeated("--repeat", [repeat]),
+    repeated("--seed", [seed]),
+  ];
+  return {
+    workloads,
+    replays,
+    engines,
+    devices: devices.length > 0 ? devices : [REAL],
+    pageCacheBytes: cache === null ? null : parsePageCache("--cache", cache),
+    set,
+    durationMs: duration === null ? null : parseBounded("--duration", duration, parseDuration, 1),
+    repeat,
+    seed,
+    dataDir,
+    out,
+    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMs),
+    command: shellCommand(words.flat()),
+  };
+}
+
+function repeated(flag: string, values: readonly (string | number | null)[]): string[] {
+  return values.flatMap((value) => (value === null ? [] : [flag, String(value)]));
+}
