@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PROGRAM } from "../harness/cli/cli.fixture.ts";
 import { engineSource, git } from "../harness/experiments/compare/compare.fixture.ts";
-import { folderWith, isRunning } from "../harness/trial/plug-ins/plugins.fixture.ts";
+import { folderWith, isRunning } from "../engines/adapters/plug-ins/plugins.fixture.ts";
 
 const FIO = new URL("../dist/harness/experiments/calibrate/fio.js", import.meta.url).href;
 const SMALL = ["--set", "records=200", "--repeat", "1"];

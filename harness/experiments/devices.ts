@@ -9,7 +9,7 @@ import { parseBounded, parseBytes } from "../../workloads/quantity-text.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { describeProfile, loadProfile } from "../devices/load-profile.ts";
 import type { DeviceProfile } from "../devices/profile.ts";
-import { uniqueNamer } from "./unique-names.ts";
+import { uniqueNamer } from "../trial/engine-choice.ts";
 
 export const REAL = "real";
 export const DEFAULT_PAGE_CACHE_BYTES = 256 * 2 ** 20;

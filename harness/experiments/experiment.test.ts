@@ -96,8 +96,8 @@ test("an interruption keeps the finished trials and blames no engine", async () 
 });
 
 test.each([
-  ["is at work", (folder) => writeFileSync(join(folder, "writer-2.lock"), "")],
-  ["has finished", (folder) => rmSync(join(folder, "writer-1.lock"))],
+  ["is at work", (folder) => writeFileSync(join(folder, "writer.lock"), "")],
+  ["has finished", (folder) => rmSync(join(folder, "writer.lock"))],
 ])("a run writes nothing more once another that took over its folder %s", async (_, takeOver) => {
   let taken;
   const appendMs = (place, _slot, folder) => {

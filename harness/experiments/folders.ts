@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { freeBytesIn } from "../trial/kernel.ts";
-import { FIRST_RUN_LOCK, holdRunFolder, isRunLock } from "./run-lock.ts";
+import { holdRunFolder, RUN_LOCK } from "./run-lock.ts";
 import { clearLeftovers, foldersIn, STORES_PREFIX } from "../trial/stores-folder.ts";
 
 export const RUNS_DIR = join("results", "runs");
@@ -67,7 +67,7 @@ function makeDatedFolder(startedAt: Date): string {
 function checkUnused(out: string, isResuming: boolean): void {
   // A kill may come before the first `run.json` is in place.
   const isLeftover = (name: string) => name.startsWith(STORES_PREFIX) || name === "run.json.tmp";
-  if (fs.readdirSync(out).every((name) => isRunLock(name) || (isResuming && isLeftover(name))))
+  if (fs.readdirSync(out).every((name) => name === RUN_LOCK || (isResuming && isLeftover(name))))
     return;
   throw new InputError(
     `--out ${out}: the folder is not empty. Name a new folder, so that nothing is overwritten.`,
@@ -76,7 +76,7 @@ function checkUnused(out: string, isResuming: boolean): void {
 
 /** Or one whose run was killed before it had written anything but its lock. */
 function isRunFolder(folder: string): boolean {
-  return ["run.json", FIRST_RUN_LOCK].some((name) => fs.existsSync(join(folder, name)));
+  return ["run.json", RUN_LOCK].some((name) => fs.existsSync(join(folder, name)));
 }
 
 function existingDirectory(place: string, given: string): string {

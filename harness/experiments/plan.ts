@@ -18,11 +18,10 @@ import {
   planDevice,
 } from "./devices.ts";
 import { fitsOnDisk, footprintBytes } from "../trial/kernel.ts";
-import { type EngineChoice, parseEngineChoices } from "../trial/engine-choice.ts";
+import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../trial/engine-choice.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
 import { type Probed, probeEngine } from "../trial/probe.ts";
 import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
-import { uniqueNamer } from "./unique-names.ts";
 
 const REAL_TRIALS = 5;
 

@@ -1,67 +1,54 @@
-// One writer at a time in a run folder. Creating a file that must not exist is atomic on every file
-// system. A killed writer's lock is not removed but followed by the next number, so that of two
-// processes that find it, again only one succeeds.
+// One writer at a time in a run folder. The operating system's lock on the folder keeps out every
+// other process on this machine, and is freed however its holder ends. A disk that hosts share may
+// not share its locks, so the writer also leaves its name in a file.
 
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
-import { systemCode } from "../../engines/errors.ts";
+import { RealDisk } from "../../engines/disk/real-disk.ts";
+import { messageOf } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { ownerOf, takeOwnership } from "../trial/owner.ts";
 
-const LOCK_NAME = /^writer-(\d+)\.lock$/;
+export const RUN_LOCK = "writer.lock";
 
-/** The number of this process's lock in each folder that it holds. */
-const held = new Map<string, number>();
+const HOST_LINE = `${hostname()}\n`;
+const THIS_WRITER = `${HOST_LINE}${randomUUID()}\n`;
 
-export const FIRST_RUN_LOCK = lockName(1);
-
-export function isRunLock(name: string): boolean {
-  return LOCK_NAME.test(name);
-}
+const held = new Set<string>();
 
 /**
- * Keeps other processes out until this one ends. Whoever resumes says that the last writer has
- * stopped, as after a job was moved to another host, and is believed unless that one is seen alive.
+ * Keeps other processes out until this one ends. Whoever resumes says that a writer on another host
+ * has stopped, as after a job was moved, and is believed.
  */
 export function holdRunFolder(folder: string, { isResuming }: { isResuming: boolean }): void {
-  const earlier = readdirSync(folder).filter(isRunLock);
-  const last = Math.max(0, ...earlier.map((name) => Number(LOCK_NAME.exec(name)![1])));
-  if (last > 0) {
-    const path = join(folder, lockName(last));
-    const life = ownerOf(path)?.life;
-    if (life === "alive") throw inUse(folder);
-    const mayFollow = life === "gone" || (life === "unknown" && isResuming);
-    if (!mayFollow) throw inUse(folder, ` If it has ended, remove ${path}.`);
-  }
+  const path = join(folder, RUN_LOCK);
+  const inUse = `${folder} is being written by another loglab, and is left to it.`;
   try {
-    const giveUp = takeOwnership(join(folder, lockName(last + 1)));
-    held.set(folder, last + 1);
-    process.once("exit", () => {
-      for (const name of earlier) rmSync(join(folder, name), { force: true });
-      giveUp();
-    });
+    if (new RealDisk().lock(folder) === null) throw new InputError(inUse);
+    const isElsewhere = writerOf(folder)?.startsWith(HOST_LINE) === false;
+    if (isElsewhere && !isResuming)
+      throw new InputError(`${inUse} If it has ended, remove ${path}.`);
+    writeFileSync(path, THIS_WRITER);
   } catch (error) {
-    if (systemCode(error) === "EEXIST") throw inUse(folder);
-    throw new InputError(`cannot write in ${folder}: ${(error as Error).message}.`);
+    if (error instanceof InputError) throw error;
+    throw new InputError(`cannot write in ${folder}: ${messageOf(error)}.`);
   }
+  held.add(folder);
+  process.once("exit", () => {
+    if (writerOf(folder) === THIS_WRITER) rmSync(path);
+  });
 }
 
 /** Call it before each write. A writer that was wrongly taken to have stopped must not undo its successor's work. */
 export function checkStillHeld(folder: string): void {
-  const number = held.get(folder);
-  if (number === undefined) return;
-  const has = (lock: number) => existsSync(join(folder, lockName(lock)));
-  if (has(number) && !has(number + 1)) return;
+  if (!held.has(folder) || writerOf(folder) === THIS_WRITER) return;
   const problem = `another loglab has taken over ${folder}, or its lock was removed, so this one stops.`;
   throw Object.assign(new Error(problem), { code: "LOCKED" });
 }
 
-function lockName(number: number): string {
-  return `writer-${number}.lock`;
-}
-
-function inUse(folder: string, advice = ""): InputError {
-  return new InputError(
-    `${folder} is being written by another loglab, and is left to it.${advice}`,
-  );
+/** A full disk may have left the file empty. */
+function writerOf(folder: string): string | null {
+  const path = join(folder, RUN_LOCK);
+  return (existsSync(path) && readFileSync(path, "utf8")) || null;
 }

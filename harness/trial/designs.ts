@@ -7,7 +7,8 @@ import { openEngine } from "../../engines/open-engine.ts";
 import type { OptionTable, OptionValue } from "../../engines/options.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { BASELINES } from "./baselines.ts";
-import { loadModule, resolveModule } from "./plug-ins/module.ts";
+import { resolveModule } from "./modules/resolve-module.ts";
+import { loadModule } from "./modules/load-module.ts";
 
 /** Whatever `--engine` can name, but for the baselines. */
 export interface Design {
@@ -61,7 +62,7 @@ function program(name: string): Design {
       "timed by its own clock, with the pipe's cost left out and shown apart; threads of its own work on meanwhile",
     ],
     async open(options) {
-      const { openExecEngine } = await import("./plug-ins/exec-engine.ts");
+      const { openExecEngine } = await import("../../engines/adapters/plug-ins/exec-engine.ts");
       return openExecEngine(name.slice(EXEC_PREFIX.length), options);
     },
   };

@@ -5,7 +5,6 @@ import { InputError } from "../../workloads/input-error.ts";
 import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
 import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "./designs.ts";
-import { uniqueNamer } from "../experiments/unique-names.ts";
 
 /** A command takes all the rest of its flag, so its settings stand before it. */
 const EXEC_CHOICE = new RegExp(`(?:^|,)\\s*((?:\\w+=[^,:]+:)*)(${EXEC_PREFIX}.*)$`, "s");
@@ -135,4 +134,15 @@ function guessValue(written: OptionValue): OptionValue {
     }
   }
   return written;
+}
+
+/** Gives each name back as it is the first time, and then with `#2`, `#3` and so on. */
+export function uniqueNamer(): (name: string) => string {
+  const taken = new Set<string>();
+  return (name) => {
+    let unique = name;
+    for (let repeat = 2; taken.has(unique); repeat++) unique = `${name}#${repeat}`;
+    taken.add(unique);
+    return unique;
+  };
 }

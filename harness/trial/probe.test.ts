@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkedEngine } from "./plug-ins/checked-engine.ts";
+import { checkedEngine } from "./modules/checked-engine.ts";
 import { usesDisk } from "./probe.ts";
 
 function moduleWith(partition) {

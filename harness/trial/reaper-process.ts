@@ -1,7 +1,8 @@
 // The program that ends loglab's children once loglab is gone. Each line of its input lists them all.
 
 import { createInterface } from "node:readline";
-import { type Ending, killTree, sendSignal } from "./children.ts";
+import { killTree, sendSignal } from "../../engines/adapters/plug-ins/process-tree.ts";
+import type { Ending } from "./children.ts";
 
 // A signal that is sent to all of a job's processes must leave this one to the last.
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(name, () => {});

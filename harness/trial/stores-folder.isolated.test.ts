@@ -1,69 +1,46 @@
 import * as fs from "node:fs";
+import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { checkPlaces } from "../experiments/folders.ts";
-import { fileSystemAt } from "../experiments/machine.ts";
 import { holdRunFolder } from "../experiments/run-lock.ts";
 import { clearLeftovers, withStoresFolder } from "./stores-folder.ts";
 
 vi.mock("../../engines/disk/native.ts", { spy: true });
-vi.mock("../experiments/machine.ts", { spy: true });
-
-/** Above every system's highest. */
-const NO_PID = 2 ** 30;
-const ELSEWHERE = { host: "another-host", boot: "another-boot" };
-const CONTAINER = { host: "a-container", pidNamespace: "pid:[1]" };
 
 let said;
 
 beforeEach(() => {
   vi.resetAllMocks();
-  vi.mocked(fileSystemAt).mockReturnValue("ext4");
   said = [];
   const spy = vi.spyOn(console, "error").mockImplementation((text) => said.push(text));
   onTestFinished(() => spy.mockRestore());
 });
 
-function rewriteOwner(folder, changes) {
-  const path = join(folder, "owner.json");
-  fs.writeFileSync(path, JSON.stringify({ ...JSON.parse(fs.readFileSync(path)), ...changes }));
-}
-
 /** A data folder that nobody holds, as a kill leaves it. */
-function leftover(parent, changes = {}) {
+function leftover(parent, host = hostname()) {
   return withStoresFolder(scratchFolder(), async (storesDir) => {
     const folder = join(parent, basename(dirname(storesDir)));
     fs.writeFileSync(join(storesDir, "data"), "x".repeat(100));
     fs.cpSync(dirname(storesDir), folder, { recursive: true });
-    rewriteOwner(folder, { pid: NO_PID, ...changes });
+    const owner = join(folder, "owner.txt");
+    fs.writeFileSync(owner, fs.readFileSync(owner, "utf8").replace(`\n${hostname()}`, `\n${host}`));
     return folder;
   });
 }
 
-test.each([
-  ["on this machine", {}],
-  ["whose process id has gone to another", { pid: process.pid }],
-  ["in another container", CONTAINER],
-  ["that had no lock", { lockedOn: null }],
-  ["before this machine was restarted", { boot: "an-earlier-boot", pid: process.pid }],
-])("the stores of a killed run %s are removed by the next, which says so", async (_, owner) => {
+test("the stores of a killed run are removed by the next, which says so", async () => {
   const parent = scratchFolder();
-  await leftover(parent, owner);
+  await leftover(parent);
   await withStoresFolder(parent, async (dir) => expect(fs.readdirSync(dir)).toEqual([]));
   expect(fs.readdirSync(parent)).toEqual([]);
   expect(said).toEqual([`Removed 100 B of data files that a killed run left in ${parent}.`]);
 });
 
-test.each([
-  ["on another host", ELSEWHERE, "ext4"],
-  ["on a host of the same name", { boot: "another-boot" }, "nfs4"],
-  ["in another container, with no lock", { ...CONTAINER, lockedOn: null }, "ext4"],
-  ["in another container, through another mount", { ...CONTAINER, lockedOn: -1 }, "fuse"],
-])("the stores of a run %s stay, and are mentioned once", async (_, owner, fileSystem) => {
-  vi.mocked(fileSystemAt).mockReturnValue(fileSystem);
-  const folder = await leftover(scratchFolder(), owner);
+test("the stores of a run on another host stay, and are mentioned once", async () => {
+  const folder = await leftover(scratchFolder(), "another-host");
   clearLeftovers([dirname(folder)]);
   clearLeftovers([dirname(folder)]);
   expect(fs.readdirSync(join(folder, "stores"))).toEqual(["data"]);
@@ -71,14 +48,12 @@ test.each([
 });
 
 test.each([
-  ["here", {}, true],
-  ["here, without koffi", {}, false],
-  ["in another container", { ...CONTAINER, pid: NO_PID }, true],
-])("the stores of a live run %s stay", async (_, owner, hasKoffi) => {
+  ["with koffi", true],
+  ["without koffi", false],
+])("the stores of a live run stay, %s", async (_, hasKoffi) => {
   if (!hasKoffi) vi.mocked(nativeCalls).mockReturnValue(null);
   const parent = scratchFolder();
   await withStoresFolder(parent, async (storesDir) => {
-    rewriteOwner(dirname(storesDir), owner);
     clearLeftovers([parent]);
     expect([fs.existsSync(storesDir), said]).toEqual([true, []]);
   });
@@ -91,7 +66,7 @@ test("a user's folder with such a name stays, even a renamed leftover or a link 
   fs.symlinkSync(linked, join(parent, basename(linked)));
   fs.mkdirSync(join(parent, "loglab-data-backup"));
   fs.mkdirSync(join(parent, "loglab-data-orders"));
-  fs.writeFileSync(join(parent, "loglab-data-orders", "owner.json"), '{"name": "me"}');
+  fs.writeFileSync(join(parent, "loglab-data-orders", "owner.txt"), `me\n${hostname()}\n`);
   const before = fs.readdirSync(parent, { recursive: true });
   clearLeftovers([parent]);
   expect(fs.readdirSync(parent, { recursive: true })).toEqual(before);
@@ -112,18 +87,22 @@ test("a run clears --data-dir and the run folders beside its own, but a dry run 
   expect(folders.map(fs.existsSync)).toEqual([false, false, true]);
 });
 
+function folderLeftBy(host) {
+  const folder = scratchFolder();
+  fs.writeFileSync(join(folder, "writer.lock"), `${host}\nan earlier process\n`);
+  return folder;
+}
+
 test.each([
-  ["a killed writer", {}, false],
-  ["a writer on another host, by resuming", ELSEWHERE, true],
-])("one process takes over a run folder from %s", async (_, owner, isResuming) => {
-  const folder = await leftover(scratchFolder(), owner);
-  fs.renameSync(join(folder, "owner.json"), join(folder, "writer-1.lock"));
+  ["a killed writer", hostname(), false],
+  ["a writer on another host, by resuming", "another-host", true],
+])("one process takes over a run folder from %s", (_, host, isResuming) => {
+  const folder = folderLeftBy(host);
   holdRunFolder(folder, { isResuming });
   expect(() => holdRunFolder(folder, { isResuming })).toThrow(/being written by another loglab/);
 });
 
-test("a new run leaves a folder to a writer on another host, and names the lock", async () => {
-  const folder = await leftover(scratchFolder(), ELSEWHERE);
-  fs.renameSync(join(folder, "owner.json"), join(folder, "writer-1.lock"));
-  expect(() => holdRunFolder(folder, { isResuming: false })).toThrow(/remove .*writer-1.lock/);
+test("a new run leaves a folder to a writer on another host, and names the lock", () => {
+  const folder = folderLeftBy("another-host");
+  expect(() => holdRunFolder(folder, { isResuming: false })).toThrow(/remove .*writer.lock/);
 });

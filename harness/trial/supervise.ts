@@ -3,15 +3,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
+import { delimiter } from "node:path";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../engines/errors.ts";
-import { endWithUs, killChild, NODE } from "./children.ts";
+import { killChild } from "../../engines/adapters/plug-ins/process-tree.ts";
+import { endWithUs, NODE } from "./children.ts";
 import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
 import type { Failure, TrialOutcome, TrialTask } from "./trial-task.ts";
 
 export const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
+/** Where a plug-in's `require("loglab")` looks last. */
+const NODE_PATH = fileURLToPath(new URL("./modules/node-path", import.meta.url));
 /** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
 const HELPER_THREADS = Math.min(4, Math.max(1, availableParallelism() - 1));
 const KEPT_ERROR_CHARACTERS = 8000;
@@ -82,6 +86,7 @@ export async function runChild<Outcome, Progress = never>(
   if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
   // Loading extra certificates would slow every start.
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+  env.NODE_PATH = env.NODE_PATH ? env.NODE_PATH + delimiter + NODE_PATH : NODE_PATH;
   // The flag overrides NODE_OPTIONS. Detached, so that Ctrl-C reaches only us, who then know why it ended.
   const child = spawn(NODE, ["--unhandled-rejections=throw", ...nodeArguments], {
     cwd,

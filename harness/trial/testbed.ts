@@ -9,7 +9,7 @@ import { type Clock, RealClock } from "../load/clock.ts";
 import type { Design } from "./designs.ts";
 import { type EngineFactory, factoryFor } from "./engine-factory.ts";
 import { evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
-import type { ExecEngine, ExecMeters } from "./plug-ins/exec-engine.ts";
+import type { ExecEngine, ExecMeters } from "../../engines/adapters/plug-ins/exec-engine.ts";
 import type { TrialTask } from "./trial-task.ts";
 
 export interface Testbed {
@@ -123,7 +123,7 @@ export const DISK_GAUGE: Gauge = {
 };
 
 /** The kernel cannot see reads from mapped files, so a count of them would flatter an engine that maps. */
-function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
+export function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
   return {
     ...DISK_GAUGE,
     isRepeatable: false,

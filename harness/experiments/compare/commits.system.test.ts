@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loglab } from "../../cli/cli.fixture.ts";
-import { folderWith, isRunning } from "../../trial/plug-ins/plugins.fixture.ts";
+import { folderWith, isRunning } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { engineSource, git, regressions, SIMULATED, SYNCS_ON_CLOSING } from "./compare.fixture.ts";
 

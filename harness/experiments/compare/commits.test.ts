@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith } from "../../trial/plug-ins/plugins.fixture.ts";
+import { folderWith } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { engineIn } from "./commits.ts";
 
 /** HOME in `written` stands for the folder that holds the checkout, a link to it, and the tree. */

@@ -7,7 +7,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { loadWorkload } from "../../../workloads/load.ts";
 import { shellCommand } from "../../../results/format.ts";
 import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
-import { resolveModule } from "../../trial/plug-ins/resolve-module.ts";
+import { resolveModule } from "../../trial/modules/resolve-module.ts";
 import { parseDeviceChoices } from "../devices.ts";
 import type { CompareSettings } from "./compare-flags.ts";
 import { type Entrant, oneEngine, planContest } from "./contest.ts";

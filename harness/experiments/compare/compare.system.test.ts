@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { loglab } from "../../cli/cli.fixture.ts";
-import { folderWith, pythonExample } from "../../trial/plug-ins/plugins.fixture.ts";
+import { folderWith, pythonExample } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { engineSource, regressions, SIMULATED, SYNCS_ON_CLOSING, TINY } from "./compare.fixture.ts";
 

@@ -2,7 +2,7 @@
 
 import type { Engine, Partition } from "../../../engines/contract.ts";
 import type { Disk } from "../../../engines/disk/disk.ts";
-import type { ExecEngine } from "../../trial/plug-ins/exec-engine.ts";
+import type { ExecEngine } from "../../../engines/adapters/plug-ins/exec-engine.ts";
 import type { Clock } from "../../load/clock.ts";
 import {
   type EngineFactory,

@@ -8,7 +8,7 @@ import type { PhaseResult } from "../../../results/run.ts";
 import { attemptTask } from "../../trial/trial.ts";
 import { type StoreContext, withOperationHook } from "../../trial/engine-factory.ts";
 import { phaseResult, type PhaseTally } from "../../trial/tally.ts";
-import type { ExecEngine, ExecMeters } from "../../trial/plug-ins/exec-engine.ts";
+import type { ExecEngine, ExecMeters } from "../../../engines/adapters/plug-ins/exec-engine.ts";
 import type { Testbed } from "../../trial/testbed.ts";
 import { askRun, sendToRun } from "../../trial/supervised.ts";
 import type { TallyOutcome, TrialOutcome } from "../../trial/trial-task.ts";

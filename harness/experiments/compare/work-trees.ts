@@ -8,7 +8,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { InputError } from "../../../workloads/input-error.ts";
-import { endWithUs, killChild } from "../../trial/children.ts";
+import { killChild } from "../../../engines/adapters/plug-ins/process-tree.ts";
+import { endWithUs } from "../../trial/children.ts";
 import { withStoresFolder } from "../../trial/stores-folder.ts";
 
 /** A git hook sets these, and they would send a work tree's writes to the user's own index. */

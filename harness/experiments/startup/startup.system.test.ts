@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadRun } from "../../../results/run-folder.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
-import { folderWith } from "../../trial/plug-ins/plugins.fixture.ts";
+import { folderWith } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { timeOnce } from "./hyperfine.ts";
 

@@ -8,7 +8,8 @@ import { nativeCalls } from "../../../engines/disk/native.ts";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../../engines/errors.ts";
 import { type Design, findDesign } from "../../trial/designs.ts";
-import { loadModule, resolveModule } from "../../trial/plug-ins/module.ts";
+import { resolveModule } from "../../trial/modules/resolve-module.ts";
+import { loadModule } from "../../trial/modules/load-module.ts";
 import { type Answer, describeEnds, OPENING_VARIABLE, type Opening } from "./opening.ts";
 
 const ONE_RECORD = { maxRecords: 1 };
@@ -56,7 +57,7 @@ async function timeOpen({ design: name, options, dir, topic, partitions }: Openi
 /** Our engines are loaded by now, and others' code must be too before the clock starts. */
 async function load(design: Design, dir: string): Promise<Design["open"]> {
   if (design.kind === "module") return loadModule(resolveModule(design.name, process.cwd()).path);
-  if (design.kind === "exec") await import("../../trial/plug-ins/exec-engine.ts");
+  if (design.kind === "exec") await import("../../../engines/adapters/plug-ins/exec-engine.ts");
   // A peer loads its library, and only then finds that a file is no place for a store.
   if (design.kind === "peer") await design.open({ dir: join(dir, "loglab.store") }).catch(() => {});
   return (options) => design.open(options);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
 import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
-import { sendSignal } from "../../trial/children.ts";
+import { sendSignal } from "../../../engines/adapters/plug-ins/process-tree.ts";
 import { runChild } from "../../trial/supervise.ts";
 import { CrashRun, type Step } from "./crash-run.ts";
 import { during, tolerate } from "../failures.ts";

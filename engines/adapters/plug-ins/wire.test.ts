@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FrameCollector } from "./frame-collector.ts";
+import { FrameCollector } from "./wire.ts";
 
 const FRAME = Buffer.of(0xfe, 3, 0, 0, 0, 7, 0xfe, 9);
 

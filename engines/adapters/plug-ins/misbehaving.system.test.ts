@@ -4,8 +4,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runWorkload } from "../../../dist/index.js";
 import { loadRun } from "../../../results/run-folder.ts";
-import { loglab } from "../../cli/cli.fixture.ts";
-import { engineSource, SIMULATED, TINY } from "../../experiments/compare/compare.fixture.ts";
+import { loglab } from "../../../harness/cli/cli.fixture.ts";
+import {
+  engineSource,
+  SIMULATED,
+  TINY,
+} from "../../../harness/experiments/compare/compare.fixture.ts";
 import { folderWith } from "./plugins.fixture.ts";
 
 const ENGINE = ["--engine", "./engine.mjs"];

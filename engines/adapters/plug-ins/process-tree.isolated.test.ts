@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isRunning } from "./plug-ins/plugins.fixture.ts";
-import { killChild } from "./children.ts";
+import { isRunning } from "./plugins.fixture.ts";
+import { killChild } from "./process-tree.ts";
 
 vi.mock("node:fs", { spy: true });
 

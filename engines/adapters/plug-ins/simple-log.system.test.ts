@@ -1,17 +1,17 @@
 // The TypeScript example, held to the promises that our own engines make.
 
 import { expect, test } from "vitest";
-import { CONTRACT_CASES } from "../../verify/cases/contract-suite.ts";
-import { tryCrashes } from "../../verify/crashes/crash-check.ts";
-import { crashWorkload } from "../../verify/crashes/crash-run.ts";
-import { damageWorkload, tryDamage } from "../../verify/crashes/damage-check.ts";
-import { DISK_CASES } from "../../verify/cases/disk-cases.ts";
-import { tryFaults } from "../../verify/crashes/fault-check.ts";
-import { checkAgainstModel } from "../../verify/model-check.ts";
-import { checkLookupsAreIndexed } from "../../verify/cases/scaling-check.ts";
-import { Meter } from "../../verify/meter.ts";
-import { memoryStore } from "../../verify/test-store.ts";
-import { loadModule } from "./module.ts";
+import { CONTRACT_CASES } from "../../../harness/verify/cases/contract-suite.ts";
+import { tryCrashes } from "../../../harness/verify/crashes/crash-check.ts";
+import { crashWorkload } from "../../../harness/verify/crashes/crash-run.ts";
+import { damageWorkload, tryDamage } from "../../../harness/verify/crashes/damage-check.ts";
+import { DISK_CASES } from "../../../harness/verify/cases/disk-cases.ts";
+import { tryFaults } from "../../../harness/verify/crashes/fault-check.ts";
+import { checkAgainstModel } from "../../../harness/verify/model-check.ts";
+import { checkLookupsAreIndexed } from "../../../harness/verify/cases/scaling-check.ts";
+import { Meter } from "../../../harness/verify/meter.ts";
+import { memoryStore } from "../../../harness/verify/test-store.ts";
+import { loadModule } from "../../../harness/trial/modules/load-module.ts";
 
 const open = await loadModule("examples/simple-log.ts");
 const newStore = () => memoryStore((dir, disk) => open({ dir, disk }));

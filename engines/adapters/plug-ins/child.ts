@@ -1,9 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import type { EngineErrorCode } from "../../../engines/contract.ts";
-import { EngineError } from "../../../engines/errors.ts";
-import { descendsFrom, killChild, killTree } from "../children.ts";
-import { FrameCollector, strayOutput } from "./frame-collector.ts";
+import type { EngineErrorCode } from "../../contract.ts";
+import { EngineError } from "../../errors.ts";
+import { descendsFrom, killChild, killTree } from "./process-tree.ts";
+import { FrameCollector, strayOutput } from "./wire.ts";
 
 const KEPT_ERROR_CHARACTERS = 4000;
 const SHOWN_ERROR_LINES = 12;

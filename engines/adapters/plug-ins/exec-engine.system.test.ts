@@ -3,12 +3,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runChild } from "../supervise.ts";
+import { runChild } from "../../../harness/trial/supervise.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { isRunning, print, READ_REQUEST } from "./plugins.fixture.ts";
 
-const BUILT = new URL("../../../dist/harness/trial/plug-ins/exec-engine.js", import.meta.url).href;
+const BUILT = new URL("../../../dist/engines/adapters/plug-ins/exec-engine.js", import.meta.url)
+  .href;
 const PATIENCE = { greetingMs: 30_000, exitMs: 5000 };
 
 const u32 = (value) => Buffer.from(Uint32Array.of(value).buffer);

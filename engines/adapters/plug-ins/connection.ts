@@ -1,7 +1,7 @@
 // Calls on a child program, one at a time, with each call's time split between it and the pipe.
 
-import type { EngineErrorCode } from "../../../engines/contract.ts";
-import { EngineError, invalid } from "../../../engines/errors.ts";
+import type { EngineErrorCode } from "../../contract.ts";
+import { EngineError, invalid } from "../../errors.ts";
 import { Child } from "./child.ts";
 import { FrameReader, FrameWriter, PROTOCOL_VERSION, type RequestName } from "./wire.ts";
 

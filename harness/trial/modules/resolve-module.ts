@@ -1,8 +1,11 @@
+// From a path, a folder or a package's name to the file of an engine's module. It runs none of it.
+
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { extname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import type * as Jiti from "jiti";
 import { InputError } from "../../../workloads/input-error.ts";
-import { createJiti } from "./jiti.ts";
 
 type Loader = "node" | "jiti";
 
@@ -86,4 +89,9 @@ function lookUp(specifier: string, from: string): string | null {
 function kindOf(path: string): "file" | "folder" | null {
   if (!existsSync(path)) return null;
   return statSync(path).isDirectory() ? "folder" : "file";
+}
+
+/** Loads jiti on first use, so that it takes no time or memory from a trial of any other engine. */
+export function createJiti(importer: string, options: Jiti.JitiOptions): Jiti.Jiti {
+  return (createRequire(import.meta.url)("jiti") as typeof Jiti).createJiti(importer, options);
 }

@@ -1,31 +1,33 @@
-// Each module is loaded by the built code in a process of its own, away from vitest's loader.
+// Each module is loaded by the built code in a supervised process, away from vitest's loader.
 
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { folderWith } from "./plugins.fixture.ts";
+import { runChild } from "../../../dist/harness/trial/supervise.js";
+import { folderWith } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 
-const BUILT = new URL("../../../dist/harness/trial/plug-ins/module.js", import.meta.url).href;
+const BUILT = new URL("../../../dist/harness/trial/", import.meta.url).href;
 const PROGRAM = `
-  import { loadModule, resolveModule } from ${JSON.stringify(BUILT)};
+  import { EngineError } from "${BUILT}../../engines/errors.js";
+  import { loadModule } from "${BUILT}modules/load-module.js";
+  import { resolveModule } from "${BUILT}modules/resolve-module.js";
+  import { sendToRun } from "${BUILT}supervised.js";
   try {
     const open = await loadModule(resolveModule(process.argv[1], ".").path);
     const engine = await open({ dir: "store" });
     const partition = await engine.partition("events", 0);
     await partition.append([{ timestamp: 1, value: null }]);
     await engine.close();
-    console.log("end", partition.endOffset);
+    sendToRun({ outcome: "end " + partition.endOffset });
   } catch (error) {
-    console.log(error.name + ": " + error.message);
+    sendToRun({ outcome: (error instanceof EngineError ? "ours" : error.name) + ": " + error.message });
   }`;
 
 /** The first file is the plug-in. */
-function tryPlugIn(files) {
+async function tryPlugIn(files) {
   const cwd = folderWith(files);
   const flags = ["--input-type=module", "--eval", PROGRAM, Object.keys(files)[0]];
-  return execFileSync(process.execPath, flags, { cwd, encoding: "utf8" })
-    .replaceAll(cwd, "")
-    .trim();
+  const { outcome, problem } = await runChild(flags, "", { cwd });
+  return (outcome ?? problem).replaceAll(cwd, "").trim();
 }
 
 const OPEN = `(options) => openEngine("segmented-log", options)`;
@@ -57,15 +59,25 @@ test.for(
       "f.json": { seven: 7 },
     },
   }),
-)("%s runs outside any project", ([, files]) => {
-  expect(tryPlugIn(files)).toBe("end 1");
+)("%s runs outside any project", async ([, files]) => {
+  expect(await tryPlugIn(files)).toBe("end 1");
 });
 
-test("TypeScript's imports are not behind a Proxy", () => {
+test.for([
+  ["e.ts", `import { EngineError } from "loglab";`, "export default"],
+  ["e.mjs", `import { EngineError } from "loglab";`, "export default"],
+  ["e.cjs", "", "module.exports ="],
+])("%s gets this loglab's own EngineError", async ([name, imports, exports]) => {
+  const found = imports === "" ? `require("loglab").EngineError` : "EngineError";
+  const plugIn = `${imports}\n${exports} () => { throw new (${found})("IO", "as asked"); };`;
+  expect(await tryPlugIn({ [name]: plugIn })).toBe("ours: as asked");
+});
+
+test("TypeScript's imports are not behind a Proxy", async () => {
   const plugIn = `import { types } from "node:util";
     import * as other from "./b.ts";
     if (types.isProxy(other)) throw new Error("a Proxy");\n${ES_MODULE}`;
-  expect(tryPlugIn({ "e.ts": plugIn, "b.ts": "export const b = 1;" })).toBe("end 1");
+  expect(await tryPlugIn({ "e.ts": plugIn, "b.ts": "export const b = 1;" })).toBe("end 1");
 });
 
 const BAD_SYNTAX = "\n\nconst a = ;\n";
@@ -87,8 +99,8 @@ test.for([
   [{ "e.mjs": "export default { a: 1 };" }, /default export is \{ a: 1 \}, and must be a function/],
   [{ "e.ts": "export default class Log {}" }, /default export is \[class Log\]/],
   [{ "e.mjs": "export default async () => ({});" }, /lacks the methods partition, sync, close/],
-])("%j is refused with its place", ([files, message]) => {
-  const output = tryPlugIn(files);
+])("%j is refused with its place", async ([files, message]) => {
+  const output = await tryPlugIn(files);
   expect(output).toMatch(/^InputError: /);
   expect(output).toMatch(message);
 });

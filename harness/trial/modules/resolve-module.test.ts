@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith } from "./plugins.fixture.ts";
+import { folderWith } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { resolveModule } from "./resolve-module.ts";
 
 const MUST_NOT_RUN = "throw new Error('it ran');";
