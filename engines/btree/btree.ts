@@ -8,9 +8,9 @@
 // So whatever a crash tears, the last checkpoint is whole, and the log is replayed onto exactly the
 // tree at which it began.
 //
-//   tree.pages        leaves, branches (page.ts, branch.ts) and large values (overflow.ts)
-//   tree.checkpoint   the root, the free list and where the log begins (checkpoint-file.ts)
-//   <number>.wal      the changes since then (../ordered/write-ahead-log.ts)
+//   tree.pages        leaves and branches (page.ts), and large values (overflow.ts)
+//   tree.checkpoint   the root, the free list and where the log begins (checkpoint.ts)
+//   <number>.wal      the changes since then (shared/ordered/write-ahead-log.ts)
 //
 // Left out: concurrency and snapshots, compression of keys or pages, and evening out of neighbours
 // that are too full to merge.
@@ -23,16 +23,15 @@ import {
   type Entry,
   type OrderedStore,
   PUT,
-  type ReadSettings,
   type WriteBatch,
 } from "../shared/ordered/ordered-store.ts";
 import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
 import type { Store } from "../shared/store/store.ts";
-import { childNumber, childUsedBytes, type Page } from "./page.ts";
 import { Checkpointer, openTree } from "./checkpoint.ts";
 import { Deleter } from "./deleter.ts";
 import { Inserter } from "./inserter.ts";
 import { checkTree } from "./invariants.ts";
+import { childNumber, childUsedBytes, type Page } from "./page.ts";
 import { Reader } from "./reader.ts";
 import { Shrinker } from "./shrinker.ts";
 import { type Tree, Walk } from "./tree.ts";
@@ -63,7 +62,7 @@ export class BTree implements OrderedStore {
   /** What interrupted a change to the pages. They may be half changed, so reads throw it too. */
   #failure: unknown = null;
 
-  /** See ../ordered/full-disk.ts. */
+  /** See shared/ordered/full-disk.ts. */
   static makeRoom(store: Store, { cacheBytes, pageBytes }: BTreeOptions): WriteAheadLog {
     const { tree, logPoint } = openTree(store, cacheBytes, pageBytes);
     tree.file.shrinkTo(tree.space.pageCount);
@@ -118,8 +117,8 @@ export class BTree implements OrderedStore {
     return this.#reader.scan(from, to);
   }
 
-  configureReads(settings: ReadSettings): void {
-    this.#reader.configure(settings);
+  skipChecksums(): void {
+    this.#reader.skipChecksums();
   }
 
   maintain(budgetBytes: number): boolean {
@@ -186,7 +185,7 @@ export class BTree implements OrderedStore {
 }
 
 /** Reads only branch pages, which know the sizes of their leaves, and leaves the pool as it is. */
-export function measureTree(tree: Tree): EngineStatistics {
+function measureTree(tree: Tree): EngineStatistics {
   const { file, space, pool } = tree;
   const walk = new Walk(tree);
   let branches = 0;

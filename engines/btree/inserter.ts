@@ -148,7 +148,7 @@ const RUN_END_PREFIX_BYTES = 2;
 const RUN_COUNTER_BYTES = 3;
 
 /** Whether a cell that goes to `index` of the path's leaf looks like the head of an ascending run. */
-export function isAscending(path: Path, index: number, cell: Cell): boolean {
+function isAscending(path: Path, index: number, cell: Cell): boolean {
   const leaf = path.pages[0]!;
   if (index === 0) return false;
   if (index === leaf.lastInsert + 1) return true;
@@ -163,7 +163,7 @@ export function isAscending(path: Path, index: number, cell: Cell): boolean {
 // Both functions below count the new cell as if it were in the page already, and return how many
 // cells stay on the left. No cell takes more than half a page, so both sides always fit.
 
-export function splitAtRun(page: Page, index: number, cell: Cell): number {
+function splitAtRun(page: Page, index: number, cell: Cell): number {
   // What lies behind the run moves out of its way, if that makes room.
   if (page.bytesBefore(index) + cellBytes(cell) <= page.capacityBytes) return index + 1;
   // Otherwise the run moves on. If it began in this page it takes its cells along, which leaves
@@ -173,7 +173,7 @@ export function splitAtRun(page: Page, index: number, cell: Cell): number {
   return movedBytes <= page.capacityBytes ? start : index;
 }
 
-export function splitEvenly(page: Page, index: number, cell: Cell): number {
+function splitEvenly(page: Page, index: number, cell: Cell): number {
   const halfBytes = (page.usedBytes + cellBytes(cell)) / 2;
   const leftBytes = (count: number): number =>
     count <= index ? page.bytesBefore(count) : page.bytesBefore(count - 1) + cellBytes(cell);
@@ -183,7 +183,7 @@ export function splitEvenly(page: Page, index: number, cell: Cell): number {
 }
 
 /** The key that parts two neighbours. Between leaves the shortest will do, and saves branch pages. */
-export function separator(left: Page, right: Page): Uint8Array {
+function separator(left: Page, right: Page): Uint8Array {
   const first = right.key(0);
   if (right.level > 0) return first;
   return first.slice(0, sharedBytes(left.key(left.count - 1), first) + 1);

@@ -16,7 +16,7 @@ const HEADER_BYTES = 7;
 const SLOT_BYTES = 2;
 const OVERFLOW_FLAG = 0x80;
 
-/** The value of a branch's cell (branch.ts). */
+/** The value of a branch's cell. */
 export const CHILD_BYTES = 6;
 /** The value of a leaf's cell that has the overflow flag (overflow.ts). */
 export const REFERENCE_BYTES = 12;

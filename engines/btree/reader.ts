@@ -1,7 +1,7 @@
-import type { Cursor, Entry, ReadSettings } from "../shared/ordered/ordered-store.ts";
+import type { Cursor, Entry } from "../shared/ordered/ordered-store.ts";
 import type { Store } from "../shared/store/store.ts";
-import { childNumber, Page, SearchKey } from "./page.ts";
 import { Overflow } from "./overflow.ts";
+import { childNumber, Page, SearchKey } from "./page.ts";
 import { Path, type Tree } from "./tree.ts";
 
 /** Follows the searches of a lookup that is being explained. */
@@ -57,8 +57,8 @@ export class Reader implements Cursor {
     this.value = this.#scratch.bytes;
   }
 
-  configure(settings: ReadSettings): void {
-    this.#path.verifies = settings.verifyChecksums;
+  skipChecksums(): void {
+    this.#path.verifies = false;
   }
 
   get(key: Uint8Array): Entry | null {

@@ -1,5 +1,5 @@
 // A classic broker's way of delivery. A message is stored once, and each subscription keeps an
-// entry for it (queue-subscription.ts), much as ActiveMQ keeps a B-tree beside its journal.
+// entry for it, much as ActiveMQ keeps a B-tree beside its journal.
 //
 //   ready          the entry is written when the message is appended
 //   delivered      the entry is rewritten, so that after a restart it is known for a redelivery
@@ -9,8 +9,8 @@
 // A subscription that joins or rewinds gets every message that is not yet deleted. That is more than
 // a real broker gives, so whatever it does not get is really gone.
 
-import { after } from "../shared/awaitable.ts";
 import type { Awaitable, Partition, ReadLimit } from "../contract.ts";
+import { after } from "../shared/awaitable.ts";
 import { KeyRun, numberOf, PAST_ALL } from "../shared/ordered/log-layout.ts";
 import type { Cursor } from "../shared/ordered/ordered-store.ts";
 import { readVarint, varintBytes, writeVarint } from "../shared/records/integers.ts";
@@ -98,7 +98,7 @@ const RETURNED = 1;
 const MAX_WRITE_BYTES = 2 ** 20;
 
 /** Offsets from one up to another. */
-export interface Stretch {
+interface Stretch {
   from: number;
   to: number;
 }

@@ -88,30 +88,21 @@ export class StateTree {
   }
 
   commit(): void {
-    this.#change(() => this.tree.write(this.batch));
+    this.#store.change(() => this.tree.write(this.batch));
     this.batch.clear();
     this.#store.acknowledge();
   }
 
   sync(): void {
-    this.#change(() => this.tree.sync());
+    this.#store.change(() => this.tree.sync());
     this.#store.markSynced();
   }
 
   maintain(budgetBytes: number): boolean {
-    return this.#change(() => this.tree.maintain(budgetBytes));
+    return this.#store.change(() => this.tree.maintain(budgetBytes));
   }
 
   close(): void {
     if (!this.#store.isClosed) this.#store.close(() => this.tree.shutDown());
-  }
-
-  #change<Result>(change: () => Result): Result {
-    this.#store.checkWritable();
-    try {
-      return change();
-    } catch (error) {
-      throw this.#store.fail(error);
-    }
   }
 }

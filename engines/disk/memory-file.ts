@@ -24,7 +24,8 @@ export class MemoryFile {
   write(source: Uint8Array, position: number): void {
     if (source.length === 0) return;
     this.cached.write(source, position);
-    this.#unsynced.push({ position, bytes: copyOf(source), sizeAfter: this.cached.size });
+    // A copy from Node's pool of small buffers is several times quicker than memory of its own.
+    this.#unsynced.push({ position, bytes: Buffer.from(source), sizeAfter: this.cached.size });
   }
 
   truncate(sizeBytes: number): void {
@@ -89,11 +90,6 @@ export class MemoryFile {
     const growth = this.#unsynced[index]!.sizeAfter - before;
     return growth > 0 && chance.below(2) === 0 ? before + chance.below(growth) : before;
   }
-}
-
-/** From Node's pool of small buffers, which is several times quicker than memory of its own. */
-function copyOf(source: Uint8Array): Uint8Array {
-  return Buffer.from(source);
 }
 
 function applyChanges(changes: readonly Change[], target: FileBytes): void {
@@ -219,7 +215,7 @@ export class Chance {
 const NO_BYTES = new Uint8Array(0);
 
 /** The bytes of a file in memory. Copies share them until one changes, so copying a disk is cheap. */
-export class FileBytes {
+class FileBytes {
   size = 0;
   /** Zero from `size` on, so that a file grows into zeros. */
   #bytes: Uint8Array = NO_BYTES;

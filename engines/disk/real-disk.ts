@@ -163,12 +163,12 @@ function descriptorLimit(): number {
 const WINDOW_BYTES = 2 ** 28;
 
 /** Touching a mapped page past the end of its file kills the process, so all handles hear of a cut. */
-export interface Truncations {
+interface Truncations {
   count: number;
 }
 
 /** Reads come straight from the kernel's page cache, with no system call. All else goes to `inner`. */
-export class MappedFile implements DiskFile {
+class MappedFile implements DiskFile {
   readonly #inner: DiskFile;
   readonly #descriptor: number;
   readonly #native: NativeCalls;

@@ -22,10 +22,10 @@ import { MAX_BATCH_BYTES } from "../shared/store/arguments.ts";
 
 export const LENGTH_AT = 4;
 export const FIRST_OFFSET_AT = 8;
-export const COUNT_AT = 15;
+const COUNT_AT = 15;
 export const BLOCK_HEADER_BYTES = 17;
 /** In the count's first byte. */
-export const ENDS_BATCH = 0x80;
+const ENDS_BATCH = 0x80;
 
 /** So that a count fits in a slot of the table beside a 53-bit offset. */
 export const MAX_BLOCK_ROWS = 2 ** 11;

@@ -20,7 +20,7 @@ import {
 import { watcherOf } from "./watcher.ts";
 
 export const TIMES_SUFFIX = ".times";
-export const TIME_KEY_BYTES = 8;
+const TIME_KEY_BYTES = 8;
 
 export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   dataSuffix: ".data",

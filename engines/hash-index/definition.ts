@@ -7,9 +7,9 @@
 //
 //   <topic>-<n>/<base offset>.data    checksummed blocks of rows (block.ts)
 //   <topic>-<n>/<base offset>.times   running maximum timestamp to offset (data-segment.ts)
-//   <topic>-<n>/loglab.partition      what is durable (segments/side-file.ts)
+//   <topic>-<n>/loglab.partition      what is durable (shared/segments/side-file.ts)
 //
-// Read hash-partition.ts first. Syncing and recovery are in segments/. Left out: Bitcask's merging,
+// Read hash-partition.ts first. Syncing and recovery are in shared/segments/. Left out: Bitcask's merging,
 // since no key is ever written twice, and its hint files, which would shorten an open.
 
 import { defineEngine } from "../definition.ts";

@@ -46,7 +46,7 @@ export const HASH_OPTIONS = {
   },
 } as const satisfies OptionTable;
 
-export type HashOptions = OptionsOf<typeof HASH_OPTIONS>;
+type HashOptions = OptionsOf<typeof HASH_OPTIONS>;
 
 /** A time lookup reads on in steps of this size, as it does not know where its batch ends. */
 const TIME_SCAN_BYTES = 4096;

@@ -10,10 +10,14 @@ import {
 } from "../btree/checkpoint.ts";
 import { CheckedWalk, type Visit } from "../btree/invariants.ts";
 import { Overflow, overflowsOf } from "../btree/overflow.ts";
-import { watchBTree } from "./btree-steps.ts";
 import { childNumber, childUsedBytes, type Page } from "../btree/page.ts";
 import type { Tree } from "../btree/tree.ts";
 import { attempt, isDamage } from "../errors.ts";
+import { type Change, PUT } from "../shared/ordered/ordered-store.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import type { StoreFile } from "../shared/store/store-file.ts";
+import { watchBTree } from "./btree-steps.ts";
+import { counted, type Inspector, type Item, item, note } from "./inspection.ts";
 import {
   type Finding,
   granularityOf,
@@ -23,10 +27,6 @@ import {
   lostPart,
   type StorePart,
 } from "./ordered-files.ts";
-import { type Change, PUT } from "../shared/ordered/ordered-store.ts";
-import type { Folder } from "../shared/store/folder.ts";
-import type { StoreFile } from "../shared/store/store-file.ts";
-import { counted, type Inspector, type Item, item, note } from "./inspection.ts";
 
 export const btreeInspector: Inspector = {
   inspect: (folder, scope) => inspectLog(partsOf(folder), scope),
@@ -67,7 +67,7 @@ class Tally {
 }
 
 /** The checkpoint, and the tree that it holds. */
-export class TreeFiles implements StorePart {
+class TreeFiles implements StorePart {
   readonly #checkpointPath: string;
   readonly #checkpoint: Checkpoint;
   readonly #pages: StoreFile;
@@ -166,11 +166,7 @@ function fillItem(type: string, depth: number | null, tally: Tally): Item {
 
 // One page and what it holds, for `loglab inspect`.
 
-export function* pageItems(
-  tree: Tree,
-  { page, low, high }: Visit,
-  listing: Listing,
-): Generator<Item> {
+function* pageItems(tree: Tree, { page, low, high }: Visit, listing: Listing): Generator<Item> {
   const isLeaf = page.level === 0;
   const hasKeys = isLeaf && page.count > 0;
   const [from, to] = hasKeys ? [page.key(0), page.key(page.count - 1)] : [low, high];
@@ -194,13 +190,13 @@ export function* pageItems(
   else if (listing.shows("entries")) yield* childItems(page, listing);
 }
 
-export function* inlineEntries(leaf: Page): Generator<Change> {
+function* inlineEntries(leaf: Page): Generator<Change> {
   for (let index = 0; index < leaf.count; index++) {
     if (!leaf.hasOverflow(index)) yield entryOf(leaf, index, leaf.value(index));
   }
 }
 
-export function spilledEntry(leaf: Page, value: Overflow): Change {
+function spilledEntry(leaf: Page, value: Overflow): Change {
   return entryOf(leaf, value.index, value.read());
 }
 

@@ -5,11 +5,11 @@ import { childNumber, type Page } from "../btree/page.ts";
 import type { BTreeWatcher, PageWatcher } from "../btree/reader.ts";
 import type { Path, Tree } from "../btree/tree.ts";
 import type { Engine } from "../contract.ts";
-import { Explainer, foundOutcome, rowWatcher } from "./ordered-steps.ts";
 import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import type { RowWatcher } from "../shared/ordered/ordered-partition.ts";
 import type { Store } from "../shared/store/store.ts";
 import { counted, entriesAround, grouped, type StepListener } from "./inspection.ts";
+import { Explainer, foundOutcome, rowWatcher } from "./ordered-steps.ts";
 
 export function watchBTree(store: Store, engine: Engine, onStep: StepListener): void {
   const { names } = engine as OrderedLog;

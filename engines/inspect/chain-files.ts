@@ -1,6 +1,9 @@
 // The part of `loglab inspect` that is the same for every store of segment chains.
 
+import type { IndexEntries } from "../adapters/kafka-files/index-entries.ts";
+import { chunks } from "../adapters/kafka-files/intact-part.ts";
 import { attempt, type EngineError } from "../errors.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
 import {
   Catalog,
   type DurablePoint,
@@ -117,7 +120,7 @@ export function* skippedNotes(wanted: string | null, partitionCount: number): Ge
   yield note(`Only ${wanted} was checked, of ${grouped(partitionCount)} partitions.`);
 }
 
-// What recovery.ts would make of a partition's files, for an inspector, which must change nothing.
+// What recovery would make of a partition's files, for an inspector, which must change nothing.
 
 export interface SurvivingSegment extends SegmentSummary {
   name: string;
@@ -200,4 +203,22 @@ export function* tailFindings({
 export function indexFinding(damage: Damage, wasClosed: boolean): Damage | Note {
   const problem = `${damage.problem}; the engine rebuilds this index on first use`;
   return wasClosed ? { ...damage, problem } : note(`${damage.file}: ${problem}.`);
+}
+
+export const WRONG_INDEX_CHECKSUM = "the checksum does not match the side file's";
+
+/** Null if an index has the entries that the side file counts and sums. */
+export function unlikeSideFile(
+  index: IndexEntries,
+  count: number,
+  checksum: number,
+): Damage | null {
+  const { file, entryBytes } = index;
+  if (index.count < count) {
+    return damageAt(file.path, index.count * entryBytes, `it should have ${count} entries`);
+  }
+  let found = 0;
+  for (const chunk of chunks(file, 0, count * entryBytes))
+    found = crc32c(chunk, 0, chunk.length, found);
+  return found === checksum ? null : damageAt(file.path, 0, WRONG_INDEX_CHECKSUM);
 }

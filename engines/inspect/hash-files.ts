@@ -2,6 +2,7 @@
 // it only the end of the log.
 
 import { isDeepStrictEqual } from "node:util";
+import { IndexEntries } from "../adapters/kafka-files/index-entries.ts";
 import { corrupt, unlessCorrupt } from "../errors.ts";
 import {
   BLOCK_HEADER_BYTES,
@@ -9,19 +10,13 @@ import {
   FIRST_OFFSET_AT,
   LENGTH_AT,
 } from "../hash-index/block.ts";
-import {
-  type Batch,
-  DATA_FORMAT,
-  TIME_KEY_BYTES,
-  TIMES_SUFFIX,
-  wholeBatches,
-} from "../hash-index/data-segment.ts";
-import { hashWatcher } from "./hash-steps.ts";
-import { crc32c } from "../shared/records/crc32c.ts";
+import { type Batch, DATA_FORMAT, TIMES_SUFFIX, wholeBatches } from "../hash-index/data-segment.ts";
 import { readUint32, readUint56 } from "../shared/records/integers.ts";
-import { readInt64 } from "../shared/records/kafka-batch.ts";
 import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
-import { VALUE_BYTES } from "../shared/segments/index-file.ts";
+import { segmentFileName } from "../shared/segments/segment.ts";
+import { readSideFile, type SegmentSummary } from "../shared/segments/side-file.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import { checkLength } from "../shared/store/tail.ts";
 import {
   indexFinding,
   inspectChains,
@@ -30,13 +25,13 @@ import {
   type SurvivingSegment,
   survivingSegments,
   tailFindings,
+  unlikeSideFile,
+  WRONG_INDEX_CHECKSUM,
 } from "./chain-files.ts";
-import { segmentFileName } from "../shared/segments/segment.ts";
-import { readSideFile, type SegmentSummary } from "../shared/segments/side-file.ts";
-import type { Folder } from "../shared/store/folder.ts";
-import { checkLength } from "../shared/store/tail.ts";
+import { hashWatcher } from "./hash-steps.ts";
 import {
   type Damage,
+  damageAt,
   damageOf,
   type Inspector,
   type InspectScope,
@@ -80,30 +75,32 @@ function* inspectFile(
   wasClosed: boolean,
 ): Generator<Observation> {
   const { name, baseOffset, endOffset, sizeBytes, durable } = data;
-  const times = new TimesInspection(folder, durable);
+  const times = new TimesCheck(folder, durable);
   const facts = {
     name,
     recordCount: endOffset - baseOffset,
     sizeBytes,
     maxTimestamp: sizeBytes === 0 ? null : data.maxTimestamp,
-    timeEntryCount: times.entryCount,
+    timeEntryCount: times.index.count,
   };
   yield item("data-file", 1, facts);
 
   const isIntact = yield* inspectBatches(data, times, detail);
   yield* tailFindings(data);
-  try {
-    if (detail === "entries" || detail === "records") yield* times.items(2);
-    times.check(isIntact);
-  } catch (error) {
-    yield indexFinding(damageOf(error), wasClosed);
+  if (detail === "entries" || detail === "records") {
+    for (let entry = 0; entry < times.index.count; entry++) {
+      const [maxTimestamp, offset] = times.index.entryAt(entry);
+      yield item("time-entry", 2, { entry, maxTimestamp, offset });
+    }
   }
+  const damage = times.damage(isIntact);
+  if (damage !== null) yield indexFinding(damage, wasClosed);
 }
 
 /** Returns whether all is intact. */
 function* inspectBatches(
   { file, baseOffset, endOffset, sizeBytes, fileBytes, durable }: SurvivingSegment,
-  times: TimesInspection,
+  times: TimesCheck,
   detail: Detail,
 ): Generator<Observation, boolean> {
   const extent = { file, sizeBytes: Math.min(sizeBytes, fileBytes ?? 0) };
@@ -144,7 +141,7 @@ interface Place {
 }
 
 /** Every batch that is intact. After damage it goes on from the next intact block. */
-export function* batchesAndDamage(
+function* batchesAndDamage(
   extent: Extent,
   baseOffset: number,
   endOffset: number,
@@ -162,7 +159,7 @@ export function* batchesAndDamage(
 }
 
 /** Reads the batch a second time, so that its own facts can come before its parts. */
-export function* batchItems(
+function* batchItems(
   extent: Extent,
   batch: Batch,
   detail: InspectScope["detail"],
@@ -218,27 +215,19 @@ function nextIntactBlock(
   return null;
 }
 
-// A data file's time index, for `loglab inspect`.
-
-const ENTRY_BYTES = TIME_KEY_BYTES + VALUE_BYTES;
-
-export class TimesInspection {
-  readonly entryCount: number;
-  readonly #path: string;
-  readonly #summary: SegmentSummary;
-  readonly #window = new FileWindow("fresh");
+/** Holds a data file's time index, whose entries are laid out as Kafka's, against its batches. */
+class TimesCheck {
+  readonly index: IndexEntries;
+  readonly #extras: readonly number[];
   /** What the batches so far call for. */
   #expectedCount = 0;
   #maxTimestamp = -1;
   #firstWrongEntry: number | null = null;
 
-  constructor(folder: Folder, summary: SegmentSummary) {
-    const name = segmentFileName(summary.baseOffset, TIMES_SUFFIX);
-    const sizeBytes = folder.stat(name)?.sizeBytes ?? 0;
-    this.entryCount = Math.floor(sizeBytes / ENTRY_BYTES);
-    this.#path = folder.pathOf(name);
-    this.#summary = summary;
-    this.#window.open({ file: folder.file(name, "read"), sizeBytes });
+  constructor(folder: Folder, { baseOffset, extras }: SegmentSummary) {
+    const name = segmentFileName(baseOffset, TIMES_SUFFIX);
+    this.index = new IndexEntries(folder, name, "time", baseOffset, Infinity);
+    this.#extras = extras;
   }
 
   /** Call with each batch below the durable point, in order. */
@@ -246,44 +235,24 @@ export class TimesInspection {
     if (maxTimestamp <= this.#maxTimestamp) return;
     this.#maxTimestamp = maxTimestamp;
     const entry = this.#expectedCount++;
-    const found = entry < this.entryCount ? this.#entryAt(entry) : null;
-    if (found?.maxTimestamp === maxTimestamp && found.offset === firstOffset) return;
-    this.#firstWrongEntry ??= entry;
+    const [timestamp, offset] = entry < this.index.count ? this.index.entryAt(entry) : [];
+    if (timestamp !== maxTimestamp || offset !== firstOffset) this.#firstWrongEntry ??= entry;
   }
 
-  /** Throws `CORRUPT`. Damaged data cannot say what the entries should be, but the checksum still can. */
-  check(isDataIntact: boolean): void {
-    const [count = 0, expectedChecksum] = this.#summary.extras;
-    if (this.entryCount < count) {
-      throw this.#damage(this.entryCount, `it should have ${count} entries`);
+  /** Damaged data cannot say what the entries should be, but the checksum still can. */
+  damage(isDataIntact: boolean): Damage | null {
+    const { index } = this;
+    const [count = 0, checksum = 0] = this.#extras;
+    if (isDataIntact && index.count >= count) {
+      const wrongEntry = this.#firstWrongEntry;
+      if (wrongEntry !== null)
+        return damageAt(
+          index.file.path,
+          wrongEntry * index.entryBytes,
+          "the entry does not match the data file",
+        );
+      if (count !== this.#expectedCount) return damageAt(index.file.path, 0, WRONG_INDEX_CHECKSUM);
     }
-    if (isDataIntact && this.#firstWrongEntry !== null) {
-      throw this.#damage(this.#firstWrongEntry, "the entry does not match the data file");
-    }
-    let checksum = 0;
-    for (let entry = 0; entry < count; entry++) {
-      const start = this.#window.cover(entry * ENTRY_BYTES, ENTRY_BYTES);
-      checksum = crc32c(this.#window.bytes, start, start + ENTRY_BYTES, checksum);
-    }
-    if (checksum !== expectedChecksum || (isDataIntact && count !== this.#expectedCount)) {
-      throw this.#damage(0, "the checksum does not match the side file's");
-    }
-  }
-
-  *items(depth: number): Generator<Item> {
-    for (let entry = 0; entry < this.entryCount; entry++) {
-      yield item("time-entry", depth, { entry, ...this.#entryAt(entry) });
-    }
-  }
-
-  #entryAt(entry: number): { maxTimestamp: number; offset: number } {
-    const start = this.#window.cover(entry * ENTRY_BYTES, ENTRY_BYTES);
-    const { bytes } = this.#window;
-    const offset = this.#summary.baseOffset + readUint32(bytes, start + TIME_KEY_BYTES);
-    return { maxTimestamp: readInt64(bytes, start), offset };
-  }
-
-  #damage(entry: number, problem: string): Error {
-    return corrupt(this.#path, entry * ENTRY_BYTES, problem);
+    return unlikeSideFile(index, count, checksum);
   }
 }

@@ -1,11 +1,8 @@
 // What a lookup tells `loglab explain`. Nothing here runs unless a lookup is being explained, and
 // nothing here reads the disk.
 
-import type { BlockCursor } from "../hash-index/block.ts";
-import type { Entry, OffsetTable, Probe } from "../hash-index/offset-table.ts";
+import type { Entry, Probe } from "../hash-index/offset-table.ts";
 import type { HashWatcher } from "../hash-index/watcher.ts";
-import type { IndexFile } from "../shared/segments/index-file.ts";
-import type { Segment } from "../shared/segments/segment.ts";
 import {
   counted,
   entriesAround,
@@ -13,74 +10,106 @@ import {
   lastDigits,
   type LookupStep,
   SHOWN_ENTRIES,
-  type StepEntries,
   type StepEntry,
   type StepListener,
 } from "./inspection.ts";
 
 export function hashWatcher(onStep: StepListener): HashWatcher {
   return {
-    choseFile: (...told) => onStep(dataFilesStep(...told)),
-    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
-    find: (table, offset) => findWithSteps(table, offset, onStep),
-    enteredBlock: (...told) => onStep(blockStep(...told)),
-    scanned: (...told) => onStep(timeScanStep(...told)),
-  };
-}
+    choseFile(segments, chosen, by) {
+      const reason = by === "offset" ? "holds the offset" : "is the next to reach the time";
+      onStep({
+        structure: "segments",
+        title: "Data files",
+        file: null,
+        outcome:
+          chosen === null
+            ? "No file has a retained record that reaches the time"
+            : `The file that starts at offset ${grouped(chosen.baseOffset)} ${reason}`,
+        entries: entriesAround(segments.length, segments.indexOf(chosen!), (index) => {
+          const { baseOffset, maxTimestamp, sizeBytes } = segments[index]!;
+          const detail =
+            by === "offset" ? counted(sizeBytes, "byte") : `up to ${lastDigits(maxTimestamp)}`;
+          return { label: `from ${grouped(baseOffset)}`, detail };
+        }),
+        facts: { baseOffset: chosen?.baseOffset ?? null },
+      });
+    },
 
-function dataFilesStep(
-  segments: readonly Segment[],
-  chosen: Segment | null,
-  by: "offset" | "time",
-): LookupStep {
-  const reason = by === "offset" ? "holds the offset" : "is the next to reach the time";
-  return {
-    structure: "segments",
-    title: "Data files",
-    file: null,
-    outcome:
-      chosen === null
-        ? "No file has a retained record that reaches the time"
-        : `The file that starts at offset ${grouped(chosen.baseOffset)} ${reason}`,
-    entries: entriesAround(segments.length, segments.indexOf(chosen!), (index) => {
-      const { baseOffset, maxTimestamp, sizeBytes } = segments[index]!;
-      const detail =
-        by === "offset" ? counted(sizeBytes, "byte") : `up to ${lastDigits(maxTimestamp)}`;
-      return { label: `from ${grouped(baseOffset)}`, detail };
-    }),
-    facts: { baseOffset: chosen?.baseOffset ?? null },
-  };
-}
+    searchedTimes(times, entry, baseOffset) {
+      const step = { structure: "time-index", title: "Time index", file: times.path };
+      if (entry === times.count) {
+        return onStep({ ...step, outcome: "No entry reaches the time", entries: null, facts: {} });
+      }
+      const offsetAt = (index: number) => baseOffset + times.valueAt(index);
+      // A neighbour on another page would cost a read that the lookup did not make.
+      const shown = entriesAround(times.count, entry, () => ({ label: "" }))
+        .shown.filter(({ index }) => times.isInMemory(index))
+        .map(({ index, role }) => {
+          const detail = `offset ${grouped(offsetAt(index))}`;
+          return { index, label: `time ${lastDigits(times.keyAt(index))}`, detail, role };
+        });
+      onStep({
+        ...step,
+        outcome: `The first batch that reaches the time starts at offset ${grouped(offsetAt(entry))}`,
+        entries: { count: times.count, shown },
+        facts: { entry, timestamp: times.keyAt(entry), offset: offsetAt(entry) },
+      });
+    },
 
-function timeIndexStep(times: IndexFile, entry: number, baseOffset: number): LookupStep {
-  const step = { structure: "time-index", title: "Time index", file: times.path };
-  if (entry === times.count) {
-    return { ...step, outcome: "No entry reaches the time", entries: null, facts: {} };
-  }
-  const offsetAt = (index: number) => baseOffset + times.valueAt(index);
-  // A neighbour on another page would cost a read that the lookup did not make.
-  const shown = entriesAround(times.count, entry, () => ({ label: "" }))
-    .shown.filter(({ index }) => times.isInMemory(index))
-    .map(({ index, role }) => {
-      const detail = `offset ${grouped(offsetAt(index))}`;
-      return { index, label: `time ${lastDigits(times.keyAt(index))}`, detail, role };
-    });
-  return {
-    ...step,
-    outcome: `The first batch that reaches the time starts at offset ${grouped(offsetAt(entry))}`,
-    entries: { count: times.count, shown },
-    facts: { entry, timestamp: times.keyAt(entry), offset: offsetAt(entry) },
-  };
-}
+    find(table, offset) {
+      const probes: Probe[] = [];
+      table.onProbe = (probe) => probes.push(probe);
+      const entry = { ...table.find(offset)! };
+      table.onProbe = null;
+      if (probes.length > 1) onStep(keysStep(probes));
+      onStep(tableStep(probes.at(-1)!, entry));
+      return entry;
+    },
 
-function findWithSteps(table: OffsetTable, offset: number, onStep: StepListener): Entry {
-  const probes: Probe[] = [];
-  table.onProbe = (probe) => probes.push(probe);
-  const entry = { ...table.find(offset)! };
-  table.onProbe = null;
-  if (probes.length > 1) onStep(keysStep(probes));
-  onStep(tableStep(probes.at(-1)!, entry));
-  return entry;
+    enteredBlock(cursor, segment) {
+      const { firstOffset, endOffset, nextOffset, position, endPosition } = cursor;
+      const row = nextOffset - firstOffset;
+      const describe = (index: number) => ({ label: `offset ${grouped(firstOffset + index)}` });
+      const blockBytes = endPosition - position;
+      onStep({
+        structure: "block",
+        title: `Block at byte ${grouped(position)}`,
+        file: segment.file.path,
+        outcome: `Offset ${grouped(nextOffset)} is row ${grouped(row + 1)} of ${grouped(endOffset - firstOffset)} in these ${grouped(blockBytes)} bytes`,
+        entries: entriesAround(endOffset - firstOffset, row, describe, (index) => index < row),
+        facts: { position, blockBytes, rowsSkipped: row },
+      });
+    },
+
+    scanned(cursor, segment, fromOffset, found) {
+      const { firstOffset, nextOffset } = cursor;
+      const timestamps = cursor.timestamps();
+      const rowsScanned = nextOffset - fromOffset;
+      const row = (found ?? nextOffset) - firstOffset;
+      // Only the last block is still at hand. The rows of earlier ones count as entries left out.
+      const earlierCount = Math.max(0, firstOffset - fromOffset);
+      const describe = (index: number) => ({
+        label: `time ${lastDigits(timestamps[index]!)}`,
+        detail: `offset ${grouped(firstOffset + index)}`,
+      });
+      const wasPassed = (index: number) => index >= fromOffset - firstOffset && index < row;
+      const { shown } = entriesAround(timestamps.length, row, describe, wasPassed);
+      const result =
+        found === null ? "finds none that reaches the time" : `stops at offset ${grouped(found)}`;
+      onStep({
+        structure: "records",
+        title: "Records",
+        file: segment.file.path,
+        outcome: `A scan of ${counted(rowsScanned, "record")} from offset ${grouped(fromOffset)} ${result}`,
+        entries: {
+          count: null,
+          shown: shown.map((each) => ({ ...each, index: earlierCount + each.index })),
+        },
+        facts: { offset: found, recordsScanned: rowsScanned },
+      });
+    },
+  };
 }
 
 function keysStep(probes: readonly Probe[]): LookupStep {
@@ -91,7 +120,7 @@ function keysStep(probes: readonly Probe[]): LookupStep {
     title: "Keys tried",
     file: null,
     outcome: `Rounding the offset to ever higher powers of two finds its batch at probe ${probes.length}`,
-    entries: withPassed(entriesAround(probes.length, last, describe), 0, last),
+    entries: entriesAround(probes.length, last, describe, (index) => index < last),
     facts: { probeCount: probes.length },
   };
 }
@@ -133,60 +162,4 @@ function describeSlot(entry: Entry | null): Pick<StepEntry, "label" | "detail"> 
       ? grouped(firstOffset)
       : `${grouped(firstOffset)}–${grouped(firstOffset + rowCount - 1)}`;
   return { label, detail: `byte ${grouped(position)}` };
-}
-
-function blockStep(cursor: BlockCursor, segment: Segment): LookupStep {
-  const { firstOffset, endOffset, nextOffset, position, endPosition } = cursor;
-  const row = nextOffset - firstOffset;
-  const describe = (index: number) => ({ label: `offset ${grouped(firstOffset + index)}` });
-  const blockBytes = endPosition - position;
-  return {
-    structure: "block",
-    title: `Block at byte ${grouped(position)}`,
-    file: segment.file.path,
-    outcome: `Offset ${grouped(nextOffset)} is row ${grouped(row + 1)} of ${grouped(endOffset - firstOffset)} in these ${grouped(blockBytes)} bytes`,
-    entries: withPassed(entriesAround(endOffset - firstOffset, row, describe), 0, row),
-    facts: { position, blockBytes, rowsSkipped: row },
-  };
-}
-
-function timeScanStep(
-  cursor: BlockCursor,
-  segment: Segment,
-  fromOffset: number,
-  found: number | null,
-): LookupStep {
-  const { firstOffset, nextOffset } = cursor;
-  const timestamps = cursor.timestamps();
-  const rowsScanned = nextOffset - fromOffset;
-  const row = (found ?? nextOffset) - firstOffset;
-  // Only the last block is still at hand. The rows of earlier ones count as entries left out.
-  const earlierCount = Math.max(0, firstOffset - fromOffset);
-  const around = entriesAround(timestamps.length, row, (index) => ({
-    label: `time ${lastDigits(timestamps[index]!)}`,
-    detail: `offset ${grouped(firstOffset + index)}`,
-  }));
-  const { shown } = withPassed(around, fromOffset - firstOffset, row);
-  const result =
-    found === null ? "finds none that reaches the time" : `stops at offset ${grouped(found)}`;
-  return {
-    structure: "records",
-    title: "Records",
-    file: segment.file.path,
-    outcome: `A scan of ${counted(rowsScanned, "record")} from offset ${grouped(fromOffset)} ${result}`,
-    entries: {
-      count: null,
-      shown: shown.map((each) => ({ ...each, index: earlierCount + each.index })),
-    },
-    facts: { offset: found, recordsScanned: rowsScanned },
-  };
-}
-
-/** Marks the entries that a walk from `start` went over before `end`. */
-function withPassed({ count, shown }: StepEntries, start: number, end: number): StepEntries {
-  const isPassed = ({ index }: StepEntry) => index >= start && index < end;
-  return {
-    count,
-    shown: shown.map((each) => (isPassed(each) ? { ...each, role: "passed" } : each)),
-  };
 }

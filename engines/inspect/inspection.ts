@@ -121,16 +121,18 @@ export const SHOWN_ENTRIES = 7;
 
 export type StepListener = (step: LookupStep) => void;
 
-/** The entries around the one that a binary search chose, which is -1 if it chose none. */
+/** The entries around the one that a search chose, which is -1 if it chose none. */
 export function entriesAround(
   count: number,
   chosen: number,
   describe: (index: number) => Pick<StepEntry, "label" | "detail">,
+  wasPassed: (index: number) => boolean = () => false,
 ): StepEntries {
   const first = Math.max(0, Math.min(chosen - (SHOWN_ENTRIES >> 1), count - SHOWN_ENTRIES));
   const shown = Array.from({ length: Math.min(count, SHOWN_ENTRIES) }, (_, place): StepEntry => {
     const index = first + place;
-    return { index, ...describe(index), role: index === chosen ? "chosen" : "neighbour" };
+    const role = index === chosen ? "chosen" : wasPassed(index) ? "passed" : "neighbour";
+    return { index, ...describe(index), role };
   });
   return { count, shown };
 }

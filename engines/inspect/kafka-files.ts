@@ -27,9 +27,9 @@ import {
 import type { Disk } from "../disk/disk.ts";
 import { RealDisk } from "../disk/real-disk.ts";
 import { EngineError } from "../errors.ts";
-import { skippedNotes } from "./chain-files.ts";
 import { nameText } from "../shared/store/arguments.ts";
 import { Folder } from "../shared/store/folder.ts";
+import { skippedNotes } from "./chain-files.ts";
 import {
   type Damage,
   damageAt,

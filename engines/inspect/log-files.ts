@@ -2,14 +2,12 @@
 // the end of the log.
 
 import { IndexEntries } from "../adapters/kafka-files/index-entries.ts";
-import { chunks } from "../adapters/kafka-files/intact-part.ts";
 import { verifiedBatches } from "../segmented-log/batch-cursor.ts";
-import { partitionItem, segmentItems, type Survey, surveySegment } from "./log-survey.ts";
 import { EXTRA, isForeign, readLogSideFile } from "../segmented-log/log-summary.ts";
-import { logWatcher } from "./log-steps.ts";
 import { INDEX_SUFFIXES } from "../segmented-log/sparse-index.ts";
-import { crc32c } from "../shared/records/crc32c.ts";
 import type { Extent } from "../shared/segments/file-window.ts";
+import { segmentFileName } from "../shared/segments/segment.ts";
+import type { SegmentSummary } from "../shared/segments/side-file.ts";
 import {
   indexFinding,
   inspectChains,
@@ -18,9 +16,8 @@ import {
   type SurvivingSegment,
   survivingSegments,
   tailFindings,
+  unlikeSideFile,
 } from "./chain-files.ts";
-import { segmentFileName } from "../shared/segments/segment.ts";
-import type { SegmentSummary } from "../shared/segments/side-file.ts";
 import {
   type Damage,
   damageAt,
@@ -28,6 +25,8 @@ import {
   type InspectScope,
   type Observation,
 } from "./inspection.ts";
+import { logWatcher } from "./log-steps.ts";
+import { partitionItem, segmentItems, type Survey, surveySegment } from "./log-survey.ts";
 
 export const logInspector: Inspector = {
   inspect: (folder, scope) =>
@@ -111,22 +110,8 @@ function* indexDamage({ extras }: SegmentSummary, found: Survey): Generator<Dama
     [found.times, extras[EXTRA.timeEntries]!, extras[EXTRA.timeChecksum]!],
   ] as const;
   for (const [index, count, checksum] of recorded) {
-    const { file, entryBytes } = index;
-    const wrongEntry = found.indexDamage.find((damage) => damage.file === file.path);
-    if (wrongEntry !== undefined) {
-      yield wrongEntry;
-    } else if (index.count < count) {
-      yield damageAt(file.path, index.count * entryBytes, `it should have ${count} entries`);
-    } else if (checksumOf(index, count) !== checksum) {
-      yield damageAt(file.path, 0, "the checksum does not match the side file's");
-    }
+    const wrongEntry = found.indexDamage.find(({ file }) => file === index.file.path);
+    const damage = wrongEntry ?? unlikeSideFile(index, count, checksum);
+    if (damage !== null) yield damage;
   }
-}
-
-function checksumOf({ file, entryBytes }: IndexEntries, count: number): number {
-  let checksum = 0;
-  for (const chunk of chunks(file, 0, count * entryBytes)) {
-    checksum = crc32c(chunk, 0, chunk.length, checksum);
-  }
-  return checksum;
 }

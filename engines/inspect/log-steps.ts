@@ -1,12 +1,6 @@
 // What the log says of a lookup that is being explained. Nothing here runs otherwise.
 
-import type {
-  IndexSearch,
-  LogWatcher,
-  ScanTrail,
-  SegmentView,
-  Target,
-} from "../segmented-log/watcher.ts";
+import type { IndexSearch, LogWatcher, ScanTrail } from "../segmented-log/watcher.ts";
 import type { BatchHeader } from "../shared/records/kafka-batch.ts";
 import {
   counted,
@@ -21,93 +15,85 @@ import {
 
 export function logWatcher(onStep: StepListener): LogWatcher {
   return {
-    choseSegment: (...told) => onStep(segmentStep(...told)),
-    foundNoSegment: (...told) => onStep(noSegmentStep(...told)),
-    usedBookmark: (...told) => onStep(bookmarkStep(...told)),
-    searchedOffsets: (...told) => onStep(offsetIndexStep(...told)),
-    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
+    choseSegment(segments, segment, target) {
+      const { baseOffset, sizeBytes, file } = segment;
+      onStep({
+        structure: "segments",
+        title: "Segments",
+        file: file.path,
+        outcome:
+          "offset" in target
+            ? `Offset ${grouped(target.offset)} belongs to the segment that starts at ${grouped(baseOffset)}`
+            : `The segment that starts at ${grouped(baseOffset)} is the next whose maximum reaches time ${grouped(target.timestamp)}`,
+        entries: entriesAround(segments.length, segments.indexOf(segment), (index) => ({
+          label: `from ${lastDigits(segments[index]!.baseOffset)}`,
+          detail: `${grouped(segments[index]!.sizeBytes)} bytes`,
+        })),
+        facts: { baseOffset, sizeBytes },
+      });
+    },
+
+    foundNoSegment(segments, timestamp) {
+      onStep({
+        structure: "segments",
+        title: "Segments",
+        file: null,
+        outcome: `No segment has a retained record at or after time ${grouped(timestamp)}`,
+        entries: entriesAround(segments.length, -1, (index) => ({
+          label: `from ${lastDigits(segments[index]!.baseOffset)}`,
+        })),
+        facts: { baseOffset: null, sizeBytes: null },
+      });
+    },
+
+    usedBookmark(offset, position) {
+      onStep({
+        structure: "bookmarks",
+        title: "Bookmarks",
+        file: null,
+        outcome: `An earlier read ended at offset ${grouped(offset)}, so this one goes on from byte ${grouped(position)}`,
+        entries: null,
+        facts: { position },
+      });
+    },
+
+    searchedOffsets(search, target) {
+      const { chosen, entryAt } = search;
+      const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
+      const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
+      onStep({
+        ...indexFrame(search, "offset", (key, value) => [
+          `offset ${lastDigits(key)}`,
+          `byte ${grouped(value)}`,
+        ]),
+        outcome:
+          offset === null
+            ? `No entry comes before offset ${grouped(target)}, so the scan starts at byte 0`
+            : `The ${which} ${grouped(target)} is for offset ${grouped(offset)}, at byte ${grouped(position)}`,
+        facts: { entry: chosen < 0 ? null : chosen, offset, position },
+      });
+    },
+
+    searchedTimes(search, target, fromOffset) {
+      const { chosen, entryAt } = search;
+      const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
+      const which =
+        timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
+      const found =
+        offset === null
+          ? "No entry serves"
+          : `The ${which} time ${grouped(target)} is offset ${grouped(offset)}`;
+      onStep({
+        ...indexFrame(search, "time", (key, value) => [
+          `time ${lastDigits(key)}`,
+          `offset ${lastDigits(value)}`,
+        ]),
+        outcome: `${found}, so the answer is no lower than ${grouped(fromOffset)}`,
+        facts: { entry: chosen < 0 ? null : chosen, timestamp, offset, fromOffset },
+      });
+    },
+
     beginScan: () => new BatchTrail(onStep),
-  };
-}
-
-function segmentStep(
-  segments: readonly SegmentView[],
-  segment: SegmentView,
-  target: Target,
-): LookupStep {
-  const { baseOffset, sizeBytes, file } = segment;
-  return {
-    structure: "segments",
-    title: "Segments",
-    file: file.path,
-    outcome:
-      "offset" in target
-        ? `Offset ${grouped(target.offset)} belongs to the segment that starts at ${grouped(baseOffset)}`
-        : `The segment that starts at ${grouped(baseOffset)} is the next whose maximum reaches time ${grouped(target.timestamp)}`,
-    entries: entriesAround(segments.length, segments.indexOf(segment), (index) => ({
-      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
-      detail: `${grouped(segments[index]!.sizeBytes)} bytes`,
-    })),
-    facts: { baseOffset, sizeBytes },
-  };
-}
-
-function noSegmentStep(segments: readonly SegmentView[], timestamp: number): LookupStep {
-  return {
-    structure: "segments",
-    title: "Segments",
-    file: null,
-    outcome: `No segment has a retained record at or after time ${grouped(timestamp)}`,
-    entries: entriesAround(segments.length, -1, (index) => ({
-      label: `from ${lastDigits(segments[index]!.baseOffset)}`,
-    })),
-    facts: { baseOffset: null, sizeBytes: null },
-  };
-}
-
-function bookmarkStep(offset: number, position: number): LookupStep {
-  return {
-    structure: "bookmarks",
-    title: "Bookmarks",
-    file: null,
-    outcome: `An earlier read ended at offset ${grouped(offset)}, so this one goes on from byte ${grouped(position)}`,
-    entries: null,
-    facts: { position },
-  };
-}
-
-function offsetIndexStep(search: IndexSearch, target: number): LookupStep {
-  const { chosen, entryAt } = search;
-  const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
-  const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
-  return {
-    ...indexFrame(search, "offset", (key, value) => [
-      `offset ${lastDigits(key)}`,
-      `byte ${grouped(value)}`,
-    ]),
-    outcome:
-      offset === null
-        ? `No entry comes before offset ${grouped(target)}, so the scan starts at byte 0`
-        : `The ${which} ${grouped(target)} is for offset ${grouped(offset)}, at byte ${grouped(position)}`,
-    facts: { entry: chosen < 0 ? null : chosen, offset, position },
-  };
-}
-
-function timeIndexStep(search: IndexSearch, target: number, fromOffset: number): LookupStep {
-  const { chosen, entryAt } = search;
-  const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
-  const which = timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
-  const found =
-    offset === null
-      ? "No entry serves"
-      : `The ${which} time ${grouped(target)} is offset ${grouped(offset)}`;
-  return {
-    ...indexFrame(search, "time", (key, value) => [
-      `time ${lastDigits(key)}`,
-      `offset ${lastDigits(value)}`,
-    ]),
-    outcome: `${found}, so the answer is no lower than ${grouped(fromOffset)}`,
-    facts: { entry: chosen < 0 ? null : chosen, timestamp, offset, fromOffset },
   };
 }
 

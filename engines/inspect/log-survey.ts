@@ -171,7 +171,7 @@ abstract class IndexCheck {
   }
 }
 
-export class OffsetIndexCheck extends IndexCheck {
+class OffsetIndexCheck extends IndexCheck {
   /** One entry may stand for several batches: it has the first's position and the last's offset. */
   #isInGroup = false;
 
@@ -191,7 +191,7 @@ export class OffsetIndexCheck extends IndexCheck {
   }
 }
 
-export class TimeIndexCheck extends IndexCheck {
+class TimeIndexCheck extends IndexCheck {
   #maxTimestamp: number | bigint = -1;
 
   override meet(batch: BatchCursor): void {

@@ -4,10 +4,13 @@ import { attempt, isDamage } from "../errors.ts";
 import { type Block, BlockReader, CHECKSUM_BYTES } from "../lsm/block.ts";
 import { checkedParts, type SoundBlock } from "../lsm/invariants.ts";
 import { type Manifest, MANIFEST_FILE, readManifest } from "../lsm/manifest.ts";
-import { watchLsm } from "./lsm-steps.ts";
 import { DELETED } from "../lsm/source.ts";
 import { fileBytesOf, isTableFileName, tableFileName } from "../lsm/table-file.ts";
 import type { TableState } from "../lsm/table.ts";
+import { type Change, DELETE, PUT } from "../shared/ordered/ordered-store.ts";
+import type { Folder } from "../shared/store/folder.ts";
+import { type Inspector, type Item, item, note } from "./inspection.ts";
+import { watchLsm } from "./lsm-steps.ts";
 import {
   type Finding,
   granularityOf,
@@ -17,9 +20,6 @@ import {
   lostPart,
   type StorePart,
 } from "./ordered-files.ts";
-import { type Change, DELETE, PUT } from "../shared/ordered/ordered-store.ts";
-import type { Folder } from "../shared/store/folder.ts";
-import { type Inspector, type Item, item, note } from "./inspection.ts";
 
 const LOG_KIND = "write-ahead-log";
 
@@ -40,7 +40,7 @@ function partsOf(folder: Folder): StorePart[] {
 }
 
 /** The manifest, and the tables that it names. */
-export class TableFiles implements StorePart {
+class TableFiles implements StorePart {
   readonly #folder: Folder;
   readonly #manifest: Manifest;
   readonly #blockCounts = new Map<TableState, number>();

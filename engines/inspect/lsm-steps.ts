@@ -8,7 +8,6 @@ import { DELETED, type Item } from "../lsm/source.ts";
 import type { Table } from "../lsm/table.ts";
 import type { LsmWatcher, SearchWatcher } from "../lsm/tree-reader.ts";
 import type { Key } from "../shared/ordered/keys.ts";
-import { Explainer, foundOutcome, rowWatcher } from "./ordered-steps.ts";
 import type { OrderedLog } from "../shared/ordered/ordered-log.ts";
 import type { RowWatcher } from "../shared/ordered/ordered-partition.ts";
 import type { Store } from "../shared/store/store.ts";
@@ -17,10 +16,10 @@ import {
   entriesAround,
   grouped,
   type LookupStep,
-  type StepEntries,
   type StepEntry,
   type StepListener,
 } from "./inspection.ts";
+import { Explainer, foundOutcome, rowWatcher } from "./ordered-steps.ts";
 
 export function watchLsm(store: Store, engine: Engine, onStep: StepListener): void {
   const { names } = engine as OrderedLog;
@@ -108,7 +107,12 @@ class SearchSteps implements SearchWatcher {
       title: "Memtable and runs",
       file: null,
       outcome: `Of ${counted(this.#askedCount, "place")} asked for ${this.#explainer.sought}, newest first, ${place} has the answer`,
-      entries: rowOf(cells, chosen, (index) => index < this.#askedCount),
+      entries: entriesAround(
+        cells.length,
+        chosen,
+        (index) => cells[index]!,
+        (index) => index < this.#askedCount,
+      ),
       facts: {
         memtables: this.#memtables.length,
         runs: this.#runs.length,
@@ -135,6 +139,7 @@ class SearchSteps implements SearchWatcher {
       tablesSpared: count("no"),
       falsePositives: count("false positive"),
     };
+    const chosen = holder === undefined ? -1 : tables.indexOf(holder);
     const wasExamined = (index: number) =>
       this.#filterAnswers.has(tables[index]!) || this.#blocks.has(tables[index]!);
     this.#explainer.report({
@@ -145,7 +150,7 @@ class SearchSteps implements SearchWatcher {
         facts.filtersAsked === 0
           ? `No filter is asked: ${tables.length === 1 ? "only one table can hold the key" : "there are none"}`
           : `${counted(facts.filtersAsked, "filter")} spared ${counted(facts.tablesSpared, "table")}, with ${counted(facts.falsePositives, "false positive")}`,
-      entries: rowOf(cells, holder === undefined ? -1 : tables.indexOf(holder), wasExamined),
+      entries: entriesAround(cells.length, chosen, (index) => cells[index]!, wasExamined),
       facts,
     });
   }
@@ -162,28 +167,16 @@ function nameOf(table: Table): string {
   return `table ${grouped(table.info.number)}`;
 }
 
-function rowOf(
-  cells: readonly Pick<StepEntry, "label" | "detail">[],
-  chosen: number,
-  wasExamined: (index: number) => boolean,
-): StepEntries {
-  const row = entriesAround(cells.length, chosen, (index) => cells[index]!);
-  for (const entry of row.shown) {
-    if (entry.index !== chosen && wasExamined(entry.index)) entry.role = "passed";
-  }
-  return row;
-}
-
 // The last steps of a search, from a run down to one entry.
 
-export interface SeenBlock {
+interface SeenBlock {
   table: Table;
   index: BlockIndex;
   number: number;
   block: Block;
 }
 
-export function tablesStep(explainer: Explainer, run: SortedRun, table: Table): LookupStep {
+function tablesStep(explainer: Explainer, run: SortedRun, table: Table): LookupStep {
   const { tables, level } = run;
   return {
     structure: "tables",
@@ -198,7 +191,7 @@ export function tablesStep(explainer: Explainer, run: SortedRun, table: Table): 
   };
 }
 
-export function indexStep(explainer: Explainer, seen: SeenBlock): LookupStep {
+function indexStep(explainer: Explainer, seen: SeenBlock): LookupStep {
   const { table, index, number, block } = seen;
   return {
     structure: "block-index",
@@ -214,7 +207,7 @@ export function indexStep(explainer: Explainer, seen: SeenBlock): LookupStep {
 }
 
 /** A block is searched from its start, so all entries before the one found were passed. */
-export function blockStep(explainer: Explainer, seen: SeenBlock, found: Key): LookupStep {
+function blockStep(explainer: Explainer, seen: SeenBlock, found: Key): LookupStep {
   const { table, number, block } = seen;
   const cells: Pick<StepEntry, "label" | "detail">[] = [];
   let chosen = -1;
@@ -227,8 +220,8 @@ export function blockStep(explainer: Explainer, seen: SeenBlock, found: Key): Lo
     const detail = item.valueLength === DELETED ? "tombstone" : explainer.detail(key, value);
     cells.push({ label: explainer.label(key), detail });
   }
-  const entries = entriesAround(cells.length, chosen, (index) => cells[index]!);
-  for (const entry of entries.shown) if (entry.index < chosen) entry.role = "passed";
+  const wasPassed = (index: number) => index < chosen;
+  const entries = entriesAround(cells.length, chosen, (index) => cells[index]!, wasPassed);
   return {
     structure: "block",
     title: `Block ${grouped(number)} of table ${grouped(table.info.number)}`,

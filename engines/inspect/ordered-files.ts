@@ -3,7 +3,6 @@
 
 import { caughtDamage, corrupt, type EngineError, isDamage } from "../errors.ts";
 import type { OptionValue } from "../options.ts";
-import { type PartitionNames, phraseKey } from "./ordered-steps.ts";
 import {
   CATALOG,
   type CatalogEntry,
@@ -54,6 +53,7 @@ import {
   type Observation,
   recoveryNotes,
 } from "./inspection.ts";
+import { type PartitionNames, phraseKey } from "./ordered-steps.ts";
 
 const GRANULARITY_SAMPLE_ENTRIES = 10_000;
 
@@ -118,7 +118,7 @@ function* findingsOf(parts: readonly StorePart[]): Generator<Finding> {
 }
 
 /** A store's partitions, from its entries in any order: offsets only rise, so the highest is the newest. */
-export class Census {
+class Census {
   /** By id. */
   readonly catalog = new Map<number, CatalogEntry>();
   readonly #endOffsets = new Map<number, number>();
@@ -156,14 +156,14 @@ export class Census {
   }
 }
 
-export function partitionIdOf({ key, keyStart }: Entry): number {
+function partitionIdOf({ key, keyStart }: Entry): number {
   return readUint32(key, keyStart + ID_AT);
 }
 
 const row = new RowReader();
 
 /** Returns whether the entry is exactly the rows that it announces. */
-export function visitRows(entry: Entry, visit?: (row: RowReader, offset: number) => void): boolean {
+function visitRows(entry: Entry, visit?: (row: RowReader, offset: number) => void): boolean {
   const { value, valueStart, valueLength } = entry;
   const rowCount = readVarint(value, valueStart);
   const endOffset = numberOf(entry) + 1;

@@ -7,7 +7,6 @@ import {
   KEY_BYTES,
   RECORDS,
   RUN_PREFIX_BYTES,
-  type TimeEntry,
   TIMES,
 } from "../shared/ordered/log-layout.ts";
 import type { RowScan, RowWatcher } from "../shared/ordered/ordered-partition.ts";
@@ -18,7 +17,6 @@ import {
   entriesAround,
   grouped,
   lastDigits,
-  type LookupStep,
   SHOWN_ENTRIES,
   type StepEntry,
   type StepListener,
@@ -111,51 +109,52 @@ export function foundOutcome(explainer: Explainer, key: Uint8Array | null): stri
 /** The part of either tree's watcher that follows the log above it. */
 export function rowWatcher(onStep: StepListener): RowWatcher {
   return {
-    searchedTimes: (...told) => onStep(timeIndexStep(...told)),
-    enteredBatch: (scan) => onStep(batchStep(scan)),
-    beginTimeScan() {
-      const trail = new RowTrail();
-      return { note: (scan) => trail.note(scan), end: (...told) => onStep(trail.step(...told)) };
+    searchedTimes(timestamp, entry) {
+      const time = `time ${grouped(timestamp)}`;
+      onStep({
+        structure: "time-index",
+        title: "Time index",
+        file: null,
+        outcome:
+          entry === null
+            ? `No batch reaches ${time}`
+            : `The first batch that reaches ${time} begins at offset ${grouped(entry.offset)}`,
+        entries: null,
+        facts: { timestamp: entry?.timestamp ?? null, offset: entry?.offset ?? null },
+      });
     },
-  };
-}
 
-function timeIndexStep(timestamp: number, entry: TimeEntry | null): LookupStep {
-  const time = `time ${grouped(timestamp)}`;
-  return {
-    structure: "time-index",
-    title: "Time index",
-    file: null,
-    outcome:
-      entry === null
-        ? `No batch reaches ${time}`
-        : `The first batch that reaches ${time} begins at offset ${grouped(entry.offset)}`,
-    entries: null,
-    facts: { timestamp: entry?.timestamp ?? null, offset: entry?.offset ?? null },
-  };
-}
+    /** For an entry that holds a batch: the rows before the one that a scan stands on were skipped. */
+    enteredBatch({ offset, entryFirstOffset, entryLastOffset }) {
+      const skipped = offset - entryFirstOffset;
+      const describe = (index: number) => ({
+        label: `offset ${lastDigits(entryFirstOffset + index)}`,
+      });
+      const rowCount = entryLastOffset - entryFirstOffset + 1;
+      const entries = entriesAround(rowCount, skipped, describe, (index) => index < skipped);
+      onStep({
+        structure: "records",
+        title: "Records of the entry",
+        file: null,
+        outcome: `Offset ${grouped(offset)} comes after ${counted(skipped, "other record")}`,
+        entries,
+        facts: { offset, recordsScanned: skipped + 1 },
+      });
+    },
 
-/** For an entry that holds a batch: the rows before the one that a scan stands on were skipped. */
-function batchStep({ offset, entryFirstOffset, entryLastOffset }: RowScan): LookupStep {
-  const skipped = offset - entryFirstOffset;
-  const entries = entriesAround(entryLastOffset - entryFirstOffset + 1, skipped, (index) => ({
-    label: `offset ${lastDigits(entryFirstOffset + index)}`,
-  }));
-  for (const entry of entries.shown) if (entry.index < skipped) entry.role = "passed";
-  return {
-    structure: "records",
-    title: "Records of the entry",
-    file: null,
-    outcome: `Offset ${grouped(offset)} comes after ${counted(skipped, "other record")}`,
-    entries,
-    facts: { offset, recordsScanned: skipped + 1 },
+    beginTimeScan: () => new RowTrail(onStep),
   };
 }
 
 /** The last rows that a search by time has examined. */
 class RowTrail {
+  readonly #onStep: StepListener;
   readonly #shown: StepEntry[] = [];
   #count = 0;
+
+  constructor(onStep: StepListener) {
+    this.#onStep = onStep;
+  }
 
   note({ offset, row }: RowScan): void {
     if (this.#shown.length === SHOWN_ENTRIES) this.#shown.splice(1, 1);
@@ -167,17 +166,17 @@ class RowTrail {
     });
   }
 
-  step(timestamp: number, found: number | null): LookupStep {
+  end(timestamp: number, found: number | null): void {
     if (found !== null) this.#shown.at(-1)!.role = "chosen";
     const answer = found === null ? "none is" : `offset ${grouped(found)} is the first`;
     const scanned = counted(this.#count, "record");
-    return {
+    this.#onStep({
       structure: "records",
       title: "Records",
       file: null,
       outcome: `Of ${scanned} scanned, ${answer} at or after time ${grouped(timestamp)}`,
       entries: { count: null, shown: this.#shown },
       facts: { offset: found, recordsScanned: this.#count },
-    };
+    });
   }
 }

@@ -1,4 +1,6 @@
-// A data block: entries in key order, each key stored as its difference from the one before.
+// The blocks of a table, and the index that finds them.
+//
+// A data block holds entries in key order, each key stored as its difference from the one before:
 //
 //   bytes shared with the last key (1) | other key bytes (1) | value length + 1 (varint) | those
 //   key bytes | value

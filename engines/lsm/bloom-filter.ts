@@ -34,7 +34,7 @@ export function filterAdmits(filter: Uint8Array, keyHash: number): boolean {
   return true;
 }
 
-// Filters on disk depend on these functions, so they are part of the format.
+// Filters on disk depend on the two functions below, so they are part of the format.
 
 /** FNV-1a, then scrambled, because a log's keys differ only in their last bits. */
 export function hashKey(bytes: Uint8Array, start: number, length: number): number {

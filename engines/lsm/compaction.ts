@@ -4,8 +4,8 @@
 
 import { byStart, compareKeys, type Key, type KeyRange, RangeSet } from "../shared/ordered/keys.ts";
 import { type LsmContext, type LsmOptions, MERGE_INPUT_BUFFERS } from "./context.ts";
-import { hide, merge } from "./source.ts";
 import { type Levels, SortedRun } from "./levels.ts";
+import { hide, merge } from "./source.ts";
 import { CachedTableSource, RunSource, StreamedTableSource } from "./table-source.ts";
 import { RunWriter, TableCutter } from "./table-writer.ts";
 import { type Table, totalBytes } from "./table.ts";
@@ -114,7 +114,7 @@ export class Compactor {
 }
 
 /** One compaction under way. Reads use its inputs, and know nothing of it until `install`. */
-export class Compaction {
+class Compaction {
   readonly writer: RunWriter;
   readonly merged: readonly Table[];
   readonly moved: readonly Table[];
@@ -182,7 +182,7 @@ function mergeWriter(
 /** Deleted data is worth writing to be rid of once it is this share of the store. */
 export const GARBAGE_SHARE = 1 / 5;
 
-export interface Choice {
+interface Choice {
   /** The tables that leave their runs, as runs of their own, newest first. */
   sources: SortedRun[];
   target: SortedRun;
@@ -190,14 +190,14 @@ export interface Choice {
   isCleaning: boolean;
 }
 
-export interface Backlog {
+interface Backlog {
   /** How full the fullest level is. From 1 on, a compaction is due. */
   pressure: number;
   /** Null if no compaction is due. */
   choose: (() => Choice) | null;
 }
 
-export function assessBacklog(levels: Levels, options: LsmOptions): Backlog {
+function assessBacklog(levels: Levels, options: LsmOptions): Backlog {
   let pressure = 0;
   let fullest = 0;
   for (const level of new Set(levels.runs.map((run) => run.level))) {
@@ -285,7 +285,7 @@ function copyOf(run: SortedRun): SortedRun {
 // a trivial move. If it is already in the target, the merge steps over it: new records of eight
 // partitions span all their older tables, and yet fall only in the gaps between them.
 
-export interface Plan {
+interface Plan {
   /** The tables to merge, newest run first. */
   inputs: SortedRun[];
   moved: Table[];
@@ -293,7 +293,7 @@ export interface Plan {
   fences: Key[];
 }
 
-export function planCompaction(context: LsmContext, choice: Choice): Plan {
+function planCompaction(context: LsmContext, choice: Choice): Plan {
   const { sources, target, isCleaning } = choice;
   if (isCleaning) return { inputs: sources, moved: [], fences: [] };
   const sinking = sources.flatMap((run) => run.tables);

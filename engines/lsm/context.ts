@@ -1,10 +1,9 @@
 import type { EngineEvent } from "../contract.ts";
 import { invalid } from "../errors.ts";
-import { WHILE_OPENING } from "../shared/ordered/ordered-store.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import type { Store } from "../shared/store/store.ts";
-import { BlockReader } from "./block.ts";
 import { BlockCache } from "./block-cache.ts";
+import { BlockReader } from "./block.ts";
 
 /** definition.ts describes all but the last. */
 export interface LsmOptions {
@@ -41,7 +40,7 @@ export class LsmContext {
   readonly readAheadBuffer: Uint8Array;
   /** A table below this size is not worth a file of its own. */
   readonly smallTableBytes: number;
-  reads = WHILE_OPENING;
+  verifiesReads = true;
 
   constructor({ folder, emit }: Store, options: LsmOptions) {
     const { cacheBytes, memtableBytes, tableBytes } = options;

@@ -7,19 +7,13 @@
 //
 //   manifest          which tables exist, in which runs, with which range tombstones (manifest.ts)
 //   <number>.table    sorted blocks, an index and a Bloom filter (table-file.ts)
-//   <number>.wal      the batches that are in none of those tables (../ordered/write-ahead-log.ts)
+//   <number>.wal      the batches that are in none of those tables (shared/ordered/write-ahead-log.ts)
 //
 // Left out: snapshots and so sequence numbers, compression, and threads. Each write pays for a few
 // steps of flushing and compaction instead.
 
 import type { EngineStatistics } from "../contract.ts";
-import type {
-  Cursor,
-  Entry,
-  OrderedStore,
-  ReadSettings,
-  WriteBatch,
-} from "../shared/ordered/ordered-store.ts";
+import type { Cursor, Entry, OrderedStore, WriteBatch } from "../shared/ordered/ordered-store.ts";
 import { WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
 import type { Store } from "../shared/store/store.ts";
 import { Compactor, GARBAGE_SHARE } from "./compaction.ts";
@@ -55,7 +49,7 @@ export class LsmTree implements OrderedStore {
   /** Set if a write failed after its batch became visible, which its caller cannot know. */
   #halfDoneWrite: Error | null = null;
 
-  /** See ../ordered/full-disk.ts. */
+  /** See shared/ordered/full-disk.ts. */
   static makeRoom(store: Store, options: LsmOptions): WriteAheadLog {
     const context = new LsmContext(store, options);
     const levels = new Levels(context);
@@ -112,8 +106,8 @@ export class LsmTree implements OrderedStore {
     return this.#reader().cursor(from, to);
   }
 
-  configureReads(settings: ReadSettings): void {
-    this.#context.reads = settings;
+  skipChecksums(): void {
+    this.#context.verifiesReads = false;
   }
 
   maintain(budgetBytes: number): boolean {

@@ -15,8 +15,8 @@ import {
   keyAfter,
   RangeSet,
 } from "../shared/ordered/keys.ts";
-import { isPossiblePoint, type LogPoint } from "../shared/ordered/write-ahead-log.ts";
 import { MAX_KEY_BYTES } from "../shared/ordered/ordered-store.ts";
+import { isPossiblePoint, type LogPoint } from "../shared/ordered/write-ahead-log.ts";
 import { ensureRoom } from "../shared/records/bytes.ts";
 import { crc32c } from "../shared/records/crc32c.ts";
 import {
@@ -187,7 +187,7 @@ class FieldReader {
 /** Each level holds at least twice as much as the one above, so no store comes near this. */
 const MAX_LEVEL = 255;
 
-export interface RunState {
+interface RunState {
   readonly level: number;
   readonly tables: readonly TableState[];
 }

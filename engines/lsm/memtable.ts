@@ -1,7 +1,6 @@
 // Writes gather in a memtable, sorted. A full one is frozen and flushed while the next takes writes.
 
-import { copyKey, type KeyRange, RangeSet } from "../shared/ordered/keys.ts";
-import type { LogPoint } from "../shared/ordered/write-ahead-log.ts";
+import { type KeyRange, rangeOf, RangeSet } from "../shared/ordered/keys.ts";
 import {
   BATCH_START,
   ChangeReader,
@@ -9,6 +8,7 @@ import {
   DELETE_RANGE,
   type WriteBatch,
 } from "../shared/ordered/ordered-store.ts";
+import type { LogPoint } from "../shared/ordered/write-ahead-log.ts";
 import type { LsmContext } from "./context.ts";
 import type { Levels } from "./levels.ts";
 import { EMPTY_LIST_BYTES, NODE_BYTES, SkipList, SkipListSource } from "./skip-list.ts";
@@ -93,10 +93,6 @@ export class Memtable {
     this.entries.remove(range);
     this.tombstones.add(range);
   }
-}
-
-function rangeOf({ bytes, keyStart, keyLength, valueStart, valueLength }: ChangeReader): KeyRange {
-  return { from: copyKey(bytes, keyStart, keyLength), to: copyKey(bytes, valueStart, valueLength) };
 }
 
 interface Flush {

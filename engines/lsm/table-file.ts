@@ -1,6 +1,6 @@
 // A table's file, `<number>.table`, which is written once and never changed:
 //
-//   data blocks (block.ts) | index (block-index.ts) | filter (bloom-filter.ts), if any
+//   data blocks | index (both block.ts) | filter (bloom-filter.ts), if any
 //
 // Each of these parts ends with its CRC-32C. The sum starts from the table's number plus the part's
 // position, so that a sound part in the wrong place fails too. There is no footer: the manifest

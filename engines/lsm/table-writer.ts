@@ -107,7 +107,7 @@ export class RunWriter {
 const MIN_ENTRY_BYTES = 32;
 
 /** Writes one table from items in key order. table-file.ts has the format. */
-export class TableBuilder {
+class TableBuilder {
   readonly file: StoreFile;
   readonly #context: LsmContext;
   readonly #number: number;

@@ -152,7 +152,7 @@ export class Table implements TableState, KeyRange {
   }
 
   #load(index: BlockIndex, first: number, readAheadBytes: number): Block {
-    const { cache, readAheadBuffer, reads } = this.#context;
+    const { cache, readAheadBuffer, verifiesReads } = this.#context;
     const start = index.position(first);
     const limit = start + Math.min(readAheadBytes, readAheadBuffer.length);
     let end = first + 1;
@@ -167,7 +167,7 @@ export class Table implements TableState, KeyRange {
     for (let block = first; block < end; block++) {
       const position = index.position(block);
       const length = index.position(block + 1) - position;
-      if (reads.verifyChecksums) this.parts.check(target, position - start, length, position);
+      if (verifiesReads) this.parts.check(target, position - start, length, position);
       const filled = block === first ? slot : cache.memory.take(length);
       if (!isAlone) copyBytes(target, position - start, length, filled.bytes, 0);
       this.#keepBlock(block, filled, position, length);

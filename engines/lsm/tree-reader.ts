@@ -138,7 +138,7 @@ function keyBelowIn(run: SortedRun, from: Key, to: Key): Key | null {
 }
 
 /** The entries of a source from a key on that are no tombstones. */
-export class LiveCursor implements Cursor {
+class LiveCursor implements Cursor {
   key: Uint8Array = LOWEST_KEY;
   keyStart = 0;
   keyLength = 0;

@@ -4,12 +4,12 @@
 // few kilobytes is enough to find any record. Old records go in the order they came, so cutting the
 // log into segments makes retention the removal of files.
 //
-//   <topic>-<n>/<base offset>.log         batches of records (records/kafka-batch.ts)
+//   <topic>-<n>/<base offset>.log         batches of records (shared/records/kafka-batch.ts)
 //   <topic>-<n>/<base offset>.index       offset to position (sparse-index.ts)
 //   <topic>-<n>/<base offset>.timeindex   timestamp to offset
-//   <topic>-<n>/loglab.partition          what is durable (segments/side-file.ts); not Kafka's
+//   <topic>-<n>/loglab.partition          what is durable (shared/segments/side-file.ts); not Kafka's
 //
-// Read log-partition.ts first. Syncing and recovery are in segments/. Left out: compression,
+// Read log-partition.ts first. Syncing and recovery are in shared/segments/. Left out: compression,
 // compaction by key, transactions and producer state, though what Kafka wrote with them can be
 // adopted and read (foreign-batches.ts). The only cache of records is the kernel's.
 

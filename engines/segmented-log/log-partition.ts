@@ -9,9 +9,9 @@ import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { checkLimit, checkOptions, checkWholeNumber } from "../shared/store/arguments.ts";
 import { copyRange } from "../shared/store/store-file.ts";
 import { BatchCursor } from "./batch-cursor.ts";
-import { Bookmark, Bookmarks, LogReader } from "./log-reader.ts";
 import { findForeignTime, ForeignReader } from "./foreign-batches.ts";
 import type { LogOptions } from "./log-options.ts";
+import { Bookmark, Bookmarks, LogReader } from "./log-reader.ts";
 import type { LogSegment } from "./log-segment.ts";
 import { watcherOf } from "./watcher.ts";
 
@@ -48,16 +48,14 @@ export class LogPartition extends ChainPartition<LogSegment> {
     const count = countExpired(chain.segments, retention);
     if (count === 0) return 0;
     const { endOffset } = chain.segments[count - 1]!;
-    try {
+    store.change(() => {
       if (count === chain.segments.length) {
         chain.roll();
         chain.active.distrustIndexFiles();
       }
       // `deleteBefore` may have emptied a last segment that it found too small to drop.
       if (endOffset <= this.startOffset) chain.dropBefore(this.startOffset);
-    } catch (error) {
-      throw store.fail(error);
-    }
+    });
     this.deleteBefore(endOffset);
     return count;
   }
@@ -159,7 +157,7 @@ const UNLIMITED = -1;
 const KEYS = ["retentionMs", "retentionBytes", "now"];
 
 /** How many of the oldest segments go. The last may be among them, unless it is empty. */
-export function countExpired(segments: readonly LogSegment[], retention: Retention): number {
+function countExpired(segments: readonly LogSegment[], retention: Retention): number {
   checkRetention(retention);
   const { retentionMs = UNLIMITED, retentionBytes = UNLIMITED, now = 0 } = retention;
   const most = segments.length - (segments.at(-1)!.sizeBytes === 0 ? 1 : 0);

@@ -12,7 +12,7 @@ import type { LogSegment } from "./log-segment.ts";
 const MIN_SCAN_BYTES = 4096;
 
 /** The start of a batch, or the end of a segment. */
-export interface Place {
+interface Place {
   segment: LogSegment;
   position: number;
   baseOffset: number;

@@ -30,7 +30,7 @@ export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
 }
 
 export class LogSegment extends Segment {
-  /** Whether it was adopted from Kafka, and so needs foreign-reader.ts. */
+  /** Whether it was adopted from Kafka, and so needs foreign-batches.ts. */
   isForeign: boolean;
   readonly #options: LogOptions;
   #index: SparseIndex;

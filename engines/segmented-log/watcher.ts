@@ -19,9 +19,9 @@ export interface ScanTrail {
   end(file: string, offset: number | null): void;
 }
 
-export type Target = { offset: number } | { timestamp: number };
+type Target = { offset: number } | { timestamp: number };
 
-export interface SegmentView extends Extent {
+interface SegmentView extends Extent {
   readonly baseOffset: number;
   readonly endOffset: number;
 }

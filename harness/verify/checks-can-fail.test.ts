@@ -5,7 +5,7 @@ import { btreeEngine } from "../../engines/btree/definition.ts";
 import { readText, writeText } from "../../engines/disk/memory-disk.fixture.ts";
 import { corrupt } from "../../engines/errors.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
-import { arrayEngine } from "../../engines/shared/ordered/array-store.fixture.ts";
+import { arrayEngine } from "../../engines/shared/array-store.fixture.ts";
 import { Folder } from "../../engines/shared/store/folder.ts";
 import { altered } from "./altered.fixture.ts";
 import { CONTRACT_CASES } from "./cases/contract-suite.ts";

@@ -1,5 +1,5 @@
-// What the log needs of a library. The tables hold what ordered/log-keys.ts describes, except that
-// the catalog is one table, keyed by partition id. Each adapter lays them out as its library likes.
+// What the log needs of a library. The tables hold what shared/ordered/log-layout.ts describes, except
+// that the catalog is one table, keyed by partition id. Each adapter lays them out as its library likes.
 
 import type { Awaitable, EngineStatistics } from "../../contract.ts";
 import { PAST_ALL } from "../../shared/ordered/log-layout.ts";

@@ -116,7 +116,7 @@ async function openLog(
 
 // Finds and loads the optional npm package behind a peer.
 
-export interface PeerPackage {
+interface PeerPackage {
   name: string;
   /** The one that is tested. Later ones with the same major number serve too. */
   version: string;
@@ -127,12 +127,12 @@ interface Installation {
   require: NodeJS.Require;
 }
 
-export function installCommand({ name, version }: PeerPackage): string {
+function installCommand({ name, version }: PeerPackage): string {
   return `npm install ${name}@${version}`;
 }
 
 /** Beside loglab, else in the working directory, which serves a global install. */
-export function findPackage(wanted: PeerPackage): Installation | null {
+function findPackage(wanted: PeerPackage): Installation | null {
   const found = [import.meta.url, join(process.cwd(), "package.json")].flatMap(
     (origin) => findFrom(createRequire(origin), wanted.name) ?? [],
   );

@@ -7,7 +7,7 @@ import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { openEngine } from "../../open-engine.ts";
 import { describePeers } from "./peers.fixture.ts";
 
-const BUILT = new URL("../../dist/engines/open-engine.js", import.meta.url);
+const BUILT = new URL("../../../dist/engines/open-engine.js", import.meta.url);
 const BATCH = 20;
 const hasStrace = spawnSync("strace", ["-o", "/dev/null", "true"]).status === 0;
 

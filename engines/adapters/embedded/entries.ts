@@ -1,8 +1,8 @@
 // The entries of a table of records, as in our own ordered stores: row count (varint) | rows.
 
-import { after, repeat } from "../../shared/awaitable.ts";
 import type { Awaitable, NewRecord, StoredRecord } from "../../contract.ts";
 import { corrupt, type EngineError } from "../../errors.ts";
+import { after, repeat } from "../../shared/awaitable.ts";
 import { ensureRoom } from "../../shared/records/bytes.ts";
 import { readVarint, varintBytes, writeVarint } from "../../shared/records/integers.ts";
 import { RowReader, writeRow } from "../../shared/records/row.ts";
@@ -39,7 +39,7 @@ export class EntryWriter {
 }
 
 /** What a walk over the rows is for. */
-export interface RowConsumer {
+interface RowConsumer {
   /** Returns whether to go on. */
   take(row: RowReader, offset: number): boolean;
   /** A guess at how many more rows it will take. */

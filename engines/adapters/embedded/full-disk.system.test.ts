@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { describePeers } from "./peers.fixture.ts";
 
-const BUILT = new URL("../../dist/engines/open-engine.js", import.meta.url);
+const BUILT = new URL("../../../dist/engines/open-engine.js", import.meta.url);
 
 /** Runs a command in a small file system that only it can see, and that goes with it. */
 function onSmallDisk(folder: string, ...command: string[]) {

@@ -218,7 +218,7 @@ const NUMBER_AT = 5;
 const KEY_BYTES = 13;
 const FOUR_DIGITS = 2 ** 28;
 
-export class AsciiKeys {
+class AsciiKeys {
   readonly #key = Buffer.alloc(KEY_BYTES);
 
   constructor(space: number, partitionId: number) {
@@ -239,7 +239,7 @@ export class AsciiKeys {
   }
 }
 
-export function numberIn(key: string): number {
+function numberIn(key: string): number {
   let number = 0;
   for (let at = NUMBER_AT; at < KEY_BYTES; at++) number = number * 128 + key.charCodeAt(at);
   return number;
@@ -268,7 +268,7 @@ const BATCH_HEADER_BYTES = 12;
 const [COMPARATOR, LOG_NUMBER] = [1, 2];
 
 /** `logs` are oldest first. What is cut off is kept beside them, as `000003.log.cut-POSITION`. */
-export function cutAtFirstGap(folder: Folder, logs: readonly string[]): void {
+function cutAtFirstGap(folder: Folder, logs: readonly string[]): void {
   const oldestLive = oldestLiveLog(folder);
   if (oldestLive === null) return;
   const live = logs.filter((name) => parseInt(name) >= oldestLive);

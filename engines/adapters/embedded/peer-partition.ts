@@ -1,7 +1,7 @@
 // One partition of a peer: a table of records, a table of times, and its entry in the catalog.
 
-import { after } from "../../shared/awaitable.ts";
 import type { Awaitable, NewRecord, Partition, ReadLimit, StoredRecord } from "../../contract.ts";
+import { after } from "../../shared/awaitable.ts";
 import { type CatalogEntry, KEY_BYTES, RECORDS, TIMES } from "../../shared/ordered/log-layout.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/integers.ts";
 import {
@@ -150,8 +150,8 @@ export class PeerPartition implements Partition {
   }
 }
 
-/** The index of ordered/time-index.ts: running maximum timestamp → first offset of that batch. */
-export class PeerTimeIndex {
+/** As in our own ordered stores: running maximum timestamp → first offset of that batch. */
+class PeerTimeIndex {
   readonly #table: Table;
   readonly #value = [new Uint8Array(UINT56_BYTES)] as const;
   #maxTimestamp: number;
@@ -204,7 +204,7 @@ export class PeerTimeIndex {
   }
 }
 
-// Partition id → start offset (7 bytes) | partition index (4) | topic
+// The catalog: partition id → start offset (7 bytes) | partition index (4) | topic
 
 const TOPIC_AT = UINT56_BYTES + 4;
 

@@ -123,7 +123,7 @@ const LABEL = "progress";
 /** The sum can pass 2^53, so it is stored as two numbers. */
 const LOW_RANGE = 2n ** 48n;
 
-export class SyncedProgress {
+class SyncedProgress {
   readonly #folder: Folder;
   readonly #points: DurablePoints<"high" | "low">;
   #progress = 0n;

@@ -104,14 +104,14 @@ class SqliteDatabase implements Database {
   }
 }
 
-export interface Connection {
+interface Connection {
   readonly inTransaction: boolean;
   exec(sql: string): void;
   prepare(sql: string): Statement;
   close(): void;
 }
 
-export interface Statement {
+interface Statement {
   run(...values: unknown[]): void;
   get(...values: unknown[]): unknown;
   all(...values: unknown[]): unknown[];
@@ -161,7 +161,7 @@ function sharedLayout(kind: string, partitionId: number): Layout {
 }
 
 /** Statements are prepared on first use, since most of many partitions need few of them. */
-export class SqliteTable implements Table {
+class SqliteTable implements Table {
   readonly #connection: Connection;
   readonly #layout: Layout;
   readonly #joinsEntries: boolean;

@@ -15,7 +15,7 @@ export function sleep(durationMs: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, durationMs);
 }
 
-export interface ActivePart {
+interface ActivePart {
   /** Up to the end of the last intact batch. */
   sizeBytes: number;
   endOffset: number;

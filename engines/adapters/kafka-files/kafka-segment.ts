@@ -30,7 +30,7 @@ const MAX_UNINDEXED_BYTES = 4 * 2 ** 20;
 /** After a batch this large, it is cheaper to read the next header alone than to read ahead. */
 const LARGE_BATCH_BYTES = 16 * 1024;
 
-export interface Listeners {
+interface Listeners {
   warn: (text: string) => void;
   watcher: LogWatcher | null;
 }
@@ -186,7 +186,7 @@ function positionOf({ chosen, entryAt }: IndexSearch): number {
 const INTERVAL_BYTES = 64 * 1024;
 
 /** Both indexes of a segment, made by reading it, for when Kafka's are missing or wrong. */
-export class ScannedIndex {
+class ScannedIndex {
   /** False if the scan met damage. Lookups beyond the last entry then meet it too. */
   readonly isWhole: boolean;
   readonly #lastOffsets: number[] = [];

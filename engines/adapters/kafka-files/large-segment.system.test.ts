@@ -9,12 +9,12 @@ import { segmentedLogEngine } from "../../segmented-log/definition.ts";
 const RECORDS = 250_000;
 const SEGMENT = "00000000000000000000";
 
-const built = (path) => JSON.stringify(new URL(`../../dist/${path}`, import.meta.url).href);
+const built = (path) => JSON.stringify(new URL(`../../../dist/${path}`, import.meta.url).href);
 
 const PROGRAM = `
   import { openKafkaPartition } from ${built("index.js")};
-  import { batchShapes } from ${built("engines/kafka/batch-shapes.js")};
-  import { inspectKafka } from ${built("engines/kafka/inspect-kafka.js")};
+  import { batchShapes } from ${built("engines/adapters/kafka-files/batch-shapes.js")};
+  import { inspectKafka } from ${built("engines/inspect/kafka-files.js")};
 
   const folder = process.argv[1];
   const partition = openKafkaPartition(folder);

@@ -134,7 +134,7 @@ function notAPartition(folder: Folder): Error {
   );
 }
 
-// Finds Kafka's partitions. A broker's log folder holds a folder `<topic>-<n>` for each, beside its
+// Finding partitions. A broker's log folder holds a folder `<topic>-<n>` for each, beside its
 // checkpoint files and the folders of partitions that are being deleted or moved.
 
 /** Kafka renames a folder to `<topic>-<n>.<id>-delete` or `-stray`, and copies one as `-future`. */
@@ -191,7 +191,7 @@ function isLive(partition: Folder): boolean {
  * Where the broker's checkpoint says that a partition starts, after records were deleted on request;
  * else 0. The file has a line for its version, one for its count, then `<topic> <n> <offset>` lines.
  */
-export function checkpointedStart(partition: Folder): number {
+function checkpointedStart(partition: Folder): number {
   if (!isLive(partition)) return 0;
   const { topic, index } = nameOf(partition);
   const prefix = `${topic} ${index} `;

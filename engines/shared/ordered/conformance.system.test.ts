@@ -1,5 +1,5 @@
 import { describeEngine, describeNamedCases } from "../../../harness/verify/suite.fixture.ts";
-import { arrayEngine } from "./array-store.fixture.ts";
+import { arrayEngine } from "../array-store.fixture.ts";
 
 // The array holds everything in memory, and reads it all on opening.
 const inMemory = { indexedLookups: false, boundedMemory: false };

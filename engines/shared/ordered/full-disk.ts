@@ -14,8 +14,6 @@ import {
   type Entry,
   type OrderedStore,
   PUT,
-  type ReadSettings,
-  WHILE_OPENING,
   type WriteBatch,
 } from "./ordered-store.ts";
 import type { WriteAheadLog } from "./write-ahead-log.ts";
@@ -50,7 +48,7 @@ interface Shortage {
 class TreeOnFullDisk implements OrderedStore {
   readonly #store: Store;
   readonly #design: TreeDesign;
-  #reads = WHILE_OPENING;
+  #skipsChecksums = false;
   /** What a recovery that failed for another reason threw. */
   #failure: unknown = null;
   #recovered!: OrderedStore;
@@ -91,9 +89,9 @@ class TreeOnFullDisk implements OrderedStore {
     return this.#tree.cursor(from, to);
   }
 
-  configureReads(settings: ReadSettings): void {
-    this.#reads = settings;
-    this.#tree.configureReads(settings);
+  skipChecksums(): void {
+    this.#skipsChecksums = true;
+    this.#tree.skipChecksums();
   }
 
   maintain(budgetBytes: number): boolean {
@@ -136,7 +134,7 @@ class TreeOnFullDisk implements OrderedStore {
         this.#recovered = opened;
         this.#shortage = null;
       }
-      this.#recovered.configureReads(this.#reads);
+      if (this.#skipsChecksums) this.#recovered.skipChecksums();
     } catch (error) {
       this.#failure = error;
       throw error;

@@ -1,6 +1,7 @@
 // Keys, ranges of keys, and sets of such ranges.
 
 import { compareBytes } from "../records/bytes.ts";
+import type { ChangeReader } from "./ordered-store.ts";
 
 /** A key in an array of its own, as the tree's bookkeeping holds them. */
 export type Key = Uint8Array;
@@ -96,4 +97,15 @@ export class RangeSet {
   covering(key: Key): KeyRange | null {
     return rangeAt(this.ranges, key);
   }
+}
+
+/** The range that a `DELETE_RANGE` change deletes. */
+export function rangeOf({
+  bytes,
+  keyStart,
+  keyLength,
+  valueStart,
+  valueLength,
+}: ChangeReader): KeyRange {
+  return { from: copyKey(bytes, keyStart, keyLength), to: copyKey(bytes, valueStart, valueLength) };
 }

@@ -1,4 +1,4 @@
-// The adapter that makes a message log of any ordered store. log-keys.ts has the layout.
+// The adapter that makes a message log of any ordered store. log-layout.ts has the layout.
 
 import type { EngineStatistics, PartitionName } from "../../contract.ts";
 import { BaseEngine } from "../store/base-engine.ts";
@@ -34,7 +34,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     }
     // The partitions share one log, and bytes that were cut from it may be any one's.
     store.reportKept(ends);
-    tree.configureReads({ verifyChecksums });
+    if (!verifyChecksums) tree.skipChecksums();
   }
 
   protected createPartition(name: PartitionName, startOffset: number): OrderedPartition {

@@ -2,8 +2,8 @@
 
 import type { NewRecord, StoredRecord } from "../../contract.ts";
 import { corrupt, type EngineError } from "../../errors.ts";
-import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { keepBytes } from "../records/bytes.ts";
+import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
 import { rowBytes, RowReader, writeRow } from "../records/row.ts";
 import { BasePartition } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
@@ -250,7 +250,7 @@ const MAX_COPY_BYTES = 8 * 1024;
  * Makes the records of one read. A copy for each would cost more than finding it, so the rows that
  * lie together in a leaf or block are copied at once, and the records are views of that copy.
  */
-export class RowKeeper {
+class RowKeeper {
   readonly #cursor: Cursor;
   /** What was copied: a range of the cursor's `value`, as it was after so many refills. */
   #source: Uint8Array | null = null;

@@ -21,8 +21,8 @@ export interface OrderedStore {
   last(from: Uint8Array, to: Uint8Array): Entry | null;
   /** A cursor that stands before the first entry of a range. */
   cursor(from: Uint8Array, to: Uint8Array): Cursor;
-  /** Until this is called, `get` and `cursor` read `WHILE_OPENING`. */
-  configureReads(settings: ReadSettings): void;
+  /** `get` and `cursor` verify none from now on. What a store copies or changes is still checked. */
+  skipChecksums(): void;
   /** Does about `budgetBytes` of the deferred work that is due. Returns whether more is due. */
   maintain(budgetBytes: number): boolean;
   sync(): void;
@@ -52,13 +52,6 @@ export interface Cursor extends Entry {
   /** Moves to the next entry. False at the end of the range. */
   next(): boolean;
 }
-
-export interface ReadSettings {
-  /** Binds only `get` and `cursor`. What a store copies or changes is always checked. */
-  readonly verifyChecksums: boolean;
-}
-
-export const WHILE_OPENING: ReadSettings = { verifyChecksums: true };
 
 // Changes to an ordered store, encoded as the write-ahead log wants them so that logging copies
 // nothing. Each change is: kind (1 byte) | key length (1 byte) | value length (varint) | key | value

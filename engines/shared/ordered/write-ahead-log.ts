@@ -30,7 +30,7 @@ import {
   rewriteTail,
   truncateDurably,
 } from "../store/tail.ts";
-import { copyKey, type Key, RangeSet } from "./keys.ts";
+import { type Key, rangeOf, RangeSet } from "./keys.ts";
 import {
   BATCH_START,
   ChangeReader,
@@ -260,7 +260,7 @@ export function isPossiblePoint({ fileNumber, sequence }: LogPoint): boolean {
   return Number.isSafeInteger(2 * fileNumber) && Number.isSafeInteger(2 * sequence);
 }
 
-export function logFileName(number: number): string {
+function logFileName(number: number): string {
   return `${String(number).padStart(8, "0")}.wal`;
 }
 
@@ -314,11 +314,7 @@ export function damageAfter(
 }
 
 /** Whether a file holds only the front of this frame from a position on. */
-export function isTornFrame(
-  { file, sizeBytes }: LogFile,
-  position: number,
-  sequence: number,
-): boolean {
+function isTornFrame({ file, sizeBytes }: LogFile, position: number, sequence: number): boolean {
   const header = new Uint8Array(BATCH_START);
   if (file.readUpTo(header, 0, BATCH_START, position) < BATCH_START) return true;
   return (
@@ -359,7 +355,7 @@ function readFrame(
  * The ranges that a write-ahead log deletes. Knowing them beforehand, a replay need not find room
  * for entries that a later frame removes again.
  */
-export class LoggedDeletions {
+class LoggedDeletions {
   readonly ranges = new RangeSet();
   /** The keys that were put again after a deletion. */
   readonly #revived = new Set<string>();
@@ -368,11 +364,7 @@ export class LoggedDeletions {
   /** Call for each batch in turn. */
   note(batch: WriteBatch): void {
     for (const change = new ChangeReader(batch); change.next(); ) {
-      const { kind, bytes, keyStart, keyLength, valueStart, valueLength } = change;
-      if (kind === DELETE_RANGE) {
-        const from = copyKey(bytes, keyStart, keyLength);
-        this.ranges.add({ from, to: copyKey(bytes, valueStart, valueLength) });
-      }
+      if (change.kind === DELETE_RANGE) this.ranges.add(rangeOf(change));
       const key = this.#putInDeletedRange(change);
       if (key !== null) this.#revived.add(key.join());
     }

@@ -1,4 +1,5 @@
-// Encodes a batch as an uncompressed, non-transactional Kafka producer would. Each record is:
+// Writes and reads the records of a Kafka batch, whose header is in kafka-batch.ts. We write as an
+// uncompressed, non-transactional producer would. Each record is:
 //
 //   length | attributes (1 byte, 0) | timestamp delta | offset delta | key | value | header count |
 //   each header's name and value
@@ -121,8 +122,8 @@ const NULL_LENGTH = -1;
 const MALFORMED = -2;
 
 /**
- * Walks the records of one batch, laid out as in kafka-batch-writer.ts. It allocates only for the
- * records that it is asked to return. The records need not lie in the buffer that held the header.
+ * Walks the records of one batch, and allocates only for those that it is asked to return.
+ * The records need not lie in the buffer that held the header.
  */
 export class RecordReader {
   offset = 0;

@@ -4,9 +4,9 @@
 
 import type { EngineStatistics, PartitionName } from "../../contract.ts";
 import { corrupt, invalid, isCorrupt } from "../../errors.ts";
+import { nameText } from "../store/arguments.ts";
 import { BaseEngine, BasePartition } from "../store/base-engine.ts";
 import { type Folder, TEMPORARY_SUFFIX } from "../store/folder.ts";
-import { nameText } from "../store/arguments.ts";
 import type { Store } from "../store/store.ts";
 import { isCutFile, isRecoveryFile } from "../store/tail.ts";
 import { ByteCache } from "./byte-cache.ts";

@@ -14,14 +14,14 @@ import { firstAtLeast } from "./bisect.ts";
 import type { ByteCache, CacheItem } from "./byte-cache.ts";
 
 /** An entry of an index file is a key of this many bytes, then a value of four. */
-export type KeyBytes = 4 | 8;
-export const VALUE_BYTES = 4;
+type KeyBytes = 4 | 8;
+const VALUE_BYTES = 4;
 
 /** An index file is read and cached in pages of this many entries. They leave no mark on disk. */
-export const PAGE_ENTRIES = 128;
+const PAGE_ENTRIES = 128;
 
 /** Losing an outline means reading its whole file again, so it outlasts pages in the cache. */
-export const OUTLINE_CHANCES = 4;
+const OUTLINE_CHANCES = 4;
 const FIRST_BUFFER_ENTRIES = 4;
 const CHECK_CHUNK_ENTRIES = 64 * PAGE_ENTRIES;
 const NO_BYTES = new Uint8Array(0);
@@ -255,7 +255,7 @@ export class IndexFile {
   }
 }
 
-export function readKey(bytes: Uint8Array, at: number, keyBytes: KeyBytes): number {
+function readKey(bytes: Uint8Array, at: number, keyBytes: KeyBytes): number {
   return keyBytes === 4 ? readUint32(bytes, at) : readInt64(bytes, at);
 }
 
@@ -263,7 +263,7 @@ export function readKey(bytes: Uint8Array, at: number, keyBytes: KeyBytes): numb
  * Each page's first key and checksum, noted while an index file is checked. With it a search reads
  * one page, and notices if that page has changed on disk since the check.
  */
-export class IndexOutline implements CacheItem {
+class IndexOutline implements CacheItem {
   readonly firstKeys: number[] = [];
   readonly checksums: number[] = [];
   chances = OUTLINE_CHANCES;

@@ -27,7 +27,7 @@ import {
 import { emptySummary, type PartitionState, type SegmentSummary, SIDE_FILE } from "./side-file.ts";
 
 /** A partition's files as an opening finds them. */
-export interface Found<Own extends Segment> {
+interface Found<Own extends Segment> {
   home: Home;
   format: SegmentFormat<Own>;
   catalog: Catalog;

@@ -4,7 +4,7 @@
 //   summary: base offset | end offset | length | maximum timestamp | the engine's own numbers
 //
 // Every number takes seven bytes. The last segment may have grown since, others may follow it, and
-// the first ones may have been deleted (start-file.ts).
+// the first ones may have been deleted (`StartFile`).
 
 import type { PartitionName } from "../../contract.ts";
 import { corrupt } from "../../errors.ts";

@@ -3,7 +3,7 @@ import { assertHolds, series } from "../../../harness/verify/records.ts";
 import { FaultyDisk } from "../../disk/faulty-disk.ts";
 import { codeOf, seededDisk } from "../../disk/memory-disk.fixture.ts";
 import { openDefinition } from "../../open-definition.ts";
-import { arrayEngine } from "../ordered/array-store.fixture.ts";
+import { arrayEngine } from "../array-store.fixture.ts";
 
 test("a deletion that fails half-way leaves no deleted offset open to reads", async () => {
   let isFailing = false;

@@ -60,14 +60,14 @@ export abstract class BaseEngine<OwnPartition extends Partition> implements Engi
     const name = { topic, index };
     const known = this.#partitions.get(nameText(name));
     if (known !== undefined) return known.partition;
-    const partition = this.#write(() => this.createPartition(name, startOffset));
+    const partition = this.store.change(() => this.createPartition(name, startOffset));
     this.register(name, partition);
     this.store.acknowledge();
     return partition;
   }
 
   sync(): void {
-    this.#write(() => this.syncAll());
+    this.store.change(() => this.syncAll());
     this.store.markSynced();
   }
 
@@ -82,7 +82,7 @@ export abstract class BaseEngine<OwnPartition extends Partition> implements Engi
 
   maintain(budgetBytes: number): boolean {
     checkLimit("budgetBytes", budgetBytes, 1);
-    return this.#write(() => this.doDeferredWork(budgetBytes));
+    return this.store.change(() => this.doDeferredWork(budgetBytes));
   }
 
   statistics(): EngineStatistics {
@@ -93,15 +93,6 @@ export abstract class BaseEngine<OwnPartition extends Partition> implements Engi
   checkInvariants(): void {
     this.store.checkOpen();
     this.checkStructure();
-  }
-
-  #write<Result>(change: () => Result): Result {
-    this.store.checkWritable();
-    try {
-      return change();
-    } catch (error) {
-      throw this.store.fail(error);
-    }
   }
 }
 

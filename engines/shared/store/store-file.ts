@@ -127,7 +127,7 @@ export function copyRange(
 }
 
 /** A place for one file's handle, which the pool empties when it needs the descriptor. */
-export interface HandleSlot {
+interface HandleSlot {
   handle: DiskFile | null;
   /** Set on every use and cleared by the pool: a slot in use gets a second chance. */
   wasUsed: boolean;

@@ -82,6 +82,16 @@ export class Store {
     if (this.#failure !== null) throw this.#refusal("takes no writes until it is reopened");
   }
 
+  /** Makes a change, whose failure stops all further writes. */
+  change<Result>(work: () => Result): Result {
+    this.checkWritable();
+    try {
+      return work();
+    } catch (error) {
+      throw this.fail(error);
+    }
+  }
+
   /** Notes a change that the caller has been told of, and that a power cut could still take. */
   acknowledge(): void {
     this.#hasUnsyncedWrites = true;
@@ -203,7 +213,7 @@ function makeDirectories(disk: Disk, path: string): void {
 
 const IDENTITY_FILE = "loglab.store";
 
-export interface Identity {
+interface Identity {
   name: string;
   formatVersion: number;
 }

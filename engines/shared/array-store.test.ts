@@ -4,12 +4,13 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { blocksOf } from "../../../tests/manual/pages.fixture.ts";
-import { scratchFolder } from "../../../tests/scratch.fixture.ts";
+import { blocksOf } from "../../tests/manual/pages.fixture.ts";
+import { scratchFolder } from "../../tests/scratch.fixture.ts";
 
-const STARTER = resolve("engines/shared/ordered/array-store.fixture.ts");
+const STARTER = resolve("engines/shared/array-store.fixture.ts");
 
 test("a copy in a folder of its own builds, though the build leaves fixtures out", () => {
+  expect(resolve(STARTER, "../..")).toBe(resolve("engines"));
   expect(readFileSync(STARTER, "utf8")).not.toMatch(/from "\.\//);
   const project = join(scratchFolder(), "tsconfig.json");
   const compilerOptions = { noEmit: true, typeRoots: [resolve("node_modules/@types")] };

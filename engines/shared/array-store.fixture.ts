@@ -1,21 +1,26 @@
 // The simplest ordered store that keeps every promise: a sorted array, the shared write-ahead log,
 // and a snapshot file. It lets the adapter and the checks be tested apart from any real tree.
-// A copy of it in engines/<name>/definition.ts is a new engine to start from, which is why even
-// its neighbours are imported by way of "../".
+// A copy of it in engines/<name>/definition.ts is a new engine to start from, which is why it lies
+// as deep as that, and imports even its neighbours by way of "../".
 //
 //   snapshot: CRC-32C of the rest (4) | log file number (4) | sequence (7) | a put for each entry
 
-import { defineEngine } from "../../definition.ts";
-import { corrupt } from "../../errors.ts";
-import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../../options.ts";
-import { crc32c } from "../records/crc32c.ts";
-import { readUint32, readUint56, writeUint32, writeUint56 } from "../records/integers.ts";
-import type { Store } from "../store/store.ts";
-import { OrderedLog } from "../ordered/ordered-log.ts";
-import type { Entry, OrderedStore } from "../ordered/ordered-store.ts";
-import { ChangeReader, DELETE_RANGE, PUT, WriteBatch } from "./ordered-store.ts";
-import { WriteAheadLog } from "../ordered/write-ahead-log.ts";
-import { FIRST_LOG_POINT } from "./write-ahead-log.ts";
+import { defineEngine } from "../definition.ts";
+import { corrupt } from "../errors.ts";
+import { CACHE_BYTES, GRANULARITY, VERIFY_CHECKSUMS } from "../options.ts";
+import { OrderedLog } from "../shared/ordered/ordered-log.ts";
+import {
+  ChangeReader,
+  DELETE_RANGE,
+  type Entry,
+  type OrderedStore,
+  PUT,
+  WriteBatch,
+} from "../shared/ordered/ordered-store.ts";
+import { FIRST_LOG_POINT, WriteAheadLog } from "../shared/ordered/write-ahead-log.ts";
+import { crc32c } from "../shared/records/crc32c.ts";
+import { readUint32, readUint56, writeUint32, writeUint56 } from "../shared/records/integers.ts";
+import type { Store } from "../shared/store/store.ts";
 
 const SNAPSHOT = "snapshot";
 
@@ -89,7 +94,7 @@ class ArrayStore implements OrderedStore {
     return cursor;
   }
 
-  configureReads() {}
+  skipChecksums() {}
 
   maintain() {
     if (this.#log.sizeBytes > this.#logBytes) this.#writeSnapshot();
