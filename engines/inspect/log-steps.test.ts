@@ -36,7 +36,7 @@ function stepsOf(listen, lookUp, options = OPTIONS) {
 describe.for([
   ["the engine", listenToEngine],
   ["an adopted partition", listenToAdopted],
-  ["Kafka's partition", (disk, onStep) => view(disk, logWatcher(onStep))],
+  ["Kafka's partition", view],
 ])("%s", ([, listen]) => {
   test("finds an offset by segment, index entry and scan", () => {
     const scan = { startPosition: 8500, position: 9010, batchesScanned: 4, bytesScanned: 680 };

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { snappyCompress } from "hysnappy";
 import lz4 from "lz4js";
 import { seededDisk } from "../../disk/memory-disk.fixture.ts";
+import { logWatcher } from "../../inspect/log-steps.ts";
 import { crc32c } from "../../shared/records/crc32c.ts";
 import { CONTROL, LOG_APPEND_TIME, TRANSACTIONAL } from "../../shared/records/kafka-batch.ts";
 import { CODECS } from "../../shared/records/kafka-codecs.ts";
@@ -125,8 +126,8 @@ export function brokerDisk(files, disk = seededDisk(), folder = FOLDER) {
   return disk.afterPowerCut("keep-all");
 }
 
-export function view(disk, watcher = null) {
-  return new PartitionView(FOLDER, disk, watcher, () => {});
+export function view(disk, onStep = null) {
+  return new PartitionView(FOLDER, disk, onStep && logWatcher(onStep), () => {});
 }
 
 export function bytesOf(disk, path) {
