@@ -4,6 +4,7 @@ import type { Run } from "../results/run.ts";
 import type { Article } from "./article.ts";
 import { claimsArticle } from "./claims/article.ts";
 import { clusterArticle } from "./cluster/article.ts";
+import { comparisonArticle } from "./comparison/article.ts";
 import { styleEngines } from "./engine-style.ts";
 import { findingsByWorkload } from "./findings.ts";
 import { methodOf, methodSection, repeatSection, warningsSection } from "./sections/closing.ts";
@@ -15,6 +16,7 @@ import { topicsOf } from "./sweep/topics.ts";
 export function runArticle(run: Run): Article {
   if (run.claims) return claimsArticle(run, run.claims);
   if (run.cluster) return clusterArticle(run);
+  if (run.comparison) return comparisonArticle(run, run.comparison);
   const engines = styleEngines(run.engines);
   const found = findingsByWorkload(run);
   const workloads = run.sweep

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { claimsSchema } from "./claims.ts";
 import { clusterSchema } from "./cluster.ts";
+import { comparisonSchema } from "./comparison/comparison.ts";
 import { LatencyHistogram } from "./histogram.ts";
 import { METRIC_NAMES, OPERATIONS } from "./metrics.ts";
 
@@ -252,6 +253,8 @@ const run = z.object({
   claims: claimsSchema.optional(),
   /** Only in a run of `loglab cluster`. */
   cluster: clusterSchema.optional(),
+  /** Only in a run of `loglab compare`. */
+  comparison: comparisonSchema.optional(),
   /** In the order that they ran. */
   trials: z.array(trialSchema),
   warnings: z.array(warning),

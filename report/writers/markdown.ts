@@ -1,6 +1,7 @@
 // An article as a post for a static blog. It holds no HTML, which some generators drop, and no pair
 // of braces, which Liquid and Hugo would run before the Markdown is read.
 
+import { escapeText } from "../../results/format.ts";
 import {
   type Article,
   type Block,
@@ -24,6 +25,28 @@ export function renderMarkdown({ title, date, opening, sections }: Article, link
     ]),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** For GitHub: a comment on a pull request, or a job's summary. It folds details, and has no figures. */
+export function renderComment({ title, opening }: Pick<Article, "title" | "opening">): string {
+  const paragraphs = (block: Block): string[] => {
+    if (block.kind === "figures") return [];
+    if (block.kind === "heading") return [`#### ${heading(block.text)}`];
+    if (block.kind !== "details") return paragraphsOf(block, () => ({ image: "", data: "" }));
+    const summary = `<details><summary>${inline(block.summary)}</summary>`;
+    return [summary, ...block.blocks.flatMap(paragraphs), "</details>"];
+  };
+  return (
+    [`### loglab: ${inline(title)}`, ...opening.flatMap(paragraphs)]
+      .map((text) => text.split("\n").map(escapeText).join("\n"))
+      .join("\n\n")
+      // An underscore inside a word means nothing there, and keeps the source readable.
+      .replace(/(?<=[a-z\d])&#95;(?=[a-z\d])/gi, "_")
+      // A bare URL would become a link.
+      .replace(/:(?=\/\/)|(?<=www)\./gi, entity)
+      // Mentions, issues and mail addresses are found after entities are decoded, so these are parted.
+      .replace(/@|(?:&#35;|\bGH-)(?=\d)/gi, `$&${entity("\u200b")}`)
+  );
 }
 
 function paragraphsOf(block: Block, links: Links): string[] {

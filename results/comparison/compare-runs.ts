@@ -1,9 +1,18 @@
 // Compares two stored runs. Their trials did not take turns, so the timings are not paired.
 
 import { workDifference } from "../differences.ts";
-import type { Machine, Run, RunEngine, RunWorkload, Trial } from "../run.ts";
-import { type Comparison, conclude, type Failure, type Limits } from "./comparison.ts";
-import { areOneEngine, type Matchup, notesOn } from "./gating.ts";
+import {
+  hasReachedEnd,
+  type Machine,
+  type Run,
+  type RunEngine,
+  type RunWorkload,
+  statusAtEnd,
+  type Trial,
+} from "../run.ts";
+import { withTrialWarnings } from "../warnings.ts";
+import { type Comparison, conclude, type Failure, type Limits, SIDES } from "./comparison.ts";
+import { areOneEngine, type ComparedWorkload, notesOn } from "./gating.ts";
 import { judge } from "./judge.ts";
 import { readingsOf } from "./readings.ts";
 
@@ -36,7 +45,7 @@ export function compareRuns(base: NamedRun, head: NamedRun, limits: Limits): Com
   const otherMachine = machineDifference(base.run, head.run);
   const isSameRun = base.run.startedAt === head.run.startedAt;
   const timings = otherMachine !== null ? "not-comparable" : isSameRun ? "same-trials" : "apart";
-  const matchups: Matchup[] = [];
+  const compared: ComparedWorkload[] = [];
   const failures: Failure[] = [];
   const notes: string[] = [];
   for (const workloads of matched(base.run.workloads, head.run.workloads, ({ name }) => name)) {
@@ -53,18 +62,18 @@ export function compareRuns(base: NamedRun, head: NamedRun, limits: Limits): Com
       failures.push(...failuresOf("head", theirs, workloads[1], other));
       if (!sides.every((trials) => trials.some(({ status }) => status === "ok"))) continue;
       notes.push(...optionNotes(workloads, [one, other]));
-      matchups.push({
+      compared.push({
         workload: workloads[1].name,
         engine: engines.length > 1 ? other.id : null,
         phases: workloads[1].phases,
-        base: readingsOf(ours.map(({ phases }) => phases)),
-        head: readingsOf(theirs.map(({ phases }) => phases)),
+        base: readingsOf(ours),
+        head: readingsOf(theirs),
         timings,
         isOneEngine: areOneEngine(one.design, other.design),
       });
     }
   }
-  const changes = judge(matchups, limits);
+  const changes = judge(compared, limits);
   const undecided = changes.find(({ verdict }) => verdict === "undecided");
   const hasGatedTimings = changes.some(({ limit, isExact }) => limit !== null && !isExact);
   if (otherMachine !== null) {
@@ -80,9 +89,54 @@ export function compareRuns(base: NamedRun, head: NamedRun, limits: Limits): Com
     }
   }
   notes.push(...leftOut(base, engines, 0), ...leftOut(head, engines, 1));
-  notes.push(...notesOn(matchups, changes, limits));
+  notes.push(...notesOn(compared, changes, limits));
   const sides = { base: base.name, head: head.name };
   return conclude({ ...sides, pairs: null, changes, failures, notes: [...new Set(notes)] });
+}
+
+/** One run with the trials of both, whose engines are called `ID (base)` and `ID (head)`. */
+export function withBothSides(base: Run, head: Run): Run {
+  const idOf = (id: string, at: number) => `${id} (${SIDES[at]})`;
+  const joined = <Value>(records: Record<string, Value>[]) =>
+    Object.fromEntries(
+      records.flatMap((record, at) =>
+        Object.entries(record).map(([id, value]) => [idOf(id, at), value]),
+      ),
+    );
+  const pairs = matched(base.workloads, head.workloads, ({ name }) => name);
+  const workloads = pairs.map((both): RunWorkload => {
+    const { device } = both[1];
+    const pageCacheBytes = joined(both.map((each) => each.device.simulation?.pageCacheBytes ?? {}));
+    return {
+      ...both[1],
+      device: {
+        ...device,
+        simulation: device.simulation && { ...device.simulation, pageCacheBytes },
+      },
+      engineOptions: joined(both.map(({ engineOptions }) => engineOptions)),
+    };
+  });
+  // Trials that shared a number would be taken to have run side by side.
+  const lastOfBase = base.trials.reduce((last, { number }) => Math.max(last, number), 0);
+  const trials = [base, head].flatMap((run, at) =>
+    run.trials.map((trial) => ({
+      ...trial,
+      workload: pairs.find((both) => both[at]!.name === trial.workload)![1].name,
+      engine: idOf(trial.engine, at),
+      number: trial.number + at * lastOfBase,
+    })),
+  );
+  const { claims: _claims, cluster: _cluster, ...ofHead } = head;
+  return withTrialWarnings({
+    ...ofHead,
+    status: [base, head].every(hasReachedEnd) ? statusAtEnd(trials) : "interrupted",
+    engines: [base, head].flatMap(({ engines }, at) =>
+      engines.map((each) => ({ ...each, id: idOf(each.id, at) })),
+    ),
+    workloads,
+    trials,
+    warnings: [...base.warnings, ...head.warnings],
+  });
 }
 
 /** By name; but where each side has only one, those two are meant. */
@@ -97,16 +151,16 @@ function matched<Item>(base: Item[], head: Item[], nameOf: (item: Item) => strin
 
 /** Baselines measure the machine, which no change to an engine can be blamed for. */
 function matchedEngines(base: Run, head: Run): [RunEngine, RunEngine][] {
-  return matched(contenders(base), contenders(head), ({ id }) => id);
+  return matched(designsOf(base), designsOf(head), ({ id }) => id);
 }
 
-function contenders({ engines }: Run): RunEngine[] {
+function designsOf({ engines }: Run): RunEngine[] {
   const designs = engines.filter(({ isBaseline }) => !isBaseline);
   return designs.length > 0 ? designs : engines;
 }
 
 function leftOut({ name, run }: NamedRun, engines: RunEngine[][], side: number): string[] {
-  const alone = contenders(run).filter((engine) => !engines.some((pair) => pair[side] === engine));
+  const alone = designsOf(run).filter((engine) => !engines.some((pair) => pair[side] === engine));
   return alone.map(({ id }) => `Only ${name} has ${id}, so it is left out.`);
 }
 
@@ -124,8 +178,14 @@ function failuresOf(
   if (trials.length === 0) return [{ ...place, reason: "no trial ran", isWrongAnswer: false }];
   const failed = trials.filter(({ status }) => status !== "ok");
   const worst = failed.find(({ isFinding }) => isFinding) ?? failed[0];
-  if (worst === undefined) return [];
-  return [{ ...place, reason: worst.reason ?? "", isWrongAnswer: worst.isFinding ?? false }];
+  return worst === undefined ? [] : [failureOf(side, worst)];
+}
+
+export function failureOf(
+  side: Failure["side"],
+  { workload, engine, reason, isFinding }: Trial,
+): Failure {
+  return { side, workload, engine, reason: reason ?? "", isWrongAnswer: isFinding ?? false };
 }
 
 function optionNotes(workloads: RunWorkload[], engines: RunEngine[]): string[] {

@@ -2,7 +2,7 @@
 // how many times worse the head is than the base.
 
 import { mean, median, sampleStandardDeviation, sampleVariance } from "simple-statistics";
-import { studentT } from "../statistics.ts";
+import { studentT, verdictOf } from "../statistics.ts";
 
 /** One stall of the machine can be larger than all the other noise together. */
 const TRIMMED_SHARE = 1 / 8;
@@ -16,9 +16,9 @@ interface Loss {
   degreesOfFreedom: number;
 }
 
-interface Bounds {
-  least: number;
-  most: number;
+export interface Bounds {
+  low: number;
+  high: number;
 }
 
 /** The chance that the true loss lies beyond each end. */
@@ -61,7 +61,7 @@ export function boundsOf(loss: Loss, risks: Risks): Bounds | null {
   const { center, standardError, degreesOfFreedom } = loss;
   if (degreesOfFreedom < 1) return null;
   const margin = (risk: number) => criticalValue(degreesOfFreedom, risk) * standardError;
-  return { least: center - margin(risks.least), most: center + margin(risks.most) };
+  return { low: center - margin(risks.low), high: center + margin(risks.high) };
 }
 
 /** Each is a search, and the same few are needed again after every pair. */
@@ -101,10 +101,12 @@ type PairedDecision = Decision & { keptPairs: number[] };
 /** For data that is looked at once. */
 export function decideOnce(loss: Loss, test: Test, risk = RISK): Decision {
   const bounds = boundsOf(loss, risksOf(risk, test));
-  const { center } = loss;
-  if (bounds === null) return { verdict: "undecided", center, bounds };
-  if (bounds.least > test.limit) return { verdict: "regressed", center, bounds };
-  return { verdict: bounds.most <= test.limit ? "passed" : "undecided", center, bounds };
+  return { verdict: verdictOnLoss(bounds, test.limit), center: loss.center, bounds };
+}
+
+export function verdictOnLoss(bounds: Bounds | null, limit: number): Decision["verdict"] {
+  const names = { holds: "passed", fails: "regressed", inconclusive: "undecided" } as const;
+  return names[verdictOf(bounds, { direction: "at-most", value: limit })];
 }
 
 /**
@@ -142,5 +144,5 @@ export function decideInSequence(
  * that regressed to pass, which more timings make no likelier.
  */
 function risksOf(risk: number, { gatedTimings }: Test): Risks {
-  return { least: risk / Math.max(1, gatedTimings), most: risk };
+  return { low: risk / Math.max(1, gatedTimings), high: risk };
 }

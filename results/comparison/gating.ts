@@ -11,7 +11,7 @@ const SIZED_IN_RECORDS =
   "Counts are exact in a workload that is sized in records, with no rate, duration or sync interval, from an engine that uses options.disk or reports its own.";
 
 /** One engine and workload, on both sides. */
-export interface Matchup {
+export interface ComparedWorkload {
   workload: string;
   engine: string | null;
   phases: readonly RunPhase[];
@@ -37,7 +37,7 @@ export function areOneEngine(base: string, head: string): boolean {
   return base === head || [base, head].every(isProgram) || [base, head].every(isFile);
 }
 
-export function sidesOf({ base, head }: Matchup): Sides[] {
+export function sidesOf({ base, head }: ComparedWorkload): Sides[] {
   const keys = new Set([...base.keys(), ...head.keys()]);
   return Array.from(keys, (key) => ({
     base: base.get(key) ?? neverHappened(head.get(key)!, base),
@@ -50,24 +50,24 @@ export function isExact({ base, head }: Sides): boolean {
 }
 
 /** Null if it is only shown. */
-export function limitOf(sides: Sides, matchup: Matchup, limits: Limits): number | null {
+export function limitOf(sides: Sides, compared: ComparedWorkload, limits: Limits): number | null {
   const { base, head } = sides;
   const reading = (base ?? head)!;
   const named = limits.named[reading.metric];
   if (named !== undefined) return named;
   if (ROLES[reading.metric].kind === "cost") {
     // A count that the head has lost cannot be allowed to pass unseen.
-    const isOwed = matchup.isOneEngine && base?.doubt === null;
+    const isOwed = compared.isOneEngine && base?.doubt === null;
     if (!isExact(sides) && !isOwed) return null;
     // One sync among hundreds is under any percentage, and can cost more than all the writes.
     return reading.metric === "sync_calls" ? 0 : limits.general;
   }
-  const canBeJudged = isExact(sides) || matchup.timings !== "not-comparable";
-  return canBeJudged && isHeadline(reading, matchup) ? limits.general : null;
+  const canBeJudged = isExact(sides) || compared.timings !== "not-comparable";
+  return canBeJudged && isHeadline(reading, compared) ? limits.general : null;
 }
 
 /** Throughput; or, in a run that only opens stores, the time that takes. */
-function isHeadline({ operation, metric }: Reading, { base }: Matchup): boolean {
+function isHeadline({ operation, metric }: Reading, { base }: ComparedWorkload): boolean {
   if (metric === "throughput") return true;
   if (operation !== "open" || metric !== "duration") return false;
   return [...base.values()].every((other) => other.operation === "open" || !other.operation);
@@ -82,19 +82,19 @@ function neverHappened(other: Reading, own: Readings): Reading | undefined {
   );
   if (sibling === undefined) return undefined;
   const { phase, operation, metric } = other;
-  const values = sibling.values.map(() => 0);
+  const values = new Map(Array.from(sibling.values.keys(), (trial) => [trial, 0]));
   return { phase, operation, metric, values, value: 0, doubt: sibling.doubt };
 }
 
 /** Says what was left ungated or undecided, and why, so that no pass covers less than it seems to. */
 export function notesOn(
-  matchups: readonly Matchup[],
+  workloads: readonly ComparedWorkload[],
   changes: readonly Change[],
   limits: Limits,
 ): string[] {
-  const notes = matchups.flatMap((matchup) => [
-    ...notesOnCounts(matchup),
-    ...notesOnFixedRates(matchup, changes),
+  const notes = workloads.flatMap((compared) => [
+    ...notesOnCounts(compared),
+    ...notesOnFixedRates(compared, changes),
   ]);
   const absent = Object.entries(limits.named).flatMap(([metric, limit]) =>
     limit === null || changes.some((change) => change.metric === metric) ? [] : metric,
@@ -110,7 +110,10 @@ export function notesOn(
   return [...new Set(notes)];
 }
 
-function notesOnFixedRates({ workload, phases }: Matchup, changes: readonly Change[]): string[] {
+function notesOnFixedRates(
+  { workload, phases }: ComparedWorkload,
+  changes: readonly Change[],
+): string[] {
   const gated = changes.filter((change) => change.workload === workload && change.limit !== null);
   const isGated = (name: string, metrics: RegExp) =>
     gated.some(({ phase, metric }) => phase === name && metrics.test(metric));
@@ -124,8 +127,8 @@ function notesOnFixedRates({ workload, phases }: Matchup, changes: readonly Chan
   ];
 }
 
-function notesOnCounts(matchup: Matchup): string[] {
-  const costs = sidesOf(matchup).filter(
+function notesOnCounts(compared: ComparedWorkload): string[] {
+  const costs = sidesOf(compared).filter(
     ({ base, head }) => ROLES[(base ?? head)!.metric].kind === "cost",
   );
   const varied = costs.flatMap(({ base, head }) =>
@@ -138,7 +141,7 @@ function notesOnCounts(matchup: Matchup): string[] {
       sides.base?.doubt !== "varied" &&
       sides.head?.doubt !== "varied",
   );
-  const subject = [matchup.workload, matchup.engine].filter(Boolean).join(", ");
+  const subject = [compared.workload, compared.engine].filter(Boolean).join(", ");
   const phases = inexact.map(({ base, head }) => (base ?? head)!.phase).join(", ");
   return [
     varied.length > 0 &&

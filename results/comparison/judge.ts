@@ -1,9 +1,12 @@
 // Turns both sides' readings into a change and a verdict for each metric.
 
 import { PERCENTILES, unitOf } from "../metrics.ts";
+import { pairedRatios, verdictOf } from "../statistics.ts";
 import type { Change, Limits } from "./comparison.ts";
 import {
+  type Bounds,
   boundsOf,
+  verdictOnLoss,
   decideInSequence,
   decideOnce,
   type Decision,
@@ -11,12 +14,12 @@ import {
   type Test,
   unpairedLoss,
 } from "./decision.ts";
-import { isExact, limitOf, type Matchup, type Sides, sidesOf } from "./gating.ts";
+import { isExact, limitOf, type ComparedWorkload, type Sides, sidesOf } from "./gating.ts";
 import { ROLES } from "./metric-roles.ts";
 import { centerOf, type Reading } from "./readings.ts";
 
 /** What is only shown gets a plain 95% interval. */
-const SHOWN_RISKS = { least: 0.025, most: 0.025 };
+const SHOWN_RISKS = { low: 0.025, high: 0.025 };
 /** In binary, 105 / 100 - 1 is just over 0.05. */
 const ROUNDING = 1e-12;
 /** Noise so seldom goes this far past a limit that waiting on it adds next to nothing to the risks. */
@@ -25,21 +28,25 @@ const FAR_LOSS = Math.log(1.5);
 type Judgement = Pick<Change, "base" | "head" | "change" | "interval" | "verdict">;
 
 export function judge(
-  matchups: readonly Matchup[],
+  workloads: readonly ComparedWorkload[],
   limits: Limits,
   { onlyGated = false } = {},
 ): Change[] {
-  const cases = matchups.flatMap((matchup) =>
-    sidesOf(matchup).map((sides) => ({ matchup, sides, limit: limitOf(sides, matchup, limits) })),
+  const cases = workloads.flatMap((compared) =>
+    sidesOf(compared).map((sides) => ({
+      compared,
+      sides,
+      limit: limitOf(sides, compared, limits),
+    })),
   );
   const gated = cases.filter(({ limit }) => limit !== null);
   const gatedTimings = gated.filter(({ sides }) => !isExact(sides)).length;
-  return (onlyGated ? gated : cases).map(({ matchup, sides, limit }) => {
+  return (onlyGated ? gated : cases).map(({ compared, sides, limit }) => {
     const { phase, operation, metric } = (sides.base ?? sides.head)!;
-    const { verdict, ...figures } = judgeOne(sides, matchup, limit, gatedTimings);
+    const { verdict, ...figures } = judgeOne(sides, compared, limit, gatedTimings);
     return {
-      workload: matchup.workload,
-      engine: matchup.engine,
+      workload: compared.workload,
+      engine: compared.engine,
       phase,
       operation,
       metric,
@@ -59,20 +66,26 @@ export function isFarBeyondLimit({ metric, change, limit }: Change): boolean {
   return sign * Math.log1p(change) > lossOf(limit, sign) + FAR_LOSS;
 }
 
-function judgeOne(sides: Sides, matchup: Matchup, limit: number | null, gatedTimings: number) {
+function judgeOne(
+  sides: Sides,
+  compared: ComparedWorkload,
+  limit: number | null,
+  gatedTimings: number,
+) {
   const { base, head } = sides;
   if (base === undefined || head === undefined) return unjudged(sides);
   if (isExact(sides)) return judgeExactly(base, head, limit ?? 0);
-  const all = [...base.values, ...head.values];
+  const [ours, theirs] = [valuesOf(base), valuesOf(head)];
+  const all = [...ours, ...theirs];
   const isSame =
-    matchup.timings === "same-trials"
-      ? String(base.values) === String(head.values)
+    compared.timings === "same-trials"
+      ? String(ours) === String(theirs)
       : all.every((value) => value === 0);
   if (isSame) return { ...unjudged(sides), verdict: "passed" as const };
   // The model's clock leaves no noise to measure, and zero has no logarithm.
   if (head.doubt === "clock" || all.some((value) => value <= 0)) return unjudged(sides);
-  const judgement = judgeTimings(base, head, matchup, limit, gatedTimings);
-  if (matchup.timings !== "not-comparable") return judgement;
+  const judgement = judgeTimings(base, head, compared, limit, gatedTimings);
+  if (compared.timings !== "not-comparable") return judgement;
   return { ...judgement, verdict: "undecided" as const };
 }
 
@@ -85,38 +98,38 @@ function unjudged(sides: Sides): Judgement {
 function judgeExactly(base: Reading, head: Reading, limit: number): Judgement {
   const worseBy = (head.value - base.value) * signOfLoss(base);
   const allowed = base.value * limit * (1 + ROUNDING);
-  const verdict = worseBy > allowed ? "regressed" : -worseBy > allowed ? "improved" : "passed";
+  const bounds = { low: worseBy, high: worseBy };
+  const verdict = isImprovement(bounds, allowed) ? "improved" : verdictOnLoss(bounds, allowed);
   return { ...unjudged({ base, head }), verdict };
 }
 
 function judgeTimings(
   base: Reading,
   head: Reading,
-  matchup: Matchup,
+  compared: ComparedWorkload,
   limit: number | null,
   gatedTimings: number,
 ): Judgement {
   const sign = signOfLoss(base);
   const test = limit === null ? null : { limit: lossOf(limit, sign), gatedTimings };
-  const [baseLogs = [], headLogs = []] = [base, head].map(({ values }) =>
-    values.map((value) => sign * Math.log(value)),
-  );
-  const isPaired = matchup.timings === "paired" && baseLogs.length === headLogs.length;
+  const lossesOf = (values: Iterable<number>) =>
+    Array.from(values, (value) => sign * Math.log(value));
+  const ratios = pairedRatios(head.values, base.values);
+  const trials = [...ratios.keys()];
+  const isPaired =
+    compared.timings === "paired" &&
+    [base, head].every(({ values }) => values.size === ratios.size);
   const { verdict, center, bounds, keptPairs } = isPaired
-    ? decidePairs(
-        headLogs.map((log, pair) => log - baseLogs[pair]!),
-        test,
-        matchup.isBudgetSpent ?? false,
-      )
-    : decideApart(headLogs, baseLogs, test);
+    ? decidePairs(lossesOf(ratios.values()), test, compared.isBudgetSpent ?? false)
+    : decideApart(lossesOf(valuesOf(head)), lossesOf(valuesOf(base)), test);
   // From the pairs that the change came from, so that the three figures agree.
   const valueOf = (reading: Reading) =>
     keptPairs === undefined || reading.metric in PERCENTILES
       ? reading.value
-      : centerOf(keptPairs.map((pair) => reading.values[pair]!));
+      : centerOf(keptPairs.map((pair) => reading.values.get(trials[pair]!)!));
   const changeOf = (loss: number) => Math.expm1(sign * loss);
-  const ends = bounds && [changeOf(bounds.least), changeOf(bounds.most)];
-  const hasImproved = verdict === "passed" && bounds!.most < -test!.limit;
+  const ends = bounds && [changeOf(bounds.low), changeOf(bounds.high)];
+  const hasImproved = verdict === "passed" && isImprovement(bounds, test!.limit);
   return {
     base: valueOf(base),
     head: valueOf(head),
@@ -140,6 +153,15 @@ function decideApart(headLogs: number[], baseLogs: number[], test: Test | null):
   const loss = unpairedLoss(headLogs, baseLogs);
   if (test !== null) return decideOnce(loss, test);
   return { ...loss, verdict: "undecided", bounds: boundsOf(loss, SHOWN_RISKS) };
+}
+
+/** Better by as much as it might have been worse. */
+function isImprovement(loss: Bounds | null, limit: number): boolean {
+  return verdictOf(loss, { direction: "at-least", value: -limit }) === "fails";
+}
+
+function valuesOf({ values }: Reading): number[] {
+  return [...values.values()];
 }
 
 /** 1 where more is worse. */

@@ -6,6 +6,9 @@ test("a process gives one value, however many passes it made", () => {
     name: "append",
     measurements: [{ operation: null, metric: "duration", source: "measured", value }],
   });
-  const [{ values }] = readingsOf([[pass(2), pass(8)], [pass(5)]]).values();
-  expect(values).toEqual([expect.closeTo(4), 5]);
+  const [{ values }] = readingsOf([
+    { number: 1, phases: [pass(2)], laterPasses: [pass(8)] },
+    { number: 2, phases: [pass(5)] },
+  ]).values();
+  expect([...values.values()]).toEqual([expect.closeTo(4), 5]);
 });

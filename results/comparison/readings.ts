@@ -1,9 +1,11 @@
 // One side's trials, turned from phases of measurements into a series of values for each metric.
 
 import { mean } from "simple-statistics";
+import { grouped } from "../grouped.ts";
 import { LatencyHistogram } from "../histogram.ts";
 import { type Metric, type Operation, PERCENTILES } from "../metrics.ts";
-import type { Measurement, PhaseResult } from "../run.ts";
+import type { Measurement, PhaseResult, Trial } from "../run.ts";
+import type { ByTrial } from "../statistics.ts";
 import { ROLES } from "./metric-roles.ts";
 
 /** Stands where a phase's name would, for the counts from making a store to closing it. */
@@ -14,7 +16,7 @@ export interface Reading {
   operation: Operation | null;
   metric: Metric;
   /** One for each trial that has it. */
-  values: number[];
+  values: ByTrial;
   /** The trials together. */
   value: number;
   /** Why another trial might give another value, or null if it is exact. */
@@ -28,28 +30,24 @@ export function readingKey(reading: Pick<Reading, "phase" | "operation" | "metri
   return JSON.stringify([reading.phase, reading.operation, reading.metric]);
 }
 
-/** A trial that made several passes has each phase several times, and still gives one value. */
-export function readingsOf(trials: readonly (readonly PhaseResult[])[]): Readings {
-  const found = new Map<
-    string,
-    { trial: number; phase: PhaseResult; measurement: Measurement }[]
-  >();
-  for (const [trial, phases] of trials.entries()) {
-    for (const phase of phases) {
-      for (const measurement of phase.measurements) {
-        const key = readingKey({ ...measurement, phase: phase.name });
-        if (!found.has(key)) found.set(key, []);
-        found.get(key)!.push({ trial, phase, measurement });
-      }
-    }
-  }
+/** A trial that made several passes still gives one value. */
+export function readingsOf(trials: readonly Trial[]): Readings {
+  const measured = trials.flatMap(({ number, phases, laterPasses = [] }) =>
+    [...phases, ...laterPasses].flatMap((phase) =>
+      phase.measurements.map((measurement) => ({ number, phase, measurement })),
+    ),
+  );
+  const byKey = grouped(measured, ({ phase, measurement }) =>
+    readingKey({ ...measurement, phase: phase.name }),
+  );
   const readings: Readings = new Map();
-  for (const [key, all] of found) {
+  for (const [key, all] of byKey) {
     const { operation, metric, value: first } = all[0]!.measurement;
     const phases = all.map(({ phase }) => phase);
-    const byTrial = trials.map((): number[] => []);
-    for (const { trial, measurement } of all) byTrial[trial]!.push(measurement.value);
-    const values = byTrial.filter(({ length }) => length > 0).map(centerOf);
+    const values = new Map<number, number>();
+    for (const [number, passes] of grouped(all, (each) => each.number)) {
+      values.set(number, centerOf(passes.map(({ measurement }) => measurement.value)));
+    }
     const doubt = all.map((each) => doubtAbout(each.measurement, each.phase)).find(Boolean);
     const hasVaried = all.some(({ measurement }) => measurement.value !== first);
     readings.set(key, {
@@ -59,7 +57,7 @@ export function readingsOf(trials: readonly (readonly PhaseResult[])[]): Reading
       values,
       // Only what is shown is merged, since that is slow.
       get value() {
-        return mergedPercentile(phases, operation, metric) ?? centerOf(values);
+        return mergedPercentile(phases, operation, metric) ?? centerOf([...values.values()]);
       },
       doubt: doubt ?? (hasVaried ? "varied" : null),
     });

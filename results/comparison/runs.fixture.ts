@@ -47,6 +47,7 @@ export function runWith(figures, { trials = 3, engines = ["log"], name = "append
       Array.from({ length: trials }, (_, trial) => ({
         workload: name,
         engine,
+        number: trial + 1,
         status: "ok",
         phases: [phaseOf(trial)],
       })),

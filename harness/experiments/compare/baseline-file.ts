@@ -108,7 +108,7 @@ export function toReadings(stored: Counts): Readings {
   const readings = Object.entries(stored).flatMap(([phase, values]) =>
     Object.entries(values).map(([metric, value]): Reading => {
       const named = { operation: null, metric: metric as Metric };
-      return { phase, ...named, values: [value], value, doubt: null };
+      return { phase, ...named, values: new Map([[1, value]]), value, doubt: null };
     }),
   );
   return new Map(readings.map((reading) => [readingKey(reading), reading]));

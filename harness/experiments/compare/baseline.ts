@@ -1,75 +1,131 @@
 // `--baseline FILE`: holds the present code to stored counts, and with `--accept` stores them.
 
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
-import { type Comparison, conclude, type Failure } from "../../../results/comparison/comparison.ts";
-import { type Matchup, notesOn } from "../../../results/comparison/gating.ts";
+import { dirname } from "node:path";
+import { failureOf } from "../../../results/comparison/compare-runs.ts";
+import { conclude } from "../../../results/comparison/comparison.ts";
+import { type ComparedWorkload, notesOn } from "../../../results/comparison/gating.ts";
 import { judge } from "../../../results/comparison/judge.ts";
 import { ROLES } from "../../../results/comparison/metric-roles.ts";
 import { type Readings, readingsOf } from "../../../results/comparison/readings.ts";
-import type { Metric } from "../../../results/metrics.ts";
-import { InputError } from "../../../workloads/input-error.ts";
-import { single } from "../../cli/flag-values.ts";
 import { shellCommand } from "../../../results/format.ts";
+import type { Metric } from "../../../results/metrics.ts";
+import type { Run, Trial } from "../../../results/run.ts";
+import { InputError } from "../../../workloads/input-error.ts";
 import { valuesOf } from "../../devices/profile.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
-import { withStoresFolder } from "../../trial/stores-folder.ts";
 import { hashOf } from "../describe-workload.ts";
-import type { PlannedWorkload } from "../plan.ts";
+import { type Experiment, emptyRun } from "../experiment.ts";
+import type { Plan, PlannedWorkload } from "../plan.ts";
+import { scheduleTrials } from "../schedule.ts";
 import {
-  type Baseline,
   BASELINE_FORMAT_VERSION,
-  readBaseline,
+  type Baseline,
   toCounts,
   toReadings,
   writeBaseline,
 } from "./baseline-file.ts";
-import { type CompareFlags, type CompareSettings, readCompareFlags } from "./compare-flags.ts";
-import { type Contest, planContest, sideTask } from "./contest.ts";
-import type { Watch } from "./gate.ts";
-import { runSide } from "./pair.ts";
+import { superviseSide } from "./pair.ts";
+import {
+  type Compared,
+  type CompareOptions,
+  type CompareWatch,
+  conductComparison,
+  planComparison,
+} from "./plan.ts";
+
+const SIMULATION_LANES = Math.min(4, availableParallelism());
+/** What a process with the usual 1,024 descriptors would get, whatever this machine allows. */
+const OPEN_FILE_LIMIT = 512;
+/** Digits beyond these tell nothing that the bytes beside them do not, and would clutter a diff. */
+const RATIO_DIGITS = 7;
+
+export interface BaselineOptions extends CompareOptions {
+  path: string;
+  /** What that file holds, if it exists. */
+  stored: Baseline | null;
+  accept: boolean;
+  /** `pageCacheBytes` as it was written, for the file. */
+  cache: string | null;
+}
+
+interface Counted {
+  workload: PlannedWorkload;
+  engine: string;
+  /** Only the costs that are exact. */
+  readings: Readings;
+}
 
 export async function compareWithBaseline(
-  path: string,
-  flags: CompareFlags,
-  watch: Watch,
-): Promise<{ comparison: Comparison; isAccepted: boolean }> {
-  const stored = existsSync(path) ? readBaseline(path) : null;
+  options: BaselineOptions,
+  watch: CompareWatch,
+): Promise<Compared & { isAccepted: boolean }> {
+  const { path, stored, accept, seed, limits, timeoutMs } = options;
   const acceptCommand = shellCommand(["loglab", "compare", "--baseline", path, "--accept"]);
-  if (stored === null && !(flags.accept && flags.engine)) {
+  if (stored === null && !(accept && options.engines.length > 0)) {
     throw new InputError(`${path} does not exist. Make it with: ${acceptCommand} --engine ENGINE`);
   }
-  const merged = { ...stored?.flags, ...flags };
-  const settings = readCompareFlags(merged);
-  checkOnlyCountsAreNamed(settings);
-  const contest = await planContest(parseEngineChoices(settings.engines), settings, LANES);
-  const difference = stored && differenceFrom(stored, contest, settings.seed);
-  if (difference !== null && !flags.accept) {
+  checkOnlyCountsAreNamed(options);
+  const plan = await planComparison(parseEngineChoices(options.engines), options, SIMULATION_LANES);
+  const difference = stored && differenceFrom(stored, plan, seed);
+  if (difference !== null && !accept) {
     throw new InputError(`${path} holds other work. ${difference}. To replace it, add --accept.`);
   }
 
-  const { counted, failures } = await takeCounts(contest, settings, watch);
-  const matchups = counted.flatMap((each) => matchupOf(each, stored, settings.seed));
-  const changes = judge(matchups, settings.limits);
-  const notes = [...contest.notices, ...notesOn(matchups, changes, settings.limits)];
-  const isFinished = !watch.signal.aborted && failures.length === 0;
-  const isAccepted = flags.accept === true && isFinished;
+  const run = emptyRun(plan, options, plan.places);
+  const experiment: Experiment = {
+    run,
+    places: plan.places,
+    timeoutMs,
+    slots: scheduleTrials(plan),
+    simulationLanes: SIMULATION_LANES,
+    runTrial: (task, supervision) =>
+      superviseSide(
+        { ...task, takesTurns: false, plant: null, openFileLimit: OPEN_FILE_LIMIT },
+        supervision,
+      ),
+  };
+  const onTrial = ({ workload, engine, status }: Trial) =>
+    watch.onProgress?.(`${workload}, ${engine}: ${status}`);
+  const result = await conductComparison(experiment, { ...watch, onTrial }, () => {
+    const compared = countsIn(run, plan).flatMap((each) => besideStored(each, stored, seed));
+    const changes = judge(compared, limits);
+    const failures = run.trials.flatMap((trial) =>
+      trial.status === "failed" ? failureOf("head", trial) : [],
+    );
+    const notes = [...plan.notices, ...notesOn(compared, changes, limits)];
+    const isFinished = run.status === "complete";
+    if (isFinished && !accept && changes.some(({ base, head }) => base !== head)) {
+      notes.push(`If these changes are meant, accept them with: ${acceptCommand}`);
+    }
+    const sides = { base: path, head: "the present code" };
+    return conclude({ ...sides, pairs: null, changes, failures, notes }, { isFinished });
+  });
+
+  const isAccepted = accept && run.status === "complete";
   if (isAccepted) {
-    const baseline = baselineOf(counted, settings, single("--cache", merged.cache));
+    const baseline = baselineOf(countsIn(run, plan), options);
     mkdirSync(dirname(path), { recursive: true });
     writeBaseline(path, baseline);
     for (const entry of entriesOf(stored).filter((each) => !entriesOf(baseline).includes(each))) {
-      watch.onProgress(`${path} no longer holds ${entry}.`);
+      watch.onProgress?.(`${path} no longer holds ${entry}.`);
     }
-  } else if (isFinished && changes.some(({ base, head }) => base !== head)) {
-    notes.push(`If these changes are meant, accept them with: ${acceptCommand}`);
   }
-  const findings = { base: path, head: "the present code", pairs: null, changes, failures, notes };
-  return { comparison: conclude(findings, { isFinished }), isAccepted };
+  return { ...result, isAccepted };
 }
 
-function checkOnlyCountsAreNamed({ limits: { named } }: CompareSettings): void {
+/** In the order of the plan, however the trials ended, so that the file diffs well. */
+function countsIn({ trials }: Run, plan: Plan): Counted[] {
+  return scheduleTrials(plan).flatMap(({ workload, engine: { id } }) => {
+    const trial = trials.find((each) => each.workload === workload.name && each.engine === id);
+    return trial?.status === "ok"
+      ? { workload, engine: id, readings: exactCosts(readingsOf([trial])) }
+      : [];
+  });
+}
+
+function checkOnlyCountsAreNamed({ limits: { named } }: CompareOptions): void {
   for (const [metric, limit] of Object.entries(named)) {
     if (limit === null || ROLES[metric as Metric].kind === "cost") continue;
     throw new InputError(
@@ -79,7 +135,7 @@ function checkOnlyCountsAreNamed({ limits: { named } }: CompareSettings): void {
 }
 
 /** Running only some of its engines or workloads is no difference. */
-function differenceFrom(stored: Baseline, { workloads, engines }: Contest, seed: number) {
+function differenceFrom(stored: Baseline, { workloads, engines }: Plan, seed: number) {
   if (stored.flags.seed !== String(seed)) return `Its seed is ${stored.flags.seed}, not ${seed}`;
   for (const workload of workloads) {
     const { name } = workload;
@@ -99,7 +155,7 @@ function differenceFrom(stored: Baseline, { workloads, engines }: Contest, seed:
   return null;
 }
 
-function matchupOf(counted: Counted, stored: Baseline | null, seed: number): Matchup[] {
+function besideStored(counted: Counted, stored: Baseline | null, seed: number): ComparedWorkload[] {
   const { workload, engine, readings } = counted;
   const known = stored?.flags.seed === String(seed) && own(stored.workloads, workload.name);
   const counts =
@@ -118,7 +174,8 @@ function matchupOf(counted: Counted, stored: Baseline | null, seed: number): Mat
   ];
 }
 
-function baselineOf(counted: Counted[], settings: CompareSettings, cache: string | null): Baseline {
+function baselineOf(counted: Counted[], options: BaselineOptions): Baseline {
+  const { cache } = options;
   const workloads = new Map<string, Baseline["workloads"][string]>();
   for (const { workload, engine, readings } of counted) {
     if (readings.size === 0) {
@@ -135,12 +192,12 @@ function baselineOf(counted: Counted[], settings: CompareSettings, cache: string
   return {
     formatVersion: BASELINE_FORMAT_VERSION,
     flags: {
-      engine: settings.engines,
-      workload: settings.workloads,
-      device: settings.devices,
-      ...(settings.set.length > 0 && { set: settings.set }),
+      engine: options.engines,
+      workload: options.workloads,
+      device: options.devices,
+      ...(options.set.length > 0 && { set: options.set }),
       ...(cache !== null && { cache }),
-      seed: String(settings.seed),
+      seed: String(options.seed),
     },
     workloads: Object.fromEntries(workloads),
   };
@@ -160,56 +217,6 @@ function own<Value>(record: Record<string, Value>, key: string): Value | undefin
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** No real time is kept, so trials may run side by side. */
-const LANES = Math.min(4, availableParallelism());
-/** What a process with the usual 1,024 descriptors would get, whatever this machine allows. */
-const OPEN_FILE_LIMIT = 512;
-/** Digits beyond these tell nothing that the bytes beside them do not, and would clutter a diff. */
-const RATIO_DIGITS = 7;
-
-interface Counted {
-  workload: PlannedWorkload;
-  engine: string;
-  /** Only the costs that are exact. */
-  readings: Readings;
-}
-
-/** One trial of every engine on every workload. */
-async function takeCounts(
-  contest: Contest,
-  { seed, timeoutMs }: CompareSettings,
-  { signal, onProgress }: Watch,
-): Promise<{ counted: Counted[]; failures: Failure[] }> {
-  const slots = contest.workloads.flatMap((workload) =>
-    contest.engines.map((engine) => ({ workload, engine })),
-  );
-  const counted: (Counted | undefined)[] = [];
-  const failures: Failure[] = [];
-  const waiting = slots.entries();
-  const runLane = async (storesDir: string) => {
-    for (const [at, { workload, engine }] of waiting) {
-      if (signal.aborted) return;
-      const site = { seed, dir: join(storesDir, `${at}`), freeBytes: contest.freeBytes };
-      const task = { ...sideTask(workload, engine, site), takesTurns: false };
-      const supervision = { timeoutMs, signal, onActivity() {} };
-      const outcome = await runSide({ ...task, openFileLimit: OPEN_FILE_LIMIT }, supervision);
-      if (signal.aborted) return;
-      if (outcome.status === "ok") {
-        const readings = exactCosts(readingsOf([outcome.phases]));
-        counted[at] = { workload, engine: engine.id, readings };
-      } else {
-        const place = { side: "head" as const, workload: workload.name, engine: engine.id };
-        failures.push({ ...place, reason: outcome.reason, isWrongAnswer: outcome.isFinding });
-      }
-      onProgress(`${workload.name}, ${engine.id}: ${outcome.status}`);
-    }
-  };
-  await withStoresFolder(contest.dataDir, (storesDir) =>
-    Promise.all(Array.from({ length: LANES }, () => runLane(storesDir))),
-  );
-  return { counted: counted.filter((each) => each !== undefined), failures };
-}
-
 /** Equal only for the same work on the same device, however a release words its description. */
 export function fingerprintOf({ fingerprint, device: { simulation } }: PlannedWorkload): string {
   if (simulation === null) return fingerprint;
@@ -224,7 +231,7 @@ function exactCosts(readings: Readings): Readings {
     const value = Number.isInteger(reading.value)
       ? reading.value
       : Number(reading.value.toPrecision(RATIO_DIGITS));
-    kept.set(key, { ...reading, values: [value], value });
+    kept.set(key, { ...reading, value });
   }
   return kept;
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { loadRun } from "../../../results/run-folder.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { folderWith, isRunning } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
@@ -40,7 +41,19 @@ const BUILT = ["--engine", "./built.mjs", "--build"];
 
 test("two commits are built and compared, and the checkout is left alone", async () => {
   const { state, before, compare } = repository();
-  const ended = await compare(["main..HEAD", ...BUILT, "cp -v source.mjs built.mjs", "--json"]);
+  const out = scratchFolder();
+  const ended = await compare([
+    "main..HEAD",
+    ...BUILT,
+    "cp -v source.mjs built.mjs",
+    "--json",
+    "--out",
+    out,
+  ]);
+  expect(loadRun(out)).toMatchObject({
+    comparison: JSON.parse(ended.stdout),
+    trials: [{ engine: "base" }, { engine: "head" }],
+  });
   expect(ended.code).toBe(1);
   expect(regressions(ended)).toEqual([["(whole trial)", "sync_calls", 2]]);
   expect(ended.stdout).toContain("not committed");
@@ -62,7 +75,7 @@ test("in loglab's own repository, a built-in engine is that of each commit", asy
     "dist/index.js": `import open from "../sub/source.mjs";
       export const openEngine = (name, options) => open(options);`,
   });
-  const entry = new URL("../../../../dist/index.js", import.meta.url).href;
+  const entry = new URL("../../../dist/index.js", import.meta.url).href;
   const build = `sed -i.old 's#"loglab"#"${entry}"#' source.mjs`;
   const ended = await compare(["main...", "--engine", "segmented-log", "--build", build, "--json"]);
   expect(regressions(ended)).toEqual([["(whole trial)", "sync_calls", 2]]);

@@ -13,8 +13,8 @@ function find(written) {
   const [checkout, root] = [join(home, "my dépôt"), join(home, "tree")];
   symlinkSync(checkout, join(home, "link"));
   const tree = { name: "main", root, cwd: root };
-  const { entrant, namesFileOfTree } = engineIn(tree, written.replace("HOME", home), checkout);
-  return [entrant.design.replaceAll(home, "HOME"), namesFileOfTree];
+  const { engine, namesFileOfTree } = engineIn(tree, written.replace("HOME", home), checkout);
+  return [engine.design.replaceAll(home, "HOME"), namesFileOfTree];
 }
 
 test.each([

@@ -2,16 +2,22 @@
 
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Comparison } from "../../../results/comparison/comparison.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { loadWorkload } from "../../../workloads/load.ts";
 import { shellCommand } from "../../../results/format.ts";
 import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
 import { resolveModule } from "../../trial/modules/resolve-module.ts";
 import { parseDeviceChoices } from "../devices.ts";
-import type { CompareSettings } from "./compare-flags.ts";
-import { type Entrant, oneEngine, planContest } from "./contest.ts";
-import { runGate, type Watch } from "./gate.ts";
+import {
+  type Compared,
+  type ComparedEngine,
+  type CompareOptions,
+  type CompareWatch,
+  oneEngine,
+  placesOf,
+  planComparison,
+} from "./plan.ts";
+import { compareInPairs } from "./engines.ts";
 import {
   build,
   hasUncommittedChanges,
@@ -21,61 +27,65 @@ import {
   type WorkTree,
 } from "./work-trees.ts";
 
+const SHELL_WORD = /(?:"[^"]*"|'[^']*'|\\.|\S)+/g;
+const QUOTING = /"([^"]*)"|'([^']*)'|\\(.)/g;
+
+export interface CommitOptions extends CompareOptions {
+  /** Such as `main..HEAD`. */
+  range: string;
+  /** A shell command to run in each work tree. */
+  build: string | null;
+}
+
 export async function compareCommits(
-  range: string,
-  buildCommand: string | null,
-  settings: CompareSettings,
-  watch: Watch,
-): Promise<Comparison> {
-  const [written, ...others] = settings.engines;
+  options: CommitOptions,
+  watch: CompareWatch,
+): Promise<Compared> {
+  const [written, ...others] = options.engines;
   if (written === undefined || others.length > 0) {
     throw new InputError("--git needs one --engine, such as ./my-engine.ts or exec:./my-engine.");
   }
-  const [base, head] = resolveRange(range);
+  const [base, head] = resolveRange(options.range);
   // A build is slow, so what can be refused without one is refused now.
-  for (const source of settings.workloads) loadWorkload(source, settings);
-  parseDeviceChoices(settings.devices);
+  for (const source of options.workloads) loadWorkload(source, options);
+  parseDeviceChoices(options.devices);
+  placesOf(options);
   const checkout = repositoryRoot();
   const isDirty = hasUncommittedChanges();
 
   return withWorkTrees([base, head], async (trees) => {
     const engines: EngineInTree[] = [];
     for (const tree of trees) {
-      if (buildCommand !== null) {
-        watch.onProgress(`Building ${tree.name}`);
-        await build(tree, buildCommand, watch.signal);
+      if (options.build !== null) {
+        watch.onProgress?.(`Building ${tree.name}`);
+        await build(tree, options.build, watch.signal);
       }
       engines.push(engineIn(tree, written, checkout));
     }
-    const entrants = engines.map(({ entrant }, at) => ({ ...entrant, id: at ? "head" : "base" }));
-    if (entrants[0]!.design === entrants[1]!.design) throw sameFileError(written);
-    const contest = await planContest(entrants, settings, 2);
-    const names = { base: base.name, head: head.name };
-    const comparison = await runGate({ ...settings, ...watch, contest, names, isOneEngine: true });
-    const { notes } = comparison;
-    if (base.commit === head.commit) notes.push("Both sides are the same commit.");
-    if (isDirty) notes.push("Changes that are not committed are on neither side.");
-    if (!engines.every(({ namesFileOfTree }) => namesFileOfTree)) {
-      notes.push(
+    const sides = engines.map(({ engine }, at) => ({ ...engine, id: at ? "head" : "base" }));
+    if (sides[0]!.design === sides[1]!.design) throw sameFileError(written);
+    const plan = await planComparison(sides, options, 2);
+    const notes = [
+      base.commit === head.commit && "Both sides are the same commit.",
+      isDirty && "Changes that are not committed are on neither side.",
+      !engines.every(({ namesFileOfTree }) => namesFileOfTree) &&
         "The command names no file of this repository. If it runs an installed program, both sides ran the same one.",
-      );
-    }
-    return comparison;
+    ].filter((note) => note !== false);
+    const names = { base: base.name, head: head.name };
+    return compareInPairs(plan, { ...options, names, notes, isOneEngine: true }, watch);
   });
 }
 
-// Finds a commit's own copy of `--engine`. If both sides ran one copy, every change would pass.
-
-const SHELL_WORD = /(?:"[^"]*"|'[^']*'|\\.|\S)+/g;
-const QUOTING = /"([^"]*)"|'([^']*)'|\\(.)/g;
-
 interface EngineInTree {
-  entrant: Entrant;
+  engine: ComparedEngine;
   /** False for a command such as `cargo run`, of which nobody can tell what it runs. */
   namesFileOfTree: boolean;
 }
 
-/** Call it after the build, which may be what makes the file. `checkout` is the user's own root. */
+/**
+ * Finds a commit's own copy of `--engine`: if both sides ran one copy, every change would pass.
+ * Call it after the build, which may be what makes the file. `checkout` is the user's own root.
+ */
 export function engineIn(tree: WorkTree, written: string, checkout: string): EngineInTree {
   const { kind, ...choice } = choiceIn(tree, written.replaceAll(`${checkout}/`, `${tree.root}/`));
   const { design } = choice;
@@ -83,14 +93,14 @@ export function engineIn(tree: WorkTree, written: string, checkout: string): Eng
   if (kind !== "exec") {
     const own =
       kind === "module" ? resolveModule(design, tree.cwd).path : ownEngineIn(tree, design);
-    return { entrant: named(own), namesFileOfTree: true };
+    return { engine: named(own), namesFileOfTree: true };
   }
   const command = design.slice(EXEC_PREFIX.length);
   const files = filesNamedBy(command, tree.cwd);
   const outside = files.filter((file) => !isWithin(tree.root, file));
   if (outside.some((file) => isWithin(checkout, realpathSync(file)))) throw sameFileError(written);
-  const entrant = named(`${EXEC_PREFIX}${shellCommand(["cd", tree.cwd])} && ${command}`);
-  return { entrant, namesFileOfTree: outside.length < files.length };
+  const engine = named(`${EXEC_PREFIX}${shellCommand(["cd", tree.cwd])} && ${command}`);
+  return { engine, namesFileOfTree: outside.length < files.length };
 }
 
 function sameFileError(written: string): InputError {

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { loadRun } from "../../../results/run-folder.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { folderWith, pythonExample } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
@@ -57,7 +58,7 @@ test("a budget too short for an interval is inconclusive", async () => {
   const words = ["compare", "./slow.mjs", "segmented-log", ...TINY, "--budget", "1ms"];
   const { code, stdout } = await loglab(cwd, words);
   expect(code).toBe(4);
-  expect(stdout).toMatch(/Inconclusive on throughput\. .*from 1 pair of processes/);
+  expect(stdout).toMatch(/from 1 pair of processes\.\s+Inconclusive on throughput/);
 });
 
 test("a wrong answer is a finding, and names its side", async () => {
@@ -85,6 +86,65 @@ test("run folders are compared, and refused if their work differs", async () => 
     code: 2,
     stderr: expect.stringContaining("seed: 1 and 2"),
   });
+});
+
+/** Runs a comparison into a folder, and checks what holds for that of every kind. */
+async function keptComparison(cwd, words, title) {
+  const { stdout, stderr } = await loglab(cwd, ["compare", ...words, "--out", "kept", "--json"]);
+  const [folder, page] = [join(cwd, "kept"), join(cwd, "kept", "report.html")];
+  expect(stderr).toMatch(/Report: .*kept\/report\.html/);
+  const run = loadRun(folder);
+  expect(run.comparison).toEqual(JSON.parse(stdout));
+  const written = readFileSync(page, "utf8");
+  expect(written).toMatch(new RegExp(`<h1>${title}</h1>.*Changes against their limits`, "s"));
+  expect((await loglab(cwd, ["report", "kept"])).code).toBe(0);
+  expect(readFileSync(page, "utf8")).toBe(written);
+  const csv = (await loglab(cwd, ["export", "kept", "--format", "csv"])).stdout;
+  for (const { id } of run.engines) expect(csv).toContain(`,${id},`);
+  return run;
+}
+
+test("--out keeps each pair's trials, with each phase once", async () => {
+  const cwd = folderWith({ "a.mjs": engineSource(), "b.mjs": SYNCS_ON_CLOSING });
+  const words = ["./a.mjs", "./b.mjs", ...TINY, ...COUNTS_ONLY];
+  const run = await keptComparison(cwd, words, "Regression in sync_calls");
+  expect(run.command).toBe(`loglab compare ${words.join(" ")}`);
+  expect(
+    run.trials.map(({ engine, number, phases }) => [
+      engine,
+      number,
+      phases.map(({ name }) => name),
+    ]),
+  ).toEqual(
+    ["./a.mjs", "./b.mjs"].map((engine) => [engine, 1, ["append", "reopen", "(whole trial)"]]),
+  );
+  expect(await loglab(cwd, ["compare", ...words, "--out", "kept"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("the folder is not empty"),
+  });
+});
+
+test("--out joins two runs, whose trials do not pass for pairs", async () => {
+  const cwd = scratchFolder();
+  for (const [engine, out] of [
+    ["lsm", "one"],
+    ["lsm:label=new", "other"],
+  ]) {
+    await loglab(cwd, ["run", "append", "--engine", engine, ...SIMULATED, "--out", out]);
+  }
+  const { trials } = await keptComparison(cwd, ["one", "other"], "No regression");
+  expect(trials).toMatchObject([
+    { engine: "lsm (base)", number: 1 },
+    { engine: "new (head)", number: 2 },
+  ]);
+});
+
+test("--out keeps the trials that were held to a baseline", async () => {
+  const cwd = scratchFolder();
+  const words = ["--baseline", "counts.yaml"];
+  await loglab(cwd, ["compare", ...words, "--accept", "--engine", "lsm", ...SIMULATED]);
+  const { trials } = await keptComparison(cwd, words, "No regression");
+  expect(trials).toMatchObject([{ engine: "lsm", status: "ok" }]);
 });
 
 test("a baseline fails a change until it is accepted", async () => {

@@ -6,9 +6,9 @@ import {
   changeSentence,
   failureSentence,
   headline,
-  metricName,
-  sectionsOf,
-} from "./output/wording.ts";
+  changeName,
+  byWorkload,
+} from "../../../report/comparison/wording.ts";
 
 interface Case {
   name: string;
@@ -31,7 +31,7 @@ const VERDICT_ENDINGS: Record<Comparison["verdict"], Case["ending"]> = {
 
 export function junit(comparison: Comparison): string {
   const { base, head, verdict, changes, failures, notes } = comparison;
-  const gated = sectionsOf(changes.filter(({ limit }) => limit !== null));
+  const gated = byWorkload(changes.filter(({ limit }) => limit !== null));
   const overall: Case = {
     name: `${base} to ${head}`,
     ending: VERDICT_ENDINGS[verdict],
@@ -39,7 +39,7 @@ export function junit(comparison: Comparison): string {
   };
   const suites = [
     { title: "verdict", cases: [overall] },
-    ...gated.map(({ title, changes: own }) => ({ title, cases: own.map(caseOf) })),
+    ...Array.from(gated, ([title, own]) => ({ title, cases: own.map(caseOf) })),
   ];
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
@@ -54,8 +54,11 @@ export function junit(comparison: Comparison): string {
 }
 
 function caseOf(change: Change): Case {
-  const name = `${change.phase}: ${metricName(change)}`;
-  return { name, ending: ENDINGS[change.verdict] ?? null, message: changeSentence(change) };
+  return {
+    name: changeName(change),
+    ending: ENDINGS[change.verdict] ?? null,
+    message: changeSentence(change),
+  };
 }
 
 function caseElement(suite: string, { name, ending, message }: Case): string {

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { Random } from "../../../workloads/random.ts";
-import { allowedCores, Player, referee } from "./pair.ts";
+import { allowedCores, Side, takeTurns } from "./pair.ts";
 import { TurnClock } from "./turn-clock.ts";
 
 /** Two sides whose operations take these times. Returns each turn as [side, from, to]. */
 async function turnsOf(operationMs, operations = [400, 400]) {
   const turns = [];
-  const players = [new Player(), new Player()];
-  const act = async (player, side) => {
-    let turn = await player.onHalt({ kind: "meeting", isTimed: true });
+  const sides = [new Side(), new Side()];
+  const act = async (each, side) => {
+    let turn = await each.onHalt({ kind: "meeting", isTimed: true });
     for (let done = 0; ; ) {
       const { forMs = Infinity, untilOperations = Infinity } = turn;
       const from = done;
@@ -19,13 +19,13 @@ async function turnsOf(operationMs, operations = [400, 400]) {
       );
       turns.push([side, from, done]);
       if (done === operations[side]) break;
-      turn = await player.onHalt({ kind: "pause", operations: done });
+      turn = await each.onHalt({ kind: "pause", operations: done });
     }
-    await player.onHalt({ kind: "meeting", isTimed: false });
+    await each.onHalt({ kind: "meeting", isTimed: false });
     turns.push("free");
-    player.onEnd();
+    each.onEnd();
   };
-  await Promise.all([referee(players, new Random(1)), ...players.map(act)]);
+  await Promise.all([takeTurns(sides, new Random(1)), ...sides.map(act)]);
   return turns;
 }
 
@@ -75,19 +75,19 @@ test.each([
   [5000, 1],
 ])("after a start of 1,200 ms, a pass of %d ms is made %d times", async (passMs, expected) => {
   let nowMs = 0;
-  const players = [new Player(), new Player()];
-  const refereeing = referee(players, new Random(1), () => nowMs);
+  const sides = [new Side(), new Side()];
+  const turns = takeTurns(sides, new Random(1), () => nowMs);
   nowMs = 1200;
-  const act = async (player) => {
+  const act = async (each) => {
     let passes = 0;
-    for (; (await player.onHalt({ kind: "between-passes", passes })).isPassDue; passes++) {
+    for (; (await each.onHalt({ kind: "between-passes", passes })).isPassDue; passes++) {
       nowMs += passMs / 2;
     }
-    player.onEnd();
+    each.onEnd();
     return passes;
   };
-  expect(await Promise.all(players.map(act))).toEqual([expected, expected]);
-  await refereeing;
+  expect(await Promise.all(sides.map(act))).toEqual([expected, expected]);
+  await turns;
 });
 
 test("the allowed cores are read from ranges and single numbers", () => {

@@ -11,15 +11,13 @@ import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { Halt, SideTask, Turn } from "./turn-clock.ts";
 
 const SIDE_PROGRAM = fileURLToPath(new URL("./side-process.js", import.meta.url));
+/** Shorter than most of a machine's moods, and long beside refilling the processor's caches. */
+const TURN_MS = 5;
+const MOST_PASSES = 10;
+const STATUS_FILE = "/proc/self/status";
 
-/** One trial in a fresh process, with a store that is gone on return. */
-export async function runSide(task: SideTask, supervision: Supervision): Promise<TrialOutcome> {
-  mkdirSync(task.dir);
-  try {
-    return await supervise<TrialOutcome>(SIDE_PROGRAM, task, supervision);
-  } finally {
-    removeStore(task.dir);
-  }
+export function superviseSide(task: SideTask, supervision: Supervision): Promise<TrialOutcome> {
+  return supervise<TrialOutcome>(SIDE_PROGRAM, task, supervision);
 }
 
 /** A trial of each side, both alive at once. Null for a side that was stopped by the other's failure. */
@@ -30,40 +28,40 @@ export async function runPair(
 ): Promise<(TrialOutcome | null)[]> {
   const failure = new AbortController();
   const signal = AbortSignal.any([supervision.signal, failure.signal]);
-  const players = tasks.map(() => new Player());
+  const sides = tasks.map(() => new Side());
   // Other engines may start threads or programs, which would inherit the one core.
   const core = tasks.every(({ usesDisk }) => usesDisk) ? drawCore(random) : null;
-  const play = async (side: number) => {
-    const player = players[side]!;
+  const start = async (at: number) => {
+    const side = sides[at]!;
     const onQuestion = (question: unknown) => {
       const halt = question as Halt;
       const isWarm = halt.kind === "between-passes" && halt.passes === 0;
       if (isWarm && core !== null) pinMainThread(halt.pid, core);
-      return player.onHalt(halt);
+      return side.onHalt(halt);
     };
+    const task = tasks[at]!;
     try {
-      const outcome = await runSide(tasks[side]!, { ...supervision, signal, onQuestion });
+      mkdirSync(task.dir);
+      const outcome = await superviseSide(task, { ...supervision, signal, onQuestion });
       if (outcome.status === "ok") return outcome;
       const wasStopped = signal.aborted && !outcome.isFinding;
       failure.abort();
       return wasStopped ? null : outcome;
     } finally {
-      player.onEnd();
+      // Before the other side has its turn, which this one's dirty pages could slow.
+      removeStore(task.dir);
+      side.onEnd();
     }
   };
   // Not even the order in which they start may favour a side.
   const isReversed = random.next() < 0.5;
-  const started = (isReversed ? [1, 0] : [0, 1]).map(play);
-  const [outcomes] = await Promise.all([Promise.all(started), referee(players, random)]);
+  const started = (isReversed ? [1, 0] : [0, 1]).map(start);
+  const [outcomes] = await Promise.all([Promise.all(started), takeTurns(sides, random)]);
   return isReversed ? outcomes.toReversed() : outcomes;
 }
 
-/** Shorter than most of a machine's moods, and long beside refilling the processor's caches. */
-const TURN_MS = 5;
-const MOST_PASSES = 10;
-
-/** One side, as the referee sees it. */
-export class Player {
+/** One side's process, as seen by the one that gives out the turns. */
+export class Side {
   /** Null once its process has ended. */
   halt: Halt | null = null;
   #hasEnded = false;
@@ -88,7 +86,7 @@ export class Player {
     return this.#stopped.promise;
   }
 
-  async play(turn: Turn): Promise<void> {
+  async take(turn: Turn): Promise<void> {
     if (this.#hasEnded) return;
     this.#stopped = signal();
     this.#turn.resolve(turn);
@@ -97,28 +95,28 @@ export class Player {
 }
 
 /** Returns when both have ended. */
-export async function referee(
-  players: readonly Player[],
+export async function takeTurns(
+  sides: readonly Side[],
   random: Random,
   now = () => performance.now(),
 ): Promise<void> {
   const startedAt = now();
   let warmAt: number | undefined;
-  await Promise.all(players.map((player) => player.stopped()));
+  await Promise.all(sides.map((side) => side.stopped()));
   for (;;) {
-    const live = players.filter(({ halt }) => halt !== null);
+    const live = sides.filter(({ halt }) => halt !== null);
     const first = live[0]?.halt;
     if (!first) return;
     const paused = live.filter(({ halt }) => halt?.kind === "pause");
     const met = live.filter(({ halt }) => halt?.kind === "meeting");
-    if (paused.length > 0) await playRound(paused, random);
+    if (paused.length > 0) await takeRound(paused, random);
     else if (met.some(({ halt }) => halt?.kind === "meeting" && halt.isTimed)) {
-      await playRound(met, random);
-    } else if (met.length > 0) await Promise.all(met.map((player) => player.play({})));
+      await takeRound(met, random);
+    } else if (met.length > 0) await Promise.all(met.map((side) => side.take({})));
     else if (first.kind === "between-passes") {
       warmAt ??= now();
       const isPassDue = isWorthAPass(first.passes, warmAt - startedAt, now() - warmAt);
-      await Promise.all(live.map((player) => player.play({ isPassDue })));
+      await Promise.all(live.map((side) => side.take({ isPassDue })));
     }
   }
 }
@@ -129,11 +127,11 @@ function isWorthAPass(passes: number, startingMs: number, passesMs: number): boo
 }
 
 /** One side, drawn by lot, works for a moment. Then the other does the same operations. */
-async function playRound(players: readonly Player[], random: Random): Promise<void> {
-  const [leader, follower] = random.next() < 0.5 ? players : players.toReversed();
-  await leader!.play({ forMs: TURN_MS });
+async function takeRound(sides: readonly Side[], random: Random): Promise<void> {
+  const [leader, follower] = random.next() < 0.5 ? sides : sides.toReversed();
+  await leader!.take({ forMs: TURN_MS });
   const { halt } = leader!;
-  await follower?.play(halt?.kind === "pause" ? { untilOperations: halt.operations } : {});
+  await follower?.take(halt?.kind === "pause" ? { untilOperations: halt.operations } : {});
 }
 
 /** `Promise.withResolvers` needs Node 22. */
@@ -143,12 +141,11 @@ function signal<Value>() {
   return { promise, resolve };
 }
 
-// Two cores of one machine seldom run at one speed, and a process tends to stay where it is. Sides
-// that take turns can share a core, and with it whatever else slows that core.
-
-const STATUS_FILE = "/proc/self/status";
-
-/** One of those that this process may use. Null where the kernel does not say. */
+/**
+ * Two cores of one machine seldom run at one speed, and a process tends to stay where it is. Sides
+ * that take turns can share a core, and with it whatever else slows that core. This draws one of
+ * those that this process may use, or null where the kernel does not say.
+ */
 function drawCore(random: Random): number | null {
   const cores = existsSync(STATUS_FILE) ? allowedCores(readFileSync(STATUS_FILE, "utf8")) : [];
   return cores[random.below(cores.length)] ?? null;

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import { addRound, parseCases, smallestCaught, targetOf } from "./self-test-cases.ts";
+import { parsePlants } from "../../cli/compare-flags.ts";
+import { addRound, casesOf, smallestCaught, targetOf } from "./self-test-cases.ts";
 
 function scored(plant, counts) {
   const outcomes = Object.entries(counts).flatMap(([name, count]) => Array(count).fill(name));
-  return { ...parseCases([plant], null)[0], outcomes, seconds: [], changes: [] };
+  return { ...casesOf(parsePlants([plant]), null)[0], outcomes, seconds: [], changes: [] };
 }
 
 test.each([
@@ -36,5 +37,5 @@ test("the smallest slowdown has no miss above it, and all its rounds", () => {
 });
 
 test.each(["syncs", "0%", "bytes=", "150%"])("--plant %s is refused", (plant) => {
-  expect(() => parseCases([plant], null)).toThrow(/write none, sync/);
+  expect(() => parsePlants([plant])).toThrow(/write none, sync/);
 });

@@ -2,12 +2,9 @@
 
 import type { Comparison } from "../../../results/comparison/comparison.ts";
 import type { Metric } from "../../../results/metrics.ts";
-import { InputError } from "../../../workloads/input-error.ts";
 import { shareText } from "../../../workloads/quantity-text.ts";
-import { parsePercentage, splitList } from "./fail-over.ts";
 import type { Plant } from "./turn-clock.ts";
 
-const DEFAULT_PLANTS = ["none", "15%", "sync", "bytes=6%", "ladder"];
 /** Downwards, until one is missed. */
 const LADDER = [0.12, 0.1, 0.08, 0.07, 0.06];
 /** The targets hold for these sizes and above. Smaller ones are only measured. */
@@ -32,32 +29,28 @@ export interface Score extends Case {
   changes: number[];
 }
 
+/** Null plants nothing, and the ladder is ever smaller slowdowns. */
+export type PlantChoice = Plant | null | "ladder";
+
 /** `rounds` is null for as many as each target speaks of. */
-export function parseCases(flags: readonly string[] | undefined, rounds: number | null): Case[] {
-  const of = (name: string, plant: Plant | null, usual: number): Case => ({
-    name,
+export function casesOf(plants: readonly PlantChoice[], rounds: number | null): Case[] {
+  const caseOf = (plant: Plant | null, isRung = false): Case => ({
+    name: nameOf(plant),
     plant,
-    rounds: rounds ?? usual,
-    isRung: false,
+    rounds: rounds ?? (plant === null ? 20 : 10),
+    isRung,
   });
-  const slower = (share: number) =>
-    of(`${shareText(share)} slower`, { kind: "slowdown", share }, 10);
-  return (flags?.flatMap(splitList) ?? DEFAULT_PLANTS).flatMap((written) => {
-    const text = written.toLowerCase();
-    if (text === "none") return of("identical engines", null, 20);
-    if (text === "sync") return of("one extra sync", { kind: "sync" }, 10);
-    if (text === "ladder") return LADDER.map((share) => ({ ...slower(share), isRung: true }));
-    const [, isBytes, size] = /^(bytes=)?([\d.,]+%)$/.exec(text) ?? [];
-    const share = size === undefined ? 0 : parsePercentage(size, `--plant ${written}`);
-    if (share <= 0 || share > 1) {
-      throw new InputError(
-        `--plant ${written}: write none, sync, ladder, a slowdown such as 15%, or bytes=6%. A size is above 0% and at most 100%.`,
-      );
-    }
-    return isBytes
-      ? of(`${shareText(share)} more bytes`, { kind: "bytes", share }, 10)
-      : slower(share);
-  });
+  return plants.flatMap((plant) =>
+    plant === "ladder"
+      ? LADDER.map((share) => caseOf({ kind: "slowdown", share }, true))
+      : caseOf(plant),
+  );
+}
+
+function nameOf(plant: Plant | null): string {
+  if (plant === null) return "identical engines";
+  if (plant.kind === "sync") return "one extra sync";
+  return `${shareText(plant.share)} ${plant.kind === "bytes" ? "more bytes" : "slower"}`;
 }
 
 export function addRound(score: Score, comparison: Comparison, seconds: number): void {

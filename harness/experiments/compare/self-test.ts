@@ -1,77 +1,94 @@
 // `--self-test`: compares an engine with itself, with and without a planted regression, and counts
 // how often the gate is right.
 
+import { median } from "simple-statistics";
+import type { Article, Block } from "../../../report/article.ts";
+import { failureSentence, percent } from "../../../report/comparison/wording.ts";
+import type { Machine } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount } from "../../../workloads/quantity-text.ts";
-import { EXIT } from "../../cli/exit-codes.ts";
-import { number } from "../../cli/flag-values.ts";
+import { plural, shareText, timeText } from "../../../workloads/quantity-text.ts";
 import { EXEC_PREFIX } from "../../trial/designs.ts";
 import { describeMachine } from "../machine.ts";
-import { type CompareFlags, type CompareSettings, readCompareFlags } from "./compare-flags.ts";
-import { type Contest, oneEngine, planContest } from "./contest.ts";
-import { runGate, type Watch } from "./gate.ts";
-import { failureSentence } from "./output/wording.ts";
+import type { Plan } from "../plan.ts";
+import { compareInPairs } from "./engines.ts";
+import { type CompareOptions, type CompareWatch, oneEngine, planComparison } from "./plan.ts";
 import {
   addRound,
   type Case,
+  casesOf,
   countOf,
   LEAST_CAUGHT,
-  parseCases,
+  type PlantChoice,
   type Score,
+  smallestCaught,
+  targetOf,
 } from "./self-test-cases.ts";
-import { renderSelfTest, selfTestResult } from "./self-test/self-test-result.ts";
 
+const FORMAT_VERSION = 1;
 const DEFAULT_ENGINE = "segmented-log";
-const MOST_ROUNDS = 1000;
 
-/** Returns the exit code. */
-export async function selfTestCommand(
-  flags: CompareFlags,
-  { signal, onProgress }: Watch,
-): Promise<number> {
-  const settings = readCompareFlags(flags);
-  const cases = parseCases(
-    flags.plant,
-    number("--rounds", flags.rounds, parseCount, 1, MOST_ROUNDS),
-  );
-  const { format } = settings;
-  if (format === "junit") throw new InputError("--self-test prints a table, markdown or json.");
-  const [written = DEFAULT_ENGINE, ...others] = settings.engines;
+export interface SelfTestOptions extends Omit<CompareOptions, "out"> {
+  plants: readonly PlantChoice[];
+  /** Null for as many as each target speaks of. */
+  rounds: number | null;
+}
+
+/** `--format json` prints exactly this. */
+export interface SelfTest {
+  formatVersion: typeof FORMAT_VERSION;
+  engine: string;
+  workloads: string[];
+  set: string[];
+  budgetMs: number;
+  limit: number;
+  machine: Machine;
+  isFinished: boolean;
+  cases: ReturnType<typeof resultOf>[];
+  smallestSlowdownCaught: number | null;
+}
+
+export async function selfTest(
+  given: SelfTestOptions,
+  { signal, onProgress }: CompareWatch,
+): Promise<SelfTest> {
+  const options = { ...given, out: null };
+  const cases = casesOf(options.plants, options.rounds);
+  const [written = DEFAULT_ENGINE, ...others] = options.engines;
   if (others.length > 0) throw new InputError("--self-test takes one --engine.");
   const engine = oneEngine(written);
-  const contest = await planContest([engine, { ...engine, id: `${engine.id}#2` }], settings, 2);
-  checkPlantable(cases, contest);
+  const plan = await planComparison([engine, { ...engine, id: `${engine.id}#2` }], options, 2);
+  checkPlantable(cases, plan);
 
   const scores = cases.map((each): Score => ({ ...each, outcomes: [], seconds: [], changes: [] }));
-  const names = { base: engine.id, head: engine.id };
-  let failure: string | null = null;
+  const sides = { names: { base: engine.id, head: engine.id }, isOneEngine: true };
+  let isFinished = true;
   for (const score of roundsOf(scores)) {
     const round = score.outcomes.length;
     const startedAt = performance.now();
-    const comparison = await runGate({
-      ...settings,
-      contest,
-      names,
-      isOneEngine: true,
-      plant: score.plant,
-      seed: settings.seed + round,
-      signal,
-      onProgress() {},
-    });
-    if (comparison.failures.length > 0) failure = failureSentence(comparison.failures[0]!);
-    if (signal.aborted || failure !== null) break;
+    const own = { ...options, ...sides, plant: score.plant, seed: options.seed + round };
+    const { comparison } = await compareInPairs(plan, own, { signal });
+    const [failure] = comparison.failures;
+    if (failure !== undefined) onProgress?.(failureSentence(failure));
+    isFinished = !signal.aborted && failure === undefined;
+    if (!isFinished) break;
     const seconds = (performance.now() - startedAt) / 1000;
     addRound(score, comparison, seconds);
-    onProgress(
+    onProgress?.(
       `${score.name}, round ${round + 1} of ${score.rounds}: ${score.outcomes.at(-1)} in ${Math.round(seconds)} s`,
     );
   }
-  if (failure !== null) onProgress(failure);
-  const isFinished = !signal.aborted && failure === null;
-  const result = selfTestResult(scores, { ...circumstances(contest, settings), isFinished });
-  console.log(renderSelfTest(result, format));
-  if (!isFinished) return EXIT.couldNotFinish;
-  return result.cases.some(({ isMet }) => isMet === false) ? EXIT.finding : EXIT.done;
+  return {
+    formatVersion: FORMAT_VERSION,
+    engine: engine.id,
+    workloads: plan.workloads.map(({ name }) => name),
+    set: options.set,
+    budgetMs: options.budgetMs,
+    limit: options.limits.general,
+    machine: describeMachine(plan.places.existingDataDir),
+    isFinished,
+    cases: scores.filter(({ outcomes }) => outcomes.length > 0).map(resultOf),
+    smallestSlowdownCaught: smallestCaught(scores),
+  };
 }
 
 /** The cases take turns, so that Ctrl-C leaves some rounds of each. The ladder is slow, and comes last. */
@@ -88,7 +105,7 @@ function* roundsOf(scores: Score[]): Generator<Score> {
   }
 }
 
-function checkPlantable(cases: Case[], { engines: [engine], workloads }: Contest): void {
+function checkPlantable(cases: Case[], { engines: [engine], workloads }: Plan): void {
   const kinds = cases.flatMap(({ plant }) => plant?.kind ?? []);
   if (kinds.length > 0 && workloads.some(({ workers }) => workers > 1)) {
     throw new InputError("--self-test can plant nothing in a workload with several workers.");
@@ -106,13 +123,48 @@ function checkPlantable(cases: Case[], { engines: [engine], workloads }: Contest
   }
 }
 
-function circumstances({ engines, workloads, dataDir }: Contest, settings: CompareSettings) {
+function resultOf(score: Score) {
   return {
-    engine: engines[0]!.id,
-    workloads: workloads.map(({ name }) => name),
-    set: settings.set,
-    budgetMs: settings.budgetMs,
-    limit: settings.limits.general,
-    machine: describeMachine(dataDir),
+    name: score.name,
+    target: targetOf(score)?.text ?? null,
+    isMet: targetOf(score)?.isMet ?? null,
+    rounds: score.outcomes.length,
+    caught: countOf(score, "caught"),
+    falseAlarms: countOf(score, "alarm"),
+    passed: countOf(score, "passed"),
+    inconclusive: countOf(score, "inconclusive"),
+    medianChange: score.changes.length === 0 ? null : median(score.changes),
+    medianSeconds: median(score.seconds),
+    longestSeconds: Math.max(...score.seconds),
   };
+}
+
+export function selfTestArticle(result: SelfTest): Pick<Article, "title" | "opening"> {
+  const { engine, workloads, set, limit, budgetMs, machine, smallestSlowdownCaught } = result;
+  const rows = result.cases.map((each) => {
+    const cells = [
+      each.target ?? "",
+      each.isMet === null ? "" : each.isMet ? "met" : "missed",
+      ...[each.rounds, each.caught + each.falseAlarms, each.passed, each.inconclusive].map(String),
+      each.medianChange === null ? "" : percent(each.medianChange),
+      ...[each.medianSeconds, each.longestSeconds].map((seconds) => `${Math.round(seconds)} s`),
+    ];
+    return { head: each.name, cells: cells.map((text) => ({ text })) };
+  });
+  const counts = ["rounds", "alarms", "passed", "inconclusive"];
+  const columns = ["target", "", ...counts, "change seen", "median time", "longest"];
+  const text =
+    `For ${engine} on ${[...workloads, ...set].join(", ")}, with a limit of ${shareText(limit)} and a budget of ${timeText(budgetMs)}. ` +
+    `${machine.cpu}, ${plural(machine.cores, "core")}, ${machine.fileSystem}, Node ${machine.node}.`;
+  const closing = [
+    smallestSlowdownCaught !== null &&
+      `The smallest slowdown caught 9 times in 10: ${shareText(smallestSlowdownCaught)}.`,
+    !result.isFinished && "It was stopped early; these are the rounds that had ended.",
+  ].filter((line) => line !== false);
+  const opening: Block[] = [
+    { kind: "paragraph", text },
+    { kind: "table", corner: "planted", columns, groups: [{ rows }] },
+    ...closing.map((line): Block => ({ kind: "paragraph", text: line })),
+  ];
+  return { title: "self-test of the gate", opening };
 }

@@ -82,7 +82,7 @@ function outcomeOf(tallies: readonly PhaseTally[]): TrialOutcome {
   const all = tallies.map(phaseResult);
   const first = all.filter((phase) => phase === all.find(({ name }) => name === phase.name));
   const phases = [...first, ...wholeTrialCounts(tallies)];
-  return { status: "ok", phases: [...phases, ...all.slice(first.length)] };
+  return { status: "ok", phases, laterPasses: all.slice(first.length) };
 }
 
 /** Phases leave out making the store, filling it and closing it. An extra sync there counts too. */

@@ -3,9 +3,8 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { timedPhase } from "../micro/timed-phase.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { readCompareFlags } from "./compare-flags.ts";
-import { oneEngine, planContest } from "./contest.ts";
-import { runGate } from "./gate.ts";
+import { readCompareFlags } from "../../cli/compare-flags.ts";
+import { compareEngines } from "./engines.ts";
 import { runPair } from "./pair.ts";
 
 vi.mock("./pair.ts");
@@ -14,7 +13,6 @@ afterEach(() => vi.useRealTimers());
 /** In each pair the head takes the next of `slowdowns` times as long as the base, round and round. */
 async function gateOn(slowdowns, pairSeconds) {
   const settings = readCompareFlags({ dataDir: scratchFolder() });
-  const contest = await planContest(["lsm", "btree"].map(oneEngine), settings, 2);
   const rated = (value) => ({
     status: "ok",
     phases: [timedPhase("append", 1, [{ operation: "append", metric: "throughput", value }])],
@@ -25,8 +23,8 @@ async function gateOn(slowdowns, pairSeconds) {
     vi.advanceTimersByTime(1000 * pairSeconds);
     return [rated(1000), rated(1000 / slowdowns[pairs++ % slowdowns.length])];
   });
-  const watch = { signal: new AbortController().signal, onProgress() {} };
-  return runGate({ ...settings, ...watch, contest, names: {}, isOneEngine: true });
+  const watch = { signal: new AbortController().signal };
+  return (await compareEngines({ ...settings, base: "lsm", head: "btree" }, watch)).comparison;
 }
 
 test.each([

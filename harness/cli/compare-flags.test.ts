@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { checkFlagsFit, readCompareFlags } from "./compare-flags.ts";
-import { parseLimits } from "./fail-over.ts";
+import { checkFlagsFit, parseLimits, readCompareFlags } from "./compare-flags.ts";
 
 test("--fail-over takes a general limit and one for each metric", () => {
   expect(parseLimits([])).toEqual({ general: 0.05, named: {} });
