@@ -92,20 +92,20 @@ describe("a sequence", () => {
 });
 
 describe("an interval", () => {
-  const risks = { least: 0.025, most: 0.025 };
+  const risks = { low: 0.025, high: 0.025 };
 
   test("of a few pairs is Student's", () => {
-    const { least, most } = boundsOf(pairedLoss([1, 2, 3, 4, 5]), risks);
-    expect(least).toBeCloseTo(3 - (2.7764 * Math.sqrt(2.5)) / Math.sqrt(5), 3);
-    expect(most).toBeCloseTo(6 - least, 9);
+    const { low, high } = boundsOf(pairedLoss([1, 2, 3, 4, 5]), risks);
+    expect(low).toBeCloseTo(3 - (2.7764 * Math.sqrt(2.5)) / Math.sqrt(5), 3);
+    expect(high).toBeCloseTo(6 - low, 9);
   });
 
   test("of trimmed pairs covers the truth 19 times in 20", () => {
     const random = new Random(3);
     const covered = Array.from({ length: 2000 }, () => {
       const losses = Array.from({ length: 19 }, () => normal(random));
-      const { least, most } = boundsOf(pairedLoss(losses), risks);
-      return least < 0 && most > 0;
+      const { low, high } = boundsOf(pairedLoss(losses), risks);
+      return low < 0 && high > 0;
     });
     expect(covered.filter(Boolean).length / 2000).toBeCloseTo(0.95, 1.5);
   });
