@@ -34,7 +34,7 @@ const AFTER_COMMAND = new Map<string, Names>([
 ]);
 const AFTER_FORMAT = new Map<string, Names>([
   ["report", async () => (await import("../../report/export/files.ts")).FORMATS],
-  ["compare", async () => (await import("./compare-flags.ts")).FORMATS],
+  ["compare", async () => (await import("./compare.ts")).FORMATS],
   ["export", async () => (await import("./commands/export.ts")).FORMATS],
 ]);
 /** The flags of those commands that take no value, so that a name may follow. */

@@ -3,7 +3,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { timedPhase } from "../micro/timed-phase.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { readCompareFlags } from "../../cli/compare-flags.ts";
+import { readCompareFlags } from "../../cli/compare.ts";
 import { compareEngines } from "./engines.ts";
 import { runPair } from "./pair.ts";
 

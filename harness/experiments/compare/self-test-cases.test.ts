@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parsePlants } from "../../cli/compare-flags.ts";
+import { parsePlants } from "../../cli/compare.ts";
 import { addRound, casesOf, smallestCaught, targetOf } from "./self-test-cases.ts";
 
 function scored(plant, counts) {

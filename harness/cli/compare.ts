@@ -1,16 +1,31 @@
-// The flags of `loglab compare`, as options.
+// `loglab compare` has five forms. This picks one, turns its flags into options, and prints the result.
 
-import type { Limits } from "../../results/comparison/comparison.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { comparisonBlocks, comparisonComment } from "../../report/comparison/article.ts";
+import { renderComment } from "../../report/writers/markdown.ts";
+import { renderBlocks } from "../../report/writers/terminal.ts";
+import type { Comparison, Limits } from "../../results/comparison/comparison.ts";
 import { DEFAULT_LIMIT } from "../../results/comparison/gating.ts";
 import { ROLES } from "../../results/comparison/metric-roles.ts";
 import { shellCommand } from "../../results/format.ts";
-import { type Metric, METRIC_NAMES } from "../../results/metrics.ts";
+import { METRIC_NAMES, type Metric } from "../../results/metrics.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { parseDecimal, parseDuration } from "../../workloads/quantity-text.ts";
+import { parseCount, parseDecimal, parseDuration } from "../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
-import type { CompareOptions } from "../experiments/compare/plan.ts";
+import { readBaseline } from "../experiments/compare/baseline-file.ts";
+import { compareWithBaseline } from "../experiments/compare/baseline.ts";
+import { compareCommits } from "../experiments/compare/commits.ts";
+import { compareEngines } from "../experiments/compare/engines.ts";
+import { junit } from "../experiments/compare/junit.ts";
+import type { Compared, CompareOptions, CompareWatch } from "../experiments/compare/plan.ts";
+import { compareRunFolders } from "../experiments/compare/runs.ts";
 import type { PlantChoice } from "../experiments/compare/self-test-cases.ts";
+import { selfTest, selfTestArticle } from "../experiments/compare/self-test.ts";
+import { interruptionSignal, writeReport } from "../experiments/experiment.ts";
+import { EXIT } from "./exit-codes.ts";
 import { type Flag, number, single } from "./flag-values.ts";
+import { print, printJson } from "./present.ts";
 import { readRunFlags } from "./run-flags.ts";
 
 export const FORMATS = ["table", "markdown", "json", "junit"] as const;
@@ -20,9 +35,18 @@ const DEFAULT_WORKLOAD = "append";
 /** Many short pairs decide sooner than a few long ones. */
 const DEFAULT_SIZE = "records=200k";
 
-export type Format = (typeof FORMATS)[number];
+const MOST_ROUNDS = 1000;
+const EXIT_CODES: Record<Comparison["verdict"], number> = {
+  passed: EXIT.done,
+  regressed: EXIT.finding,
+  "wrong-answer": EXIT.finding,
+  unfinished: EXIT.couldNotFinish,
+  inconclusive: EXIT.inconclusive,
+};
 
-export interface CompareFlags {
+type Format = (typeof FORMATS)[number];
+
+interface CompareFlags {
   base?: Flag;
   head?: Flag;
   workload?: string[] | undefined;
@@ -59,6 +83,104 @@ const MODES = {
 } satisfies Record<string, (keyof CompareFlags)[]>;
 
 type Mode = keyof typeof MODES;
+
+/** Returns the exit code. */
+export function runCompare(flags: CompareFlags): Promise<number> {
+  if (flags.selfTest) return runSelfTest(flags);
+  const [baseline, range] = [single("--baseline", flags.baseline), single("--git", flags.git)];
+  if (baseline !== null) return runBaseline(baseline, flags);
+  return range === null ? runNamed(flags) : runCommits(range, flags);
+}
+
+async function runNamed(flags: CompareFlags): Promise<number> {
+  const [base, head] = [single("BASE", flags.base), single("HEAD", flags.head)];
+  const options = readCompareFlags(flags);
+  if (base === null || head === null) {
+    throw new InputError(
+      'Name two run folders or two engines, or give --git, --baseline or --self-test. See "loglab compare --help".',
+    );
+  }
+  if ([base, head].some(isRunFolder)) {
+    checkFlagsFit("two run folders", flags);
+    return finish(compareRunFolders({ ...options, base, head }), options.format);
+  }
+  checkFlagsFit("two engines", flags);
+  return finish(await compareEngines({ ...options, base, head }, watch()), options.format);
+}
+
+/** A folder may also be a module's. */
+function isRunFolder(path: string): boolean {
+  return ["run.json", "run.json.gz"].some((name) => existsSync(join(path, name)));
+}
+
+async function runCommits(range: string, flags: CompareFlags): Promise<number> {
+  checkFlagsFit("--git", flags);
+  const options = { ...readCompareFlags(flags), range, build: single("--build", flags.build) };
+  return finish(await compareCommits(options, watch()), options.format);
+}
+
+async function runBaseline(path: string, flags: CompareFlags): Promise<number> {
+  checkFlagsFit("--baseline", flags);
+  const stored = existsSync(path) ? readBaseline(path) : null;
+  const merged = { ...stored?.flags, ...flags };
+  const { format, ...options } = readCompareFlags(merged);
+  const own = {
+    path,
+    stored,
+    accept: flags.accept ?? false,
+    cache: single("--cache", merged.cache),
+  };
+  const compared = await compareWithBaseline({ ...options, ...own }, watch());
+  if (!compared.isAccepted) return finish(compared, format);
+  // A first baseline has nothing to be compared with.
+  const isEmpty = compared.comparison.changes.length === 0 && format === "table";
+  await (isEmpty ? report(compared, format) : finish(compared, format));
+  tell(`The present counts are now in ${path}.`);
+  return EXIT.done;
+}
+
+async function runSelfTest(flags: CompareFlags): Promise<number> {
+  checkFlagsFit("--self-test", flags);
+  const { format, ...options } = readCompareFlags(flags);
+  if (format === "junit") throw new InputError("--self-test prints a table, markdown or json.");
+  const rounds = number("--rounds", flags.rounds, parseCount, 1, MOST_ROUNDS);
+  const result = await selfTest({ ...options, plants: parsePlants(flags.plant), rounds }, watch());
+  if (format === "json") printJson(result);
+  else if (format === "markdown") console.log(renderComment(selfTestArticle(result)));
+  else print(selfTestArticle(result).opening);
+  if (!result.isFinished) return EXIT.couldNotFinish;
+  return result.cases.some(({ isMet }) => isMet === false) ? EXIT.finding : EXIT.done;
+}
+
+async function finish(compared: Compared, format: Format): Promise<number> {
+  // First, so that a report that cannot be written does not take the verdict with it.
+  console.log(render(compared.comparison, format));
+  await report(compared, format);
+  return EXIT_CODES[compared.comparison.verdict];
+}
+
+export function render(comparison: Comparison, format: Format): string {
+  if (format === "json") return JSON.stringify(comparison, null, 2);
+  if (format === "junit") return junit(comparison);
+  return format === "table"
+    ? renderBlocks(comparisonBlocks(comparison))
+    : renderComment(comparisonComment(comparison));
+}
+
+async function report({ kept }: Compared, format: Format): Promise<void> {
+  if (kept === null) return;
+  const text = `Report: ${await writeReport(kept)}`;
+  print([{ kind: "paragraph", text }], { json: format !== "table" });
+}
+
+function watch(): CompareWatch {
+  return { signal: interruptionSignal(), onProgress: tell };
+}
+
+/** On standard error, which no format is piped from. */
+function tell(text: string): void {
+  print([{ kind: "paragraph", text }], { json: true });
+}
 
 /** A flag that would be passed over is a mistake, which could leave a gate weaker than it looks. */
 export function checkFlagsFit(mode: Mode, flags: CompareFlags): void {
