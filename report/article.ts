@@ -41,6 +41,8 @@ export type Block =
   | { kind: "caveats"; items: Text[] }
   | { kind: "entries"; entries: Entry[]; style: "findings" | "warnings" | "facts" | "parts" }
   | { kind: "command"; command: string }
+  /** Lines in another program's format, whose fields stand between tabs. */
+  | { kind: "tabbed"; lines: string[][] }
   | { kind: "figures"; figures: CaptionedFigure[] }
   | { kind: "details"; summary: string; blocks: Block[] }
   | Table;

@@ -1,6 +1,7 @@
 // What a run of `loglab cluster` keeps besides its trials' measurements.
 
 import { z } from "zod";
+import type { Warning } from "./run.ts";
 
 const partitionPlacement = z.object({
   topic: z.string(),
@@ -19,7 +20,7 @@ const health = z.object({
   brokers: z.array(z.enum(["in-sync", "catching-up", "down"])),
 });
 
-const story = z.object({
+const history = z.object({
   minInSync: z.number(),
   before: z.array(partitionPlacement),
   after: z.array(partitionPlacement),
@@ -29,10 +30,10 @@ const story = z.object({
 
 export const clusterSchema = z.object({
   /** One for each trial that succeeded. */
-  stories: z.array(story.extend({ workload: z.string(), engine: z.string() })),
+  stories: z.array(history.extend({ workload: z.string(), engine: z.string() })),
 });
 
-export type ClusterStory = z.infer<typeof story>;
+export type ClusterHistory = z.infer<typeof history>;
 export type PartitionPlacement = z.infer<typeof partitionPlacement>;
 export type Health = z.infer<typeof health>;
 
@@ -50,4 +51,10 @@ export function spansOf(
       untilMs: Math.min(endMs, history[index + 1]?.atMs ?? endMs),
     }))
     .filter(({ atMs, untilMs }) => untilMs > atMs);
+}
+
+/** The usual advice for too few samples names a flag that `loglab cluster` does not have. */
+export function clusterWarnings(warnings: readonly Warning[]): Warning[] {
+  const advice = "Send more batches, with a larger --set duration=TIME or --set rate=N.";
+  return warnings.map((each) => (each.kind === "few-samples" ? { ...each, advice } : each));
 }

@@ -28,7 +28,7 @@ const AFTER_COMMAND = new Map<string, Names>([
     "cluster",
     async () => [
       "plan",
-      ...(await import("../experiments/cluster/scenario-schema.ts")).SCENARIO_FILES.builtIn.names,
+      ...(await import("../experiments/cluster/scenario.ts")).SCENARIO_FILES.builtIn.names,
     ],
   ],
 ]);

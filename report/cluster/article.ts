@@ -1,22 +1,28 @@
-// The report of a simulated cluster.
+// The report of a simulated cluster, and the part of it that a terminal shows.
 
-import { hasReachedEnd, type Run } from "../../results/run.ts";
+import {
+  type ClusterHistory,
+  clusterWarnings,
+  type PartitionPlacement,
+} from "../../results/cluster.ts";
+import {
+  formatCount,
+  formatMicroseconds,
+  formatMilliseconds,
+  formatWhole,
+} from "../../results/format.ts";
+import type { Metric, Operation } from "../../results/metrics.ts";
+import { valueIn } from "../../results/phase-summary.ts";
+import { hasReachedEnd, type PhaseResult, type Run, type RunWorkload } from "../../results/run.ts";
 import type { Article, Block, Section } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
+import { type StyledEngine, styleEngines } from "../engine-style.ts";
 import { counted, list } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
-import { describeTopics } from "./describe-topics.ts";
-import {
-  type ClusterTrial,
-  READINGS,
-  clusterTrials,
-  clusterWarnings,
-  eventLines,
-  findingOf,
-} from "./outcomes.ts";
 import { clusterTimeline } from "./timeline.ts";
 
 const MOST_NAMED_SCENARIOS = 3;
+const MOST_EVENTS = 40;
 
 const METHOD = [
   "Every number is simulated. Each broker runs a real engine on a model of a device, and the " +
@@ -31,6 +37,17 @@ const METHOD = [
   "A power cut takes everything that was not synced, which is the worst case.",
 ];
 
+/** One scenario on one engine and device. */
+export interface ClusterTrial {
+  /** The scenario's name, and the engine's where there are several. */
+  title: string;
+  workload: RunWorkload;
+  engine: StyledEngine;
+  result: PhaseResult;
+  /** Absent if the run was killed before it could be saved. */
+  history: ClusterHistory | undefined;
+}
+
 export function clusterArticle(run: Run): Article {
   const trials = clusterTrials(run);
   const names = [...new Set(run.workloads.map(({ baseName }) => baseName))];
@@ -42,55 +59,72 @@ export function clusterArticle(run: Run): Article {
     `seed ${run.seed}`,
     ...(hasReachedEnd(run) ? [] : ["the run did not finish"]),
   ];
+  const figures = trials.flatMap((trial) =>
+    trial.history
+      ? withCaptions([clusterTimeline(trial, trial.history)], run, trial.workload.name)
+      : [],
+  );
+  const rows = READINGS.map(({ head, read }) => ({
+    head,
+    cells: trials.map((trial) => ({ text: read(trial) })),
+  }));
+  const columns = trials.map(({ title }) => title);
+  const findings = findingsSection(trials, [
+    { kind: "table", corner: "simulated", columns, groups: [{ rows }] },
+    { kind: "heading", text: "Over time" },
+    { kind: "figures", figures },
+  ]);
   return {
     title: `A simulated cluster: ${what}`,
     date: run.startedAt,
     opening: [{ kind: "paragraph", style: "muted", text: facts.join(" · ") }],
     sections: [
-      findingsSection(run, trials),
+      findings,
       ...trials.map(trialSection),
-      warningsSection({ ...run, warnings: clusterWarnings(run) }),
+      warningsSection({ ...run, warnings: clusterWarnings(run.warnings) }),
       repeatSection(run),
       methodSection(METHOD),
     ],
   };
 }
 
-function findingsSection(run: Run, trials: readonly ClusterTrial[]): Section {
-  const entries = trials.map((trial) => ({ term: trial.title, paragraphs: [findingOf(trial)] }));
-  const rows = READINGS.map(({ head, read }) => ({
-    head,
-    cells: trials.map((trial) => ({ text: read(trial) })),
+/** A terminal is read from its end, and cannot scroll sideways: the findings come last, a trial to a row. */
+export function clusterSummary(run: Run): Pick<Article, "opening" | "sections"> {
+  const trials = clusterTrials(run);
+  const rows = trials.map((trial) => ({
+    head: trial.title,
+    cells: READINGS.map(({ read }) => ({ text: read(trial) })),
   }));
-  const figures = trials.flatMap((trial) =>
-    trial.story
-      ? withCaptions([clusterTimeline(trial, trial.story)], run, trial.workload.name)
-      : [],
-  );
-  const columns = trials.map(({ title }) => title);
-  const blocks: Block[] = [
-    { kind: "entries", style: "findings", entries },
-    { kind: "table", corner: "simulated", columns, groups: [{ rows }] },
-    { kind: "heading", text: "Over time" },
-    { kind: "figures", figures },
-  ];
+  const columns = READINGS.map(({ head }) => head);
+  const table: Block = { kind: "table", corner: "simulated", columns, groups: [{ rows }] };
+  const findings = trials.length > 0 ? [findingsSection(trials, [table])] : [];
+  return {
+    opening: [],
+    sections: [...trials.map(trialSection), ...findings, warningsSection(run)],
+  };
+}
+
+function findingsSection(trials: readonly ClusterTrial[], more: Block[]): Section {
+  const entries = trials.map((trial) => ({ term: trial.title, paragraphs: [findingOf(trial)] }));
+  const blocks: Block[] = [{ kind: "entries", style: "findings", entries }, ...more];
   return { id: "findings", title: "What was found", blocks };
 }
 
-function trialSection({ title, workload, story }: ClusterTrial, index: number): Section {
+function trialSection({ title, workload, engine, history }: ClusterTrial, index: number): Section {
+  const hardware = `Each broker runs ${engine.label} on a simulated ${workload.device.name}`;
   const blocks: Block[] = [
     { kind: "paragraph", text: workload.description },
-    { kind: "list", style: "understood", items: workload.summary },
+    { kind: "list", style: "understood", items: [...workload.summary, hardware] },
   ];
-  if (story !== undefined) {
-    const events = eventLines(story);
+  if (history !== undefined) {
+    const events = eventLines(history);
     blocks.push(
       { kind: "heading", text: "What happened" },
       { kind: "list", style: "method", items: events.length > 0 ? events : ["Nothing failed."] },
       { kind: "heading", text: "Placement before" },
-      { kind: "command", command: describeTopics(story.before, story.minInSync) },
+      { kind: "tabbed", lines: describeTopics(history.before, history.minInSync) },
       { kind: "heading", text: "Placement after" },
-      { kind: "command", command: describeTopics(story.after, story.minInSync) },
+      { kind: "tabbed", lines: describeTopics(history.after, history.minInSync) },
     );
   }
   const device = workload.device.simulation?.summary ?? [];
@@ -100,4 +134,98 @@ function trialSection({ title, workload, story }: ClusterTrial, index: number): 
     blocks: [{ kind: "list", style: "understood", items: device }],
   });
   return { id: `scenario-${index + 1}`, title, blocks };
+}
+
+function clusterTrials(run: Run): ClusterTrial[] {
+  const engines = styleEngines(run.engines);
+  return run.trials.flatMap(({ workload: name, engine: id, phases: [result] }) => {
+    const workload = run.workloads.find((each) => each.name === name);
+    const engine = engines.find((each) => each.id === id);
+    if (result === undefined || workload === undefined || engine === undefined) return [];
+    const history = run.cluster?.stories.find(
+      (each) => each.workload === name && each.engine === id,
+    );
+    const title = engines.length > 1 ? `${name}, ${engine.label}` : name;
+    return [{ title, workload, engine, result, history }];
+  });
+}
+
+function reader(operation: Operation | null, metric: Metric, format: (value: number) => string) {
+  return ({ result }: ClusterTrial): string => {
+    const value = valueIn(result, operation, metric);
+    return value === null ? "no data" : format(value);
+  };
+}
+
+const acknowledged = reader(null, "records_acknowledged", formatWhole);
+const lost = reader(null, "records_lost", formatWhole);
+const timeUnavailable = reader(null, "unavailable_time", (ms) =>
+  ms === 0 ? "0" : formatMilliseconds(ms),
+);
+
+function endsUnavailable({ result }: ClusterTrial): boolean {
+  return (result.details.unavailablePartitionsAtEnd ?? 0) > 0;
+}
+
+function unavailable(trial: ClusterTrial): string {
+  return `${endsUnavailable(trial) ? "at least " : ""}${timeUnavailable(trial)}`;
+}
+
+const READINGS: readonly { head: string; read: (trial: ClusterTrial) => string }[] = [
+  { head: "records/s", read: reader("append", "throughput", formatCount) },
+  { head: "latency p50", read: reader("append", "latency_p50", formatMicroseconds) },
+  { head: "p99", read: reader("append", "latency_p99", formatMicroseconds) },
+  { head: "max", read: reader("append", "latency_max", formatMicroseconds) },
+  { head: "unavailable", read: unavailable },
+  { head: "acknowledged", read: acknowledged },
+  { head: "lost", read: lost },
+];
+
+function findingOf(trial: ClusterTrial): string {
+  const { mostUnavailablePartitions: most = 0, unacknowledgedRecords = 0 } = trial.result.details;
+  const all = trial.history?.before.length;
+  const share =
+    all === undefined ? counted(most, "partition") : `${most} of ${counted(all, "partition")}`;
+  const loss = lost(trial) === "0" ? "None" : lost(trial);
+  const ending = endsUnavailable(trial) ? "; still unavailable at the end" : "";
+  return [
+    `${loss} of ${acknowledged(trial)} acknowledged records ${loss === "1" ? "was" : "were"} lost.`,
+    most === 0
+      ? "Every partition took records throughout."
+      : `For ${unavailable(trial)}, up to ${share} took no records${ending}.`,
+    ...(unacknowledgedRecords > 0
+      ? [`${formatWhole(unacknowledgedRecords)} more were never acknowledged.`]
+      : []),
+  ].join(" ");
+}
+
+function eventLines({ events }: ClusterHistory): string[] {
+  const lines = events.map(({ atMs, text }) => `${(atMs / 1000).toFixed(3)} s: ${text}`);
+  if (lines.length <= MOST_EVENTS) return lines;
+  return [...lines.slice(0, MOST_EVENTS), `and ${lines.length - MOST_EVENTS} more, in run.json`];
+}
+
+/** The fields of each line of `kafka-topics --describe`, for topics that have no id. */
+export function describeTopics(
+  placement: readonly PartitionPlacement[],
+  minInSync: number,
+): string[][] {
+  return placement.flatMap(({ topic, partition, leader, replicas, inSync }) => {
+    const line = [
+      "",
+      `Topic: ${topic}`,
+      `Partition: ${partition}`,
+      `Leader: ${leader ?? "none"}`,
+      `Replicas: ${replicas.join(",")}`,
+      `Isr: ${inSync.join(",")}`,
+    ];
+    if (partition > 0) return [line];
+    const heading = [
+      `Topic: ${topic}`,
+      `PartitionCount: ${placement.filter((other) => other.topic === topic).length}`,
+      `ReplicationFactor: ${replicas.length}`,
+      `Configs: min.insync.replicas=${minInSync}`,
+    ];
+    return [heading, line];
+  });
 }

@@ -2,14 +2,14 @@
 // the lines marks the time in which some partition took no records.
 
 import { sum } from "simple-statistics";
-import { CLUSTER_PHASE, type ClusterStory, spansOf } from "../../results/cluster.ts";
+import { CLUSTER_PHASE, type ClusterHistory, spansOf } from "../../results/cluster.ts";
 import { formatCount, formatMicroseconds, formatMilliseconds } from "../../results/format.ts";
 import { type Figure, figure, type Panel } from "../charts/figure.ts";
 import { regroup } from "../charts/intervals.ts";
 import { linearScale, logScale, pixels, position, valuePosition } from "../charts/scales.ts";
 import { GUTTER, plotWidth, verticalAxis } from "../charts/series.ts";
 import { EMPTY, GRID, MUTED } from "../charts/theme.ts";
-import type { ClusterTrial } from "./outcomes.ts";
+import type { ClusterTrial } from "./article.ts";
 
 const LANE_HEIGHT = 14;
 const STATE_COLORS = { "in-sync": GRID, "catching-up": "#e69f00", down: "#cc3311" };
@@ -30,10 +30,10 @@ interface Span {
 
 type TimeChannel = ReturnType<typeof position>;
 
-export function clusterTimeline(trial: ClusterTrial, story: ClusterStory): Figure {
+export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): Figure {
   const { workload, engine, result } = trial;
   const lines = linesOf(trial);
-  const spans = spansOf(story.health, result.elapsedMs);
+  const spans = spansOf(history.health, result.elapsedMs);
   const outages = spans
     .filter(({ unavailable }) => unavailable > 0)
     .map(({ atMs, untilMs, unavailable }) => ({ ms: atMs, untilMs, unavailable }));

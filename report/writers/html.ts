@@ -116,6 +116,8 @@ async function blockHtml(block: Block): Promise<Html> {
     }
     case "command":
       return html`<pre><code>${block.command}</code></pre>`;
+    case "tabbed":
+      return html`<pre><code>${block.lines.map((line) => line.join("\t")).join("\n")}</code></pre>`;
     case "figures":
       return figuresHtml(block.figures);
     case "details":

@@ -71,6 +71,8 @@ function paragraphsOf(block: Block, links: Links): string[] {
     }
     case "command":
       return [fenced(block.command)];
+    case "tabbed":
+      return [fenced(block.lines.map((line) => line.join("\t")).join("\n"))];
     case "figures":
       if (block.figures.length === 0) return ["No data."];
       return block.figures.flatMap((figure) => {

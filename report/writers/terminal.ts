@@ -62,6 +62,8 @@ function blockText(block: Block, width: number): string {
         .join("\n");
     case "command":
       return `  ${plain(block.command)}`;
+    case "tabbed":
+      return block.lines.map((line) => line.map(plain).join("\t")).join("\n");
     case "table":
       return tableText(block, Math.min(width, MOST_COLUMNS));
     case "figures":

@@ -9,7 +9,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { type Schema, unwrap } from "../../workloads/format/expand.ts";
 import { loadWorkload } from "../../workloads/load.ts";
-import { loadScenario } from "../../harness/experiments/cluster/load-scenario.ts";
+import { loadScenario } from "../../harness/experiments/cluster/scenario.ts";
 import { checkWorkloadOptions } from "../../harness/experiments/engine-options.ts";
 import { loadProfile } from "../../harness/devices/load-profile.ts";
 import { valuesOf } from "../../harness/devices/profile.ts";

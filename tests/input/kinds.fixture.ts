@@ -3,8 +3,7 @@ import { z } from "zod";
 import { writeFiles } from "../../workloads/load.fixture.ts";
 import { loadWorkload } from "../../workloads/load.ts";
 import { WORKLOAD_FILES } from "../../workloads/presets.ts";
-import { loadScenario } from "../../harness/experiments/cluster/load-scenario.ts";
-import { SCENARIO_FILES } from "../../harness/experiments/cluster/scenario-schema.ts";
+import { loadScenario, SCENARIO_FILES } from "../../harness/experiments/cluster/scenario.ts";
 import { loadProfile, PROFILE_FILES } from "../../harness/devices/load-profile.ts";
 
 const PHASES = "phases: { name: go, produce: 5 }\n";

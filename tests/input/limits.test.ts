@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { refusal, writeFiles } from "../../workloads/load.fixture.ts";
 import { loadWorkload } from "../../workloads/load.ts";
-import { loadScenario } from "../../harness/experiments/cluster/load-scenario.ts";
+import { loadScenario } from "../../harness/experiments/cluster/scenario.ts";
 import { KIND_NAMES, KINDS, type KindName, loadContent, loadLines } from "./kinds.fixture.ts";
 
 const MIB = 2 ** 20;

@@ -3,7 +3,7 @@
 
 import { z } from "zod";
 import { profileSchema } from "../../harness/devices/load-profile.ts";
-import { scenarioSchema } from "../../harness/experiments/cluster/scenario-schema.ts";
+import { scenarioSchema } from "../../harness/experiments/cluster/scenario.ts";
 import { type Schema, shortForms, unwrap } from "../../workloads/format/expand.ts";
 import { type Form, type Spelling, spellings } from "../../workloads/format/fields.ts";
 import { workloadSchema } from "../../workloads/format/schema.ts";

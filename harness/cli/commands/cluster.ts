@@ -1,5 +1,11 @@
 import type { Options } from "yargs";
+import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
+import { EXIT } from "../exit-codes.ts";
+import { number, single } from "../flag-values.ts";
 import { defineCommand, json, text, trialFlags } from "./flags.ts";
+
+const DEFAULT_SCENARIOS = ["acks-all", "acks-1"];
+const MOST_REPLICAS = 100;
 
 const plan = defineCommand({
   usage: "plan",
@@ -30,8 +36,27 @@ const plan = defineCommand({
     ],
     ["loglab cluster plan --run my-run --set disk=48TB", "From a stored run, on larger brokers"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/cluster/sizing/plan-command.ts")).planCommand(flags),
+  async run(flags) {
+    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
+    const { sizeCluster } = await import("../../experiments/cluster/sizing/sizing.ts");
+    const { sizingBlocks } = await import("../../experiments/cluster/sizing/article.ts");
+    const options = {
+      demand: {
+        messagesPerDay: number("--messages-per-day", flags.messagesPerDay, parseCount, 1)!,
+        retentionMs: number("--retention", flags.retention, parseDuration, 1)!,
+        replicas: number("--replicas", flags.replicas, parseCount, 1, MOST_REPLICAS)!,
+      },
+      stored: single("--run", flags.run),
+      out: single("--out", flags.out),
+      set: flags.set ?? [],
+    };
+    const { run, folder, sizing } = await sizeCluster(options, terminalWatch());
+    if (sizing === null) {
+      console.error(`loglab: no trial finished, so there is nothing to project. See ${folder}.`);
+    } else if (flags.json) printJson(sizing);
+    else print(sizingBlocks(sizing));
+    return options.stored === null ? exitCodeOf(run) : EXIT.done;
+  },
 });
 
 /** yargs would hand each flag down to `plan` as well. */
@@ -75,6 +100,22 @@ export const cluster = defineCommand({
     ["loglab cluster my-scenario.yaml --engine segmented-log,btree", "Your own failures"],
     ["loglab cluster plan --messages-per-day 200e9", "How many brokers each design needs"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/cluster/cluster-command.ts")).clusterCommand(flags),
+  async run(flags) {
+    const { readRunFlags } = await import("../run-flags.ts");
+    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
+    const { runJson } = await import("../run-json.ts");
+    const { writeReport } = await import("../../experiments/experiment.ts");
+    const { runCluster } = await import("../../experiments/cluster/cluster.ts");
+    const { clusterSummary } = await import("../../../report/cluster/article.ts");
+    const { renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const given = { ...flags, workload: flags.scenario, timeout: trialFlags.timeout.default };
+    const settings = readRunFlags("cluster", given, DEFAULT_SCENARIOS);
+    const options = { ...settings, scenarios: settings.workloads, devices: flags.device ?? [] };
+    const { run, folder } = await runCluster(options, terminalWatch());
+    if (!flags.json) console.log(`\n${renderTerminal(clusterSummary(run))}\n`);
+    const report = await writeReport({ run, folder });
+    if (flags.json) printJson({ ...runJson(run, folder, report), ...run.cluster });
+    else print([{ kind: "paragraph", text: `Report: ${report}` }]);
+    return exitCodeOf(run);
+  },
 });

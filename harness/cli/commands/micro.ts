@@ -1,3 +1,4 @@
+import { InputError } from "../../../workloads/input-error.ts";
 import { defineCommand, text, trialFlags } from "./flags.ts";
 
 const { seed, out, json } = trialFlags;
@@ -25,6 +26,20 @@ export const micro = defineCommand({
     ["loglab micro checksum", "From what size native code is quicker"],
     ["loglab micro search --repeat 10 --duration 500ms", "Both searches, more precisely"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/micro/micro-command.ts")).microCommand(flags),
+  async run(flags) {
+    const { readRunFlags } = await import("../run-flags.ts");
+    const { present, showPlan, terminalWatch } = await import("../present.ts");
+    const { LONGEST_DURATION_MS, runMicro } = await import("../../experiments/micro/micro.ts");
+    const names = flags.name ?? [];
+    const given = { ...flags, workload: names, timeout: trialFlags.timeout.default };
+    const { json, repeat, durationMs, ...settings } = readRunFlags("micro", given, []);
+    if (durationMs! > LONGEST_DURATION_MS) {
+      throw new InputError(
+        `--duration ${flags.duration}: it must be at most 1m. For a narrower interval, raise --repeat.`,
+      );
+    }
+    const options = { ...settings, names, repeat: repeat!, durationMs: durationMs! };
+    const watch = terminalWatch((experiment) => showPlan(experiment, json));
+    return present(await runMicro(options, watch), json);
+  },
 });

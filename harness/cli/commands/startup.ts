@@ -1,3 +1,6 @@
+import { InputError } from "../../../workloads/input-error.ts";
+import { parseCount } from "../../../workloads/quantity-text.ts";
+import { type Flag, number } from "../flag-values.ts";
 import { defineCommand, text, trialFlags } from "./flags.ts";
 
 const { engine, seed, out, timeout, json } = trialFlags;
@@ -27,6 +30,33 @@ export const startup = defineCommand({
     ["loglab startup recovery --records 100k,2M", "How recovery grows with the store"],
     ["loglab startup open --engine btree,lmdb,./my-engine.ts", "Beside others' engines"],
   ],
-  run: async (flags) =>
-    (await import("../../experiments/startup/startup-command.ts")).startupCommand(flags),
+  async run(flags) {
+    const { readRunFlags } = await import("../run-flags.ts");
+    const { present, showPlan, terminalWatch } = await import("../present.ts");
+    const { PARTITIONS, runStartup } = await import("../../experiments/startup/startup.ts");
+    const names = flags.name ?? [];
+    const { json, repeat, ...settings } = readRunFlags(
+      "startup",
+      { ...flags, workload: names },
+      [],
+    );
+    const sizes = readSizes(flags.records, PARTITIONS);
+    const command = `${settings.command} --records ${sizes.join(",")}`;
+    const options = { ...settings, names, repeat: repeat!, sizes, command };
+    const watch = terminalWatch((experiment) => showPlan(experiment, json));
+    return present(await runStartup(options, watch), json);
+  },
 });
+
+/** A comma list, which may also be given by repeating the flag. Ascending, and each once. */
+export function readSizes(flag: Flag, partitions: number): number[] {
+  const sizes = [flag ?? []]
+    .flat()
+    .flatMap((list) => list.split(","))
+    .map((text) => {
+      const size = number("--records", text.trim(), parseCount, 1)!;
+      if (size >= partitions) return size;
+      throw new InputError(`--records ${text}: each of ${partitions} partitions needs a record.`);
+    });
+  return [...new Set(sizes)].sort((left, right) => left - right);
+}

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINES } from "../../../engines/registry.ts";
 import { loadRun } from "../../../results/run-folder.ts";
-import { loglab } from "../../cli/cli.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
+import { loglab } from "../../cli/cli.fixture.ts";
 
 const SCENARIO = `
 formatVersion: 1

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeTopics } from "../../../report/cluster/describe-topics.ts";
+import { describeTopics } from "../../../report/cluster/article.ts";
 import { Random } from "../../../workloads/random.ts";
 import { leadersPerBroker, PLACEMENT_RULES, placeReplicas } from "./placement.ts";
 
@@ -81,7 +81,7 @@ test("a placement is laid out as kafka-topics --describe does", () => {
     { topic: "a", partition: 0, leader: 1, replicas: [0, 1], inSync: [1] },
     { topic: "a", partition: 1, leader: null, replicas: [2, 0], inSync: [0] },
   ];
-  expect(describeTopics(placement, 2).split("\n")).toEqual([
+  expect(describeTopics(placement, 2).map((fields) => fields.join("\t"))).toEqual([
     "Topic: a\tPartitionCount: 2\tReplicationFactor: 2\tConfigs: min.insync.replicas=2",
     "\tTopic: a\tPartition: 0\tLeader: 1\tReplicas: 0,1\tIsr: 1",
     "\tTopic: a\tPartition: 1\tLeader: none\tReplicas: 2,0\tIsr: 0",

@@ -1,7 +1,7 @@
 // When the gate stops, on invented pairs that take an invented time.
 
 import { afterEach, expect, test, vi } from "vitest";
-import { timedPhase } from "../micro/timed-phase.ts";
+import { timedPhase } from "../micro/benchmark.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { readCompareFlags } from "../../cli/compare.ts";
 import { compareEngines } from "./engines.ts";

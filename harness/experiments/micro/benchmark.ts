@@ -1,5 +1,6 @@
 // What a micro-benchmark is: one operation, done by one or more pieces of the engines' code, at several sizes.
 
+import type { Measurement, PhaseResult } from "../../../results/run.ts";
 import type { Random } from "../../../workloads/random.ts";
 
 export interface Benchmark {
@@ -22,11 +23,11 @@ export interface Implementation {
   design: string;
   /** Why it cannot run on this machine. */
   whyMissing?: string | undefined;
-  prepare: (size: number, random: Random) => Subject;
+  prepare: (size: number, random: Random) => Calls;
 }
 
 /** Inputs are made ahead and numbered. A call must leave no state behind that changes the next. */
-export interface Subject {
+export interface Calls {
   /** The result as an integer. */
   call: (input: number) => number;
   /** The right result for each input. */
@@ -42,4 +43,22 @@ export const INPUT_COUNT = 16_384;
 
 export function drawInputs(random: Random, below: number, count = INPUT_COUNT): number[] {
   return Array.from({ length: count }, () => random.below(below));
+}
+
+/** A phase that is only a few readings of a clock, with no latencies and no course over time. */
+export function timedPhase(
+  name: string,
+  elapsedMs: number,
+  readings: Omit<Measurement, "source">[],
+): PhaseResult {
+  return {
+    name,
+    elapsedMs,
+    marks: [],
+    measurements: readings.map((reading) => ({ ...reading, source: "measured" })),
+    latencies: [],
+    timeline: { intervalMs: elapsedMs, operations: [], events: {}, consumerLag: [] },
+    io: null,
+    details: {},
+  };
 }

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadRun } from "../../../results/run-folder.ts";
-import { loglab } from "../../cli/cli.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
+import { loglab } from "../../cli/cli.fixture.ts";
 
 test("times what was named into an ordinary run folder", async () => {
   const cwd = scratchFolder();

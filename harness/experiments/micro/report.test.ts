@@ -3,18 +3,18 @@
 import { expect, test } from "vitest";
 import { catalogue } from "../../../report/article.ts";
 import { fullCaption } from "../../../report/charts/caption.ts";
-import { renderMarkdown } from "../../../report/writers/markdown.ts";
 import { findings } from "../../../report/findings.ts";
 import { runArticle } from "../../../report/render.ts";
 import { inventRun } from "../../../report/run.fixture.ts";
-import { withTrialWarnings } from "../../../results/warnings.ts";
 import { summaryArticle } from "../../../report/summary.ts";
+import { renderMarkdown } from "../../../report/writers/markdown.ts";
 import { renderTerminal } from "../../../report/writers/terminal.ts";
+import { withTrialWarnings } from "../../../results/warnings.ts";
 import { checkPlaces } from "../folders.ts";
-import { planStartup, SCENARIOS } from "../startup/plan.ts";
-import { planMicro } from "./plan.ts";
-import { BENCHMARKS } from "./registry.ts";
-import { timedPhase } from "./timed-phase.ts";
+import { planStartup, SCENARIOS } from "../startup/startup.ts";
+import { timedPhase } from "./benchmark.ts";
+import { BENCHMARKS } from "./benchmarks/registry.ts";
+import { planMicro } from "./micro.ts";
 
 function runOf({ engines, workloads, slots }, readingsOf) {
   const trials = slots.map(({ workload, engine: { id }, number }) => ({

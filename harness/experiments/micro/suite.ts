@@ -3,23 +3,17 @@
 
 import { createHash } from "node:crypto";
 import type { Suite } from "../../../results/phase-summary.ts";
-import type { Run, RunPhase, RunWorkload } from "../../../results/run.ts";
+import type { Run, RunEngine, RunPhase, RunWorkload } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
-import { parseCount } from "../../../workloads/quantity-text.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
-import { type Flag, number, single } from "../../cli/flag-values.ts";
 import { REAL } from "../devices.ts";
-import type { PlannedWorkload } from "../plan.ts";
+import type { PlannedWorkload, RunOptions } from "../plan.ts";
 import { type CustomSlot, roundByRound, scheduleTrials } from "../schedule.ts";
 
-const MOST_TRIALS = 1000;
-
-export interface SuiteFlags {
-  name?: string[] | undefined;
-  repeat: Flag;
-  seed: Flag;
-  out?: Flag;
-  json?: boolean | undefined;
+export interface SuiteOptions extends Pick<RunOptions, "seed" | "out" | "command"> {
+  /** Parts of the names of those to run. With none, all run. */
+  names: readonly string[];
+  repeat: number;
 }
 
 interface Outline
@@ -28,20 +22,6 @@ interface Outline
   resolved: Suite & Record<string, unknown>;
   labels: string[];
   cache: RunPhase["cache"];
-}
-
-export function readSuiteFlags(flags: SuiteFlags) {
-  const repeat = number("--repeat", flags.repeat, parseCount, 1, MOST_TRIALS)!;
-  const seed = number("--seed", flags.seed, parseCount, 0)!;
-  return {
-    names: flags.name ?? [],
-    repeat,
-    seed,
-    out: single("--out", flags.out),
-    json: flags.json ?? false,
-    /** These flags again, for the command that repeats the run. */
-    words: ["--repeat", String(repeat), "--seed", String(seed)],
-  };
 }
 
 /** Those whose name holds any of the words. With no word, all. */
@@ -59,6 +39,11 @@ export function chooseByName<Named extends { name: string }>(
     );
   }
   return all.filter(({ name }) => parts.length === 0 || parts.some((part) => matches(name, part)));
+}
+
+/** A piece of code that is timed, and stands where a run has an engine. */
+export function suiteEngine(id: string, design: string, isBaseline = false): RunEngine {
+  return { id, design, version: null, usesDisk: false, isBaseline, naive: [], terms: [] };
 }
 
 export function suiteWorkload({ labels, cache, ...outline }: Outline): RunWorkload {

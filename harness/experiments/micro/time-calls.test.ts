@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { WrongResult } from "./benchmark.ts";
 import { timeCalls } from "./time-calls.ts";
 
-/** A subject of 100 inputs on a clock that only its calls, and readings of the clock, move. */
+/** Calls with 100 inputs on a clock that only its calls, and readings of the clock, move. */
 function onInventedClock(costMs, { readingMs = 0, resultOf = (input, _calls) => input } = {}) {
   let nowMs = 0;
   let calls = 0;
-  const subject = {
+  const atSize = {
     answers: Array.from({ length: 100 }, (_, input) => input),
     call(input) {
       nowMs += costMs(++calls);
@@ -14,7 +14,7 @@ function onInventedClock(costMs, { readingMs = 0, resultOf = (input, _calls) => 
     },
   };
   const now = () => (nowMs += readingMs);
-  const [timing] = timeCalls([subject], { durationMs: 500, heartbeat() {}, now });
+  const [timing] = timeCalls([atSize], { durationMs: 500, heartbeat() {}, now });
   return { ...timing, rate: (1000 * timing.calls) / timing.elapsedMs, allCalls: calls };
 }
 

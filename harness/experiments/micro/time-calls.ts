@@ -2,7 +2,7 @@
 // So a task is a round through all the inputs, and its time is divided among them.
 
 import { Bench } from "tinybench";
-import { type Subject, WrongResult } from "./benchmark.ts";
+import { type Calls, WrongResult } from "./benchmark.ts";
 
 const WARM_UP_MS = 40;
 
@@ -12,16 +12,16 @@ interface Timing {
 }
 
 interface Stopwatch {
-  /** For each subject. It gets at least one round. */
+  /** For each size. It gets at least one round. */
   durationMs: number;
-  /** Called before each subject is warmed up, and again before it is timed. */
+  /** Called before each size is warmed up, and again before it is timed. */
   heartbeat: () => void;
   now?: () => number;
 }
 
-/** All subjects are warmed up before any is timed, so that all run the same compiled loop. */
+/** All sizes are warmed up before any is timed, so that all run the same compiled loop. */
 export function timeCalls(
-  subjects: readonly Subject[],
+  prepared: readonly Calls[],
   { durationMs, heartbeat, now }: Stopwatch,
 ): Timing[] {
   const bench = new Bench({
@@ -34,20 +34,20 @@ export function timeCalls(
     setup: heartbeat,
     now,
   });
-  for (const [index, subject] of subjects.entries()) {
-    const expectedSum = checkEach(subject);
+  for (const [index, atSize] of prepared.entries()) {
+    const expectedSum = checkEach(atSize);
     // Without `async`, tinybench would call the task at once to find out.
-    bench.add(String(index), () => runRound(subject, expectedSum), { async: false });
+    bench.add(String(index), () => runRound(atSize, expectedSum), { async: false });
   }
   return bench.runSync().map(({ result, runs }, index) => {
     if (result.state !== "completed") throw new Error(`tinybench left a task ${result.state}`);
     // Its own rate is the mean of each round's, in which a stall all but vanishes.
-    return { calls: runs * subjects[index]!.answers.length, elapsedMs: result.totalTime };
+    return { calls: runs * prepared[index]!.answers.length, elapsedMs: result.totalTime };
   });
 }
 
 /** Returns the sum that every round must reach. */
-function checkEach({ call, answers }: Subject): number {
+function checkEach({ call, answers }: Calls): number {
   let sum = 0;
   for (const [input, answer] of answers.entries()) {
     const result = call(input);
@@ -58,7 +58,7 @@ function checkEach({ call, answers }: Subject): number {
 }
 
 /** Every result goes into a sum that is checked, so the compiler can leave out no call. */
-function runRound({ call, answers: { length } }: Subject, expectedSum: number): void {
+function runRound({ call, answers: { length } }: Calls, expectedSum: number): void {
   let sum = 0;
   for (let input = 0; input < length; input++) sum = (sum + call(input)) | 0;
   if (sum !== expectedSum) throw new WrongResult("a result changed while it was being timed");

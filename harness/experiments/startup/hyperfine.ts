@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { InputError } from "../../../workloads/input-error.ts";
 import { shellCommand } from "../../../results/format.ts";
+import { InputError } from "../../../workloads/input-error.ts";
 import { complaintIn } from "../../trial/supervised.ts";
 
 /** The first with `--shell=none`. */

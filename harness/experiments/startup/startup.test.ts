@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { readSizes } from "../../cli/commands/startup.ts";
 import { checkPlaces } from "../folders.ts";
 import { describeEnds } from "./opening.ts";
-import { labelOf, planStartup, SCENARIOS } from "./plan.ts";
-import { readSizes } from "./startup-command.ts";
+import { labelOf, PARTITIONS, planStartup, SCENARIOS } from "./startup.ts";
 import { checkAnswer, WrongContents } from "./steps.ts";
 
 const places = checkPlaces(null, null);
@@ -17,11 +17,11 @@ const plan = (changes) =>
   });
 
 test("sizes come in any order and spelling, and no two share a name", () => {
-  const sizes = readSizes(["1M, 1000001", "10k,10000,1001k"]);
+  const sizes = readSizes(["1M, 1000001", "10k,10000,1001k"], PARTITIONS);
   expect(sizes).toEqual([10_000, 1_000_000, 1_000_001, 1_001_000]);
   expect(new Set(sizes.map(labelOf)).size).toBe(4);
   for (const bad of ["3", "0", "many", "10k,", "4.5"]) {
-    expect(() => readSizes(bad)).toThrow(/--records/);
+    expect(() => readSizes(bad, PARTITIONS)).toThrow(/--records/);
   }
 });
 

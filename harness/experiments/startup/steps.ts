@@ -3,22 +3,25 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Engine } from "../../../engines/contract.ts";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import type { PhaseResult } from "../../../results/run.ts";
 import type { Workload } from "../../../workloads/workload.ts";
-import { timedPhase } from "../micro/timed-phase.ts";
-import { topicName } from "../../load/tracked-log.ts";
-import type { TrialSite } from "../schedule.ts";
+import { checkEveryByte, checkOffsets, checkRun } from "../../load/answers.ts";
+import { topicName, TrackedLog } from "../../load/tracked-log.ts";
 import { evictFiles, removeStore, warmFiles } from "../../trial/kernel.ts";
-import { Contents } from "./contents.ts";
+import { timedPhase } from "../micro/benchmark.ts";
+import type { TrialSite } from "../schedule.ts";
 import { timeOnce } from "./hyperfine.ts";
-import { type Answer, OPENING_VARIABLE, type Opening } from "./opening.ts";
+import { type Answer, describeEnds, type Opening, OPENING_VARIABLE } from "./opening.ts";
 
 const TIMED_PROGRAM = fileURLToPath(new URL("./timed-process.js", import.meta.url));
 const EMPTY_PROGRAM = fileURLToPath(new URL("./empty-process.js", import.meta.url));
+export const BATCH_RECORDS = 100;
+const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
 
 /** Whose store it is, and where. An engine meets every store at the same path, in case it notes that. */
-export interface Subject extends TrialSite, Pick<Opening, "design" | "options"> {
+export interface TestedStore extends TrialSite, Pick<Opening, "design" | "options"> {
   workload: Workload;
 }
 
@@ -30,10 +33,10 @@ export interface Original {
 }
 
 export type Step =
-  | { step: "fill"; subject: Subject; records: number }
-  | { step: "recover"; subject: Subject; crashed: Original }
-  | { step: "time"; subject: Subject; originals: Original[]; isCold: boolean }
-  | { step: "start"; subject: TrialSite; loadsLoglab: boolean; label: string };
+  | { step: "fill"; store: TestedStore; records: number }
+  | { step: "recover"; store: TestedStore; crashed: Original }
+  | { step: "time"; store: TestedStore; originals: Original[]; isCold: boolean }
+  | { step: "start"; site: TrialSite; loadsLoglab: boolean; label: string };
 
 /** The store did not hold what was appended to it. */
 export class WrongContents extends Error {}
@@ -49,31 +52,29 @@ export async function takeStep(
 ): Promise<PhaseResult[]> {
   switch (task.step) {
     case "fill": {
-      const { subject, records } = task;
+      const { store, records } = task;
       const heartbeat = () => announce("filling a store");
       heartbeat();
-      await contentsOf(subject, records).fill(await open(subject), heartbeat);
+      await new Contents(store, records).fill(await open(store), heartbeat);
       return [];
     }
     case "recover": {
-      const { subject, crashed } = task;
+      const { store, crashed } = task;
       const heartbeat = () => announce(`checking ${crashed.label} after a kill`);
       // What the killed process left dirty would otherwise be written during someone's timed run.
       syncTree(crashed.path, heartbeat);
-      restore(crashed, storePathIn(subject), heartbeat);
-      const engine = await open(subject);
-      await contentsOf(subject, crashed.records).check(engine, heartbeat);
+      restore(crashed, storePathIn(store), heartbeat);
+      const engine = await open(store);
+      await new Contents(store, crashed.records).check(engine, heartbeat);
       await engine.close();
       return [];
     }
     case "time":
       return task.originals.map((original) =>
-        timeOpening(task.subject, original, task.isCold, () =>
-          announce(`opening ${original.label}`),
-        ),
+        timeOpening(task.store, original, task.isCold, () => announce(`opening ${original.label}`)),
       );
     case "start": {
-      const processMs = timeNode(task.subject, task.loadsLoglab ? TIMED_PROGRAM : EMPTY_PROGRAM);
+      const processMs = timeNode(task.site, task.loadsLoglab ? TIMED_PROGRAM : EMPTY_PROGRAM);
       const whole = { operation: null, metric: "duration", value: processMs } as const;
       return [timedPhase(task.label, processMs, [whole])];
     }
@@ -81,22 +82,22 @@ export async function takeStep(
 }
 
 function timeOpening(
-  subject: Subject,
+  store: TestedStore,
   original: Original,
   isCold: boolean,
   heartbeat: () => void,
 ): PhaseResult {
-  const { design, options, workload } = subject;
-  const dir = storePathIn(subject);
-  const answerPath = join(subject.dir, `answer-${original.records}.json`);
-  const expected = contentsOf(subject, original.records).ends();
+  const { design, options, workload } = store;
+  const dir = storePathIn(store);
+  const answerPath = join(store.dir, `answer-${original.records}.json`);
+  const expected = new Contents(store, original.records).ends();
   restore(original, dir, heartbeat);
   const isUnconfirmed = isCold && !evictFiles(dir, heartbeat);
   if (!isCold) warmFiles(dir, heartbeat);
 
   const { partitions } = workload;
   const opening = { design, options, dir, topic: topicName(0), partitions, answerPath };
-  const processMs = timeNode(subject, TIMED_PROGRAM, opening);
+  const processMs = timeNode(store, TIMED_PROGRAM, opening);
   if (!fs.existsSync(answerPath)) throw new Error("its process ended before the store was open");
   const openMs = checkAnswer(JSON.parse(fs.readFileSync(answerPath, "utf8")) as Answer, expected);
   removeStore(dir);
@@ -143,15 +144,68 @@ function syncTree(path: string, heartbeat: () => void): void {
   heartbeat();
 }
 
-function contentsOf({ workload, seed }: Subject, records: number): Contents {
-  return new Contents(workload, seed, records);
-}
-
-async function open(subject: Subject) {
+async function open(store: TestedStore) {
   // Most steps open nothing themselves, and loading the engines would double their start.
   const { findDesign } = await import("../../trial/designs.ts");
-  const site = { dir: storePathIn(subject), disk: new RealDisk(), onEvent() {} };
+  const site = { dir: storePathIn(store), disk: new RealDisk(), onEvent() {} };
   // A plug-in that keeps nothing makes no directory, and must still get as far as the check.
   fs.mkdirSync(site.dir, { recursive: true });
-  return findDesign(subject.design)!.open({ ...subject.options, ...site });
+  return findDesign(store.design)!.open({ ...store.options, ...site });
+}
+
+/** The records in a store of a given size: how they get there, and how to tell that they still are. */
+class Contents {
+  readonly #log: TrackedLog;
+  /** By partition. */
+  readonly #endOffsets: number[];
+
+  constructor({ workload, seed }: TestedStore, records: number) {
+    const { partitions } = workload;
+    this.#log = new TrackedLog(workload, seed);
+    this.#endOffsets = Array.from({ length: partitions }, (_, number) =>
+      Math.ceil((records - number) / partitions),
+    );
+  }
+
+  /** A batch for each partition in turn, and no sync. */
+  async fill(engine: Engine, heartbeat: () => void): Promise<void> {
+    const { source, partitions } = this.#log;
+    await this.#log.attach(engine, heartbeat);
+    for (let offset = 0; offset < this.#endOffsets[0]!; offset += BATCH_RECORDS) {
+      for (const { number, handle } of partitions) {
+        const count = Math.min(BATCH_RECORDS, this.#endOffsets[number]! - offset);
+        if (count > 0) await handle.append(source.batchAt(number, offset, count));
+      }
+      heartbeat();
+    }
+  }
+
+  /** Throws `WrongAnswer` unless the engine holds every byte that `fill` appends, and no more. */
+  async check(engine: Engine, heartbeat: () => void): Promise<void> {
+    const { source, partitions } = this.#log;
+    await this.#log.attach(engine, heartbeat);
+    for (const partition of partitions) {
+      partition.endOffset = this.#endOffsets[partition.number]!;
+      checkOffsets(partition);
+      for (let offset = 0; offset < partition.endOffset; heartbeat()) {
+        const records = await partition.handle.read(offset, CHECK_LIMIT);
+        checkRun(source, partition, offset, CHECK_LIMIT, records);
+        checkEveryByte(source, partition, records);
+        offset += records.length;
+      }
+    }
+  }
+
+  /** What a timed process must find in each partition. */
+  ends(): string[] {
+    const { source } = this.#log;
+    return this.#endOffsets.map((endOffset, number) => {
+      const records = [0, endOffset - 1].map((offset) => ({
+        offset,
+        timestamp: source.timestampAt(number, offset),
+        value: source.templateAt(number, offset).value,
+      }));
+      return describeEnds(0, endOffset, records);
+    });
+  }
 }

@@ -2,11 +2,10 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Controller } from "./controller.ts";
-import type { Machine } from "./machine.ts";
 import type { Outbox } from "./producers.ts";
-import { type Records, type Stamp, stampOf } from "./records.ts";
 import type { ReplicaLog } from "./replica-log.ts";
-import type { World } from "./world.ts";
+import type { Machine } from "./simulate.ts";
+import { type Records, type Stamp, stampOf, type World } from "./world.ts";
 
 export interface Audit {
   acknowledged: number;

@@ -6,9 +6,9 @@ import type { Engine, PartitionName } from "../../../../engines/contract.ts";
 import type { Disk } from "../../../../engines/disk/disk.ts";
 import { openDefinition } from "../../../../engines/open-definition.ts";
 import { ENGINES } from "../../../../engines/registry.ts";
-import { OPERATION_MS } from "../../../trial/engine-factory.ts";
 import { SimulatedDisk } from "../../../devices/simulated-disk.ts";
 import { VirtualClock } from "../../../devices/virtual-clock.ts";
+import { OPERATION_MS } from "../../../trial/engine-factory.ts";
 import { Host } from "./network.ts";
 import { ReplicaLog } from "./replica-log.ts";
 import { nameOf, type World } from "./world.ts";
@@ -47,7 +47,7 @@ export class BrokerProcess extends Host {
   #isWorking = false;
 
   constructor(world: World, id: number, files: Disk, start: Start) {
-    super(world.agenda, world.scenario.bytesPerSecond);
+    super(world.queue, world.scenario.bytesPerSecond);
     const seed = world.seed + id;
     const disk = new SimulatedDisk(files, { ...world.hardware, clock: this.#clock, seed });
     if (start === "warm") disk.warm(DIR);
@@ -57,11 +57,11 @@ export class BrokerProcess extends Host {
     this.logs = logs;
     this.#engine = engine;
     this.#syncsBatches = world.scenario.sync === "batch";
-    this.#originMs = start === "first" ? -this.#clock.now() : world.agenda.nowMs;
+    this.#originMs = start === "first" ? -this.#clock.now() : world.queue.nowMs;
   }
 
   override get nowMs(): number {
-    return Math.max(this.agenda.nowMs, this.#originMs + this.#clock.now());
+    return Math.max(this.queue.nowMs, this.#originMs + this.#clock.now());
   }
 
   override receive(job: () => void): void {
@@ -69,7 +69,7 @@ export class BrokerProcess extends Host {
     this.#inbox.push(job);
     if (this.#isWorking) return;
     this.#isWorking = true;
-    this.agenda.at(this.nowMs, this.#work);
+    this.queue.at(this.nowMs, this.#work);
   }
 
   /** Comes between appending and telling anyone of it. */
@@ -84,6 +84,6 @@ export class BrokerProcess extends Host {
     job?.();
     // Compaction and checkpoints get the time that no request wants.
     this.#isWorking = job !== undefined || this.#engine.maintain?.(MAINTENANCE_STEP_BYTES) === true;
-    if (this.#isWorking) this.agenda.at(this.nowMs, this.#work);
+    if (this.#isWorking) this.queue.at(this.nowMs, this.#work);
   };
 }

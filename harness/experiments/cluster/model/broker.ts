@@ -1,13 +1,14 @@
 // A broker leads some partitions and follows others, as the controller's last word has it.
 
 import { isDeepStrictEqual } from "node:util";
+import type { StoredRecord } from "../../../../engines/contract.ts";
 import type { Disk } from "../../../../engines/disk/disk.ts";
+import { plural } from "../../../../workloads/quantity-text.ts";
 import { BrokerProcess, type Start } from "./broker-process.ts";
 import type { Controller, Proposal } from "./controller.ts";
-import { type Fetch, type Fetched, Fetcher, type Followed } from "./fetcher.ts";
 import { Leadership, type Reply } from "./leadership.ts";
-import type { Batch } from "./records.ts";
-import type { Metadata, World } from "./world.ts";
+import type { EpochEnd } from "./replica-log.ts";
+import { type Batch, type Metadata, nameOf, type World } from "./world.ts";
 
 export class Broker extends BrokerProcess {
   /** By partition. Only its death takes one away. */
@@ -110,12 +111,85 @@ export class Broker extends BrokerProcess {
   /** Twice in each `maxLag`, as Kafka does. */
   #watchForLag(): void {
     const { maxLagMs, durationMs } = this.#world.scenario;
-    if (!this.isUp || this.agenda.nowMs + maxLagMs / 2 > durationMs) return;
-    this.agenda.after(maxLagMs / 2, () => {
+    if (!this.isUp || this.queue.nowMs + maxLagMs / 2 > durationMs) return;
+    this.queue.after(maxLagMs / 2, () => {
       this.receive(() => {
         for (const leadership of this.leaderships.values()) leadership.dropLaggards();
       });
       this.#watchForLag();
     });
+  }
+}
+
+interface Followed {
+  partition: number;
+  leaderEpoch: number;
+}
+
+interface Fetch {
+  wanted: readonly (Followed & { has: EpochEnd })[];
+  onAnswer: (parts: readonly Fetched[]) => void;
+}
+
+type Fetched =
+  | { partition: number; records: readonly StoredRecord[] }
+  | { partition: number; divergence: EpochEnd };
+
+/** A follower's side of replication: one request at a time, for all that one broker leads. */
+class Fetcher {
+  /** Once set, an answer that is on its way is ignored. */
+  isStopped = false;
+  readonly followed: readonly Followed[];
+  readonly #world: World;
+  readonly #broker: Broker;
+  readonly #leader: Broker;
+
+  constructor(world: World, broker: Broker, leader: Broker, followed: readonly Followed[]) {
+    this.followed = followed;
+    this.#world = world;
+    this.#broker = broker;
+    this.#leader = leader;
+    this.#ask();
+  }
+
+  #ask(): void {
+    const wanted = this.followed.map(({ partition, leaderEpoch }) => {
+      const { last, endOffset } = this.#broker.logs.get(partition)!;
+      return { partition, leaderEpoch, has: { epoch: last.epoch, endOffset } };
+    });
+    const fetch: Fetch = { wanted, onAnswer: (parts) => this.#take(parts) };
+    this.#world.network.send(this.#broker, this.#leader, 0, () =>
+      this.#leader.onFetch(this.#broker, fetch),
+    );
+  }
+
+  #take(parts: readonly Fetched[]): void {
+    if (this.isStopped) return;
+    for (const part of parts) {
+      if ("records" in part) this.#append(part.partition, part.records);
+      else this.#repair(part.partition, part.divergence);
+    }
+    this.#broker.commit();
+    this.#ask();
+  }
+
+  /** In the producer's batches, as the leader stored them. */
+  #append(partition: number, records: readonly StoredRecord[]): void {
+    const { batch } = this.#world.scenario;
+    for (let start = 0; start < records.length; start += batch) {
+      this.#broker.logs.get(partition)!.append(records.slice(start, start + batch));
+    }
+  }
+
+  /** The logs can agree only up to where that epoch ends in both. The next fetch checks again. */
+  #repair(partition: number, leaders: EpochEnd): void {
+    const log = this.#broker.logs.get(partition)!;
+    const offset = Math.min(leaders.endOffset, log.endOf(leaders.epoch).endOffset);
+    const name = nameOf(this.#world.scenario, partition);
+    this.#world.logEvent(
+      `broker ${this.#broker.id} cuts ${plural(log.endOffset - offset, "record")} that its leader ` +
+        `lacks from partition ${name.partition} of ${name.topic}`,
+    );
+    log.truncateFrom(offset);
   }
 }

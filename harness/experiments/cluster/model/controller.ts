@@ -30,7 +30,7 @@ export class Controller extends Host {
   readonly #expired = new Set<Broker>();
 
   constructor(world: World, producers: Producers) {
-    super(world.agenda);
+    super(world.queue);
     this.#world = world;
     this.#producers = producers;
     this.#sessions = Array.from({ length: world.scenario.brokers }, () => []);
@@ -47,7 +47,7 @@ export class Controller extends Host {
   }
 
   /** The scenario begins with a cluster that is already up. */
-  found(brokers: readonly Broker[]): void {
+  bootstrap(brokers: readonly Broker[]): void {
     for (const broker of brokers) this.#sessions[broker.id]!.push(broker);
     for (const listener of [...brokers, this.#producers]) listener.onMetadata(this.metadata);
   }
@@ -55,14 +55,14 @@ export class Controller extends Host {
   /** Stands for the heartbeats that stop coming. */
   missHeartbeats(broker: Broker): void {
     const { detectionMs, electionMs } = this.#world.scenario;
-    this.agenda.after(detectionMs, () => {
-      this.#world.tell(`the controller notices that broker ${broker.id} died`);
-      this.agenda.after(electionMs, () => this.#expire(broker));
+    this.queue.after(detectionMs, () => {
+      this.#world.logEvent(`the controller notices that broker ${broker.id} died`);
+      this.queue.after(electionMs, () => this.#expire(broker));
     });
   }
 
   onRegistration(broker: Broker): void {
-    this.agenda.after(this.#world.scenario.electionMs, () => {
+    this.queue.after(this.#world.scenario.electionMs, () => {
       if (this.#expired.has(broker)) return;
       if (this.#sessions[broker.id]!.push(broker) === 1) this.#admit(broker.id);
     });
@@ -98,7 +98,7 @@ export class Controller extends Host {
       const count = plural(heirs.filter((each) => each === heir).length, "partition");
       return `; ${heir === null ? "nobody can lead" : `broker ${heir} takes over`} ${count}`;
     });
-    this.#world.tell(`broker ${id} is removed${outcomes.join("")}`);
+    this.#world.logEvent(`broker ${id} is removed${outcomes.join("")}`);
     if (this.#sessions[id].length > 0) this.#admit(id);
     else this.#publish();
   }
@@ -111,7 +111,7 @@ export class Controller extends Host {
       led++;
     }
     const leads = led > 0 ? `, and leads ${plural(led, "partition")}` : "";
-    this.#world.tell(`broker ${id} rejoins${leads}`);
+    this.#world.logEvent(`broker ${id} rejoins${leads}`);
     this.#publish();
   }
 

@@ -5,9 +5,8 @@
 // leader may not change that set alone: it proposes, and the controller decides.
 
 import type { Broker } from "./broker.ts";
-import type { Batch } from "./records.ts";
 import type { EpochEnd, ReplicaLog } from "./replica-log.ts";
-import type { Metadata, PartitionState, World } from "./world.ts";
+import type { Batch, Metadata, PartitionState, World } from "./world.ts";
 
 /** What a follower's fetches have told the leader. */
 interface Progress {

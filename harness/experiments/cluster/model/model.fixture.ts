@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { ENGINES } from "../../../../engines/registry.ts";
 import { loadProfile } from "../../../devices/load-profile.ts";
-import { defineScenario } from "../load-scenario.ts";
 import { PLACEMENT_RULES } from "../placement.ts";
+import { defineScenario } from "../scenario.ts";
 import { simulate } from "./simulate.ts";
 
 const PROFILES = { nvme: loadProfile("nvme"), hdd: loadProfile("hdd") };
@@ -31,7 +31,7 @@ export const BRIEF = {
   election: "5ms",
 };
 
-export const anySite = fc.record({
+export const anySetup = fc.record({
   design: fc.constantFrom(...ENGINES.map(({ name }) => name)),
   device: fc.constantFrom("nvme", "nvme", "hdd"),
   seed: fc.nat(),

@@ -3,7 +3,7 @@
 
 import type { Random } from "../../../../workloads/random.ts";
 import { msFor } from "../../../devices/profile.ts";
-import type { Agenda } from "./agenda.ts";
+import type { EventQueue } from "./world.ts";
 
 /** Headers, and all of a message that carries no records. */
 const ENVELOPE_BYTES = 100;
@@ -18,15 +18,15 @@ export class Host {
   readonly lastArrivalMs = new Map<Host, number>();
   /** Each way. */
   readonly bytesPerSecond: number;
-  protected readonly agenda: Agenda;
+  protected readonly queue: EventQueue;
 
-  constructor(agenda: Agenda, bytesPerSecond = Infinity) {
-    this.agenda = agenda;
+  constructor(queue: EventQueue, bytesPerSecond = Infinity) {
+    this.queue = queue;
     this.bytesPerSecond = bytesPerSecond;
   }
 
   get nowMs(): number {
-    return this.agenda.nowMs;
+    return this.queue.nowMs;
   }
 
   get isUp(): boolean {
@@ -39,12 +39,12 @@ export class Host {
 }
 
 export class Network {
-  readonly #agenda: Agenda;
+  readonly #queue: EventQueue;
   readonly #delayMs: number;
   readonly #random: Random;
 
-  constructor(agenda: Agenda, delayMs: number, random: Random) {
-    this.#agenda = agenda;
+  constructor(queue: EventQueue, delayMs: number, random: Random) {
+    this.#queue = queue;
     this.#delayMs = delayMs;
     this.#random = random;
   }
@@ -57,13 +57,13 @@ export class Network {
     const crossingMs = this.#delayMs * (1 + JITTER * (2 * this.#random.next() - 1));
     const arrivalMs = Math.max(sentMs + crossingMs, from.lastArrivalMs.get(to) ?? 0);
     from.lastArrivalMs.set(to, arrivalMs);
-    this.#agenda.at(arrivalMs, () => {
+    this.#queue.at(arrivalMs, () => {
       if (from.diedAtMs < sentMs) return;
       // The bytes come in while they are being sent, so only others' messages make them wait.
       const startMs = sentMs - msFor(bytes, from.bytesPerSecond) + crossingMs;
       const inMs = Math.max(startMs, to.receivingUntilMs) + msFor(bytes, to.bytesPerSecond);
       to.receivingUntilMs = Math.max(arrivalMs, inMs);
-      this.#agenda.at(to.receivingUntilMs, () => to.receive(job));
+      this.#queue.at(to.receivingUntilMs, () => to.receive(job));
     });
   }
 }

@@ -3,8 +3,7 @@
 
 import type { Random } from "../../../../workloads/random.ts";
 import { Host } from "./network.ts";
-import type { Batch } from "./records.ts";
-import type { Metadata, World } from "./world.ts";
+import type { Batch, Metadata, World } from "./world.ts";
 
 /** Kafka's `retry.backoff.ms`. */
 const BACKOFF_MS = 100;
@@ -27,7 +26,7 @@ export class Producers extends Host {
   #metadata: Metadata = { brokers: [], partitions: [] };
 
   constructor(world: World, random: Random) {
-    super(world.agenda);
+    super(world.queue);
     this.#world = world;
     this.#random = random;
     this.outboxes = world.placement.map(() => ({ acknowledged: 0, waiting: [], request: null }));
@@ -46,7 +45,7 @@ export class Producers extends Host {
     const { batch, rate, durationMs } = this.#world.scenario;
     const dueMs = (number * batch * 1000) / rate;
     if (dueMs >= durationMs) return;
-    this.agenda.at(dueMs, () => {
+    this.queue.at(dueMs, () => {
       const partition = this.#random.below(this.outboxes.length);
       const { acknowledged, waiting, request } = this.outboxes[partition]!;
       waiting.push({ sequence: acknowledged + waiting.length * batch, dueMs });
@@ -76,7 +75,7 @@ export class Producers extends Host {
     const outbox = this.outboxes[partition]!;
     if (outbox.request !== request || this.#isPastDeadline) return;
     if (!isAcknowledged) {
-      return this.agenda.after(BACKOFF_MS, () => {
+      return this.queue.after(BACKOFF_MS, () => {
         if (outbox.request === request) this.#send(partition);
       });
     }

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Leadership } from "./leadership.ts";
-import { anyScenario, anySite, busyLeaderDies, lostIn, play } from "./model.fixture.ts";
-import { Records } from "./records.ts";
+import { anyScenario, anySetup, busyLeaderDies, lostIn, play } from "./model.fixture.ts";
+import { Records } from "./world.ts";
 
 const RANDOM_RUNS = 12;
-const PINNED_SITE = { design: "segmented-log", device: "nvme", seed: 1 };
+const PINNED_SETUP = { design: "segmented-log", device: "nvme", seed: 1 };
 
 const LOSSLESS = [
   ["while an in-sync replica stays up", {}, lostWhileOneWasUp],
@@ -18,11 +18,11 @@ afterEach(() => vi.restoreAllMocks());
 
 /** Begins with a counterexample to each broken model below, so that luck never lets one pass. */
 function forAny(kinds, randomRuns, check) {
-  const property = fc.asyncProperty(anyScenario(kinds), anySite, async (scenario, site) =>
+  const property = fc.asyncProperty(anyScenario(kinds), anySetup, async (scenario, site) =>
     check(await play(scenario, site)),
   );
   return fc.assert(property, {
-    examples: [[busyLeaderDies(kinds), PINNED_SITE]],
+    examples: [[busyLeaderDies(kinds), PINNED_SETUP]],
     numRuns: 1 + randomRuns,
     endOnFailure: randomRuns === 0,
     includeErrorInReport: true,
@@ -60,7 +60,7 @@ describe("in any scenario", () => {
 test("with acks=1, a search finds a loss although an in-sync replica stays up", async () => {
   const property = fc.asyncProperty(
     anyScenario({ acks: ["1"] }),
-    anySite,
+    anySetup,
     async (scenario, site) => lostWhileOneWasUp(await play(scenario, site)) === 0,
   );
   const search = { seed: 1, numRuns: RANDOM_RUNS, endOnFailure: true };

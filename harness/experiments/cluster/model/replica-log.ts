@@ -5,7 +5,7 @@
 // earlier pieces hold from there on. Nothing is copied, and the hidden records keep their space.
 
 import type { Engine, NewRecord, Partition, StoredRecord } from "../../../../engines/contract.ts";
-import { type Stamp, stampOf } from "./records.ts";
+import { type Stamp, stampOf } from "./world.ts";
 
 const BEFORE_ALL: Stamp = { sequence: -1, epoch: -1 };
 

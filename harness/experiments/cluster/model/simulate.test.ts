@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { valueIn } from "../../../../results/phase-summary.ts";
-import { defineScenario } from "../load-scenario.ts";
-import { measure } from "../measure.ts";
+import { measure } from "../cluster.ts";
+import { defineScenario } from "../scenario.ts";
 import { BRIEF, lostIn, play } from "./model.fixture.ts";
 
 const FAILOVER = {
@@ -19,7 +19,7 @@ const BLACKOUT = [
 async function measured(written, site) {
   const outcome = await play(written, site);
   const phase = measure(defineScenario("test", written), outcome);
-  const told = outcome.story.events.map(({ text }) => text).join("\n");
+  const told = outcome.history.events.map(({ text }) => text).join("\n");
   const read = (metric, operation = null) => valueIn(phase, operation, metric);
   return { ...outcome, phase, told, read };
 }
@@ -33,16 +33,16 @@ test("one seed gives one outcome, and another seed another", async () => {
 test("by default the seed places each topic, as Kafka's placer does", async () => {
   const { placement: _, ...unplaced } = { ...BRIEF, topics: 8, partitions: 1, duration: "20ms" };
   const leaders = async (seed) =>
-    (await play(unplaced, { seed })).story.before.map(({ leader }) => leader);
+    (await play(unplaced, { seed })).history.before.map(({ leader }) => leader);
   expect(new Set(await leaders(1)).size).toBeGreaterThan(1);
   expect(await leaders(1)).toEqual(await leaders(1));
   expect(await leaders(2)).not.toEqual(await leaders(1));
 });
 
 test("a dead leader's follower takes over, and the broker comes back as a follower", async () => {
-  const { story, read } = await measured(FAILOVER);
-  expect(story.before[0]).toMatchObject({ leader: 0, inSync: [0, 1, 2] });
-  expect(story.after[0]).toMatchObject({ leader: 1, inSync: [1, 2, 0] });
+  const { history, read } = await measured(FAILOVER);
+  expect(history.before[0]).toMatchObject({ leader: 0, inSync: [0, 1, 2] });
+  expect(history.after[0]).toMatchObject({ leader: 1, inSync: [1, 2, 0] });
   expect(read("records_acknowledged")).toBe(240);
   // Detection, the election, and one crossing of the network.
   expect(read("unavailable_time")).toBeGreaterThan(40 + 5 + 3.75);
@@ -68,11 +68,11 @@ test.each(["segmented-log", "hash-index", "btree", "lsm"])(
     const events = [...FAILOVER.events, ...again];
     // So narrow a link leaves the followers behind.
     const scenario = { ...BRIEF, partitions: 1, acks: 1, bandwidth: "30kB/s", events };
-    const { told, audits, story } = await measured(scenario, { design });
+    const { told, audits, history } = await measured(scenario, { design });
     expect(told.match(/broker 0 cuts \d+ records/g)).toHaveLength(1);
     expect(audits[0].lost).toBeGreaterThan(0);
     expect(audits[0].replicasAgree).toBe(true);
-    expect(story.after[0].inSync).toContain(0);
+    expect(history.after[0].inSync).toContain(0);
   },
 );
 
@@ -96,7 +96,7 @@ test("below the minimum of in-sync replicas nothing is acknowledged", async () =
 test("the records of a broker that never returns are out of reach, and not lost", async () => {
   const stopped = (action) => ({ ...BRIEF, replicas: 1, events: [{ at: "100ms", [action]: 0 }] });
   const killed = await play(stopped("kill"));
-  expect(killed.story.after[0]).toMatchObject({ leader: null, inSync: [0] });
+  expect(killed.history.after[0]).toMatchObject({ leader: null, inSync: [0] });
   expect(lostIn(killed)).toBe(0);
   const cut = await play(stopped("powerCut"));
   expect(lostIn(cut)).toBe(cut.audits[0].acknowledged);
@@ -110,7 +110,7 @@ test("a follower that is still catching up is not elected", async () => {
   ];
   const link = { valueBytes: 200, bandwidth: "200kB/s" };
   const outcome = await play({ ...BRIEF, ...link, brokers: 2, partitions: 1, events });
-  expect(outcome.story.after[0]).toMatchObject({ leader: null, inSync: [0] });
+  expect(outcome.history.after[0]).toMatchObject({ leader: null, inSync: [0] });
   expect(lostIn(outcome)).toBe(0);
 });
 

@@ -3,25 +3,26 @@
 
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { ClusterStory, Health, PartitionPlacement } from "../../../../results/cluster.ts";
+import { MemoryDisk } from "../../../../engines/disk/memory-disk.ts";
+import type { ClusterHistory, Health, PartitionPlacement } from "../../../../results/cluster.ts";
 import { Random } from "../../../../workloads/random.ts";
 import { placeReplicas } from "../placement.ts";
-import type { Scenario } from "../scenario.ts";
-import { Agenda } from "./agenda.ts";
+import type { Scenario, ScenarioEvent } from "../scenario.ts";
 import { type Audit, audit } from "./audit.ts";
+import { openStore, type Start } from "./broker-process.ts";
+import { Broker } from "./broker.ts";
 import { Controller } from "./controller.ts";
-import { healthOf } from "./health.ts";
-import { Machine } from "./machine.ts";
 import { Network } from "./network.ts";
 import { Producers } from "./producers.ts";
-import { Records } from "./records.ts";
-import { type Hardware, type Metadata, nameOf, type World } from "./world.ts";
+import type { ReplicaLog } from "./replica-log.ts";
+import { EventQueue, type Hardware, type Metadata, nameOf, Records, type World } from "./world.ts";
 
 const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
 const STEPS_BETWEEN_PAUSES = 20_000;
+const ACTION_TEXTS = { kill: "is killed", powerCut: "loses power", restart: "restarts" } as const;
 
 export interface Outcome {
-  story: ClusterStory;
+  history: ClusterHistory;
   audits: Audit[];
   acknowledgements: { dueMs: number; atMs: number }[];
   /** When each batch that was never acknowledged fell due, and when the producers gave up. */
@@ -35,18 +36,18 @@ export async function simulate(
   seed: number,
   onPause: (nowMs: number) => void = () => {},
 ): Promise<Outcome> {
-  const agenda = new Agenda();
-  const events: ClusterStory["events"] = [];
+  const queue = new EventQueue();
+  const events: ClusterHistory["events"] = [];
   const health: Health[] = [];
   const world: World = {
     scenario,
     hardware,
     seed,
     placement: placeTopics(scenario, new Random(seed, STREAMS.placement)),
-    agenda,
-    network: new Network(agenda, scenario.delayMs, new Random(seed, STREAMS.network)),
+    queue,
+    network: new Network(queue, scenario.delayMs, new Random(seed, STREAMS.network)),
     records: new Records(scenario, new Random(seed, STREAMS.records)),
-    tell: (text) => events.push({ atMs: agenda.nowMs, text }),
+    logEvent: (text) => events.push({ atMs: queue.nowMs, text }),
     onChange() {},
   };
   const producers = new Producers(world, new Random(seed, STREAMS.partitions));
@@ -56,26 +57,26 @@ export async function simulate(
     (_, id) => new Machine(world, controller, id),
   );
   const running = () => machines.map(({ broker }) => broker);
-  controller.found(running());
+  controller.bootstrap(running());
 
   const acknowledgements: Outcome["acknowledgements"] = [];
-  producers.onAcknowledged = ({ dueMs }) => acknowledgements.push({ dueMs, atMs: agenda.nowMs });
+  producers.onAcknowledged = ({ dueMs }) => acknowledgements.push({ dueMs, atMs: queue.nowMs });
   world.onChange = () => note(world, health, healthOf(world, controller.metadata, running()));
   world.onChange();
   const before = placementOf(world, controller.metadata);
   for (const { atMs, action, broker } of scenario.events) {
-    agenda.at(atMs, () => machines[broker]!.suffer(action));
+    queue.at(atMs, () => machines[broker]!.apply(action));
   }
   // Every timer ends with the producers, so the followers catch up and then all falls still.
-  for (let steps = 1; agenda.step(); steps++) {
+  for (let steps = 1; queue.step(); steps++) {
     if (steps % STEPS_BETWEEN_PAUSES > 0) continue;
     await setImmediate();
-    onPause(agenda.nowMs);
+    onPause(queue.nowMs);
   }
 
   const after = placementOf(world, controller.metadata);
   return {
-    story: { minInSync: scenario.minInSync, before, after, events, health },
+    history: { minInSync: scenario.minInSync, before, after, events, health },
     audits: audit(world, controller, machines, producers.outboxes),
     acknowledgements,
     unanswered: producers.outboxes
@@ -105,7 +106,74 @@ function note(world: World, history: Health[], now: Health): void {
   history.push(now);
   for (const [id, state] of now.brokers.entries()) {
     const was = last?.brokers[id];
-    if (was === "catching-up" && state === "in-sync") world.tell(`broker ${id} is in sync`);
-    if (was === "in-sync" && state === "catching-up") world.tell(`broker ${id} falls out of sync`);
+    if (was === "catching-up" && state === "in-sync") world.logEvent(`broker ${id} is in sync`);
+    if (was === "in-sync" && state === "catching-up")
+      world.logEvent(`broker ${id} falls out of sync`);
   }
+}
+
+/** A broker's computer, whose disk outlives its processes. */
+export class Machine {
+  /** The running process, or the last. */
+  broker: Broker;
+  readonly #world: World;
+  readonly #controller: Controller;
+  // Nothing here draws on the disk's chance, and the simulated device sets the limit on files.
+  #disk = new MemoryDisk(() => 0, { handleLimit: Infinity, openFileLimit: 4000 });
+  #nextStart: Start = "first";
+
+  constructor(world: World, controller: Controller, id: number) {
+    this.#world = world;
+    this.#controller = controller;
+    this.broker = new Broker(world, controller, id, this.#disk, this.#nextStart);
+  }
+
+  apply(action: ScenarioEvent["action"]): void {
+    this.#world.logEvent(`broker ${this.broker.id} ${ACTION_TEXTS[action]}`);
+    if (action === "restart") this.#restart();
+    else this.#stop(action);
+    this.#world.onChange();
+  }
+
+  /** Those of a broker that is down are what it would find on restarting. */
+  logs(): ReadonlyMap<number, ReplicaLog> {
+    if (this.broker.isUp) return this.broker.logs;
+    return openStore(this.#world, this.broker.id, this.#disk.afterKill()).logs;
+  }
+
+  #stop(action: "kill" | "powerCut"): void {
+    this.#disk = action === "kill" ? this.#disk.afterKill() : this.#disk.afterPowerCut("lose-all");
+    this.#nextStart = action === "kill" ? "warm" : "cold";
+    if (!this.broker.isUp) return;
+    this.broker.diedAtMs = this.#world.queue.nowMs;
+    this.#controller.missHeartbeats(this.broker);
+  }
+
+  /** Recovery has moved the new process's clock on, so it asks to join only when that is done. */
+  #restart(): void {
+    const controller = this.#controller;
+    const broker = new Broker(this.#world, controller, this.broker.id, this.#disk, this.#nextStart);
+    this.broker = broker;
+    this.#world.network.send(broker, controller, 0, () => controller.onRegistration(broker));
+  }
+}
+
+/** The cluster as one who sees everything would judge it. `running` has each machine's latest process. */
+function healthOf(world: World, metadata: Metadata, running: readonly Broker[]): Health {
+  const isMember = (id: number) => metadata.brokers[id]?.isUp === true;
+  const behind = new Set<number>();
+  let unavailable = 0;
+  for (const [partition, { leader, inSync }] of metadata.partitions.entries()) {
+    for (const id of world.placement[partition]!) if (!inSync.includes(id)) behind.add(id);
+    const process = leader !== null && isMember(leader) ? metadata.brokers[leader] : undefined;
+    const leadership = process?.leaderships.get(partition);
+    // With acks=all, a dead follower holds up every answer until the leader hears that it is out.
+    const isHeldUp = world.scenario.acks === "all" && !leadership?.state.inSync.every(isMember);
+    if (!leadership?.hasEnoughInSync || isHeldUp) unavailable++;
+  }
+  const brokers = running.map(({ id, isUp }) => {
+    if (!isUp) return "down";
+    return isMember(id) && !behind.has(id) ? "in-sync" : "catching-up";
+  });
+  return { atMs: world.queue.nowMs, unavailable, brokers };
 }

@@ -1,12 +1,14 @@
-// What all parts of a simulation share.
+// What all parts of a simulation share: its clock, its records and the controller's word.
 
+import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
 import type { OptionValue } from "../../../../engines/options.ts";
+import type { Random } from "../../../../workloads/random.ts";
 import type { Simulation } from "../../../trial/trial-task.ts";
 import type { Scenario } from "../scenario.ts";
-import type { Agenda } from "./agenda.ts";
 import type { Broker } from "./broker.ts";
 import type { Network } from "./network.ts";
-import type { Records } from "./records.ts";
+const KEY_BYTES = 8;
+const DISTINCT_VALUES = 4099;
 
 /** Each broker's engine and device. */
 export interface Hardware extends Simulation {
@@ -21,11 +23,11 @@ export interface World {
   seed: number;
   /** The brokers of each partition. Partitions are numbered through all topics. */
   placement: readonly (readonly number[])[];
-  agenda: Agenda;
+  queue: EventQueue;
   network: Network;
   records: Records;
-  /** Adds a line to the story of the run. */
-  tell: (text: string) => void;
+  /** Adds a line to the history of the run. */
+  logEvent: (text: string) => void;
   /** To be called whenever a partition may have become able or unable to take records. */
   onChange: () => void;
 }
@@ -48,4 +50,88 @@ export interface Metadata {
 
 export function nameOf({ partitions }: Scenario, number: number) {
   return { topic: `topic-${Math.floor(number / partitions)}`, partition: number % partitions };
+}
+
+interface Scheduled {
+  atMs: number;
+  action: () => void;
+}
+
+/** The cluster's clock, which jumps from one event to the next. Ties go to the first scheduled. */
+export class EventQueue {
+  nowMs = 0;
+  /** Latest first. Few are pending at once, so a sorted list does as well as a heap. */
+  readonly #pending: Scheduled[] = [];
+
+  at(atMs: number, action: () => void): void {
+    const place = this.#pending.findLastIndex((other) => other.atMs > atMs) + 1;
+    this.#pending.splice(place, 0, { atMs, action });
+  }
+
+  after(delayMs: number, action: () => void): void {
+    this.at(this.nowMs + delayMs, action);
+  }
+
+  /** Runs the next event. False if there is none. */
+  step(): boolean {
+    const next = this.#pending.pop();
+    if (next === undefined) return false;
+    this.nowMs = next.atMs;
+    next.action();
+    return true;
+  }
+}
+
+export interface Batch {
+  /** Of its first record. */
+  sequence: number;
+  dueMs: number;
+}
+
+export interface Stamp {
+  sequence: number;
+  epoch: number;
+}
+
+export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
+  return KEY_BYTES + valueBytes;
+}
+
+export function stampOf({ key }: NewRecord | StoredRecord): Stamp {
+  const bytes = Buffer.from(key!.buffer, key!.byteOffset, KEY_BYTES);
+  return { sequence: bytes.readUInt32BE(0), epoch: bytes.readUInt32BE(4) };
+}
+
+/**
+ * The records of a simulation. A key holds the record's number in its partition, as its producer
+ * counts, and the epoch of the leader that took it. The value follows from the number.
+ */
+export class Records {
+  readonly bytesEach: number;
+  /** The most in one request, or for one partition in a fetch: whole batches, up to 1 MiB. */
+  readonly mostAtOnce: number;
+  readonly #scenario: Scenario;
+  readonly #pool: Uint8Array;
+
+  constructor(scenario: Scenario, random: Random) {
+    this.bytesEach = recordBytes(scenario);
+    this.mostAtOnce = Math.floor(2 ** 20 / (this.bytesEach * scenario.batch)) * scenario.batch;
+    this.#scenario = scenario;
+    this.#pool = new Uint8Array(DISTINCT_VALUES + scenario.valueBytes);
+    random.fill(this.#pool);
+  }
+
+  of(partition: number, { sequence, dueMs }: Batch, epoch: number): NewRecord[] {
+    return Array.from({ length: this.#scenario.batch }, (_, place) => {
+      const key = Buffer.allocUnsafe(KEY_BYTES);
+      key.writeUInt32BE(sequence + place, 0);
+      key.writeUInt32BE(epoch, 4);
+      return { timestamp: Math.floor(dueMs), key, value: this.value(partition, sequence + place) };
+    });
+  }
+
+  value(partition: number, sequence: number): Uint8Array {
+    const start = (sequence + partition * 7) % DISTINCT_VALUES;
+    return this.#pool.subarray(start, start + this.#scenario.valueBytes);
+  }
 }

@@ -1,12 +1,25 @@
-// What one record costs each design, as a phase of a run found it.
+// What one record costs each design, as a phase of a run found it; and a short run to find that out.
 
+import { ENGINES } from "../../../../engines/registry.ts";
 import { engineLabel } from "../../../../results/format.ts";
 import type { Metric } from "../../../../results/metrics.ts";
 import { type PhaseSummary, summarize, valueIn } from "../../../../results/phase-summary.ts";
 import type { Run, RunEngine, Source } from "../../../../results/run.ts";
+import { defineWorkload, type LoadedWorkload } from "../../../../workloads/load.ts";
+import { parseEngineChoices } from "../../../trial/engine-choice.ts";
+import { REAL } from "../../devices.ts";
+import { conduct, emptyRun, type Finished, type Watch } from "../../experiment.ts";
+import { checkPlaces } from "../../folders.ts";
+import { planCells, type RunOptions } from "../../plan.ts";
+import { scheduleTrials } from "../../schedule.ts";
 
 /** Its index must be in memory, whatever the cache. The others page theirs in as they need it. */
 const RESIDENT_INDEX_DESIGN = "hash-index";
+/** Many times the cache, so that a write-ahead log is a small part of what is on disk. */
+const DATA_BYTES = 64e6;
+const MOST_RECORDS = 640_000;
+const LARGEST_BATCH_BYTES = 2 ** 20;
+const TIMEOUT_MS = 120_000;
 
 /** Of one record on one replica. Null where the run cannot tell. */
 export interface RecordCosts {
@@ -62,4 +75,38 @@ export function bestCosts(run: Run): { summary: PhaseSummary; costs: RecordCosts
   });
   candidates.sort((left, right) => right.isFlatOut - left.isFlatOut || right.size - left.size);
   return candidates[0] ?? null;
+}
+
+function costsWorkload(valueBytes: number): LoadedWorkload {
+  return defineWorkload("record-costs", {
+    description: "Appends to eight partitions, for the costs of one record",
+    partitions: 8,
+    valueBytes,
+    cacheBytes: "4MiB",
+    records: Math.min(MOST_RECORDS, Math.ceil(DATA_BYTES / valueBytes)),
+    batch: Math.min(100, Math.floor(LARGEST_BATCH_BYTES / valueBytes)),
+    phases: [{ name: "append", produce: true }],
+  });
+}
+
+/** One trial of each design on the real disk, kept as a run that `loglab report` can draw. */
+export async function runForCosts(
+  valueBytes: number,
+  { out, command }: Pick<RunOptions, "out" | "command">,
+  watch: Watch,
+): Promise<Finished> {
+  const places = checkPlaces(out, null);
+  const loaded = costsWorkload(valueBytes);
+  const cell = {
+    name: loaded.workload.name,
+    loaded,
+    engines: parseEngineChoices(ENGINES.map(({ name }) => name)),
+    device: { name: REAL, profile: null },
+    pageCacheBytes: null,
+    parameters: {},
+  };
+  const room = { dataDir: places.existingDataDir, freeBytes: places.freeBytes };
+  const plan = await planCells([cell], { repeat: 1, timeoutMs: TIMEOUT_MS, ...room });
+  const run = emptyRun(plan, { command, seed: 1 }, places);
+  return conduct({ run, places, slots: scheduleTrials(plan), timeoutMs: TIMEOUT_MS }, watch);
 }

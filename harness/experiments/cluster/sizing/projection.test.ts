@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { PhaseSummary } from "../../../../results/phase-summary.ts";
-import { readAssumptions } from "./assumptions.ts";
 import { costsIn } from "./costs.ts";
 import { project } from "./projection.ts";
+import { readAssumptions } from "./sizing.ts";
 
 /** A million a second, for a day. */
 const DEMAND = { messagesPerDay: 86_400e6, retentionMs: 86_400_000, replicas: 3 };

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { hasHardwareCrc, softwareCrc32c } from "../../../../engines/shared/records/crc32c.ts";
 import { formatBytes } from "../../../../results/format.ts";
 import type { Random } from "../../../../workloads/random.ts";
-import { type Benchmark, drawInputs, INPUT_COUNT, type Subject } from "../benchmark.ts";
+import { type Benchmark, type Calls, drawInputs, INPUT_COUNT } from "../benchmark.ts";
 
 type Checksum = (bytes: Uint8Array, start: number, end: number) => number;
 
@@ -26,18 +26,18 @@ export const checksum: Benchmark = {
     {
       id: "javascript",
       design: "javascript",
-      prepare: (size, random) => subjectOf(softwareCrc32c, size, random),
+      prepare: (size, random) => callsOf(softwareCrc32c, size, random),
     },
     {
       id: "native",
       design: "native",
       whyMissing: hasHardwareCrc ? undefined : "the optional package @node-rs/crc32 is missing",
-      prepare: (size, random) => subjectOf(nativeChecksum(), size, random),
+      prepare: (size, random) => callsOf(nativeChecksum(), size, random),
     },
   ],
 };
 
-function subjectOf(sum: Checksum, size: number, random: Random): Subject {
+function callsOf(sum: Checksum, size: number, random: Random): Calls {
   const pool = new Uint8Array(POOL_BYTES);
   random.fill(pool);
   const count = Math.min(INPUT_COUNT, Math.ceil(ROUND_BYTES / size));

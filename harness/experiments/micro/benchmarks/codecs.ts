@@ -4,7 +4,7 @@ import { BatchWriter, RecordReader } from "../../../../engines/shared/records/ka
 import { RowReader, writeRow } from "../../../../engines/shared/records/row.ts";
 import { counted } from "../../../../report/prose.ts";
 import type { Random } from "../../../../workloads/random.ts";
-import { type Benchmark, type Subject, WrongResult } from "../benchmark.ts";
+import { type Benchmark, type Calls, WrongResult } from "../benchmark.ts";
 
 interface Codec {
   /** Returns how many of the bytes in `output` it wrote. */
@@ -39,11 +39,11 @@ export const decode = codecBenchmark(decoding, {
 });
 
 function codecBenchmark(
-  subjectOf: (codec: Codec, batches: NewRecord[][]) => Subject,
+  callsOf: (codec: Codec, batches: NewRecord[][]) => Calls,
   { name, description, summary }: Pick<Benchmark, "name" | "description" | "summary">,
 ): Benchmark {
   const using = (makeCodec: () => Codec) => (size: number, random: Random) =>
-    subjectOf(makeCodec(), drawBatches(size, random));
+    callsOf(makeCodec(), drawBatches(size, random));
   return {
     name,
     description,
@@ -59,7 +59,7 @@ function codecBenchmark(
   };
 }
 
-function encoding(codec: Codec, batches: NewRecord[][]): Subject {
+function encoding(codec: Codec, batches: NewRecord[][]): Calls {
   // Both formats end with the last value and a header count.
   const stamp = (bytes: Uint8Array, length: number) => length * 256 + bytes[length - 2]!;
   return {
@@ -73,7 +73,7 @@ function encoding(codec: Codec, batches: NewRecord[][]): Subject {
   };
 }
 
-function decoding(codec: Codec, batches: NewRecord[][]): Subject {
+function decoding(codec: Codec, batches: NewRecord[][]): Calls {
   const encoded = batches.map((batch) => roundTrip(codec, batch));
   // A compiler need not build records that nobody keeps.
   const kept: StoredRecord[][] = [];

@@ -1,13 +1,41 @@
+// `loglab micro`: the engines' smallest operations, each timed in a process of its own.
+
 import { fileURLToPath } from "node:url";
-import type { Run, RunEngine } from "../../../results/run.ts";
-import type { CustomSlot } from "../schedule.ts";
+import type { Run } from "../../../results/run.ts";
 import { supervise } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
-import type { Benchmark, Implementation } from "./benchmark.ts";
+import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";
+import { checkPlaces } from "../folders.ts";
+import type { CustomSlot } from "../schedule.ts";
+import type { Benchmark } from "./benchmark.ts";
+import { BENCHMARKS } from "./benchmarks/registry.ts";
 import type { MicroTask } from "./micro-process.ts";
-import { suiteTurns, suiteWorkload } from "./suite.ts";
+import {
+  chooseByName,
+  suiteEngine,
+  type SuiteOptions,
+  suiteTurns,
+  suiteWorkload,
+} from "./suite.ts";
 
 const PROGRAM = fileURLToPath(new URL("./micro-process.js", import.meta.url));
+/** tinybench keeps every round's time, which for the shortest rounds is some 50,000 a second. */
+export const LONGEST_DURATION_MS = 60_000;
+
+export interface MicroOptions extends SuiteOptions {
+  /** How long a trial times each size. */
+  durationMs: number;
+}
+
+export async function runMicro(options: MicroOptions, watch: Watch): Promise<Finished> {
+  const { names, repeat, durationMs } = options;
+  const { slots, ...plan } = planMicro(chooseByName(BENCHMARKS, names), repeat, durationMs);
+  const places = checkPlaces(options.out, null);
+  const run = emptyRun(plan, options, places);
+  // Nothing here touches a file system.
+  run.warnings = run.warnings.filter(({ kind }) => kind === "software-checksums");
+  return conduct({ run, places, slots, timeoutMs: 2 * LONGEST_DURATION_MS }, watch);
+}
 
 export function planMicro(
   benchmarks: readonly Benchmark[],
@@ -16,7 +44,7 @@ export function planMicro(
 ): Pick<Run, "engines" | "workloads"> & { slots: CustomSlot[] } {
   const all = benchmarks.flatMap(({ implementations }) => implementations);
   const byId = new Map(all.map((implementation) => [implementation.id, implementation]));
-  const engines = Array.from(byId.values(), asEngine);
+  const engines = Array.from(byId.values(), ({ id, design }) => suiteEngine(id, design));
   const workloads = benchmarks.map(
     ({ name, description, summary, sizeName, sizes, labelOf, areRivals, implementations }) =>
       suiteWorkload({
@@ -43,8 +71,4 @@ export function planMicro(
     }),
   );
   return { engines, workloads, slots };
-}
-
-function asEngine({ id, design }: Implementation): RunEngine {
-  return { id, design, version: null, usesDisk: false, isBaseline: false, naive: [], terms: [] };
 }

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { InputError } from "../../../workloads/input-error.ts";
-import { defineScenario, loadScenario } from "./load-scenario.ts";
-import { planCluster } from "./plan-cluster.ts";
-import { SCENARIO_FILES } from "./scenario-schema.ts";
+import { planCluster } from "./cluster.ts";
+import { defineScenario, loadScenario, SCENARIO_FILES } from "./scenario.ts";
 
 test.each(SCENARIO_FILES.builtIn.names)("the preset %s loads, and has a failure", (name) => {
   expect(loadScenario(name).events.length).toBeGreaterThan(0);

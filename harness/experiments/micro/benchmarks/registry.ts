@@ -1,6 +1,9 @@
 import { type Benchmark, drawInputs } from "../benchmark.ts";
+import { checksum } from "./checksum.ts";
+import { decode, encode } from "./codecs.ts";
+import { bloomProbe, indexSearch, pageSearch } from "./searches.ts";
 
-export const emptyCall: Benchmark = {
+const emptyCall: Benchmark = {
   name: "empty-call",
   description: "The benchmark's own loop and clock, whose time is part of every other figure.",
   summary: ["loop: a call that only fetches its input"],
@@ -19,3 +22,13 @@ export const emptyCall: Benchmark = {
     },
   ],
 };
+
+export const BENCHMARKS: readonly Benchmark[] = [
+  indexSearch,
+  checksum,
+  encode,
+  decode,
+  pageSearch,
+  bloomProbe,
+  emptyCall,
+];

@@ -1,5 +1,9 @@
-// Everything that can be wrong with a request is found here, before anything is written.
+// `loglab startup`: how long a store takes to open. Each engine makes its stores once, at its first
+// trial, and every trial times a copy.
 
+import { mkdtempSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { ENGINES } from "../../../engines/registry.ts";
 import { formatBytes } from "../../../results/format.ts";
 import type { Run, RunEngine, RunPhase, RunWorkload } from "../../../results/run.ts";
@@ -7,19 +11,30 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
-import { suiteTurns, suiteWorkload } from "../micro/suite.ts";
-import { fitsOnDisk, footprintBytes } from "../../trial/kernel.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
-import { optionsFor } from "../engine-options.ts";
-import type { Places } from "../folders.ts";
+import { fitsOnDisk, footprintBytes } from "../../trial/kernel.ts";
 import { probeEngine } from "../../trial/probe.ts";
+import { supervise, type Supervision } from "../../trial/supervise.ts";
+import type { Failure, TrialOutcome } from "../../trial/trial-task.ts";
+import { optionsFor } from "../engine-options.ts";
+import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";
+import { checkPlaces, type Places } from "../folders.ts";
+import {
+  chooseByName,
+  suiteEngine,
+  type SuiteOptions,
+  suiteTurns,
+  suiteWorkload,
+} from "../micro/suite.ts";
+import type { RunOptions } from "../plan.ts";
 import type { CustomSlot } from "../schedule.ts";
 import { describeEngine, whyUnsupported } from "../terms.ts";
-import { BATCH_RECORDS } from "./contents.ts";
-import { makeOriginals, superviseStep } from "./originals.ts";
+import { requireHyperfine } from "./hyperfine.ts";
+import { BATCH_RECORDS, type Original, type Step, storePathIn, type TestedStore } from "./steps.ts";
 
 export const PARTITIONS = 4;
 const VALUE_BYTES = 100;
+const STEP_PROGRAM = fileURLToPath(new URL("./step-process.js", import.meta.url));
 
 interface Scenario {
   name: string;
@@ -54,16 +69,25 @@ const NODE_START = "node-start";
 const BARE_NODE = "node";
 const BASELINE_IDS = [BARE_NODE, "node+loglab"];
 
-interface StartupRequest {
-  scenarios: readonly Scenario[];
-  engines: readonly string[];
-  /** In records, ascending. */
+export interface StartupOptions
+  extends SuiteOptions,
+    Pick<RunOptions, "engines" | "timeoutMs" | "dataDir"> {
+  /** In records, ascending, and each enough for `PARTITIONS`. */
   sizes: readonly number[];
-  repeat: number;
-  timeoutMs: number;
-  places: Places;
 }
 
+type StartupRequest = StartupOptions & { scenarios: readonly Scenario[]; places: Places };
+
+export async function runStartup(options: StartupOptions, watch: Watch): Promise<Finished> {
+  const scenarios = chooseByName(SCENARIOS, options.names);
+  const places = checkPlaces(options.out, options.dataDir);
+  requireHyperfine();
+  const { slots, ...plan } = await planStartup({ ...options, scenarios, places });
+  const run = emptyRun(plan, options, places);
+  return conduct({ run, places, slots, timeoutMs: options.timeoutMs }, watch);
+}
+
+/** Everything that can be wrong with a request is found here, before anything is written. */
 export async function planStartup(
   request: StartupRequest,
 ): Promise<Pick<Run, "engines" | "workloads"> & { slots: CustomSlot[] }> {
@@ -95,7 +119,7 @@ export async function planStartup(
     const probed = await probeEngine(choice, engineOptions[choice.id]!, timeoutMs);
     engines.push(withOwnTerms(describeEngine(choice, probed, openings)));
   }
-  engines.push(...BASELINE_IDS.map(baseline));
+  engines.push(...BASELINE_IDS.map((id) => suiteEngine(id, id, true)));
   const plan = { engines, workloads: [nodeStart(repeat), ...openings] };
   return { ...plan, slots: slotsOf(plan, request, loaded.workload) };
 }
@@ -106,7 +130,7 @@ function slotsOf(
   workload: Workload,
 ): CustomSlot[] {
   const labelled = sizes.map((records) => ({ records, label: labelOf(records) }));
-  const originalsOf = new Map<string, Awaited<ReturnType<typeof makeOriginals>>>();
+  const originalsOf = new Map<string, Originals | Failure>();
   return suiteTurns(plan).map((turn) => ({
     ...turn,
     async perform(site, supervision) {
@@ -114,17 +138,17 @@ function slotsOf(
       const scenario = scenarios.find(({ name }) => name === turn.workload.name);
       if (scenario === undefined) {
         const start = { loadsLoglab: id !== BARE_NODE, label: turn.workload.phases[0]!.name };
-        return superviseStep({ step: "start", subject: site, ...start }, supervision);
+        return superviseStep({ step: "start", site, ...start }, supervision);
       }
       const options = turn.workload.engineOptions[id]!;
       const reason = whyUnsupported(design, options, workload);
       if (reason !== null) return { status: "unsupported", reason };
-      const subject = { ...site, design, options, workload };
-      const made = originalsOf.get(id) ?? (await makeOriginals(subject, labelled, supervision));
+      const store = { ...site, design, options, workload };
+      const made = originalsOf.get(id) ?? (await makeOriginals(store, labelled, supervision));
       originalsOf.set(id, made);
       if (made.status === "failed") return made;
       const [originals, isCold] = [made[scenario.store], scenario.cache === "cold"];
-      return superviseStep({ step: "time", subject, originals, isCold }, supervision);
+      return superviseStep({ step: "time", store, originals, isCold }, supervision);
     },
   }));
 }
@@ -180,6 +204,38 @@ function nodeStart(repeat: number): RunWorkload {
   });
 }
 
-function baseline(id: string): RunEngine {
-  return { id, design: id, version: null, usesDisk: false, isBaseline: true, naive: [], terms: [] };
+/** A store of each size as a kill left it, and the same once it was recovered, checked and closed. */
+interface Originals {
+  status: "ok";
+  crashed: Original[];
+  closed: Original[];
+}
+
+function superviseStep(step: Step, supervision: Supervision): Promise<TrialOutcome> {
+  return supervise<TrialOutcome>(STEP_PROGRAM, step, supervision);
+}
+
+async function makeOriginals(
+  store: TestedStore,
+  sizes: readonly Omit<Original, "path">[],
+  supervision: Supervision,
+): Promise<Originals | Failure> {
+  const home = mkdtempSync(join(store.storesDir, "originals-"));
+  const made: Originals = { status: "ok", crashed: [], closed: [] };
+  for (const size of sizes) {
+    const keep = (state: "crashed" | "closed"): Original => {
+      const original = { ...size, path: join(home, `${state}-${size.records}`) };
+      renameSync(storePathIn(store), original.path);
+      made[state].push(original);
+      return original;
+    };
+    const { records } = size;
+    const filled = await superviseStep({ step: "fill", store, records }, supervision);
+    if (filled.status === "failed") return filled;
+    const crashed = keep("crashed");
+    const recovered = await superviseStep({ step: "recover", store, crashed }, supervision);
+    if (recovered.status === "failed") return recovered;
+    keep("closed");
+  }
+  return made;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Random } from "../../../workloads/random.ts";
-import { planMicro } from "./plan.ts";
-import { BENCHMARKS } from "./registry.ts";
+import { BENCHMARKS } from "./benchmarks/registry.ts";
+import { planMicro } from "./micro.ts";
 import { chooseByName } from "./suite.ts";
 
 const CASES = BENCHMARKS.flatMap(({ name, sizes, implementations }) =>
