@@ -289,7 +289,7 @@ export interface StoredFile {
 /** At any depth. One that goes meanwhile is left out. */
 export function filesUnder(disk: Disk, dir: string): StoredFile[] {
   return disk.list(dir).flatMap((name) => {
-    const path = `${dir}/${name}`;
+    const path = dir.endsWith("/") ? dir + name : `${dir}/${name}`;
     const entry = disk.stat(path);
     if (entry?.kind === "directory") return filesUnder(disk, path);
     return entry === null ? [] : [{ path, sizeBytes: entry.sizeBytes }];

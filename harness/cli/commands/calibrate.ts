@@ -1,5 +1,4 @@
 import { parse, resolve } from "node:path";
-import { escapeText } from "../../../results/format.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
@@ -20,6 +19,7 @@ export const calibrate = defineCommand({
   ],
   async run(flags) {
     const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { escapeText } = await import("../../../results/format.ts");
     const { calibrationArticle } = await import("../../experiments/calibrate/article.ts");
     const experiment = await import("../../experiments/calibrate/calibrate.ts");
     const { interruptionSignal } = await import("../present.ts");

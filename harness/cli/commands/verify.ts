@@ -1,4 +1,3 @@
-import { shellCommand } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
@@ -62,6 +61,7 @@ export const verify = defineCommand({
     const settings = readVerifyFlags(flags);
     const { ENGINES } = await import("../../../engines/registry.ts");
     const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { shellCommand } = await import("../../../results/format.ts");
     const { EXEC_PREFIX } = await import("../../trial/designs.ts");
     const { parseEngineChoices } = await import("../../trial/engine-choice.ts");
     const { progressText, verificationArticle } = await import("../../verify/article.ts");
@@ -88,7 +88,7 @@ export const verify = defineCommand({
       const given = Object.entries(options).map(([name, value]) => `${name}=${value}`);
       const parts = design.startsWith(EXEC_PREFIX) ? [...given, design] : [design, ...given];
       for (const finding of [...failures, ...advice]) {
-        finding.command = repeatCommand(parts.join(":"), finding, settings);
+        finding.command = shellCommand(repeatWords(parts.join(":"), finding, settings));
       }
     }
     console.log(
@@ -152,14 +152,14 @@ function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan[
   };
 }
 
-function repeatCommand(choice: string, { check, round }: Place, settings: Settings): string {
+function repeatWords(choice: string, { check, round }: Place, settings: Settings): string[] {
   const { seed, dataDir, timeoutMs } = settings;
-  return shellCommand([
+  return [
     ...["loglab", "verify", "--engine", choice, "--seed", String(seed)],
     ...["--only", check, "--round", String(round)],
     ...(dataDir === null ? [] : ["--data-dir", dataDir]),
     ...(timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", `${timeoutMs / 1000}s`]),
-  ]);
+  ];
 }
 
 /** Says whether the next line of progress is due. */
