@@ -2,7 +2,7 @@
 
 import type { Run } from "../results/run.ts";
 import type { Article } from "./article.ts";
-import { claimsArticle } from "./claims/article.ts";
+import { claimsArticle, targetsTable } from "./claims/article.ts";
 import { clusterArticle } from "./cluster/article.ts";
 import { comparisonArticle } from "./comparison/article.ts";
 import { styleEngines } from "./engine-style.ts";
@@ -14,7 +14,9 @@ import { sweepSection } from "./sweep/section.ts";
 import { topicsOf } from "./sweep/topics.ts";
 
 export function runArticle(run: Run): Article {
-  if (run.claims) return claimsArticle(run, run.claims);
+  const { claims } = run;
+  // Targets have no prose or charts of their own, so they head the report of an ordinary run.
+  if (claims?.results.some(({ kind }) => kind !== "target")) return claimsArticle(run, claims);
   if (run.cluster) return clusterArticle(run);
   if (run.comparison) return comparisonArticle(run, run.comparison);
   const engines = styleEngines(run.engines);
@@ -27,6 +29,7 @@ export function runArticle(run: Run): Article {
     date: run.startedAt,
     opening: header(run, engines),
     sections: [
+      ...(claims ? [{ id: "targets", title: "Targets", blocks: [targetsTable(claims)] }] : []),
       findingsSection(run, found, engines),
       ...workloads,
       warningsSection(run),

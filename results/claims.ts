@@ -5,7 +5,7 @@ import { z } from "zod";
 
 export const VERDICTS = ["holds", "fails", "inconclusive", "not-applicable"] as const;
 
-const unit = z.enum([
+export const UNITS = [
   "ratio",
   "share",
   "count",
@@ -15,7 +15,9 @@ const unit = z.enum([
   "lookups/s",
   "ms",
   "us",
-]);
+] as const;
+
+const unit = z.enum(UNITS);
 
 const amount = z.object({
   value: z.number(),
@@ -84,8 +86,8 @@ const finding = z.object({
 
 const claim = z.object({
   id: z.string(),
-  /** A `loss` is a place where the log is said to do worse than a rival. */
-  kind: z.enum(["claim", "loss"]),
+  /** A `loss` is a place where the log is said to do worse than a rival; a `target`, a speed that an engine is held to. */
+  kind: z.enum(["claim", "loss", "target"]),
   title: z.string(),
   statement: z.string(),
   experiment: z.string(),

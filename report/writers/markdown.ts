@@ -88,16 +88,16 @@ function paragraphsOf(block: Block, links: Links): string[] {
         ...block.blocks.flatMap((inner) => paragraphsOf(inner, links)),
       ];
     case "table":
-      return [table(block)];
+      return [markdownTable(block)];
   }
 }
 
-function table({ corner, columns, groups }: Table): string {
+export function markdownTable({ style, corner, columns, groups }: Table): string {
   const join = (cells: string[]) => `| ${cells.join(" | ")} |`;
   const row = ({ head, cells }: Row) => join([head, ...cells.map(({ text }) => text)].map(inline));
   return [
     join([corner, ...columns].map(inline)),
-    join(["---", ...columns.map(() => "---:")]),
+    join(["---", ...columns.map(() => (style === "scoreboard" ? "---" : "---:"))]),
     ...groups.flatMap(({ heading, rows }) => [
       ...(heading ? [row({ ...heading, head: { strong: heading.head } })] : []),
       ...rows.map(row),

@@ -1,85 +1,65 @@
-// `npm run bench`: our engines against their targets, in one interleaved run.
+// `npm run bench`: our engines against their targets, in one interleaved run. It prints Markdown,
+// which drops into the manual.
 
+import { availableParallelism } from "node:os";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
-import { loadWorkload } from "../../workloads/load.ts";
-import { parseCount } from "../../workloads/quantity-text.ts";
-import { conduct, emptyRun } from "../../harness/experiments/experiment.ts";
-import { exitCodeOf, terminalWatch } from "../../harness/cli/present.ts";
 import { text, trialFlags } from "../../harness/cli/commands/flags.ts";
-import { number } from "../../harness/cli/flag-values.ts";
-import { shellCommand } from "../../results/format.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
+import { number } from "../../harness/cli/flag-values.ts";
+import { exitCodeOf, print, terminalWatch } from "../../harness/cli/present.ts";
 import { readRunFlags } from "../../harness/cli/run-flags.ts";
-import { findPeer } from "../../harness/trial/designs.ts";
+import { PEERS } from "../../harness/experiments/claims/catalog/shared.ts";
+import { testClaims } from "../../harness/experiments/claims/run-claims.ts";
 import { REAL } from "../../harness/experiments/devices.ts";
-import { type EngineChoice, parseEngineChoices } from "../../harness/trial/engine-choice.ts";
-import { checkPlaces, makeRunFolder } from "../../harness/experiments/folders.ts";
-import { type Cell, planCells } from "../../harness/experiments/plan.ts";
-import { roundByRound, scheduleTrials } from "../../harness/experiments/schedule.ts";
-import { races } from "./races.ts";
-import { scoreTable } from "./score.ts";
+import { writeReport } from "../../harness/experiments/experiment.ts";
+import { findPeer } from "../../harness/trial/designs.ts";
+import { targetsTable } from "../../report/claims/article.ts";
+import { markdownTable } from "../../report/writers/markdown.ts";
+import { parseCount } from "../../workloads/quantity-text.ts";
 import { targets } from "./targets.ts";
 
-const words = hideBin(process.argv);
 const { repeat, seed, timeout, out } = trialFlags;
-const flags = yargs(words)
-  .scriptName("npm run bench --")
+const flags = yargs(hideBin(process.argv))
+  .usage("npm run bench -- [TARGET..]\n\nWith no target named, all are tested.")
   .options({
-    race: {
-      ...text,
-      array: true,
-      choices: races(1).map(({ name }) => name),
-      describe: "Only these",
-    },
     records: { ...text, default: "1M", describe: "The targets are for the default" },
-    ...{ repeat, seed, timeout, out, "data-dir": trialFlags["data-dir"] },
+    repeat: { ...repeat, default: "5", describe: "Trials for each engine" },
+    ...{ seed, timeout, out, "data-dir": trialFlags["data-dir"] },
   })
-  .strict()
+  .strictOptions()
   .parseSync();
 
 await exitWith(async () => {
-  const settings = {
+  const records = number("--records", flags.records, parseCount, 1)!;
+  const options = {
     ...readRunFlags("run", flags),
-    command: shellCommand(["npm", "run", "bench", "--", ...words]),
+    ids: flags._.map(String),
+    devices: [REAL],
+    isQuick: false,
+    amqpUrl: null,
   };
-  const places = checkPlaces(settings.out, settings.dataDir);
-  const cells = races(number("--records", flags.records, parseCount, 1)!)
-    .filter(({ name }) => flags.race?.includes(name) ?? true)
-    .map(
-      ({ name, engines, set }): Cell => ({
-        name,
-        loaded: loadWorkload("append", { set }),
-        engines: parseEngineChoices(engines).filter(isInstalled),
-        device: { name: REAL, profile: null },
-        pageCacheBytes: null,
-        parameters: {},
-      }),
-    );
-  const plan = await planCells(cells, {
-    ...settings,
-    dataDir: places.existingDataDir,
-    freeBytes: places.freeBytes,
-  });
-  const run = emptyRun(plan, settings, places);
-  const folder = makeRunFolder(places, new Date(run.startedAt));
-  await conduct(
-    { ...settings, run, folder, places, slots: roundByRound(scheduleTrials(plan)) },
-    terminalWatch(),
+  const finished = await testClaims(
+    targets(records, availableParallelism()),
+    (ids) => ["npm", "run", "bench", "--", ...ids, "--records", String(records)],
+    options,
+    terminalWatch(tellOfMissingPeers),
   );
-
-  const { cpu, cores, fileSystem, node } = run.machine;
-  const peers = run.engines.filter(({ id, design, version }) => version && id === design);
-  const versions = peers.map(({ id, version }) => `${id} ${version}`);
-  console.log(`${scoreTable(run, targets(cores))}\n`);
-  console.log([`${cpu}, ${cores} cores, ${fileSystem}, Node ${node}`, ...versions].join("; "));
-  console.log(`For the charts: ${shellCommand(["loglab", "report", folder])}`);
-  return exitCodeOf(run);
+  const { claims, machine, engines } = finished.run;
+  const { cpu, cores, fileSystem, node } = machine;
+  const peers = engines.filter(({ design }) => PEERS.includes(design));
+  const versions = new Set(peers.map(({ design, version }) => `${design} ${version}`));
+  const facts = [`${cpu}, ${cores} cores, ${fileSystem}, Node ${node}`, ...versions];
+  console.log(`${markdownTable(targetsTable(claims!))}\n`);
+  print([{ kind: "paragraph", text: facts.join("; ") }]);
+  console.error(`Report: ${await writeReport(finished)}`);
+  return exitCodeOf(finished.run);
 });
 
-function isInstalled({ id, design }: EngineChoice): boolean {
-  const peer = findPeer(design);
-  if (peer === undefined || peer.installedVersion() !== null) return true;
-  console.error(`Leaving out ${id}. To install it: ${peer.installCommand}`);
-  return false;
+function tellOfMissingPeers(): void {
+  for (const name of PEERS) {
+    const peer = findPeer(name)!;
+    if (peer.installedVersion() !== null) continue;
+    console.error(`Leaving out ${name}. To install it: ${peer.installCommand}`);
+  }
 }

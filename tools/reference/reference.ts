@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { deviceHeading } from "../../report/claims/article.ts";
 import { exportFiles } from "../../report/export/files.ts";
 import { runArticle } from "../../report/render.ts";
+import { markdownTable } from "../../report/writers/markdown.ts";
 import { verdictText } from "../../results/claim-text.ts";
 import type { Run } from "../../results/run.ts";
 
@@ -36,14 +37,19 @@ export function withScoreboard(readme: string, { claims }: Run): string {
   if (claims === undefined || !SCOREBOARD.test(readme)) {
     throw new Error("there is no scoreboard to rewrite");
   }
-  const rows = [
-    ["Claim", ...claims.devices.map(deviceHeading)],
-    ["---", ...claims.devices.map(() => "---")],
-    ...claims.results
-      .filter(({ kind }) => kind === "claim")
-      .map(({ title, findings }) => [title, ...findings.map(verdictText)]),
-  ];
-  return readme.replace(SCOREBOARD, () =>
-    rows.map((cells) => `| ${cells.join(" | ")} |\n`).join(""),
-  );
+  const rows = claims.results
+    .filter(({ kind }) => kind === "claim")
+    .map(({ title, findings }) => ({
+      head: title,
+      cells: findings.map((finding) => ({ text: verdictText(finding) })),
+    }));
+  const columns = claims.devices.map(deviceHeading);
+  const table = markdownTable({
+    kind: "table",
+    style: "scoreboard",
+    corner: "Claim",
+    columns,
+    groups: [{ rows }],
+  });
+  return readme.replace(SCOREBOARD, () => `${table}\n`);
 }

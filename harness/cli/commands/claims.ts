@@ -1,3 +1,4 @@
+import type { Claims } from "../../../results/claims.ts";
 import { single } from "../flag-values.ts";
 import { defineCommand, text, trialFlags } from "./flags.ts";
 
@@ -34,10 +35,9 @@ export const claims = defineCommand({
   ],
   async run(flags) {
     const { readRunFlags } = await import("../run-flags.ts");
-    const { exitCodeOf, terminalWatch } = await import("../present.ts");
+    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
     const { writeReport } = await import("../../experiments/experiment.ts");
     const { runClaims } = await import("../../experiments/claims/run-claims.ts");
-    const { claimsJson, describeClaims } = await import("../../experiments/claims/claims-text.ts");
     const ids = flags.id ?? [];
     const options = {
       ...readRunFlags("claims", flags),
@@ -47,11 +47,31 @@ export const claims = defineCommand({
       amqpUrl: single("--amqp", flags.amqp),
     };
     const { run, folder } = await runClaims(options, terminalWatch());
-    const report = await writeReport({ run, folder });
-    if (flags.json) {
-      console.log(JSON.stringify(claimsJson(run.claims!, ids.length > 0, folder), null, 2));
-    } else console.log(describeClaims(run, run.claims!));
-    (flags.json ? console.error : console.log)(`Report: ${report}`);
+    // First, so that a report that cannot be written does not take the verdicts with it.
+    if (flags.json) printJson(claimsJson(run.claims!, ids.length > 0, folder));
+    else {
+      const { claimsSummary } = await import("../../../report/claims/article.ts");
+      print(claimsSummary(run, run.claims!));
+    }
+    (flags.json ? console.error : console.log)(`Report: ${await writeReport({ run, folder })}`);
     return exitCodeOf(run);
   },
 });
+
+/** One entry for each claim and device. The log's losses are no claims, and come only if they were named. */
+function claimsJson({ results }: Claims, wereNamed: boolean, folder: string) {
+  return results
+    .filter(({ kind }) => wereNamed || kind === "claim")
+    .flatMap(({ id, statement, command, findings }) =>
+      findings.map(({ device, verdict, parts, notes }) => ({
+        id,
+        device,
+        verdict,
+        statement,
+        parts,
+        notes,
+        command,
+        folder,
+      })),
+    );
+}

@@ -1,8 +1,9 @@
-// The program that runs one trial against a broker. Its task, with the password, comes on standard
-// input. It speaks only when a message has got somewhere, so `--timeout` bounds every wait.
+// The program that runs one trial against a broker: the phases of the preset queue-cost or queue-replay.
+// Its task, with the password, comes on standard input. It speaks only when a message has got
+// somewhere, so `--timeout` bounds every wait.
 
 import { json } from "node:stream/consumers";
-import { type ConfirmChannel, connect } from "amqplib";
+import { connect } from "amqplib";
 import type { Measurement, PhaseResult } from "../../../results/run.ts";
 import { RecordSource } from "../../../workloads/operations/record-source.ts";
 import type { Phase, Workload } from "../../../workloads/workload.ts";
@@ -24,9 +25,11 @@ export interface AmqpTask {
   seed: number;
 }
 
-const { address, ...task } = (await json(process.stdin)) as AmqpTask;
+const { address, topology, workload, seed } = (await json(process.stdin)) as AmqpTask;
 let activity = "starting";
 let lastSentAt = 0;
+
+end({ status: "ok", phases: await runPhases().catch(fail) });
 
 function end(outcome: TrialOutcome): never {
   sendToRun({ outcome });
@@ -38,6 +41,7 @@ function fail(error: unknown): never {
   end({ status: "failed", reason, isFinding: error instanceof WrongDelivery });
 }
 
+/** On a connection of its own. */
 async function openChannel() {
   const connection = await connect(address, { noDelay: true });
   connection.on("error", fail);
@@ -46,6 +50,7 @@ async function openChannel() {
   return (await connection.createConfirmChannel()).on("error", fail);
 }
 
+/** Called whenever a message gets somewhere. */
 function onProgress(phase: string): void {
   if (phase === activity && performance.now() - lastSentAt < QUIET_MS) return;
   activity = phase;
@@ -53,30 +58,13 @@ function onProgress(phase: string): void {
   sendToRun({ activity });
 }
 
-end({
-  status: "ok",
-  phases: await runExperiment({ ...task, openChannel, onProgress }).catch(fail),
-});
-
-// The phases of the presets queue-cost and queue-replay, on a real broker.
-
-interface Laboratory {
-  workload: Workload;
-  seed: number;
-  topology: Topology;
-  /** On a connection of its own. */
-  openChannel: () => Promise<ConfirmChannel>;
-  /** Called whenever a message gets somewhere. */
-  onProgress: (phase: string) => void;
-}
-
-async function runExperiment(laboratory: Laboratory): Promise<PhaseResult[]> {
-  const source = new RecordSource(laboratory.workload, laboratory.seed);
+async function runPhases(): Promise<PhaseResult[]> {
+  const source = new RecordSource(workload, seed);
   const samples = makeSampleArray();
   const results: PhaseResult[] = [];
-  for (const phase of laboratory.workload.phases) {
+  for (const phase of workload.phases) {
     const recorder = new Recorder(new RealClock(), samples);
-    const delivered = await runPhase(laboratory, phase, source, recorder);
+    const delivered = await runPhase(phase, source, recorder);
     results.push(resultOf(phase, recorder, delivered));
   }
   return results;
@@ -84,7 +72,6 @@ async function runExperiment(laboratory: Laboratory): Promise<PhaseResult[]> {
 
 /** Returns the records that all groups got. Without a producer, they ask the same queues for what is left. */
 async function runPhase(
-  { workload, topology, openChannel, onProgress }: Laboratory,
   { name, produce, consume }: Phase,
   source: RecordSource,
   recorder: Recorder,

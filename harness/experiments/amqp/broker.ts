@@ -1,9 +1,12 @@
+// What the run itself does on a broker: it checks it beforehand, and declares and removes the queues of each trial.
+
 import { randomUUID } from "node:crypto";
 import { type Channel, type ChannelModel, connect } from "amqplib";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type BrokerAddress, parseBrokerUrl, redactUrl } from "./broker-url.ts";
 
 const CONNECT_DEADLINE_MS = 10_000;
+const JOB_DEADLINE_MS = 30_000;
 const INTERRUPTIONS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** It holds the password, so it belongs in no output. */
@@ -80,10 +83,9 @@ async function uninterrupted(work: () => Promise<void>): Promise<void> {
   }
 }
 
-// The queues and the exchange of one trial. Their names are new, so nothing of anyone else's is touched.
-
 export type QueueType = "classic" | "stream";
 
+/** The queues and the exchange of one trial. Their names are new, so nothing of anyone else's is touched. */
 export interface Topology {
   type: QueueType;
   exchange: string;
@@ -161,13 +163,11 @@ async function openChannel(connection: ChannelModel): Promise<Channel> {
   return (await connection.createChannel()).on("error", () => {});
 }
 
-const DEADLINE_MS = 30_000;
-
 /** Connects, does one short job and disconnects, all within a deadline. */
 export async function withConnection<Result>(
   address: BrokerAddress,
   job: (connection: ChannelModel) => Promise<Result>,
-  deadlineMs = DEADLINE_MS,
+  deadlineMs = JOB_DEADLINE_MS,
 ): Promise<Result> {
   const hangUp = new AbortController();
   let timer: NodeJS.Timeout | undefined;

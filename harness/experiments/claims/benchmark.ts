@@ -1,4 +1,4 @@
-// Something to run. Claims that name the same experiment and engine share its trials.
+// What a claim runs to get its numbers. Claims that name the same benchmark and engine share its trials.
 
 import type { Metric, Operation } from "../../../results/metrics.ts";
 import type { RunEngine } from "../../../results/run.ts";
@@ -7,10 +7,10 @@ import type { SlotOutcome, TrialSite } from "../schedule.ts";
 import type { Supervision } from "../../trial/supervise.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
 
-export type Experiment = WorkloadExperiment | CustomExperiment | BrokerExperiment;
+export type Benchmark = WorkloadBenchmark | CustomBenchmark | BrokerBenchmark;
 
 interface Common {
-  /** One name stands for one experiment in all claims. */
+  /** One name stands for one benchmark in all claims. */
   name: string;
   /**
    * By default it is timed on every device. `processor` runs on the real disk alone. `counts` wants
@@ -20,9 +20,11 @@ interface Common {
   wants?: "processor" | "counts" | "simulation" | "broker";
   /** Whether it expects differences so large that a trial less will do. */
   isCoarse?: boolean;
+  /** Whether a trial that its deadline ends early may still decide a verdict. */
+  mayStopEarly?: boolean;
 }
 
-export interface WorkloadExperiment extends Common {
+export interface WorkloadBenchmark extends Common {
   /** With the keys of a workload file. */
   workload(setting: Setting): object;
   /** Of a simulated device, where reads are meant to miss it. */
@@ -30,7 +32,7 @@ export interface WorkloadExperiment extends Common {
 }
 
 /** One that is no workload, such as a probe of the disk. */
-export interface CustomExperiment extends Common {
+export interface CustomBenchmark extends Common {
   engines: readonly RunEngine[];
   /** `task` is all that decides what a trial does. */
   describe(setting: Setting): { summary: string[]; phases: string[]; task: object };
@@ -38,7 +40,7 @@ export interface CustomExperiment extends Common {
 }
 
 /** One on a real RabbitMQ, whose engines are `rabbitmq-classic` and `rabbitmq-stream`. */
-export interface BrokerExperiment extends Common {
+export interface BrokerBenchmark extends Common {
   wants: "broker";
   request(setting: Setting): Omit<AmqpRequest, "repeat">;
 }
@@ -50,41 +52,31 @@ export interface CustomTrial extends TrialSite {
   profile: DeviceProfile | null;
 }
 
-export interface Circumstances {
+/** What decides the size of a benchmark, and which parts of a claim apply. */
+export interface Setting {
   isQuick: boolean;
   isSimulated: boolean;
   hasBroker: boolean;
+  pick: <Value>(full: Value, quick: Value) => Value;
 }
 
-export class Setting implements Circumstances {
-  readonly isQuick: boolean;
-  readonly isSimulated: boolean;
-  readonly hasBroker: boolean;
-
-  constructor({ isQuick, isSimulated, hasBroker }: Circumstances) {
-    this.isQuick = isQuick;
-    this.isSimulated = isSimulated;
-    this.hasBroker = hasBroker;
-  }
-
-  pick<Value>(full: Value, quick: Value): Value {
-    return this.isQuick ? quick : full;
-  }
+export function settingOf({ isQuick, isSimulated, hasBroker }: Omit<Setting, "pick">): Setting {
+  return { isQuick, isSimulated, hasBroker, pick: (full, quick) => (isQuick ? quick : full) };
 }
 
-/** One engine in one experiment. */
+/** One engine in one benchmark. */
 export interface Arm {
-  experiment: Experiment;
+  benchmark: Benchmark;
   /** As `--engine` takes it. */
   engine: string;
 }
 
 /** One number of an arm's trials. */
-export type Question = Arm & { phase: string } & (
+export type Query = Arm & { phase: string } & (
     | { operation: Operation | null; metric: Metric }
     | { detail: string }
   );
 
-export function workloadName({ name }: Experiment, device: string): string {
+export function workloadName({ name }: Benchmark, device: string): string {
   return `${name} on ${device}`;
 }

@@ -1,14 +1,14 @@
-// What a claim's file holds. It only says which numbers it wants: the trials to run are worked out
+// What a claim is made of. It only says which numbers it wants: the trials to run are worked out
 // from that, by asking it once before there are any.
 
-import type { ClaimChart, Threshold } from "../../../results/claims.ts";
+import type { ClaimChart, ClaimResult, Threshold } from "../../../results/claims.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Quantity } from "./quantity.ts";
 
 export interface Claim {
   id: string;
-  /** By default a claim. A `loss` is a place where the log is said to do worse than a rival. */
-  kind?: "loss";
+  /** By default a claim. */
+  kind?: ClaimResult["kind"];
   title: string;
   statement: string;
   /** These two stand beside any verdict, so they quote no result and foretell none. */
@@ -17,7 +17,7 @@ export interface Claim {
   examine(found: Evidence): Examination;
 }
 
-interface Examination {
+export interface Examination {
   parts: Part[];
   notes?: Note[];
   charts: Chart[];
@@ -56,15 +56,32 @@ interface Step {
 
 interface Series {
   /** By default the design of the first value's engine. A naive form is named in any case. */
-  label?: string;
+  label?: string | undefined;
   values: (Quantity | null)[];
+}
+
+/** A bar for each rate, named after its engine. */
+export function rateBars(title: string, rates: Quantity[]): Chart {
+  const series = rates.map((rate) => ({ values: [rate] }));
+  return { kind: "bars", title, better: "higher", series };
+}
+
+/** A bar for each cost. Without `labels`, it is named after its engine. */
+export function costBars(
+  title: string,
+  valueTitle: string,
+  costs: Quantity[],
+  labels?: string[],
+): Chart {
+  const series = costs.map((cost, at) => ({ label: labels?.[at], values: [cost] }));
+  return { kind: "bars", title, valueTitle, better: "lower", series };
 }
 
 export function stepsOf(values: readonly number[], format: (value: number) => string): Step[] {
   return values.map((at) => ({ at, label: format(at) }));
 }
 
-// What the words of a claim mean in numbers. A claim's file holds any threshold that is its alone.
+// What the words of a claim mean in numbers. A threshold that only one claim has stands in that claim.
 
 export function atLeast(value: number): Threshold {
   return { direction: "at-least", value };

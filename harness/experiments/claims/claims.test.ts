@@ -3,20 +3,20 @@ import { claimsSchema } from "../../../results/claims.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
 import { parseDeviceChoices } from "../devices.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
-import { Evidence, NO_DATA } from "./evidence.ts";
-import { Setting } from "./benchmark.ts";
+import { evidenceOf, NO_DATA } from "./evidence.ts";
+import { settingOf } from "./benchmark.ts";
 import { judgeClaims, judgePart, overallVerdict } from "./judge.ts";
 import { needsOf } from "./plan.ts";
 import { CLAIMS } from "./registry.ts";
 import { TEXTBOOK } from "./textbook.fixture.ts";
 
-const keyOf = ({ experiment, engine, phase, metric, detail }) =>
-  [experiment.name, engine, phase, metric ?? detail].join(" | ");
+const keyOf = ({ benchmark, engine, phase, metric, detail }) =>
+  [benchmark.name, engine, phase, metric ?? detail].join(" | ");
 
-/** `factorsOf` gives, for a question, what each trial's value is multiplied by; null makes even a zero large. */
+/** `factorsOf` gives, for a query, what each trial's value is multiplied by; null makes even a zero large. */
 function judge(claim, isSimulated, factorsOf = () => [0.99, 1, 1.01]) {
-  const found = new Evidence({ isQuick: false, isSimulated, hasBroker: true }, (question) => {
-    const key = keyOf(question);
+  const found = evidenceOf(settingOf({ isQuick: false, isSimulated, hasBroker: true }), (query) => {
+    const key = keyOf(query);
     const value = TEXTBOOK[claim.id].find(([pattern]) => pattern.test(key))?.[1];
     if (value === undefined) return NO_DATA;
     return {
@@ -39,7 +39,7 @@ describe.each(CLAIMS.map((claim) => [claim.id, claim]))("%s", (_, claim) => {
         if (judged[index].verdict === "not-applicable") continue;
         expect(judged[index]).toMatchObject({ verdict: "holds" });
         judgedParts.add(index);
-        const others = part.value.questions
+        const others = part.value.queries
           .map(keyOf)
           .flatMap((changed) =>
             [1e-4, 1e4, null].map(
@@ -73,13 +73,13 @@ describe.each(CLAIMS.map((claim) => [claim.id, claim]))("%s", (_, claim) => {
 });
 
 test.each([false, true])(
-  "with quick=%s, claims ask only for phases that exist, and agree on shared experiments",
+  "with quick=%s, claims ask only for phases that exist, and agree on shared benchmarks",
   (isQuick) => {
     for (const isSimulated of [false, true]) {
-      const setting = new Setting({ isQuick, isSimulated, hasBroker: true });
+      const setting = settingOf({ isQuick, isSimulated, hasBroker: true });
       const known = new Map();
-      const answer = ({ experiment, engine, phase }) => {
-        const { name, workload, describe: describeOwn, request } = experiment;
+      const answer = ({ benchmark, engine, phase }) => {
+        const { name, workload, describe: describeOwn, request } = benchmark;
         if (request) return NO_DATA;
         const work = workload?.(setting) ?? describeOwn(setting);
         if (!known.has(name)) {
@@ -95,7 +95,7 @@ test.each([false, true])(
         if (workload) parseEngineChoices([engine]);
         return NO_DATA;
       };
-      for (const claim of CLAIMS) claim.examine(new Evidence(setting, answer));
+      for (const claim of CLAIMS) claim.examine(evidenceOf(setting, answer));
     }
   },
 );
@@ -104,11 +104,12 @@ test.each([false, true])(
   "with quick=%s, a run without trials can be stored, and decides nothing",
   (isQuick) => {
     const devices = ["real", "hdd"].map((name) => ({ name, isSimulated: name === "hdd" }));
-    const claims = CLAIMS.map((claim) => ({ claim, command: "" }));
-    const judged = judgeClaims(
-      { engines: [], workloads: [], trials: [] },
-      { claims, devices, isQuick, hasBroker: true },
-    );
+    const claims = CLAIMS.map((claim) => ({ ...claim, command: "" }));
+    const judged = judgeClaims({ engines: [], workloads: [], trials: [] }, claims, {
+      devices,
+      isQuick,
+      hasBroker: true,
+    });
     const verdicts = claimsSchema
       .parse(judged)
       .results.flatMap(({ findings }) => findings.map(({ verdict }) => verdict));
@@ -119,14 +120,16 @@ test.each([false, true])(
 describe("the plan", () => {
   const plan = (ids, devices, more = {}) =>
     Object.fromEntries(
-      needsOf({
-        claims: CLAIMS.filter(({ id }) => ids.includes(id)),
-        devices: parseDeviceChoices([devices]),
-        isQuick: false,
-        repeat: null,
-        ...more,
-      }).map(({ experiment, device, trials }) => [
-        `${experiment.name} on ${device.name}`,
+      needsOf(
+        CLAIMS.filter(({ id }) => ids.includes(id)),
+        {
+          devices: parseDeviceChoices([devices]),
+          isQuick: false,
+          repeat: null,
+          ...more,
+        },
+      ).map(({ benchmark, device, trials }) => [
+        `${benchmark.name} on ${device.name}`,
         Object.fromEntries(trials),
       ]),
     );

@@ -1,20 +1,14 @@
-// How a claim asks for numbers, on one device.
+// How a claim asks for numbers on one device, and how a run's trials give them.
 
-import type { Unit } from "../../../results/claims.ts";
+import { UNITS, type Unit } from "../../../results/claims.ts";
 import { type Metric, type Operation, PERCENTILES, unitOf } from "../../../results/metrics.ts";
 import { type PhaseSummary, summarize, valueIn } from "../../../results/phase-summary.ts";
-import type { Run } from "../../../results/run.ts";
-import {
-  type Arm,
-  type Circumstances,
-  type Experiment,
-  type Question,
-  Setting,
-  workloadName,
-} from "./benchmark.ts";
+import type { PhaseMark, Run } from "../../../results/run.ts";
+import { type Arm, type Benchmark, type Query, type Setting, workloadName } from "./benchmark.ts";
 import { type Observed, Quantity } from "./quantity.ts";
 
-type Answer = (question: Question) => Observed;
+/** A run has no row for an event that never happened. */
+const EVENTS: Metric[] = ["splits", "rolls", "deletions", "compactions"];
 
 export const NO_DATA: Observed = {
   values: new Map(),
@@ -23,44 +17,29 @@ export const NO_DATA: Observed = {
   absence: null,
 };
 
-const UNITS: Record<string, Unit> = {
-  ratio: "ratio",
-  bytes: "bytes",
-  "bytes/s": "bytes/s",
-  "records/s": "records/s",
-  "lookups/s": "lookups/s",
-  ms: "ms",
-  us: "us",
-};
+type Observe = (query: Query) => Observed;
 
-export class Evidence extends Setting {
-  readonly #answer: Answer;
-
-  constructor(circumstances: Circumstances, answer: Answer) {
-    super(circumstances);
-    this.#answer = answer;
-  }
-
-  of(experiment: Experiment, engine: string): Trials {
-    return new Trials({ experiment, engine }, this.#answer);
-  }
+export interface Evidence extends Setting {
+  of(benchmark: Benchmark, engine: string): Trials;
 }
 
-/** One engine's trials of one experiment. Most phases are named after their operation. */
+export function evidenceOf(setting: Setting, observe: Observe): Evidence {
+  return { ...setting, of: (benchmark, engine) => new Trials({ benchmark, engine }, observe) };
+}
+
+/** One engine's trials of one benchmark. Most phases are named after their operation. */
 export class Trials {
   readonly #arm: Arm;
-  readonly #answer: Answer;
+  readonly #observe: Observe;
 
-  constructor(arm: Arm, answer: Answer) {
+  constructor(arm: Arm, observe: Observe) {
     this.#arm = arm;
-    this.#answer = answer;
+    this.#observe = observe;
   }
 
   get(phase: string, operation: Operation | null, metric: Metric): Quantity {
-    return this.#ask(
-      { ...this.#arm, phase, operation, metric },
-      UNITS[unitOf(metric, operation)] ?? "count",
-    );
+    const unit = UNITS.find((each) => each === unitOf(metric, operation)) ?? "count";
+    return this.#ask({ ...this.#arm, phase, operation, metric }, unit);
   }
 
   rate(operation: Operation, phase: string = operation): Quantity {
@@ -87,86 +66,70 @@ export class Trials {
     return this.#ask({ ...this.#arm, phase, detail }, unit);
   }
 
-  #ask(question: Question, unit: Unit): Quantity {
-    return new Quantity(this.#answer(question), unit, [question]);
+  #ask(query: Query, unit: Unit): Quantity {
+    return new Quantity(this.#observe(query), unit, [query]);
   }
 }
 
-// Answers a claim's questions from a run's trials.
+/** The workload that holds the arm's trials for this device. Null if they were not planned. */
+export function workloadOf(run: Run, { benchmark, engine }: Arm, device: string): string | null {
+  const planned = run.workloads.filter(
+    ({ baseName, engineOptions }) =>
+      baseName === benchmark.name && Object.hasOwn(engineOptions, engine),
+  );
+  const own = planned.find(({ name }) => name === workloadName(benchmark, device));
+  // Counts are the same on every device, so they are not taken again on the real disk.
+  return (own ?? (benchmark.wants === "counts" ? planned[0] : undefined))?.name ?? null;
+}
 
-/** A run has no row for an event that never happened. */
-const EVENTS: Metric[] = ["splits", "rolls", "deletions", "compactions"];
-
-export class Answers {
-  readonly #run: Run;
-  readonly #summaries: PhaseSummary[];
-
-  constructor(run: Run) {
-    this.#run = run;
-    this.#summaries = summarize(run);
-  }
-
-  /** The workload that holds the arm's trials for this device. Null if they were not planned. */
-  workloadOf({ experiment, engine }: Arm, device: string): string | null {
-    const planned = this.#run.workloads.filter(
-      ({ baseName, engineOptions }) =>
-        baseName === experiment.name && Object.hasOwn(engineOptions, engine),
+/** Answers queries about one device from the run's trials. */
+export function observerOf(run: Run, device: string): Observe {
+  const summaries = summarize(run);
+  return (query) => {
+    const name = workloadOf(run, query, device);
+    const summary = summaries.find(
+      ({ workload, phase }) => workload.name === name && phase.name === query.phase,
     );
-    const own = planned.find(({ name }) => name === workloadName(experiment, device));
-    // Counts are the same on every device, so they are not taken again on the real disk.
-    return (own ?? (experiment.wants === "counts" ? planned[0] : undefined))?.name ?? null;
-  }
+    if (summary === undefined) return NO_DATA;
+    const observed = observe(run, summary, query);
+    const isBorrowed = summary.workload.device.name !== device;
+    return isBorrowed && observed.source !== "counted" ? NO_DATA : observed;
+  };
+}
 
-  on(device: string): Answer {
-    return (question) => {
-      const name = this.workloadOf(question, device);
-      const summary = this.#summaries.find(
-        ({ workload, phase }) => workload.name === name && phase.name === question.phase,
-      );
-      if (summary === undefined) return NO_DATA;
-      const observed = this.#observe(summary, question);
-      const isBorrowed = summary.workload.device.name !== device;
-      return isBorrowed && observed.source !== "counted" ? NO_DATA : observed;
-    };
+function observe(run: Run, summary: PhaseSummary, query: Query): Observed {
+  const { benchmark, engine, phase } = query;
+  const trials = run.trials.filter(
+    (trial) => trial.workload === summary.workload.name && trial.engine === engine,
+  );
+  const values = new Map<number, number>();
+  for (const { number, phases } of trials) {
+    const result = phases.find(({ name }) => name === phase);
+    if (result === undefined) continue;
+    const value =
+      "detail" in query
+        ? result.details[query.detail]
+        : (valueIn(result, query.operation, query.metric) ??
+          (EVENTS.includes(query.metric) ? 0 : undefined));
+    if (value !== undefined) values.set(number, value);
   }
+  const absence = values.size > 0 ? null : (trials.find(({ reason }) => reason)?.reason ?? null);
+  const sourceOfCounts =
+    summary.source(engine, null, "bytes_written") ??
+    (benchmark.wants === "counts" ? "counted" : summary.isSimulated ? "simulated" : "measured");
+  if ("detail" in query) return { values, absence, source: sourceOfCounts, marks: [] };
 
-  #observe(summary: PhaseSummary, question: Question): Observed {
-    const { engine, phase } = question;
-    const trials = this.#run.trials.filter(
-      (trial) => trial.workload === summary.workload.name && trial.engine === engine,
-    );
-    const values = new Map<number, number>();
-    for (const { number, phases } of trials) {
-      const result = phases.find(({ name }) => name === phase);
-      if (result === undefined) continue;
-      const value =
-        "detail" in question
-          ? result.details[question.detail]
-          : (valueIn(result, question.operation, question.metric) ??
-            (EVENTS.includes(question.metric) ? 0 : undefined));
-      if (value !== undefined) values.set(number, value);
-    }
-    const absence = values.size > 0 ? null : (trials.find(({ reason }) => reason)?.reason ?? null);
-    const sourceOfCounts =
-      summary.source(engine, null, "bytes_written") ??
-      (question.experiment.wants === "counts"
-        ? "counted"
-        : summary.isSimulated
-          ? "simulated"
-          : "measured");
-    if ("detail" in question) return { values, absence, source: sourceOfCounts, marks: [] };
-
-    const { operation, metric } = question;
-    const isTime = /\/s$|^[mu]s$/.test(unitOf(metric, operation));
-    const percentile = PERCENTILES[metric];
-    const histogram =
-      percentile && operation && summary.latency(engine, operation, percentile.kind);
-    return {
-      values,
-      absence,
-      source: summary.source(engine, operation, metric) ?? sourceOfCounts,
-      marks: summary.marks(engine).filter((mark) => isTime || mark !== "little-io"),
-      ...(histogram && { merged: histogram.percentileMicroseconds(percentile.percent) }),
-    };
-  }
+  const { operation, metric } = query;
+  const isTime = /\/s$|^[mu]s$/.test(unitOf(metric, operation));
+  const matters = (mark: PhaseMark) =>
+    mark === "little-io" ? isTime : !(mark === "cut-short" && benchmark.mayStopEarly);
+  const percentile = PERCENTILES[metric];
+  const histogram = percentile && operation && summary.latency(engine, operation, percentile.kind);
+  return {
+    values,
+    absence,
+    source: summary.source(engine, operation, metric) ?? sourceOfCounts,
+    marks: summary.marks(engine).filter(matters),
+    ...(histogram && { merged: histogram.percentileMicroseconds(percentile.percent) }),
+  };
 }

@@ -1,4 +1,5 @@
-// Holds claims against a run's trials, and gives what is stored and reported.
+// Holds claims against a run's trials: from each number and threshold to a verdict, the sentence that
+// says why, and the data of the charts. This is what a run stores and its report shows.
 
 import { formatAmount, formatFound, formatThreshold } from "../../../results/claim-text.ts";
 import type {
@@ -13,54 +14,72 @@ import type {
 import type { PhaseMark, Run } from "../../../results/run.ts";
 import { SIMULATION_MARGIN, verdictOf } from "../../../results/statistics.ts";
 import type { Chart, Claim, Note, Part } from "./claim.ts";
-import { Answers, Evidence } from "./evidence.ts";
-import type { Circumstances } from "./benchmark.ts";
+import { type Evidence, evidenceOf, observerOf, workloadOf } from "./evidence.ts";
+import { type Setting, settingOf } from "./benchmark.ts";
 import type { Quantity } from "./quantity.ts";
 import { CLAIMS } from "./registry.ts";
 
-interface Hearing extends Omit<Claims, "results"> {
-  claims: readonly { claim: Claim; command: string }[];
-}
+const NOT_APPLICABLE = {
+  real: "this is about processor time, which a simulated device leaves out.",
+  simulated: "a real disk does not tell where its head goes; a simulated one does.",
+  noBroker: "this part was not run. It needs a RabbitMQ, named with --amqp URL.",
+  broker: "a real broker uses its own disk.",
+  cluster: "a cluster's brokers are simulated, and so must their devices be.",
+  littleIo: "nearly no I/O was needed, and a simulated device leaves out processor time.",
+};
 
-export function judgeClaims(run: Run, { claims, devices, isQuick, hasBroker }: Hearing): Claims {
-  const answers = new Answers(run);
-  const results = claims.map(({ claim, command }): ClaimResult => {
-    const { id, kind = "claim", title, statement, experiment, reason } = claim;
-    const findings = devices.map(({ name, isSimulated }) =>
-      findingOf(
-        claim,
-        new Evidence({ isQuick, isSimulated, hasBroker }, answers.on(name)),
-        name,
-        answers,
-      ),
-    );
+const SPOILERS: Partial<Record<PhaseMark, string>> = {
+  "cold-unconfirmed": "the kernel did not confirm that the cache was cold",
+  "cut-short": "time ran out before the work was done",
+  "disk-budget": "the disk was about to fill",
+};
+
+/** Each claim comes with the command that repeats it alone. */
+export function judgeClaims(
+  run: Run,
+  claims: readonly (Claim & { command: string })[],
+  { devices, isQuick, hasBroker }: Omit<Claims, "results">,
+): Claims {
+  const evidence = devices.map(({ name, isSimulated }) =>
+    evidenceOf(settingOf({ isQuick, isSimulated, hasBroker }), observerOf(run, name)),
+  );
+  const results = claims.map((claim): ClaimResult => {
+    const { id, kind = "claim", title, statement, experiment, reason, command } = claim;
+    const findings = devices.map(({ name }, at) => findingOf(run, claim, evidence[at]!, name));
     return { id, kind, title, statement, experiment, reason, command, findings };
   });
   return { isQuick, hasBroker, devices, results };
 }
 
-/** Whether a chart is drawn for this kind of device. */
-export function isShownOn({ only }: Chart, isSimulated: boolean): boolean {
-  return only === undefined || (only === "simulated") === isSimulated;
+/** A run that was killed has trials that its verdicts have not seen. A claim that we do not know stays as stored. */
+export function withVerdictsRenewed(run: Run): Run {
+  const { claims } = run;
+  if (claims === undefined || run.status !== "running") return run;
+  const known = claims.results.flatMap(({ id, command }) =>
+    CLAIMS.filter((claim) => claim.id === id).map((claim) => ({ ...claim, command })),
+  );
+  const renewed = judgeClaims(run, known, claims).results;
+  const results = claims.results.map((old) => renewed.find(({ id }) => id === old.id) ?? old);
+  return { ...run, claims: { ...claims, results } };
 }
 
-function findingOf(claim: Claim, found: Evidence, device: string, answers: Answers): ClaimFinding {
+function findingOf(run: Run, claim: Claim, found: Evidence, device: string): ClaimFinding {
   const { isSimulated } = found;
   const { parts, notes = [], charts } = claim.examine(found);
   const workloads = new Set<string>();
   /** Null unless every trial behind the value was planned. */
-  const workloadOf = ({ questions }: Quantity) => {
-    const names = questions.map((arm) => answers.workloadOf(arm, device));
+  const workloadBehind = ({ queries }: Quantity) => {
+    const names = queries.map((arm) => workloadOf(run, arm, device));
     if (!names.every((name) => name !== null)) return null;
     for (const name of names) workloads.add(name);
     return names[0]!;
   };
   const applying = [...parts, ...notes].filter((each) => whyNotApplicable(each, found) === null);
-  for (const { value } of applying) workloadOf(value);
+  for (const { value } of applying) workloadBehind(value);
   const judged = parts.map((part) => judgePart(part, found));
   const drawn = charts
     .filter((chart) => isShownOn(chart, isSimulated))
-    .map((chart) => chartOf(chart, workloadOf))
+    .map((chart) => chartOf(chart, workloadBehind))
     .filter(({ series }) => series.some(({ values }) => values.some((value) => value?.found)));
   return {
     device,
@@ -74,7 +93,12 @@ function findingOf(claim: Claim, found: Evidence, device: string, answers: Answe
   };
 }
 
-function chartOf(chart: Chart, workloadOf: (value: Quantity) => string | null): ClaimChart {
+/** Whether a chart is drawn for this kind of device. */
+export function isShownOn({ only }: Chart, isSimulated: boolean): boolean {
+  return only === undefined || (only === "simulated") === isSimulated;
+}
+
+function chartOf(chart: Chart, workloadBehind: (value: Quantity) => string | null): ClaimChart {
   const { kind, title, caption = "", better = null, valueTitle = "", stepTitle = "" } = chart;
   const steps = (chart.steps ?? [""]).map((step, index) => ({
     ...(typeof step === "string" ? { label: step, at: index } : step),
@@ -83,10 +107,10 @@ function chartOf(chart: Chart, workloadOf: (value: Quantity) => string | null): 
   const series = chart.series.map(({ label = null, values }) => ({
     label,
     values: values.map((value) => {
-      const workload = value && workloadOf(value);
+      const workload = value && workloadBehind(value);
       if (!workload) return null;
-      const { engine, phase, ...first } = value.questions[0]!;
-      const metric = value.questions.length === 1 && "metric" in first ? first.metric : null;
+      const { engine, phase, ...first } = value.queries[0]!;
+      const metric = value.queries.length === 1 && "metric" in first ? first.metric : null;
       // Without I/O, a simulated time is only the fixed cost that the model gives every operation.
       const found = value.observed.marks.includes("little-io") ? null : value.amount;
       return { workload, engine, phase, metric, found };
@@ -108,39 +132,12 @@ function chartOf(chart: Chart, workloadOf: (value: Quantity) => string | null): 
   };
 }
 
-/** A run that was killed has trials that its verdicts have not seen. */
-export function withVerdictsRenewed(run: Run): Run {
-  if (run.claims === undefined || run.status !== "running") return run;
-  const { results, ...rest } = run.claims;
-  const claims = results.flatMap(({ id, command }) =>
-    CLAIMS.filter((claim) => claim.id === id).map((claim) => ({ claim, command })),
-  );
-  return { ...run, claims: judgeClaims(run, { ...rest, claims }) };
-}
-
-// From a number and a threshold to a verdict, and the sentence that says why.
-
-const NOT_APPLICABLE = {
-  real: "this is about processor time, which a simulated device leaves out.",
-  simulated: "a real disk does not tell where its head goes; a simulated one does.",
-  noBroker: "this part was not run. It needs a RabbitMQ, named with --amqp URL.",
-  broker: "a real broker uses its own disk.",
-  cluster: "a cluster's brokers are simulated, and so must their devices be.",
-  littleIo: "nearly no I/O was needed, and a simulated device leaves out processor time.",
-};
-
-const SPOILERS: Partial<Record<PhaseMark, string>> = {
-  "cold-unconfirmed": "the kernel did not confirm that the cache was cold",
-  "cut-short": "time ran out before the work was done",
-  "disk-budget": "the disk was about to fill",
-};
-
 /** Null if it applies. */
 export function whyNotApplicable(
   { only, value }: Note,
-  { isSimulated, hasBroker }: Circumstances,
+  { isSimulated, hasBroker }: Setting,
 ): string | null {
-  const wants = new Set(value.questions.map(({ experiment }) => experiment.wants));
+  const wants = new Set(value.queries.map(({ benchmark }) => benchmark.wants));
   if (wants.has("broker") && !hasBroker) return NOT_APPLICABLE.noBroker;
   if (wants.has("broker") && isSimulated) return NOT_APPLICABLE.broker;
   if (wants.has("simulation") && !isSimulated) return NOT_APPLICABLE.cluster;
@@ -149,10 +146,10 @@ export function whyNotApplicable(
   return value.observed.marks.includes("little-io") ? NOT_APPLICABLE.littleIo : null;
 }
 
-export function judgePart(part: Part, circumstances: Circumstances): ClaimPart {
+export function judgePart(part: Part, setting: Setting): ClaimPart {
   const { statement, measure, threshold, value } = part;
   const common = { statement, measure, threshold, unit: value.unit };
-  const objection = whyNotApplicable(part, circumstances);
+  const objection = whyNotApplicable(part, setting);
   if (objection !== null) {
     return {
       ...common,

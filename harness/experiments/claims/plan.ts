@@ -1,4 +1,5 @@
-// The trials that claims need, as the workloads and slots of an ordinary run.
+// The trials that claims need, as the workloads and slots of an ordinary run. Each claim is examined
+// without data, and the numbers that it asks for name their benchmarks and engines.
 
 import type { Run, RunWorkload } from "../../../results/run.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
@@ -11,21 +12,19 @@ import type { DeviceChoice } from "../devices.ts";
 import { type Cell, planCells, type PlanRequest } from "../plan.ts";
 import { type AnySlot, roundByRound, scheduleTrials } from "../schedule.ts";
 import type { Claim, Note } from "./claim.ts";
-import { Evidence, NO_DATA } from "./evidence.ts";
+import { evidenceOf, NO_DATA } from "./evidence.ts";
 import {
   type Arm,
-  type BrokerExperiment,
-  type CustomExperiment,
-  type Experiment,
-  Setting,
-  type WorkloadExperiment,
+  type BrokerBenchmark,
+  type CustomBenchmark,
+  type Benchmark,
+  type Setting,
+  settingOf,
+  type WorkloadBenchmark,
   workloadName,
 } from "./benchmark.ts";
 import { isShownOn, whyNotApplicable } from "./judge.ts";
 import type { Quantity } from "./quantity.ts";
-
-// Works out which trials some claims need. Each claim is examined without data, and the numbers that
-// it asks for name their experiments and engines.
 
 /** On the real disk. A verdict rests on the first kind; the second is only drawn beside it. */
 const TRIALS = {
@@ -34,41 +33,43 @@ const TRIALS = {
   quick: { deciding: 2, beside: 0 },
 };
 
-interface Wish {
-  claims: readonly Claim[];
+interface ClaimsRequest {
   devices: readonly DeviceChoice[];
   isQuick: boolean;
   hasBroker: boolean;
   repeat: number | null;
 }
 
-/** One experiment on one device. */
-export interface Need<Kind extends Experiment = Experiment> {
-  experiment: Kind;
+/** One benchmark on one device. */
+export interface Need<Kind extends Benchmark = Benchmark> {
+  benchmark: Kind;
   device: DeviceChoice;
   setting: Setting;
   /** By engine. */
   trials: Map<string, number>;
 }
 
-export function needsOf({ claims, devices, isQuick, hasBroker, repeat }: Wish): Need[] {
+export function needsOf(
+  claims: readonly Claim[],
+  { devices, isQuick, hasBroker, repeat }: ClaimsRequest,
+): Need[] {
   const needs = new Map<string, Need>();
   const simulator = devices.find(({ profile }) => profile !== null);
   const settingOn = ({ profile }: DeviceChoice) =>
-    new Setting({ isQuick, hasBroker, isSimulated: profile !== null });
+    settingOf({ isQuick, hasBroker, isSimulated: profile !== null });
   for (const claim of claims) {
     for (const asked of devices) {
       for (const { role, ...arm } of armsOf(claim, settingOn(asked))) {
-        const { experiment, engine } = arm;
-        const wantsCounts = experiment.wants === "counts";
+        const { benchmark, engine } = arm;
+        const wantsCounts = benchmark.wants === "counts";
         const device = wantsCounts && asked.profile === null ? (simulator ?? asked) : asked;
         const setting = settingOn(device);
-        const usual = TRIALS[isQuick ? "quick" : experiment.isCoarse ? "coarse" : "full"][role];
+        const usual = TRIALS[isQuick ? "quick" : benchmark.isCoarse ? "coarse" : "full"][role];
         const trials = setting.isSimulated || wantsCounts ? 1 : usual && (repeat ?? usual);
         if (trials === 0 || !canRun(arm, setting)) continue;
-        const name = workloadName(experiment, device.name);
+        const name = workloadName(benchmark, device.name);
         const need = needs.get(name) ?? {
-          experiment,
+          benchmark,
           device,
           setting,
           trials: new Map<string, number>(),
@@ -82,14 +83,14 @@ export function needsOf({ claims, devices, isQuick, hasBroker, repeat }: Wish): 
 }
 
 function armsOf(claim: Claim, setting: Setting) {
-  const { parts, notes = [], charts } = claim.examine(new Evidence(setting, () => NO_DATA));
+  const { parts, notes = [], charts } = claim.examine(evidenceOf(setting, () => NO_DATA));
   const valuesOf = (some: Note[]) =>
     some.filter((each) => whyNotApplicable(each, setting) === null).map(({ value }) => value);
   const drawn = charts
     .filter((chart) => isShownOn(chart, setting.isSimulated))
     .flatMap(({ series }) => series.flatMap(({ values }) => values));
   const inRole = (role: "deciding" | "beside", values: (Quantity | null)[]) =>
-    values.flatMap((value) => value?.questions ?? []).map((question) => ({ ...question, role }));
+    values.flatMap((value) => value?.queries ?? []).map((query) => ({ ...query, role }));
   return [
     ...inRole("deciding", valuesOf(parts)),
     ...inRole("beside", [...valuesOf(notes), ...drawn]),
@@ -97,7 +98,7 @@ function armsOf(claim: Claim, setting: Setting) {
 }
 
 function canRun(
-  { experiment: { wants }, engine }: Arm,
+  { benchmark: { wants }, engine }: Arm,
   { isSimulated, hasBroker }: Setting,
 ): boolean {
   if (wants === "broker") return hasBroker && !isSimulated;
@@ -108,7 +109,7 @@ function canRun(
   );
 }
 
-type Room = Pick<PlanRequest, "repeat" | "timeoutMs" | "dataDir" | "freeBytes">;
+type Limits = Pick<PlanRequest, "repeat" | "timeoutMs" | "dataDir" | "freeBytes">;
 
 interface ClaimsPlan extends Pick<Run, "engines" | "workloads"> {
   slots: AnySlot[];
@@ -116,15 +117,15 @@ interface ClaimsPlan extends Pick<Run, "engines" | "workloads"> {
 
 export async function planClaims(
   needs: Need[],
-  room: Room,
+  limits: Limits,
   broker: CheckedBroker | null,
 ): Promise<ClaimsPlan> {
-  const having = <Kind extends Need["experiment"]>(key: keyof Kind) =>
-    needs.filter((need): need is Need<Kind> => key in need.experiment);
-  const onBroker = having<BrokerExperiment>("request").map((need) => brokerSlots(need, broker!));
+  const having = <Kind extends Need["benchmark"]>(key: keyof Kind) =>
+    needs.filter((need): need is Need<Kind> => key in need.benchmark);
+  const onBroker = having<BrokerBenchmark>("request").map((need) => brokerSlots(need, broker!));
   const slots = roundByRound([
-    ...having<CustomExperiment>("perform").flatMap(customSlots),
-    ...(await workloadSlots(having<WorkloadExperiment>("workload"), room)),
+    ...having<CustomBenchmark>("perform").flatMap(customSlots),
+    ...(await workloadSlots(having<WorkloadBenchmark>("workload"), limits)),
     ...(await Promise.all(onBroker)).flat(),
   ]);
   const isSimulated = ({ workload }: AnySlot) => Number(workload.device.simulation !== null);
@@ -136,8 +137,8 @@ export async function planClaims(
   };
 }
 
-async function workloadSlots(needs: Need<WorkloadExperiment>[], room: Room): Promise<AnySlot[]> {
-  const { engines, workloads } = await planCells(needs.map(cellOf), room);
+async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits): Promise<AnySlot[]> {
+  const { engines, workloads } = await planCells(needs.map(cellOf), limits);
   return workloads.flatMap((workload, index) => {
     const { trials } = needs[index]!;
     workload.repeat = Math.max(...trials.values());
@@ -148,32 +149,32 @@ async function workloadSlots(needs: Need<WorkloadExperiment>[], room: Room): Pro
 }
 
 async function brokerSlots(
-  { experiment, device, setting, trials }: Need<BrokerExperiment>,
+  { benchmark, device, setting, trials }: Need<BrokerBenchmark>,
   broker: CheckedBroker,
 ): Promise<AnySlot[]> {
   const { amqpPlan } = await import("../amqp/amqp-plan.ts");
   const { workloads, slots } = amqpPlan(broker, {
-    ...experiment.request(setting),
+    ...benchmark.request(setting),
     repeat: Math.max(...trials.values()),
   });
-  const names = { name: workloadName(experiment, device.name), baseName: experiment.name };
+  const names = { name: workloadName(benchmark, device.name), baseName: benchmark.name };
   const workload = { ...workloads[0]!, ...names };
   return slots.map((slot) => ({ ...slot, workload }));
 }
 
-function cellOf({ experiment, device, setting, trials }: Need<WorkloadExperiment>): Cell {
+function cellOf({ benchmark, device, setting, trials }: Need<WorkloadBenchmark>): Cell {
   return {
-    name: workloadName(experiment, device.name),
-    loaded: defineWorkload(experiment.name, experiment.workload(setting)),
+    name: workloadName(benchmark, device.name),
+    loaded: defineWorkload(benchmark.name, benchmark.workload(setting)),
     engines: parseEngineChoices([...trials.keys()]),
     device,
-    pageCacheBytes: experiment.pageCacheBytes?.(setting) ?? null,
+    pageCacheBytes: benchmark.pageCacheBytes?.(setting) ?? null,
     parameters: {},
   };
 }
 
-function customSlots({ experiment, device, setting, trials }: Need<CustomExperiment>): AnySlot[] {
-  const { summary, phases, task } = experiment.describe(setting);
+function customSlots({ benchmark, device, setting, trials }: Need<CustomBenchmark>): AnySlot[] {
+  const { summary, phases, task } = benchmark.describe(setting);
   const { name, profile } = device;
   const simulation = profile && {
     profile,
@@ -182,8 +183,8 @@ function customSlots({ experiment, device, setting, trials }: Need<CustomExperim
     pageCacheBytes: {},
   };
   const workload: RunWorkload = {
-    name: workloadName(experiment, name),
-    baseName: experiment.name,
+    name: workloadName(benchmark, name),
+    baseName: benchmark.name,
     device: { name, simulation },
     parameters: {},
     workers: 1,
@@ -205,10 +206,10 @@ function customSlots({ experiment, device, setting, trials }: Need<CustomExperim
   return [...trials].flatMap(([engine, count]) =>
     Array.from({ length: count }, (_, round) => ({
       workload,
-      engine: experiment.engines.find(({ id }) => id === engine)!,
+      engine: benchmark.engines.find(({ id }) => id === engine)!,
       number: round + 1,
       perform: (site, supervision) =>
-        experiment.perform({ ...site, task, engine, profile }, supervision),
+        benchmark.perform({ ...site, task, engine, profile }, supervision),
     })),
   );
 }

@@ -3,12 +3,11 @@
 
 import type { Amount, Unit } from "../../../results/claims.ts";
 import type { PhaseMark } from "../../../results/run.ts";
-import { estimate } from "../../../results/statistics.ts";
-import type { Question } from "./benchmark.ts";
+import { type ByTrial, estimate, pairedRatios } from "../../../results/statistics.ts";
+import type { Query } from "./benchmark.ts";
 
 export interface Observed {
-  /** By trial number. */
-  values: ReadonlyMap<number, number>;
+  values: ByTrial;
   source: Amount["source"];
   marks: readonly PhaseMark[];
   /** Why there are no values, if that is known. */
@@ -23,25 +22,26 @@ const BY_DOUBT = ["measured", "simulated", "projected", "counted"] as const;
 export class Quantity {
   readonly observed: Observed;
   readonly unit: Unit;
-  readonly questions: readonly Question[];
+  readonly queries: readonly Query[];
   /** What a ratio was made of. */
   readonly sides: readonly [Quantity, Quantity] | null;
 
   constructor(
     observed: Observed,
     unit: Unit,
-    questions: readonly Question[],
+    queries: readonly Query[],
     sides: Quantity["sides"] = null,
   ) {
     this.observed = observed;
     this.unit = unit;
-    this.questions = questions;
+    this.queries = queries;
     this.sides = sides;
   }
 
   over(other: Quantity, unit: Unit = "ratio"): Quantity {
-    const { observed, questions } = this.combine(other, unit, (above, below) => above / below);
-    return new Quantity(observed, unit, questions, this.unit === other.unit ? [this, other] : null);
+    const [above, below] = sideBySide([this, other]);
+    const sides = this.unit === other.unit ? ([this, other] as const) : null;
+    return derived([this, other], pairedRatios(above!, below!), unit, sides);
   }
 
   minus(other: Quantity): Quantity {
@@ -54,7 +54,7 @@ export class Quantity {
 
   /** For counts that were multiplied up to a size that did not run. */
   projected(): Quantity {
-    return new Quantity({ ...this.observed, source: "projected" }, this.unit, this.questions);
+    return new Quantity({ ...this.observed, source: "projected" }, this.unit, this.queries);
   }
 
   combine(other: Quantity, unit: Unit, operate: (left: number, right: number) => number): Quantity {
@@ -66,23 +66,12 @@ export class Quantity {
     unit: Unit,
     operate: (...values: number[]) => number,
   ): Quantity {
-    const all = inputs.map(({ observed }) => observed);
-    const values = new Map<number, number>();
-    for (const trial of new Set(all.flatMap((each) => [...each.values.keys()]))) {
-      const value = operate(...all.map((each) => valueAt(each, trial)));
-      if (Number.isFinite(value)) values.set(trial, value);
-    }
-    const observed = {
-      values,
-      source: BY_DOUBT.find((source) => all.some((each) => each.source === source))!,
-      marks: all.flatMap(({ marks }) => marks),
-      absence: all.find(({ absence }) => absence !== null)?.absence ?? null,
-    };
-    return new Quantity(
-      observed,
-      unit,
-      inputs.flatMap(({ questions }) => questions),
-    );
+    const all = sideBySide(inputs);
+    const values = Array.from(all[0]!.keys(), (trial): [number, number] => [
+      trial,
+      operate(...all.map((each) => each.get(trial)!)),
+    ]);
+    return derived(inputs, new Map(values.filter(([, value]) => Number.isFinite(value))), unit);
   }
 
   /** Null where there is no data. */
@@ -96,7 +85,31 @@ export class Quantity {
   }
 }
 
-/** What is counted or simulated is the same in every trial, so one stands for all. */
-function valueAt({ values, source }: Observed, trial: number): number {
-  return values.get(trial) ?? (source === "measured" ? undefined : values.get(1)) ?? Number.NaN;
+/**
+ * Each input's value in every trial that any of them has, or NaN. What is counted or simulated is
+ * the same in every trial, so its first stands for all.
+ */
+function sideBySide(inputs: readonly Quantity[]): ByTrial[] {
+  const trials = inputs.flatMap(({ observed }) => [...observed.values.keys()]);
+  return inputs.map(({ observed: { values, source } }) => {
+    const standIn = (source === "measured" ? undefined : values.get(1)) ?? Number.NaN;
+    return new Map(trials.map((trial) => [trial, values.get(trial) ?? standIn]));
+  });
+}
+
+function derived(
+  inputs: readonly Quantity[],
+  values: ByTrial,
+  unit: Unit,
+  sides: Quantity["sides"] = null,
+): Quantity {
+  const all = inputs.map(({ observed }) => observed);
+  const observed = {
+    values,
+    source: BY_DOUBT.find((source) => all.some((each) => each.source === source))!,
+    marks: all.flatMap(({ marks }) => marks),
+    absence: all.find(({ absence }) => absence !== null)?.absence ?? null,
+  };
+  const queries = inputs.flatMap((input) => input.queries);
+  return new Quantity(observed, unit, queries, sides);
 }

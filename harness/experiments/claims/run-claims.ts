@@ -27,7 +27,7 @@ export interface ClaimsOptions {
   isQuick: boolean;
   /** A RabbitMQ, for the parts of the queue claims that need a real one. */
   amqpUrl: string | null;
-  /** Trials on the real disk. With null, each experiment gets its usual number. */
+  /** Trials on the real disk. With null, each benchmark gets its usual number. */
   repeat: number | null;
   seed: number;
   dataDir: string | null;
@@ -36,43 +36,59 @@ export interface ClaimsOptions {
 }
 
 /** The verdicts are in the run's `claims`. One that fails is a result like any other. */
-export async function runClaims(options: ClaimsOptions, watch: Watch): Promise<Finished> {
-  const { isQuick, amqpUrl, repeat, seed, dataDir, timeoutMs } = options;
-  const named = [...new Set(options.ids.flatMap((text) => text.split(",")).map(findClaim))];
-  const claims = named.length > 0 ? named : CLAIMS;
-  const deviceTexts = options.devices.length > 0 ? options.devices : DEFAULT_DEVICES;
-  const devices = parseDeviceChoices(deviceTexts);
-  const places = checkPlaces(options.out, dataDir);
-  const hasBroker = amqpUrl !== null;
-  const wish = { claims, devices, isQuick, hasBroker, repeat };
-  const needs = needsOf(wish);
-  const room = { repeat, timeoutMs, dataDir: places.existingDataDir, freeBytes: places.freeBytes };
-  const { slots, ...plan } = await planClaims(needs, room, await brokerFor(amqpUrl, needs));
+export function runClaims(options: ClaimsOptions, watch: Watch): Promise<Finished> {
+  const devices = options.devices.length > 0 ? options.devices : DEFAULT_DEVICES;
+  const commandStart: CommandStart = (ids, needs) => [
+    ...["loglab", "claims", ...ids],
+    ...(options.isQuick ? ["--quick"] : []),
+    ...(usesBroker(needs) ? ["--amqp", redactUrl(options.amqpUrl!)] : []),
+    ...devices.flatMap((text) => ["--device", text]),
+  ];
+  return testClaims(CLAIMS, commandStart, { ...options, devices }, watch);
+}
 
-  const commandFor = (some: readonly Claim[]) =>
-    shellCommand([
-      ...["loglab", "claims", ...some.map(({ id }) => id)],
-      ...(isQuick ? ["--quick"] : []),
-      ...(usesBroker(some.length > 0 ? needsOf({ ...wish, claims: some }) : needs)
-        ? ["--amqp", redactUrl(amqpUrl!)]
-        : []),
-      ...deviceTexts.flatMap((text) => ["--device", text]),
+/** The words that repeat some claims, or with no ids all, up to the flags that every run has. */
+type CommandStart = (ids: string[], needs: Need[]) => string[];
+
+/** The same for any list of claims, among which `options.ids` choose. */
+export async function testClaims(
+  all: readonly Claim[],
+  commandStart: CommandStart,
+  options: ClaimsOptions,
+  watch: Watch,
+): Promise<Finished> {
+  const { isQuick, amqpUrl, repeat, seed, dataDir, timeoutMs } = options;
+  const words = options.ids.flatMap((text) => text.split(","));
+  const named = [...new Set(words.map((word) => findClaim(all, word)))];
+  const claims = named.length > 0 ? named : all;
+  const devices = parseDeviceChoices(options.devices);
+  const places = checkPlaces(options.out, dataDir);
+  const request = { devices, isQuick, hasBroker: amqpUrl !== null, repeat };
+  const needs = needsOf(claims, request);
+  const limits = { ...options, dataDir: places.existingDataDir, freeBytes: places.freeBytes };
+  const { slots, ...plan } = await planClaims(needs, limits, await brokerFor(amqpUrl, needs));
+
+  const commandFor = (some: readonly Claim[]) => {
+    const ids = some.map(({ id }) => id);
+    return shellCommand([
+      ...commandStart(ids, some.length > 0 ? needsOf(some, request) : needs),
       ...(dataDir === null ? [] : ["--data-dir", dataDir]),
       ...(repeat === null ? [] : ["--repeat", String(repeat)]),
       ...["--seed", String(seed)],
     ]);
-  const run = emptyRun(plan, { seed, command: commandFor(named) }, places);
-  const request = {
-    claims: claims.map((claim) => ({ claim, command: commandFor([claim]) })),
-    devices: devices.map(({ name, profile }) => ({ name, isSimulated: profile !== null })),
-    isQuick,
-    hasBroker,
   };
-  const conclude = () => void (run.claims = judgeClaims(run, request));
+  const run = emptyRun(plan, { seed, command: commandFor(named) }, places);
+  const repeatable = claims.map((claim) => ({ ...claim, command: commandFor([claim]) }));
+  const judgedOn = devices.map(({ name, profile }) => ({ name, isSimulated: profile !== null }));
+  const conclude = () => {
+    run.claims = judgeClaims(run, repeatable, { ...request, devices: judgedOn });
+  };
+  // Also before any trial, so that a run that is killed says which claims it was for.
   conclude();
   return conductPooled({ run, places, slots, timeoutMs, conclude }, isQuick, watch);
 }
 
+/** The trials are many and short, so their processes are started ahead, and shared where that does no harm. */
 function conductPooled(experiment: Experiment, isQuick: boolean, watch: Watch): Promise<Finished> {
   const lanes = Math.min(MOST_LANES, availableParallelism());
   const pool = new ProcessPool(lanes);
@@ -95,7 +111,7 @@ function conductPooled(experiment: Experiment, isQuick: boolean, watch: Watch): 
 }
 
 function usesBroker(needs: readonly Need[]): boolean {
-  return needs.some(({ experiment }) => experiment.wants === "broker");
+  return needs.some(({ benchmark }) => benchmark.wants === "broker");
 }
 
 async function brokerFor(url: string | null, needs: readonly Need[]) {
@@ -108,12 +124,12 @@ async function brokerFor(url: string | null, needs: readonly Need[]) {
   return (await import("../amqp/broker.ts")).checkBroker(url);
 }
 
-function findClaim(word: string): Claim {
+function findClaim(all: readonly Claim[], word: string): Claim {
   // It may hold a password, and so is not repeated.
   if (word.includes("@")) throw new InputError("A broker's URL goes after --amqp.");
-  const ids = CLAIMS.map(({ id }) => id);
+  const ids = all.map(({ id }) => id);
   const id = findName(word.trim(), ids);
-  if (id !== undefined) return CLAIMS[ids.indexOf(id)]!;
+  if (id !== undefined) return all[ids.indexOf(id)]!;
   throw new InputError(
     `There is no claim "${word}".${didYouMean(word, ids)} The claims are: ${ids.join(", ")}.`,
   );

@@ -1,5 +1,5 @@
 // Invented measurements under which every claim holds. The first pattern that matches
-// "experiment | engine | phase | metric" gives the value.
+// "benchmark | engine | phase | metric" gives the value.
 
 export const TEXTBOOK = {
   "sequential-writes": [

@@ -1,3 +1,5 @@
+// The log on many machines: where replicas go, what they save, and how many brokers it takes.
+
 import type { Unit } from "../../../../results/claims.ts";
 import { CLUSTER_PHASE } from "../../../../results/cluster.ts";
 import { formatBytes, formatCount } from "../../../../results/format.ts";
@@ -8,8 +10,8 @@ import { leadersPerBroker, type PlacementRule, placeReplicas } from "../../clust
 import { runScenario } from "../../cluster/cluster.ts";
 import { DEFAULT_ASSUMPTIONS, project, type Projection } from "../../cluster/sizing/projection.ts";
 import { DEFAULT_PAGE_CACHE_BYTES } from "../../devices.ts";
-import { atMost, type Chart, type Claim, DOES_NOT_GROW } from "../claim.ts";
-import type { CustomExperiment, WorkloadExperiment } from "../benchmark.ts";
+import { atMost, type Claim, costBars, DOES_NOT_GROW } from "../claim.ts";
+import type { CustomBenchmark, WorkloadBenchmark } from "../benchmark.ts";
 import { bareEngine, barePhase } from "../probes/probe.ts";
 import { Quantity } from "../quantity.ts";
 import { BTREE, HASH, LOG, LSM } from "./shared.ts";
@@ -22,7 +24,7 @@ const PLACEMENTS = 10_000;
 /** From an even share for each survivor, to all of the dead broker's for one. */
 const BUSIEST_AFTER = [5, 6, 7, 8];
 
-const PLACED: CustomExperiment = {
+const PLACED: CustomBenchmark = {
   name: "placement",
   wants: "counts",
   engines: RULES.map(bareEngine),
@@ -132,7 +134,7 @@ const CASES = [
 const CUT_BROKERS = [0, 1, 2];
 const BROKERS = "brokers";
 
-function outage(replicas: number, acks: string): CustomExperiment {
+function outage(replicas: number, acks: string): CustomBenchmark {
   const name = `${plural(replicas, "replica")}, acks=${acks}`;
   return {
     name,
@@ -184,16 +186,14 @@ export const replicasSurvive: Claim = {
       at(replicas, acks)
         .total(CLUSTER_PHASE, "unavailable_time")
         .map("ms", (ms) => ms / CUT_BROKERS.length);
-    const chart = (title: string, valueTitle: string, read: typeof lost): Chart => ({
-      kind: "bars",
-      title,
-      valueTitle,
-      better: "lower",
-      series: CASES.map(([replicas, acks]) => ({
-        label: outage(replicas, acks).name,
-        values: [read(replicas, acks)],
-      })),
-    });
+    const labels = CASES.map(([replicas, acks]) => outage(replicas, acks).name);
+    const chart = (title: string, valueTitle: string, read: typeof lost) =>
+      costBars(
+        title,
+        valueTitle,
+        CASES.map(([replicas, acks]) => read(replicas, acks)),
+        labels,
+      );
     const measure = "Acknowledged records lost, with 3 replicas";
     return {
       parts: [
@@ -233,7 +233,7 @@ const DEMAND = { messagesPerDay: 200e9, retentionMs: 7 * 86_400_000, replicas: 3
 const MESSAGE_BYTES = 100;
 const METRICS = ["live_bytes", "disk_bytes", "bytes_written", "index_bytes"] as const;
 
-const COSTS: WorkloadExperiment = {
+const COSTS: WorkloadBenchmark = {
   name: "costs of a record",
   wants: "counts",
   workload: (setting) => ({
@@ -281,13 +281,8 @@ export const dailyVolume: Claim = {
       ).projected();
     const brokers = (engine: string) =>
       projected(engine, "count", (projection) => projection.brokers);
-    const chart = (title: string, valueTitle: string, read: typeof brokers): Chart => ({
-      kind: "bars",
-      title,
-      valueTitle,
-      better: "lower",
-      series: [LOG, HASH, BTREE, LSM].map((engine) => ({ values: [read(engine)] })),
-    });
+    const chart = (title: string, valueTitle: string, read: typeof brokers) =>
+      costBars(title, valueTitle, [LOG, HASH, BTREE, LSM].map(read));
     return {
       parts: [
         {

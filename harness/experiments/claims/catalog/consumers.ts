@@ -1,3 +1,5 @@
+// Consumers that keep an offset in a log, against queues that keep a state for each message.
+
 import { plural } from "../../../../workloads/quantity-text.ts";
 import {
   AN_ORDER_OF_MAGNITUDE,
@@ -10,7 +12,7 @@ import {
   stepsOf,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { BrokerExperiment, Setting, WorkloadExperiment } from "../benchmark.ts";
+import type { BrokerBenchmark, Setting, WorkloadBenchmark } from "../benchmark.ts";
 import { Quantity } from "../quantity.ts";
 import { LOG } from "./shared.ts";
 
@@ -20,7 +22,7 @@ const READERS = { alone: "only at the tail", cold: "with a cold reader" };
 const groupCounts = (setting: Setting) =>
   setting.isSimulated ? [1, 4, MANY_GROUPS] : [1, MANY_GROUPS];
 
-const TAILING: WorkloadExperiment = {
+const TAILING: WorkloadBenchmark = {
   name: "groups at the tail",
   isCoarse: true,
   workload(setting) {
@@ -123,7 +125,7 @@ export const [CLASSIC, STREAM] = ["rabbitmq-classic", "rabbitmq-stream"];
 const REPLAY_RECORDS = 20_000;
 const REPLAY_BATCH = 100;
 
-function replayed(kind: Delivery): WorkloadExperiment {
+function replayed(kind: Delivery): WorkloadBenchmark {
   return {
     name: `replay from ${DELIVERIES[kind]}`,
     wants: "counts",
@@ -138,7 +140,7 @@ function replayed(kind: Delivery): WorkloadExperiment {
   };
 }
 
-const REPLAY_ON_BROKER: BrokerExperiment = {
+const REPLAY_ON_BROKER: BrokerBenchmark = {
   name: "replay from RabbitMQ",
   wants: "broker",
   request: (setting) => ({
@@ -200,7 +202,7 @@ const WAYS = { [SINGLY]: "one by one", [BATCHED]: `in batches of ${BATCHED}` };
 const SEVERAL_GROUPS = 4;
 const GROUPS = [1, SEVERAL_GROUPS];
 
-function delivered(kind: Delivery, groups: number, acknowledgeEvery: number): WorkloadExperiment {
+function delivered(kind: Delivery, groups: number, acknowledgeEvery: number): WorkloadBenchmark {
   return {
     name: `${kind} for ${plural(groups, "group")}, acknowledged ${WAYS[acknowledgeEvery]}`,
     isCoarse: true,
@@ -219,7 +221,7 @@ function delivered(kind: Delivery, groups: number, acknowledgeEvery: number): Wo
   };
 }
 
-function onBroker(groups: number, acknowledgeEvery: number): BrokerExperiment {
+function onBroker(groups: number, acknowledgeEvery: number): BrokerBenchmark {
   return {
     name: `RabbitMQ for ${plural(groups, "group")}, acknowledged ${WAYS[acknowledgeEvery]}`,
     wants: "broker",

@@ -1,3 +1,5 @@
+// What disks do, with no engine on them: writing and reading in order and at random.
+
 import { formatBytes } from "../../../../results/format.ts";
 import { shareText } from "../../../../workloads/quantity-text.ts";
 import {
@@ -9,7 +11,7 @@ import {
   NEARLY_ALL,
   stepsOf,
 } from "../claim.ts";
-import { MACHINE, probeExperiment } from "../probes/probe.ts";
+import { MACHINE, probeBenchmark } from "../probes/probe.ts";
 import { CACHE_LINE_BYTES, ITEM_BYTES, READ_PHASES, type ReadsTask } from "../probes/reads.ts";
 import {
   CACHED_SHARE,
@@ -22,7 +24,7 @@ import {
 const [PAGE, LARGE] = [4096, 2 ** 20];
 const SIZES = [PAGE, 32 * 1024, 256 * 1024, LARGE];
 
-const WRITES = probeExperiment({
+const WRITES = probeBenchmark({
   name: "writes to the disk",
   isCoarse: true,
   describe(setting) {
@@ -116,7 +118,7 @@ export const sequentialWrites: Claim = {
   },
 };
 
-const READS = probeExperiment({
+const READS = probeBenchmark({
   name: "reads of disk and memory",
   isCoarse: true,
   wants: "processor",

@@ -1,3 +1,5 @@
+// What an index with an entry for every record costs and buys: the B+tree and the hash table.
+
 import { formatBytes, formatCount } from "../../../../results/format.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
 import {
@@ -10,23 +12,13 @@ import {
   LOSES_LITTLE,
   MORE,
   NEARLY_ALL,
+  rateBars,
   stepsOf,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { WorkloadExperiment } from "../benchmark.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
 import type { Quantity } from "../quantity.ts";
-import {
-  APPENDS,
-  BTREE,
-  DESIGNS,
-  EVEN_SPLITS,
-  HASH,
-  LOG,
-  LSM,
-  PEERS,
-  stored,
-  storeSizes,
-} from "./shared.ts";
+import { APPENDS, BTREE, DESIGNS, HASH, LOG, LSM, PEERS, stored, storeSizes } from "./shared.ts";
 
 const UNINDEXED = "segmented-log:index=false";
 const DENSE = { "a hash index": HASH, "a B+tree": BTREE, "an LSM tree": LSM };
@@ -89,20 +81,19 @@ export const indexTradeoff: Claim = {
             values: [each.durableRate(), each.rate("append")],
           })),
         },
-        {
-          kind: "bars",
-          title: "Lookups by offset",
-          better: "higher",
-          series: all.map((each) => ({ values: [each.rate("offset-lookup")] })),
-        },
+        rateBars(
+          "Lookups by offset",
+          all.map((each) => each.rate("offset-lookup")),
+        ),
       ],
     };
   },
 };
 
+const EVEN_SPLITS = "btree:splits=even";
 const MANY_PARTITIONS = 256;
 
-function spreadOver(partitions: number): WorkloadExperiment {
+function spreadOver(partitions: number): WorkloadBenchmark {
   return {
     name: `writes to ${plural(partitions, "partition")}`,
     wants: "counts",
@@ -203,7 +194,7 @@ const RECORDS_PER_SECOND = 1e6;
 /** Kafka's default retention. */
 const WEEK_MS = 7 * 86_400_000;
 
-const GROWING: WorkloadExperiment = {
+const GROWING: WorkloadBenchmark = {
   name: "a growing store",
   wants: "counts",
   workload: (setting) => ({
@@ -349,12 +340,10 @@ export const hashRanges: Claim = {
             values: [each.rate("offset-lookup"), each.rate("time-lookup")],
           })),
         },
-        {
-          kind: "bars",
-          title: "A scan from the start",
-          better: "higher",
-          series: all.map((each) => ({ values: [each.rate("scan")] })),
-        },
+        rateBars(
+          "A scan from the start",
+          all.map((each) => each.rate("scan")),
+        ),
       ],
     };
   },

@@ -1,6 +1,8 @@
+// Where the log is said to do worse than a tree.
+
 import { countText, plural } from "../../../../workloads/quantity-text.ts";
-import { type Claim, FASTER, MORE, stepsOf } from "../claim.ts";
-import type { WorkloadExperiment } from "../benchmark.ts";
+import { type Claim, FASTER, MORE, rateBars, stepsOf } from "../claim.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
 import {
   BTREE,
   LOG,
@@ -58,7 +60,7 @@ export const losesOnSyncs: Claim = {
   },
 };
 
-const WARM: WorkloadExperiment = {
+const WARM: WorkloadBenchmark = {
   name: "warm lookups",
   isCoarse: true,
   wants: "processor",
@@ -92,19 +94,12 @@ export const losesOnLookups: Claim = {
           threshold: FASTER,
         },
       ],
-      charts: [
-        {
-          kind: "bars",
-          title: "Warm lookups by offset",
-          better: "higher",
-          series: [LOG, BTREE, "lmdb"].map((engine) => ({ values: [rate(engine)] })),
-        },
-      ],
+      charts: [rateBars("Warm lookups by offset", [LOG, BTREE, "lmdb"].map(rate))],
     };
   },
 };
 
-const QUIET_TOPICS: WorkloadExperiment = {
+const QUIET_TOPICS: WorkloadBenchmark = {
   name: "quiet partitions",
   wants: "counts",
   workload: (setting) => ({

@@ -1,13 +1,15 @@
+// The LSM tree: against the B+tree, and as a log with more to do.
+
 import { plural } from "../../../../workloads/quantity-text.ts";
-import { atMost, type Claim, FASTER, LOSES_LITTLE, NEXT_TO_NOTHING } from "../claim.ts";
+import { atMost, type Claim, FASTER, LOSES_LITTLE, NEXT_TO_NOTHING, rateBars } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { WorkloadExperiment } from "../benchmark.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
 import { BTREE, LOG, LSM, settling, smallPageCache } from "./shared.ts";
 
 const PARTITIONS = 8;
 const VALUE_BYTES = 400;
 
-const STEADY: WorkloadExperiment = {
+const STEADY: WorkloadBenchmark = {
   name: "steady state",
   isCoarse: true,
   pageCacheBytes: smallPageCache,
@@ -88,18 +90,14 @@ export const lsmTradeoff: Claim = {
           caption: "With a final sync.",
           series: all.map((each) => ({ values: [each.durableRate()] })),
         },
-        {
-          kind: "bars",
-          title: "Lookups by offset",
-          better: "higher",
-          series: all.map((each) => ({ values: [each.rate("offset-lookup")] })),
-        },
-        {
-          kind: "bars",
-          title: "A scan from the start",
-          better: "higher",
-          series: all.map((each) => ({ values: [each.rate("scan")] })),
-        },
+        rateBars(
+          "Lookups by offset",
+          all.map((each) => each.rate("offset-lookup")),
+        ),
+        rateBars(
+          "A scan from the start",
+          all.map((each) => each.rate("scan")),
+        ),
       ],
     };
   },
@@ -108,7 +106,7 @@ export const lsmTradeoff: Claim = {
 const SHARED_BY = 8;
 
 /** A clock that stands still gives the time index nothing to hold. */
-function keysOf(partitions: number, hasTimes = true): WorkloadExperiment {
+function keysOf(partitions: number, hasTimes = true): WorkloadBenchmark {
   return {
     name: `merges of ${plural(partitions, "partition")}${hasTimes ? "" : ", all at one time"}`,
     wants: "counts",

@@ -1,4 +1,7 @@
+// How the log finds a record: by its sparse indexes of offsets and times, and through a mapping.
+
 import { formatBytes } from "../../../../results/format.ts";
+import type { Operation } from "../../../../results/metrics.ts";
 import { bytesText, shareText } from "../../../../workloads/quantity-text.ts";
 import {
   atMost,
@@ -11,7 +14,7 @@ import {
   stepsOf,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { WorkloadExperiment } from "../benchmark.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
 import type { Quantity } from "../quantity.ts";
 import { BTREE, DESIGNS, LOG, settling, smallPageCache } from "./shared.ts";
 
@@ -22,7 +25,7 @@ const BLOCK_BYTES = 4096;
 const MOST_SCANNED_BYTES = 64 * 2 ** 20;
 
 /** Records are appended singly, so that the interval and not the batch decides what a lookup reads. */
-export function lookups(indexIntervalBytes: number, disorder = 0): WorkloadExperiment {
+export function lookups(indexIntervalBytes: number, disorder = 0): WorkloadBenchmark {
   return {
     name: `index every ${bytesText(indexIntervalBytes)}, ${shareText(disorder)} disorder`,
     pageCacheBytes: smallPageCache,
@@ -59,10 +62,8 @@ const INTERVALS = [DENSE_BYTES, BLOCK_BYTES, 64 * 1024, 2 ** 20];
 
 const indexShare = (trials: Trials) =>
   trials.total("append", "index_bytes").over(trials.total("append", "disk_bytes"), "share");
-const bytesPerLookup = (trials: Trials) =>
-  trials
-    .total("offset-lookup", "bytes_read")
-    .over(trials.get("offset-lookup", "offset-lookup", "operations"), "bytes");
+const bytesPerLookup = (trials: Trials, kind: Operation = "offset-lookup") =>
+  trials.total(kind, "bytes_read").over(trials.get(kind, kind, "operations"), "bytes");
 
 export const sparseIndex: Claim = {
   id: "sparse-index",
@@ -170,9 +171,7 @@ export const timeIndex: Claim = {
           valueTitle: "bytes a lookup",
           series: cases.map(({ label, trials }) => ({
             label,
-            values: KINDS.map((kind) =>
-              trials.total(kind, "bytes_read").over(trials.get(kind, kind, "operations"), "bytes"),
-            ),
+            values: KINDS.map((kind) => bytesPerLookup(trials, kind)),
           })),
         },
       ],

@@ -1,3 +1,5 @@
+// How far the log goes: in messages a second, in size, and in partitions.
+
 import { availableParallelism } from "node:os";
 import { formatBytes, formatCount } from "../../../../results/format.ts";
 import { countText, plural } from "../../../../workloads/quantity-text.ts";
@@ -10,7 +12,7 @@ import {
   MILLIONS,
   stepsOf,
 } from "../claim.ts";
-import type { Setting, WorkloadExperiment } from "../benchmark.ts";
+import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
 import {
   BTREE,
   LOG,
@@ -26,7 +28,7 @@ const BATCH = 100;
 
 const batchesOf = (setting: Setting) => setting.pick([1, 10, BATCH, 1000], [1, BATCH]);
 
-function batching(valueBytes: number): WorkloadExperiment {
+function batching(valueBytes: number): WorkloadBenchmark {
   return {
     name: `batches of values of ${formatBytes(valueBytes)}`,
     isCoarse: true,
@@ -180,7 +182,7 @@ export const sizeIndependent: Claim = {
 
 const WORKERS = availableParallelism() >= 4 ? [1, 2, 4] : [1, 2];
 
-function sharedBy(workers: number): WorkloadExperiment {
+function sharedBy(workers: number): WorkloadBenchmark {
   return {
     name: plural(workers, "worker"),
     wants: "processor",

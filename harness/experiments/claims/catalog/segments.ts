@@ -1,15 +1,17 @@
+// Why the log is cut into segments, and how large they should be.
+
 import { formatBytes } from "../../../../results/format.ts";
 import {
   AN_ORDER_OF_MAGNITUDE,
   atLeast,
-  type Chart,
   type Claim,
+  costBars,
   FASTER,
   NEARLY_ALL,
   NEXT_TO_NOTHING,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { WorkloadExperiment } from "../benchmark.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
 import type { Quantity } from "../quantity.ts";
 import { BTREE, HASH, LOG, LSM } from "./shared.ts";
 
@@ -24,7 +26,7 @@ const ENGINES = [
   "lsm:rangeDeletes=false",
 ];
 
-const EXPIRY: WorkloadExperiment = {
+const EXPIRY: WorkloadBenchmark = {
   name: "expiry",
   isCoarse: true,
   workload(setting) {
@@ -49,7 +51,7 @@ const time = (trials: Trials) =>
     .total("retention", "duration")
     .combine(trials.total("retention", "final_sync_time"), "ms", (work, sync) => work + sync);
 const stall = (trials: Trials) => trials.get("retention", "retention", "latency_max");
-const sizeAfter = (trials: Trials) => trials.total("retention", "space_amplification");
+const held = (trials: Trials) => trials.total("retention", "space_amplification");
 
 export const segmentRetention: Claim = {
   id: "segment-retention",
@@ -64,17 +66,7 @@ export const segmentRetention: Claim = {
   examine(found) {
     const [log, oneFile] = [found.of(EXPIRY, LOG), found.of(EXPIRY, ONE_FILE)];
     const deleted = shrinkage(log, "live_bytes");
-    const chart = (
-      title: string,
-      valueTitle: string,
-      read: (trials: Trials) => Quantity,
-    ): Chart => ({
-      kind: "bars",
-      title,
-      valueTitle,
-      better: "lower",
-      series: ENGINES.map((engine) => ({ values: [read(found.of(EXPIRY, engine))] })),
-    });
+    const all = ENGINES.map((engine) => found.of(EXPIRY, engine));
     return {
       parts: [
         {
@@ -97,11 +89,15 @@ export const segmentRetention: Claim = {
         },
       ],
       charts: [
-        chart("Bytes written to delete", "bytes written", written),
-        chart("Space held afterwards", "size on disk over what is retained", sizeAfter),
-        chart("Time to delete", "time, with deferred work and a sync", time),
+        costBars("Bytes written to delete", "bytes written", all.map(written)),
+        costBars("Space held afterwards", "size on disk over what is retained", all.map(held)),
+        costBars("Time to delete", "time, with deferred work and a sync", all.map(time)),
         {
-          ...chart("The longest stall in a call to delete", "time of the slowest call", stall),
+          ...costBars(
+            "The longest stall in a call to delete",
+            "time of the slowest call",
+            all.map(stall),
+          ),
           caption:
             "A tree puts most of its work off, to be done in small steps. That is in the time to delete, and not here.",
         },
@@ -118,7 +114,7 @@ const NAMES = new Map([
   [HUGE, "one huge file"],
 ]);
 
-function segmentsOf(segmentBytes: number): WorkloadExperiment {
+function segmentsOf(segmentBytes: number): WorkloadBenchmark {
   return {
     name: `segments of ${formatBytes(segmentBytes)}`,
     isCoarse: true,
@@ -134,8 +130,6 @@ function segmentsOf(segmentBytes: number): WorkloadExperiment {
   };
 }
 
-const held = (trials: Trials) => trials.total("retention", "space_amplification");
-
 export const segmentSize: Claim = {
   id: "segment-size",
   title: "Segments must be neither huge nor tiny",
@@ -148,20 +142,9 @@ export const segmentSize: Claim = {
   examine(found) {
     const at = (segmentBytes: number) => found.of(segmentsOf(segmentBytes), LOG);
     const moderate = formatBytes(MODERATE);
-    const chart = (
-      title: string,
-      valueTitle: string,
-      read: (trials: Trials) => Quantity,
-    ): Chart => ({
-      kind: "bars",
-      title,
-      valueTitle,
-      better: "lower",
-      series: SIZES.map((size) => ({
-        label: NAMES.get(size) ?? `segments of ${formatBytes(size)}`,
-        values: [read(at(size))],
-      })),
-    });
+    const labels = SIZES.map((size) => NAMES.get(size) ?? `segments of ${formatBytes(size)}`);
+    const chart = (title: string, valueTitle: string, read: (trials: Trials) => Quantity) =>
+      costBars(title, valueTitle, SIZES.map(at).map(read), labels);
     return {
       parts: [
         {

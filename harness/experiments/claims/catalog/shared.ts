@@ -1,15 +1,13 @@
-// The engines that several claims name, as `--engine` takes them.
+// The engines, as `--engine` takes them, and the benchmarks that claims of several subjects share.
 
 import { formatCount } from "../../../../results/format.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
-import type { Setting, WorkloadExperiment } from "../benchmark.ts";
+import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
 
 export const LOG = "segmented-log";
 export const HASH = "hash-index";
 export const BTREE = "btree";
 export const LSM = "lsm";
-
-export const EVEN_SPLITS = "btree:splits=even";
 
 /** Each joins in where it is installed, on the real disk. */
 export const PEERS = ["lmdb", "sqlite", "rocksdb", "leveldb"];
@@ -50,7 +48,7 @@ export function settling(
 }
 
 /** Lookups are bounded by time, since a naive form is thousands of times slower than the rest. */
-export const DESIGNS: WorkloadExperiment = {
+export const DESIGNS: WorkloadBenchmark = {
   name: "four operations",
   pageCacheBytes: smallPageCache,
   workload(setting) {
@@ -71,7 +69,7 @@ export const DESIGNS: WorkloadExperiment = {
 };
 
 /** The first phase of `DESIGNS`, for the baseline that cannot read. */
-export const APPENDS: WorkloadExperiment = {
+export const APPENDS: WorkloadBenchmark = {
   name: "appends alone",
   pageCacheBytes: smallPageCache,
   workload: (setting) => ({ ...appending(setting), phases: [{ name: "append", produce: true }] }),
@@ -83,7 +81,7 @@ export function storeSizes(setting: Setting): number[] {
 }
 
 /** The same work on stores of different sizes. It deletes as many records as it appends. */
-export function stored(records: number): WorkloadExperiment {
+export function stored(records: number): WorkloadBenchmark {
   return {
     name: `${formatCount(records)} records stored`,
     pageCacheBytes: smallPageCache,
@@ -118,7 +116,7 @@ export function partitionCounts(setting: Setting): number[] {
 }
 
 /** The first phase makes every partition, so that the others do not pay for that. */
-export function partitioned(partitions: number): WorkloadExperiment {
+export function partitioned(partitions: number): WorkloadBenchmark {
   return {
     name: plural(partitions, "partition"),
     isCoarse: true,

@@ -1,4 +1,4 @@
-// Experiments on the machine itself, in which no engine takes part.
+// Benchmarks of the machine itself, in which no engine takes part, and the file that they probe.
 
 import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -6,7 +6,7 @@ import type { PhaseResult, RunEngine } from "../../../../results/run.ts";
 import { Random } from "../../../../workloads/random.ts";
 import { supervise } from "../../../trial/supervise.ts";
 import type { SlotOutcome } from "../../schedule.ts";
-import type { CustomExperiment } from "../benchmark.ts";
+import type { CustomBenchmark } from "../benchmark.ts";
 
 const PROGRAM = fileURLToPath(new URL("./probe-process.js", import.meta.url));
 
@@ -31,9 +31,7 @@ export function barePhase(name: string, details: PhaseResult["details"]): PhaseR
   };
 }
 
-export function probeExperiment(
-  own: Omit<CustomExperiment, "engines" | "perform">,
-): CustomExperiment {
+export function probeBenchmark(own: Omit<CustomBenchmark, "engines" | "perform">): CustomBenchmark {
   return {
     ...own,
     engines: [bareEngine(MACHINE)],
