@@ -1,6 +1,7 @@
 // What a reader must know before any number: what did not finish, and who did not keep up.
 
 import { engineLabel, formatCount } from "../results/format.ts";
+import { absentShards } from "../results/merge.ts";
 import type { PhaseSummary } from "../results/phase-summary.ts";
 import {
   hasReachedEnd,
@@ -15,7 +16,7 @@ import { capitalized, counted, list, shortened } from "./prose.ts";
 const LONGEST_REASON = 160;
 
 /** Each mark in a word or two, to stand beside a number. */
-export const MARK_LABELS: Record<PhaseMark, string> = {
+const MARK_LABELS: Record<PhaseMark, string> = {
   saturated: "saturated",
   "backlog-not-drained": "not drained",
   "cut-short": "cut short",
@@ -32,6 +33,30 @@ export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[])
     ...unfinished(run, workload, trials),
     ...failures(run, trials),
     ...phases.flatMap((summary) => shortfalls(run, summary)),
+  ];
+}
+
+export function sweepCaveats(run: Run): string[] {
+  const { shardCount } = run.sweep!;
+  const { missing, unfinished } = absentShards(run);
+  const named = (shards: number[]) => list(shards.map((index) => `${index}/${shardCount}`));
+  const stopped =
+    shardCount === 1 ? "The sweep is unfinished." : `Unfinished shards: ${named(unfinished)}.`;
+  const troubles = run.engines.flatMap(({ id }) =>
+    (["failed", "unsupported"] as const).flatMap((status) => {
+      const trials = run.trials.filter((trial) => trial.engine === id && trial.status === status);
+      return trials.length === 0
+        ? []
+        : `${id} has ${counted(trials.length, `${status} trial`)}, first at ${trials[0]!.workload}.`;
+    }),
+  );
+  return [
+    ...simulationNote(run.workloads),
+    ...(missing.length > 0
+      ? [`Missing shards: ${named(missing)}. Their points have no data.`]
+      : []),
+    ...(unfinished.length > 0 ? [stopped] : []),
+    ...troubles,
   ];
 }
 
@@ -65,6 +90,11 @@ export function termsOf(engines: Run["engines"]): string[] {
       ({ id, version, terms }) =>
         `Terms of ${id}${version ? ` (${version})` : ""}: ${terms.map(withoutFullStop).join("; ")}.`,
     );
+}
+
+/** The marks that an engine got in a phase, to stand beside its numbers. */
+export function markLabels(summary: PhaseSummary, engine: string): string[] {
+  return summary.marks(engine).map((mark) => MARK_LABELS[mark]);
 }
 
 /** The marks that engines got in a phase, as sentences for a caption. */

@@ -69,7 +69,7 @@ export function styleEngines(engines: readonly RunEngine[]): StyledEngine[] {
 }
 
 /** The engines without the baselines, unless nothing else ran. */
-export function contenders(engines: readonly StyledEngine[]): readonly StyledEngine[] {
+export function withoutBaselines(engines: readonly StyledEngine[]): readonly StyledEngine[] {
   const real = engines.filter((engine) => !engine.isBaseline);
   return real.length > 0 ? real : engines;
 }

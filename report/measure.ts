@@ -8,10 +8,17 @@ import {
   formatRatio,
   formatShare,
 } from "../results/format.ts";
-import { type Metric, PERCENTILES, type Quantity, unitOf } from "../results/metrics.ts";
+import {
+  type Metric,
+  type Operation,
+  PERCENTILES,
+  type Quantity,
+  unitOf,
+} from "../results/metrics.ts";
 import type { Combined, PhaseSummary } from "../results/phase-summary.ts";
 import type { Estimate } from "../results/statistics.ts";
 import type { ValueAxis } from "./charts/scales.ts";
+import { capitalized } from "./prose.ts";
 
 export interface Measure extends Quantity {
   summary: PhaseSummary;
@@ -70,6 +77,12 @@ export function hasData(measure: Measure): boolean {
 
 export function metricName(metric: Metric): string {
   return NAMES[metric] ?? metric.replaceAll("_", " ");
+}
+
+/** "Append latency", or "catch-up: append latency" where the phase has another name. */
+export function titled({ phase }: PhaseSummary, operation: Operation | null, what: string): string {
+  const subject = operation === null ? what : `${operation} ${what}`;
+  return phase.name === operation ? capitalized(subject) : `${phase.name}: ${subject}`;
 }
 
 /** Such as "records/s". Null where `formatValue` writes the unit itself. */

@@ -4,45 +4,55 @@ import { SAMPLES_FOR_P99 } from "../results/histogram.ts";
 import { type Operation, REOPEN_PHASE } from "../results/metrics.ts";
 import { type PhaseSummary, suiteOf } from "../results/phase-summary.ts";
 import type { PhaseMark, RunEngine } from "../results/run.ts";
-import { type Estimate, excludesOne } from "../results/statistics.ts";
+import { type Estimate, SIMULATION_MARGIN, verdictOf } from "../results/statistics.ts";
 import { hasData, type Measure, read } from "./measure.ts";
 
-export interface Contest extends Measure {
+/** A number that ranks the engines. */
+export interface Criterion extends Measure {
   kind: "throughput" | "search" | "latency" | "drain" | "reopen";
 }
 
-export interface Standing {
+export interface Score {
   engine: RunEngine;
   value: number;
 }
 
-interface Rival extends Standing {
+interface Rival extends Score {
   /** How many times better the leader did, over the trials that the two ran side by side. */
   lead: Estimate | null;
 }
 
-export interface Verdict {
+export interface Ranking {
   /** The best number, which alone proves nothing. */
-  leader: Standing;
-  /** The rest, best first, and then those that the leader did not clearly beat. */
+  leader: Score;
+  /** The rest, best first. */
   rivals: Rival[];
+  /** The rivals that the leader did not clearly beat. */
   unbeaten: Rival[];
+  /** The leader and the unbeaten, in the run's order. */
+  inFront: RunEngine[];
   winner: RunEngine | null;
   /** A zero among the leader and the unbeaten, which no number of trials can turn into a ratio. */
   hasZero: boolean;
 }
 
-/** A simulation has no noise, but a smaller lead says more about the model than about the engines. */
-export const LEAST_SIMULATED_LEAD = 1.1;
-
 /** An engine that fell behind has a latency, or a drain time, that the deadline chose. */
-const DISQUALIFYING: Partial<Record<Contest["kind"], PhaseMark[]>> = {
+const DISQUALIFYING: Partial<Record<Criterion["kind"], PhaseMark[]>> = {
   latency: ["saturated", "records-skipped"],
   drain: ["saturated", "backlog-not-drained", "cut-short", "disk-budget", "records-skipped"],
 };
 
-export function contestsIn(summary: PhaseSummary): Contest[] {
+export function criteriaIn(summary: PhaseSummary): Criterion[] {
   return candidates(summary).filter(hasData);
+}
+
+/** Of a rate more is better, and of a time less. */
+export function isRate(kind: Criterion["kind"]): boolean {
+  return kind === "throughput" || kind === "search";
+}
+
+export function durableOf(criterion: Criterion): Criterion {
+  return { ...criterion, metric: "throughput_durable" };
 }
 
 /** The operations that set a phase's pace. Beside appends, all others advance in step with them. */
@@ -57,18 +67,18 @@ export function isUnrankable(summary: PhaseSummary): boolean {
   return worksOnOldData && summary.storesDiffer("live_bytes_before");
 }
 
-export function isDisqualified({ kind, summary }: Contest, engine: RunEngine): boolean {
+export function isDisqualified({ kind, summary }: Criterion, engine: RunEngine): boolean {
   return summary.marks(engine.id).some((mark) => DISQUALIFYING[kind]?.includes(mark));
 }
 
 /** Null if no engine can be ranked. Baselines are limits to measure against, and take no part. */
-export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict | null {
-  const { summary, operation, metric, kind } = contest;
-  const isHigherBetter = kind === "throughput" || kind === "search";
+export function rank(criterion: Criterion, engines: readonly RunEngine[]): Ranking | null {
+  const { summary, operation, metric } = criterion;
+  const isHigherBetter = isRate(criterion.kind);
   const [leader, ...others] = engines
-    .filter((engine) => !engine.isBaseline && !isDisqualified(contest, engine))
+    .filter((engine) => !engine.isBaseline && !isDisqualified(criterion, engine))
     .flatMap((engine) => {
-      const reading = read(contest, engine.id);
+      const reading = read(criterion, engine.id);
       return reading === null ? [] : [{ engine, value: reading.value }];
     })
     .sort((left, right) => (isHigherBetter ? right.value - left.value : left.value - right.value));
@@ -78,17 +88,27 @@ export function judge(contest: Contest, engines: readonly RunEngine[]): Verdict 
     const [above, below] = isHigherBetter ? [leader, other] : [other, leader];
     return { ...other, lead: summary.ratio(above.engine.id, below.engine.id, operation, metric) };
   });
-  // The pairs may favour the rival although the totals do not, so the direction is checked too.
-  const leastLead = summary.isSimulated ? LEAST_SIMULATED_LEAD : 1;
+  // A rival is beaten once it is refuted that the lead is at most this. The pairs may favour the
+  // rival although the totals do not, and that is no lead either.
+  const noLead = {
+    direction: "at-most",
+    value: summary.isSimulated ? SIMULATION_MARGIN : 1,
+  } as const;
   const unbeaten = rivals.filter(
-    ({ lead }) => !(lead && excludesOne(lead) && lead.value > leastLead),
+    ({ lead }) => verdictOf(lead?.interval ?? null, noLead) !== "fails",
   );
-  const winner = rivals.length > 0 && unbeaten.length === 0 ? leader.engine : null;
-  const hasZero = [leader, ...unbeaten].some(({ value }) => value === 0);
-  return { leader, rivals, unbeaten, winner, hasZero };
+  const front = [leader, ...unbeaten];
+  return {
+    leader,
+    rivals,
+    unbeaten,
+    inFront: engines.filter((one) => front.some(({ engine }) => engine === one)),
+    winner: rivals.length > 0 && unbeaten.length === 0 ? leader.engine : null,
+    hasZero: front.some(({ value }) => value === 0),
+  };
 }
 
-function candidates(summary: PhaseSummary): Contest[] {
+function candidates(summary: PhaseSummary): Criterion[] {
   const { name, load } = summary.phase;
   if (name === REOPEN_PHASE || suiteOf(summary.workload)?.suite === "startup")
     return [{ kind: "reopen", summary, operation: "open", metric: "duration" }];
@@ -106,15 +126,15 @@ function candidates(summary: PhaseSummary): Contest[] {
   }
   if (summary.phase.drains) {
     // End-to-end latency would only say how old the backlog was.
-    const drain: Contest = { kind: "drain", summary, operation: null, metric: "duration" };
-    return [drain, ...leading.map((operation) => latencyContest(summary, operation))];
+    const drain: Criterion = { kind: "drain", summary, operation: null, metric: "duration" };
+    return [drain, ...leading.map((operation) => latencyCriterion(summary, operation))];
   }
-  if (summary.operations.includes("end-to-end")) return [latencyContest(summary, "end-to-end")];
-  return leading.map((operation) => latencyContest(summary, operation));
+  if (summary.operations.includes("end-to-end")) return [latencyCriterion(summary, "end-to-end")];
+  return leading.map((operation) => latencyCriterion(summary, operation));
 }
 
 /** By p99 where every trial has the samples for it, since the trials are compared one by one. */
-function latencyContest(summary: PhaseSummary, operation: Operation): Contest {
+function latencyCriterion(summary: PhaseSummary, operation: Operation): Criterion {
   const hasTail = summary.engines
     .flatMap((engine) => summary.results(engine))
     .flatMap((result) => result.latencies)

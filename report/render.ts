@@ -10,8 +10,8 @@ import { findingsByWorkload } from "./findings.ts";
 import { methodOf, methodSection, repeatSection, warningsSection } from "./sections/closing.ts";
 import { findingsSection, header, reportTitle } from "./sections/opening.ts";
 import { workloadSection } from "./sections/workload.ts";
-import { sweepSection } from "./sweep/section.ts";
-import { topicsOf } from "./sweep/topics.ts";
+import { sweepSection } from "./sections/sweep.ts";
+import { topicsOf } from "./sweep-topics.ts";
 
 export function runArticle(run: Run): Article {
   const { claims } = run;

@@ -20,8 +20,8 @@ import { counted, list } from "./prose.ts";
 import { warningsSection } from "./sections/closing.ts";
 import { findingsSection } from "./sections/opening.ts";
 import { workloadOutline } from "./sections/workload.ts";
-import { sweepOutline } from "./sweep/section.ts";
-import { outcomeAt, pointLabels, sourcesAt, type Topic, topicsOf } from "./sweep/topics.ts";
+import { sweepOutline } from "./sections/sweep.ts";
+import { outcomeAt, pointLabels, sourcesAt, type Topic, topicsOf } from "./sweep-topics.ts";
 
 const NO_DATA = "-";
 const MOST_POINTS = 60;

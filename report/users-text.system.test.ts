@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { measurementsCsv, readingsCsv } from "../results/csv.ts";
 import { bencherMetrics, githubActionBenchmark } from "../results/exports/formats.ts";
 import { followedReadings } from "../results/exports/followed.ts";
-import { readingsOf } from "../results/readings.ts";
+import { readingsOf } from "../results/phase-summary.ts";
 import { catalogue } from "./article.ts";
 import { launchChromium } from "./browser.fixture.ts";
 import { dataCsv } from "./export/files.ts";

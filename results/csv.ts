@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Reading } from "./readings.ts";
+import type { Reading } from "./phase-summary.ts";
 import { unitOf } from "./metrics.ts";
 import type { Run, RunWorkload } from "./run.ts";
 

@@ -1,8 +1,19 @@
+// A run with its trials combined: phase by phase, or as one list of readings.
+
 import { grouped } from "./grouped.ts";
 import { LatencyHistogram } from "./histogram.ts";
-import { type Metric, OPERATIONS, type Operation, PERCENTILES } from "./metrics.ts";
-import type { PhaseMark, PhaseResult, Run, RunPhase, RunWorkload, Source } from "./run.ts";
-import { type Estimate, estimate } from "./statistics.ts";
+import { type Metric, type Operation, OPERATIONS, PERCENTILES, type Quantity } from "./metrics.ts";
+import {
+  hasReachedEnd,
+  type PhaseMark,
+  type PhaseResult,
+  type Run,
+  type RunEngine,
+  type RunPhase,
+  type RunWorkload,
+  type Source,
+} from "./run.ts";
+import { type ByTrial, type Estimate, estimate, pairedRatios } from "./statistics.ts";
 
 const TOLERATED_STORE_RATIO = 1.25;
 
@@ -90,6 +101,15 @@ export class PhaseSummary {
     return [...(this.#results.get(engine)?.values() ?? [])];
   }
 
+  byTrial(engine: string, operation: Operation | null, metric: Metric): ByTrial {
+    const values = new Map<number, number>();
+    for (const [number, result] of this.#results.get(engine) ?? []) {
+      const value = valueIn(result, operation, metric);
+      if (value !== null) values.set(number, value);
+    }
+    return values;
+  }
+
   /** A percentile comes from the merged histograms, so it has no interval, and needs enough samples. */
   read(engine: string, operation: Operation | null, metric: Metric): Combined | null {
     const source = this.source(engine, operation, metric);
@@ -112,9 +132,7 @@ export class PhaseSummary {
 
   /** The mean of the trials' values, which is wrong for a percentile: `read` merges those. */
   estimate(engine: string, operation: Operation | null, metric: Metric): Estimate | null {
-    return estimate(
-      this.results(engine).flatMap((result) => valueIn(result, operation, metric) ?? []),
-    );
+    return estimate([...this.byTrial(engine, operation, metric).values()]);
   }
 
   /** `engine` over `other`, from the trials that they ran side by side. */
@@ -124,13 +142,11 @@ export class PhaseSummary {
     operation: Operation | null,
     metric: Metric,
   ): Estimate | null {
-    const ratios: number[] = [];
-    for (const [number, result] of this.#results.get(engine) ?? []) {
-      const above = valueIn(result, operation, metric);
-      const below = valueIn(this.#results.get(other)?.get(number), operation, metric);
-      if (above !== null && below !== null && below > 0) ratios.push(above / below);
-    }
-    const ratio = estimate(ratios);
+    const ratios = pairedRatios(
+      this.byTrial(engine, operation, metric),
+      this.byTrial(other, operation, metric),
+    );
+    const ratio = estimate([...ratios.values()]);
     if (ratio === null || !this.isSimulated) return ratio;
     // A simulation gives the same numbers every time, so one trial leaves no doubt about them.
     return { ...ratio, interval: ratio.interval ?? { low: ratio.value, high: ratio.value } };
@@ -187,4 +203,64 @@ function find(result: PhaseResult | undefined, operation: Operation | null, metr
   return result?.measurements.find(
     (measurement) => measurement.operation === operation && measurement.metric === metric,
   );
+}
+
+/** One value for a workload, engine, phase, operation and metric. */
+export interface Reading extends Quantity, Combined {
+  workload: RunWorkload;
+  engine: RunEngine;
+  phase: string;
+  marks: PhaseMark[];
+  /** False once a clock has had a say in how much the phase did. */
+  isFixedWork: boolean;
+}
+
+/** A percentile with too few samples is left out. */
+export function readingsOf(run: Run): Reading[] {
+  return summarize(run).flatMap((summary) =>
+    run.engines.flatMap((engine) => readingsIn(summary, engine)),
+  );
+}
+
+function readingsIn(summary: PhaseSummary, engine: RunEngine): Reading[] {
+  const measurements = summary.results(engine.id).flatMap((result) => result.measurements);
+  const distinct = new Map(measurements.map((one) => [`${one.operation} ${one.metric}`, one]));
+  const found = [...distinct.values()].flatMap(({ operation, metric }) => {
+    const combined = summary.read(engine.id, operation, metric);
+    return combined === null ? [] : { operation, metric, ...combined };
+  });
+  const shared = {
+    workload: summary.workload,
+    engine,
+    phase: summary.phase.name,
+    marks: summary.marks(engine.id),
+    isFixedWork: found.some(({ source }) => source === "counted"),
+  };
+  return found.map((each) => ({ ...shared, ...each }));
+}
+
+/**
+ * How programs are told which workload something is about; null is all of them. The stored name has
+ * the point and the device in it, where they get each in a field of its own.
+ */
+export function subjectOf({ workloads }: Run, storedName: string | null) {
+  const workload = workloads.find(({ name }) => name === storedName);
+  return {
+    workload: workload?.baseName ?? storedName,
+    parameters: { ...workload?.parameters },
+    device: workload?.device.name ?? null,
+  };
+}
+
+/** What a reader of the readings should know that they lack, a sentence each. */
+export function shortfallsOf(run: Run): string[] {
+  const { trials } = run;
+  const failed = trials.filter((trial) => trial.status === "failed");
+  const engines = [...new Set(failed.map(({ engine }) => engine))].join(", ");
+  return [
+    ...(hasReachedEnd(run) ? [] : ["The run did not finish: only its finished trials count."]),
+    ...(failed.length === 0
+      ? []
+      : [`${failed.length} of ${trials.length} trials failed (${engines}) and gave no numbers.`]),
+  ];
 }

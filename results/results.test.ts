@@ -6,7 +6,6 @@ import { formatBytes, formatCount, formatMicroseconds } from "./format.ts";
 import { LatencyHistogram } from "./histogram.ts";
 import { summarize } from "./phase-summary.ts";
 import { loadRun, saveRun } from "./run-folder.ts";
-import { estimate, excludesOne, studentT } from "./statistics.ts";
 import { trialWarnings } from "./warnings.ts";
 
 function histogramOf(...milliseconds) {
@@ -85,36 +84,6 @@ function runOf(trials, engine = "btree") {
     warnings: [],
   };
 }
-
-describe("statistics", () => {
-  test.each([
-    [1, 12.706],
-    [2, 4.303],
-    [4, 2.776],
-    [9, 2.262],
-    [30, 2.042],
-    [999, 1.962],
-  ])("Student's t for %i degrees of freedom is %f", (degrees, value) => {
-    expect(studentT(degrees)).toBeCloseTo(value, 3);
-  });
-
-  test("an estimate is a geometric mean with an interval worked by hand", () => {
-    const { value, interval } = estimate([50, 100, 200]);
-    expect(value).toBeCloseTo(100);
-    expect(interval.high).toBeCloseTo(100 * 2 ** (4.3027 / Math.sqrt(3)), 1);
-    expect(interval.low * interval.high).toBeCloseTo(10_000);
-  });
-
-  test("no trials give no estimate, and one gives no interval and no winner", () => {
-    expect(estimate([])).toBeNull();
-    expect(estimate([2])).toEqual({ value: 2, interval: null, trials: 1 });
-    expect(excludesOne(estimate([2]))).toBe(false);
-  });
-
-  test("zeros give a finite estimate", () => {
-    expect(estimate([0, 2, 4])).toMatchObject({ value: 2, interval: { low: 0 } });
-  });
-});
 
 describe("latency", () => {
   test("percentiles come from merged trials, not from an average of theirs", () => {

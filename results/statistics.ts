@@ -1,3 +1,5 @@
+// From trials to an estimate with its interval, and from an interval to a verdict.
+
 import { bisect, mean, sampleStandardDeviation } from "simple-statistics";
 import type { Threshold } from "./claims.ts";
 
@@ -61,9 +63,10 @@ export function verdictOf(
   return meets(interval.low) ? "holds" : "fails";
 }
 
-/** Whether a ratio is told apart from 1. Only then may a winner be named. */
+/** Whether a ratio is told apart from 1, in either direction. */
 export function excludesOne({ interval }: Estimate): boolean {
-  return interval !== null && (interval.low > 1 || interval.high < 1);
+  const directions = ["at-least", "at-most"] as const;
+  return directions.some((direction) => verdictOf(interval, { direction, value: 1 }) === "fails");
 }
 
 /** The two-sided critical value of Student's t, which simple-statistics lacks. */

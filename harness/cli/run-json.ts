@@ -2,7 +2,7 @@
 
 import { absentShards } from "../../results/merge.ts";
 import { unitOf } from "../../results/metrics.ts";
-import { type Reading, readingsOf, subjectOf } from "../../results/readings.ts";
+import { type Reading, readingsOf, subjectOf } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 
 export function runJson(run: Run, folder: string, report: string) {

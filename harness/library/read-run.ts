@@ -5,8 +5,7 @@ import { resolve } from "node:path";
 import { read } from "../../report/measure.ts";
 import { absentShards } from "../../results/merge.ts";
 import { unitOf } from "../../results/metrics.ts";
-import { type PhaseSummary, summarize } from "../../results/phase-summary.ts";
-import { subjectOf } from "../../results/readings.ts";
+import { type PhaseSummary, subjectOf, summarize } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 import { loadRun, RunFolderError } from "../../results/run-folder.ts";
 import {

@@ -1,21 +1,90 @@
 // Rows of bars: each with its name above them and the numbers at their right. A name on a line of
 // its own may be as long as it likes. On a slide the names stand at the left.
 
+import { markLabels, sourceLabel } from "../caveats.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { formatInterval, type Plotted } from "../measure.ts";
-import { LABEL_SIZE, type Layer, type Panel, PHONE, type Room } from "./figure.ts";
+import { absence, axisOf, formatInterval, type Measure, type Plotted, read } from "../measure.ts";
 import {
+  type Figure,
+  figure,
+  LABEL_SIZE,
+  type Layer,
+  type Panel,
+  PHONE,
+  readingRow,
+  type Room,
+} from "./figure.ts";
+import {
+  INTERVAL_REACH,
   linearScale,
   logScale,
   needsLog,
   pixels,
   type position,
   type Scale,
-  valuePosition,
   type ValueAxis,
+  valuePosition,
 } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
 import { INK, MUTED, PAPER } from "./theme.ts";
+
+export const HIGHER = "higher is better";
+export const LOWER = "lower is better";
+
+/** Engines side by side in one phase. */
+export interface Comparison {
+  title: string;
+  caption: string;
+  axisTitle: string;
+  direction: string;
+  /** A bar in each row, all of one unit. `tag` tells them apart, after the number. */
+  bars: {
+    measure: Measure;
+    tag: string;
+    /** Only in the rows that have it. */
+    isOptional?: boolean;
+  }[];
+}
+
+/** Bars and charts for which no engine has data are left out. */
+export function comparisonFigures(
+  charts: Comparison[],
+  engines: readonly StyledEngine[],
+): Figure[] {
+  const hasReading = ({ measure }: { measure: Measure }) =>
+    engines.some(({ id }) => read(measure, id) !== null);
+  return charts
+    .map((chart) => ({ ...chart, bars: chart.bars.filter(hasReading) }))
+    .filter(({ bars }) => bars.length > 0)
+    .map((chart) => comparisonFigure(chart, engines));
+}
+
+function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): Figure {
+  const { measure } = chart.bars[0]!;
+  const rows = engines.map((engine) => {
+    const marks = new Set(chart.bars.flatMap((bar) => markLabels(bar.measure.summary, engine.id)));
+    const bars = chart.bars.map(({ measure: own, tag, isOptional }) => {
+      const reading = read(own, engine.id);
+      return reading === null && isOptional
+        ? null
+        : { tag, reading, absence: absence(own, engine.id) };
+    });
+    return { engine, notes: [...marks], bars };
+  });
+  const sources = rows.flatMap(({ bars }) => bars.flatMap((bar) => bar?.reading?.source ?? []));
+  const { body, hasIntervals, remark } = barChart(rows, axisOf(measure, chart.axisTitle));
+  const subtitle = [
+    sourceLabel([measure.summary.workload.device.name], sources),
+    chart.direction,
+    hasIntervals && "95% intervals",
+  ];
+  const caption = `${chart.caption} ${remark}`.trim();
+  const heading = { title: chart.title, subtitle: subtitle.filter(Boolean).join(" · "), caption };
+  const data = rows.flatMap(({ engine, bars }) =>
+    chart.bars.filter((_, index) => bars[index]).map((bar) => readingRow(bar.measure, engine.id)),
+  );
+  return figure(heading, engines, data, body);
+}
 
 interface BarRow {
   engine: StyledEngine;
@@ -40,8 +109,6 @@ const WIDEST_TAG = 92;
 const WIDEST_NAME_SHARE = 0.3;
 /** A baseline further than this above the best engine is cut off, and does not squash the rest. */
 const BASELINE_REACH = 4;
-/** So is the interval of two or three noisy trials. */
-const INTERVAL_REACH = 1.5;
 
 export function barChart(rows: BarRow[], axis: ValueAxis) {
   const readings = (chosen: BarRow[]) =>
@@ -77,9 +144,9 @@ export function barChart(rows: BarRow[], axis: ValueAxis) {
   };
 }
 
-function scaleFor(contenders: Plotted[], baselines: Plotted[], base: number): Scale {
-  const deciding = contenders.length > 0 ? contenders : baselines;
-  const all = [...contenders, ...baselines];
+function scaleFor(designs: Plotted[], baselines: Plotted[], base: number): Scale {
+  const deciding = designs.length > 0 ? designs : baselines;
+  const all = [...designs, ...baselines];
   if (needsLog(deciding.map(({ value }) => value))) {
     const lows = all.map(({ value, interval }) => Math.max(interval?.low ?? value, value / 2));
     return logScale([...lows, ...all.map(reach)], base);

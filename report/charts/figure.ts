@@ -5,7 +5,7 @@ import { type Operation, unitOf } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, type Measure, read } from "../measure.ts";
-import { MARK_LABELS, termsOf } from "../caveats.ts";
+import { markLabels, termsOf } from "../caveats.ts";
 import { asLiteral, FONT, wrap } from "./text.ts";
 import { GRID, INK, MUTED, PAPER } from "./theme.ts";
 
@@ -136,7 +136,7 @@ export function subjectOf(
 export function readingRow(measure: Measure, engine: string): DataRow {
   const { summary, operation, metric } = measure;
   const reading = read(measure, engine);
-  const marks = summary.marks(engine).map((mark) => MARK_LABELS[mark]);
+  const marks = markLabels(summary, engine);
   return {
     ...subjectOf(summary, engine, operation),
     metric,

@@ -6,9 +6,8 @@ import { describe, expect, it } from "vitest";
 import { summarize } from "../../results/phase-summary.ts";
 import { styleEngines } from "../engine-style.ts";
 import { inventRun, inventTour } from "../run.fixture.ts";
-import { costFigures } from "./cost-figures.ts";
+import { costFigures, phaseFigures } from "./phase-figures.ts";
 import { PHONE } from "./figure.ts";
-import { phaseFigures } from "./phase-figures.ts";
 import { toSvg } from "./svg.ts";
 
 function figuresOf(run) {

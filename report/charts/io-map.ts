@@ -7,7 +7,7 @@ import type { StyledEngine } from "../engine-style.ts";
 import { sourceLabel } from "../caveats.ts";
 import { type Figure, figure, LABEL_SIZE, type Panel, PANEL_GAP, subjectOf } from "./figure.ts";
 import { linearScale, position } from "./scales.ts";
-import { GUTTER, verticalAxis } from "./series.ts";
+import { GUTTER, verticalAxis } from "./lines.ts";
 import { asLiteral, wrap } from "./text.ts";
 import { INK, MUTED } from "./theme.ts";
 

@@ -8,7 +8,7 @@ import type { StyledEngine } from "../engine-style.ts";
 import { marksOf, sourceLabel } from "../caveats.ts";
 import { type Figure, figure, subjectOf } from "./figure.ts";
 import { logScale, position } from "./scales.ts";
-import { plotWidth, seriesLayers, seriesName, verticalAxis } from "./series.ts";
+import { plotWidth, seriesLayers, seriesName, verticalAxis } from "./lines.ts";
 
 const MEDIAN = Math.log10(2);
 const STEPS_PER_NINE = 4;

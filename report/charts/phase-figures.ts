@@ -1,13 +1,23 @@
-// Which figures a phase gets.
+// Which figures a workload gets: those of each phase, and those of what it cost each engine. A suite
+// gets the time of its one operation instead.
 
+import { sum } from "simple-statistics";
 import { formatCount } from "../../results/format.ts";
-import type { Operation } from "../../results/metrics.ts";
-import type { PhaseSummary } from "../../results/phase-summary.ts";
-import { contenders, type StyledEngine } from "../engine-style.ts";
-import { hasData, type Measure, rateUnit } from "../measure.ts";
-import { capitalized } from "../prose.ts";
-import { type Contest, contestsIn, leadingOperations } from "../ranking.ts";
-import { type Comparison, comparisonFigures, HIGHER, LOWER } from "./comparison.ts";
+import { type Metric, type Operation, REOPEN_PHASE } from "../../results/metrics.ts";
+import type { PhaseSummary, Suite } from "../../results/phase-summary.ts";
+import { type StyledEngine, withoutBaselines } from "../engine-style.ts";
+import {
+  hasData,
+  type Measure,
+  rateUnit,
+  read,
+  suiteMeasures,
+  timeOf,
+  titled,
+} from "../measure.ts";
+import { type Criterion, criteriaIn, leadingOperations } from "../ranking.ts";
+import { lineFigure } from "./sweep-figures.ts";
+import { type Comparison, comparisonFigures, HIGHER, LOWER } from "./bars.ts";
 import type { Figure } from "./figure.ts";
 import { ioMapFigure } from "./io-map.ts";
 import { percentileFigure } from "./percentiles.ts";
@@ -15,9 +25,9 @@ import { timelineFigure } from "./timeline.ts";
 
 export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngine[]): Figure[] {
   const leading = leadingOperations(summary);
-  const contests = contestsIn(summary);
+  const criteria = criteriaIn(summary);
   // The operation that ranks the engines comes first, beside the figure that ranks them.
-  const featured = leading.length === 1 ? [contests[0]?.operation ?? leading[0]!] : leading;
+  const featured = leading.length === 1 ? [criteria[0]?.operation ?? leading[0]!] : leading;
   const others = summary.operations.filter((operation) => !featured.includes(operation));
   const present = engines.filter(
     ({ id, isBaseline }) => !isBaseline || summary.engines.includes(id),
@@ -29,9 +39,9 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
       summary,
       operation,
       titled(summary, operation, "over time"),
-      contenders(present),
+      withoutBaselines(present),
     );
-  const rankings = comparisonFigures(contests.map(ranking), present);
+  const rankings = comparisonFigures(criteria.map(criterionChart), present);
   const isFixedRate = summary.phase.load === "fixed-rate";
   const achieved = isFixedRate ? leading.map((one) => throughput(summary, one)) : [];
   return [
@@ -47,9 +57,9 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
   ].filter((figure) => figure !== null);
 }
 
-export function ranking(contest: Contest): Comparison {
-  const { kind, summary, operation } = contest;
-  const alone = [{ measure: contest, tag: "" }];
+function criterionChart(criterion: Criterion): Comparison {
+  const { kind, summary, operation } = criterion;
+  const alone = [{ measure: criterion, tag: "" }];
   switch (kind) {
     case "throughput":
       return throughput(summary, operation!);
@@ -68,8 +78,8 @@ export function ranking(contest: Contest): Comparison {
         axisTitle: "latency",
         direction: LOWER,
         bars: [
-          { measure: { ...contest, metric: "latency_p99" }, tag: "p99" },
-          { measure: { ...contest, metric: "latency_p50" }, tag: "median" },
+          { measure: { ...criterion, metric: "latency_p99" }, tag: "p99" },
+          { measure: { ...criterion, metric: "latency_p50" }, tag: "median" },
         ],
       };
     case "drain":
@@ -117,8 +127,134 @@ function throughput(summary: PhaseSummary, operation: Operation): Comparison {
   };
 }
 
-/** "Append latency", or "catch-up: append latency" where the phase has another name. */
-function titled({ phase }: PhaseSummary, operation: Operation | null, what: string): string {
-  const subject = operation === null ? what : `${operation} ${what}`;
-  return phase.name === operation ? capitalized(subject) : `${phase.name}: ${subject}`;
+/** Baselines keep no index and reopen nothing, so they are left out. */
+export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngine[]): Figure[] {
+  const working = phases.filter(({ phase }) => phase.name !== REOPEN_PHASE);
+  const changing = working.filter(({ operations }) =>
+    operations.some((operation) => operation === "append" || operation === "retention"),
+  );
+  const byPhase = (summaries: PhaseSummary[], metric: Metric) =>
+    summaries.map((summary) => ({ measure: whole(summary, metric), tag: summary.phase.name }));
+  const charts: Comparison[] = [
+    {
+      title: "Write amplification",
+      caption: "Bytes written to files for each byte of key and value appended, by phase.",
+      axisTitle: "bytes written per byte appended",
+      direction: LOWER,
+      bars: byPhase(working, "write_amplification"),
+    },
+    {
+      title: "Read amplification",
+      caption:
+        "Bytes read from files for each byte of key and value returned, by phase. " +
+        "Below 1×, the engine's own cache answered.",
+      axisTitle: "bytes read per byte returned",
+      direction: LOWER,
+      bars: byPhase(working, "read_amplification"),
+    },
+    {
+      title: "Space amplification",
+      caption: "Bytes on disk for each byte of key and value retained, at the end of a phase.",
+      axisTitle: "bytes on disk per byte retained",
+      direction: LOWER,
+      bars: byPhase(changing.length > 0 ? changing : working.slice(-1), "space_amplification"),
+    },
+  ];
+  const reopening = phases.filter((summary) => !working.includes(summary)).flatMap(criteriaIn);
+  const ofStore = [...sizes(working), ...reopening.map(criterionChart)];
+  const storesDiffer = phases.some((summary) => summary.storesDiffer("live_bytes"));
+  const qualified = storesDiffer ? ofStore.map(ofUnequalStores) : ofStore;
+  return comparisonFigures([...charts, ...qualified], withoutBaselines(engines));
+}
+
+const CAPTIONS = {
+  call: "All the time over all the calls, on seeded inputs that vary.",
+  open: "The open is timed within a fresh process. The whole process, by hyperfine, adds starting Node and loading loglab.",
+  process: "By hyperfine, from start to exit.",
+};
+
+/** The time by size, and then the engines side by side at the smallest size and at the largest. */
+export function suiteFigures(
+  { sizeName, sizes }: Suite,
+  summaries: PhaseSummary[],
+  engines: readonly StyledEngine[],
+): Figure[] {
+  const { workload, operations } = summaries[0]!;
+  const kind = operations.find((one) => one === "call" || one === "open") ?? "process";
+  const unit = { call: "time a call", open: "time to open", process: "time" }[kind];
+  const ends = [...new Set([summaries[0]!, summaries.at(-1)!])].map((summary): Comparison => {
+    const times = suiteMeasures(summary).filter(({ metric }) => metric === "duration");
+    return {
+      title: `${workload.name}: ${summary.phase.name}`,
+      caption: `${workload.description} ${CAPTIONS[kind]}`,
+      axisTitle: times.length > 1 ? "time" : unit,
+      direction: LOWER,
+      bars: times.map((measure) => ({ measure, tag: times.length > 1 ? measure.name : "" })),
+    };
+  });
+  const bars = comparisonFigures(ends, engines);
+  if (summaries.length === 1) return bars;
+
+  const points = summaries.map((summary, index) => ({
+    place: [index],
+    measure: timeOf(summary),
+    criterion: null,
+    isIncomplete: false,
+  }));
+  // The axis names the unit, so its labels need not.
+  const values = summaries.map(({ phase }, index) => ({
+    label: phase.name.replace(/ (records?|entries|keys)$/, ""),
+    value: sizes[index]!,
+  }));
+  const topic = { title: workload.name, unit, isHigherBetter: false, ranks: false, points };
+  const line = lineFigure(topic, { label: "", points }, [{ name: sizeName, values }, 0], engines);
+  if (line === null) return bars;
+  return [{ ...line, caption: `${workload.description} ${line.caption}`.trim() }, ...bars];
+}
+
+function ofUnequalStores(chart: Comparison): Comparison {
+  const caption = `${chart.caption} The engines appended different amounts.`;
+  return { ...chart, caption, direction: "not comparable" };
+}
+
+function sizes(phases: PhaseSummary[]): Comparison[] {
+  if (phases.length === 0) return [];
+  const index = atLargest(phases, "index_bytes");
+  const engine = atLargest(phases, "engine_memory");
+  const peak = atLargest(phases, "peak_memory");
+  const phaseOf = ({ summary }: Measure) => `the phase “${summary.phase.name}”`;
+  return [
+    {
+      title: "Index size",
+      caption: `What the engine keeps to find records, after ${phaseOf(index)}.`,
+      axisTitle: "size",
+      direction: LOWER,
+      bars: [{ measure: index, tag: "" }],
+    },
+    {
+      title: "Memory",
+      caption:
+        `The engine's own structures after ${phaseOf(engine)}, and the peak of the whole ` +
+        `process, Node included, during ${phaseOf(peak)}.`,
+      axisTitle: "size",
+      direction: LOWER,
+      bars: [
+        { measure: engine, tag: "engine" },
+        { measure: peak, tag: "peak" },
+      ],
+    },
+  ];
+}
+
+/** A size in one phase, the same for all engines: that in which it adds up to most. */
+function atLargest(phases: PhaseSummary[], metric: Metric): Measure {
+  const total = (measure: Measure) =>
+    sum(measure.summary.engines.map((engine) => read(measure, engine)?.value ?? 0));
+  return phases
+    .map((summary) => whole(summary, metric))
+    .reduce((best, next) => (total(next) > total(best) ? next : best));
+}
+
+function whole(summary: PhaseSummary, metric: Metric): Measure {
+  return { summary, operation: null, metric };
 }

@@ -21,6 +21,8 @@ export interface ValueAxis {
 /** Beyond this ratio of largest to smallest, the smallest would vanish on a linear scale. */
 const WIDEST_LINEAR_SPAN = 40;
 const MOST_TICKS = 5;
+/** An interval is cut off at this factor from its value, or two or three noisy trials would squash a chart. */
+export const INTERVAL_REACH = 1.5;
 
 /** One zero flattens a log scale, so values that include one stay linear. */
 export function needsLog(values: readonly number[]): boolean {

@@ -1,4 +1,4 @@
-// Figures are drawn in light colours, and each colour has a dark twin. So one drawing serves both
+// Figures are drawn in light colours, and each colour has a dark counterpart. So one drawing serves both
 // themes: a page swaps the colours with CSS, and an export swaps them in the spec.
 
 import { shaded } from "../engine-style.ts";
@@ -19,7 +19,7 @@ const HEAT_STEPS = 40;
 /** Lifts the darkest shade of any engine clear of the dark paper, and keeps the shades in order. */
 const ENGINE_LIFT = 0.36;
 
-const TWINS = new Map([
+const DARK_COLORS = new Map([
   [PAPER, "#101418"],
   [INK, "#eef1f5"],
   [MUTED, "#a4adb9"],
@@ -38,7 +38,7 @@ export function heatColor(heat: number): string {
 }
 
 export function inTheme(color: string, theme: Theme): string {
-  return theme === "light" ? color : (TWINS.get(color) ?? shaded(color, ENGINE_LIFT));
+  return theme === "light" ? color : (DARK_COLORS.get(color) ?? shaded(color, ENGINE_LIFT));
 }
 
 /** Only properties that hold colours are touched, since a user's label may look like one. */

@@ -5,10 +5,9 @@ import type { ClaimChart, Unit } from "../../results/claims.ts";
 import { engineLabel } from "../../results/format.ts";
 import type { Run } from "../../results/run.ts";
 import { barChart } from "../charts/bars.ts";
-import { curveChart } from "../charts/curves.ts";
+import { curveChart, scatterChart } from "../charts/lines.ts";
 import { type DataRow, type Figure, figure } from "../charts/figure.ts";
 import type { ValueAxis } from "../charts/scales.ts";
-import { scatterChart } from "../charts/scatter.ts";
 import { colorOf, type StyledEngine, shaded, styleEngines } from "../engine-style.ts";
 import { list } from "../prose.ts";
 

@@ -5,9 +5,9 @@ import { sum } from "simple-statistics";
 import { CLUSTER_PHASE, type ClusterHistory, spansOf } from "../../results/cluster.ts";
 import { formatCount, formatMicroseconds, formatMilliseconds } from "../../results/format.ts";
 import { type Figure, figure, type Panel } from "../charts/figure.ts";
-import { regroup } from "../charts/intervals.ts";
+import { regroup } from "../charts/timeline.ts";
 import { linearScale, logScale, pixels, position, valuePosition } from "../charts/scales.ts";
-import { GUTTER, plotWidth, verticalAxis } from "../charts/series.ts";
+import { GUTTER, plotWidth, verticalAxis } from "../charts/lines.ts";
 import { EMPTY, GRID, MUTED } from "../charts/theme.ts";
 import type { ClusterTrial } from "./article.ts";
 

@@ -2,7 +2,7 @@
 
 import type { Change } from "../../results/comparison/comparison.ts";
 import { ROLES } from "../../results/comparison/metric-roles.ts";
-import { subjectOf } from "../../results/readings.ts";
+import { subjectOf } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 import { type Figure, figure, LABEL_SIZE } from "../charts/figure.ts";
 import { linearScale, pixels, position } from "../charts/scales.ts";

@@ -9,7 +9,7 @@ import type { ChangePoint, Series } from "../../results/history/trends.ts";
 import type { CaptionedFigure } from "../charts/caption.ts";
 import { figure, LABEL_SIZE, type Layer, type Room } from "../charts/figure.ts";
 import { labelExprOf, position, scaleOver, valuePosition } from "../charts/scales.ts";
-import { plotWidth, seriesLayers, seriesName, verticalAxis } from "../charts/series.ts";
+import { plotWidth, seriesLayers, seriesName, verticalAxis } from "../charts/lines.ts";
 import { textWidth } from "../charts/text.ts";
 import { INK } from "../charts/theme.ts";
 import type { StyledEngine } from "../engine-style.ts";

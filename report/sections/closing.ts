@@ -1,9 +1,10 @@
 // The end of the report: what to doubt, how to repeat the run, and how it was measured.
 
-import { formatBytes } from "../../results/format.ts";
+import { formatBytes, formatShare } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import type { Machine, Run, Warning } from "../../results/run.ts";
+import { SIMULATION_MARGIN } from "../../results/statistics.ts";
 import type { Block, Entry, Section, Text } from "../article.ts";
 import { counted, list } from "../prose.ts";
 
@@ -84,7 +85,7 @@ const METHOD = [
     " values are exact and repeatable. ",
     { strong: "Simulated" },
     " values come from a model of a device that times the engine's real I/O. They leave " +
-      "out the engine's CPU time, and a lead of under 10% names no winner.",
+      `out the engine's CPU time, and a lead of under ${formatShare(SIMULATION_MARGIN - 1)} names no winner.`,
   ],
 ];
 

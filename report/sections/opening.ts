@@ -3,11 +3,11 @@
 import { formatBytes, formatShare } from "../../results/format.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import { hasReachedEnd, type Run } from "../../results/run.ts";
+import { SIMULATION_MARGIN } from "../../results/statistics.ts";
 import type { Block, Entry, Section, Text } from "../article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
 import { capitalized, counted, list } from "../prose.ts";
-import { LEAST_SIMULATED_LEAD } from "../ranking.ts";
 
 const MOST_NAMED_WORKLOADS = 3;
 
@@ -18,11 +18,11 @@ export function reportTitle({ workloads, engines, sweep }: Run): string {
   const what = isShort
     ? list(workloads.map(({ name }) => name))
     : counted(workloads.length, "workload");
-  const contenders = engines.filter((engine) => !engine.isBaseline);
+  const designs = engines.filter((engine) => !engine.isBaseline);
   const suite = suiteNameOf({ workloads });
   if (suite === "micro") return isShort ? `Micro-benchmarks: ${what}` : "Micro-benchmarks";
-  if (suite === "startup") return `Start-up of ${counted(contenders.length, "engine")}`;
-  return `${what} on ${counted(contenders.length || engines.length, "engine")}`;
+  if (suite === "startup") return `Start-up of ${counted(designs.length, "engine")}`;
+  return `${what} on ${counted(designs.length || engines.length, "engine")}`;
 }
 
 export function header(run: Run, engines: readonly StyledEngine[]): Block[] {
@@ -74,7 +74,7 @@ function winningRules({ workloads }: Run): string[] {
   const rules = workloads.map(({ device }) =>
     device.simulation === null
       ? "An engine wins only if the 95% interval of its lead over every other excludes 1×. “No clear difference” means that these trials cannot tell; more may."
-      : `A simulation has no noise, so there an engine wins if it leads every other by over ${formatShare(LEAST_SIMULATED_LEAD - 1)}.`,
+      : `A simulation has no noise, so there an engine wins if it leads every other by over ${formatShare(SIMULATION_MARGIN - 1)}.`,
   );
   return [...new Set(rules)];
 }

@@ -5,7 +5,7 @@ import { readingsCsv } from "../csv.ts";
 import { runAt } from "../history/history.fixture.ts";
 import { bencherMetrics, githubActionBenchmark } from "./formats.ts";
 import { followedReadings } from "./followed.ts";
-import { readingsOf, shortfallsOf } from "../readings.ts";
+import { readingsOf, shortfallsOf } from "../phase-summary.ts";
 
 const run = inventRun(
   [

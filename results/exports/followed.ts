@@ -3,8 +3,7 @@
 
 import { engineLabel } from "../format.ts";
 import type { Metric } from "../metrics.ts";
-import { suiteOf } from "../phase-summary.ts";
-import { type Reading, readingsOf } from "../readings.ts";
+import { type Reading, readingsOf, suiteOf } from "../phase-summary.ts";
 import type { Run, RunWorkload } from "../run.ts";
 
 const RATES: Metric[] = ["throughput", "sustainable_rate", "bandwidth", "throughput_durable"];

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { ROLES } from "../comparison/metric-roles.ts";
 import { unitOf } from "../metrics.ts";
-import type { Reading } from "../readings.ts";
+import type { Reading } from "../phase-summary.ts";
 import { benchmarkName } from "./followed.ts";
 
 /** Bencher refuses a whole report over one name that is longer. */

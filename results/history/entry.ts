@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { followedReadings, workloadLabel } from "../exports/followed.ts";
 import { grouped } from "../grouped.ts";
-import { type Reading, shortfallsOf } from "../readings.ts";
+import { type Reading, shortfallsOf } from "../phase-summary.ts";
 import { machineSchema, type Run, type RunWorkload } from "../run.ts";
 
 export const HISTORY_FORMAT = "loglab-history";

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { readingsCsv } from "../../../results/csv.ts";
 import { bencherMetrics, githubActionBenchmark } from "../../../results/exports/formats.ts";
 import { followedReadings } from "../../../results/exports/followed.ts";
-import { readingsOf, shortfallsOf } from "../../../results/readings.ts";
+import { readingsOf, shortfallsOf } from "../../../results/phase-summary.ts";
 import { loadRun } from "../../../results/run-folder.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type Output, writeOutputs } from "./write-outputs.ts";

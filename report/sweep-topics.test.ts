@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { mergeShards } from "../../results/merge.ts";
-import { PHONE } from "../charts/figure.ts";
-import { toSvg } from "../charts/svg.ts";
-import { styleEngines } from "../engine-style.ts";
-import { findings } from "../findings.ts";
-import { inventRun } from "../run.fixture.ts";
-import { topicFigures } from "./section.ts";
-import { outcomeAt, topicsOf } from "./topics.ts";
+import { mergeShards } from "../results/merge.ts";
+import { PHONE } from "./charts/figure.ts";
+import { toSvg } from "./charts/svg.ts";
+import { styleEngines } from "./engine-style.ts";
+import { findings } from "./findings.ts";
+import { inventRun } from "./run.fixture.ts";
+import { topicFigures } from "./charts/sweep-figures.ts";
+import { outcomeAt, topicsOf } from "./sweep-topics.ts";
 
 const RATES = {
   1: { btree: 1000, lsm: 3000 },

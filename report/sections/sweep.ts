@@ -1,21 +1,13 @@
 // A sweep's part of the report: for each topic its lines, its maps and its numbers.
 
-import type { Run, SweepAxis } from "../../results/run.ts";
+import type { Run } from "../../results/run.ts";
 import type { Block, Cell, Section, Table } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
-import type { Figure } from "../charts/figure.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatInterval, formatValue, read } from "../measure.ts";
-import { MARK_LABELS } from "../caveats.ts";
-import { lineFigure } from "./lines.ts";
-import { heatMaps, winnerMap } from "./maps.ts";
-import { slicesOf } from "./slices.ts";
-import { outcomeAt, pointLabels, type Topic } from "./topics.ts";
-
-/** Beyond these, a page is no longer read. The table and the CSV file have every point. */
-const MOST_LINE_SLICES = 6;
-const MOST_WINNER_SLICES = 12;
-const MOST_HEAT_SLICES = 3;
+import { markLabels } from "../caveats.ts";
+import { isCutShort, topicFigures } from "../charts/sweep-figures.ts";
+import { outcomeAt, pointLabels, type Topic } from "../sweep-topics.ts";
 
 export function sweepSection(
   run: Run,
@@ -25,8 +17,8 @@ export function sweepSection(
   const { axes } = run.sweep!;
   const { baseName, description } = run.workloads[0]!;
   const groups = topics.flatMap((topic): Block[] => {
-    const isCut = slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
-    const cut = isCut && "the charts show some slices of the grid, and the table all of it";
+    const cut =
+      isCutShort(topic, axes) && "the charts show some slices of the grid, and the table all of it";
     const note = [topic.unit, cut].filter(Boolean).join("; ");
     const figures = withCaptions(topicFigures(topic, axes, engines), run, baseName);
     return [
@@ -69,26 +61,6 @@ function deviceDetails({ workloads }: Run): Block[] {
   }));
 }
 
-export function topicFigures(
-  topic: Topic,
-  axes: readonly SweepAxis[],
-  engines: readonly StyledEngine[],
-): Figure[] {
-  const lines = axes.flatMap((axis, number) =>
-    slicesOf(axes, topic, [number])
-      .slice(0, topic.ranks && (number === 0 || axes.length === 2) ? MOST_LINE_SLICES : 1)
-      .flatMap((slice) => lineFigure(topic, slice, [axis, number], engines) ?? []),
-  );
-  if (!topic.ranks) return lines;
-  const planes = slicesOf(axes, topic, [0, 1]);
-  const contested = engines.length > 1 ? planes.slice(0, MOST_WINNER_SLICES) : [];
-  return [
-    ...contested.map((slice) => winnerMap(topic, slice, axes, engines)),
-    ...planes.slice(0, MOST_HEAT_SLICES).flatMap((slice) => heatMaps(topic, slice, axes, engines)),
-    ...lines,
-  ];
-}
-
 function pointTable(run: Run, topic: Topic, engines: readonly StyledEngine[]): Table {
   const rows = topic.points.map((point) => {
     const { measure } = point;
@@ -96,7 +68,7 @@ function pointTable(run: Run, topic: Topic, engines: readonly StyledEngine[]): T
     const cells = engines.map(({ id }): Cell => {
       const reading = read(measure, id);
       if (reading === null) return { text: absence(measure, id), isAbsent: true };
-      const marks = measure.summary.marks(id).map((mark) => MARK_LABELS[mark]);
+      const marks = markLabels(measure.summary, id);
       const notes = [formatInterval(reading, format), reading.source, ...marks].filter(Boolean);
       return { text: [format(reading.value), { small: notes.join(", ") }] };
     });

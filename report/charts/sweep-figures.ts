@@ -1,20 +1,110 @@
-// The grid seen from above: how much each engine achieves where, and which one wins.
+// A sweep's figures: lines along one parameter, and maps of what each engine achieves where and of
+// which one wins. A chart has room for one or two axes, so a larger grid is drawn in slices.
 
+import { grouped } from "../../results/grouped.ts";
 import type { SweepAxis } from "../../results/run.ts";
-import { type Figure, figure, readingRow } from "../charts/figure.ts";
-import { EMPTY, heatColor } from "../charts/theme.ts";
+import { markLabels } from "../caveats.ts";
+import { type DataRow, type Figure, figure, type Heading, readingRow } from "./figure.ts";
+import { curveChart } from "./lines.ts";
+import { EMPTY, heatColor } from "./theme.ts";
+import { type Side, type Tile, tilePanel } from "./tiles.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { absence, formatValue, formatWithUnit, read } from "../measure.ts";
-import { MARK_LABELS } from "../caveats.ts";
-import { headingOf, readingsIn, type Slice } from "./slices.ts";
-import { type Side, type Tile, tilePanel } from "../charts/tiles.ts";
-import { outcomeAt, type Point, type Topic } from "./topics.ts";
+import { absence, axisOf, formatValue, formatWithUnit, metricName, read } from "../measure.ts";
+import { outcomeAt, type Point, sourcesAt, type Topic } from "../sweep-topics.ts";
+
+/** Beyond these, a page is no longer read. The table and the CSV file have every point. */
+const MOST_LINE_SLICES = 6;
+const MOST_WINNER_SLICES = 12;
+const MOST_HEAT_SLICES = 3;
 
 const KEY_HEATS = [0, 0.25, 0.5, 0.75, 1];
 const NO_ROWS: Side = { title: "", labels: [""] };
 
+interface Slice {
+  /** The values at which the other axes stand, such as "device=hdd". Empty if there are none. */
+  label: string;
+  points: Point[];
+}
+
+export function topicFigures(
+  topic: Topic,
+  axes: readonly SweepAxis[],
+  engines: readonly StyledEngine[],
+): Figure[] {
+  const lines = axes.flatMap((axis, number) =>
+    slicesOf(axes, topic, [number])
+      .slice(0, topic.ranks && (number === 0 || axes.length === 2) ? MOST_LINE_SLICES : 1)
+      .flatMap((slice) => lineFigure(topic, slice, [axis, number], engines) ?? []),
+  );
+  if (!topic.ranks) return lines;
+  const planes = slicesOf(axes, topic, [0, 1]);
+  const mapped = engines.length > 1 ? planes.slice(0, MOST_WINNER_SLICES) : [];
+  return [
+    ...mapped.map((slice) => winnerMap(topic, slice, axes, engines)),
+    ...planes.slice(0, MOST_HEAT_SLICES).flatMap((slice) => heatMaps(topic, slice, axes, engines)),
+    ...lines,
+  ];
+}
+
+/** Whether the lines leave out some of the grid. */
+export function isCutShort(topic: Topic, axes: readonly SweepAxis[]): boolean {
+  return slicesOf(axes, topic, [0]).length > MOST_LINE_SLICES;
+}
+
+/** One for each combination of the axes that are not `free`, the first values first. */
+function slicesOf(axes: readonly SweepAxis[], { points }: Topic, free: readonly number[]): Slice[] {
+  const slices = grouped(points, ({ place }) =>
+    axes
+      .flatMap(({ name, values }, axis) =>
+        free.includes(axis) ? [] : `${name}=${values[place[axis]!]!.label}`,
+      )
+      .join(", "),
+  );
+  return Array.from(slices, ([label, own]) => ({ label, points: own }));
+}
+
+function readingsIn({ points }: Slice, engines: readonly { id: string }[]): DataRow[] {
+  return engines.flatMap(({ id }) => points.map(({ measure }) => readingRow(measure, id)));
+}
+
+function headingOf(topic: Topic, slice: Slice, title: string, caption: string): Heading {
+  const direction = topic.isHigherBetter ? "higher is better" : "lower is better";
+  return {
+    title,
+    variant: slice.label,
+    subtitle: [slice.label, sourcesAt(slice.points), direction].filter(Boolean).join(" · "),
+    caption,
+  };
+}
+
+/** Null where the slice has no data. The slices of one topic share their vertical scale. */
+export function lineFigure(
+  topic: Topic,
+  slice: Slice,
+  [axis, axisNumber]: [SweepAxis, number],
+  engines: readonly StyledEngine[],
+): Figure | null {
+  const { measure } = slice.points[0]!;
+  const all = topic.points.flatMap((point) =>
+    engines.flatMap(({ id }) => read(point.measure, id)?.value ?? []),
+  );
+  const curves = engines.map((engine) => ({
+    engine,
+    points: slice.points.map((point) => ({
+      step: point.place[axisNumber]!,
+      reading: read(point.measure, engine.id),
+      notes: markLabels(point.measure.summary, engine.id),
+    })),
+  }));
+  if (curves.every(({ points }) => points.every(({ reading }) => reading === null))) return null;
+  const valueAxis = axisOf(measure, topic.unit ?? metricName(measure.metric));
+  const { body, remark } = curveChart(curves, axis, valueAxis, all);
+  const heading = headingOf(topic, slice, `${topic.title} by ${axis.name}`, remark);
+  return figure(heading, engines, readingsIn(slice, engines), body);
+}
+
 /** Over the first axis, and the second if there is one. */
-export function winnerMap(
+function winnerMap(
   topic: Topic,
   slice: Slice,
   axes: readonly SweepAxis[],
@@ -47,7 +137,7 @@ export function winnerMap(
 }
 
 /** A map for each engine over two axes, or over a single axis one map with a row for each engine. */
-export function heatMaps(
+function heatMaps(
   topic: Topic,
   slice: Slice,
   axes: readonly SweepAxis[],
@@ -69,7 +159,7 @@ export function heatMaps(
       return { ...placeOf(point), color: EMPTY, wordings: wordingsOf(why), tooltip: why };
     }
     const heat = Math.max(0, Math.log(reading.value / least) / Math.log(most / least)) || 0;
-    const marks = measure.summary.marks(engine.id).map((mark) => MARK_LABELS[mark]);
+    const marks = markLabels(measure.summary, engine.id);
     const amount = formatValue(measure, reading.value);
     return {
       ...placeOf(point),
