@@ -32,7 +32,7 @@ function hangingFolder() {
     "program.mjs": `import { hang } from "./hang.mjs"; hang();`,
     "always.mjs": hangsIf("true"),
     "trial.mjs": hangsIf(`/rehearsal|head/.test(options.dir)`),
-    "victim.mjs": hangsIf(`process.argv[1].includes("victim-process")`),
+    "killed.mjs": hangsIf(`process.argv[1].includes("killed-process")`),
     "timed.mjs": hangsIf(`process.argv[1].includes("timed-process")`),
     "bin/fio": `#!/bin/sh\n"${process.execPath}" "$(dirname "$0")/../program.mjs"; true`,
   });
@@ -63,7 +63,7 @@ test.for([
   ["a worker", ["run", "tour", ...SMALL, "--set", "workers=2", "--engine", "./trial.mjs"]],
   ["a program", ["run", "append", ...SMALL, "--engine", `exec:${NODE} program.mjs; true`]],
   ["a side of a pair", ["compare", "btree", "./trial.mjs", "--set", "records=200"]],
-  ["a victim of verify", ["verify", "--only", "kills", "--engine", "./victim.mjs"]],
+  ["what verify is to kill", ["verify", "--only", "kills", "--engine", "./killed.mjs"]],
   ["what hyperfine times", ["startup", "warm", "--records", "100", "--engine", "./timed.mjs"]],
 ])("%s ends with a killed loglab", async ([, words]) => {
   const survivors = await killWhenHung(hangingFolder(), [PROGRAM, words].flat());

@@ -42,16 +42,7 @@ export function currentCommit(): string | null {
   return changes === "" ? hash : `${hash}-dirty`;
 }
 
-/** Differs from host to host, and after every restart. Null where the system does not say. */
-export function bootId(): string | null {
-  const text = askSystem("/proc/sys/kernel/random/boot_id", "sysctl", [
-    "-n",
-    "kern.bootsessionuuid",
-  ]);
-  return text?.trim() || null;
-}
-
-export function fileSystemAt(path: string): string {
+function fileSystemAt(path: string): string {
   return fileSystemOf(realpathSync(path), askSystem("/proc/mounts", "mount", []) ?? "");
 }
 

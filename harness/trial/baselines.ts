@@ -21,7 +21,7 @@ export interface Baseline {
   summary: string;
   /** Whether it supports anything but appends. */
   canRead: boolean;
-  open(site: StoreContext): Engine;
+  open(context: StoreContext): Engine;
 }
 
 export const BASELINES: readonly Baseline[] = [

@@ -18,8 +18,8 @@ function taskFor(design) {
   const storesDir = join(scratchFolder(), "données");
   mkdirSync(join(storesDir, "trial"), { recursive: true });
   const simulation = { profile: loadProfile("hdd"), pageCacheBytes: 2 ** 20 };
-  const site = { dir: join(storesDir, "trial"), freeBytes: 1e12, seed: 1 };
-  return { workload, design, options: {}, usesDisk: true, simulation, ...site };
+  const place = { dir: join(storesDir, "trial"), freeBytes: 1e12, seed: 1 };
+  return { workload, design, options: {}, usesDisk: true, simulation, ...place };
 }
 
 function newPool() {

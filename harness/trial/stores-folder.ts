@@ -10,10 +10,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { DiskLock } from "../../engines/disk/disk.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../engines/errors.ts";
-import { formatBytes } from "../../results/format.ts";
+import { escapeText, formatBytes } from "../../results/format.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { plural } from "../../workloads/quantity-text.ts";
-import { printable } from "../../report/writers/terminal.ts";
 import { sizeOnDisk } from "./kernel.ts";
 
 export const STORES_PREFIX = "loglab-data-";
@@ -130,5 +129,5 @@ function clearUnlessLocked(folder: string): void {
 }
 
 function say(text: string): void {
-  console.error(printable(text));
+  console.error(escapeText(text));
 }

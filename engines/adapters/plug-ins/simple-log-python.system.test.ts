@@ -3,12 +3,12 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { RealDisk } from "../../../engines/disk/real-disk.ts";
+import { RealDisk } from "../../disk/real-disk.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { TestStore, withPartition } from "../../verify/test-store.ts";
-import { CONTRACT_CASES } from "../../verify/cases/contract-suite.ts";
-import { checkAgainstModel } from "../../verify/model-check.ts";
-import { assertHolds, series } from "../../verify/records.ts";
+import { TestStore, withPartition } from "../../../harness/verify/test-store.ts";
+import { CONTRACT_CASES } from "../../../harness/verify/cases/contract-suite.ts";
+import { checkAgainstModel } from "../../../harness/verify/model-check.ts";
+import { assertHolds, series } from "../../../harness/verify/records.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { pythonExample } from "./plugins.fixture.ts";
 
