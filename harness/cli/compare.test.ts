@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { compare, runWith } from "../../results/comparison/runs.fixture.ts";
-import { render } from "./commands/compare.ts";
-import { checkFlagsFit, parseLimits, readCompareFlags } from "./compare.ts";
+import { checkFlagsFit, parseLimits, readCompareFlags, render } from "./compare.ts";
 
 test("--fail-over takes a general limit and one for each metric", () => {
   expect(parseLimits([])).toEqual({ general: 0.05, named: {} });
@@ -50,8 +49,8 @@ function comparisonNamed(name) {
   return compare(side(20_000, [90, 100, 110]), side(20_001, [80, 100, 120]));
 }
 
-test("the table shows what changed, however little, and counts the rest", async () => {
-  const text = await render(comparisonNamed("append"), "table");
+test("the table shows what changed, however little, and counts the rest", () => {
+  const text = render(comparisonNamed("append"), "table");
   expect(text).toMatch(/sync_calls +regressed +20,000 +20,001 +\+0\.005% +exact +0%/);
   expect(text).toMatch(/append throughput +undecided .* -\d+\.\d% to \+\d+\.\d% +5%/);
   expect(text).not.toContain("bytes_written");
@@ -60,30 +59,30 @@ test("the table shows what changed, however little, and counts the rest", async 
   );
 });
 
-test("JUnit has a case for each gated metric, and one for the verdict", async () => {
-  const xml = await render(comparisonNamed("append"), "junit");
+test("JUnit has a case for each gated metric, and one for the verdict", () => {
+  const xml = render(comparisonNamed("append"), "junit");
   expect(xml).toContain('name="loglab compare" tests="4" failures="2" errors="0">');
   // Jenkins's schema, junit-10.xsd, has this attribute on a suite alone.
   expect(xml.match(/<\w+(?= [^>]*skipped="1")/g)).toEqual(["<testsuite"]);
   expect(xml).toContain('name="load: sync_calls"><failure message="sync_calls in load went from');
 });
 
-test("Markdown leads with the verdict", async () => {
-  const text = await render(comparisonNamed("append"), "markdown");
+test("Markdown leads with the verdict", () => {
+  const text = render(comparisonNamed("append"), "markdown");
   expect(text).toMatch(/^### loglab: Regression in sync_calls\n/);
   expect(text).toContain("| load: sync_calls | **regressed** | 20,000 | 20,001 |");
 });
 
 test.each(["table", "markdown"])(
   "a %s explains a percentile that falls while its change rises",
-  async (format) => {
+  (format) => {
     const comparison = compare({}, { "measured append latency_p99": 100 });
     const withChange = (change) => {
       const changes = comparison.changes.map((each) => ({ ...each, base: 125, head: 100, change }));
       return render({ ...comparison, changes }, format);
     };
-    expect(await withChange(0.4)).toContain("typical trial");
-    expect(await withChange(-0.2)).not.toContain("typical trial");
+    expect(withChange(0.4)).toContain("typical trial");
+    expect(withChange(-0.2)).not.toContain("typical trial");
   },
 );
 
@@ -103,9 +102,9 @@ const withoutEntities = (text) =>
 test.each([
   ["markdown", /(?<!&)#|[\n<>|*`~$[\]\\]|\b_|_\b|&(?!#\d+;)/g],
   ["junit", /[\n<>"']|&(?!#\d+;)/g],
-])("users' text adds no markup to %s, and reads back whole", async (format, markup) => {
-  const [hostile, harmless] = await Promise.all(
-    [MARKUP, "WORD"].map((text) => render(comparisonFullOf(text), format)),
+])("users' text adds no markup to %s, and reads back whole", (format, markup) => {
+  const [hostile, harmless] = [MARKUP, "WORD"].map((text) =>
+    render(comparisonFullOf(text), format),
   );
   expect(hostile.match(markup)).toEqual(harmless.match(markup));
   expect(withoutEntities(hostile)).toBe(withoutEntities(harmless).split("WORD").join(MARKUP));
@@ -113,37 +112,34 @@ test.each([
 
 test.each(["table", "markdown", "junit"])(
   "users' text cannot break or steer a %s line",
-  async (format) => {
-    const [hostile, harmless] = await Promise.all(
-      [CONTROLS, "x"].map((text) => render(comparisonFullOf(text), format)),
+  (format) => {
+    const [hostile, harmless] = [CONTROLS, "x"].map((text) =>
+      render(comparisonFullOf(text), format),
     );
     expect(hostile.match(/\p{Cc}/gu)).toEqual(harmless.match(/\p{Cc}/gu));
   },
 );
 
-test("JUnit holds no character that XML forbids, and JSON holds every one", async () => {
+test("JUnit holds no character that XML forbids, and JSON holds every one", () => {
   const comparison = comparisonFullOf(CONTROLS);
-  expect(await render(comparison, "junit")).toMatch(/^[\n -~]+$/);
-  expect(JSON.parse(await render(comparison, "json"))).toEqual(comparison);
+  expect(render(comparison, "junit")).toMatch(/^[\n -~]+$/);
+  expect(JSON.parse(render(comparison, "json"))).toEqual(comparison);
 });
 
-test("a comment on a pull request mentions nobody, and links to nothing", async () => {
-  const text = await render(
-    comparisonFullOf("@team/log #12 GH-3 http://a.test www.a.test"),
-    "markdown",
-  );
+test("a comment on a pull request mentions nobody, and links to nothing", () => {
+  const text = render(comparisonFullOf("@team/log #12 GH-3 http://a.test www.a.test"), "markdown");
   expect(withoutEntities(text)).not.toMatch(/@team|#12|GH-3/);
   expect(text).not.toMatch(/:\/\/|www\./);
 });
 
-test("a comment stays within what GitHub takes, and puts a regression first", async () => {
+test("a comment stays within what GitHub takes, and puts a regression first", () => {
   const comparison = comparisonNamed("append");
   const regressed = comparison.changes.find(({ verdict }) => verdict === "regressed");
   const undecided = comparison.changes.find(({ verdict }) => verdict === "undecided");
   const many = [undecided, { ...regressed, verdict: "passed" }].flatMap((each) =>
     Array(2000).fill(each),
   );
-  const text = await render({ ...comparison, changes: [...many, regressed] }, "markdown");
+  const text = render({ ...comparison, changes: [...many, regressed] }, "markdown");
   expect(text.length).toBeLessThan(65_536);
   expect(text).toMatch(/\*\*regressed\*\*.*1851 more rows.*<details><summary>2000 other metrics/s);
 });

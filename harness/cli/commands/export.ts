@@ -1,11 +1,10 @@
-import { anyOf } from "../../../report/prose.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
-import { print, printJson } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const FORMATS = ["github-action-benchmark", "bencher", "csv"] as const;
+const FORMAT_CHOICES = "github-action-benchmark, bencher or csv";
 
 export const exportRun = defineCommand({
   usage: "export <run>",
@@ -14,7 +13,7 @@ export const exportRun = defineCommand({
     command
       .positional("run", { type: "string", demandOption: true, describe: "A run folder" })
       .options({
-        format: { ...text, describe: anyOf(FORMATS) },
+        format: { ...text, describe: FORMAT_CHOICES },
         out: {
           ...text,
           describe:
@@ -34,6 +33,7 @@ export const exportRun = defineCommand({
     const out = single("--out", flags.out);
     if (format === "csv" && flags.json && out === null)
       throw new InputError("--json keeps CSV off standard output. Name a file with --out.");
+    const { print, printJson } = await import("../present.ts");
     const { exportRun } = await import("../../experiments/export/export.ts");
     const { text, files, notes } = exportRun({
       run: flags.run,
@@ -54,5 +54,5 @@ function formatOf(word: string | null): (typeof FORMATS)[number] {
   const format = FORMATS.find((each) => each === word?.trim().toLowerCase());
   if (format !== undefined) return format;
   const fault = word === null ? "and is required" : `not ${JSON.stringify(word)}`;
-  throw new InputError(`--format takes ${anyOf(FORMATS)}, ${fault}.`);
+  throw new InputError(`--format takes ${FORMAT_CHOICES}, ${fault}.`);
 }

@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { Problem } from "../../../results/history/lines.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
-import { print, printJson } from "../present.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 const DEFAULT_HISTORY = "results/history.jsonl";
@@ -26,6 +25,7 @@ const add = defineCommand({
     ["loglab history add my-run --commit v1.4.0", "Names its commit, or corrects it"],
   ],
   async run(flags) {
+    const { print, printJson } = await import("../present.ts");
     const { addToHistory, addedJson, addedSentence } = await import(
       "../../experiments/history/history.ts"
     );
@@ -35,7 +35,7 @@ const add = defineCommand({
       commit: single("--commit", flags.commit),
     };
     const added = addToHistory(options);
-    warnOfProblems(options.file, added.problems);
+    await warnOfProblems(options.file, added.problems);
     if (flags.json) printJson(addedJson(options, added));
     else
       print([
@@ -71,6 +71,7 @@ const show = defineCommand({
     ["loglab history show btree throughput", "One engine's rates"],
   ],
   async run(flags) {
+    const { print, printJson } = await import("../present.ts");
     const { showHistory, trendsJson } = await import("../../experiments/history/history.ts");
     const { historyBlocks } = await import("../../../report/history/article.ts");
     const file = single("--file", flags.file) ?? DEFAULT_HISTORY;
@@ -81,7 +82,7 @@ const show = defineCommand({
       out: single("--out", flags.out),
       force: flags.force ?? false,
     });
-    warnOfProblems(file, problems);
+    await warnOfProblems(file, problems);
     if (flags.json) printJson({ file: resolve(file), page, ...trendsJson(trends), problems });
     else print([...historyBlocks(article), { kind: "paragraph", text: `Trends: ${page}` }]);
     return EXIT.done;
@@ -102,7 +103,8 @@ export const history = defineCommand({
   run: () => Promise.reject(new Error("yargs runs add or show, and refuses anything else")),
 });
 
-function warnOfProblems(path: string, problems: readonly Problem[]): void {
+async function warnOfProblems(path: string, problems: readonly Problem[]): Promise<void> {
+  const { print } = await import("../present.ts");
   const lines = problems
     .slice(0, MOST_PRINTED_PROBLEMS)
     .map(({ line, message }) => `${path}:${line}: ${message}.`);

@@ -6,6 +6,7 @@ import {
   withBothSides,
 } from "../../../results/comparison/compare-runs.ts";
 import { loadRun, saveRun } from "../../../results/run-folder.ts";
+import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { checkPlaces, makeRunFolder } from "../folders.ts";
 import type { Compared, CompareOptions, Sides } from "./plan.ts";
@@ -18,7 +19,9 @@ export function compareRunFolders(
   const head = { name: options.head, run: loadRun(options.head) };
   const difference = whyIncomparable(base.run, head.run);
   if (difference !== null) {
-    throw new InputError(`${base.name} and ${head.name} did not do the same work. ${difference}`);
+    throw new InputError(
+      escapeText(`${base.name} and ${head.name} did not do the same work. ${difference}`),
+    );
   }
   const comparison = compareRuns(base, head, limits);
   if (out === null) return { comparison, kept: null };

@@ -6,6 +6,7 @@ import { bencherMetrics, githubActionBenchmark } from "../../../results/exports/
 import { followedReadings } from "../../../results/exports/followed.ts";
 import { readingsOf, shortfallsOf } from "../../../results/phase-summary.ts";
 import { loadRun } from "../../../results/run-folder.ts";
+import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { type Output, writeOutputs } from "./write-outputs.ts";
 
@@ -38,7 +39,7 @@ export function exportRun({
   const readings = format === "csv" ? readingsOf(run) : followedReadings(run);
   const notes = shortfallsOf(run);
   if (readings.length === 0)
-    throw new InputError([`${folder} has no numbers to export.`, ...notes].join(" "));
+    throw new InputError(escapeText([`${folder} has no numbers to export.`, ...notes].join(" ")));
 
   const outputs: Output[] = [];
   if (format === "github-action-benchmark") {

@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Ancestry } from "../../../results/history/revisions.ts";
 import type { Commit, Entry } from "../../../results/history/entry.ts";
+import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 
 const HASH = /^[0-9a-f]{40,}$/;
@@ -48,7 +49,7 @@ export function ancestryOf(
       tip === null ? hashes.filter((hash) => hash.startsWith(branch)) : [tip];
     if (named !== undefined && others.length === 0) return { parents, tip: named, endsAtTip: true };
     throw new InputError(
-      `--branch ${branch}: this names no one commit of git's or of the history's.`,
+      escapeText(`--branch ${branch}: this names no one commit of git's or of the history's.`),
     );
   };
   for (const folder of folders) {

@@ -21,6 +21,7 @@ import {
 } from "../../../results/history/lines.ts";
 import { encodingOf, readStoredText } from "../../../results/stored-text.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
+import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { checkFolderOf } from "../export/write-outputs.ts";
 
@@ -44,7 +45,9 @@ export function readHistory(path: string): History {
   if (problems.length > MOST_PROBLEMS) {
     const { line, message } = problems[0]!;
     throw new InputError(
-      `${path} is over the limit of ${countText(MOST_PROBLEMS)} unreadable lines. Line ${line}: ${message}.`,
+      escapeText(
+        `${path} is over the limit of ${countText(MOST_PROBLEMS)} unreadable lines. Line ${line}: ${message}.`,
+      ),
     );
   }
   return history;

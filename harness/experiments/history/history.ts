@@ -16,6 +16,7 @@ import {
 import { unitOf } from "../../../results/metrics.ts";
 import { loadRun } from "../../../results/run-folder.ts";
 import type { Run } from "../../../results/run.ts";
+import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { writeOutputs } from "../export/write-outputs.ts";
 import { ancestryOf, arrangeUnionMerge, describeCommit } from "./git.ts";
@@ -82,11 +83,11 @@ function entryFrom(folder: string, namedCommit: string | null, historyPath: stri
   const commit = text === null ? null : describeCommit(text, [".", dirname(historyPath)]);
   // Kept as a name, it would make one commit of all the runs that were ever added with it.
   if (commit?.committedAt === null && RELATIVE_NAME.test(commit.name))
-    throw new InputError(`--commit ${text}: git finds no such commit here.`);
+    throw new InputError(escapeText(`--commit ${text}: git finds no such commit here.`));
   const entry = entryOf(run, commit, new Date());
   if (entry.results.length > 0) return entry;
   const sentences = [`${folder} has no numbers to add.`, ...entry.shortfalls];
-  throw new InputError(sentences.join(" "));
+  throw new InputError(escapeText(sentences.join(" ")));
 }
 
 /** Returns what the user should know. */
@@ -142,16 +143,18 @@ export async function showHistory(options: ShowOptions): Promise<Shown> {
   if (entries.length === 0) {
     const cause = problems[0] ? ` Line ${problems[0].line}: ${problems[0].message}.` : "";
     throw new InputError(
-      `There are no runs in ${file}.${cause} Add one with "loglab history add RUN", or name another history with --file.`,
+      escapeText(
+        `There are no runs in ${file}.${cause} Add one with "loglab history add RUN", or name another history with --file.`,
+      ),
     );
   }
   const trends = trendsOf(entries, words, ancestryOf(entries, branch, [".", dirname(file)]));
   if (trends.revisions.length === 0)
-    throw new InputError(`No run in ${file} is on ${branch ?? "one line of commits"}.`);
+    throw new InputError(escapeText(`No run in ${file} is on ${branch ?? "one line of commits"}.`));
   if (trends.series.length === 0) {
     const [example] = trendsOf(entries.slice(-1)).series.map(seriesTitle);
     const hint = example === undefined ? "" : ` One is called "${example}".`;
-    throw new InputError(`No series in ${file} matches "${words.join(" ")}".${hint}`);
+    throw new InputError(escapeText(`No series in ${file} matches "${words.join(" ")}".${hint}`));
   }
 
   const article = historyArticle(trends, problems, words);
