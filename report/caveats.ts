@@ -61,7 +61,7 @@ export function sweepCaveats(run: Run): string[] {
 }
 
 /** Stands wherever simulated numbers do. Empty for the real disk. */
-export function simulationNote(workloads: readonly RunWorkload[]): string[] {
+function simulationNote(workloads: readonly RunWorkload[]): string[] {
   const devices = new Set(
     workloads.flatMap(({ device }) => (device.simulation ? device.name : [])),
   );

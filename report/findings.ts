@@ -111,7 +111,7 @@ function found(topic: string, text: string | null, winner: RunEngine | null = nu
 }
 
 /** Null if there is nothing to say, as when only baselines ran. */
-export function rankingSentence(
+function rankingSentence(
   criterion: Criterion,
   ranking: Ranking | null,
   engines: readonly RunEngine[],

@@ -36,8 +36,8 @@ const READERS: [string, string, string[][]][] = [
     ],
   ],
   ["harness/devices/load-profile.js", "loadProfile", YAML.slice(0, 2)],
-  ["harness/experiments/cluster/load-scenario.js", "loadScenario", YAML.slice(0, 2)],
-  ["harness/experiments/compare/baseline/baseline-file.js", "readBaseline", YAML.slice(0, 2)],
+  ["harness/experiments/cluster/scenario.js", "loadScenario", YAML.slice(0, 2)],
+  ["harness/experiments/compare/baseline-file.js", "readBaseline", YAML.slice(0, 2)],
   [
     "harness/experiments/history/history-file.js",
     "readHistory",

@@ -16,8 +16,8 @@ import { workloadSchema, type WorkloadSpec } from "./schema.ts";
 /** The engines' own default, which this folder may not import. */
 const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
 /**
- * Of the memory budget, for what is stored about consumers. The same for offsets and for a queue, so that
- * the engine has the same cache under both.
+ * Of the memory budget, for what is stored about consumers. The same for offsets and for a queue, so
+ * that the engine has the same cache under both.
  */
 const STATE_SHARE = 1 / 4;
 
