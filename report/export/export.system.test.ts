@@ -1,17 +1,19 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Resvg } from "@resvg/resvg-js";
 import * as vega from "vega";
 import { compile } from "vega-lite";
-import { expect, it, onTestFinished, vi } from "vitest";
-import { reportCommand } from "../../harness/cli/report-command.ts";
+import { expect, it, onTestFinished } from "vitest";
 import { saveRun } from "../../results/run-folder.ts";
 import { catalogue } from "../article.ts";
 import { runArticle } from "../render.ts";
 import { inventAwkwardRun, inventTour } from "../run.fixture.ts";
 import { loadRasterizer } from "./files.ts";
 import { drawSlide } from "./slide.ts";
+
+const CLI = join(import.meta.dirname, "../../dist/harness/cli/main.js");
 
 const figuresOf = (run) => [...catalogue(runArticle(run)).keys()];
 
@@ -53,26 +55,32 @@ it.each([inventTour, inventAwkwardRun])("fits valid specs on their slides: %o", 
   expect(warnings).toEqual([]);
 });
 
-it("lists what the command wrote, writes it again, and spares an edited post", async () => {
+it("lists what the command wrote, writes it again, and spares an edited post", () => {
   const run = mkdtempSync(join(tmpdir(), "loglab-export-"));
-  const log = vi.spyOn(console, "log").mockImplementation(() => {});
-  onTestFinished(() => {
-    log.mockRestore();
-    rmSync(run, { recursive: true });
-  });
+  onTestFinished(() => rmSync(run, { recursive: true }));
   saveRun(run, inventAwkwardRun());
+  const report = (...flags) =>
+    spawnSync(process.execPath, [CLI, "report", run, ...flags], { encoding: "utf8" });
   const out = join(run, "blog", "post");
-  const flags = { run, out, format: ["html,md", "vega-lite"], theme: "both", json: true };
-  await reportCommand(flags);
-  await reportCommand(flags);
-  const { files } = JSON.parse(log.mock.lastCall[0]);
+  const flags = [
+    "--format=html,md",
+    "--format=vega-lite",
+    "--theme=both",
+    `--out=${out}`,
+    "--json",
+  ];
+  expect(report(...flags).status).toBe(0);
+  const { files } = JSON.parse(report(...flags).stdout);
   expect(new Set(files.map(({ format }) => format))).toEqual(
     new Set(["html", "md", "csv", "svg", "vega-lite"]),
   );
   expect(files.filter(({ path }) => !path.startsWith(out) || !existsSync(path))).toEqual([]);
 
   writeFileSync(join(out, "report.md"), "mine");
-  await expect(reportCommand(flags)).rejects.toMatchObject({ name: "InputError" });
+  expect(report(...flags)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("report.md"),
+  });
   expect(readFileSync(join(out, "report.md"), "utf8")).toBe("mine");
-  await expect(reportCommand({ run, format: "svg,pdf" })).rejects.toThrow('not "pdf"');
+  expect(report("--format=svg,pdf").stderr).toContain('not "pdf"');
 });
