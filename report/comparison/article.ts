@@ -58,11 +58,9 @@ export function comparisonComment(comparison: Comparison): Pick<Article, "title"
 
 /** A terminal can fold nothing, and is read from its last line. */
 export function comparisonBlocks(comparison: Comparison): Block[] {
-  const unfolded = changeBlocks(comparison).flatMap((block) =>
-    block.kind === "details" ? block.blocks : block,
-  );
   return [
-    ...unfolded,
+    ...tables(comparison.changes.filter(isWorthShowing), Infinity),
+    ...noteBlocks(comparison),
     ...verdictBlocks(comparison),
     { kind: "heading", text: headline(comparison) },
   ];
@@ -77,8 +75,8 @@ function verdictBlocks(comparison: Comparison): Block[] {
 }
 
 /** What decided the verdict, then the rest folded, then the notes. */
-function changeBlocks({ changes, notes }: Comparison, mostRows = Infinity): Block[] {
-  const shown = changes.filter(isWorthShowing);
+function changeBlocks(comparison: Comparison, mostRows = Infinity): Block[] {
+  const shown = comparison.changes.filter(isWorthShowing);
   const isLeading = ({ verdict, isExact }: Change) =>
     verdict === "regressed" || (verdict !== "not-gated" && !isExact);
   const others = shown.filter((change) => !isLeading(change));
@@ -87,12 +85,16 @@ function changeBlocks({ changes, notes }: Comparison, mostRows = Infinity): Bloc
     const summary = counted(others.length, "other metric");
     blocks.push({ kind: "details", summary, blocks: tables(others, mostRows) });
   }
-  const explanations = shown.some(seemsAtOdds)
+  return [...blocks, ...noteBlocks(comparison)];
+}
+
+function noteBlocks({ changes, notes }: Comparison): Block[] {
+  const explanations = changes.filter(isWorthShowing).some(seemsAtOdds)
     ? [
         "A percentile's base and head are those of all calls together, and its change is that of a typical trial. They differ here because it varied from trial to trial.",
       ]
     : [];
-  return [...blocks, ...caveats([...notes, ...explanations].map((note) => `Note: ${note}`))];
+  return caveats([...notes, ...explanations].map((note) => `Note: ${note}`));
 }
 
 function tables(changes: Change[], mostRows: number): Block[] {

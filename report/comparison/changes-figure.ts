@@ -16,13 +16,15 @@ const ROW_HEIGHT = 34;
 const VERDICT_WIDTH = 125;
 /** The axis reaches at least this far to each side, so that no change at all has a scale too. */
 const LEAST_REACH = 0.01;
-const WORST_FIRST: Change["verdict"][] = ["regressed", "undecided"];
+/** Nor does a change stretch it further than this, or the limits could not be told from zero. */
+const MOST_REACH = 0.3;
 const REGRESSED = "#d55e00";
 
 /** None if no gated metric has a change in percent. */
 export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
   const gated = changes.filter(({ limit }) => limit !== null);
-  const rank = ({ verdict }: Change) => [...WORST_FIRST, verdict].indexOf(verdict);
+  // Regressions, then the few timings, then the many counts.
+  const rank = ({ verdict, isExact }: Change) => (verdict === "regressed" ? 0 : isExact ? 2 : 1);
   const shown = gated
     .filter(({ change }) => change !== null)
     .sort(
@@ -31,7 +33,10 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
     .slice(0, MOST_ROWS);
   if (shown.length === 0) return [];
 
-  const farthest = shown.flatMap(({ change, limit }) => [Math.abs(change!), limit!]);
+  const farthest = shown.flatMap(({ change, limit }) => [
+    Math.min(Math.abs(change!), MOST_REACH),
+    limit!,
+  ]);
   const { high: reach, ticks } = linearScale(1.5 * Math.max(LEAST_REACH, ...farthest));
   const tick = ticks.at(-1)!;
   const scale = { type: "linear" as const, low: -reach, high: reach, ticks: [-tick, 0, tick] };
@@ -54,6 +59,12 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
         low: worseBy(each.interval?.low ?? each.change!),
         high: worseBy(each.interval?.high ?? each.change!),
         limit: each.limit,
+        shape:
+          Math.abs(each.change!) <= reach
+            ? "circle"
+            : sign * each.change! > 0
+              ? "triangle-right"
+              : "triangle-left",
         color: each.verdict === "regressed" ? REGRESSED : INK,
       };
     });
@@ -65,7 +76,7 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
   const heading = {
     title: "Changes against their limits",
     subtitle: "from the base to the head · left is better",
-    caption: `A dot is a change, a line its interval as far as the axis goes, and a bar its limit. A rate that falls lies to the right.${cut}`,
+    caption: `A dot is a change, a line its interval, and a bar its limit. An arrowhead lies beyond the axis. A rate that falls lies to the right.${cut}`,
   };
   const data = shown.map(({ workload, engine, phase, operation, metric, interval, ...each }) => {
     const { parameters, ...subject } = subjectOf(run, workload);
@@ -106,7 +117,10 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
             mark: { type: "rule", strokeWidth: 2 },
             encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, y, color },
           },
-          { mark: { type: "point", size: 60 }, encoding: { x, y, color } },
+          {
+            mark: { type: "point", size: 60 },
+            encoding: { x, y, color, shape: { ...color, field: "shape" } },
+          },
         ],
       };
     }),

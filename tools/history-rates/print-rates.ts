@@ -1,6 +1,7 @@
 // Prints the two tables of docs/history.md. They are the same on every machine.
 
-import { table } from "../../report/writers/terminal.ts";
+import type { Block } from "../../report/article.ts";
+import { renderBlocks } from "../../report/writers/terminal.ts";
 import { detectionRates, falseAlarmRate, type Noise, SERIES_COUNT } from "./rates.ts";
 
 const HISTORIES = 400;
@@ -14,22 +15,38 @@ const NOISES: [string, Noise][] = [
 const COMMITS_BEFORE = 50;
 const COMMITS_AFTER = [3, 5, 10, 20, 50];
 
-const percent = (share: number) => `${(share * 100).toFixed(0)}%`;
-
-console.log(`Histories of ${SERIES_COUNT} series with any false change point, of ${HISTORIES}`);
-const alarms = NOISES.map(([name, noise]) => [
-  name,
-  ...LENGTHS.map((length) => percent(falseAlarmRate(HISTORIES, length, noise))),
-]);
-console.log(table([["commits", ...LENGTHS.map(String)], ...alarms], { numbersFrom: 1 }));
-
-console.log(`\nSlowdowns found after ${COMMITS_BEFORE} steady commits, of ${SLOWDOWNS}`);
+const alarms = NOISES.map(([name, noise]) =>
+  rowOf(
+    name,
+    LENGTHS.map((length) => falseAlarmRate(HISTORIES, length, noise)),
+  ),
+);
 const catches = [0.1, 0.15, 0.2, 0.3, 0.5].map((share) => {
   const rates = COMMITS_AFTER.map((commitsAfter) =>
     detectionRates(SLOWDOWNS, { share, commitsBefore: COMMITS_BEFORE, commitsAfter }),
   );
   const { exact, inRange } = rates.at(-1)!;
-  return [share, ...rates.map(({ found }) => found), exact, inRange].map(percent);
+  return rowOf(percent(share), [...rates.map(({ found }) => found), exact, inRange]);
 });
-const head = ["commits since", ...COMMITS_AFTER.map(String), "exact commit", "in range"];
-console.log(table([head, ...catches], { numbersFrom: 1 }));
+const columns = [...COMMITS_AFTER.map(String), "exact commit", "in range"];
+const blocks: Block[] = [
+  {
+    kind: "heading",
+    text: `Histories of ${SERIES_COUNT} series with any false change point, of ${HISTORIES}`,
+  },
+  { kind: "table", corner: "commits", columns: LENGTHS.map(String), groups: [{ rows: alarms }] },
+  {
+    kind: "heading",
+    text: `Slowdowns found after ${COMMITS_BEFORE} steady commits, of ${SLOWDOWNS}`,
+  },
+  { kind: "table", corner: "commits since", columns, groups: [{ rows: catches }] },
+];
+console.log(renderBlocks(blocks));
+
+function rowOf(head: string, shares: number[]) {
+  return { head, cells: shares.map((share) => ({ text: percent(share) })) };
+}
+
+function percent(share: number): string {
+  return `${(share * 100).toFixed(0)}%`;
+}
