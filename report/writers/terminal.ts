@@ -79,7 +79,7 @@ function tableText({ style, corner, columns, groups }: Table, width: number): st
   const body = groups.flatMap(({ heading, rows }, index) => {
     if (heading === undefined) return rows.map(cellsOf);
     const members = rows.map((row) => cellsOf({ ...row, head: ["  ", row.head] }));
-    return [...(index > 0 ? [[""]] : []), cellsOf(heading), ...members];
+    return [...(index > 0 ? [names.map(() => "")] : []), cellsOf(heading), ...members];
   });
   const rows = names.some(Boolean) ? [names, ...body] : body;
   if (style !== "scoreboard") return aligned(rows, 1);
@@ -161,5 +161,3 @@ export function table(rows: string[][], { numbersFrom, wrapAt = [] }: TableLayou
     numbersFrom,
   );
 }
-
-export { escapeText as printable };
