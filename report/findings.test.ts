@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { findings } from "./findings.ts";
-import { inventRun, type PhaseSketch } from "./run.fixture.ts";
+import { inventRun, type PhaseSketch, findings } from "./run.fixture.ts";
 
 const sentencesOf = (run) => findings(run)[0].sentences;
 const said = (phase: PhaseSketch, options?) => sentencesOf(inventRun([phase], options));

@@ -38,13 +38,6 @@ export interface WorkloadFindings {
   terms: string[];
 }
 
-export function findings(run: Run): { workload: string; sentences: string[] }[] {
-  return findingsByWorkload(run).map(({ workload, caveats, results, terms }) => ({
-    workload: workload.name,
-    sentences: [...caveats, ...results.map(({ topic, text }) => `${topic}: ${text}`), ...terms],
-  }));
-}
-
 /** A sweep's points are too many to tell one by one, so it has one entry. */
 export function findingsByWorkload(run: Run): WorkloadFindings[] {
   if (run.sweep !== null) {

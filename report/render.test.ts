@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
-import { findings } from "./findings.ts";
 import { renderReport } from "./render.ts";
-import { inventRun, inventTour } from "./run.fixture.ts";
+import { inventRun, inventTour, findings } from "./run.fixture.ts";
 
 /** What a reader sees without JavaScript. */
 async function textOf(run) {

@@ -1,5 +1,6 @@
 // Invented runs, built from a few numbers for each engine.
 
+import { findingsByWorkload } from "./findings.ts";
 import { LatencyHistogram } from "../results/histogram.ts";
 import type { Metric, Operation } from "../results/metrics.ts";
 import {
@@ -208,4 +209,12 @@ function inventResult(
     io: null,
     details: {},
   };
+}
+
+/** What was found of each workload, as plain sentences. */
+export function findings(run) {
+  return findingsByWorkload(run).map(({ workload, caveats, results, terms }) => ({
+    workload: workload.name,
+    sentences: [...caveats, ...results.map(({ topic, text }) => `${topic}: ${text}`), ...terms],
+  }));
 }

@@ -3,8 +3,7 @@ import { mergeShards } from "../results/merge.ts";
 import { PHONE } from "./charts/figure.ts";
 import { toSvg } from "./charts/svg.ts";
 import { styleEngines } from "./engine-style.ts";
-import { findings } from "./findings.ts";
-import { inventRun } from "./run.fixture.ts";
+import { inventRun, findings } from "./run.fixture.ts";
 import { topicFigures } from "./charts/sweep-figures.ts";
 import { outcomeAt, topicsOf } from "./sweep-topics.ts";
 

@@ -7,7 +7,7 @@ import { calibrate } from "./commands/calibrate.ts";
 import { claims } from "./commands/claims.ts";
 import { cluster } from "./commands/cluster.ts";
 import { compare } from "./commands/compare.ts";
-import { completion } from "./commands/completion.ts";
+import { completeName, completion } from "./commands/completion.ts";
 import { explain } from "./commands/explain.ts";
 import { exportRun } from "./commands/export.ts";
 import { stacked } from "./commands/flags.ts";
@@ -72,7 +72,7 @@ const parser = yargs(words)
 
 await exitWith(async () => {
   if (words[0] === "--get-yargs-completions") {
-    const names = await (await import("./completion.ts")).completeName(words.slice(1));
+    const names = await completeName(words.slice(1));
     for (const name of names ?? []) console.log(name);
     if (names !== null) return;
   }

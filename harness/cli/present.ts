@@ -4,6 +4,9 @@ import { SingleBar } from "cli-progress";
 import type { Block } from "../../report/article.ts";
 import { planBlocks, summaryArticle } from "../../report/summary.ts";
 import { renderBlocks, renderTerminal } from "../../report/writers/terminal.ts";
+import { absentShards } from "../../results/merge.ts";
+import { unitOf } from "../../results/metrics.ts";
+import { type Reading, readingsOf, subjectOf } from "../../results/phase-summary.ts";
 import type { Run, Trial } from "../../results/run.ts";
 import {
   type Experiment,
@@ -14,9 +17,6 @@ import {
 } from "../experiments/experiment.ts";
 import type { AnySlot } from "../experiments/schedule.ts";
 import { EXIT } from "./exit-codes.ts";
-import { runJson } from "./run-json.ts";
-
-export { interruptionSignal };
 
 /** Until the trials begin there is nothing to clear up, so Ctrl-C ends the process at once. */
 export function terminalWatch(onStart?: (experiment: Experiment) => void): Watch {
@@ -64,6 +64,47 @@ export async function present(finished: Finished, json: boolean): Promise<number
 export function exitCodeOf({ status, trials }: Run): number {
   if (trials.some(({ isFinding }) => isFinding)) return EXIT.finding;
   return status === "complete" ? EXIT.done : EXIT.couldNotFinish;
+}
+
+/** What `loglab run --json` prints: the trials already combined. `run.json` has each one. */
+export function runJson(run: Run, folder: string, report: string) {
+  return {
+    status: run.status,
+    folder,
+    report,
+    results: readingsOf(run).map(resultOf),
+    unfinished: run.trials
+      .filter(({ status }) => status !== "ok")
+      .map(({ workload, engine, number, status, reason }) => ({
+        ...subjectOf(run, workload),
+        engine,
+        trial: number,
+        status,
+        reason,
+      })),
+    ...(run.sweep && {
+      shards: { present: run.sweep.shards.map(({ index }) => index), ...absentShards(run) },
+    }),
+    warnings: run.warnings.map((warning) => ({ ...warning, ...subjectOf(run, warning.workload) })),
+  };
+}
+
+function resultOf(reading: Reading) {
+  const { workload, engine, phase, operation, metric, value, interval, trials, source } = reading;
+  return {
+    workload: workload.baseName,
+    parameters: workload.parameters,
+    device: workload.device.name,
+    engine: engine.id,
+    phase,
+    operation,
+    metric,
+    value,
+    interval,
+    trials,
+    unit: unitOf(metric, operation),
+    source,
+  };
 }
 
 /** On standard error: a bar in a terminal, and otherwise a line for each trial. */

@@ -97,6 +97,26 @@ test("Ctrl-C keeps the finished trials, and removes the data files and nothing e
   expect(readdirSync(join(cwd, "data"))).toEqual(["mine"]);
 });
 
+test("no chart library is loaded until the trials are over and their tables are printed", async () => {
+  const cwd = scratchFolder();
+  writeFileSync(
+    join(cwd, "register.mjs"),
+    `import { register } from "node:module"; register("./refuse.mjs", import.meta.url);`,
+  );
+  writeFileSync(
+    join(cwd, "refuse.mjs"),
+    `export function resolve(name, context, next) {
+       if (name.startsWith("vega")) throw new Error("wanted " + name);
+       return next(name, context);
+     }`,
+  );
+  const shellFirst = "export NODE_OPTIONS='--import ./register.mjs'";
+  const args = [...small, "--engine", "lsm", "--device", "hdd"];
+  const { stdout, stderr } = await loglab(cwd, args, { shellFirst });
+  expect(stdout).toMatch(/Simulated results of append[^]*What was found/);
+  expect(stderr).toMatch(/trial 1: ok[^]*wanted vega/);
+});
+
 test("list shows engines, options and workloads", async () => {
   const cwd = scratchFolder();
   expect((await loglab(cwd, ["list"])).stdout).toMatch(

@@ -61,9 +61,10 @@ async function resolveAt(place: string, name: string, given: Options): Promise<O
   }
 }
 
-// Engines and their options may be written in any letter case, like a workload's own keys.
-
-/** Spells `engineOptions` as the engines do. Only a plug-in knows its own names, so those stay. */
+/**
+ * Spells `engineOptions` as the engines do, since any letter case is allowed, as in a workload's own
+ * keys. Only a plug-in knows its own names, so those stay.
+ */
 export function withUsualSpelling(loaded: LoadedWorkload): LoadedWorkload {
   const writtenPaths = new Map<string, string[]>();
   const note = (usual: string[], written: string[]) => {

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findings } from "../../report/findings.ts";
+import { findings } from "../../report/run.fixture.ts";
 import { summarize } from "../../results/phase-summary.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { excludesOne } from "../../results/statistics.ts";

@@ -1,29 +1,42 @@
 // Everything that can be wrong with a request is found here, before anything runs or is written.
 
+import { createHash } from "node:crypto";
 import { ENGINES } from "../../engines/registry.ts";
 import { formatBytes } from "../../results/format.ts";
-import type { RunEngine, RunWorkload } from "../../results/run.ts";
+import { REOPEN_PHASE } from "../../results/metrics.ts";
+import type { RunEngine, RunPhase, RunWorkload } from "../../results/run.ts";
+import { describeWorkload } from "../../workloads/describe.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
 import { estimateVolume } from "../../workloads/size.ts";
-import type { Workload } from "../../workloads/workload.ts";
+import type { Phase, Workload } from "../../workloads/workload.ts";
 import { BASELINES } from "../trial/baselines.ts";
-import { describeForRun } from "./describe-workload.ts";
+import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../trial/engine-choice.ts";
+import { fitsOnDisk, footprintBytes } from "../trial/kernel.ts";
+import { type Probed, probeEngine } from "../trial/probe.ts";
 import {
   checkCacheIsUsed,
   DEFAULT_PAGE_CACHE_BYTES,
   type DeviceChoice,
-  type PlannedDevice,
   parseDeviceChoices,
   planDevice,
+  type PlannedDevice,
 } from "./devices.ts";
-import { fitsOnDisk, footprintBytes } from "../trial/kernel.ts";
-import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../trial/engine-choice.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
-import { type Probed, probeEngine } from "../trial/probe.ts";
 import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
 
 const REAL_TRIALS = 5;
+
+const OPEN_ENDED =
+  "How much it writes depends on each engine's speed; it stops before the disk is full";
+
+const REOPEN: RunPhase = {
+  name: REOPEN_PHASE,
+  load: "flat-out",
+  rate: null,
+  cache: "warm",
+  drains: false,
+};
 
 /** What every command that runs workloads can be asked for. */
 export interface RunOptions {
@@ -181,5 +194,50 @@ function checkRoom(
     `${workload.name}: with the engines' overhead this workload needs about ${formatBytes(footprintBytes(peakRecords, peakBytes))}, ` +
       `and ${dataDir} has ${formatBytes(freeBytes)} free for it. Make it smaller with --set records=N ` +
       "(or, in a run, --duration), add retention, or choose another disk with --data-dir.",
+  );
+}
+
+/** A workload as a run records it. */
+export function describeForRun({ workload, scaled }: LoadedWorkload) {
+  return {
+    baseName: workload.name,
+    description: workload.description,
+    fingerprint: fingerprintOf(workload),
+    summary: [
+      ...describeWorkload(workload),
+      ...(estimateVolume(workload).isOpenEnded ? [OPEN_ENDED] : []),
+    ],
+    scaled,
+    workers: workload.workers,
+    phases: [...workload.phases.filter((phase) => phase.measured).map(describePhase), REOPEN],
+    resolved: workload,
+  };
+}
+
+function describePhase({ name, cache, produce, lookups, untilDrained }: Phase): RunPhase {
+  const drains = untilDrained !== null;
+  const rate = typeof produce?.rate === "number" ? produce.rate : null;
+  if (produce?.rate === "search") return { name, load: "search", rate, cache, drains };
+  // The producers set the pace if there are any.
+  const isFixed = produce === null ? lookups.some((each) => each.rate !== "max") : rate !== null;
+  return { name, load: isFixed ? "fixed-rate" : "flat-out", rate, cache, drains };
+}
+
+/** Leaves out what changes no operation: the workload's name and description, and a payload's path. */
+function fingerprintOf(workload: Workload): string {
+  const payload = workload.payload.kind === "file" ? workload.payload.sha256 : workload.payload;
+  const work = { ...workload, name: undefined, description: undefined, payload };
+  return hashOf(work);
+}
+
+/** A fingerprint of plain data, whatever the order of its keys. */
+export function hashOf(work: object): string {
+  return createHash("sha256").update(JSON.stringify(work, sortKeys)).digest("hex").slice(0, 16);
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).sort(([left], [right]) => (left < right ? -1 : 1)),
   );
 }

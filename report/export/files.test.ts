@@ -3,10 +3,9 @@ import { parse } from "yaml";
 import { runWarning } from "../../results/warnings.ts";
 import { catalogue } from "../article.ts";
 import { fullCaption } from "../charts/caption.ts";
-import { findings } from "../findings.ts";
 import { RUNS_NAMED } from "../named.fixture.ts";
 import { runArticle } from "../render.ts";
-import { AWKWARD, inventAwkwardRun, inventRun, inventTour } from "../run.fixture.ts";
+import { AWKWARD, inventAwkwardRun, inventRun, inventTour, findings } from "../run.fixture.ts";
 import { exportFiles } from "./files.ts";
 import { renderMarkdown } from "../writers/markdown.ts";
 

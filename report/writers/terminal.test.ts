@@ -15,3 +15,34 @@ test("one empty line stands between a table's groups", () => {
   const text = renderBlocks([{ kind: "table", corner: "", columns: ["n"], groups }]);
   expect(text).toMatch(/1\n\n +b\n/);
 });
+
+const SENTENCE = "A batch is indexed once more than this much has been appended";
+const tableOf = (style, text) => ({
+  kind: "table",
+  style,
+  corner: "",
+  columns: [""],
+  groups: [{ rows: [{ head: "index", cells: [{ text }] }] }],
+});
+
+test("prose wraps under its bullet in a terminal, and stays on one line in a pipe", () => {
+  const list = [{ kind: "list", style: "key", items: [SENTENCE] }];
+  expect(renderBlocks(list, 40)).toBe(
+    "  - A batch is indexed once more than\n    this much has been appended",
+  );
+  expect(renderBlocks(list, 0)).toBe(`  - ${SENTENCE}`);
+});
+
+test("a table wraps its widest column, and cuts no word", () => {
+  expect(renderBlocks([tableOf("scoreboard", SENTENCE)], 44)).toBe(
+    "  index  A batch is indexed once more than\n         this much has been appended",
+  );
+  const path = "/long".repeat(20);
+  expect(renderBlocks([tableOf("scoreboard", path)], 40)).toContain(path);
+});
+
+test("in a pipe, words wrap at 100 columns and a row of numbers stays whole", () => {
+  const text = "12 ms ".repeat(30).trim();
+  expect(renderBlocks([tableOf("scoreboard", text)], 0).split("\n")).toHaveLength(2);
+  expect(renderBlocks([tableOf(undefined, text)], 0).split("\n")).toHaveLength(1);
+});

@@ -65,14 +65,14 @@ function blockText(block: Block, width: number): string {
     case "tabbed":
       return block.lines.map((line) => line.map(plain).join("\t")).join("\n");
     case "table":
-      return tableText(block, Math.min(width, MOST_COLUMNS));
+      return tableText(block, width);
     case "figures":
     case "details":
       return "";
   }
 }
 
-/** A table of words is wrapped to `width`. One whose columns have no names has no line for them. */
+/** Cells wrap to fit `width`, and words do so even in a pipe. A table whose columns have no names has no line for them. */
 function tableText({ style, corner, columns, groups }: Table, width: number): string {
   const cellsOf = ({ head, cells }: Row) => [plain(head), ...cells.map(({ text }) => plain(text))];
   const names = [corner, ...columns].map(plain);
@@ -82,9 +82,10 @@ function tableText({ style, corner, columns, groups }: Table, width: number): st
     return [...(index > 0 ? [names.map(() => "")] : []), cellsOf(heading), ...members];
   });
   const rows = names.some(Boolean) ? [names, ...body] : body;
-  if (style !== "scoreboard") return aligned(rows, 1);
-  const widths = columnWidths(rows, width);
-  return aligned(rows.map((row) => row.map((cell, at) => wrap(cell, widths[at]!).join("\n"))));
+  const hasWords = style === "scoreboard";
+  const widths = columnWidths(rows, hasWords ? Math.min(width, MOST_COLUMNS) : width);
+  const wrapped = rows.map((row) => row.map((cell, at) => wrap(cell, widths[at]!).join("\n")));
+  return aligned(wrapped, hasWords ? Infinity : 1);
 }
 
 /** Narrows the widest column until the table fits, but none below its longest word. */

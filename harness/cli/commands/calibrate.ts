@@ -22,7 +22,7 @@ export const calibrate = defineCommand({
     const { escapeText } = await import("../../../results/format.ts");
     const { calibrationArticle } = await import("../../experiments/calibrate/article.ts");
     const experiment = await import("../../experiments/calibrate/calibrate.ts");
-    const { interruptionSignal } = await import("../present.ts");
+    const { interruptionSignal } = await import("../../experiments/experiment.ts");
     const mayOverwrite = flags.force === true;
     const dataDir = single("--data-dir", flags.dataDir) ?? ".";
     const path = resolve(experiment.profilePath(single("--out", flags.out), mayOverwrite));

@@ -102,8 +102,7 @@ export const cluster = defineCommand({
   ],
   async run(flags) {
     const { readRunFlags } = await import("../run-flags.ts");
-    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
-    const { runJson } = await import("../run-json.ts");
+    const { exitCodeOf, print, printJson, runJson, terminalWatch } = await import("../present.ts");
     const { writeReport } = await import("../../experiments/experiment.ts");
     const { runCluster } = await import("../../experiments/cluster/cluster.ts");
     const { clusterSummary } = await import("../../../report/cluster/article.ts");

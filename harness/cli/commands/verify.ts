@@ -66,7 +66,7 @@ export const verify = defineCommand({
     const { parseEngineChoices } = await import("../../trial/engine-choice.ts");
     const { progressText, verificationArticle } = await import("../../verify/article.ts");
     const { verify: verifyEngines } = await import("../../verify/verify.ts");
-    const { interruptionSignal } = await import("../present.ts");
+    const { interruptionSignal } = await import("../../experiments/experiment.ts");
     const say = (line: string) => console.error(renderBlocks([{ kind: "paragraph", text: line }]));
     const engines = parseEngineChoices(flags.engine ?? ENGINES.map(({ name }) => name));
     const names = engines.map(({ id }) => id);

@@ -7,7 +7,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { loadWorkload } from "../../../workloads/load.ts";
 import { countText, plural } from "../../../workloads/quantity-text.ts";
 import type { Workload } from "../../../workloads/workload.ts";
-import { describeForRun } from "../describe-workload.ts";
+import { describeForRun } from "../plan.ts";
 import { REAL } from "../devices.ts";
 import type { CustomSlot } from "../schedule.ts";
 import { supervise } from "../../trial/supervise.ts";

@@ -21,7 +21,7 @@ import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../../trial/
 import type { Supervision } from "../../trial/supervise.ts";
 import { entriesOf } from "../../trial/tally.ts";
 import type { Figures } from "../../trial/testbed.ts";
-import { hashOf } from "../describe-workload.ts";
+import { hashOf } from "../plan.ts";
 import { DEFAULT_PAGE_CACHE_BYTES, parseDeviceChoices, planDevice } from "../devices.ts";
 import { optionsFor } from "../engine-options.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";

@@ -15,7 +15,7 @@ import type { Run, Trial } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { valuesOf } from "../../devices/profile.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
-import { hashOf } from "../describe-workload.ts";
+import { hashOf } from "../plan.ts";
 import { type Experiment, emptyRun } from "../experiment.ts";
 import type { Plan, PlannedWorkload } from "../plan.ts";
 import { scheduleTrials } from "../schedule.ts";

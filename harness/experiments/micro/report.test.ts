@@ -3,9 +3,8 @@
 import { expect, test } from "vitest";
 import { catalogue } from "../../../report/article.ts";
 import { fullCaption } from "../../../report/charts/caption.ts";
-import { findings } from "../../../report/findings.ts";
 import { runArticle } from "../../../report/render.ts";
-import { inventRun } from "../../../report/run.fixture.ts";
+import { inventRun, findings } from "../../../report/run.fixture.ts";
 import { summaryArticle } from "../../../report/summary.ts";
 import { renderMarkdown } from "../../../report/writers/markdown.ts";
 import { renderTerminal } from "../../../report/writers/terminal.ts";

@@ -7,6 +7,35 @@ import { NULL_SIZE, writeColumn, writeSteps } from "../../../workloads/traffic/c
 import type { PartitionTraffic, Traffic } from "../../../workloads/workload.ts";
 import { bytesOf, type Taken, type TakenBatch } from "./take-batches.ts";
 
+const NO_TIMESTAMP = -1;
+
+const TO_MILLISECONDS = {
+  seconds: (time: number) => time * 1000,
+  milliseconds: (time: number) => time,
+  microseconds: (time: number) => time / 1000,
+  // To the microsecond, which is about all that a double holds of today's date.
+  nanoseconds: (time: number) => Math.round(time / 1000) / 1000,
+};
+
+type TimeUnit = keyof typeof TO_MILLISECONDS;
+
+/** The years 2001 to 2096 in seconds. As milliseconds they are five weeks of 1970. */
+const SECONDS = { from: 1e9, to: 4e9 };
+/** Each is 1973 in its own unit, and the year 5138 in the one before. */
+const FEWEST_MICROSECONDS = 1e14;
+const FEWEST_NANOSECONDS = 1e17;
+
+interface Time {
+  /** Since 1970. It may be negative, and have a fraction. */
+  timeMs: number;
+  unit: TimeUnit;
+}
+
+/** The earliest and the latest this share of the batches may be strays. */
+const STRAY_SHARE = 0.01;
+/** A stray lies this many times further out than all the others span. */
+const STRAY_DISTANCE = 100;
+
 /** Each list has an item for each batch. */
 interface Timed {
   batches: TakenBatch[];
@@ -156,30 +185,6 @@ function otherUnits(times: readonly (Time | null)[]): [count: number, unit: Time
 // Kafka's timestamps are milliseconds since 1970, but a producer can write any number there. An engine
 // takes only whole milliseconds from 1970 on, so a replay converts the others.
 
-const NO_TIMESTAMP = -1;
-
-const TO_MILLISECONDS = {
-  seconds: (time: number) => time * 1000,
-  milliseconds: (time: number) => time,
-  microseconds: (time: number) => time / 1000,
-  // To the microsecond, which is about all that a double holds of today's date.
-  nanoseconds: (time: number) => Math.round(time / 1000) / 1000,
-};
-
-type TimeUnit = keyof typeof TO_MILLISECONDS;
-
-/** The years 2001 to 2096 in seconds. As milliseconds they are five weeks of 1970. */
-const SECONDS = { from: 1e9, to: 4e9 };
-/** Each is 1973 in its own unit, and the year 5138 in the one before. */
-const FEWEST_MICROSECONDS = 1e14;
-const FEWEST_NANOSECONDS = 1e17;
-
-interface Time {
-  /** Since 1970. It may be negative, and have a fraction. */
-  timeMs: number;
-  unit: TimeUnit;
-}
-
 /**
  * Reads the times of one partition's records, null for one that has none. Its producers may differ in
  * their units. Seconds could be a counter passing by, so they count only if all records have them.
@@ -202,11 +207,6 @@ function unitOf(magnitude: number): TimeUnit {
 }
 
 // A log does not say when its batches arrived, only how their records were stamped.
-
-/** The earliest and the latest this share of the batches may be strays. */
-const STRAY_SHARE = 0.01;
-/** A stray lies this many times further out than all the others span. */
-const STRAY_DISTANCE = 100;
 
 /** By batch. A record without a timestamp, which no engine takes, gets that of the one before. */
 function timestampsOf(times: readonly (Time | null)[][], fallbackMs: number): number[][] {

@@ -22,6 +22,16 @@ import { type Axis, deviceAxis, parseAxis, type Setting, splitAxis } from "./axe
 const MOST_POINTS = 1000;
 const MOST_TRIALS = 20_000;
 
+const MEGABYTE = 1e6;
+/** Of `run.json`, which is written as one string. Node's longest is 512 MiB. */
+const MOST_BYTES = 400 * MEGABYTE;
+
+// Near the largest that the reference runs hold: a phase's totals, an operation's histogram and
+// timeline, and a simulated device's sample of requests.
+const PHASE_BYTES = 3000;
+const OPERATION_BYTES = 4000;
+const REQUEST_SAMPLE_BYTES = 14_000;
+
 interface SweepRequest extends PlanRequest {
   /** The values of `--vary`. */
   vary: readonly string[];
@@ -201,17 +211,6 @@ function cacheNotices(axes: readonly Axis[], cells: readonly Cell[]): string[] {
 function sizesPageCache({ settings }: Axis): boolean {
   return settings[0]!.pageCacheBytes !== undefined;
 }
-
-// How large a sweep's `run.json` will grow. It is written as one string, and Node's longest is 512 MiB.
-
-const MEGABYTE = 1e6;
-const MOST_BYTES = 400 * MEGABYTE;
-
-// Near the largest that the reference runs hold: a phase's totals, an operation's histogram and
-// timeline, and a simulated device's sample of requests.
-const PHASE_BYTES = 3000;
-const OPERATION_BYTES = 4000;
-const REQUEST_SAMPLE_BYTES = 14_000;
 
 /** Otherwise a sweep would learn only after hours that it cannot be saved. */
 function checkStoredSize(workloads: readonly PlannedWorkload[]): void {

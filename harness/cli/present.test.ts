@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
-import { runJson } from "./run-json.ts";
+import { runJson } from "./present.ts";
 
 test("a warning and an unfinished trial name their workload as its results do", () => {
   const run = loadRun("tests/kept-runs/1/sweep");
