@@ -136,15 +136,8 @@ const NO_LINES = Object.fromEntries(
   ),
 );
 
-interface TableLayout {
-  /** Columns from this one on hold numbers, and are aligned right. */
-  numbersFrom?: number;
-  /** Column widths at which text wraps. */
-  wrapAt?: number[];
-}
-
 /** Columns without lines or colour, so that a table survives a pipe and a paste. */
-function aligned(rows: string[][], numbersFrom = Infinity): string {
+function aligned(rows: string[][], numbersFrom: number): string {
   const drawn = new Columns({
     chars: NO_LINES,
     style: { head: [], border: [], "padding-left": COLUMN_GAP, "padding-right": 0 },
@@ -152,13 +145,4 @@ function aligned(rows: string[][], numbersFrom = Infinity): string {
   });
   drawn.push(...rows);
   return drawn.toString().replace(/ +$/gm, "");
-}
-
-export function table(rows: string[][], { numbersFrom, wrapAt = [] }: TableLayout): string {
-  const fitted = (cell: string, at: number) =>
-    wrap(escapeText(cell), (wrapAt[at] ?? Infinity) - COLUMN_GAP).join("\n");
-  return aligned(
-    rows.map((row) => row.map(fitted)),
-    numbersFrom,
-  );
 }
