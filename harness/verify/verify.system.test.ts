@@ -195,7 +195,7 @@ test("a run that is too short to cut a workload at every call says so", async ()
 });
 
 test("a kill takes an exec engine's program with it", async () => {
-  const program = join(dirname(PROGRAM), "../../examples/simple_log.py");
+  const program = join(dirname(PROGRAM), "../../../examples/simple_log.py");
   const { engines } = await verify(
     scratchFolder(),
     "--engine",
