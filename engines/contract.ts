@@ -71,8 +71,13 @@ export interface Partition {
   expire?(retention: Retention): Awaitable<number>;
 }
 
-/** Callers finish one call before they make the next. */
+/** Callers finish one call before they make the next, unless the engine sets `maxInFlight`. */
 export interface Engine {
+  /**
+   * How many calls may overlap; 1 by default. A partition's appends are issued in order, and must get
+   * their offsets in that order. A caller may reuse a batch's bytes only once its append has returned.
+   */
+  readonly maxInFlight?: number;
   /** Creates the partition on first use; `startOffset` counts only then. */
   partition(topic: string, index: number, options?: { startOffset?: number }): Awaitable<Partition>;
   /** Makes everything so far survive a power cut. */

@@ -1,0 +1,41 @@
+// A server, as the load sees it. It follows the contract, with three differences that a network brings:
+// calls overlap, a read may return less than fits, and consumers wait for records instead of asking again.
+
+import type { Engine, PartitionName, StoredRecord } from "../../contract.ts";
+
+/**
+ * An append resolves when the server has acknowledged it, with the offset of its first record. A system
+ * without offsets gets them from its adapter, which stores each record's with it.
+ */
+export interface ServerEngine extends Engine {
+  readonly maxInFlight: number;
+  /** Starts one consumer, on a connection of its own. */
+  subscribe(request: ConsumerRequest): Promise<ServerConsumer>;
+}
+
+export interface ConsumerRequest {
+  group: string;
+  /** Each with the offset to begin at. A queue begins at what the group has not acknowledged. */
+  partitions: readonly (PartitionName & { offset: number })[];
+  fetchBytes: number;
+}
+
+export interface ServerConsumer {
+  /**
+   * Waits as the system's own clients do, and gives what came, in the order that it came. It gives nothing
+   * after about `LONGEST_POLL_MS`. On a queue, the next call acknowledges what this one gave.
+   */
+  poll(): Promise<readonly Fetched[]>;
+  /** Acknowledges what the last `poll` gave. One that still waits ends at once, with nothing. */
+  close(): Promise<void>;
+}
+
+export interface Fetched extends PartitionName {
+  records: readonly StoredRecord[];
+}
+
+export const LONGEST_POLL_MS = 500;
+
+export function isServer(engine: Engine): engine is ServerEngine {
+  return "subscribe" in engine;
+}
