@@ -8,7 +8,13 @@ import type { Engine, PartitionName, StoredRecord } from "../../contract.ts";
  * without offsets gets them from its adapter, which stores each record's with it.
  */
 export interface ServerEngine extends Engine {
+  /** Of appends, reads and the like. Each consumer's `poll` comes on top. */
   readonly maxInFlight: number;
+  /**
+   * A queue forgets what was acknowledged, and has no `read`. Its consumers compare every byte, and a
+   * group that comes after another is not owed what that one has acknowledged.
+   */
+  readonly isQueue?: boolean;
   /** Starts one consumer, on a connection of its own. */
   subscribe(request: ConsumerRequest): Promise<ServerConsumer>;
 }
@@ -18,6 +24,11 @@ export interface ConsumerRequest {
   /** Each with the offset to begin at. A queue begins at what the group has not acknowledged. */
   partitions: readonly (PartitionName & { offset: number })[];
   fetchBytes: number;
+  /**
+   * Set if the workload asks for durable delivery. The consumer then tells the server of its progress,
+   * in the system's own way and in steps of this many records, even where it otherwise would not.
+   */
+  acknowledgeEvery?: number;
 }
 
 export interface ServerConsumer {
@@ -26,7 +37,15 @@ export interface ServerConsumer {
    * after about `LONGEST_POLL_MS`. On a queue, the next call acknowledges what this one gave.
    */
   poll(): Promise<readonly Fetched[]>;
-  /** Acknowledges what the last `poll` gave. One that still waits ends at once, with nothing. */
+  /**
+   * On a queue: asks the server, between polls, whether nothing is left for this consumer, neither in the
+   * queue nor on its way. Without it, only a poll that gives nothing tells a late group so.
+   */
+  isDrained?(): Promise<boolean>;
+  /**
+   * Acknowledges what the last `poll` gave, and resolves once the server has heard that. A poll that still
+   * waits ends at once, with nothing.
+   */
   close(): Promise<void>;
 }
 
