@@ -29,6 +29,8 @@ export const KAFKA_JARS: JarSet = {
   coordinates: [
     `org.apache.kafka:kafka_2.13:${KAFKA_VERSION}`,
     `org.apache.kafka:kafka-tools:${KAFKA_VERSION}`,
+    // As in Kafka's own download. Without it, a broker that fails does not say why.
+    "org.apache.logging.log4j:log4j-slf4j-impl:2.25.4",
   ],
   home: { variable: "KAFKA_HOME", folder: "libs" },
 };

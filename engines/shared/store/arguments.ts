@@ -16,7 +16,7 @@ export const DEFAULT_READ_BYTES = 2 ** 20;
 /** Counts key, value and header bytes, plus `FRAMING_BYTES` for each record and header. */
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 /** More than any engine spends, so an encoded batch stays within `MAX_BATCH_BYTES` too. */
-const FRAMING_BYTES = 48;
+export const FRAMING_BYTES = 48;
 
 const MAX_PARTITION_INDEX = 2 ** 31 - 1;
 
