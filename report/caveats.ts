@@ -23,6 +23,7 @@ const MARK_LABELS: Record<PhaseMark, string> = {
   "disk-budget": "out of disk budget",
   "records-skipped": "skipped records",
   "cold-unconfirmed": "cold cache unconfirmed",
+  "server-not-cold": "not cold",
   "little-io": "almost no I/O",
 };
 

@@ -82,6 +82,7 @@ const phaseResult = z.object({
       "disk-budget",
       "records-skipped",
       "cold-unconfirmed",
+      "server-not-cold",
       "little-io",
     ]),
   ),
@@ -117,7 +118,7 @@ const runEngine = z.object({
   id: z.string(),
   /** Such as `btree`, `lmdb`, `./my-engine.ts` or `exec:./my-engine`. */
   design: z.string(),
-  /** Of a peer's library. */
+  /** Of a peer's library, or of a server. */
   version: z.string().nullable(),
   /** Whether its I/O goes through `Disk`, which gives exact counts and simulated devices. */
   usesDisk: z.boolean(),
@@ -127,6 +128,8 @@ const runEngine = z.object({
   naive: z.array(z.string()),
   /** Where its terms differ from the others', to be shown beside its numbers. */
   terms: z.array(z.string()),
+  /** Absent for an embedded engine. `url` has no login, and is null for a private server. */
+  server: z.object({ url: z.string().nullable() }).optional(),
 });
 
 const runPhase = z.object({
@@ -181,6 +184,16 @@ const runWorkload = z.object({
   resolved: z.unknown(),
   /** Every option of each engine, by its id. */
   engineOptions: z.record(z.string(), z.record(z.string(), setting)),
+  /** What each server cannot do, by its id. Both give the reasons. */
+  servers: z
+    .record(
+      z.string(),
+      z.object({
+        limits: z.record(z.string(), z.string()),
+        unsupportedPhases: z.record(z.string(), z.string()),
+      }),
+    )
+    .optional(),
 });
 
 export const machineSchema = z.object({

@@ -52,6 +52,12 @@ const WARNINGS = {
       "The kernel did not confirm that the files left its cache, so these numbers may be warm ones.",
     advice: "Run on Linux, on a real file system, with the optional package koffi installed.",
   },
+  "server-not-cold": {
+    brief: "a server's caches stayed warm",
+    message:
+      "The phase asks for a cold cache, but a running server keeps its caches, so these are warm numbers.",
+    advice: "For reads from the disk, make the data larger than the server's memory.",
+  },
   "little-io": {
     brief: "almost no I/O",
     message:
@@ -80,6 +86,13 @@ const WARNINGS = {
     message:
       "Over a third of the time went to the harness making and checking operations, so the engine is faster than shown.",
     advice: "Add --engine null to see the harness's ceiling; latencies leave the harness out.",
+  },
+  "client-bound": {
+    brief: "held back by the client",
+    message:
+      "loglab's client kept most of a core busy, so it was the limit, and the server may be faster than shown.",
+    advice:
+      "Read the rate as a lower bound, and compare the servers' CPU time. Larger batches spare the client.",
   },
   "fits-in-cache": {
     brief: "the data fits in the engine's cache",
@@ -132,6 +145,8 @@ export type WarningKind = keyof typeof WARNINGS;
 /** An interval whose top is this far above its middle hides most differences that matter. */
 const NOISY_RATIO = 1.3;
 const HARNESS_BOUND_SHARE = 1 / 3;
+/** The client has one thread. */
+const CLIENT_BOUND_CORES = 0.8;
 
 const MACHINE_KINDS: WarningKind[] = [
   "memory-file-system",
@@ -216,6 +231,8 @@ function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): War
   if (operations.some((operation) => sampleCount(summary, engine, operation) < SAMPLES_FOR_P99)) {
     kinds.push("few-samples");
   }
+  const total = (metric: Metric) => summary.estimate(engine, null, metric)?.value ?? Number.NaN;
+  if (total("client_cpu_time") > CLIENT_BOUND_CORES * total("duration")) kinds.push("client-bound");
   if (summary.phase.load === "fixed-rate") return kinds;
   if (operations.some((operation) => isNoisy(summary, engine, operation))) kinds.push("noisy");
   const harnessShare = summary.estimate(engine, null, "harness_share")?.value ?? 0;

@@ -201,3 +201,12 @@ export function batchRecords(workload: Workload, produce: Produce): number {
 export function recordedRate({ records, passMs }: Traffic): number {
   return (records * 1000) / passMs;
 }
+
+/** When a workload syncs, apart from the sync that ends each phase. */
+export function syncNeedOf({ phases }: Workload): "never" | "every-batch" | "at-times" {
+  const policies = phases
+    .filter(({ measured, produce }) => measured && produce)
+    .map(({ sync }) => sync.kind);
+  if (policies.every((kind) => kind === "never")) return "never";
+  return policies.every((kind) => kind === "batch") ? "every-batch" : "at-times";
+}

@@ -8,7 +8,7 @@ import { renderBlocks } from "../../report/writers/terminal.ts";
 import type { Comparison, Limits } from "../../results/comparison/comparison.ts";
 import { DEFAULT_LIMIT } from "../../results/comparison/gating.ts";
 import { ROLES } from "../../results/comparison/metric-roles.ts";
-import { shellCommand } from "../../results/format.ts";
+import { shellCommand, withoutLogins } from "../../results/format.ts";
 import { METRIC_NAMES, type Metric } from "../../results/metrics.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { parseCount, parseDecimal, parseDuration } from "../../workloads/quantity-text.ts";
@@ -216,7 +216,7 @@ function commandOf(flags: CompareFlags): string {
     if (name === "base" || name === "head") return values;
     return name === "out" ? [] : values.flatMap((value) => [flagName(name), value]);
   });
-  return shellCommand(["loglab", "compare", ...words]);
+  return shellCommand(["loglab", "compare", ...words.map(withoutLogins)]);
 }
 
 function flagName(name: keyof CompareFlags): string {

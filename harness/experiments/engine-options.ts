@@ -6,9 +6,9 @@ import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/opt
 import { InputError } from "../../workloads/input-error.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
 import { findName } from "../../workloads/suggest.ts";
-import { findDesign, findPeer, KNOWN_NAMES } from "../trial/designs.ts";
+import { syncNeedOf } from "../../workloads/workload.ts";
+import { findDesign, findPeer, isOpenOption, KNOWN_NAMES } from "../trial/designs.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "../trial/engine-choice.ts";
-import { syncNeedOf } from "./terms.ts";
 
 type Options = Record<string, OptionValue>;
 
@@ -31,11 +31,15 @@ export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promis
   return resolveAt(place, choice.design, given);
 }
 
+export function takesCacheBytes(design: string): boolean {
+  return Object.hasOwn(findDesign(design)?.options ?? { cacheBytes: true }, "cacheBytes");
+}
+
 function workloadOptions(loaded: LoadedWorkload, design: string): Options {
   const { cacheBytes, engineOptions } = loaded.workload;
   const options: Options = {
     ...findPeer(design)?.optionsFor(syncNeedOf(loaded.workload)),
-    cacheBytes: cacheBytes ?? CACHE_BYTES.default,
+    ...(takesCacheBytes(design) && { cacheBytes: cacheBytes ?? CACHE_BYTES.default }),
   };
   for (const [name, written] of Object.entries(engineOptions[design] ?? {})) {
     const place = loaded.placeOf(["engineOptions", design, name]);
@@ -49,7 +53,12 @@ async function resolveAt(place: string, name: string, given: Options): Promise<O
   if (design === null) return {};
   if (design.options === null) return given;
   try {
-    const options = resolveOptions(name, design.options, given);
+    const open = Object.entries(given).filter(([option]) => isOpenOption(name, option));
+    const listed = Object.entries(given).filter(([option]) => !isOpenOption(name, option));
+    const options = {
+      ...resolveOptions(name, design.options, Object.fromEntries(listed)),
+      ...Object.fromEntries(open),
+    };
     if (design.kind !== "built-in") return options;
     // Only the engine knows which options contradict each other, and it says so on opening.
     const neverCrashes = new MemoryDisk(() => 0);

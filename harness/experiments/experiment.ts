@@ -14,7 +14,7 @@ import { makeRunFolder, type Places } from "./folders.ts";
 import { currentCommit, describeMachine, machineWarnings } from "./machine.ts";
 import { checkStillHeld } from "./run-lock.ts";
 import { type AnySlot, type Slot, type SlotOutcome, type TrialSite, taskOf } from "./schedule.ts";
-import { whyUnsupported } from "./terms.ts";
+import { whyNoPhaseRuns, whyUnsupported } from "./terms.ts";
 import { VERSION } from "./version.ts";
 
 /** A large run is written out whole only so often that this share of its time goes to that. */
@@ -196,7 +196,9 @@ async function runSlot(
   };
   if ("perform" in slot) return slot.perform(site, supervision);
   const task = taskOf(slot.workload, slot.engine, site);
-  const reason = whyUnsupported(task.design, task.options, task.workload);
+  const reason =
+    whyUnsupported(task.design, task.options, task.workload) ??
+    whyNoPhaseRuns(slot.workload, slot.engine.id);
   return reason === null ? runTrial(task, supervision, slot) : { status: "unsupported", reason };
 }
 

@@ -1,6 +1,7 @@
 // What to tell a person, or a program, when a command throws.
 
 import { inspect } from "node:util";
+import { withoutLogins } from "../../results/format.ts";
 import { InputError } from "../../workloads/input-error.ts";
 
 export function describeFailure(error: unknown): { isBadInput: boolean; message: string } {
@@ -10,10 +11,4 @@ export function describeFailure(error: unknown): { isBadInput: boolean; message:
   // Errors from the operating system explain themselves; anything else is our bug, and needs its trace.
   const isExplained = isBadInput || (error instanceof Error && "code" in error);
   return { isBadInput, message: withoutLogins(isExplained ? error.message : inspect(error)) };
-}
-
-/** An error may quote a misplaced broker's URL, even one that was taken for a path. */
-function withoutLogins(message: string): string {
-  // Up to the last @, since a password may hold any sign. Our own advice names the schemes bare.
-  return message.replace(/(amqps?:\/+)(?![/ ]|\. |user:password@host).*@/gi, "$1***@");
 }

@@ -11,6 +11,7 @@ import { type LoadedWorkload, loadWorkload } from "../../workloads/load.ts";
 import { estimateVolume } from "../../workloads/size.ts";
 import type { Phase, Workload } from "../../workloads/workload.ts";
 import { BASELINES } from "../trial/baselines.ts";
+import { findServer } from "../trial/designs.ts";
 import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../trial/engine-choice.ts";
 import { fitsOnDisk, footprintBytes } from "../trial/kernel.ts";
 import { type Probed, probeEngine } from "../trial/probe.ts";
@@ -22,7 +23,13 @@ import {
   planDevice,
   type PlannedDevice,
 } from "./devices.ts";
-import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
+import {
+  checkWorkloadOptions,
+  optionsFor,
+  takesCacheBytes,
+  withUsualSpelling,
+} from "./engine-options.ts";
+import { type Descriptions, planServer, type ServerPlan } from "./server-terms.ts";
 import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
 
 const REAL_TRIALS = 5;
@@ -124,7 +131,9 @@ export async function planCells(
   cells: readonly Cell[],
   request: Pick<PlanRequest, "repeat" | "timeoutMs" | "dataDir" | "freeBytes">,
 ): Promise<Plan> {
-  const known = new Map<string, { choice: EngineChoice; probed: Probed }>();
+  const known = new Map<string, { choice: EngineChoice; probed: Probed; asServer: ServerPlan[] }>();
+  const descriptions: Descriptions = new Map();
+  const notices = cells.flatMap(({ loaded }) => loaded.warnings);
   const workloads: PlannedWorkload[] = [];
   for (const cell of cells) {
     const { name, engines, device, pageCacheBytes, parameters } = cell;
@@ -133,13 +142,33 @@ export async function planCells(
     await checkWorkloadOptions(loaded);
     checkRoom(workload, request);
     const engineOptions: RunWorkload["engineOptions"] = {};
+    const servers: RunWorkload["servers"] = {};
     for (const choice of engines) {
       const options = await optionsFor(choice, loaded);
       const probed =
         known.get(choice.id)?.probed ?? (await probeEngine(choice, options, request.timeoutMs));
       checkVisible(choice, probed, device);
       engineOptions[choice.id] = options;
-      known.set(choice.id, { choice, probed });
+      const asServer = known.get(choice.id)?.asServer ?? [];
+      known.set(choice.id, { choice, probed, asServer });
+      const server = findServer(choice.design);
+      if (server === undefined) continue;
+      const plan = await planServer(
+        server,
+        choice,
+        { options, workload },
+        { ...request, descriptions },
+      );
+      asServer.push(plan);
+      servers[choice.id] = {
+        limits: { ...plan.limits },
+        unsupportedPhases: plan.unsupportedPhases,
+      };
+      if (workload.cacheBytes !== null && !takesCacheBytes(choice.design)) {
+        notices.push(
+          `cacheBytes has no effect on ${choice.id}, since a server manages its own memory.`,
+        );
+      }
     }
     workloads.push({
       ...describeForRun(loaded),
@@ -153,14 +182,15 @@ export async function planCells(
       parameters,
       repeat: request.repeat ?? (device.profile === null ? REAL_TRIALS : 1),
       engineOptions,
+      ...(Object.keys(servers).length > 0 && { servers }),
     });
   }
   return {
     engines: Array.from(known.values(), (each) =>
-      describeEngine(each.choice, each.probed, workloads),
+      describeEngine(each.choice, each.probed, workloads, each.asServer),
     ),
     workloads,
-    notices: [...new Set(cells.flatMap(({ loaded }) => loaded.warnings))],
+    notices: [...new Set(notices)],
   };
 }
 

@@ -1,6 +1,6 @@
 // `loglab run`: from what a person asks for to a finished run.
 
-import { shellCommand } from "../../results/format.ts";
+import { shellCommand, withoutLogins } from "../../results/format.ts";
 import { parseBounded, parseCount, parseDuration } from "../../workloads/quantity-text.ts";
 import { parsePageCache, REAL } from "./devices.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "./experiment.ts";
@@ -43,7 +43,7 @@ export function parseRunOptions(commandName: string, written: WrittenOptions): R
   const words = [
     ["loglab", commandName, ...workloads],
     repeated("--replay", replays),
-    repeated("--engine", engines),
+    repeated("--engine", engines.map(withoutLogins)),
     repeated("--device", devices),
     repeated("--cache", [cache]),
     repeated("--set", set),

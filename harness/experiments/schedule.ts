@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
 import type { Plan, PlannedWorkload } from "./plan.ts";
+import { addressOf } from "../trial/server-url.ts";
 import type { Supervision } from "../trial/supervise.ts";
 import type { TrialOutcome, TrialTask } from "../trial/trial-task.ts";
 
@@ -26,8 +28,8 @@ export interface TrialSite extends Pick<TrialTask, "seed" | "dir" | "freeBytes">
 }
 
 export function taskOf(
-  { resolved: workload, engineOptions, device: { simulation } }: PlannedWorkload,
-  { id, design, usesDisk }: RunEngine,
+  { resolved: workload, engineOptions, servers, device: { simulation } }: PlannedWorkload,
+  { id, design, usesDisk, server }: RunEngine,
   { seed, dir, freeBytes }: Omit<TrialSite, "storesDir">,
 ): TrialTask {
   return {
@@ -39,6 +41,14 @@ export function taskOf(
       profile: simulation.profile,
       pageCacheBytes: simulation.pageCacheBytes[id]!,
     },
+    ...(server && {
+      server: {
+        address: server.url === null ? null : addressOf(server.url),
+        prefix: `loglab_${randomBytes(6).toString("hex")}_`,
+        limits: servers![id]!.limits,
+        unsupportedPhases: Object.keys(servers![id]!.unsupportedPhases),
+      },
+    }),
     seed,
     dir,
     freeBytes,

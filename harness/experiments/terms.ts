@@ -3,14 +3,14 @@
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
 import { naiveLabels } from "../../engines/options.ts";
-import type { SyncNeed } from "../../engines/adapters/embedded/definition.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
-import type { Phase, Workload } from "../../workloads/workload.ts";
+import { type Phase, syncNeedOf, type Workload } from "../../workloads/workload.ts";
 import { type Design, findDesign, findPeer } from "../trial/designs.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import type { EngineChoice } from "../trial/engine-choice.ts";
 import type { Probed } from "../trial/probe.ts";
+import type { ServerPlan } from "./server-terms.ts";
 
 type Options = RunWorkload["engineOptions"][string];
 
@@ -35,12 +35,10 @@ export function whyUnsupported(
   return findPeer(design)?.whyUnsupported(syncNeedOf(workload), options) ?? null;
 }
 
-export function syncNeedOf({ phases }: Workload): SyncNeed {
-  const policies = phases
-    .filter(({ measured, produce }) => measured && produce)
-    .map(({ sync }) => sync.kind);
-  if (policies.every((kind) => kind === "never")) return "never";
-  return policies.every((kind) => kind === "batch") ? "every-batch" : "at-times";
+/** Why a server can run none of the phases that give numbers, or else null. */
+export function whyNoPhaseRuns({ phases, servers }: RunWorkload, id: string): string | null {
+  const reasons = new Map(Object.entries(servers?.[id]?.unsupportedPhases ?? {}));
+  return phases.every(({ name }) => reasons.has(name)) ? reasons.get(phases[0]!.name)! : null;
 }
 
 export function onlyAppends({ consume, lookups, retention }: Phase): boolean {
@@ -52,6 +50,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
   if (usesDisk) return null;
   if (failure !== null) return `it did not open (${failure})`;
   const kind = findDesign(design)?.kind;
+  if (kind === "server") return "it is a server";
   if (kind === "peer") return "its library makes its own system calls";
   return kind === "exec"
     ? "it is another process"
@@ -59,9 +58,10 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 }
 
 export function describeEngine(
-  { id, design: name, options, swept = {} }: EngineChoice,
+  { id, design: name, url, options, swept = {} }: EngineChoice,
   { usesDisk, failure }: Probed,
   workloads: readonly RunWorkload[],
+  asServer: readonly ServerPlan[] = [],
 ): RunEngine {
   const design = findDesign(name);
   const engine = {
@@ -71,6 +71,18 @@ export function describeEngine(
     usesDisk,
   };
   if (design === null) return { ...engine, isBaseline: true, naive: [], terms: [] };
+  if (design.kind === "server") {
+    const terms = [...new Set(asServer.flatMap((plan) => plan.terms))];
+    const server = { url: url ?? null };
+    return {
+      ...engine,
+      version: asServer[0]!.version,
+      isBaseline: false,
+      naive: [],
+      terms,
+      server,
+    };
+  }
   const optionSets = workloads
     .map((workload) => workload.engineOptions[id])
     .filter((resolved) => resolved !== undefined);

@@ -1,11 +1,14 @@
-// From the name in `--engine` to something that opens: one of ours, a peer, a module or a program.
+// From the name in `--engine` to something that opens: one of ours, a peer, a server, a module or a program.
 
 import { type PeerDefinition, PEERS } from "../../engines/adapters/embedded/registry.ts";
+import type { ServerDefinition } from "../../engines/adapters/servers/definition.ts";
+import { SERVERS } from "../../engines/adapters/servers/registry.ts";
 import type { Engine, EngineOptions } from "../../engines/contract.ts";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { openEngine } from "../../engines/open-engine.ts";
 import type { OptionTable, OptionValue } from "../../engines/options.ts";
 import { ENGINES } from "../../engines/registry.ts";
+import { InputError } from "../../workloads/input-error.ts";
 import { BASELINES } from "./baselines.ts";
 import { resolveModule } from "./modules/resolve-module.ts";
 import { loadModule } from "./modules/load-module.ts";
@@ -14,7 +17,7 @@ import { loadModule } from "./modules/load-module.ts";
 export interface Design {
   /** Enough to find it again in another process: a name, a module or `exec:COMMAND`. */
   name: string;
-  kind: "built-in" | "peer" | "module" | "exec";
+  kind: "built-in" | "peer" | "server" | "module" | "exec";
   /** Null for a plug-in, which is handed its options unchecked. */
   options: OptionTable | null;
   /** Sizes so small that a few records cause rolls, splits and compactions. */
@@ -28,7 +31,7 @@ export interface Design {
 export const EXEC_PREFIX = "exec:";
 
 /** The names that are never taken for a package's. */
-export const KNOWN_NAMES = [...ENGINES, ...PEERS, ...BASELINES].map(({ name }) => name);
+export const KNOWN_NAMES = [...ENGINES, ...PEERS, ...SERVERS, ...BASELINES].map(({ name }) => name);
 
 /**
  * Null for a baseline. Any unknown name is a module, and an `InputError` if there is none. It loads
@@ -39,12 +42,31 @@ export function findDesign(name: string): Design | null {
   if (definition !== undefined) return known("built-in", definition);
   const peer = findPeer(name);
   if (peer !== undefined) return known("peer", peer);
+  const system = findServer(name);
+  if (system !== undefined) return server(system);
   if (KNOWN_NAMES.includes(name)) return null;
   return name.startsWith(EXEC_PREFIX) ? program(name) : module(name);
 }
 
 export function findPeer(name: string): PeerDefinition | undefined {
   return PEERS.find((candidate) => candidate.name === name);
+}
+
+export function findServer(name: string): ServerDefinition | undefined {
+  return SERVERS.find((candidate) => candidate.name === name);
+}
+
+/** Whether an option is one of those that a server takes beyond its table. */
+export function isOpenOption(design: string, option: string): boolean {
+  const { options = {}, openOptions } = findServer(design) ?? {};
+  return !Object.hasOwn(options, option) && (openOptions?.pattern.test(option) ?? false);
+}
+
+/** A trial reaches a server through server-testbed.ts. */
+function server({ name, options }: ServerDefinition): Design {
+  const refusal = `${name} is a server, and has no store that loglab could open`;
+  const open = () => Promise.reject(new InputError(refusal));
+  return { name, kind: "server", options, tinyOptions: {}, terms: [], open };
 }
 
 function known(kind: Design["kind"], definition: EngineDefinition | PeerDefinition): Design {

@@ -4,10 +4,13 @@ import type { OptionSpec, OptionTable, OptionValue } from "../../engines/options
 import { InputError } from "../../workloads/input-error.ts";
 import { parseBytes, parseCount, parseMilliseconds } from "../../workloads/quantity-text.ts";
 import { didYouMean, findName } from "../../workloads/suggest.ts";
-import { EXEC_PREFIX, findDesign, KNOWN_NAMES } from "./designs.ts";
+import { EXEC_PREFIX, findDesign, isOpenOption, KNOWN_NAMES } from "./designs.ts";
+import { parseServerUrl } from "./server-url.ts";
 
 /** A command takes all the rest of its flag, so its settings stand before it. */
 const EXEC_CHOICE = new RegExp(`(?:^|,)\\s*((?:\\w+=[^,:]+:)*)(${EXEC_PREFIX}.*)$`, "s");
+/** A URL's login may hold commas, so the URL runs to its last @ before another URL begins. */
+const CHOICE = /(?<=^|,)(?:\s*[\w+.-]+:\/\/(?:(?!,\s*[\w+.-]+:\/\/).)*@)?[^,]*/gs;
 /** These have a meaning of their own in the options that an engine is opened with. */
 const RESERVED_OPTIONS = ["dir", "disk", "onEvent", "__proto__"];
 
@@ -15,6 +18,8 @@ export interface EngineChoice {
   /** As it was given, or its label, with `#2` on a repeat. */
   id: string;
   design: string;
+  /** Of a user's server, without its login. */
+  url?: string;
   /** Only those that were given. */
   options: Record<string, OptionValue>;
   /** Those that a sweep sets at one of its points, and labels on its axes. */
@@ -52,6 +57,7 @@ export function parseOption(
   if (table === null && RESERVED_OPTIONS.includes(name)) {
     throw new InputError(`${place}: the option "${name}" is set by loglab itself.`);
   }
+  if (isOpenOption(design, name)) return String(written);
   if (table !== null && !Object.hasOwn(table, name)) {
     const names = Object.keys(table);
     const known = names.length === 0 ? "It has none." : `Its options are: ${names.join(", ")}.`;
@@ -70,7 +76,7 @@ export function parseOption(
 
 function parseFlag(flag: string): EngineChoice[] {
   const exec = EXEC_CHOICE.exec(flag);
-  if (exec === null) return flag.split(",").map((text) => parseNamed(text.trim()));
+  if (exec === null) return flag.match(CHOICE)!.map((text) => parseNamed(text.trim()));
   const [, settings = "", design = ""] = exec;
   if (design.slice(EXEC_PREFIX.length).trim() === "") {
     throw new InputError(`--engine ${flag}: give a command, as in "exec:python3 my_log.py".`);
@@ -80,6 +86,10 @@ function parseFlag(flag: string): EngineChoice[] {
 }
 
 function parseNamed(text: string): EngineChoice {
+  const server = parseServerUrl(text);
+  if (server !== null) {
+    return { ...choiceOf(server.text, server.design, server.settings), url: server.url };
+  }
   // A module's path may hold a colon, so it runs up to the first setting.
   const isPath = /^[^:]*[./]/.test(text);
   const end = text.search(isPath ? /:\w+=/ : /:/);

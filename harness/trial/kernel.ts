@@ -6,6 +6,8 @@ import { nativeCalls } from "../../engines/disk/native.ts";
 import { systemCode } from "../../engines/errors.ts";
 
 const PROBE_BYTES = 4096;
+/** Linux shows programs 100 ticks a second, whatever its own rate. */
+const TICK_MS = 10;
 /** More than any of the engines adds to a record in a batch of many. */
 const RECORD_OVERHEAD_BYTES = 48;
 /** Allows for logs, half-empty pages and tables that wait to be compacted. */
@@ -31,6 +33,21 @@ export function kernelCounts(pid: number | "self") {
     deviceBytesWritten: field("write_bytes"),
     residentBytes: field("VmRSS") * 1024,
   };
+}
+
+/** With that of the children that it has waited for. Null where the kernel does not say. */
+export function cpuTimeMs(pid: number): number | null {
+  try {
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
+    // The command, in brackets, may hold any character. Then come utime, stime, cutime and cstime.
+    const ticks = stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ")
+      .slice(11, 15);
+    return ticks.reduce((total, field) => total + Number(field), 0) * TICK_MS;
+  } catch {
+    return null;
+  }
 }
 
 /** Bytes that this process has had fetched from a device. Null where the kernel does not say. */

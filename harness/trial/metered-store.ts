@@ -42,6 +42,7 @@ export class MeteredStore {
   readonly isBaseline: boolean;
   readonly device: Device;
   readonly gauge: Gauge;
+  readonly server: Testbed["server"];
   /** False once a clock has had a say in what was done: counts then differ from run to run. */
   isRepeatable = true;
   /** The largest resident set seen since the last recorder began. */
@@ -60,6 +61,7 @@ export class MeteredStore {
     this.isBaseline = setup.factory.isBaseline;
     this.device = setup.device;
     this.gauge = setup.gauge;
+    this.server = setup.server;
     this.#isRehearsal = isRehearsal;
     this.#setup = setup;
     this.#disk = new CountingDisk(setup.disk);
@@ -70,12 +72,18 @@ export class MeteredStore {
     return this.#engine;
   }
 
+  /** A baseline keeps nothing, and a queue gives its records only to consumers. */
+  get canBeRead(): boolean {
+    return !this.isBaseline && this.server?.limits.read === undefined;
+  }
+
   /** Makes the store, and removes it again however `use` ends. */
   async whileOpen(use: () => Promise<void>): Promise<void> {
     try {
       await this.open();
       await use();
       await this.close();
+      await this.server?.discardStore();
     } finally {
       // After a failure, whatever closing has to say would only hide the cause.
       await this.close().catch(() => {});
@@ -172,7 +180,7 @@ export class MeteredStore {
 
   /** The untimed pass: reads all that the store should hold, and compares every byte. */
   async checkEverything(): Promise<void> {
-    if (!this.isBaseline) await this.device.unseen(() => this.#readEverything());
+    if (this.canBeRead) await this.device.unseen(() => this.#readEverything());
   }
 
   async #readEverything(): Promise<void> {

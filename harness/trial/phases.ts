@@ -10,6 +10,7 @@ import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
 import type { LoadOutcome } from "../load/run-load.ts";
 import type { MeteredStore } from "./metered-store.ts";
 import { type PhaseTally, takeTally } from "./tally.ts";
+import type { ServerUnderTest } from "./testbed.ts";
 
 const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
 
@@ -27,13 +28,14 @@ export async function runPhase(
   const statistics = await inspect(store, recorder);
 
   let finalSyncMs: number | null = null;
-  if (phase.produce !== null || phase.retention !== null) {
+  const canSync = store.server?.limits.sync === undefined;
+  if (canSync && (phase.produce !== null || phase.retention !== null)) {
     const startedAt = recorder.now();
     await store.engine.sync();
     finalSyncMs = recorder.now() - startedAt;
     store.meetOthers();
   }
-  if (!isCacheAsAsked) outcome.marks.push("cold-unconfirmed");
+  if (!isCacheAsAsked) outcome.marks.push(store.server ? "server-not-cold" : "cold-unconfirmed");
   if (search?.sustainableRate === null && !outcome.marks.includes("saturated")) {
     outcome.marks.push("saturated");
   }
@@ -89,6 +91,7 @@ async function prepareCache(store: MeteredStore, cache: Phase["cache"]): Promise
     store.device.warm(store.dir, store.heartbeat);
     return true;
   }
+  if (store.server !== undefined) return false;
   // Reopening empties the engine's own caches. It may read the files, so they are evicted after it.
   await store.close();
   await store.open();
@@ -105,14 +108,14 @@ async function searchIfAsked(store: MeteredStore, phase: Phase, number: number) 
     const isComplete = [...recorder.totals.values()].every(({ missed }) => missed === 0);
     return { appendedRecords, busyMs: elapsedMs - recorder.waitedMs, isComplete };
   });
-  await store.engine.sync();
+  if (store.server?.limits.sync === undefined) await store.engine.sync();
   return search;
 }
 
 // The rehearsal warms the JIT. Without it a short trial would mostly measure how soon V8 compiles each engine.
 
 /** Code compiled for one phase and one store is undone by the next, and settles on the second round. */
-const ROUNDS = 2;
+export const REHEARSAL_ROUNDS = 2;
 const WRITE_MS = 250;
 const READ_MS = 80;
 /** Enough for a rehearsal's small cache to fill and turn over, and little enough to sync quickly. */
@@ -134,6 +137,7 @@ export async function rehearse(
   workload: Workload,
   isWarm: boolean,
   newStore: (narrow: Workload) => MeteredStore,
+  server?: ServerUnderTest,
 ): Promise<void> {
   const { traffic } = workload;
   const narrow: Workload = {
@@ -145,22 +149,29 @@ export async function rehearse(
     }),
   };
   keptAlive.length = 0;
-  for (let round = isWarm ? 1 : 0; round < ROUNDS; round++) {
+  const warmAt = performance.now() + (server?.warmUpMs ?? 0);
+  for (
+    let round = isWarm ? 1 : 0;
+    round < REHEARSAL_ROUNDS || performance.now() < warmAt;
+    round++
+  ) {
     const store = newStore(narrow);
     await store.whileOpen(async () => {
-      for (const [number, phase] of briefPhases(workload).entries()) {
+      for (const [number, phase] of briefPhases(workload, server).entries()) {
         keptAlive[number] = await store.run(phase, number, store.newRecorder());
       }
     });
   }
 }
 
-function briefPhases(workload: Workload): Phase[] {
+function briefPhases(workload: Workload, server: ServerUnderTest | undefined): Phase[] {
   const mostRecords = Math.min(
     MOST_RECORDS,
     Math.ceil(WRITE_BYTES / meanSize(workload.valueBytes)),
   );
+  const canSeek = server?.limits.seek === undefined;
   return workload.phases.flatMap((phase) => {
+    if (server?.unsupportedPhases.includes(phase.name)) return [];
     const { produce, retention } = phase;
     // It is a warm-up itself.
     if (!phase.measured && produce === null && retention === null) return [];
@@ -182,7 +193,7 @@ function briefPhases(workload: Workload): Phase[] {
       },
       consume: phase.consume.map(({ from, rewind, ...consume }) => ({
         ...consume,
-        from: produce === null ? "start" : from,
+        from: produce === null && canSeek ? "start" : from,
         rewind: rewind && { ...rewind, times: Math.min(rewind.times, MOST_REWINDS) },
       })),
       lookups: phase.lookups.map((lookups) => ({
@@ -193,6 +204,6 @@ function briefPhases(workload: Workload): Phase[] {
     };
     // One pass over so little data ends before the compiler has taken notice.
     const onlyScans = produce === null && phase.consume.length > 0;
-    return Array.from({ length: onlyScans ? READ_PASSES : 1 }, () => brief);
+    return Array.from({ length: onlyScans && canSeek ? READ_PASSES : 1 }, () => brief);
   });
 }

@@ -40,6 +40,7 @@ export async function probeEngine(
 ): Promise<Probed> {
   const kind = findDesign(design)?.kind;
   if (kind === undefined || kind === "built-in") return { usesDisk: true, failure: null };
+  if (kind === "server") return { usesDisk: false, failure: null };
   const supervision = { timeoutMs, signal: new AbortController().signal, onActivity() {} };
   const outcome = await withStoresFolder(tmpdir(), (dir) =>
     supervise<ProbeOutcome>(PROBE_PROGRAM, { design, options, dir }, supervision),

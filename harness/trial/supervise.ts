@@ -9,11 +9,20 @@ import type { Duplex } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../engines/errors.ts";
 import { killChild } from "../../engines/adapters/plug-ins/process-tree.ts";
+import { escapeText } from "../../results/format.ts";
 import { endWithUs, NODE } from "./children.ts";
 import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
-import type { Failure, TrialOutcome, TrialTask } from "./trial-task.ts";
+import { withoutPassword } from "./server-url.ts";
+import type {
+  ErrandOutcome,
+  Failure,
+  ServerErrand,
+  TrialOutcome,
+  TrialTask,
+} from "./trial-task.ts";
 
 export const TRIAL_PROGRAM = fileURLToPath(new URL("./trial-process.js", import.meta.url));
+const ERRAND_PROGRAM = fileURLToPath(new URL("./server-errand-process.js", import.meta.url));
 /** Where a plug-in's `require("loglab")` looks last. */
 const NODE_PATH = fileURLToPath(new URL("./modules/node-path", import.meta.url));
 /** Node gives V8 four threads to compile and collect on. On a small machine they push the trial off its core. */
@@ -32,8 +41,32 @@ export interface Supervision {
   onQuestion?: (question: unknown) => Promise<unknown>;
 }
 
-export function superviseTrial(task: TrialTask, supervision: Supervision): Promise<TrialOutcome> {
-  return supervise<TrialOutcome>(TRIAL_PROGRAM, task, supervision);
+/** A trial that ends well has removed what it made on a user's server. After any other, we do. */
+export async function superviseTrial(
+  task: TrialTask,
+  supervision: Supervision,
+): Promise<TrialOutcome> {
+  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, supervision);
+  const { address = null, prefix } = task.server ?? {};
+  if (outcome.status === "ok" || address === null) return outcome;
+  const errand = { kind: "remove", design: task.design, address, task } as const;
+  const removal = await runErrand(errand, supervision.timeoutMs);
+  if (removal.status === "failed") {
+    // Said at once, since a trial that was interrupted is not kept.
+    const place = `${address.host}:${address.port}`;
+    const warning = `Could not remove what begins with ${prefix} from ${place}: ${removal.reason}`;
+    console.error(escapeText(warning));
+  }
+  return { ...outcome, reason: withoutPassword(outcome.reason, address) };
+}
+
+/** An interruption does not stop it. */
+export async function runErrand(errand: ServerErrand, timeoutMs: number): Promise<ErrandOutcome> {
+  const input = JSON.stringify(errand);
+  const ended = await runChild<ErrandOutcome>([ERRAND_PROGRAM], input, { timeoutMs });
+  if (ended.outcome?.status === "ok") return ended.outcome;
+  const reason = withoutPassword(ended.outcome?.reason ?? ended.problem, errand.address);
+  return { status: "failed", reason, isFinding: false };
 }
 
 /** Gives the outcome that the program sent for its task, or else why there is none. */

@@ -62,7 +62,7 @@ interface FinishedPhase {
   name: string;
   recorder: Recorder;
   outcome: LoadOutcome;
-  /** The sync after the last write; null if nothing was written. */
+  /** The sync after the last write; null if nothing was written, or a server cannot be made to sync. */
   finalSyncMs: number | null;
   before: Meters;
   statistics: EngineStatistics | undefined;
@@ -110,7 +110,9 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       records_skipped: clients?.consumers?.skippedRecords || null,
       records_delivered: clients?.subscribers?.deliveredRecords,
       records_redelivered: clients?.subscribers?.redeliveredRecords || null,
-      disk_bytes: sizeOnDisk(store.dir, { isExact: store.gauge.isRepeatable }),
+      disk_bytes: store.server
+        ? store.server.diskBytes()
+        : sizeOnDisk(store.dir, { isExact: store.gauge.isRepeatable }),
       index_bytes: statistics?.indexBytes,
       engine_memory: statistics?.memoryBytes,
     },
@@ -118,7 +120,9 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       ...growth(before.observed, after.observed),
       // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
       ...(store.log.workload.delivery && { bytes_written: null }),
-      peak_memory: store.isBaseline ? null : store.peakMemoryBytes,
+      [store.server ? "server_memory" : "peak_memory"]: store.isBaseline
+        ? null
+        : store.peakMemoryBytes,
     },
     sustainableRate: null,
     timeline: recorder.timeline.build(elapsedMs),
@@ -152,7 +156,7 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
   // A count that a clock had a say in is only as good as that clock.
   const countSource = tally.isRepeatable ? "counted" : timeSource;
   const observed = withMappedWrites(tally);
-  const spaceAmplification = Number(counted.disk_bytes) / Number(counted.live_bytes);
+  const spaceAmplification = (counted.disk_bytes ?? Number.NaN) / Number(counted.live_bytes);
   return {
     name,
     elapsedMs: times.elapsedMs,
@@ -198,7 +202,7 @@ function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
   const rateOver = (timeMs: number) => (completed * 1000) / timeMs;
   return {
     throughput: hasRate ? rateOver(elapsedMs) : null,
-    throughput_durable: writes ? rateOver(elapsedMs + (finalSyncMs ?? 0)) : null,
+    throughput_durable: writes && finalSyncMs !== null ? rateOver(elapsedMs + finalSyncMs) : null,
     throughput_with_pipe: hasRate ? rateOver(elapsedMs + pipeMs) : null,
     sustainable_rate: operation === "append" ? tally.sustainableRate : null,
     duration: operation === "open" ? elapsedMs : null,
@@ -212,18 +216,23 @@ function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
 }
 
 function timeFigures({ timeSource, times, work, observed }: PhaseTally): Figures {
+  // A client works while the server does, so no share of the time is its alone.
+  const isClient = observed.client_cpu_time !== undefined;
   return {
     duration: times.elapsedMs,
     deferred_time: times.finalSyncMs === null ? null : times.deferredMs,
     final_sync_time: times.finalSyncMs,
     cpu_time: Math.max(0, (observed.cpu_time ?? Number.NaN) - work.idleCpuMs),
-    harness_share: timeSource === "simulated" ? null : Math.max(0, 1 - work.engineMs / work.busyMs),
+    client_cpu_time: Math.max(0, (observed.client_cpu_time ?? Number.NaN) - work.idleCpuMs),
+    harness_share:
+      timeSource === "simulated" || isClient ? null : Math.max(0, 1 - work.engineMs / work.busyMs),
   };
 }
 
 function amplifications(figures: Figures, { work }: PhaseTally): Figures {
   return {
-    write_amplification: (figures.bytes_written ?? Number.NaN) / work.appendedBytes,
+    write_amplification:
+      (figures.bytes_written ?? figures.server_bytes_written ?? Number.NaN) / work.appendedBytes,
     read_amplification: (figures.bytes_read ?? Number.NaN) / work.readBytes,
   };
 }

@@ -10,7 +10,7 @@ import type { Design } from "./designs.ts";
 import { type EngineFactory, factoryFor } from "./engine-factory.ts";
 import { evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
 import type { ExecEngine, ExecMeters } from "../../engines/adapters/plug-ins/exec-engine.ts";
-import type { TrialTask } from "./trial-task.ts";
+import type { ServerTask, TrialTask } from "./trial-task.ts";
 
 export interface Testbed {
   factory: EngineFactory;
@@ -18,6 +18,19 @@ export interface Testbed {
   disk: Disk;
   device: Device;
   gauge: Gauge;
+  /** Absent for an embedded engine. */
+  server?: ServerUnderTest;
+}
+
+/** Where a trial's steps differ on a server. */
+export interface ServerUnderTest extends Pick<ServerTask, "limits" | "unsupportedPhases"> {
+  /** The rehearsal lasts at least this long. */
+  warmUpMs: number;
+  /** What its files have grown by since the store was made. Null for a user's server. */
+  diskBytes(): number | null;
+  /** The next opening then makes a new store. */
+  discardStore(): Promise<void>;
+  stop(): Promise<void>;
 }
 
 /** What lies under the disk: a page cache, and whatever makes I/O take time. */

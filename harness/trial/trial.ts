@@ -11,7 +11,7 @@ import { REOPEN_PHASE } from "../../results/metrics.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { WrongAnswer } from "../load/answers.ts";
 import { TrackedLog } from "../load/tracked-log.ts";
-import { findDesign } from "./designs.ts";
+import { findDesign, findServer } from "./designs.ts";
 import { factoryFor } from "./engine-factory.ts";
 import { fitsOnDisk, isNearlyFull } from "./kernel.ts";
 import { MeteredStore, type StoreSetup } from "./metered-store.ts";
@@ -74,12 +74,17 @@ export async function attemptTask(
     isDiskLow = isNearlyFull(task.dir, task.freeBytes);
   };
   const hasRoom = (records: number, bytes: number) =>
-    task.design === "null" || (!isDiskLow && fitsOnDisk(records, bytes, task.freeBytes / workers));
+    task.design === "null" ||
+    Boolean(task.server?.address) ||
+    (!isDiskLow && fitsOnDisk(records, bytes, task.freeBytes / workers));
 
+  let server: Testbed["server"];
   try {
     const { workload, seed, dir, timeoutMs = Infinity } = task;
     const { openFileLimit = Math.floor(new RealDisk().openFileLimit / workers) } = variation;
+    if (task.server?.address === null) announce("starting the server");
     const testbed = adapt(await testbedFor(task, new RealDisk(openFileLimit), heartbeat));
+    server = testbed.server;
     const supervision = { announce, heartbeat, hasRoom, meet, timeoutMs };
     const tallies = await runTrial({
       ...variation,
@@ -95,11 +100,17 @@ export async function attemptTask(
     const reason = `${messageOf(error)} (during ${activity})`;
     const isFinding = error instanceof WrongAnswer || systemCode(error) === "CORRUPT";
     return { status: "failed", reason, isFinding };
+  } finally {
+    await server?.stop();
   }
 }
 
 async function testbedFor(task: TrialTask, disk: Disk, heartbeat: () => void): Promise<Testbed> {
   const { simulation, seed } = task;
+  if (task.server !== undefined) {
+    const { serverTestbed } = await import("./server-testbed.ts");
+    return serverTestbed(task, findServer(task.design)!, disk, heartbeat);
+  }
   const design = findDesign(task.design);
   if (simulation === null) return realTestbed(task, design, disk);
   const { simulatedTestbed } = await import("./simulated-testbed.ts");
@@ -116,7 +127,7 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseTally[]> {
     announce("warming up the JIT");
     const newStore = (narrow: Workload) =>
       new MeteredStore(setup, new TrackedLog(narrow, seed, log.source), { isRehearsal: true });
-    await rehearse(workload, setup.isWarm ?? false, newStore);
+    await rehearse(workload, setup.isWarm ?? false, newStore, setup.server);
   }
 
   const tallies: PhaseTally[] = [];
@@ -137,6 +148,7 @@ async function runPass(
   const tallies: PhaseTally[] = [];
   await store.whileOpen(async () => {
     for (const [number, phase] of workload.phases.entries()) {
+      if (store.server?.unsupportedPhases.includes(phase.name)) continue;
       announce(phase.name);
       // What retention is about to delete would otherwise escape the check at the end.
       if (isFirst && phase.retention !== null) await store.checkEverything();
@@ -144,9 +156,14 @@ async function runPass(
       if (phase.measured) tallies.push(tally);
     }
     if (store.isBaseline || !isFirst) return;
-    announce(REOPEN_PHASE);
-    tallies.push(await runReopen(store));
+    if (store.server === undefined) {
+      announce(REOPEN_PHASE);
+      tallies.push(await runReopen(store));
+    }
+    if (!store.canBeRead) return;
     announce("checking every byte");
+    // A new connection has the offsets from the server, and not from its own memory.
+    if (store.server !== undefined) await store.close().then(() => store.open());
     await store.checkEverything();
   });
   return tallies;

@@ -50,6 +50,12 @@ export async function verify(options: VerifyOptions, watch: VerifyWatch): Promis
       `--engine ${baseline.id}: a baseline keeps no promises, so there is nothing to verify.`,
     );
   }
+  const server = options.engines.find(({ design }) => findDesign(design)?.kind === "server");
+  if (server !== undefined) {
+    throw new InputError(
+      `--engine ${server.id}: verify crashes and damages a store's files, which it cannot do to a server. Every run checks a server's answers.`,
+    );
+  }
   const engines = await withStoresFolder(dataDir ?? tmpdir(), (scratchDir) => {
     watch.onStart?.();
     return verifyInLanes(options, scratchDir, watch);

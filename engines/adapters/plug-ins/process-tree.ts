@@ -72,3 +72,13 @@ export function descendsFrom(pid: number, ancestor: number): boolean {
   if (pid === ancestor) return true;
   return readProcess(String(pid)).some(({ parent }) => descendsFrom(parent, ancestor));
 }
+
+/** A process and its descendants. */
+export function treeOf(root: number): number[] {
+  const all = listProcesses();
+  const tree = [root];
+  for (const member of tree) {
+    tree.push(...all.filter(({ parent }) => parent === member).map(({ pid }) => pid));
+  }
+  return tree;
+}

@@ -3,6 +3,9 @@
 //   by name: missing → start → connect → … → stop     all in the trial's process
 //   by URL:  describe → connect → … → remove          the run's own process removes
 
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import type { OptionTable, OptionValue } from "../../options.ts";
 import type { SyncNeed } from "../embedded/definition.ts";
 import type { ServerEngine } from "./server-engine.ts";
@@ -140,4 +143,11 @@ export interface ConnectRequest extends Conditions {
 
 export function loopbackAddress(port: number, rest: Partial<ServerAddress> = {}): ServerAddress {
   return { host: "127.0.0.1", port, tls: null, username: "", password: "", path: "", ...rest };
+}
+
+/** Null if its client can be imported. It is not loaded. */
+export function missingClient({ client }: Pick<ServerDefinition, "client">): Missing | null {
+  const folders = createRequire(import.meta.url).resolve.paths(client) ?? [];
+  if (folders.some((folder) => existsSync(join(folder, client, "package.json")))) return null;
+  return { what: `the package ${client}`, command: `npm install ${client}` };
 }

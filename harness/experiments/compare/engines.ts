@@ -23,7 +23,7 @@ import { emptyRun, type Pair } from "../experiment.ts";
 import { machineWarnings } from "../machine.ts";
 import type { PlannedWorkload } from "../plan.ts";
 import { taskOf } from "../schedule.ts";
-import { runPair } from "./pair.ts";
+import { runInTurn, runPair } from "./pair.ts";
 import {
   type Compared,
   type CompareOptions,
@@ -171,7 +171,8 @@ function pairOf(
         takesTurns: workload.device.simulation === null,
         plant: side === "head" ? plant : null,
       }));
-      return runPair(tasks, supervision, random);
+      const run = engines.some(({ server }) => server) ? runInTurn : runPair;
+      return run(tasks, supervision, random);
     },
   };
 }

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Random } from "../../../workloads/random.ts";
 import { removeStore } from "../../trial/kernel.ts";
-import { supervise, type Supervision } from "../../trial/supervise.ts";
+import { supervise, type Supervision, superviseTrial } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { Halt, SideTask, Turn } from "./turn-clock.ts";
 
@@ -58,6 +58,22 @@ export async function runPair(
   const started = (isReversed ? [1, 0] : [0, 1]).map(start);
   const [outcomes] = await Promise.all([Promise.all(started), takeTurns(sides, random)]);
   return isReversed ? outcomes.toReversed() : outcomes;
+}
+
+/** A server cannot be made to stand still, so each side has a whole trial, in an order drawn by lot. */
+export async function runInTurn(
+  tasks: readonly SideTask[],
+  supervision: Supervision,
+  random: Random,
+): Promise<(TrialOutcome | null)[]> {
+  const outcomes: (TrialOutcome | null)[] = [null, null];
+  for (const at of random.next() < 0.5 ? [1, 0] : [0, 1]) {
+    const task = tasks[at]!;
+    mkdirSync(task.dir);
+    outcomes[at] = await superviseTrial(task, supervision).finally(() => removeStore(task.dir));
+    if (outcomes[at].status !== "ok") break;
+  }
+  return outcomes;
 }
 
 /** One side's process, as seen by the one that gives out the turns. */

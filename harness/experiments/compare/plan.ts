@@ -12,7 +12,7 @@ import { conduct, type Experiment, type Finished, type Watch } from "../experime
 import { checkPlaces, type Places } from "../folders.ts";
 import { withUsualSpelling } from "../engine-options.ts";
 import { type Plan, planCells, type RunOptions } from "../plan.ts";
-import { whyUnsupported } from "../terms.ts";
+import { whyNoPhaseRuns, whyUnsupported } from "../terms.ts";
 
 export interface CompareOptions extends Omit<RunOptions, "replays" | "repeat"> {
   limits: Limits;
@@ -84,9 +84,11 @@ export async function planComparison(
     dataDir: places.existingDataDir,
     freeBytes,
   });
-  for (const { name, resolved, engineOptions } of plan.workloads) {
+  for (const workload of plan.workloads) {
+    const { name, resolved, engineOptions } = workload;
     for (const { id, design } of plan.engines) {
-      const reason = whyUnsupported(design, engineOptions[id]!, resolved);
+      const reason =
+        whyUnsupported(design, engineOptions[id]!, resolved) ?? whyNoPhaseRuns(workload, id);
       if (reason !== null) throw new InputError(`${id} cannot run ${name}: ${reason}.`);
     }
   }

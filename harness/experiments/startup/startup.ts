@@ -162,7 +162,7 @@ export function labelOf(records: number): string {
 function chooseEngines(given: readonly string[]) {
   const choices = parseEngineChoices(given.length > 0 ? given : ENGINES.map(({ name }) => name));
   for (const { id, design } of choices) {
-    if (findDesign(design) === null) {
+    if (findDesign(design) === null || findDesign(design)?.kind === "server") {
       throw new InputError(`--engine ${id}: ${design} keeps no store that could be opened.`);
     }
     if (BASELINE_IDS.includes(id)) {
