@@ -20,6 +20,7 @@ import zlib
 VERSION = 1
 OPEN, PARTITION, APPEND, READ, OFFSET_FOR_TIME, DELETE_BEFORE, SYNC, CLOSE = range(1, 9)
 OK, IO, CORRUPT, LOCKED, INVALID = range(5)
+CAN_REOPEN = 4
 FILE_NAME = "simple-py.log"
 ENTRY_HEAD_BYTES = 8
 
@@ -80,7 +81,7 @@ class Log:
         kind = fields.number("B")
         if kind == OPEN:
             self.open(os.fsdecode(fields.blob()))
-            return pack("I", 0)  # Neither maintain nor statistics.
+            return pack("I", CAN_REOPEN)  # Neither maintain nor statistics.
         if kind == PARTITION:
             name = (fields.blob(), fields.number("I"))
             if name not in self.handles:
@@ -89,6 +90,8 @@ class Log:
             return pack("Iqq", self.handles[name], partition.start, partition.end)
         if kind in (SYNC, CLOSE):
             self.sync(self.file)
+            if kind == CLOSE:  # This frees the lock, as the program stays for the next store.
+                os.close(self.file)
             return b""
         partition = self.partitions[fields.number("I")]
         if kind == READ:
@@ -203,8 +206,6 @@ def send(body):
 
 
 def main():
-    log = Log()
-    disk_failure = None
     send(pack("II", VERSION, os.getpid()))
     while head := sys.stdin.buffer.read(5):
         _, length = struct.unpack("<BI", head)
@@ -212,6 +213,8 @@ def main():
         if len(request) < length:  # loglab died while it wrote.
             return
         started = time.perf_counter_ns()
+        if request[0] == OPEN:  # Each store starts afresh, and so do its totals.
+            log, disk_failure = Log(), None
         try:
             if disk_failure:  # Only recovery can tell what the file now holds.
                 raise disk_failure

@@ -23,6 +23,7 @@ const SHAPES = {
   right: "M1,0L-.85,1V-1Z",
   left: "M-1,0L.85,1V-1Z",
   bowtie: "M-.9,-.9V.9L.9,-.9V.9Z",
+  house: "M0,-1L.9,-.1V.9H-.9V-.1Z",
 };
 
 // From the palettes of Okabe and Ito and of Paul Tol, both made for colour-blind readers.
@@ -32,6 +33,7 @@ const DESIGNS = new Map([
   ["btree", { color: "#009e73", shape: SHAPES.triangle }],
   ["lsm", { color: "#aa3377", shape: SHAPES.diamond }],
   // A peer has a darker or a lighter tone of the design that it shares.
+  ["kafka-log", { color: "#003355", shape: SHAPES.house }],
   ["lmdb", { color: "#225522", shape: SHAPES.wedge }],
   ["sqlite", { color: "#88b83a", shape: SHAPES.right }],
   ["rocksdb", { color: "#cc3311", shape: SHAPES.left }],

@@ -1,5 +1,6 @@
 // Whether an engine can run a workload on the same terms as the others, and where it does not.
 
+import { KAFKA_LOG } from "../../engines/adapters/kafka-log/definition.ts";
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
 import { naiveLabels } from "../../engines/options.ts";
@@ -59,7 +60,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 
 export function describeEngine(
   { id, design: name, url, options, swept = {} }: EngineChoice,
-  { usesDisk, failure }: Probed,
+  { usesDisk, startsCold = false, failure }: Probed,
   workloads: readonly RunWorkload[],
   asServer: readonly ServerPlan[] = [],
 ): RunEngine {
@@ -67,7 +68,8 @@ export function describeEngine(
   const engine = {
     id,
     design: name,
-    version: findPeer(name)?.installedVersion() ?? null,
+    version:
+      name === KAFKA_LOG.name ? KAFKA_LOG.version : (findPeer(name)?.installedVersion() ?? null),
     usesDisk,
   };
   if (design === null) return { ...engine, isBaseline: true, naive: [], terms: [] };
@@ -95,6 +97,8 @@ export function describeEngine(
   const terms = [
     ...design.terms,
     ...new Set(optionSets.flatMap((resolved) => findPeer(name)?.termsWith(resolved) ?? [])),
+    startsCold &&
+      "measured in a new process, with no warm-up, as it does not offer the protocol's reopen",
     !usesDisk && failure === null && bytesTerm(design.kind),
     typeof options.cacheBytes === "number" &&
       `its own cache budget of ${formatBytes(options.cacheBytes)}`,

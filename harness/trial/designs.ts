@@ -1,12 +1,14 @@
 // From the name in `--engine` to something that opens: one of ours, a peer, a server, a module or a program.
 
 import { type PeerDefinition, PEERS } from "../../engines/adapters/embedded/registry.ts";
+import { KAFKA_LOG } from "../../engines/adapters/kafka-log/definition.ts";
+import type { ExecProgram } from "../../engines/adapters/plug-ins/exec-engine.ts";
 import type { ServerDefinition } from "../../engines/adapters/servers/definition.ts";
 import { SERVERS } from "../../engines/adapters/servers/registry.ts";
 import type { Engine, EngineOptions } from "../../engines/contract.ts";
 import type { EngineDefinition } from "../../engines/definition.ts";
 import { openEngine } from "../../engines/open-engine.ts";
-import type { OptionTable, OptionValue } from "../../engines/options.ts";
+import { type OptionTable, type OptionValue, resolveOptions } from "../../engines/options.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { BASELINES } from "./baselines.ts";
@@ -24,6 +26,8 @@ export interface Design {
   tinyOptions: Readonly<Record<string, OptionValue | undefined>>;
   /** Where it does not run on the same terms as our own engines. */
   terms: readonly string[];
+  /** A program whose files differ from run to run, or hold room that they do not use yet. */
+  hasUnrepeatableFiles?: boolean;
   /** A peer and a child program ignore `options.disk`; a module may. */
   open(options: EngineOptions): Promise<Engine>;
 }
@@ -31,7 +35,9 @@ export interface Design {
 export const EXEC_PREFIX = "exec:";
 
 /** The names that are never taken for a package's. */
-export const KNOWN_NAMES = [...ENGINES, ...PEERS, ...SERVERS, ...BASELINES].map(({ name }) => name);
+export const KNOWN_NAMES = [...ENGINES, ...PEERS, KAFKA_LOG, ...SERVERS, ...BASELINES].map(
+  ({ name }) => name,
+);
 
 /**
  * Null for a baseline. Any unknown name is a module, and an `InputError` if there is none. It loads
@@ -42,6 +48,7 @@ export function findDesign(name: string): Design | null {
   if (definition !== undefined) return known("built-in", definition);
   const peer = findPeer(name);
   if (peer !== undefined) return known("peer", peer);
+  if (name === KAFKA_LOG.name) return kafkaLog();
   const system = findServer(name);
   if (system !== undefined) return server(system);
   if (KNOWN_NAMES.includes(name)) return null;
@@ -74,7 +81,8 @@ function known(kind: Design["kind"], definition: EngineDefinition | PeerDefiniti
   return { name, kind, options, tinyOptions, terms, open: (given) => openEngine(name, given) };
 }
 
-function program(name: string): Design {
+function program(name: string, command = () => name.slice(EXEC_PREFIX.length)): Design {
+  let started: ExecProgram | undefined;
   return {
     name,
     kind: "exec",
@@ -84,9 +92,23 @@ function program(name: string): Design {
       "timed by its own clock, with the pipe's cost left out and shown apart; threads of its own work on meanwhile",
     ],
     async open(options) {
-      const { openExecEngine } = await import("../../engines/adapters/plug-ins/exec-engine.ts");
-      return openExecEngine(name.slice(EXEC_PREFIX.length), options);
+      const exec = await import("../../engines/adapters/plug-ins/exec-engine.ts");
+      return (started ??= new exec.ExecProgram(command())).open(options);
     },
+  };
+}
+
+function kafkaLog(): Design {
+  const { name, options, tinyOptions, terms } = KAFKA_LOG;
+  const plain = program(name, KAFKA_LOG.command);
+  return {
+    ...plain,
+    options,
+    tinyOptions,
+    terms: [...plain.terms, ...terms],
+    hasUnrepeatableFiles: true,
+    open: async ({ dir, disk: _disk, onEvent: _onEvent, onCut: _onCut, ...own }) =>
+      plain.open({ ...resolveOptions(name, options, own), dir }),
   };
 }
 

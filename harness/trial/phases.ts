@@ -10,7 +10,8 @@ import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
 import type { LoadOutcome } from "../load/run-load.ts";
 import type { MeteredStore } from "./metered-store.ts";
 import { type PhaseTally, takeTally } from "./tally.ts";
-import type { ServerUnderTest } from "./testbed.ts";
+import type { ServerUnderTest, Testbed } from "./testbed.ts";
+import { WarmUp } from "./warm-up.ts";
 
 const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
 
@@ -132,12 +133,15 @@ const READ_PASSES = 3;
 /** V8 drops compiled code when the last object of a shape that it relies on is collected. */
 const keptAlive: LoadOutcome[] = [];
 
-/** Runs a brief, flat-out version of the workload on stores that are then thrown away. */
+/**
+ * Runs a brief, flat-out version of the workload on stores that are then thrown away. Nobody knows how
+ * long another program's compiler needs, so one that will keep its process goes on until it is steady.
+ */
 export async function rehearse(
   workload: Workload,
   isWarm: boolean,
   newStore: (narrow: Workload) => MeteredStore,
-  server?: ServerUnderTest,
+  { server, keepsProgram = () => false }: Pick<Testbed, "server" | "keepsProgram">,
 ): Promise<void> {
   const { traffic } = workload;
   const narrow: Workload = {
@@ -149,19 +153,30 @@ export async function rehearse(
     }),
   };
   keptAlive.length = 0;
-  const warmAt = performance.now() + (server?.warmUpMs ?? 0);
-  for (
-    let round = isWarm ? 1 : 0;
-    round < REHEARSAL_ROUNDS || performance.now() < warmAt;
-    round++
-  ) {
+  const warmUp = new WarmUp();
+  const startedAt = performance.now();
+  const elapsedMs = () => performance.now() - startedAt;
+  const isStillCold = () =>
+    keepsProgram() ? !warmUp.isOver : elapsedMs() < (server?.warmUpMs ?? 0);
+  for (let round = isWarm ? 1 : 0; round < REHEARSAL_ROUNDS || isStillCold(); round++) {
     const store = newStore(narrow);
+    const rates: number[] = [];
     await store.whileOpen(async () => {
       for (const [number, phase] of briefPhases(workload, server).entries()) {
-        keptAlive[number] = await store.run(phase, number, store.newRecorder());
+        const recorder = store.newRecorder();
+        keptAlive[number] = await store.run(phase, number, recorder);
+        if (keepsProgram()) rates.push(serviceRate(recorder));
       }
     });
+    warmUp.noteRound(elapsedMs(), rates);
   }
+}
+
+/** Records and lookups for each millisecond in the engine. */
+function serviceRate(recorder: Recorder): number {
+  recorder.digest();
+  const totals = [...recorder.totals.values()];
+  return totals.reduce((sum, { completed }) => sum + completed, 0) / recorder.engineMs;
 }
 
 function briefPhases(workload: Workload, server: ServerUnderTest | undefined): Phase[] {

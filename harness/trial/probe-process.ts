@@ -1,5 +1,6 @@
 // Opens someone else's engine once before any trial, in a process that it may crash or hang.
 
+import type { ExecEngine } from "../../engines/adapters/plug-ins/exec-engine.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
@@ -12,8 +13,10 @@ await serveTask(probe);
 async function probe({ design: name, options, dir }: ProbeTask): Promise<ProbeOutcome> {
   try {
     const design = findDesign(name)!;
-    await (await design.open({ ...options, dir, disk: new RealDisk(), onEvent() {} })).close();
-    return { status: "ok", usesDisk: await usesDisk(design, options) };
+    const engine = await design.open({ ...options, dir, disk: new RealDisk(), onEvent() {} });
+    await engine.close();
+    const startsCold = design.kind === "exec" && !(engine as ExecEngine).canReopen;
+    return { status: "ok", usesDisk: await usesDisk(design, options), startsCold };
   } catch (error) {
     const reason = messageOf(error);
     const isRefusal = error instanceof InputError || systemCode(error) === "INVALID";

@@ -24,10 +24,14 @@ export interface ProbeTask {
 }
 
 export type ProbeOutcome =
-  { status: "ok"; usesDisk: boolean } | { status: "refused"; reason: string } | Failure;
+  | { status: "ok"; usesDisk: boolean; startsCold: boolean }
+  | { status: "refused"; reason: string }
+  | Failure;
 
 export interface Probed {
   usesDisk: boolean;
+  /** A program that needs a new process for each store, so that no rehearsal can warm it. */
+  startsCold?: boolean;
   /** Why it did not open. Its trials will fail alike, while the other engines' go on. */
   failure: string | null;
 }
@@ -47,7 +51,7 @@ export async function probeEngine(
   );
   if (outcome.status === "refused") throw new InputError(`--engine ${id}: ${outcome.reason}`);
   if (outcome.status === "failed") return { usesDisk: false, failure: outcome.reason };
-  return { usesDisk: outcome.usesDisk, failure: null };
+  return { usesDisk: outcome.usesDisk, startsCold: outcome.startsCold, failure: null };
 }
 
 /**

@@ -12,12 +12,16 @@ import { evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
 import type { ExecEngine, ExecMeters } from "../../engines/adapters/plug-ins/exec-engine.ts";
 import type { ServerTask, TrialTask } from "./trial-task.ts";
 
+type KernelCounts = ReturnType<typeof kernelCounts>;
+
 export interface Testbed {
   factory: EngineFactory;
   clock: Clock;
   disk: Disk;
   device: Device;
   gauge: Gauge;
+  /** Whether the engine is a program whose process outlives its stores. Known once one has opened. */
+  keepsProgram?: () => boolean;
   /** Absent for an embedded engine. */
   server?: ServerUnderTest;
 }
@@ -75,21 +79,31 @@ export const REAL_DEVICE: Device = {
 
 export function realTestbed(task: TrialTask, design: Design | null, disk: Disk): Testbed {
   const factory = factoryFor(task, design);
-  if (design?.kind === "exec") return programTestbed(factory, disk);
+  if (design?.kind === "exec") return programTestbed(factory, disk, design);
   const gauge = task.usesDisk ? DISK_GAUGE : kernelGauge({ countsReads: design?.kind !== "peer" });
   return { factory, clock: new RealClock(), disk, device: REAL_DEVICE, gauge };
 }
 
 /** The clock stands still for the pipe's share of each call, so that what is left is the child's own time. */
-function programTestbed(factory: EngineFactory, disk: Disk): Testbed {
+function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Testbed {
   const real = new RealClock();
   let child: ExecMeters | null = null;
+  let canReopen = false;
   let earlierPipeMs = 0;
+  /** What the kernel had counted when the last store was closed, if its process serves the next too. */
+  let earlier: KernelCounts = null;
   const pipeMs = () => earlierPipeMs + (child?.pipeMs ?? 0);
   return {
     disk,
     device: REAL_DEVICE,
-    gauge: childGauge(() => child),
+    keepsProgram: () => canReopen,
+    gauge: {
+      ...childGauge(
+        () => child,
+        () => earlier,
+      ),
+      isRepeatable: !design.hasUnrepeatableFiles,
+    },
     clock: {
       now: () => real.now() - pipeMs(),
       waitUntil: (timeMs) => real.waitUntil(timeMs + pipeMs()),
@@ -103,9 +117,11 @@ function programTestbed(factory: EngineFactory, disk: Disk): Testbed {
         const engine = (await factory.open(context)) as ExecEngine;
         const close = engine.close.bind(engine);
         child = engine.meters;
+        canReopen = engine.canReopen;
         engine.close = async () => {
           await close();
           earlierPipeMs = pipeMs();
+          earlier = canReopen ? kernelCounts(engine.meters.pid) : null;
           child = null;
         };
         return engine;
@@ -152,8 +168,8 @@ export function kernelGauge({ countsReads }: { countsReads: boolean }): Gauge {
   };
 }
 
-/** `current` is null while no child runs. Each child counts from zero, and so does the gauge. */
-function childGauge(current: () => ExecMeters | null): Gauge {
+/** `current` is null while no store is open. Each store counts from zero, and so does the gauge. */
+function childGauge(current: () => ExecMeters | null, earlier: () => KernelCounts): Gauge {
   return {
     isProcessWide: false,
     isRepeatable: true,
@@ -162,17 +178,17 @@ function childGauge(current: () => ExecMeters | null): Gauge {
       if (child === null) return { counted: {}, observed: {} };
       const { bytesWritten, bytesRead, syncs } = child;
       const kernel = kernelCounts(child.pid);
-      const lessPipe = (bytes: number | undefined, pipeBytes: number) =>
-        bytes === undefined ? null : bytes - pipeBytes;
+      const forStore = (name: keyof NonNullable<KernelCounts>, pipeBytes = 0) =>
+        kernel && kernel[name] - (earlier()?.[name] ?? 0) - pipeBytes;
       return {
         counted: { bytes_written: bytesWritten, bytes_read: bytesRead, sync_calls: syncs },
         observed: {
           pipe_time: child.pipeMs,
-          device_bytes_read: kernel?.deviceBytesRead,
-          device_bytes_written: kernel?.deviceBytesWritten,
+          device_bytes_read: forStore("deviceBytesRead"),
+          device_bytes_written: forStore("deviceBytesWritten"),
           bytes_written:
-            bytesWritten === null ? lessPipe(kernel?.bytesWritten, child.bytesFromChild) : null,
-          bytes_read: bytesRead === null ? lessPipe(kernel?.bytesRead, child.bytesToChild) : null,
+            bytesWritten === null ? forStore("bytesWritten", child.bytesFromChild) : null,
+          bytes_read: bytesRead === null ? forStore("bytesRead", child.bytesToChild) : null,
         },
       };
     },
@@ -183,7 +199,7 @@ function childGauge(current: () => ExecMeters | null): Gauge {
   };
 }
 
-function ownProcess(kernel: ReturnType<typeof kernelCounts>): Figures {
+function ownProcess(kernel: KernelCounts): Figures {
   const { user, system } = process.cpuUsage();
   return {
     cpu_time: (user + system) / 1000,

@@ -127,7 +127,7 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseTally[]> {
     announce("warming up the JIT");
     const newStore = (narrow: Workload) =>
       new MeteredStore(setup, new TrackedLog(narrow, seed, log.source), { isRehearsal: true });
-    await rehearse(workload, setup.isWarm ?? false, newStore, setup.server);
+    await rehearse(workload, setup.isWarm ?? false, newStore, setup);
   }
 
   const tallies: PhaseTally[] = [];

@@ -1,8 +1,8 @@
-// Calls on a child program, one at a time, with each call's time split between it and the pipe.
+// Calls on one store of a child program, one at a time, with each call's time split between it and the pipe.
 
 import type { EngineErrorCode } from "../../contract.ts";
 import { EngineError, invalid } from "../../errors.ts";
-import { Child } from "./child.ts";
+import type { Child } from "./child.ts";
 import { FrameReader, FrameWriter, PROTOCOL_VERSION, type RequestName } from "./wire.ts";
 
 export interface ExecMeters {
@@ -61,8 +61,8 @@ export class Connection {
   #isBusy = false;
   #isClosed = false;
 
-  constructor(command: string, patience: Patience) {
-    this.#child = new Child(command);
+  constructor(child: Child, patience: Patience) {
+    this.#child = child;
     this.#patience = patience;
   }
 
@@ -130,6 +130,14 @@ export class Connection {
     this.#child.moment = `after ${name}`;
     if (outcome instanceof EngineError) throw outcome;
     return outcome;
+  }
+
+  /** Leaves the program running. No call can follow but on the result, whose meters start from zero. */
+  handOver(): Connection {
+    this.#isClosed = true;
+    const next = new Connection(this.#child, this.#patience);
+    next.meters.pid = this.meters.pid;
+    return next;
   }
 
   /** Ends the program. No call can follow. */

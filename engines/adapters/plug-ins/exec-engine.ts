@@ -22,6 +22,7 @@ import {
   readLimitOf,
   startOffsetOf,
 } from "../../shared/store/arguments.ts";
+import { Child } from "./child.ts";
 import { Connection, type ExecMeters, type Patience } from "./connection.ts";
 import { type FrameReader, type FrameWriter, MAX_U32 } from "./wire.ts";
 
@@ -29,46 +30,86 @@ export type { ExecMeters };
 
 export interface ExecEngine extends Engine {
   readonly meters: ExecMeters;
+  /** Whether its process can open another store after this one, and so can be warmed. */
+  readonly canReopen: boolean;
 }
 
 const PATIENCE: Patience = { greetingMs: 60_000, exitMs: 10_000 };
-/** The bits of the reply to `open`, for the requests that a child need not know. */
-const FEATURE = { maintain: 1, statistics: 2 };
+/** The bits of the reply to `open`, for what a child need not be able to do. */
+const FEATURE = { maintain: 1, statistics: 2, reopen: 4 };
 
-/** Runs `command` in a shell. Its start, like its exit, counts as the pipe's time. */
-export async function openExecEngine(
+/** Opens a store in a process of its own, which ends when the store is closed. */
+export function openExecEngine(
   command: string,
   options: EngineOptions,
   patience = PATIENCE,
 ): Promise<ExecEngine> {
-  if (command.trim() === "") throw invalid("exec: needs a command, as in exec:./my-engine");
-  checkDir(`exec:${command}`, options);
-  const startedAt = performance.now();
-  const connection = new Connection(command, patience);
-  connection.meters.pipeMs = performance.now() - startedAt;
-  try {
-    const features = await connection.metered(async () => {
-      await connection.awaitGreeting();
-      return connection.ask(
-        "open",
-        (request) => writeOptions(request, options),
-        (reply) => reply.u32(),
-      );
-    });
-    return engineOver(connection, features);
-  } catch (error) {
-    // Why it did not open matters more than how it then ends.
-    await connection.end().catch(() => {});
-    throw error;
+  return new ExecProgram(command, { patience, keepsProcess: false }).open(options);
+}
+
+/**
+ * Opens one store after another. A program that offers `reopen` serves them all from one process, and
+ * so keeps its compiled code. That process ends with ours, which closes its input.
+ */
+export class ExecProgram {
+  readonly #command: string;
+  readonly #patience: Patience;
+  readonly #keepsProcess: boolean;
+  /** To a process that has closed its store, and waits for the next. */
+  #waiting: Connection | null = null;
+
+  constructor(command: string, { patience = PATIENCE, keepsProcess = true } = {}) {
+    this.#command = command;
+    this.#patience = patience;
+    this.#keepsProcess = keepsProcess;
+  }
+
+  /** The command runs in a shell. Its start, like its exit, counts as the pipe's time. */
+  async open(options: EngineOptions): Promise<ExecEngine> {
+    const command = this.#command;
+    if (command.trim() === "") throw invalid("exec: needs a command, as in exec:./my-engine");
+    checkDir(`exec:${command}`, options);
+    const startedAt = performance.now();
+    const isNew = this.#waiting === null;
+    const connection = this.#waiting ?? new Connection(new Child(command), this.#patience);
+    this.#waiting = null;
+    connection.meters.pipeMs = performance.now() - startedAt;
+    try {
+      const features = await connection.metered(async () => {
+        if (isNew) await connection.awaitGreeting();
+        return connection.ask(
+          "open",
+          (request) => writeOptions(request, options),
+          (reply) => reply.u32(),
+        );
+      });
+      return engineOver(connection, features, () => this.#release(connection, features));
+    } catch (error) {
+      // Why it did not open matters more than how it then ends.
+      await connection.end().catch(() => {});
+      throw error;
+    }
+  }
+
+  async #release(connection: Connection, features: number): Promise<void> {
+    const isKept = this.#keepsProcess && features & FEATURE.reopen && this.#waiting === null;
+    if (isKept) this.#waiting = connection.handOver();
+    else await connection.end();
   }
 }
 
-function engineOver(connection: Connection, features: number): ExecEngine {
+/** `release` follows a `close` that succeeded. */
+function engineOver(
+  connection: Connection,
+  features: number,
+  release: () => Promise<void>,
+): ExecEngine {
   const partitions = new Map<string, ExecPartition>();
   const nothing = () => {};
 
   const engine: ExecEngine = {
     meters: connection.meters,
+    canReopen: (features & FEATURE.reopen) !== 0,
     partition: (topic, index, options) =>
       connection.metered(async () => {
         checkPartitionName(topic, index);
@@ -89,8 +130,8 @@ function engineOver(connection: Connection, features: number): ExecEngine {
       if (connection.isClosed) return;
       await connection.metered(async () => {
         const reply = connection.ask("close", nothing, nothing);
-        const ending = reply.catch(nothing).then(() => connection.end());
-        // The program ends whatever it replies, and a failure in the reply is the one to report.
+        const ending = reply.then(release, () => connection.end());
+        // A program that fails to close is ended, and that failure is the one to report.
         await ending.finally(() => reply);
       });
     },

@@ -95,6 +95,9 @@ export function engineIn(tree: WorkTree, written: string, checkout: string): Eng
       kind === "module" ? resolveModule(design, tree.cwd).path : ownEngineIn(tree, design);
     return { engine: named(own), namesFileOfTree: true };
   }
+  if (!design.startsWith(EXEC_PREFIX)) {
+    throw new InputError(`${design} is Kafka's code, so no commit of this repository changes it.`);
+  }
   const command = design.slice(EXEC_PREFIX.length);
   const files = filesNamedBy(command, tree.cwd);
   const outside = files.filter((file) => !isWithin(tree.root, file));
