@@ -13,8 +13,8 @@ import { pythonExample } from "./plugins.fixture.ts";
 const WORKLOAD = `
 formatVersion: 1
 phases:
-  - { name: write, produce: 2000 }
-  - { name: read, cache: cold, consume: start }
+  - { name: write, produce: { records: 2000 } }
+  - { name: read, cache: cold, consume: { from: start } }
 `;
 
 test("the next store has the same process, and is out of the last one's reach", async () => {
