@@ -62,13 +62,17 @@ export interface Delivery<Tag> {
 }
 
 export interface Listener<Tag> {
+  /** For each queue. */
+  readonly prefetch: number;
   onDelivery(delivery: Delivery<Tag>): void;
   onFailure(error: Error): void;
 }
 
 export interface Subscription<Tag> {
-  /** They are the oldest that it has not acknowledged, in the order that they came. */
-  acknowledge(deliveries: readonly Delivery<Tag>[]): void;
+  /** Each step at once. Together they are the oldest that it has not acknowledged, in the order that they came. */
+  acknowledge(steps: readonly Delivery<Tag>[][]): void;
+  /** Whether the queues are empty. All that they sent before has come by the time that it resolves. */
+  isEmpty?(): Promise<boolean>;
   /** Resolves when the broker has handled the acknowledgements, and has taken the rest back. */
   close(): Promise<void>;
 }
@@ -117,8 +121,10 @@ export function forgetOffsets(address: ServerAddress, request: ConnectRequest): 
 
 export class QueueEngine<Tag> implements ServerEngine {
   readonly maxInFlight: number;
+  readonly isQueue: boolean;
   readonly #client: QueueClient<Tag>;
-  readonly #groups: readonly string[];
+  readonly #groups: string[];
+  readonly #prefetch: number;
   readonly #routes: Map<string, Route>;
   readonly #endOffsets: number[];
   readonly #partitions = new Map<Route, Promise<QueuePartition<Tag>>>();
@@ -127,7 +133,8 @@ export class QueueEngine<Tag> implements ServerEngine {
   constructor(client: QueueClient<Tag>, address: ServerAddress, request: ConnectRequest) {
     const { records, bytes } = request.largestBatch;
     const fitting = Math.min(IN_FLIGHT.messages / records, IN_FLIGHT.bytes / bytes);
-    const routes = routesOf(request, client.read !== undefined);
+    this.isQueue = client.read === undefined;
+    const routes = routesOf(request, !this.isQueue);
     const key = storeKey(address, request);
     if (!endOffsets.has(key)) endOffsets.set(key, Array<number>(routes.length).fill(0));
     this.maxInFlight = Math.max(
@@ -135,7 +142,8 @@ export class QueueEngine<Tag> implements ServerEngine {
       Math.min(IN_FLIGHT.mostBatches, Math.floor(fitting)),
     );
     this.#client = client;
-    this.#groups = request.groups;
+    this.#groups = [...request.groups];
+    this.#prefetch = request.options.prefetch as number;
     this.#routes = new Map(routes.map((route) => [`${route.topic}-${route.index}`, route]));
     this.#endOffsets = endOffsets.get(key)!;
   }
@@ -151,13 +159,14 @@ export class QueueEngine<Tag> implements ServerEngine {
   }
 
   async subscribe(request: ConsumerRequest): Promise<ServerConsumer> {
-    const group = this.#client.read === undefined ? this.#groups.indexOf(request.group) : 0;
-    if (group < 0) throw invalid(`no queue was made for the group ${request.group}`);
+    // A group that has no queue of its own asks an earlier group's for what is left.
+    if (!this.#groups.includes(request.group)) this.#groups.push(request.group);
+    const group = this.#groups.indexOf(request.group);
     const sources = request.partitions.map(({ offset, ...name }) => {
       const route = this.#routeOf(name);
-      return { route, queue: route.queues[group]!, offset };
+      return { route, queue: route.queues[group % route.queues.length]!, offset };
     });
-    const consumer = new QueueConsumer<Tag>(request);
+    const consumer = new QueueConsumer<Tag>(request, this.#prefetch);
     await consumer.start(this.#client, sources);
     this.#consumers.add(consumer);
     return consumer;
@@ -248,19 +257,31 @@ class QueuePartition<Tag> implements Partition {
 
 /** The broker pushes messages. They wait here until a poll takes them. */
 class QueueConsumer<Tag> implements ServerConsumer, Listener<Tag> {
+  readonly prefetch: number;
+  isDrained?: () => Promise<boolean>;
   readonly #request: ConsumerRequest;
   readonly #arrived: Delivery<Tag>[] = [];
+  /** By polls, and not yet acknowledged. */
   #given: Delivery<Tag>[] = [];
   #subscription: Subscription<Tag> | null = null;
   #failure: Error | null = null;
   #wake: (() => void) | null = null;
 
-  constructor(request: ConsumerRequest) {
+  constructor(request: ConsumerRequest, prefetch: number) {
+    const { acknowledgeEvery = 1 } = request;
+    if (acknowledgeEvery > PREFETCH.maximum) {
+      throw invalid(`a broker can acknowledge at most ${PREFETCH.maximum} messages at once`);
+    }
+    // With room for only one step, the queue would stand still while that is acknowledged.
+    const twoSteps = request.acknowledgeEvery === undefined ? 0 : 2 * acknowledgeEvery;
+    this.prefetch = Math.min(PREFETCH.maximum, Math.max(prefetch, twoSteps));
     this.#request = request;
   }
 
   async start(client: QueueClient<Tag>, sources: readonly Source[]): Promise<void> {
-    this.#subscription = await client.subscribe(sources, this);
+    const subscription = (this.#subscription = await client.subscribe(sources, this));
+    if (subscription.isEmpty === undefined) return;
+    this.isDrained = async () => (await subscription.isEmpty!()) && this.#arrived.length === 0;
   }
 
   onDelivery(delivery: Delivery<Tag>): void {
@@ -274,7 +295,7 @@ class QueueConsumer<Tag> implements ServerConsumer, Listener<Tag> {
   }
 
   async poll(): Promise<Fetched[]> {
-    this.#acknowledge();
+    this.#acknowledge({ isLast: false });
     if (this.#arrived.length === 0 && this.#subscription !== null) await this.#wait();
     if (this.#failure !== null) throw this.#failure;
     return this.#subscription === null ? [] : this.#take();
@@ -283,7 +304,7 @@ class QueueConsumer<Tag> implements ServerConsumer, Listener<Tag> {
   async close(): Promise<void> {
     const subscription = this.#subscription;
     try {
-      this.#acknowledge();
+      this.#acknowledge({ isLast: true });
     } finally {
       this.#subscription = null;
       this.#wake?.();
@@ -291,11 +312,17 @@ class QueueConsumer<Tag> implements ServerConsumer, Listener<Tag> {
     }
   }
 
-  #acknowledge(): void {
+  #acknowledge({ isLast }: { isLast: boolean }): void {
     if (this.#subscription === null) return;
     if (this.#failure !== null) throw this.#failure;
-    if (this.#given.length > 0) this.#subscription.acknowledge(this.#given);
-    this.#given = [];
+    const given = this.#given;
+    const { acknowledgeEvery: size = Math.max(1, given.length) } = this.#request;
+    const length = (isLast ? Math.ceil : Math.floor)(given.length / size);
+    if (length === 0) return;
+    this.#given = given.slice(length * size);
+    this.#subscription.acknowledge(
+      Array.from({ length }, (_, step) => given.slice(step * size, (step + 1) * size)),
+    );
   }
 
   async #wait(): Promise<void> {
@@ -317,7 +344,7 @@ class QueueConsumer<Tag> implements ServerConsumer, Listener<Tag> {
       byRoute.get(source.route)!.push(decode(body));
       bytes += row.payloadBytes;
     }
-    this.#given = this.#arrived.splice(0, count);
+    this.#given = this.#given.concat(this.#arrived.splice(0, count));
     return Array.from(byRoute, ([{ topic, index }, records]) => ({ topic, index, records }));
   }
 }

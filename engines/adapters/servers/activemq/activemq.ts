@@ -30,7 +30,7 @@ const JARS: JarSet = {
 
 const missing = () => missingJars("activemq", JARS);
 
-export const activemq: ServerDefinition = {
+export const ACTIVEMQ: ServerDefinition = {
   name: "activemq",
   summary: "ActiveMQ Classic on KahaDB, with persistent messages",
   options: { prefetch: PREFETCH },

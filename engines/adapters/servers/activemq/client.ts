@@ -226,14 +226,13 @@ export async function openClient(
     },
     send: (route, bodies) => senderOf(route).send(route, bodies),
     subscribe: async (sources, listener) =>
-      subscribe(await Connection.open(address, request.timeoutMs), request, sources, listener),
+      subscribe(await Connection.open(address, request.timeoutMs), sources, listener),
     close,
   };
 }
 
 async function subscribe(
   connection: Connection,
-  { options }: ConnectRequest,
   sources: readonly Source[],
   listener: Listener<Structure>,
 ): Promise<Subscription<Structure>> {
@@ -249,29 +248,32 @@ async function subscribe(
     const body = message.content ?? Buffer.alloc(0);
     listener.onDelivery({ source: sources[consumerId.value!]!, body, tag: message.messageId! });
   };
-  const settings = { prefetchSize: options.prefetch as number, dispatchAsync: true };
+  const settings = { prefetchSize: listener.prefetch, dispatchAsync: true };
   await Promise.all(
     Array.from(consumers.values(), (consumer) =>
       connection.request({ type: "consumerInfo", ...consumer, ...settings }),
     ),
   );
+  const acknowledge = (step: readonly Delivery<Structure>[]) => {
+    const bySource = new Map<Source, Structure[]>();
+    for (const { source, tag } of step) {
+      if (!bySource.has(source)) bySource.set(source, []);
+      bySource.get(source)!.push(tag);
+    }
+    for (const [source, range] of bySource) {
+      connection.post({
+        type: "messageAck",
+        ...consumers.get(source)!,
+        ackType: STANDARD_ACK,
+        firstMessageId: range[0]!,
+        lastMessageId: range.at(-1)!,
+        messageCount: range.length,
+      });
+    }
+  };
   return {
-    acknowledge(deliveries) {
-      const bySource = new Map<Source, Delivery<Structure>[]>();
-      for (const delivery of deliveries) {
-        if (!bySource.has(delivery.source)) bySource.set(delivery.source, []);
-        bySource.get(delivery.source)!.push(delivery);
-      }
-      for (const [source, range] of bySource) {
-        connection.post({
-          type: "messageAck",
-          ...consumers.get(source)!,
-          ackType: STANDARD_ACK,
-          firstMessageId: range[0]!.tag,
-          lastMessageId: range.at(-1)!.tag,
-          messageCount: range.length,
-        });
-      }
+    acknowledge(steps) {
+      steps.forEach(acknowledge);
       connection.flush();
     },
     close: () => connection.close(),

@@ -172,14 +172,17 @@ export async function openClient(
     try {
       const channel = await own.channel();
       await own.guard(async () => {
-        await channel.prefetch(prefetch);
+        await channel.prefetch(listener.prefetch);
         for (const source of sources) {
           const take: Take = (tag) => listener.onDelivery({ source, body: tag.content, tag });
           await consume(channel, source, take, own);
         }
       });
       return {
-        acknowledge: (deliveries) => channel.ack(deliveries.at(-1)!.tag, deliveries.length > 1),
+        acknowledge(steps) {
+          for (const step of steps) channel.ack(step.at(-1)!.tag, step.length > 1);
+        },
+        ...(type !== "stream" && { isEmpty: () => own.guard(() => areEmpty(channel, sources)) }),
         // An acknowledgement gets no answer. This does, and only after those before it were handled.
         close: () => own.guard(() => channel.close()).finally(() => own.close()),
       };
@@ -214,6 +217,14 @@ export async function openClient(
     ...(type === "stream" && { read: (...what) => connection.guard(() => read(...what)) }),
     close: () => connection.close(),
   };
+}
+
+async function areEmpty(channel: Channel, sources: readonly Source[]): Promise<boolean> {
+  // An answer can overtake the deliveries that wait in the channel, but the next one cannot.
+  for (const { queue } of [...sources, ...sources.slice(-1)]) {
+    if ((await channel.checkQueue(queue)).messageCount > 0) return false;
+  }
+  return true;
 }
 
 type Take = (message: ConsumeMessage) => void;

@@ -18,7 +18,7 @@ const DESCRIBE_DEADLINE_MS = 10_000;
 
 const typeOf = ({ options }: Conditions) => options.type as QueueType;
 
-export const rabbitmq: ServerDefinition = {
+export const RABBITMQ: ServerDefinition = {
   name: "rabbitmq",
   summary: "RabbitMQ with persistent messages: a classic queue, a quorum queue or a stream",
   options: {
