@@ -11,7 +11,7 @@ import type {
 import type { Disk } from "../../engines/disk/disk.ts";
 import { RecordSource } from "../../workloads/operations/record-source.ts";
 import { readColumn } from "../../workloads/traffic/columns.ts";
-import { syncNeedOf, type Workload } from "../../workloads/workload.ts";
+import { type Phase, syncNeedOf, type Workload } from "../../workloads/workload.ts";
 import { RealClock } from "../load/clock.ts";
 import { topicName } from "../load/tracked-log.ts";
 import { cpuTimeMs, kernelCounts, sizeOnDisk, warmFiles } from "./kernel.ts";
@@ -82,9 +82,6 @@ export async function serverTestbed(
 /** Each of a trial's stores has a prefix of its own, since a server may be slow to free a name. */
 export function connectRequest(task: TrialTask, storeNumber: number): ConnectRequest {
   const { workload, options, server, timeoutMs = Infinity } = task;
-  const groups = workload.phases
-    .flatMap(({ consume }) => consume)
-    .flatMap(({ name, groups }) => Array.from({ length: groups }, (_, at) => `${name}/${at}`));
   return {
     options,
     sync: syncNeedOf(workload),
@@ -92,11 +89,28 @@ export function connectRequest(task: TrialTask, storeNumber: number): ConnectReq
     prefix: `${server!.prefix}${storeNumber}_`,
     topics: Array.from({ length: workload.topics }, (_, at) => topicName(at)),
     partitions: workload.partitions,
-    groups: [...new Set(groups)],
+    groups: groupsOwedEverything(workload),
     largestBatch: largestBatchOf(workload, task.seed),
     // Half, so that the client says what is wrong before the supervisor calls it a hang.
     timeoutMs: Math.min(LONGEST_CONNECT_MS, Math.ceil(timeoutMs / 2)),
   };
+}
+
+/**
+ * Under `delivery: queue`, groups that come when all the others have finished get only what is left.
+ * A queue of their own, made in advance, would have kept everything for them.
+ */
+function groupsOwedEverything({ phases, delivery }: Workload): string[] {
+  const groupsIn = ({ consume }: Phase) =>
+    consume.flatMap(({ name, groups }) => Array.from({ length: groups }, (_, at) => `${name}/${at}`));
+  const earlier = new Set(phases.slice(0, -1).flatMap(groupsIn));
+  const last = groupsIn(phases.at(-1)!);
+  const isLate =
+    delivery?.kind === "queue" &&
+    phases.at(-1)!.produce === null &&
+    last.length <= earlier.size &&
+    !last.some((group) => earlier.has(group));
+  return [...(isLate ? earlier : new Set([...earlier, ...last]))];
 }
 
 function largestBatchOf(workload: Workload, seed: number): ConnectRequest["largestBatch"] {

@@ -21,8 +21,8 @@ export interface ServerDefinition {
   openOptions?: { pattern: RegExp; help: string };
   /** By scheme, without its colon. */
   schemes: Readonly<Record<string, { defaultPort: number; isTls: boolean }>>;
-  /** The optional npm package that talks to it, which is all that a URL needs. */
-  client: string;
+  /** The optional npm package that talks to it, which is all that a URL needs. Null if it needs none. */
+  client: string | null;
   /** How long a private server is kept under load before it is measured. A JVM needs seconds. */
   warmUpMs: number;
 
@@ -133,7 +133,10 @@ export interface ConnectRequest extends Conditions {
   topics: readonly string[];
   /** For each topic. */
   partitions: number;
-  /** Every consumer group that will subscribe. A queue must exist before its first record does. */
+  /**
+   * The consumer groups that are owed every record. A queue must exist before its first record does.
+   * Any other group comes after these, and asks for what they have left.
+   */
   groups: readonly string[];
   /** The most that one append holds. Bytes are those of keys, values and headers. */
   largestBatch: { records: number; bytes: number };
@@ -147,6 +150,7 @@ export function loopbackAddress(port: number, rest: Partial<ServerAddress> = {})
 
 /** Null if its client can be imported. It is not loaded. */
 export function missingClient({ client }: Pick<ServerDefinition, "client">): Missing | null {
+  if (client === null) return null;
   const folders = createRequire(import.meta.url).resolve.paths(client) ?? [];
   if (folders.some((folder) => existsSync(join(folder, client, "package.json")))) return null;
   return { what: `the package ${client}`, command: `npm install ${client}` };

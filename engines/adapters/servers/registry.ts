@@ -1,5 +1,7 @@
+import { ACTIVEMQ } from "./activemq/activemq.ts";
 import type { ServerDefinition } from "./definition.ts";
 import { KAFKA } from "./kafka/kafka.ts";
+import { RABBITMQ } from "./rabbitmq/rabbitmq.ts";
 
 /** In the order that tables and charts show them. */
-export const SERVERS: readonly ServerDefinition[] = [KAFKA];
+export const SERVERS: readonly ServerDefinition[] = [KAFKA, ACTIVEMQ, RABBITMQ];

@@ -99,10 +99,9 @@ async function start({ dir, sync, heartbeat }: StartRequest): Promise<PrivateSer
 /** What activemq.xml would say. To read that file, ActiveMQ needs all of Spring. */
 function brokerSource(port: number, password: string, syncStrategy: string): string {
   return `import java.io.File;
-import java.util.List;
+import java.util.Map;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
-import org.apache.activemq.security.AuthenticationUser;
 import org.apache.activemq.security.SimpleAuthenticationPlugin;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 
@@ -112,11 +111,14 @@ public class PrivateBroker {
     store.setDirectory(new File("data/kahadb"));
     store.setJournalDiskSyncStrategy("${syncStrategy}");
 
-    var user = new AuthenticationUser("${USER}", "${password}", "users");
+    var login = new SimpleAuthenticationPlugin();
+    login.setUserPasswords(Map.of("${USER}", "${password}"));
+    login.setUserGroups(Map.of());
+
     var broker = new BrokerService();
     broker.setDataDirectory("data");
     broker.setPersistenceAdapter(store);
-    broker.setPlugins(new BrokerPlugin[] {new SimpleAuthenticationPlugin(List.of(user))});
+    broker.setPlugins(new BrokerPlugin[] {login});
     broker.setUseJmx(false);
     broker.setAdvisorySupport(false);
     broker.getSystemUsage().getMemoryUsage().setPercentOfJvmHeap(70);
