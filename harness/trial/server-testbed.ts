@@ -102,7 +102,9 @@ export function connectRequest(task: TrialTask, storeNumber: number): ConnectReq
  */
 function groupsOwedEverything({ phases, delivery }: Workload): string[] {
   const groupsIn = ({ consume }: Phase) =>
-    consume.flatMap(({ name, groups }) => Array.from({ length: groups }, (_, at) => `${name}/${at}`));
+    consume.flatMap(({ name, groups }) =>
+      Array.from({ length: groups }, (_, at) => `${name}/${at}`),
+    );
   const earlier = new Set(phases.slice(0, -1).flatMap(groupsIn));
   const last = groupsIn(phases.at(-1)!);
   const isLate =

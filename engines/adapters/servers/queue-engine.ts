@@ -7,7 +7,13 @@
 //
 //   offset (7 bytes) | row
 
-import type { NewRecord, Partition, PartitionName, ReadLimit, StoredRecord } from "../../contract.ts";
+import type {
+  NewRecord,
+  Partition,
+  PartitionName,
+  ReadLimit,
+  StoredRecord,
+} from "../../contract.ts";
 import { EngineError, invalid, messageOf } from "../../errors.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/integers.ts";
 import { rowBytes, RowReader, writeRow } from "../../shared/records/row.ts";

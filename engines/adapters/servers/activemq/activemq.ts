@@ -46,7 +46,8 @@ export const ACTIVEMQ: ServerDefinition = {
   start,
 
   limits({ isPrivate, sync }) {
-    if (!isPrivate) return { ...QUEUE_LIMITS, sync: "a client cannot tell whether ActiveMQ has synced" };
+    if (!isPrivate)
+      return { ...QUEUE_LIMITS, sync: "a client cannot tell whether ActiveMQ has synced" };
     if (sync !== "never") return QUEUE_LIMITS;
     return { ...QUEUE_LIMITS, sync: "ActiveMQ syncs once a second here, and cannot be asked to" };
   },
@@ -92,7 +93,10 @@ async function start({ dir, sync, heartbeat }: StartRequest): Promise<PrivateSer
   const flags = [...HEAP, "-XX:-UsePerfData"];
   const args = [...flags, "-cp", jarsOf(JARS), "PrivateBroker.java"];
   const broker = await startProcess({ name: "activemq", program: findJava()!, args, dir });
-  await broker.untilAnswers(async () => (await Connection.open(address, ANSWER_MS)).close(), heartbeat);
+  await broker.untilAnswers(
+    async () => (await Connection.open(address, ANSWER_MS)).close(),
+    heartbeat,
+  );
   return { address, pids: [broker.pid], dataDirs: [join(dir, "data")], stop: () => broker.kill() };
 }
 

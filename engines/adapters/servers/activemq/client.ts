@@ -18,7 +18,14 @@ import {
   type Subscription,
   withDeadline,
 } from "../queue-engine.ts";
-import { FrameReader, FrameWriter, greeting, releaseIn, type Structure, VERSION } from "./openwire.ts";
+import {
+  FrameReader,
+  FrameWriter,
+  greeting,
+  releaseIn,
+  type Structure,
+  VERSION,
+} from "./openwire.ts";
 
 /** The broker has a thread for each connection, which waits during a commit. Several share one sync. */
 const SENDING_CONNECTIONS = 8;
@@ -117,7 +124,12 @@ export class Connection {
   async #logIn({ username, password }: ServerAddress): Promise<void> {
     await this.#ask(greeting(), GREETING_ID);
     const login = username === "" && password === "" ? {} : { userName: username, password };
-    await this.request({ type: "connectionInfo", connectionId: this.id, clientId: this.name, ...login });
+    await this.request({
+      type: "connectionInfo",
+      connectionId: this.id,
+      clientId: this.name,
+      ...login,
+    });
     const sessionId: Structure = { type: "sessionId", connection: this.name, value: SESSION };
     await this.request({ type: "sessionInfo", sessionId });
   }
@@ -172,7 +184,12 @@ class Sender {
 
   constructor(connection: Connection) {
     this.connection = connection;
-    this.#producerId = { type: "producerId", connection: connection.name, session: SESSION, value: 1 };
+    this.#producerId = {
+      type: "producerId",
+      connection: connection.name,
+      session: SESSION,
+      value: 1,
+    };
     connection.post({ type: "producerInfo", producerId: this.#producerId });
   }
 
@@ -181,7 +198,11 @@ class Sender {
     const producerId = this.#producerId;
     const connectionId = connection.id;
     const destination = queueNamed(queues.join(","));
-    const transactionId: Structure = { type: "transactionId", value: ++this.#transactions, connectionId };
+    const transactionId: Structure = {
+      type: "transactionId",
+      value: ++this.#transactions,
+      connectionId,
+    };
     const transaction = { type: "transactionInfo", connectionId, transactionId } as const;
     connection.post({ ...transaction, operation: TRANSACTION.begin });
     for (const content of bodies) {
@@ -238,7 +259,12 @@ async function subscribe(
 ): Promise<Subscription<Structure>> {
   const consumers = new Map(
     sources.map((source, value) => {
-      const consumerId = { type: "consumerId", connection: connection.name, session: SESSION, value } as const;
+      const consumerId = {
+        type: "consumerId",
+        connection: connection.name,
+        session: SESSION,
+        value,
+      } as const;
       return [source, { consumerId, destination: queueNamed(source.queue) }];
     }),
   );
@@ -297,7 +323,8 @@ export async function removeAll(address: ServerAddress, request: ConnectRequest)
   const step = (work: () => Promise<void>) => withDeadline(request.timeoutMs, work);
   try {
     for (const { queues } of routesOf(request, false)) {
-      for (const queue of queues) await step(() => changeQueue(connection, queue, DESTINATION.remove));
+      for (const queue of queues)
+        await step(() => changeQueue(connection, queue, DESTINATION.remove));
     }
     await step(() => connection.close());
   } catch (error) {

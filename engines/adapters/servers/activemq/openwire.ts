@@ -338,7 +338,8 @@ export class FrameReader {
     if (kind === "object") return this.#structure();
     if (kind === "string") return this.#bytes(this.#number(2) & 0xffff).toString();
     if (kind === "bytes") return this.#bytes(this.#number(4));
-    if (kind === "array") return Array.from({ length: this.#number(2) }, () => this.#field("object"));
+    if (kind === "array")
+      return Array.from({ length: this.#number(2) }, () => this.#field("object"));
     const [javaClass, message] = [this.#field("string"), this.#field("string")];
     return `${String(javaClass)}: ${String(message)}`;
   }

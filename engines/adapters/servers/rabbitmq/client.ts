@@ -130,14 +130,17 @@ export async function openClient(
   try {
     const count = Math.min(PUBLISHING_CHANNELS, request.topics.length * request.partitions);
     while (channels.length < count) channels.push(await connection.confirmChannel());
-    await connection.guard(() => channels[0]!.assertExchange(exchange, "direct", { durable: true }));
+    await connection.guard(() =>
+      channels[0]!.assertExchange(exchange, "direct", { durable: true }),
+    );
   } catch (error) {
     await connection.close();
     throw error;
   }
 
   const consume = async (channel: Channel, source: Source, take: Take, owner: Connection) => {
-    const start = type === "stream" ? { "x-stream-offset": { "!": "long", value: source.offset } } : {};
+    const start =
+      type === "stream" ? { "x-stream-offset": { "!": "long", value: source.offset } } : {};
     const onMessage = (message: ConsumeMessage | null) =>
       message === null ? owner.fail("cancelled a consumer") : take(message);
     return (await channel.consume(source.queue, onMessage, { arguments: start })).consumerTag;

@@ -57,11 +57,16 @@ export async function start({ dir, heartbeat }: StartRequest): Promise<PrivateRa
   const started: ServerProcess[] = [];
   const stop = async () => void (await Promise.all(started.map((each) => each.kill())));
   try {
-    started.push(await startProcess({ name: "epmd", program: findProgram("epmd")!, args: [], dir, env }));
+    started.push(
+      await startProcess({ name: "epmd", program: findProgram("epmd")!, args: [], dir, env }),
+    );
     const program = findServerScript()!;
     const broker = await startProcess({ name: "rabbitmq", program, args: [], dir, env });
     started.push(broker);
-    await broker.untilAnswers(async () => (await Connection.open(address, ANSWER_MS)).close(), heartbeat);
+    await broker.untilAnswers(
+      async () => (await Connection.open(address, ANSWER_MS)).close(),
+      heartbeat,
+    );
   } catch (error) {
     await stop();
     throw error;

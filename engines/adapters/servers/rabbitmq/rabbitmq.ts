@@ -1,7 +1,12 @@
 // RabbitMQ as an engine: a classic queue, a quorum queue or a stream for each partition.
 
 import { EngineError } from "../../../errors.ts";
-import type { Conditions, ServerAddress, ServerDefinition, ServerDescription } from "../definition.ts";
+import type {
+  Conditions,
+  ServerAddress,
+  ServerDefinition,
+  ServerDescription,
+} from "../definition.ts";
 import { forgetOffsets, PREFETCH, QueueEngine } from "../queue-engine.ts";
 import { Connection, openClient, removeAll } from "./client.ts";
 import { installedVersion, missing, start } from "./private-server.ts";
@@ -46,7 +51,9 @@ export const RABBITMQ: ServerDefinition = {
       ...(conditions.isPrivate ? [confirmTerm(type, installedVersion())] : []),
       "each record is a persistent message with a confirm of its own, so a batch is not atomic",
       ...(type === "stream"
-        ? ["it is used through AMQP, which is slower than its own protocol, and a lookup is a short subscription"]
+        ? [
+            "it is used through AMQP, which is slower than its own protocol, and a lookup is a short subscription",
+          ]
         : []),
     ];
   },
