@@ -18,6 +18,7 @@ import { merge } from "./commands/merge.ts";
 import { micro } from "./commands/micro.ts";
 import { report } from "./commands/report.ts";
 import { run } from "./commands/run.ts";
+import { setup } from "./commands/setup.ts";
 import { startup } from "./commands/startup.ts";
 import { sweep } from "./commands/sweep.ts";
 import { verify } from "./commands/verify.ts";
@@ -27,6 +28,7 @@ import { VERSION } from "../experiments/version.ts";
 const COMMANDS = [
   run,
   list,
+  setup,
   report,
   inspect,
   explain,

@@ -31,7 +31,7 @@ export function optionsFor(choice: EngineChoice, loaded: LoadedWorkload): Promis
   return resolveAt(place, choice.design, given);
 }
 
-export function takesCacheBytes(design: string): boolean {
+function takesCacheBytes(design: string): boolean {
   return Object.hasOwn(findDesign(design)?.options ?? { cacheBytes: true }, "cacheBytes");
 }
 

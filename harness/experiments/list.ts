@@ -11,6 +11,7 @@ import { listProfiles } from "../devices/load-profile.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import { CLAIMS } from "./claims/registry.ts";
 import { REAL } from "./devices.ts";
+import { describeReadiness, readinessOf, SYSTEMS } from "./setup.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -25,6 +26,12 @@ export function listAll() {
       installedVersion: peer.installedVersion(),
       installCommand: peer.installCommand,
     })),
+    systems: SYSTEMS.map((system) => ({
+      ...engineData(system),
+      ...readinessOf(system),
+      schemes: Object.keys(system.schemes ?? {}),
+      otherOptions: system.openOptions?.help ?? null,
+    })),
     baselines: BASELINES.map(({ name, summary }) => ({ name, summary })),
     workloads: listPresets(),
     devices: [{ name: REAL, description: "The disk under --data-dir" }, ...listProfiles()],
@@ -33,7 +40,7 @@ export function listAll() {
 }
 
 export function listArticle(): Pick<Article, "opening" | "sections"> {
-  const { baselines, workloads, devices, claims } = listAll();
+  const { systems, baselines, workloads, devices, claims } = listAll();
   const section = (title: string, pairs: Pair[]): Section => ({
     id: title.toLowerCase(),
     title,
@@ -52,6 +59,16 @@ export function listArticle(): Pick<Article, "opening" | "sections"> {
         ` (${peer.installedVersion() ?? `not installed: ${peer.installCommand}`})`,
       ),
     ),
+    {
+      kind: "paragraph",
+      text: "Real systems: a name starts a private one, and a URL measures yours",
+    },
+    ...systems.flatMap(({ schemes, otherOptions, ...readiness }, at) => {
+      const more: Pair[] = [];
+      if (otherOptions !== null) more.push(["other options", otherOptions]);
+      if (schemes.length > 0) more.push(["URLs", schemes.map((name) => `${name}://`).join(", ")]);
+      return engineBlocks(SYSTEMS[at]!, ` (${describeReadiness(readiness)})`, more);
+    }),
   ];
   const sections = [
     section(
@@ -88,11 +105,15 @@ function engineData({ name, summary, options }: Listed) {
   };
 }
 
-function engineBlocks({ name, summary, options }: Listed, note: string): Block[] {
+function engineBlocks(
+  { name, summary, options }: Listed,
+  note: string,
+  more: Pair[] = [],
+): Block[] {
   const pairs = Object.entries(options).map(
     ([option, spec]): Pair => [`${option}=${valuesOf(spec)}`, spec.help + naiveNote(spec)],
   );
-  return [{ kind: "heading", text: `${name}${note}: ${summary}` }, pairTable(pairs)];
+  return [{ kind: "heading", text: `${name}${note}: ${summary}` }, pairTable([...pairs, ...more])];
 }
 
 function pairTable(pairs: readonly Pair[]): Block {

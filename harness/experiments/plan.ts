@@ -23,13 +23,8 @@ import {
   planDevice,
   type PlannedDevice,
 } from "./devices.ts";
-import {
-  checkWorkloadOptions,
-  optionsFor,
-  takesCacheBytes,
-  withUsualSpelling,
-} from "./engine-options.ts";
-import { type Descriptions, planServer, type ServerPlan } from "./server-terms.ts";
+import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
+import { type Descriptions, idleSettings, planServer, type ServerPlan } from "./server-terms.ts";
 import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
 
 const REAL_TRIALS = 5;
@@ -164,11 +159,7 @@ export async function planCells(
         limits: { ...plan.limits },
         unsupportedPhases: plan.unsupportedPhases,
       };
-      if (workload.cacheBytes !== null && !takesCacheBytes(choice.design)) {
-        notices.push(
-          `cacheBytes has no effect on ${choice.id}, since a server manages its own memory.`,
-        );
-      }
+      notices.push(...idleSettings(server, choice, workload));
     }
     workloads.push({
       ...describeForRun(loaded),

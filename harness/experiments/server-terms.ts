@@ -71,6 +71,25 @@ export async function planServer(
   return { version: description.version, terms, limits, unsupportedPhases };
 }
 
+/** A warning for each setting that can have no effect on this server. */
+export function idleSettings(
+  { name, privateOptions = [] }: ServerDefinition,
+  { id, url, options, swept }: EngineChoice,
+  { cacheBytes, engineOptions }: Workload,
+): string[] {
+  const given = Object.keys({ ...engineOptions[name], ...options, ...swept });
+  const idle = given.filter((option) => url !== undefined && privateOptions.includes(option));
+  return [
+    ...idle.map(
+      (option) =>
+        `${option} has no effect on ${id}, since loglab changes no setting of your server.`,
+    ),
+    ...(cacheBytes === null
+      ? []
+      : [`cacheBytes has no effect on ${id}, since a server manages its own memory.`]),
+  ];
+}
+
 export function findUnsupportedPhases(workload: Workload, limits: Limits): Record<string, string> {
   const reasons = new Map([[REOPEN_PHASE, "loglab does not restart a server"]]);
   let forAllTheRest = limits.workload ?? whyNoPhase(workload);

@@ -15,17 +15,24 @@ export const NODE =
 /** `kill` ends a child with all that it started. `interrupt` is for one that clears up by itself. */
 export type Ending = "kill" | "interrupt";
 
-const running = new Map<number, Ending>();
+/** A folder is removed once its child has been killed. */
+export type Ward = [pid: number, ending: Ending, folder: string | null];
+
+const running = new Map<number, Ward>();
 let reaper: ChildProcess | undefined;
 
 /**
  * The child ends when this process does, even if it hangs and we get SIGKILL. If it was spawned as
  * `detached`, what it leaves running when it exits is killed too.
  */
-export function endWithUs(child: ChildProcess, ending: Ending = "kill"): void {
+export function endWithUs(
+  child: ChildProcess,
+  ending: Ending = "kill",
+  folder: string | null = null,
+): void {
   const { pid } = child;
   if (pid === undefined) return;
-  running.set(pid, ending);
+  running.set(pid, [pid, ending, folder]);
   tellReaper();
   child.once("exit", () => {
     if (ending === "kill") killTree(pid);
@@ -37,7 +44,7 @@ export function endWithUs(child: ChildProcess, ending: Ending = "kill"): void {
 
 function tellReaper(): void {
   reaper ??= startReaper();
-  reaper.stdin?.write(`${JSON.stringify([...running])}\n`);
+  reaper.stdin?.write(`${JSON.stringify([...running.values()])}\n`);
 }
 
 function startReaper(): ChildProcess {

@@ -1,8 +1,9 @@
 // The program that ends loglab's children once loglab is gone. Each line of its input lists them all.
 
+import { rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { killTree, sendSignal } from "../../engines/adapters/plug-ins/process-tree.ts";
-import type { Ending } from "./children.ts";
+import type { Ward } from "./children.ts";
 
 // A signal that is sent to all of a job's processes must leave this one to the last.
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(name, () => {});
@@ -10,7 +11,12 @@ for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(name, 
 let lastLine = "[]";
 for await (const line of createInterface({ input: process.stdin })) lastLine = line;
 
-for (const [pid, ending] of JSON.parse(lastLine) as [number, Ending][]) {
+const wards = JSON.parse(lastLine) as Ward[];
+for (const [pid, ending] of wards) {
   if (ending === "kill") killTree(pid);
   else sendSignal(pid, "SIGINT");
+}
+for (const [, , folder] of wards) {
+  // A process that is dying may still add a file.
+  if (folder !== null) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }

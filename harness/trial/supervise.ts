@@ -37,6 +37,8 @@ export interface Supervision {
   /** Kills the trial. */
   signal: AbortSignal;
   onActivity: (activity: string) => void;
+  /** Removed at once if loglab itself is killed, and not only by its next command. */
+  folder?: string | undefined;
   /** Answers `askRun`. The process stands still meanwhile, which is not held against it. */
   onQuestion?: (question: unknown) => Promise<unknown>;
 }
@@ -46,7 +48,8 @@ export async function superviseTrial(
   task: TrialTask,
   supervision: Supervision,
 ): Promise<TrialOutcome> {
-  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, supervision);
+  const folder = task.server && task.dir;
+  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, { ...supervision, folder });
   const { address = null, prefix } = task.server ?? {};
   if (outcome.status === "ok" || address === null) return outcome;
   const errand = { kind: "remove", design: task.design, address, task } as const;
@@ -114,6 +117,7 @@ export async function runChild<Outcome, Progress = never>(
     onProgress,
     hasUntimedStart,
     cwd,
+    folder,
   }: ChildOptions<Progress>,
 ): Promise<Ended<Outcome>> {
   if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
@@ -127,7 +131,7 @@ export async function runChild<Outcome, Progress = never>(
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,
   });
-  endWithUs(child);
+  endWithUs(child, "kill", folder);
   const kill = () => killChild(child);
   signal?.addEventListener("abort", kill);
 

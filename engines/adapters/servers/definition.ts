@@ -19,6 +19,8 @@ export interface ServerDefinition {
   options: OptionTable;
   /** Options beyond the table, such as Kafka's topic settings. They arrive as text, for the server to judge. */
   openOptions?: { pattern: RegExp; help: string };
+  /** The options that configure a private server, and so can have no effect on a user's. */
+  privateOptions?: readonly string[];
   /** By scheme, without its colon. */
   schemes: Readonly<Record<string, { defaultPort: number; isTls: boolean }>>;
   /** The optional npm package that talks to it, which is all that a URL needs. Null if it needs none. */

@@ -11,7 +11,7 @@ export interface RecordTable {
   insert(firstOffset: number, records: readonly NewRecord[]): Promise<void>;
   range(offset: number, count: number): Promise<StoredRecord[]>;
   offsetForTime(timestamp: number, startOffset: number): Promise<number | null>;
-  deleteBefore(offset: number): Promise<void>;
+  deleteBefore(offset: number, startOffset: number): Promise<void>;
 }
 
 export class NumberedPartition implements Partition {
@@ -55,7 +55,7 @@ export class NumberedPartition implements Partition {
   async deleteBefore(offset: number): Promise<void> {
     this.#checkInRange(offset, 0);
     if (offset <= this.startOffset) return;
-    await this.#table.deleteBefore(offset);
+    await this.#table.deleteBefore(offset, this.startOffset);
     this.startOffset = Math.max(this.startOffset, offset);
   }
 
@@ -88,7 +88,8 @@ export class RecordSize {
 
 function bytesOf({ key, value, headers }: StoredRecord): number {
   let bytes = (key?.length ?? 0) + (value?.length ?? 0);
-  for (const header of headers) bytes += Buffer.byteLength(header.key) + (header.value?.length ?? 0);
+  for (const header of headers)
+    bytes += Buffer.byteLength(header.key) + (header.value?.length ?? 0);
   return bytes;
 }
 

@@ -19,7 +19,8 @@ import { connectTables, tableNames } from "./tables.ts";
 
 const ASK_TIMEOUT_MS = 10_000;
 const REDO_LOG_BYTES = 512 * 2 ** 20;
-const AFTER_SYNC = "an acknowledgement follows a sync of the redo log (innodb_flush_log_at_trx_commit=1)";
+const AFTER_SYNC =
+  "an acknowledgement follows a sync of the redo log (innodb_flush_log_at_trx_commit=1)";
 
 const findServer = () => findProgram("mariadbd", "mysqld");
 
@@ -58,7 +59,9 @@ export const MYSQL: ServerDefinition = {
   warmUpMs: 0,
 
   missing: () =>
-    findServer() === null ? { what: "mariadbd or mysqld", command: "sudo apt install mariadb-server" } : null,
+    findServer() === null
+      ? { what: "mariadbd or mysqld", command: "sudo apt install mariadb-server" }
+      : null,
 
   installedVersion,
   limits: () => ({}),
@@ -88,7 +91,11 @@ export const MYSQL: ServerDefinition = {
 function installedVersion(): string | null {
   const program = findServer();
   if (program === null) return null;
-  return productOf(execFileSync(program, ["--no-defaults", "--version"], { encoding: "utf8" }).split(" Ver ").at(-1)!);
+  return productOf(
+    execFileSync(program, ["--no-defaults", "--version"], { encoding: "utf8" })
+      .split(" Ver ")
+      .at(-1)!,
+  );
 }
 
 /** From such as `10.11.6-MariaDB-0+deb12u1`. */
@@ -104,7 +111,11 @@ async function start({ dir, sync, options, heartbeat }: StartRequest): Promise<P
   const program = findServer()!;
   const dataDir = join(dir, "data");
   // It refuses to run as root unless it is told to.
-  const common = ["--no-defaults", `--datadir=${dataDir}`, ...(process.getuid?.() === 0 ? ["--user=root"] : [])];
+  const common = [
+    "--no-defaults",
+    `--datadir=${dataDir}`,
+    ...(process.getuid?.() === 0 ? ["--user=root"] : []),
+  ];
 
   const installer = isMariaDb
     ? {
@@ -152,7 +163,9 @@ async function describe(address: ServerAddress, { sync }: Conditions): Promise<S
     ),
   );
   const [version, flushSetting, hasBinaryLog, syncBinaryLog] = row!;
-  const binaryLog = hasBinaryLog ? [`it also writes a binary log (sync_binlog=${syncBinaryLog})`] : [];
+  const binaryLog = hasBinaryLog
+    ? [`it also writes a binary log (sync_binlog=${syncBinaryLog})`]
+    : [];
   if (flushSetting === 1) return { version: productOf(version), terms: [AFTER_SYNC, ...binaryLog] };
   const doubt = `the server has innodb_flush_log_at_trx_commit=${flushSetting}`;
   return {

@@ -17,7 +17,8 @@ export class Session {
 
   static async open(address: ServerAddress, timeoutMs: number): Promise<Session> {
     const { host, port, tls, username, password, path } = address;
-    if (path === "") throw invalid("a mysql URL must end with a database, in which loglab may make tables");
+    if (path === "")
+      throw invalid("a mysql URL must end with a database, in which loglab may make tables");
     const { createConnection } = await import("mysql2/promise");
     const connection = await createConnection({
       host,
@@ -66,7 +67,9 @@ export class Session {
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    return (this.#last = this.#last.then(() => work().catch(rethrow)));
+    const result = this.#last.then(() => work().catch(rethrow));
+    this.#last = result;
+    return result;
   }
 }
 

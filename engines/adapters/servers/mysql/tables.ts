@@ -6,7 +6,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Header, NewRecord, PartitionName, StoredRecord } from "../../../contract.ts";
 import type { ConnectRequest, ServerAddress } from "../definition.ts";
-import { asBuffer, NumberedPartition, RecordSize, type RecordTable } from "../numbered-partition.ts";
+import {
+  asBuffer,
+  NumberedPartition,
+  RecordSize,
+  type RecordTable,
+} from "../numbered-partition.ts";
 import {
   type ConsumerRequest,
   type Fetched,
@@ -22,7 +27,14 @@ const MOST_ROWS_PER_INSERT = 5000;
 const MOST_PARTITIONS_PER_POLL = 64;
 const COLUMNS = "part, pos, ts, record_key, record_value, headers";
 
-type Row = [part: number, offset: number, timestamp: number, key: Buffer | null, value: Buffer | null, headers: string | null];
+type Row = [
+  part: number,
+  offset: number,
+  timestamp: number,
+  key: Buffer | null,
+  value: Buffer | null,
+  headers: string | null,
+];
 type Tables = ReturnType<typeof tableNames>;
 
 export function tableNames(prefix: string) {
@@ -41,11 +53,15 @@ function schemaOf({ records, starts, progress }: Tables): string[] {
   ].map((table) => `CREATE TABLE IF NOT EXISTS ${table} ENGINE=InnoDB`);
 }
 
-export async function connectTables(address: ServerAddress, request: ConnectRequest): Promise<ServerEngine> {
+export async function connectTables(
+  address: ServerAddress,
+  request: ConnectRequest,
+): Promise<ServerEngine> {
   const { prefix, topics, partitions, options, timeoutMs } = request;
   const tables = tableNames(prefix);
   const sessions: Session[] = [];
-  const close = async () => void (await Promise.all(sessions.splice(0).map((each) => each.close())));
+  const close = async () =>
+    void (await Promise.all(sessions.splice(0).map((each) => each.close())));
   // As many again read, so that no lookup waits behind a commit.
   const writers = Math.min(Number(options.connections), topics.length * partitions);
   try {
@@ -71,7 +87,8 @@ export async function connectTables(address: ServerAddress, request: ConnectRequ
       if (!opened.has(part)) opened.set(part, new Rows(writer, reader, tables, part).open(size));
       return opened.get(part)!;
     },
-    subscribe: async (wanted) => new Poller(await Session.open(address, timeoutMs), request, wanted),
+    subscribe: async (wanted) =>
+      new Poller(await Session.open(address, timeoutMs), request, wanted),
     async sync() {
       if (syncsOnRequest) await sessions[0]!.query("FLUSH ENGINE LOGS");
     },
@@ -99,7 +116,10 @@ class Rows implements RecordTable {
 
   async open(size: RecordSize): Promise<NumberedPartition> {
     const { records, starts } = this.#tables;
-    const [start] = await this.#reader.execute<[number]>(`SELECT pos FROM ${starts} WHERE part = ?`, [this.#part]);
+    const [start] = await this.#reader.execute<[number]>(
+      `SELECT pos FROM ${starts} WHERE part = ?`,
+      [this.#part],
+    );
     const [last] = await this.#reader.execute<[number, number]>(
       `SELECT pos, highest_ts FROM ${records} WHERE part = ? ORDER BY pos DESC LIMIT 1`,
       [this.#part],
@@ -122,7 +142,10 @@ class Rows implements RecordTable {
         values.push(this.#highestTimestamp);
       }
       const rows = ",(?,?,?,?,?,?,?)".repeat(count).slice(1);
-      statements.push([`INSERT INTO ${this.#tables.records} (${COLUMNS}, highest_ts) VALUES ${rows}`, values]);
+      statements.push([
+        `INSERT INTO ${this.#tables.records} (${COLUMNS}, highest_ts) VALUES ${rows}`,
+        values,
+      ]);
     }
     return this.#writer.transact(statements);
   }
@@ -154,7 +177,10 @@ class Rows implements RecordTable {
     const { records, starts } = this.#tables;
     return this.#writer.transact([
       // The lower bound skips rows that are deleted but not yet purged.
-      [`DELETE FROM ${records} WHERE part = ? AND pos >= ? AND pos < ?`, [this.#part, startOffset, offset]],
+      [
+        `DELETE FROM ${records} WHERE part = ? AND pos >= ? AND pos < ?`,
+        [this.#part, startOffset, offset],
+      ],
       [`REPLACE INTO ${starts} VALUES (?, ?)`, [this.#part, offset]],
     ]);
   }
@@ -189,10 +215,13 @@ class Poller implements ServerConsumer {
     for (; performance.now() < deadline && !this.#isClosed; await sleep(this.#pauseMs)) {
       // Once round, from wherever the last poll ended.
       for (let asked = 0; asked < this.#positions.length && !this.#isClosed; ) {
-        const some = this.#positions.slice(this.#nextPosition, this.#nextPosition + MOST_PARTITIONS_PER_POLL);
-        const fetched = await this.#fetch(some.length);
+        const count = Math.min(
+          MOST_PARTITIONS_PER_POLL,
+          this.#positions.length - this.#nextPosition,
+        );
+        const fetched = await this.#fetch(count);
         if (fetched.length > 0) return fetched;
-        asked += some.length;
+        asked += count;
       }
     }
     return [];
@@ -216,7 +245,8 @@ class Poller implements ServerConsumer {
     if (this.#isClosed) return [];
     // A full answer may have left out later partitions, so they come first next time.
     const lastPart = rows.length === limit ? rows.at(-1)![0] : some.at(-1)!.part;
-    this.#nextPosition = (first + some.findIndex(({ part }) => part === lastPart) + 1) % this.#positions.length;
+    this.#nextPosition =
+      (first + some.findIndex(({ part }) => part === lastPart) + 1) % this.#positions.length;
 
     let at = 0;
     return some.flatMap((position) => {
@@ -251,10 +281,15 @@ function recordOf([, offset, timestamp, key, value, headers]: Row): StoredRecord
 /** As JSON: pairs of a name and a value in Base64. */
 function headerText(headers: readonly Header[] | undefined): string | null {
   if (!headers?.length) return null;
-  return JSON.stringify(headers.map(({ key, value }) => [key, value && asBuffer(value).toString("base64")]));
+  return JSON.stringify(
+    headers.map(({ key, value }) => [key, value && asBuffer(value).toString("base64")]),
+  );
 }
 
 function headersOf(text: string): Header[] {
   const pairs = JSON.parse(text) as [string, string | null][];
-  return pairs.map(([key, value]) => ({ key, value: value === null ? null : Buffer.from(value, "base64") }));
+  return pairs.map(([key, value]) => ({
+    key,
+    value: value === null ? null : Buffer.from(value, "base64"),
+  }));
 }

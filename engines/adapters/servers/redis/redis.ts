@@ -62,7 +62,9 @@ export const REDIS: ServerDefinition = {
     withConnection(address, timeoutMs, async (redis) => {
       // By name, since a search would walk all of the user's keys.
       for (const topic of topics) {
-        const keys = Array.from({ length: partitions }, (_, index) => streamKey(prefix, { topic, index }));
+        const keys = Array.from({ length: partitions }, (_, index) =>
+          streamKey(prefix, { topic, index }),
+        );
         await redis.unlink(...keys, ...keys.map(timeIndexKey));
       }
     }),
@@ -72,7 +74,9 @@ function acknowledgementUnder(sync: SyncNeed): string {
   if (sync === "never") {
     return "an acknowledgement follows a write to the append-only file, which is synced once a second (appendfsync everysec)";
   }
-  return sync === "every-batch" ? AFTER_SYNC : `${AFTER_SYNC}, which is more often than the workload asks`;
+  return sync === "every-batch"
+    ? AFTER_SYNC
+    : `${AFTER_SYNC}, which is more often than the workload asks`;
 }
 
 async function start({ dir, sync, heartbeat }: StartRequest): Promise<PrivateServer> {
@@ -103,7 +107,8 @@ function describe(address: ServerAddress, sync: SyncNeed): Promise<ServerDescrip
     // Hosted servers often forbid these two.
     const info = await redis.info("server").catch(() => "");
     const pairs = (await redis.config("GET", "*append*").catch(() => [])) as string[];
-    const setting = (name: string) => (pairs.includes(name) ? pairs[pairs.indexOf(name) + 1] : null);
+    const setting = (name: string) =>
+      pairs.includes(name) ? pairs[pairs.indexOf(name) + 1] : null;
     const versionOf = (product: string) => {
       const number = new RegExp(`^${product}_version:(\\S+)`, "im").exec(info)?.[1];
       return number === undefined ? null : `${product} ${number}`;

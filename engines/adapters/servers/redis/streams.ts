@@ -9,7 +9,12 @@
 import type { Redis } from "ioredis";
 import type { Header, NewRecord, PartitionName, StoredRecord } from "../../../contract.ts";
 import type { ConnectRequest, ServerAddress } from "../definition.ts";
-import { asBuffer, NumberedPartition, RecordSize, type RecordTable } from "../numbered-partition.ts";
+import {
+  asBuffer,
+  NumberedPartition,
+  RecordSize,
+  type RecordTable,
+} from "../numbered-partition.ts";
 import {
   type ConsumerRequest,
   type Fetched,
@@ -33,7 +38,10 @@ export function timeIndexKey(stream: string): string {
   return `${stream}:times`;
 }
 
-export async function connectStreams(address: ServerAddress, request: ConnectRequest): Promise<ServerEngine> {
+export async function connectStreams(
+  address: ServerAddress,
+  request: ConnectRequest,
+): Promise<ServerEngine> {
   // One connection keeps the appends in order, and Redis runs commands on one thread anyway.
   const redis = await openConnection(address, request.timeoutMs);
   const size = new RecordSize(request);
@@ -42,7 +50,8 @@ export async function connectStreams(address: ServerAddress, request: ConnectReq
     maxInFlight: MAX_IN_FLIGHT,
     partition(topic, index) {
       const key = streamKey(request.prefix, { topic, index });
-      if (!partitions.has(key)) partitions.set(key, new Stream(redis, key).open(size).catch(rethrow));
+      if (!partitions.has(key))
+        partitions.set(key, new Stream(redis, key).open(size).catch(rethrow));
       return partitions.get(key)!;
     },
     async subscribe(wanted) {
@@ -71,7 +80,12 @@ class Stream implements RecordTable {
     const field = (name: string) => String(info[info.indexOf(name) + 1]);
     const lastId = field("last-generated-id");
     const endOffset = lastId === "0-0" ? 0 : parseInt(lastId) + 1;
-    const [indexed = 0, score = -1] = await this.#redis.zrevrange(timeIndexKey(this.#key), 0, 0, "WITHSCORES");
+    const [indexed = 0, score = -1] = await this.#redis.zrevrange(
+      timeIndexKey(this.#key),
+      0,
+      0,
+      "WITHSCORES",
+    );
     const rest = await this.range(Number(indexed), INDEX_INTERVAL_RECORDS);
     this.#highestTimestamp = Math.max(Number(score), ...rest.map(({ timestamp }) => timestamp));
     return new NumberedPartition(this, size, endOffset - Number(field("length")), endOffset);
@@ -109,14 +123,13 @@ class Stream implements RecordTable {
     }
   }
 
-  async deleteBefore(offset: number): Promise<void> {
-    const index = timeIndexKey(this.#key);
-    // The set ends with the last interval that was begun, which its writer knows.
-    const keptEntries = this.#intervalsBegun - Math.floor(offset / INDEX_INTERVAL_RECORDS);
-    await atomically(this.#redis, [
-      ["xtrim", this.#key, "MINID", idOf(offset)],
-      ["zremrangebyrank", index, 0, -keptEntries - 1],
-    ]);
+  deleteBefore(offset: number, startOffset: number): Promise<void> {
+    const interval = (of: number) => Math.floor(of / INDEX_INTERVAL_RECORDS);
+    const passedEntries = interval(offset) - interval(startOffset);
+    const commands: Command[] = [["xtrim", this.#key, "MINID", idOf(offset)]];
+    if (passedEntries > 0)
+      commands.push(["zremrangebyrank", timeIndexKey(this.#key), 0, passedEntries - 1]);
+    return atomically(this.#redis, commands);
   }
 }
 
@@ -146,17 +159,21 @@ class StreamConsumer implements ServerConsumer {
     this.#acknowledger = acknowledger;
     this.#wanted = wanted;
     this.#size = new RecordSize(request);
-    this.#positions = new Map(wanted.partitions.map((each) => [streamKey(request.prefix, each), { ...each }]));
+    this.#positions = new Map(
+      wanted.partitions.map((each) => [streamKey(request.prefix, each), { ...each }]),
+    );
   }
 
   async join(): Promise<this> {
     const { group, acknowledgeEvery } = this.#wanted;
     if (acknowledgeEvery === undefined) return this;
     for (const [key, { offset }] of this.#positions) {
-      await this.#redis.xgroup("CREATE", key, group, idBefore(offset), "MKSTREAM").catch((error: Error) => {
-        if (!error.message.startsWith("BUSYGROUP")) throw error;
-        return this.#redis.xgroup("SETID", key, group, idBefore(offset));
-      });
+      await this.#redis
+        .xgroup("CREATE", key, group, idBefore(offset), "MKSTREAM")
+        .catch((error: Error) => {
+          if (!error.message.startsWith("BUSYGROUP")) throw error;
+          return this.#redis.xgroup("SETID", key, group, idBefore(offset));
+        });
     }
     return this;
   }
@@ -170,7 +187,8 @@ class StreamConsumer implements ServerConsumer {
       const records = entries.map(recordOf);
       position.offset = records.at(-1)!.offset + 1;
       this.#size.learnFrom(records);
-      if (this.#wanted.acknowledgeEvery !== undefined) this.#unacknowledged.push([key, entries.map(([id]) => id)]);
+      if (this.#wanted.acknowledgeEvery !== undefined)
+        this.#unacknowledged.push([key, entries.map(([id]) => id)]);
       return { topic: position.topic, index: position.index, records };
     });
   }
@@ -185,10 +203,20 @@ class StreamConsumer implements ServerConsumer {
   #read(): Promise<[key: Buffer, entries: Entry[]][] | null> {
     const { group, acknowledgeEvery, fetchBytes } = this.#wanted;
     const isInGroup = acknowledgeEvery !== undefined;
-    const ids = Array.from(this.#positions.values(), ({ offset }) => (isInGroup ? ">" : idBefore(offset)));
+    const ids = Array.from(this.#positions.values(), ({ offset }) =>
+      isInGroup ? ">" : idBefore(offset),
+    );
     // The count is for each stream.
     const count = this.#size.countIn(fetchBytes / ids.length);
-    const rest = ["COUNT", count, "BLOCK", LONGEST_POLL_MS, "STREAMS", ...this.#positions.keys(), ...ids];
+    const rest = [
+      "COUNT",
+      count,
+      "BLOCK",
+      LONGEST_POLL_MS,
+      "STREAMS",
+      ...this.#positions.keys(),
+      ...ids,
+    ];
     const reply = isInGroup
       ? this.#redis.callBuffer("xreadgroup", ["GROUP", group, "loglab", ...rest])
       : this.#redis.callBuffer("xread", rest);
@@ -200,7 +228,9 @@ class StreamConsumer implements ServerConsumer {
     const replies: Promise<unknown>[] = [];
     for (const [key, ids] of this.#unacknowledged.splice(0)) {
       for (let at = 0; at < ids.length; at += acknowledgeEvery) {
-        replies.push(this.#acknowledger.call("xack", [key, group, ...ids.slice(at, at + acknowledgeEvery)]));
+        replies.push(
+          this.#acknowledger.call("xack", [key, group, ...ids.slice(at, at + acknowledgeEvery)]),
+        );
       }
     }
     await Promise.all(replies).catch(rethrow);
@@ -216,7 +246,12 @@ function idBefore(offset: number): string {
   return `${offset}-0`;
 }
 
-function fieldsOf({ timestamp, key, value, headers = [] }: NewRecord): (string | number | Buffer)[] {
+function fieldsOf({
+  timestamp,
+  key,
+  value,
+  headers = [],
+}: NewRecord): (string | number | Buffer)[] {
   const fields: (string | number | Buffer)[] = ["t", timestamp];
   if (key) fields.push("k", asBuffer(key));
   if (value) fields.push("v", asBuffer(value));
@@ -237,7 +272,8 @@ function recordOf([id, fields]: Entry): StoredRecord {
     if (name[0] === TIMESTAMP) record.timestamp = Number(content.toString("latin1"));
     else if (name[0] === KEY) record.key = content;
     else if (name[0] === VALUE) record.value = content;
-    else headers.push({ key: name.toString("utf8", 1), value: name[0] === HEADER ? content : null });
+    else
+      headers.push({ key: name.toString("utf8", 1), value: name[0] === HEADER ? content : null });
   }
   return record;
 }
