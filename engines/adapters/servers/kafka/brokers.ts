@@ -122,7 +122,11 @@ export class Brokers {
 
   async #format(id: number, clusterId: string): Promise<void> {
     const args = ["format", `--cluster-id=${clusterId}`, `--config=${nodeName(id)}.properties`];
-    const tool = await this.#java(id, [...SHORT_RUN, "kafka.tools.StorageTool", ...args]);
+    const tool = await this.#java("kafka-storage", [
+      ...SHORT_RUN,
+      "kafka.tools.StorageTool",
+      ...args,
+    ]);
     await tool.untilDone(this.#heartbeat);
   }
 
@@ -131,13 +135,13 @@ export class Brokers {
       (process.env[variable] || standard).trim().split(/\s+/),
     );
     const args = [...options, "kafka.Kafka", `${nodeName(id)}.properties`];
-    this.#running.set(id, await this.#java(id, args));
+    this.#running.set(id, await this.#java(nodeName(id), args));
   }
 
-  #java(id: number, args: string[]): Promise<ServerProcess> {
+  #java(name: string, args: string[]): Promise<ServerProcess> {
     const dir = this.#dir;
     const command = kafkaCommand(dir, [`-Dlog4j2.configurationFile=${LOGGING_FILE}`, ...args]);
-    return startProcess({ name: nodeName(id), dir, ...command });
+    return startProcess({ name, dir, ...command });
   }
 
   async #untilServing(id: number): Promise<void> {

@@ -23,12 +23,13 @@ export interface ClusterAccess extends Pick<ConnectionOptions, "tls" | "sasl"> {
   bootstrap: readonly Broker[];
   /** How long a call is retried before it fails, as Kafka's `delivery.timeout.ms`. */
   timeoutMs: number;
+  /** A shorter limit, for when no broker answers at all. */
+  unreachableMs?: number;
 }
 
 /** Kafka's own `retry.backoff.ms`. */
 const RETRY_BACKOFF_MS = 100;
 
-const CONNECT_TIMEOUT_MS = 10_000;
 const TOO_LARGE = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"];
 
 export class Cluster {
@@ -39,6 +40,7 @@ export class Cluster {
   /** For each topic in use, the id of each partition's leader, or -1. */
   readonly #leaders = new Map<string, number[]>();
   #refreshing: Promise<void> | null = null;
+  #unreachableSince = Infinity;
   #isClosed = false;
 
   private constructor(access: ClusterAccess) {
@@ -49,11 +51,17 @@ export class Cluster {
   /** Does not retry, so that a wrong address or password is told at once. */
   static async connect(access: ClusterAccess): Promise<Cluster> {
     const cluster = new Cluster(access);
+    const silence = setTimeout(() => cluster.close(), access.unreachableMs ?? access.timeoutMs);
     try {
-      await cluster.refresh();
+      await cluster.refresh().finally(() => clearTimeout(silence));
     } catch (error) {
       cluster.close();
-      throw failure("connect", error);
+      // A broker hangs up on a client that does not greet it as its listener expects.
+      const hasHungUp = error instanceof NetworkError && rootCause(error) === error;
+      if (!hasHungUp) throw failure("connect", error);
+      const addresses = access.bootstrap.map(addressOf).join(", ");
+      const hint = "it may need TLS (kafkas://), or a user and a password";
+      throw new EngineError("IO", `kafka cannot connect: ${addresses} gave no answer; ${hint}`);
     }
     return cluster;
   }
@@ -107,15 +115,21 @@ export class Cluster {
     if (!this.#isClosed) await this.refresh().catch(() => {});
   }
 
+  /** Whether to give up on a call that began at this time. */
+  isOverdue(startedAt: number): boolean {
+    const { timeoutMs, unreachableMs = timeoutMs } = this.access;
+    const deadline = Math.min(startedAt + timeoutMs, this.#unreachableSince + unreachableMs);
+    return this.#isClosed || performance.now() > deadline;
+  }
+
   /** Repeats `attempt` while it fails in a way that may pass. `action` completes "cannot …". */
   async retrying<Result>(action: string, attempt: () => Promise<Result>): Promise<Result> {
-    const deadline = performance.now() + this.access.timeoutMs;
+    const startedAt = performance.now();
     for (;;) {
       try {
         return await attempt();
       } catch (error) {
-        const isOver = this.#isClosed || performance.now() > deadline;
-        if (isOver || !mayPass(error)) throw failure(action, error);
+        if (this.isOverdue(startedAt) || !mayPass(error)) throw failure(action, error);
       }
       await this.backOff();
     }
@@ -127,6 +141,7 @@ export class Cluster {
   }
 
   async #askAnyBroker(): Promise<void> {
+    const startedAt = performance.now();
     let lastError: unknown;
     for (const broker of [...this.brokers, ...this.access.bootstrap]) {
       try {
@@ -140,12 +155,14 @@ export class Cluster {
         lastError = error;
       }
     }
+    this.#unreachableSince = Math.min(this.#unreachableSince, startedAt);
     throw lastError;
   }
 
   #learn({ brokers, controllerId, topics }: metadataV9.MetadataResponse): void {
     this.#brokers = new Map(brokers.map(({ nodeId, host, port }) => [nodeId, { host, port }]));
     this.#controllerId = controllerId;
+    this.#unreachableSince = Infinity;
     for (const { name, partitions } of topics) {
       const leaders: number[] = [];
       for (const { partitionIndex, leaderId } of partitions) leaders[partitionIndex] = leaderId;
@@ -175,15 +192,17 @@ export class Connections {
   /** Requests that are in flight fail. */
   close(): void {
     this.#isClosed = true;
-    for (const { connection } of this.#open.values()) connection.socket.destroy();
+    // With an error, since the library does not notice that a socket which is still connecting has closed.
+    const reason = new Error("the connection was given up");
+    for (const { connection } of this.#open.values()) connection.socket.destroy(reason);
   }
 
   #connect(broker: Broker) {
-    const { tls, sasl, timeoutMs } = this.#access;
+    const { tls, sasl, timeoutMs, unreachableMs = timeoutMs } = this.#access;
     const connection = new Connection("loglab", {
       ...(tls && { tls, tlsServerName: !isIP(broker.host) }),
       ...(sasl && { sasl }),
-      connectTimeout: Math.min(timeoutMs, CONNECT_TIMEOUT_MS),
+      connectTimeout: unreachableMs,
       // A silent broker is found by the socket's timer below: after its own, the library would
       // keep the connection, and never read from it again.
       requestTimeout: 2 * timeoutMs,

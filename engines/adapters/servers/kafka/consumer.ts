@@ -149,7 +149,7 @@ export class Consumer implements ServerConsumer {
       this.#failingSince = null;
     } catch (error) {
       this.#failingSince ??= performance.now();
-      const isOver = performance.now() - this.#failingSince > this.#cluster.access.timeoutMs;
+      const isOver = this.#cluster.isOverdue(this.#failingSince);
       if (isOver || !mayPass(error)) this.#failure = failure("fetch", error);
       else if (!this.#isClosed) await this.#cluster.backOff();
     }

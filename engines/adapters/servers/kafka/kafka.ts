@@ -73,6 +73,8 @@ const DEFAULT_MESSAGE_BYTES = 2 ** 20;
 /** More than a record or a header takes beside its bytes, even after a codec that gains nothing. */
 const RECORD_FRAMING_BYTES = 64;
 const DESCRIBE_TIMEOUT_MS = 10_000;
+/** Long enough for an election, which begins only when a leader has been silent for 9 s. */
+const RETRY_MS = 30_000;
 
 export const KAFKA: ServerDefinition = {
   name: "kafka",
@@ -236,7 +238,8 @@ function accessTo(
   const mechanism = sasl.toUpperCase() as Uppercase<typeof sasl>;
   return {
     bootstrap: [{ host, port }],
-    timeoutMs,
+    timeoutMs: Math.max(RETRY_MS, timeoutMs),
+    unreachableMs: timeoutMs,
     ...(tls !== null && { tls }),
     ...(username !== "" && { sasl: { mechanism, username, password } }),
   };

@@ -56,7 +56,7 @@ const BROKEN_SEQUENCE = ["OUT_OF_ORDER_SEQUENCE_NUMBER", "UNKNOWN_PRODUCER_ID"];
 interface Append {
   records: readonly NewRecord[];
   boundBytes: number;
-  deadline: number;
+  startedAt: number;
   resolve: (offset: number) => void;
   reject: (error: unknown) => void;
 }
@@ -137,8 +137,14 @@ export class Producer {
     this.#queues.set(nameText(name), queue);
     return (records) =>
       new Promise((resolve, reject) => {
-        const deadline = performance.now() + this.#cluster.access.timeoutMs;
-        queue.waiting.push({ records, boundBytes: checkBatch(records), deadline, resolve, reject });
+        const startedAt = performance.now();
+        queue.waiting.push({
+          records,
+          boundBytes: checkBatch(records),
+          startedAt,
+          resolve,
+          reject,
+        });
         this.#due.add(queue);
         this.#scheduleSend();
       });
@@ -280,8 +286,8 @@ export class Producer {
     const isFinal = !isSequenceBroken && !mayPass(queue.error);
     if (!isFinal) await this.#cluster.backOff();
 
-    const now = performance.now();
-    const isLost = (append?: Append) => append !== undefined && (isFinal || append.deadline < now);
+    const isLost = (append?: Append) =>
+      append !== undefined && (isFinal || this.#cluster.isOverdue(append.startedAt));
     const lost: Append[] = [];
     while (isLost(queue.retries[0]?.appends[0])) lost.push(...queue.retries.shift()!.appends);
     // A new epoch starts the sequence again, without the batches that will never fill their place.
