@@ -53,8 +53,12 @@ export function spansOf(
     .filter(({ atMs, untilMs }) => untilMs > atMs);
 }
 
-/** The usual advice for too few samples names a flag that `loglab cluster` does not have. */
+/** The usual advice for these names flags that `loglab cluster` does not have. */
+const ADVICE: Readonly<Record<string, string>> = {
+  "few-samples": "Send more batches, with a larger --set duration=TIME or --set rate=N.",
+  "single-trial": "Real brokers differ from run to run, so run it again before you quote them.",
+};
+
 export function clusterWarnings(warnings: readonly Warning[]): Warning[] {
-  const advice = "Send more batches, with a larger --set duration=TIME or --set rate=N.";
-  return warnings.map((each) => (each.kind === "few-samples" ? { ...each, advice } : each));
+  return warnings.map((each) => ({ ...each, advice: ADVICE[each.kind] ?? each.advice }));
 }

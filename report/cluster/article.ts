@@ -1,4 +1,4 @@
-// The report of a simulated cluster, and the part of it that a terminal shows.
+// The report of a simulated cluster, with any real brokers beside it, and the part of it that a terminal shows.
 
 import {
   type ClusterHistory,
@@ -25,7 +25,7 @@ const MOST_NAMED_SCENARIOS = 3;
 const MOST_EVENTS = 40;
 
 const METHOD = [
-  "Every number is simulated. Each broker runs a real engine on a model of a device, and the " +
+  "Every number of the model is simulated. Each broker runs a real engine on a model of a device, and the " +
     "engine's CPU time is left out. One seed gives the same numbers.",
   "Latency is a batch's, from when it was due until it was acknowledged. A batch that never was " +
     "counts with the time that it had waited.",
@@ -37,6 +37,16 @@ const METHOD = [
   "A power cut takes everything that was not synced, which is the worst case.",
 ];
 
+const REAL_METHOD = [
+  "Real brokers are Apache Kafka's, on this machine, with a controller apart that is never killed. " +
+    "They are warmed first, and get the model's placement, batches and events. A kill is SIGKILL.",
+  "Their time unavailable is what a producer saw: from when a partition left a batch unanswered " +
+    "until its next acknowledgement. So it includes the producer's search for the new leader.",
+  "Their losses are counted once every broker is back, by reading each partition from its leader.",
+  "Each is one trial, and depends on where the kill falls between two heartbeats and two fetches. " +
+    "The brokers share this machine's cores with each other and with the producer.",
+];
+
 /** One scenario on one engine and device. */
 export interface ClusterTrial {
   /** The scenario's name, and the engine's where there are several. */
@@ -44,12 +54,15 @@ export interface ClusterTrial {
   workload: RunWorkload;
   engine: StyledEngine;
   result: PhaseResult;
+  /** On real brokers, and not in the model. */
+  isReal: boolean;
   /** Absent if the run was killed before it could be saved. */
   history: ClusterHistory | undefined;
 }
 
 export function clusterArticle(run: Run): Article {
   const trials = clusterTrials(run);
+  const hasReal = trials.some(({ isReal }) => isReal);
   const names = [...new Set(run.workloads.map(({ baseName }) => baseName))];
   const what =
     names.length > MOST_NAMED_SCENARIOS ? counted(names.length, "scenario") : list(names);
@@ -70,12 +83,12 @@ export function clusterArticle(run: Run): Article {
   }));
   const columns = trials.map(({ title }) => title);
   const findings = findingsSection(trials, [
-    { kind: "table", corner: "simulated", columns, groups: [{ rows }] },
+    { kind: "table", corner: cornerOf(trials), columns, groups: [{ rows }] },
     { kind: "heading", text: "Over time" },
     { kind: "figures", figures },
   ]);
   return {
-    title: `A simulated cluster: ${what}`,
+    title: `${hasReal ? "The model and real brokers" : "A simulated cluster"}: ${what}`,
     date: run.startedAt,
     opening: [{ kind: "paragraph", style: "muted", text: facts.join(" · ") }],
     sections: [
@@ -83,7 +96,7 @@ export function clusterArticle(run: Run): Article {
       ...trials.map(trialSection),
       warningsSection({ ...run, warnings: clusterWarnings(run.warnings) }),
       repeatSection(run),
-      methodSection(METHOD),
+      methodSection(hasReal ? [...METHOD, ...REAL_METHOD] : METHOD),
     ],
   };
 }
@@ -96,12 +109,16 @@ export function clusterSummary(run: Run): Pick<Article, "opening" | "sections"> 
     cells: READINGS.map(({ read }) => ({ text: read(trial) })),
   }));
   const columns = READINGS.map(({ head }) => head);
-  const table: Block = { kind: "table", corner: "simulated", columns, groups: [{ rows }] };
+  const table: Block = { kind: "table", corner: cornerOf(trials), columns, groups: [{ rows }] };
   const findings = trials.length > 0 ? [findingsSection(trials, [table])] : [];
   return {
     opening: [],
     sections: [...trials.map(trialSection), ...findings, warningsSection(run)],
   };
+}
+
+function cornerOf(trials: readonly ClusterTrial[]): string {
+  return trials.some(({ isReal }) => isReal) ? "simulated, or real" : "simulated";
 }
 
 function findingsSection(trials: readonly ClusterTrial[], more: Block[]): Section {
@@ -110,8 +127,11 @@ function findingsSection(trials: readonly ClusterTrial[], more: Block[]): Sectio
   return { id: "findings", title: "What was found", blocks };
 }
 
-function trialSection({ title, workload, engine, history }: ClusterTrial, index: number): Section {
-  const hardware = `Each broker runs ${engine.label} on a simulated ${workload.device.name}`;
+function trialSection(trial: ClusterTrial, index: number): Section {
+  const { title, workload, engine, history, isReal } = trial;
+  const hardware = isReal
+    ? `Each broker is Apache Kafka ${engine.version}, on this machine's disk`
+    : `Each broker runs ${engine.label} on a simulated ${workload.device.name}`;
   const blocks: Block[] = [
     { kind: "paragraph", text: workload.description },
     { kind: "list", style: "understood", items: [...workload.summary, hardware] },
@@ -128,26 +148,39 @@ function trialSection({ title, workload, engine, history }: ClusterTrial, index:
     );
   }
   const device = workload.device.simulation?.summary ?? [];
-  blocks.push({
-    kind: "details",
-    summary: "Each broker's device",
-    blocks: [{ kind: "list", style: "understood", items: device }],
-  });
+  if (!isReal)
+    blocks.push({
+      kind: "details",
+      summary: "Each broker's device",
+      blocks: [{ kind: "list", style: "understood", items: device }],
+    });
   return { id: `scenario-${index + 1}`, title, blocks };
 }
 
 function clusterTrials(run: Run): ClusterTrial[] {
   const engines = styleEngines(run.engines);
-  return run.trials.flatMap(({ workload: name, engine: id, phases: [result] }) => {
+  const isReal = ({ device }: RunWorkload) => device.simulation === null;
+  const hasReal = run.workloads.some(isReal);
+  const simulatedEngines = engines.length - Number(hasReal);
+  const trials = run.trials.flatMap(({ workload: name, engine: id, phases: [result] }) => {
     const workload = run.workloads.find((each) => each.name === name);
     const engine = engines.find((each) => each.id === id);
     if (result === undefined || workload === undefined || engine === undefined) return [];
     const history = run.cluster?.stories.find(
       (each) => each.workload === name && each.engine === id,
     );
-    const title = engines.length > 1 ? `${name}, ${engine.label}` : name;
-    return [{ title, workload, engine, result, history }];
+    const model = simulatedEngines > 1 ? `${name}, ${engine.label}` : name;
+    const title = isReal(workload)
+      ? `${workload.baseName}, real`
+      : hasReal
+        ? `${model}, model`
+        : model;
+    return [{ title, workload, engine, result, history, isReal: isReal(workload) }];
   });
+  // A scenario's real brokers stand beside its model.
+  const place = ({ workload }: ClusterTrial) =>
+    run.workloads.findIndex(({ baseName }) => baseName === workload.baseName);
+  return trials.toSorted((left, right) => place(left) - place(right));
 }
 
 function reader(operation: Operation | null, metric: Metric, format: (value: number) => string) {

@@ -58,7 +58,7 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
     metric,
     value,
     unit,
-    source: "simulated",
+    source: trial.isReal ? "measured" : "simulated",
   });
   const data = [
     ...lines.flatMap(({ metric, unit, points }) =>
@@ -69,7 +69,9 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
   ];
   const heading = {
     title: `${trial.title} over time`,
-    subtitle: `simulated cluster · ${engine.label} on ${workload.device.name}`,
+    subtitle: trial.isReal
+      ? `real brokers · Kafka ${engine.version}`
+      : `simulated cluster · ${engine.label} on ${workload.device.name}`,
     caption:
       "In a shaded band, some partition took no records. Latency is drawn when a batch was " +
       "acknowledged, and counts from when it was due.",

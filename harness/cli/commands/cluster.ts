@@ -91,11 +91,16 @@ export const cluster = defineCommand({
           ...trialFlags.seed,
           describe: "Decides each batch's partition and each delay",
         }),
+        real: own({
+          type: "boolean",
+          describe: "Also run each scenario on real Kafka brokers, and show both",
+        }),
         out: own(trialFlags.out),
         json: own(json),
       }),
   examples: [
     ["loglab cluster", "A broker dies, with acks=all and with acks=1"],
+    ["loglab cluster --real", "The same on three real brokers, beside the model"],
     ["loglab cluster blackout --set sync=batch --device hdd", "What surviving a blackout costs"],
     ["loglab cluster my-scenario.yaml --engine segmented-log,btree", "Your own failures"],
     ["loglab cluster plan --messages-per-day 200e9", "How many brokers each design needs"],
@@ -110,7 +115,10 @@ export const cluster = defineCommand({
     const given = { ...flags, workload: flags.scenario, timeout: trialFlags.timeout.default };
     const settings = readRunFlags("cluster", given, DEFAULT_SCENARIOS);
     const options = { ...settings, scenarios: settings.workloads, devices: flags.device ?? [] };
-    const { run, folder } = await runCluster(options, terminalWatch());
+    const { run, folder } = await runCluster(
+      { ...options, real: flags.real ?? false },
+      terminalWatch(),
+    );
     if (!flags.json) console.log(`\n${renderTerminal(clusterSummary(run))}\n`);
     const report = await writeReport({ run, folder });
     if (flags.json) printJson({ ...runJson(run, folder, report), ...run.cluster });

@@ -1,7 +1,9 @@
-// `loglab cluster`: scenarios as the workloads and trials of an ordinary run. The trials run in this
-// process, and touch no file.
+// `loglab cluster`: scenarios as the workloads and trials of an ordinary run. The model's run in this
+// process, and touch no file. With `--real`, each scenario also gets a trial on Kafka's brokers (real/).
 
+import { fileURLToPath } from "node:url";
 import { max, sum } from "simple-statistics";
+import { kafkaVersion } from "../../../engines/adapters/servers/kafka/brokers.ts";
 import { systemCode } from "../../../engines/errors.ts";
 import { ENGINES } from "../../../engines/registry.ts";
 import {
@@ -12,32 +14,48 @@ import {
 } from "../../../results/cluster.ts";
 import { LatencyHistogram } from "../../../results/histogram.ts";
 import type { Operation } from "../../../results/metrics.ts";
-import type { Measurement, PhaseResult, Run, RunWorkload } from "../../../results/run.ts";
+import type {
+  Measurement,
+  PhaseResult,
+  Run,
+  RunEngine,
+  RunWorkload,
+} from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
 import { timeText } from "../../../workloads/quantity-text.ts";
 import { TimelineBuilder } from "../../load/recorder.ts";
 import { type EngineChoice, parseEngineChoices, uniqueNamer } from "../../trial/engine-choice.ts";
-import type { Supervision } from "../../trial/supervise.ts";
+import { type Supervision, supervise } from "../../trial/supervise.ts";
 import { entriesOf } from "../../trial/tally.ts";
 import type { Figures } from "../../trial/testbed.ts";
 import { hashOf } from "../plan.ts";
-import { DEFAULT_PAGE_CACHE_BYTES, parseDeviceChoices, planDevice } from "../devices.ts";
+import { DEFAULT_PAGE_CACHE_BYTES, parseDeviceChoices, planDevice, REAL } from "../devices.ts";
 import { optionsFor } from "../engine-options.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";
 import { checkPlaces } from "../folders.ts";
 import type { RunOptions } from "../plan.ts";
 import type { CustomSlot, SlotOutcome } from "../schedule.ts";
 import { describeEngine } from "../terms.ts";
+import type { Loss } from "./model/audit.ts";
 import { type Outcome, simulate } from "./model/simulate.ts";
 import type { Hardware } from "./model/world.ts";
-import { describeScenario, loadScenario, type Scenario } from "./scenario.ts";
+import type { RealOutcome } from "./real/brokers-process.ts";
+import type { RealTask } from "./real/enact.ts";
+import { checkCanBeReal, describeSettings } from "./real/settings.ts";
+import { describeLoad, describeScenario, loadScenario, type Scenario } from "./scenario.ts";
+
+const BROKERS_PROGRAM = fileURLToPath(new URL("./real/brokers-process.js", import.meta.url));
+/** Longer than any one wait for the brokers, each of which fails with a reason of its own. */
+const REAL_TIMEOUT_MS = 300_000;
 
 /** With no engines or devices, `segmented-log` runs on `nvme`. */
 export interface ClusterOptions
   extends Pick<RunOptions, "engines" | "devices" | "set" | "seed" | "out" | "command"> {
   /** Presets or files. */
   scenarios: readonly string[];
+  /** Whether to run each on real brokers too. */
+  real?: boolean;
 }
 
 /** Lost records are a result of the scenario, and not a failure. */
@@ -47,8 +65,7 @@ export async function runCluster(options: ClusterOptions, watch: Watch): Promise
   const { slots, cluster, ...plan } = await planCluster({ ...options, scenarios });
   const run = { ...emptyRun(plan, options, places), cluster };
   const conclude = () => (run.warnings = clusterWarnings(run.warnings));
-  // No process is started, so there is none to time out.
-  return conduct({ run, slots, places, timeoutMs: Infinity, conclude }, watch);
+  return conduct({ run, slots, places, timeoutMs: REAL_TIMEOUT_MS, conclude }, watch);
 }
 
 /** Its `cluster` gains each trial's history as that ends. Bad input throws an `InputError`. */
@@ -56,7 +73,9 @@ export async function planCluster(request: {
   scenarios: readonly Scenario[];
   engines?: readonly string[];
   devices?: readonly string[];
+  real?: boolean;
 }) {
+  if (request.real) checkCanBeReal(request.scenarios);
   const choices = parseEngineChoices(request.engines?.length ? request.engines : ["segmented-log"]);
   const devices = parseDeviceChoices(request.devices?.length ? request.devices : ["nvme"]);
   choices.forEach(checkIsOurs);
@@ -100,7 +119,50 @@ export async function planCluster(request: {
       };
     }),
   );
-  return { engines, workloads: cells, slots, cluster };
+  if (!request.real) return { engines, workloads: cells, slots, cluster };
+
+  const kafka: RunEngine = {
+    id: "kafka",
+    design: "kafka",
+    version: kafkaVersion(),
+    usesDisk: false,
+    isBaseline: false,
+    naive: [],
+    terms: [],
+  };
+  const real = scenarios.map((scenario) => realSlot(scenario, kafka, cluster));
+  return {
+    engines: [...engines, kafka],
+    workloads: [...cells, ...real.map(({ workload }) => workload)],
+    slots: [...slots, ...real],
+    cluster,
+  };
+}
+
+function realSlot(
+  scenario: Scenario,
+  engine: RunEngine,
+  { stories }: NonNullable<Run["cluster"]>,
+): CustomSlot {
+  const workload: RunWorkload = {
+    ...describeForRun(scenario),
+    name: `${scenario.name} on real brokers`,
+    summary: [...describeLoad(scenario), ...describeSettings(scenario)],
+    device: { name: REAL, simulation: null },
+    engineOptions: { [engine.id]: {} },
+  };
+  return {
+    workload,
+    engine,
+    number: 1,
+    async perform({ seed, dir }, supervision) {
+      const task: RealTask = { scenario, seed, dir };
+      const outcome = await supervise<RealOutcome>(BROKERS_PROGRAM, task, supervision);
+      if (outcome.status !== "ok") return outcome;
+      stories.push({ workload: workload.name, engine: engine.id, ...outcome.history });
+      return { status: "ok", phases: [measure(scenario, outcome, "measured")] };
+    },
+  };
 }
 
 export async function runScenario(
@@ -147,8 +209,12 @@ function describeForRun(scenario: Scenario) {
   };
 }
 
-/** A simulation's outcome as the phase of an ordinary trial. */
-export function measure(scenario: Scenario, outcome: Outcome): PhaseResult {
+/** An outcome as the phase of an ordinary trial. */
+export function measure(
+  scenario: Scenario,
+  outcome: Outcome<Loss>,
+  source: Measurement["source"] = "simulated",
+): PhaseResult {
   const { history, audits, acknowledgements, unanswered } = outcome;
   const { durationMs, batch } = scenario;
   const elapsedMs = Math.max(durationMs, acknowledgements.at(-1)?.atMs ?? 0);
@@ -171,7 +237,7 @@ export function measure(scenario: Scenario, outcome: Outcome): PhaseResult {
     elapsedMs,
     marks: isSaturated ? ["saturated"] : [],
     measurements: [
-      ...rows("append", {
+      ...rows(source, "append", {
         throughput: (acknowledged * 1000) / elapsedMs,
         latency_p50: latency.percentileMicroseconds(50),
         latency_p99: latency.percentileMicroseconds(99),
@@ -179,7 +245,7 @@ export function measure(scenario: Scenario, outcome: Outcome): PhaseResult {
         operations: acknowledgements.length,
         operations_missed: unanswered.length || null,
       }),
-      ...rows(null, {
+      ...rows(source, null, {
         duration: elapsedMs,
         unavailable_time: sum(outages.map(({ atMs, untilMs }) => untilMs - atMs)),
         records_acknowledged: acknowledged,
@@ -213,11 +279,15 @@ function violationIn({ acks }: Scenario, { audits }: Outcome): string | null {
   return null;
 }
 
-function rows(operation: Operation | null, figures: Figures): Measurement[] {
+function rows(
+  source: Measurement["source"],
+  operation: Operation | null,
+  figures: Figures,
+): Measurement[] {
   return entriesOf(figures).map(([metric, value]) => ({
     operation,
     metric,
     value: Number(value.toPrecision(7)),
-    source: "simulated",
+    source,
   }));
 }

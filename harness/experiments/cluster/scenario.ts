@@ -260,6 +260,17 @@ function checkScenario(scenario: Scenario, root: Entry): void {
 
 /** The scenario as it was understood, a line at a time. Its events are in the history of a trial. */
 export function describeScenario(scenario: Scenario): string[] {
+  return [
+    ...describeLoad(scenario),
+    `The network takes ${timeText(scenario.delayMs)} each way, and a broker's link carries ` +
+      `${countText(scenario.bytesPerSecond / 1e6)} MB/s`,
+    `A death is noticed after ${timeText(scenario.detectionMs)}, an election takes ` +
+      `${timeText(scenario.electionMs)}, and a follower may lag by ${timeText(scenario.maxLagMs)}`,
+  ];
+}
+
+/** The lines that hold for real brokers as they do for the model. */
+export function describeLoad(scenario: Scenario): string[] {
   const { brokers, topics, partitions, replicas, placement, acks, minInSync } = scenario;
   const answered =
     acks === "1"
@@ -272,9 +283,5 @@ export function describeScenario(scenario: Scenario): string[] {
       `with values of ${bytesText(scenario.valueBytes)}, in batches of ${countText(scenario.batch)}`,
     `acks=${acks}: a batch is acknowledged ${answered}; ` +
       (scenario.sync === "batch" ? "brokers sync every batch" : "brokers never sync"),
-    `The network takes ${timeText(scenario.delayMs)} each way, and a broker's link carries ` +
-      `${countText(scenario.bytesPerSecond / 1e6)} MB/s`,
-    `A death is noticed after ${timeText(scenario.detectionMs)}, an election takes ` +
-      `${timeText(scenario.electionMs)}, and a follower may lag by ${timeText(scenario.maxLagMs)}`,
   ];
 }

@@ -42,6 +42,8 @@ export interface BrokersRequest {
   isControllerApart?: boolean;
   /** Broker settings, which win over ours. */
   settings?: Settings;
+  /** Gives a port that leads to a broker's own. Clients and other brokers then reach it there. */
+  advertise?: (port: number) => Promise<number>;
   heartbeat?: () => void;
 }
 
@@ -50,6 +52,8 @@ export interface Broker {
   id: number;
   host: string;
   port: number;
+  /** Where it listens, which is `port` unless another is advertised. */
+  ownPort: number;
   /** Holds a folder for each of its partitions. */
   logDir: string;
 }
@@ -72,9 +76,19 @@ export class Brokers {
     const { count, isControllerApart = false, settings = {}, heartbeat = () => {} } = request;
     const dir = resolve(request.dir);
     const ports = await freePorts(2 * count);
-    const brokers = ports.splice(count).map((port, index) => {
+    const ownPorts = ports.splice(count);
+    const advertised = request.advertise
+      ? await Promise.all(ownPorts.map(request.advertise))
+      : ownPorts;
+    const brokers = advertised.map((port, index) => {
       const id = index + 1;
-      return { id, host: HOST, port, logDir: join(dir, nodeName(id), "logs") };
+      return {
+        id,
+        host: HOST,
+        port,
+        ownPort: ownPorts[index]!,
+        logDir: join(dir, nodeName(id), "logs"),
+      };
     });
     const voterIds = isControllerApart ? [0] : brokers.slice(0, 3).map(({ id }) => id);
     const voters = new Map(voterIds.map((id, index) => [id, ports[index]!]));
@@ -184,7 +198,7 @@ function nodeSettings(
 ): Settings {
   const broker = brokers.find((each) => each.id === id);
   const roles = [
-    ...(broker ? [{ role: "broker", listener: `PLAINTEXT://${HOST}:${broker.port}` }] : []),
+    ...(broker ? [{ role: "broker", listener: `PLAINTEXT://${HOST}:${broker.ownPort}` }] : []),
     ...(voters.has(id)
       ? [{ role: "controller", listener: `CONTROLLER://${HOST}:${voters.get(id)}` }]
       : []),
@@ -193,6 +207,7 @@ function nodeSettings(
     "node.id": id,
     "process.roles": roles.map(({ role }) => role).join(),
     listeners: roles.map(({ listener }) => listener).join(),
+    ...(broker && { "advertised.listeners": `PLAINTEXT://${HOST}:${broker.port}` }),
     "controller.listener.names": "CONTROLLER",
     "controller.quorum.voters": [...voters].map(([node, port]) => `${node}@${HOST}:${port}`).join(),
     "metadata.log.dir": join(dir, nodeName(id), "metadata"),

@@ -7,10 +7,13 @@ import type { ReplicaLog } from "./replica-log.ts";
 import type { Machine } from "./simulate.ts";
 import { type Records, type Stamp, stampOf, type World } from "./world.ts";
 
-export interface Audit {
+export interface Loss {
   acknowledged: number;
   /** Acknowledged, and not in the log of the leader, or of the only broker that could become it. */
   lost: number;
+}
+
+export interface Audit extends Loss {
   /** Whether some in-sync replica was up at all times, which is what acks=all relies on. */
   keptInSyncReplica: boolean;
   /** Whether every replica has its records in the order that they were produced, none twice. */

@@ -2,6 +2,7 @@
 // has one request in flight, with all the batches that were waiting, and never gives a batch up.
 
 import type { Random } from "../../../../workloads/random.ts";
+import type { Scenario } from "../scenario.ts";
 import { Host } from "./network.ts";
 import type { Batch, Metadata, World } from "./world.ts";
 
@@ -15,6 +16,11 @@ export interface Outbox {
   waiting: Batch[];
   /** The batches in flight. An answer to any other request is too late. */
   request: Batch[] | null;
+}
+
+/** As in a workload, those who are behind at the end get a quarter of the time again. */
+export function deadlineOf({ durationMs }: Scenario): number {
+  return durationMs + Math.max(250, durationMs / 4);
 }
 
 export class Producers extends Host {
@@ -85,13 +91,7 @@ export class Producers extends Host {
     this.#send(partition);
   }
 
-  get deadlineMs(): number {
-    // As in a workload, those who are behind at the end get a quarter of the time again.
-    const { durationMs } = this.#world.scenario;
-    return durationMs + Math.max(250, durationMs / 4);
-  }
-
   get #isPastDeadline(): boolean {
-    return this.nowMs > this.deadlineMs;
+    return this.nowMs > deadlineOf(this.#world.scenario);
   }
 }

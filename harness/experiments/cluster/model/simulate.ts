@@ -8,22 +8,22 @@ import type { ClusterHistory, Health, PartitionPlacement } from "../../../../res
 import { Random } from "../../../../workloads/random.ts";
 import { placeReplicas } from "../placement.ts";
 import type { Scenario, ScenarioEvent } from "../scenario.ts";
-import { type Audit, audit } from "./audit.ts";
+import { type Audit, audit, type Loss } from "./audit.ts";
 import { openStore, type Start } from "./broker-process.ts";
 import { Broker } from "./broker.ts";
 import { Controller } from "./controller.ts";
 import { Network } from "./network.ts";
-import { Producers } from "./producers.ts";
+import { deadlineOf, Producers } from "./producers.ts";
 import type { ReplicaLog } from "./replica-log.ts";
 import { EventQueue, type Hardware, type Metadata, nameOf, Records, type World } from "./world.ts";
 
-const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
+export const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
 const STEPS_BETWEEN_PAUSES = 20_000;
 const ACTION_TEXTS = { kill: "is killed", powerCut: "loses power", restart: "restarts" } as const;
 
-export interface Outcome {
+export interface Outcome<Finding extends Loss = Audit> {
   history: ClusterHistory;
-  audits: Audit[];
+  audits: Finding[];
   acknowledgements: { dueMs: number; atMs: number }[];
   /** When each batch that was never acknowledged fell due, and when the producers gave up. */
   unanswered: { dueMs: number; atMs: number }[];
@@ -43,7 +43,7 @@ export async function simulate(
     scenario,
     hardware,
     seed,
-    placement: placeTopics(scenario, new Random(seed, STREAMS.placement)),
+    placement: placeTopics(scenario, seed),
     queue,
     network: new Network(queue, scenario.delayMs, new Random(seed, STREAMS.network)),
     records: new Records(scenario, new Random(seed, STREAMS.records)),
@@ -81,11 +81,12 @@ export async function simulate(
     acknowledgements,
     unanswered: producers.outboxes
       .flatMap(({ waiting }) => waiting)
-      .map(({ dueMs }) => ({ dueMs, atMs: producers.deadlineMs })),
+      .map(({ dueMs }) => ({ dueMs, atMs: deadlineOf(scenario) })),
   };
 }
 
-function placeTopics(scenario: Scenario, random: Random): number[][] {
+export function placeTopics(scenario: Scenario, seed: number): number[][] {
+  const random = new Random(seed, STREAMS.placement);
   return Array.from({ length: scenario.topics }, (_, topic) =>
     placeReplicas(scenario.placement, scenario, random, topic),
   ).flat();
