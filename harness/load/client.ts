@@ -1,23 +1,29 @@
 import type { Engine } from "../../engines/contract.ts";
+import type { ServerEngine } from "../../engines/adapters/servers/server-engine.ts";
 import type { Broker } from "../../engines/delivery/broker.ts";
 import type { Phase, SyncPolicy } from "../../workloads/workload.ts";
 import type { Recorder } from "./recorder.ts";
 import type { TrackedLog } from "./tracked-log.ts";
 
-/**
- * A producer, consumer or other user of the engine. Clients take turns on one thread. An operation
- * has three steps so that only `call` is timed, and only the loop ever has to await.
- */
+/** A producer, consumer or other user of the engine. Clients take turns on one thread. */
 export interface Client {
   beginTurn(now: number): void;
-  /** Gets the next operation ready. False ends the turn. */
-  prepare(now: number): boolean;
+  /** Gets the next call ready. Null ends the turn. Where calls overlap, earlier ones may be in flight. */
+  prepare(now: number): Call | null;
+  /** When the clock next brings it work. Infinity if it is done, or waits for others or for an answer. */
+  nextDueAt(): number;
+}
+
+/** It has two steps so that only the engine's part is timed, and only the loop ever has to await. */
+export interface Call {
   /** Calls the engine, and does nothing else. */
-  call(): unknown;
+  start(): unknown;
   /** Checks and records the answer. */
   finish(answer: unknown, startedAt: number, endedAt: number): void;
-  /** When the clock next brings it work. Infinity if it is done, or only follows other clients. */
-  nextDueAt(): number;
+  /** A consumer's wait at a server, which `maxInFlight` does not count and which may never be needed. */
+  readonly isPoll?: boolean;
+  /** Whether retention has meanwhile deleted what it asked for. It is then finished even if it failed. */
+  isOvertaken?(): boolean;
 }
 
 /** What the clients of one phase share. */
@@ -25,6 +31,10 @@ export interface LoadContext {
   readonly engine: Engine;
   /** Under durable delivery, the same object as `engine`. */
   readonly broker: Broker | null;
+  /** The same object as `engine`, if that is a server. */
+  readonly server: ServerEngine | null;
+  /** The engine's own, or 1. */
+  readonly maxInFlight: number;
   readonly log: TrackedLog;
   readonly recorder: Recorder;
   readonly phase: Phase;

@@ -1,21 +1,18 @@
 import type { StoredRecord } from "../../engines/contract.ts";
 import { checkRun, checkTimeLookup } from "./answers.ts";
-import type { Client, LoadContext } from "./client.ts";
+import type { Call, Client, LoadContext } from "./client.ts";
 import { type Consumer, Groups, type Subscription } from "./groups.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 
 /**
  * Groups that keep their positions in memory. In one turn, each consumer that has something to read
- * makes one fetch: it reads its ready partitions in order until it has about `fetchBytes`.
+ * makes one fetch: it reads its ready partitions in order, one call at a time, until it has about
+ * `fetchBytes`.
  */
 export class Consumers extends Groups implements Client {
-  readonly #limit = { maxRecords: Infinity, maxBytes: 0 };
-  /** The consumers of this turn, and those that wait for the next. */
-  #fetching: Consumer[] = [];
-  #waiting: Consumer[] = [];
-  #fetchingIndex = 0;
-  #fetchedBytes = 0;
-  #current: Subscription | null = null;
+  /** The consumers of this turn, worked from the end, and those that wait for the next. */
+  readonly #fetching: Consumer[] = [];
+  readonly #waiting: Consumer[] = [];
 
   constructor(context: LoadContext) {
     super(context);
@@ -28,50 +25,22 @@ export class Consumers extends Groups implements Client {
   beginTurn(now: number): void {
     const lag = this.rewindGroups();
     if (this.#waiting.length > 0) this.noteLag(lag, now);
-    const spare = this.#fetching;
-    spare.length = 0;
-    this.#fetching = this.#waiting;
-    this.#waiting = spare;
-    this.#fetchingIndex = 0;
+    while (this.#waiting.length > 0) this.#fetching.push(this.#waiting.pop()!);
   }
 
-  prepare(now: number): boolean {
-    while (this.#fetchingIndex < this.#fetching.length) {
-      const subscription = this.#fetching[this.#fetchingIndex]!.ready[0]!;
-      this.#current = subscription;
-      this.#limit.maxBytes = subscription.group.settings.fetchBytes;
-      if (subscription.seekTimestamp !== null) return true;
+  prepare(now: number): Call | null {
+    for (let consumer; (consumer = this.#fetching.pop()); ) {
+      const subscription = consumer.ready[0]!;
+      if (subscription.seekTimestamp !== null) return this.#seek(subscription);
       this.skipDeleted(subscription, now);
-      if (subscription.position < subscription.partition.endOffset) return true;
+      if (subscription.position < subscription.partition.endOffset) return this.#read(subscription);
       this.#moveOn(subscription);
     }
-    return false;
+    return null;
   }
 
-  call(): unknown {
-    const { partition, position, seekTimestamp } = this.#current!;
-    if (seekTimestamp !== null) return partition.handle.offsetForTime(seekTimestamp);
-    return partition.handle.read(position, this.#limit);
-  }
-
-  finish(answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.context;
-    const subscription = this.#current!;
-    const { partition, position, seekTimestamp } = subscription;
-    if (seekTimestamp !== null) {
-      checkTimeLookup(log.source, partition, seekTimestamp, answer);
-      recorder.add(OPERATION_CODES["time-lookup"], Number.NaN, startedAt, endedAt, 1);
-      subscription.seekTimestamp = null;
-      subscription.moveTo((answer as number | null) ?? partition.endOffset);
-      return;
-    }
-    const records = answer as readonly StoredRecord[];
-    const bytes = checkRun(log.source, partition, position, this.#limit, records);
-    log.readBytes += bytes;
-    this.#fetchedBytes += bytes;
-    recorder.add(OPERATION_CODES.scan, Number.NaN, startedAt, endedAt, records.length);
-    this.noteRead(subscription, position + records.length, endedAt);
-    this.#moveOn(subscription);
+  override nextDueAt(): number {
+    return this.#fetching.length + this.#waiting.length > 0 || this.isRewindDue ? 0 : Infinity;
   }
 
   protected onWake(subscription: Subscription): void {
@@ -80,17 +49,54 @@ export class Consumers extends Groups implements Client {
     }
   }
 
+  #seek(subscription: Subscription): Call {
+    const { log, recorder } = this.context;
+    const { partition } = subscription;
+    const { deletedBefore, endOffset } = partition;
+    const timestamp = subscription.seekTimestamp!;
+    return {
+      start: () => partition.handle.offsetForTime(timestamp),
+      finish: (answer, startedAt, endedAt) => {
+        checkTimeLookup(log.source, partition, timestamp, answer, deletedBefore, endOffset);
+        recorder.add(OPERATION_CODES["time-lookup"], Number.NaN, startedAt, endedAt, 1);
+        subscription.seekTimestamp = null;
+        subscription.moveTo((answer as number | null) ?? endOffset);
+        this.#fetching.push(subscription.consumer);
+      },
+    };
+  }
+
+  #read(subscription: Subscription): Call {
+    const { log, recorder } = this.context;
+    const { partition, position, consumer, group } = subscription;
+    const { endOffset } = partition;
+    const limit = { maxRecords: Infinity, maxBytes: group.settings.fetchBytes };
+    const isOvertaken = () => position < partition.startOffset;
+    return {
+      start: () => partition.handle.read(position, limit),
+      isOvertaken,
+      finish: (answer, startedAt, endedAt) => {
+        if (isOvertaken()) return void this.#fetching.push(consumer);
+        const records = answer as readonly StoredRecord[];
+        const bytes = checkRun(log.source, partition, position, limit, records, endOffset);
+        log.readBytes += bytes;
+        consumer.fetchedBytes += bytes;
+        recorder.add(OPERATION_CODES.scan, Number.NaN, startedAt, endedAt, records.length);
+        this.noteRead(subscription, position + records.length, endedAt);
+        this.#moveOn(subscription);
+      },
+    };
+  }
+
   /** Goes on to the consumer's next partition, or, when its fetch is full, to the next consumer. */
   #moveOn(subscription: Subscription): void {
-    const { consumer, group, partition } = subscription;
-    const hasMore = subscription.position < partition.endOffset;
+    const { consumer, group, partition, position, seekTimestamp } = subscription;
+    const hasMore = position < partition.endOffset || seekTimestamp !== null;
     consumer.ready.shift();
     if (hasMore) consumer.ready.push(subscription);
     else this.rest(subscription);
-    const isFull = hasMore || this.#fetchedBytes >= group.settings.fetchBytes;
-    if (consumer.ready.length > 0 && !isFull) return;
-    if (consumer.ready.length > 0) this.#waiting.push(consumer);
-    this.#fetchingIndex++;
-    this.#fetchedBytes = 0;
+    const isFull = hasMore || consumer.fetchedBytes >= group.settings.fetchBytes;
+    if (consumer.ready.length === 0 || isFull) consumer.fetchedBytes = 0;
+    if (consumer.ready.length > 0) (isFull ? this.#waiting : this.#fetching).push(consumer);
   }
 }

@@ -1,8 +1,9 @@
 // What consumers have in common with and without durable delivery: groups, each with a place in every
-// partition. consumers.ts reads by offset, and subscribers.ts through a broker.
+// partition. consumers.ts reads by offset, subscribers.ts through a broker, and server-consumers.ts polls.
 
 import { drawPlace, phaseStream, Random } from "../../workloads/random.ts";
 import type { Consume } from "../../workloads/workload.ts";
+import { sentBefore } from "./answers.ts";
 import type { LoadContext } from "./client.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 import type { TrackedLog, TrackedPartition } from "./tracked-log.ts";
@@ -52,13 +53,19 @@ export abstract class Groups {
     return this.#groups.some((group) => group.isReplaying || group.rewindsLeft > 0);
   }
 
-  noteAppend(partition: TrackedPartition, count: number, dueAt: number): void {
+  /** A consumer may get a batch before its producer hears the acknowledgement. */
+  noteSent(partition: TrackedPartition, count: number, dueAt: number): void {
+    for (const { settings, subscriptions } of this.#groups) {
+      // A group that rewinds reads a batch many times or never, so it has no end-to-end latency.
+      if (settings.rewind === null) subscriptions[partition.number]!.expectBatch(count, dueAt);
+    }
+  }
+
+  noteAcknowledged(partition: TrackedPartition, count: number): void {
     for (const group of this.#groups) {
       const subscription = group.subscriptions[partition.number]!;
       group.lag += count;
-      // A group that rewinds reads a batch many times or never, so it has no end-to-end latency.
-      if (group.settings.rewind === null) subscription.expectBatch(count, dueAt);
-      this.wake(subscription);
+      if (subscription.position < partition.endOffset) this.wake(subscription);
     }
   }
 
@@ -85,6 +92,10 @@ export abstract class Groups {
   /** Every group's place in every partition. */
   protected get places(): Subscription[] {
     return this.#groups.flatMap((group) => group.subscriptions);
+  }
+
+  protected get isRewindDue(): boolean {
+    return this.#groups.some((group) => group.rewindsLeft > 0 && !group.isReplaying);
   }
 
   /** Begins the rewinds that are due, and returns the greatest lag of the other groups. */
@@ -126,10 +137,14 @@ export abstract class Groups {
     if (--group.readyCount === 0) group.isReplaying = false;
   }
 
-  protected skipDeleted(subscription: Subscription, now: number): void {
+  protected skipDeleted(
+    subscription: Subscription,
+    now: number,
+    unread = subscription.partition.startOffset - subscription.position,
+  ): void {
     const { startOffset } = subscription.partition;
     if (subscription.position >= startOffset) return;
-    this.skippedRecords += startOffset - subscription.position;
+    this.skippedRecords += unread;
     subscription.moveTo(startOffset);
     this.#missBatchesBefore(subscription, startOffset, now);
   }
@@ -167,6 +182,8 @@ interface UnreadBatches {
 /** One member of a group. It fetches from those of its partitions that have something to read. */
 export class Consumer {
   readonly ready: Subscription[] = [];
+  /** In the fetch that it is making. */
+  fetchedBytes = 0;
 }
 
 /** One group's place in one partition. */
@@ -199,7 +216,7 @@ export class Subscription {
   }
 
   expectBatch(records: number, dueAt: number): void {
-    const { endOffset } = this.partition;
+    const endOffset = sentBefore(this.partition);
     const last = this.#unread.at(-1);
     this.#unreadBatches++;
     if (last === undefined || last.batches * EXACT_BATCHES >= this.#unreadBatches) {

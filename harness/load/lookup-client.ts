@@ -2,7 +2,7 @@ import type { StoredRecord } from "../../engines/contract.ts";
 import { drawPlace, phaseStream, Random } from "../../workloads/random.ts";
 import type { Lookups } from "../../workloads/workload.ts";
 import { checkRun, checkTimeLookup } from "./answers.ts";
-import type { Client, LoadContext } from "./client.ts";
+import type { Call, Client, LoadContext } from "./client.ts";
 import { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 import type { TrackedPartition } from "./tracked-log.ts";
@@ -10,7 +10,10 @@ import type { TrackedPartition } from "./tracked-log.ts";
 const TURN_LOOKUPS = 100;
 const ONE_RECORD = { maxRecords: 1, maxBytes: 2 ** 20 };
 
-/** Looks up single retained records, by offset or by time. */
+/**
+ * Looks up single retained records, by offset or by time. Flat out it waits for each answer. At a rate,
+ * each lookup is made when it is due, as far as the engine lets calls overlap.
+ */
 export class LookupClient implements Client {
   readonly pace: Pace;
   readonly #context: LoadContext;
@@ -26,9 +29,7 @@ export class LookupClient implements Client {
   #readableSince = 0;
   #turnStartedAt = 0;
   #turnEnd = 0;
-  #partition: TrackedPartition;
-  #offset = 0;
-  #timestamp = 0;
+  #inFlight = 0;
 
   constructor(context: LoadContext, settings: Lookups, producerPace: Pace | null) {
     const { log, phase, phaseNumber } = context;
@@ -40,7 +41,6 @@ export class LookupClient implements Client {
     this.#random = new Random(log.seed, phaseStream(this.#operation, phaseNumber));
     this.#leader = settings.rate === "max" && settings.count !== null ? producerPace : null;
     this.#flatOutProducers = producerPace?.isFixedRate === false ? producerPace : null;
-    this.#partition = log.partitions[0]!;
   }
 
   beginTurn(now: number): void {
@@ -54,41 +54,20 @@ export class LookupClient implements Client {
         : Math.ceil(this.pace.total * this.#leader.progress(now));
   }
 
-  prepare(now: number): boolean {
+  prepare(now: number): Call | null {
     const { pace } = this;
     const { log } = this.#context;
+    if (this.#inFlight > 0 && !pace.isFixedRate) return null;
     const remaining = this.#leader === null ? pace.remaining(now) : pace.total - pace.done;
-    if (remaining === 0 || pace.done >= this.#turnEnd) return false;
-    if (pace.dueAt(1) > this.#turnStartedAt || log.liveRecords === 0) return false;
-    this.#partition = this.#drawPartition();
-    const { number, startOffset, endOffset } = this.#partition;
+    if (remaining === 0 || pace.done >= this.#turnEnd) return null;
+    const dueAt = pace.dueAt(1);
+    if (dueAt > this.#turnStartedAt || log.liveRecords === 0) return null;
+    const partition = this.#drawPartition();
+    const { startOffset, endOffset } = partition;
     const place = drawPlace(this.#random, this.#settings.access, endOffset - startOffset);
-    this.#offset = startOffset + place;
-    this.#timestamp = log.source.timestampAt(number, this.#offset);
-    return true;
-  }
-
-  call(): unknown {
-    const { handle } = this.#partition;
-    if (this.#settings.by === "time") return handle.offsetForTime(this.#timestamp);
-    return handle.read(this.#offset, ONE_RECORD);
-  }
-
-  finish(answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.#context;
-    const partition = this.#partition;
-    const offset = this.#offset;
-    if (this.#settings.by === "time") {
-      checkTimeLookup(log.source, partition, this.#timestamp, answer);
-      // It counts as asking for one record, so that both lookups' read amplifications compare.
-      log.readBytes += log.source.bytesBetween(partition.number, offset, offset + 1);
-    } else {
-      const records = answer as readonly StoredRecord[];
-      log.readBytes += checkRun(log.source, partition, offset, ONE_RECORD, records);
-    }
-    const dueAt = Math.max(this.pace.dueAt(1), this.#readableSince);
-    recorder.add(this.#code, dueAt, startedAt, endedAt, 1);
-    this.pace.advance(1, endedAt);
+    pace.begin(1);
+    this.#inFlight++;
+    return this.#lookUp(partition, startOffset + place, dueAt);
   }
 
   nextDueAt(): number {
@@ -101,6 +80,33 @@ export class LookupClient implements Client {
     this.pace.abandon(now, lookupsIn, (waitedMs, count) =>
       this.#context.recorder.addMissed(this.#operation, waitedMs, count),
     );
+  }
+
+  #lookUp(partition: TrackedPartition, offset: number, dueAt: number): Call {
+    const { log, recorder } = this.#context;
+    const { number, handle, deletedBefore, endOffset } = partition;
+    const timestamp = log.source.timestampAt(number, offset);
+    const isByTime = this.#settings.by === "time";
+    const countsFrom = Math.max(dueAt, this.#readableSince);
+    const isOvertaken = () => !isByTime && offset < partition.startOffset;
+    return {
+      start: () => (isByTime ? handle.offsetForTime(timestamp) : handle.read(offset, ONE_RECORD)),
+      isOvertaken,
+      finish: (answer, startedAt, endedAt) => {
+        this.#inFlight--;
+        this.pace.noteEnd(dueAt, endedAt);
+        if (isOvertaken()) return;
+        if (isByTime) {
+          checkTimeLookup(log.source, partition, timestamp, answer, deletedBefore, endOffset);
+          // It counts as asking for one record, so that both lookups' read amplifications compare.
+          log.readBytes += log.source.bytesBetween(number, offset, offset + 1);
+        } else {
+          const records = answer as readonly StoredRecord[];
+          log.readBytes += checkRun(log.source, partition, offset, ONE_RECORD, records);
+        }
+        recorder.add(this.#code, countsFrom, startedAt, endedAt, 1);
+      },
+    };
   }
 
   #drawPartition(): TrackedPartition {

@@ -17,6 +17,7 @@ export class Pace {
   readonly isFixedRate: boolean;
   /** Infinity where only time ends the work. */
   total: number;
+  /** Begun, and perhaps still in flight. */
   done = 0;
   readonly #msEach: number;
   readonly #durationMs: number;
@@ -77,9 +78,12 @@ export class Pace {
     return this.dueAt(Math.min(count, this.total - this.done));
   }
 
-  advance(count: number, endedAt: number): void {
-    if (this.isFixedRate) this.#lateMs = endedAt - this.dueAt(count);
+  begin(count: number): void {
     this.done += count;
+  }
+
+  noteEnd(dueAt: number, endedAt: number): void {
+    if (this.isFixedRate) this.#lateMs = endedAt - dueAt;
     if (this.total === Infinity && this.#standstill.isReachedAt(endedAt)) {
       this.#isAtStandstill = true;
       this.total = this.done;

@@ -2,9 +2,9 @@ import type { NewRecord } from "../../engines/contract.ts";
 import { type BatchOrder, EvenBatches } from "../../workloads/operations/batch-order.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
-import type { Produce } from "../../workloads/workload.ts";
-import { WrongAnswer } from "./answers.ts";
-import { type Client, isSyncDue, type LoadContext } from "./client.ts";
+import type { Produce, SyncPolicy } from "../../workloads/workload.ts";
+import { sentBefore, WrongAnswer } from "./answers.ts";
+import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
 import type { Groups } from "./groups.ts";
 import { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
@@ -13,26 +13,53 @@ import type { TrackedPartition } from "./tracked-log.ts";
 /** Producers that are behind yield after about one fetch's worth, so that consumers keep a share. */
 const TURN_BYTES = 2 ** 20;
 
-/** All the producers of a phase, and the syncs that their policy asks for. */
+/** As many as Kafka's producer allows by default: `max.in.flight.requests.per.connection`. */
+export const PIPELINED_APPENDS = 5;
+
+/**
+ * The appends that one producer keeps in flight, flat out. Clients of servers pipeline theirs, unless every
+ * batch is to be synced before the next is sent. A caller of a library waits for each.
+ */
+export function appendsPerProducer(isServer: boolean, sync: SyncPolicy): number {
+  return isServer && sync.kind !== "batch" ? PIPELINED_APPENDS : 1;
+}
+
+/** One append, from when it is prepared until it is acknowledged. */
+interface Batch {
+  readonly partition: TrackedPartition;
+  readonly offset: number;
+  readonly count: number;
+  readonly dueAt: number;
+  startedAt: number;
+}
+
+/**
+ * All the producers of a phase, and the syncs that their policy asks for. Flat out, each sends its next
+ * batch when it has an answer. At a rate, a batch is sent when it is due, whatever is in flight.
+ */
 export class Producer implements Client {
   readonly pace: Pace;
   isOutOfRoom = false;
   readonly #context: LoadContext;
   readonly #consumers: Groups | null;
   readonly #order: BatchOrder;
+  /** The most calls in flight, flat out. */
+  readonly #window: number;
+  #inFlight = 0;
   #turnStartedAt = 0;
   #turnBytes = 0;
-  #partition: TrackedPartition;
-  #batch: readonly NewRecord[] = [];
-  #dueAt = 0;
-  #appendStartedAt = 0;
+  #turnBatches = 0;
   #isSyncNext = false;
+  /** Appended, and to be acknowledged by the next sync. */
+  #awaitingSync: Batch[] = [];
   #unsyncedRecords = 0;
   #syncedAt = 0;
+  /** By partition and offset, the sizes of batches that were acknowledged before an earlier one. */
+  readonly #early = new Map<string, number>();
 
   constructor(context: LoadContext, produce: Produce, consumers: Groups | null) {
     if (produce.rate === "search") throw new Error("a search runs as steps at fixed rates");
-    const { log, phase, phaseNumber } = context;
+    const { log, phase, phaseNumber, server, maxInFlight } = context;
     const random = new Random(log.seed, phaseStream("partitions", phaseNumber));
     this.#order =
       log.timetable === null
@@ -41,39 +68,29 @@ export class Producer implements Client {
     this.pace = new Pace(produce.rate, produce.records, phase.durationMs, this.#order.rhythm);
     this.#context = context;
     this.#consumers = consumers;
-    this.#partition = log.partitions[0]!;
+    const producers = log.workload.topics * produce.producers;
+    const appends = producers * appendsPerProducer(server !== null, phase.sync);
+    this.#window = Math.min(appends, maxInFlight);
   }
 
   beginTurn(now: number): void {
     this.#turnStartedAt = now;
     this.#turnBytes = 0;
+    this.#turnBatches = 0;
   }
 
-  prepare(now: number): boolean {
-    if (this.#isSyncNext) return true;
-    if (this.#turnBytes >= TURN_BYTES || this.isOutOfRoom) return false;
+  prepare(now: number): Call | null {
+    if (this.#isSyncNext) return this.#sync();
+    if (this.#isTurnOver || this.isOutOfRoom) return null;
     const count = Math.min(this.#order.recordsIn(1), this.pace.remaining(now));
-    this.#dueAt = this.pace.dueAt(count);
-    if (count === 0 || this.#dueAt > this.#turnStartedAt) return false;
+    const dueAt = this.pace.dueAt(count);
+    if (count === 0 || dueAt > this.#turnStartedAt) return null;
     const { log, hasRoom } = this.#context;
     if (!hasRoom(log.liveRecords, log.liveBytes)) {
       this.isOutOfRoom = true;
-      return false;
+      return null;
     }
-    this.#partition = log.partitions[this.#order.take(count)]!;
-    this.#batch = log.source.batchAt(this.#partition.number, this.#partition.endOffset, count);
-    return true;
-  }
-
-  call(): unknown {
-    if (!this.#isSyncNext) return this.#partition.handle.append(this.#batch);
-    const { broker, engine } = this.#context;
-    return (broker?.records ?? engine).sync();
-  }
-
-  finish(answer: unknown, startedAt: number, endedAt: number): void {
-    if (this.#isSyncNext) this.#finishSync(startedAt, endedAt);
-    else this.#finishAppend(answer, startedAt, endedAt);
+    return this.#append(log.partitions[this.#order.take(count)]!, count, dueAt);
   }
 
   /** A batch that is appended but not yet acknowledged is finished even past a deadline. */
@@ -82,6 +99,7 @@ export class Producer implements Client {
   }
 
   nextDueAt(): number {
+    if (this.#isSyncNext) return 0;
     return this.isOutOfRoom ? Infinity : this.pace.nextDueAt(this.#order.recordsIn(1));
   }
 
@@ -94,35 +112,94 @@ export class Producer implements Client {
     });
   }
 
-  #finishAppend(answer: unknown, startedAt: number, endedAt: number): void {
-    const { endOffset } = this.#partition;
-    if (answer !== endOffset) {
-      throw new WrongAnswer(this.#partition, `append gave ${String(answer)}, not ${endOffset}`);
-    }
-    const { sync } = this.#context.phase;
-    this.#appendStartedAt = startedAt;
-    this.#unsyncedRecords += this.#batch.length;
-    this.#isSyncNext = isSyncDue(sync, this.#unsyncedRecords, endedAt - this.#syncedAt);
-    if (sync.kind !== "batch") this.#acknowledge(endedAt);
+  get #isTurnOver(): boolean {
+    if (this.pace.isFixedRate) return this.#turnBytes >= TURN_BYTES;
+    return Math.max(this.#turnBatches, this.#inFlight) >= this.#window;
   }
 
-  #finishSync(startedAt: number, endedAt: number): void {
-    this.#context.recorder.add(OPERATION_CODES.sync, Number.NaN, startedAt, endedAt, 1);
+  #append(partition: TrackedPartition, count: number, dueAt: number): Call {
+    const { log, recorder, maxInFlight } = this.#context;
+    const { number, handle } = partition;
+    const offset = sentBefore(partition);
+    const reused = log.source.batchAt(number, offset, count);
+    // The source stamps the same objects again for the next batch. Their bytes never change.
+    const records = maxInFlight === 1 ? reused : reused.map(copyOf);
+    const batch: Batch = { partition, offset, count, dueAt, startedAt: 0 };
+    partition.pendingRecords += count;
+    this.pace.begin(count);
+    this.#inFlight++;
+    this.#turnBatches++;
+    if (this.pace.isFixedRate) {
+      // Empty records count a byte, so that every turn ends.
+      this.#turnBytes += Math.max(log.source.bytesBetween(number, offset, offset + count), count);
+    }
+    this.#consumers?.noteSent(partition, count, this.pace.isFixedRate ? dueAt : recorder.now());
+    return {
+      start: () => handle.append(records),
+      finish: (answer, startedAt, endedAt) => this.#finishAppend(batch, answer, startedAt, endedAt),
+    };
+  }
+
+  #finishAppend(batch: Batch, answer: unknown, startedAt: number, endedAt: number): void {
+    if (answer !== batch.offset) {
+      throw new WrongAnswer(batch.partition, `append gave ${String(answer)}, not ${batch.offset}`);
+    }
+    const { phase, server } = this.#context;
+    const { sync } = phase;
+    this.#inFlight--;
+    batch.startedAt = startedAt;
+    // Under this policy, a server acknowledges only after a sync of its own.
+    if (sync.kind === "batch" && server !== null) return this.#acknowledge(batch, endedAt);
+    this.#unsyncedRecords += batch.count;
+    this.#isSyncNext ||= isSyncDue(sync, this.#unsyncedRecords, endedAt - this.#syncedAt);
+    if (sync.kind === "batch") this.#awaitingSync.push(batch);
+    else this.#acknowledge(batch, endedAt);
+  }
+
+  /** It covers the appends that have returned by now, and their producers wait for it. */
+  #sync(): Call {
+    const { broker, engine, recorder } = this.#context;
+    const batches = this.#awaitingSync;
+    const waitingProducers = Math.max(1, batches.length);
+    this.#awaitingSync = [];
     this.#isSyncNext = false;
     this.#unsyncedRecords = 0;
-    this.#syncedAt = endedAt;
-    if (this.#context.phase.sync.kind === "batch") this.#acknowledge(endedAt);
+    // The next interval begins when this sync ends.
+    this.#syncedAt = Infinity;
+    this.#inFlight += waitingProducers;
+    return {
+      start: () => (broker?.records ?? engine).sync(),
+      finish: (_answer, startedAt, endedAt) => {
+        recorder.add(OPERATION_CODES.sync, Number.NaN, startedAt, endedAt, 1);
+        this.#inFlight -= waitingProducers;
+        this.#syncedAt = endedAt;
+        for (const batch of batches) this.#acknowledge(batch, endedAt);
+      },
+    };
   }
 
-  #acknowledge(endedAt: number): void {
-    const { log, recorder } = this.#context;
-    const count = this.#batch.length;
-    const bytes = log.noteAppend(this.#partition, count);
-    // Flat out a turn is one batch. Empty records count a byte, so that every turn ends.
-    this.#turnBytes += this.pace.isFixedRate ? Math.max(bytes, count) : TURN_BYTES;
-    this.pace.advance(count, endedAt);
-    recorder.add(OPERATION_CODES.append, this.#dueAt, this.#appendStartedAt, endedAt, count);
-    const dueAt = this.pace.isFixedRate ? this.#dueAt : this.#appendStartedAt;
-    this.#consumers?.noteAppend(this.#partition, count, dueAt);
+  #acknowledge({ partition, offset, count, dueAt, startedAt }: Batch, endedAt: number): void {
+    this.pace.noteEnd(dueAt, endedAt);
+    this.#context.recorder.add(OPERATION_CODES.append, dueAt, startedAt, endedAt, count);
+    if (offset === partition.endOffset) this.#moveEnd(partition, count);
+    else this.#early.set(`${partition.number}/${offset}`, count);
   }
+
+  /** Over the batch at the end, and over those after it that were acknowledged earlier. */
+  #moveEnd(partition: TrackedPartition, firstCount: number): void {
+    let count = firstCount;
+    while (this.#early.size > 0) {
+      const key = `${partition.number}/${partition.endOffset + count}`;
+      if (!this.#early.has(key)) break;
+      count += this.#early.get(key)!;
+      this.#early.delete(key);
+    }
+    partition.pendingRecords -= count;
+    this.#context.log.noteAppend(partition, count);
+    this.#consumers?.noteAcknowledged(partition, count);
+  }
+}
+
+function copyOf({ timestamp, key, value, headers }: NewRecord): NewRecord {
+  return headers === undefined ? { timestamp, key, value } : { timestamp, key, value, headers };
 }

@@ -3,11 +3,14 @@
 import { LatencyHistogram } from "../../results/histogram.ts";
 import { type Operation, OPERATIONS } from "../../results/metrics.ts";
 import type { Timeline } from "../../results/run.ts";
-import type { Clock } from "./clock.ts";
+import type { Alarm, Clock } from "./clock.ts";
 
 const SAMPLE_CAPACITY = 2 ** 16;
 /** A sample is: operation, due time, start, end, and the records or lookups completed. */
 const SAMPLE_FIELDS = 5;
+
+/** Few enough to digest in some microseconds. */
+const UNPAUSED_SAMPLES = 32;
 
 const INTERVALS = 100;
 const FIRST_INTERVAL_MS = 0.625;
@@ -37,11 +40,17 @@ class OperationTotals {
 /**
  * A phase's stopwatch and its samples. Samples go to a typed array, and when that is full the
  * stopwatch stands still while they move into histograms, so the engine never pays for them.
+ * Calls in flight would gain from such a pause, so where calls overlap, a few move at a time.
  */
 export class Recorder {
   readonly totals = new Map<Operation, OperationTotals>();
   readonly timeline = new TimelineBuilder();
-  /** Time inside calls on the engine, and time spent waiting for the next operation to come due. */
+  /** How long after a call was due the waiting harness woke up for it, where calls overlap. */
+  readonly wakeLateness = new LatencyHistogram();
+  /**
+   * Time inside calls on the engine or waiting for their answers, and time spent waiting for the next
+   * operation to come due. The rest is the harness's own, however many calls overlap.
+   */
   engineMs = 0;
   waitedMs = 0;
   /** Time with the stopwatch standing still. */
@@ -52,6 +61,7 @@ export class Recorder {
   readonly #samples: Float64Array;
   #used = 0;
   #origin = 0;
+  #mayPause = true;
 
   /** One recorder after another can use the same `samples`. */
   constructor(clock: Clock, samples: Float64Array) {
@@ -59,7 +69,8 @@ export class Recorder {
     this.#samples = samples;
   }
 
-  start(): void {
+  start({ mayPause = true } = {}): void {
+    this.#mayPause = mayPause;
     this.#origin = this.#clock.now();
   }
 
@@ -68,12 +79,21 @@ export class Recorder {
     return Math.max(0, this.#clock.now() - this.#origin);
   }
 
-  waitUntil(timeMs: number): void {
-    const before = this.now();
+  /** The clock's own reading at a time of the phase. */
+  clockTimeAt(timeMs: number): number {
     // A little more, so that rounding cannot leave the stopwatch just short of the time.
     const untilMs = this.#origin + timeMs;
-    this.#clock.waitUntil(untilMs + Math.max(1e-6, 4 * Number.EPSILON * untilMs));
+    return untilMs + Math.max(1e-6, 4 * Number.EPSILON * untilMs);
+  }
+
+  waitUntil(timeMs: number): void {
+    const before = this.now();
+    this.#clock.waitUntil(this.clockTimeAt(timeMs));
     this.waitedMs += this.now() - before;
+  }
+
+  async alarm(): Promise<Alarm | null> {
+    return (await this.#clock.alarm?.()) ?? null;
   }
 
   /** `dueAt` is NaN for an operation that runs as soon as it can. */
@@ -86,7 +106,13 @@ export class Recorder {
     samples[at + 3] = endedAt;
     samples[at + 4] = completed;
     this.#used = at + SAMPLE_FIELDS;
-    if (this.#used === samples.length) this.digest();
+    const capacity = this.#mayPause ? samples.length : UNPAUSED_SAMPLES * SAMPLE_FIELDS;
+    if (this.#used === capacity) this.digest();
+  }
+
+  /** For work that gets no answer, and so has a rate but no latency. */
+  addUntimed(operation: Operation, completed: number): void {
+    this.#totalsOf(operation).completed += completed;
   }
 
   /** Leaving out what never ran would make an overloaded engine look quick. */
@@ -115,7 +141,7 @@ export class Recorder {
       this.timeline.addOperation(operation, endedAt, latencyMs, completed);
     }
     this.#used = 0;
-    this.#resumeFrom(pauseStart);
+    if (this.#mayPause) this.#resumeFrom(pauseStart);
   }
 
   async whilePaused<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -1,11 +1,15 @@
 import { retentionGoal } from "../../workloads/operations/record-source.ts";
 import type { Retention } from "../../workloads/workload.ts";
 import { checkOffsets } from "./answers.ts";
-import type { Client, LoadContext } from "./client.ts";
+import type { Call, Client, LoadContext } from "./client.ts";
 import type { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
+import type { TrackedPartition } from "./tracked-log.ts";
 
-/** Makes passes over the partitions, moving each start offset to where the retention rule puts it. */
+/**
+ * Makes passes over the partitions, one call at a time, moving each start offset to where the retention
+ * rule puts it.
+ */
 export class RetentionClient implements Client {
   readonly #context: LoadContext;
   readonly #settings: Retention;
@@ -15,7 +19,7 @@ export class RetentionClient implements Client {
   /** The share of the way to the goal that this pass goes. */
   #share = 1;
   #partitionNumber = Infinity;
-  #startOffset = 0;
+  #isInFlight = false;
 
   constructor(context: LoadContext, settings: Retention, producerPace: Pace | null) {
     this.#context = context;
@@ -29,6 +33,7 @@ export class RetentionClient implements Client {
   }
 
   beginTurn(): void {
+    if (this.#isMidPass) return;
     const produced = this.#producerPace?.done ?? 0;
     if (this.#stepsLeft > 0) {
       this.#share = 1 / this.#stepsLeft--;
@@ -39,33 +44,39 @@ export class RetentionClient implements Client {
     }
   }
 
-  prepare(): boolean {
+  prepare(): Call | null {
     const { source, partitions } = this.#context.log;
-    for (; this.#partitionNumber < partitions.length; this.#partitionNumber++) {
-      const { number, startOffset, endOffset } = partitions[this.#partitionNumber]!;
+    while (!this.#isInFlight && this.#partitionNumber < partitions.length) {
+      const partition = partitions[this.#partitionNumber++]!;
+      const { number, startOffset, endOffset } = partition;
       const goal = retentionGoal(this.#settings, source, number, startOffset, endOffset);
-      this.#startOffset = startOffset + Math.ceil((goal - startOffset) * this.#share);
-      if (this.#startOffset > startOffset) return true;
+      const records = Math.ceil((goal - startOffset) * this.#share);
+      if (records > 0) return this.#delete(partition, records);
     }
-    return false;
-  }
-
-  call(): unknown {
-    return this.#context.log.partitions[this.#partitionNumber]!.handle.deleteBefore(
-      this.#startOffset,
-    );
-  }
-
-  finish(_answer: unknown, startedAt: number, endedAt: number): void {
-    const { log, recorder } = this.#context;
-    const partition = log.partitions[this.#partitionNumber++]!;
-    const deleted = this.#startOffset - partition.startOffset;
-    log.noteDeletion(partition, this.#startOffset);
-    checkOffsets(partition);
-    recorder.add(OPERATION_CODES.retention, Number.NaN, startedAt, endedAt, deleted);
+    return null;
   }
 
   nextDueAt(): number {
-    return this.#stepsLeft > 0 ? 0 : Infinity;
+    return !this.#isInFlight && (this.#stepsLeft > 0 || this.#isMidPass) ? 0 : Infinity;
+  }
+
+  get #isMidPass(): boolean {
+    return this.#isInFlight || this.#partitionNumber < this.#context.log.partitions.length;
+  }
+
+  #delete(partition: TrackedPartition, records: number): Call {
+    const { log, recorder } = this.#context;
+    const startOffset = partition.startOffset + records;
+    log.noteDeletion(partition, startOffset);
+    this.#isInFlight = true;
+    return {
+      start: () => partition.handle.deleteBefore(startOffset),
+      finish: (_answer, startedAt, endedAt) => {
+        this.#isInFlight = false;
+        partition.deletedBefore = startOffset;
+        checkOffsets(partition);
+        recorder.add(OPERATION_CODES.retention, Number.NaN, startedAt, endedAt, records);
+      },
+    };
   }
 }

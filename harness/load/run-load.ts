@@ -1,14 +1,19 @@
 // The load of one phase. Its producers, consumers, lookups and retention are clients that take turns
 // on one thread, and the engine does its deferred work whenever none of them has anything due.
+//
+// A client's call is awaited at once, unless the engine lets calls overlap. It is then left in flight,
+// and the turns go on until `maxInFlight` are.
 
 import type { PhaseMark } from "../../results/run.ts";
 import type { Client, LoadContext } from "./client.ts";
 import { Consumers } from "./consumers.ts";
 import type { Groups } from "./groups.ts";
+import { InFlight } from "./in-flight.ts";
 import { LookupClient } from "./lookup-client.ts";
 import { type Pace, Standstill } from "./pace.ts";
 import { Producer } from "./producer.ts";
 import { RetentionClient } from "./retention-client.ts";
+import { ServerConsumers } from "./server-consumers.ts";
 import { Subscribers } from "./subscribers.ts";
 
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
@@ -35,98 +40,196 @@ export interface LoadOutcome {
 
 /** Runs one phase's clients against the engine, until the work that it has put off is done too. */
 export async function runLoad(context: LoadContext): Promise<LoadOutcome> {
-  const { recorder, phase } = context;
+  const overlaps = context.maxInFlight > 1 || context.server !== null;
+  const flight = new InFlight(context, overlaps ? await context.recorder.alarm() : null);
   const clients = new Clients(context);
-  recorder.start();
-  const stoppedAt = await takeTurns(context, clients);
-  const settledAt = clients.subscribers ? await settle(context, clients.subscribers) : stoppedAt;
-  await finishDeferredWork(context);
-  const elapsedMs = recorder.now();
-  const marks = clients.conclude(stoppedAt);
-  const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
-  return {
-    elapsedMs,
-    deferredMs: Math.max(0, elapsedMs - settledAt),
-    marks,
-    dependedOnClock:
-      clients.isFixedRate || ranOutOfTime || marks.length > 0 || phase.sync.kind === "interval",
-    clients,
-  };
+  try {
+    if (context.phase.produce !== null) await clients.pollers?.connect();
+    context.recorder.start({ mayPause: !overlaps });
+    return await new Loop(context, overlaps ? flight : null).run(clients);
+  } catch (error) {
+    // Whatever closing has to say would only hide the cause.
+    clients.pollers?.close().catch(() => {});
+    throw error;
+  } finally {
+    flight.stopAlarm();
+  }
 }
 
 type Turns = Pick<Clients, "inTurnOrder" | "deadlineMs" | "isDrained" | "mayGoOn" | "nextDueAt">;
 
-/** What has been delivered is acknowledged even past a deadline, and the time counts. */
-function settle(context: LoadContext, subscribers: Subscribers): Promise<number> {
-  subscribers.settle();
-  return takeTurns(context, {
-    inTurnOrder: [subscribers],
-    deadlineMs: Infinity,
-    isDrained: false,
-    mayGoOn: () => true,
-    nextDueAt: () => Infinity,
-  });
+/** Turns for one client alone, after the others have stopped. */
+function turnsOf(client: Client, mayGoOn = () => true): Turns {
+  const nextDueAt = () => Infinity;
+  return { inTurnOrder: [client], deadlineMs: Infinity, isDrained: false, mayGoOn, nextDueAt };
 }
 
-/** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
-async function takeTurns(context: LoadContext, clients: Turns): Promise<number> {
-  const { engine, recorder, heartbeat } = context;
-  let now = 0;
-  const pulse = new Pulse(heartbeat);
-  let idleWork: MaintenanceLimit | null = null;
-  let mayHaveDeferredWork = false;
-  while (clients.mayGoOn(now)) {
-    let wasBusy = false;
-    for (const client of clients.inTurnOrder) {
-      client.beginTurn(now);
-      while (clients.mayGoOn(now) && client.prepare(now)) {
-        const startedAt = recorder.now();
-        recorder.callStartedAt = startedAt;
-        let answer = client.call();
-        if (answer instanceof Promise) answer = await answer;
-        now = recorder.now();
-        recorder.engineMs += now - startedAt;
-        client.finish(answer, startedAt, now);
-        wasBusy = true;
-        pulse.beat(now);
-      }
-    }
-    if (clients.isDrained) break;
-    if (wasBusy) {
-      mayHaveDeferredWork = engine.maintain !== undefined;
-      idleWork = null;
-      continue;
-    }
+class Loop {
+  readonly #context: LoadContext;
+  /** Null where each call is awaited at once. */
+  readonly #flight: InFlight | null;
+  readonly #pulse: Pulse;
+  #pollers: ServerConsumers | null = null;
 
-    const dueAt = clients.nextDueAt();
-    if (dueAt === Infinity) break;
-    now = recorder.now();
-    if (now >= dueAt) continue;
-    pulse.beat(now);
-    if (mayHaveDeferredWork) {
-      recorder.callStartedAt = now;
-      const answer = engine.maintain!(IDLE_STEP_BYTES);
-      mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
-      recorder.engineMs += recorder.now() - now;
-      if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(context)).check(now);
-    } else {
-      recorder.waitUntil(Math.min(dueAt, now + HEARTBEAT_MS, clients.deadlineMs));
-    }
-    now = recorder.now();
+  constructor(context: LoadContext, flight: InFlight | null) {
+    this.#context = context;
+    this.#flight = flight;
+    this.#pulse = new Pulse(context.heartbeat);
   }
-  return recorder.now();
+
+  async run(clients: Clients): Promise<LoadOutcome> {
+    const { recorder, phase, log } = this.#context;
+    const { subscribers, pollers } = clients;
+    this.#pollers = pollers;
+    const stoppedAt = await this.#takeTurns(clients);
+    // What has been sent or delivered is acknowledged even past a deadline, and the time counts.
+    await this.#finishCalls(clients);
+    if (subscribers !== null) {
+      subscribers.settle();
+      await this.#takeTurns(turnsOf(subscribers));
+    }
+    pollers?.stopMeasuring();
+    if (log.workload.delivery !== undefined && pollers?.isOwed === false) await pollers.close();
+    const settledAt = this.#flight === null && subscribers === null ? stoppedAt : recorder.now();
+    await finishDeferredWork(this.#context);
+    const elapsedMs = recorder.now();
+    const marks = clients.conclude(stoppedAt);
+    if (pollers !== null) await recorder.whilePaused(() => this.#dismiss(pollers));
+    const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
+    const isTimed = clients.isFixedRate || ranOutOfTime || phase.sync.kind === "interval";
+    // The order in which answers come decides what each read finds.
+    const isRaced = this.#flight !== null && (clients.inTurnOrder.length > 1 || pollers !== null);
+    return {
+      elapsedMs,
+      deferredMs: Math.max(0, elapsedMs - settledAt),
+      marks,
+      dependedOnClock: isTimed || isRaced || marks.length > 0,
+      clients,
+    };
+  }
+
+  /** The hot loop. It awaits only real promises, since an await costs as much as reading the clock. */
+  async #takeTurns(clients: Turns): Promise<number> {
+    const { engine, recorder } = this.#context;
+    const flight = this.#flight;
+    const pulse = this.#pulse;
+    let now = recorder.now();
+    let idleWork: MaintenanceLimit | null = null;
+    let mayHaveDeferredWork = false;
+    while (clients.mayGoOn(now)) {
+      let wasBusy = false;
+      for (const client of clients.inTurnOrder) {
+        client.beginTurn(now);
+        for (let call; clients.mayGoOn(now) && (call = client.prepare(now)); ) {
+          const startedAt = recorder.now();
+          recorder.callStartedAt = startedAt;
+          let answer = call.start();
+          if (flight === null && answer instanceof Promise) answer = await answer;
+          now = recorder.now();
+          recorder.engineMs += now - startedAt;
+          wasBusy = true;
+          if (flight !== null && answer instanceof Promise) {
+            flight.add(call, answer, startedAt);
+            // The turn is kept, so that room goes to each client in order.
+            while (flight.isFull) now = await this.#wait(flight, Infinity);
+          } else {
+            call.finish(answer, startedAt, now);
+            pulse.beat(now);
+          }
+        }
+      }
+      if (clients.isDrained) break;
+      if (wasBusy) {
+        mayHaveDeferredWork = engine.maintain !== undefined;
+        idleWork = null;
+        if (flight?.isEmpty === false) now = await this.#wait(flight, now);
+        continue;
+      }
+
+      const dueAt = clients.nextDueAt();
+      const isWaitingForEngine = this.#isWaitingForEngine;
+      if (dueAt === Infinity && !isWaitingForEngine) break;
+      now = recorder.now();
+      if (now >= dueAt) continue;
+      const untilMs = Math.min(dueAt, clients.deadlineMs);
+      if (isWaitingForEngine) {
+        now = await this.#wait(flight!, untilMs);
+        continue;
+      }
+      pulse.beat(now);
+      if (mayHaveDeferredWork) {
+        recorder.callStartedAt = now;
+        const answer = engine.maintain!(IDLE_STEP_BYTES);
+        mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
+        recorder.engineMs += recorder.now() - now;
+        if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(this.#context)).check(now);
+      } else if (flight?.canWait) {
+        await this.#wait(flight, Math.min(untilMs, now + HEARTBEAT_MS));
+      } else {
+        recorder.waitUntil(Math.min(untilMs, now + HEARTBEAT_MS));
+      }
+      now = recorder.now();
+    }
+    return recorder.now();
+  }
+
+  get #isWaitingForEngine(): boolean {
+    return this.#flight !== null && (this.#flight.calls > 0 || this.#pollers?.isOwed === true);
+  }
+
+  /** Waits for an answer or a time, finishes the calls that were answered, and returns the time. */
+  async #wait(flight: InFlight, untilMs: number): Promise<number> {
+    const { recorder } = this.#context;
+    const isForEngine = this.#isWaitingForEngine;
+    const { calls } = flight;
+    const startedAt = recorder.now();
+    await flight.wait(untilMs);
+    const now = recorder.now();
+    if (isForEngine) recorder.engineMs += now - startedAt;
+    else recorder.waitedMs += now - startedAt;
+    if (startedAt < untilMs && untilMs <= now) recorder.wakeLateness.record(now - untilMs);
+    flight.finishAnswered();
+    // Only an answer shows that the engine is alive. A poll may come back empty for ever.
+    if (flight.calls < calls) this.#pulse.beat(now);
+    return recorder.now();
+  }
+
+  /** Waits for the calls in flight, and makes the syncs that their acknowledgements still need. */
+  async #finishCalls(clients: Clients): Promise<void> {
+    const flight = this.#flight;
+    while (flight !== null && (flight.calls > 0 || clients.isMidBatch)) {
+      if (!clients.isMidBatch) await this.#wait(flight, Infinity);
+      else await this.#takeTurns(turnsOf(clients.producer!, () => clients.isMidBatch));
+    }
+  }
+
+  /** Untimed: sees that a server's consumers have lost nothing, and ends them. */
+  async #dismiss(pollers: ServerConsumers): Promise<void> {
+    const { recorder } = this.#context;
+    const flight = this.#flight!;
+    const { engineMs, waitedMs } = recorder;
+    await this.#takeTurns(turnsOf(pollers, () => pollers.isOwed));
+    await pollers.close();
+    while (!flight.isEmpty) await this.#wait(flight, Infinity);
+    // One may have been connecting.
+    await pollers.close();
+    pollers.conclude();
+    Object.assign(recorder, { engineMs, waitedMs });
+  }
 }
 
 /** The clients of one phase, and the rules for when it is over. */
 class Clients {
   readonly inTurnOrder: Client[];
-  readonly consumers: Consumers | Subscribers | null;
+  readonly consumers: Consumers | Subscribers | ServerConsumers | null;
   /** The same as `consumers`, under durable delivery. */
   readonly subscribers: Subscribers | null;
+  /** The same as `consumers`, on a server. */
+  readonly pollers: ServerConsumers | null;
+  readonly producer: Producer | null;
   /** Infinity for flat-out work that is sized by counts alone. */
   readonly deadlineMs: number;
   readonly #context: LoadContext;
-  readonly #producer: Producer | null;
   readonly #lookups: LookupClient[];
   readonly #retention: RetentionClient | null;
   readonly #paces: Pace[];
@@ -136,14 +239,15 @@ class Clients {
     this.#context = context;
     const consumes = consume.length > 0;
     this.subscribers = consumes && context.broker ? new Subscribers(context, context.broker) : null;
-    this.consumers = this.subscribers ?? (consumes ? new Consumers(context) : null);
-    this.#producer = produce && new Producer(context, produce, this.consumers);
-    const producerPace = this.#producer?.pace ?? null;
+    this.pollers = consumes && context.server ? new ServerConsumers(context, context.server) : null;
+    this.consumers = this.subscribers ?? this.pollers ?? (consumes ? new Consumers(context) : null);
+    this.producer = produce && new Producer(context, produce, this.consumers);
+    const producerPace = this.producer?.pace ?? null;
     this.#lookups = lookups.map((settings) => new LookupClient(context, settings, producerPace));
     this.#retention = retention && new RetentionClient(context, retention, producerPace);
-    const clients = [this.#producer, this.consumers, ...this.#lookups, this.#retention];
+    const clients = [this.producer, this.consumers, ...this.#lookups, this.#retention];
     this.inTurnOrder = clients.filter((client) => client !== null);
-    this.#paces = [this.#producer, ...this.#lookups].flatMap((client) => client?.pace ?? []);
+    this.#paces = [this.producer, ...this.#lookups].flatMap((client) => client?.pace ?? []);
     this.deadlineMs = this.#findDeadline();
   }
 
@@ -151,8 +255,12 @@ class Clients {
     return this.#paces.some((pace) => pace.isFixedRate);
   }
 
+  get isMidBatch(): boolean {
+    return this.producer?.isMidBatch === true;
+  }
+
   mayGoOn(now: number): boolean {
-    return now < this.deadlineMs || this.#producer?.isMidBatch === true;
+    return now < this.deadlineMs || this.isMidBatch;
   }
 
   get isDrained(): boolean {
@@ -169,10 +277,10 @@ class Clients {
 
   /** Accounts for what was left undone, and says what that means for the phase's numbers. */
   conclude(now: number): PhaseMark[] {
-    for (const client of [this.#producer, this.consumers, ...this.#lookups]) client?.abandon(now);
+    for (const client of [this.producer, this.consumers, ...this.#lookups]) client?.abandon(now);
     const marks = new Set<PhaseMark>();
     if (this.#paces.some((pace) => pace.isSaturated)) marks.add("saturated");
-    if (this.#producer?.isOutOfRoom) marks.add("disk-budget");
+    if (this.producer?.isOutOfRoom) marks.add("disk-budget");
     if (this.consumers?.skippedRecords) marks.add("records-skipped");
     if (this.isDrained) return [...marks];
 
@@ -188,7 +296,7 @@ class Clients {
 
   #whyBehind({ hasRewindsLeft, backlogAtStart }: Groups): PhaseMark {
     if (this.#context.phase.untilDrained !== null) return "backlog-not-drained";
-    if (this.#producer === null || hasRewindsLeft) return "cut-short";
+    if (this.producer === null || hasRewindsLeft) return "cut-short";
     return backlogAtStart === 0 && this.isFixedRate ? "saturated" : "backlog-not-drained";
   }
 
@@ -196,7 +304,7 @@ class Clients {
     const { durationMs, untilDrained } = this.#context.phase;
     const plannedMs = durationMs ?? this.#scheduleMs();
     const mayFallBehind =
-      this.isFixedRate || (this.#producer !== null && this.inTurnOrder.length > 1);
+      this.isFixedRate || (this.producer !== null && this.inTurnOrder.length > 1);
     if (untilDrained !== null || !mayFallBehind) return plannedMs;
     return plannedMs + Math.max(GRACE_MS, GRACE_SHARE * plannedMs);
   }
@@ -204,11 +312,11 @@ class Clients {
   /** Producers set a phase's length. Without them, it has one only if all its clients have a rate. */
   #scheduleMs(): number {
     const schedules = this.#paces.map((pace) => pace.scheduleMs);
-    if (this.#producer === null) {
+    if (this.producer === null) {
       if (this.inTurnOrder.length > schedules.length) return Infinity;
       return Math.max(...schedules.map((lengthMs) => lengthMs ?? Infinity));
     }
-    if (!this.#producer.pace.isFixedRate) return Infinity;
+    if (!this.producer.pace.isFixedRate) return Infinity;
     return Math.max(...schedules.map((lengthMs) => lengthMs ?? 0));
   }
 }

@@ -147,5 +147,6 @@ export class OwedRecords {
       );
     }
     this.#log.noteDeletion(partition, startOffset);
+    partition.deletedBefore = startOffset;
   }
 }

@@ -3,7 +3,7 @@ import type { Received } from "../../engines/delivery/subscription.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
 import type { Delivery } from "../../workloads/workload.ts";
 import { checkTimeLookup } from "./answers.ts";
-import { type Client, isSyncDue, type LoadContext } from "./client.ts";
+import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
 import { Groups, type Subscription } from "./groups.ts";
 import { OwedRecords, Subscriber } from "./subscriber.ts";
 import { OPERATION_CODES } from "./recorder.ts";
@@ -13,9 +13,9 @@ type Step = "subscribe" | "receive" | "reject" | "acknowledge" | "look-up" | "re
 /**
  * All the consumer groups of a phase, under durable delivery. In a turn, each group goes through its
  * partitions: every consumer fetches once, what failed is delivered again, and then every full batch
- * is acknowledged.
+ * is acknowledged. A broker takes one call at a time, so this object is each call too.
  */
-export class Subscribers extends Groups implements Client {
+export class Subscribers extends Groups implements Client, Call {
   /** Summed over the groups. A record that comes again counts only in the second. */
   deliveredRecords = 0;
   redeliveredRecords = 0;
@@ -71,7 +71,7 @@ export class Subscribers extends Groups implements Client {
     for (const subscriber of this.#turn) subscriber.fetchesLeft = subscriber.consumers;
   }
 
-  prepare(): boolean {
+  prepare(): Call | null {
     const joining = this.#joining.pop();
     if (joining !== undefined) return this.#choose(joining, "subscribe");
     for (let subscriber; (subscriber = this.#turn.at(-1)); this.#turn.pop()) {
@@ -81,13 +81,13 @@ export class Subscribers extends Groups implements Client {
       if (subscriber.hasUnread) this.#waiting.push(subscriber);
       else if (subscriber.place.isReady) this.rest(subscriber.place);
     }
-    if (!this.#isReclaimDue) return false;
+    if (!this.#isReclaimDue) return null;
     this.#isReclaimDue = false;
     this.#step = "reclaim";
-    return true;
+    return this;
   }
 
-  call(): unknown {
+  start(): unknown {
     const subscriber = this.#current!;
     const { handle, place } = subscriber;
     switch (this.#step) {
@@ -149,13 +149,13 @@ export class Subscribers extends Groups implements Client {
     return rewinds && !this.#isSettling ? "look-up" : null;
   }
 
-  #choose(subscriber: Subscriber, step: Step): true {
+  #choose(subscriber: Subscriber, step: Step): Call {
     this.#current = subscriber;
     this.#step = step;
     if (step === "subscribe" && subscriber.seekOffset !== null) {
       subscriber.excusedBefore = this.#owed.deletableBefore(subscriber.place.partition);
     }
-    return true;
+    return this;
   }
 
   /** The phase's sync policy holds for acknowledgements as it does for appends. */

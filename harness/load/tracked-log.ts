@@ -2,6 +2,7 @@ import type { Engine, Partition } from "../../engines/contract.ts";
 import { RecordSource } from "../../workloads/operations/record-source.ts";
 import { Timetable } from "../../workloads/traffic/recorded-batches.ts";
 import type { Workload } from "../../workloads/workload.ts";
+import type { Receipts } from "./receipts.ts";
 
 /** A partition with the offsets that it ought to have, which are never taken from the engine. */
 export interface TrackedPartition {
@@ -10,8 +11,14 @@ export interface TrackedPartition {
   readonly topic: string;
   readonly index: number;
   handle: Partition;
+  /** It moves when a deletion is asked for, so that no later call asks for what is about to go. */
   startOffset: number;
+  /** It follows `startOffset` once the deletion has been answered. */
+  deletedBefore: number;
+  /** All appends below it have been acknowledged. */
   endOffset: number;
+  /** Records beyond `endOffset` that have been sent. The engine may hold them already. */
+  pendingRecords: number;
 }
 
 /** What a trial's engine should hold by now. It outlives phases, and reopenings of the engine. */
@@ -26,6 +33,8 @@ export class TrackedLog {
   readonly positions = new Map<string, Float64Array>();
   /** Under durable delivery, the lowest offset in every partition that each group has not acknowledged. */
   readonly owed = new Map<string, Float64Array>();
+  /** On a server's queues, what each group has had from every partition. */
+  readonly receipts = new Map<string, Receipts[]>();
   liveRecords = 0;
   /** All three count key, value and header bytes. */
   liveBytes = 0;
@@ -50,10 +59,16 @@ export class TrackedLog {
       const topic = topicName(Math.floor(number / partitions));
       const index = number % partitions;
       const handle = await engine.partition(topic, index);
-      this.partitions[number] ??= { number, topic, index, handle, startOffset: 0, endOffset: 0 };
+      const offsets = { startOffset: 0, deletedBefore: 0, endOffset: 0, pendingRecords: 0 };
+      this.partitions[number] ??= { number, topic, index, handle, ...offsets };
       this.partitions[number]!.handle = handle;
       heartbeat();
     }
+  }
+
+  receiptsOf(group: string): Receipts[] {
+    if (!this.receipts.has(group)) this.receipts.set(group, []);
+    return this.receipts.get(group)!;
   }
 
   /** Returns the bytes of the records. */

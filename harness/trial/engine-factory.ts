@@ -1,6 +1,7 @@
 // How a trial opens its engine, and the wrappers that may stand between the two.
 
 import { join } from "node:path";
+import { isServer } from "../../engines/adapters/servers/server-engine.ts";
 import type { Awaitable, Engine, EngineEvent, Partition } from "../../engines/contract.ts";
 import { Broker } from "../../engines/delivery/broker.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
@@ -23,6 +24,8 @@ export const OPERATION_MS = 0.001;
 export interface EngineFactory {
   /** A baseline keeps nothing that could be reopened, evicted or checked byte by byte. */
   isBaseline: boolean;
+  /** Whether it opens a `ServerEngine`. */
+  isServer?: boolean;
   open(context: StoreContext): Awaitable<Engine>;
 }
 
@@ -64,10 +67,10 @@ function withSmallCache(design: Design, options: TrialTask["options"]): TrialTas
   return { ...Object.fromEntries(fixed), cacheBytes };
 }
 
-/** Opens the engine, under a broker if the workload asks for durable delivery. */
+/** Opens the engine, under a broker if the workload asks for durable delivery and it has none of its own. */
 export function openWithDelivery(factory: EngineFactory, context: StoreContext): Awaitable<Engine> {
   const { dir, disk, onEvent, isRehearsal, workload } = context;
-  if (workload.delivery === undefined) return factory.open(context);
+  if (workload.delivery === undefined || factory.isServer) return factory.open(context);
   const state = { ...workload.delivery, dir: join(dir, "delivery"), disk, onEvent };
   if (isRehearsal) state.cacheBytes = Math.min(state.cacheBytes, REHEARSAL_STATE_BYTES);
   return Broker.open(state, () => factory.open({ ...context, dir: join(dir, "records") }));
@@ -79,6 +82,8 @@ export function withOperationHook(engine: Engine, onOperation: () => void): Engi
     partition: async (...name) => hooked(await engine.partition(...name), onOperation),
     sync: () => engine.sync(),
     close: () => engine.close(),
+    ...(engine.maxInFlight !== undefined && { maxInFlight: engine.maxInFlight }),
+    ...(isServer(engine) && { subscribe: engine.subscribe.bind(engine), isQueue: engine.isQueue }),
     ...(engine.maintain && { maintain: engine.maintain.bind(engine) }),
     ...(engine.statistics && { statistics: engine.statistics.bind(engine) }),
   };

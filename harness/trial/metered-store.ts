@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { isServer } from "../../engines/adapters/servers/server-engine.ts";
 import type { Engine, EngineEvent, EngineStatistics } from "../../engines/contract.ts";
 import { Broker } from "../../engines/delivery/broker.ts";
 import { CountingDisk } from "../../engines/disk/counting-disk.ts";
 import type { Phase } from "../../workloads/workload.ts";
-import { checkEveryByte, checkOffsets, checkRun } from "../load/answers.ts";
+import { checkEveryByte, checkOffsets, checkRun, owedByRead } from "../load/answers.ts";
 import type { LoadContext } from "../load/client.ts";
 import { makeSampleArray, Recorder } from "../load/recorder.ts";
 import { type LoadOutcome, runLoad } from "../load/run-load.ts";
@@ -130,6 +131,8 @@ export class MeteredStore {
     const outcome = await runLoad({
       engine,
       broker,
+      server: isServer(engine) ? engine : null,
+      maxInFlight: engine.maxInFlight ?? 1,
       log,
       recorder,
       phase,
@@ -188,7 +191,8 @@ export class MeteredStore {
     for (const partition of partitions) {
       for (let offset = partition.startOffset; offset < partition.endOffset; ) {
         const records = await partition.handle.read(offset, CHECK_LIMIT);
-        checkRun(source, partition, offset, CHECK_LIMIT, records);
+        const owedBefore = owedByRead(this.engine, partition, offset);
+        checkRun(source, partition, offset, CHECK_LIMIT, records, owedBefore);
         checkEveryByte(source, partition, records);
         offset += records.length;
         this.heartbeat();

@@ -55,6 +55,7 @@ export async function serverTestbed(
     },
     factory: {
       isBaseline: false,
+      isServer: true,
       open({ workload }) {
         if (request === null) {
           request = connectRequest({ ...task, workload }, storeNumber++);

@@ -73,6 +73,7 @@ interface FinishedPhase {
 export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTally {
   const { name, recorder, outcome, finalSyncMs, before, statistics, io } = finished;
   const { elapsedMs, deferredMs, clients } = outcome;
+  const lateness = recorder.wakeLateness;
   const after = store.readMeters();
   const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
   store.heartbeat();
@@ -108,7 +109,9 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       live_bytes: after.liveBytes,
       consumer_lag: clients?.consumers?.maxLag,
       records_skipped: clients?.consumers?.skippedRecords || null,
-      records_delivered: clients?.subscribers?.deliveredRecords,
+      records_delivered: (clients?.subscribers ?? clients?.pollers)?.deliveredRecords,
+      records_repeated: clients?.pollers?.repeatedRecords,
+      records_reordered: clients?.pollers?.reorderedRecords,
       records_redelivered: clients?.subscribers?.redeliveredRecords || null,
       disk_bytes: store.server
         ? store.server.diskBytes()
@@ -120,6 +123,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       ...growth(before.observed, after.observed),
       // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
       ...(store.log.workload.delivery && { bytes_written: null }),
+      harness_lateness: lateness.count === 0 ? null : lateness.percentileMicroseconds(50),
       [store.server ? "server_memory" : "peak_memory"]: store.isBaseline
         ? null
         : store.peakMemoryBytes,
@@ -165,7 +169,7 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
       ...operations.flatMap((each) => [
         ...rows(each.operation, timeSource, operationFigures(each, tally)),
         ...rows(each.operation, countSource, {
-          operations: each.operations,
+          operations: isUntimed(each) ? null : each.operations,
           operations_missed: each.missed || null,
         }),
       ]),
@@ -180,11 +184,13 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
         space_amplification: spaceAmplification,
       }),
     ],
-    latencies: operations.map(({ operation, latency, service }) => ({
-      operation,
-      latency,
-      service,
-    })),
+    latencies: operations
+      .filter((each) => !isUntimed(each))
+      .map(({ operation, latency, service }) => ({
+        operation,
+        latency,
+        service,
+      })),
     timeline,
     io,
     details,
@@ -200,6 +206,7 @@ function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
   const hasRate = operation !== "open" && operation !== "end-to-end";
   const writes = operation === "append" || operation === "retention";
   const rateOver = (timeMs: number) => (completed * 1000) / timeMs;
+  if (isUntimed(each)) return { throughput: rateOver(elapsedMs) };
   return {
     throughput: hasRate ? rateOver(elapsedMs) : null,
     throughput_durable: writes && finalSyncMs !== null ? rateOver(elapsedMs + finalSyncMs) : null,
@@ -213,6 +220,11 @@ function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
     service_p50: service?.percentileMicroseconds(50),
     service_p99: service?.percentileMicroseconds(99),
   };
+}
+
+/** A server answers no acknowledgement, so those have a rate and nothing else. */
+function isUntimed({ latency }: OperationTally): boolean {
+  return latency.count === 0;
 }
 
 function timeFigures({ timeSource, times, work, observed }: PhaseTally): Figures {

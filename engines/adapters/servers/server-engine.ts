@@ -56,5 +56,6 @@ export interface Fetched extends PartitionName {
 export const LONGEST_POLL_MS = 500;
 
 export function isServer(engine: Engine): engine is ServerEngine {
-  return "subscribe" in engine;
+  // Our own broker has a `subscribe` too, and takes one call at a time.
+  return "subscribe" in engine && engine.maxInFlight !== undefined;
 }

@@ -20,6 +20,7 @@ export function checkedEngine(candidate: unknown, path: string): Engine {
 
   const engine: Members = {};
   for (const name of [...ENGINE_METHODS, ...given]) engine[name] = withNativePromise(own, name);
+  if (own.maxInFlight !== undefined) engine.maxInFlight = checkedLimit(own.maxInFlight, subject);
 
   const known = new WeakMap<object, Partition>();
   const checkPartition = (found: unknown) => {
@@ -34,6 +35,13 @@ export function checkedEngine(candidate: unknown, path: string): Engine {
     return found instanceof Promise ? found.then(checkPartition) : checkPartition(found);
   };
   return engine as unknown as Engine;
+}
+
+function checkedLimit(limit: unknown, subject: string): number {
+  if (typeof limit === "number" && limit >= 1 && limit === Math.floor(limit)) return limit;
+  throw new InputError(
+    `${subject} has a maxInFlight of ${inspect(limit)}, not a whole number of 1 or more.`,
+  );
 }
 
 class CheckedPartition {
