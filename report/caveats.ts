@@ -2,7 +2,8 @@
 
 import { engineLabel, formatCount } from "../results/format.ts";
 import { absentShards } from "../results/merge.ts";
-import type { PhaseSummary } from "../results/phase-summary.ts";
+import { REOPEN_PHASE } from "../results/metrics.ts";
+import { type PhaseSummary, summarize } from "../results/phase-summary.ts";
 import {
   hasReachedEnd,
   type PhaseMark,
@@ -33,6 +34,7 @@ export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[])
     ...simulationNote([workload]),
     ...unfinished(run, workload, trials),
     ...failures(run, trials),
+    ...unsupportedPhases(run, phases),
     ...phases.flatMap((summary) => shortfalls(run, summary)),
   ];
 }
@@ -58,6 +60,7 @@ export function sweepCaveats(run: Run): string[] {
       : []),
     ...(unfinished.length > 0 ? [stopped] : []),
     ...troubles,
+    ...new Set(unsupportedPhases(run, summarize(run))),
   ];
 }
 
@@ -126,6 +129,22 @@ function failures(run: Run, trials: Trial[]): string[] {
     }
     return unsupported ? [`${name} does not support this workload${because(unsupported)}.`] : [];
   });
+}
+
+/** Of the servers that ran the workload's other phases. */
+function unsupportedPhases(run: Run, phases: PhaseSummary[]): string[] {
+  return run.engines.flatMap((engine) =>
+    phases.flatMap((summary) => {
+      const { phase, workload } = summary;
+      const reason = summary.whyUnsupported(engine.id);
+      if (reason === null || phase.name === REOPEN_PHASE) return [];
+      const hasRun = run.trials.some(
+        (trial) =>
+          trial.engine === engine.id && trial.workload === workload.name && trial.status === "ok",
+      );
+      return hasRun ? `${phase.name}: unsupported by ${engineLabel(engine)}, since ${reason}.` : [];
+    }),
+  );
 }
 
 function shortfalls(run: Run, summary: PhaseSummary): string[] {

@@ -7,6 +7,7 @@ import { type PhaseSummary, type Suite, suiteOf, summarize } from "../results/ph
 import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
 import { type Estimate, estimate, excludesOne, pairedRatios } from "../results/statistics.ts";
 import { caveats, sweepCaveats, termsOf } from "./caveats.ts";
+import { type Division, divisionsOf } from "./divisions.ts";
 import { formatInterval, formatValue, formatWithUnit, read, timeOf } from "./measure.ts";
 import { anyOf, list } from "./prose.ts";
 import {
@@ -30,7 +31,7 @@ export interface Finding {
   winner: RunEngine | null;
 }
 
-export interface WorkloadFindings {
+export interface WorkloadFindings extends Division {
   workload: RunWorkload;
   phases: PhaseSummary[];
   caveats: string[];
@@ -38,12 +39,20 @@ export interface WorkloadFindings {
   terms: string[];
 }
 
-/** A sweep's points are too many to tell one by one, so it has one entry. */
+/** Each workload has an entry for its embedded engines, and then one for its servers. */
 export function findingsByWorkload(run: Run): WorkloadFindings[] {
+  const divisions = divisionsOf(run).map(findingsIn);
+  return divisions[0]!.flatMap((_, at) => divisions.map((found) => found[at]!));
+}
+
+/** A sweep's points are too many to tell one by one, so it has one entry. */
+function findingsIn({ run, suffix }: Division): WorkloadFindings[] {
   if (run.sweep !== null) {
     const results = sweepFindings(run, topicsOf(run));
     return [
       {
+        run,
+        suffix,
         workload: run.workloads[0]!,
         phases: [],
         caveats: sweepCaveats(run),
@@ -60,6 +69,8 @@ export function findingsByWorkload(run: Run): WorkloadFindings[] {
     );
     const suite = suiteOf(workload);
     return {
+      run,
+      suffix,
       workload,
       phases,
       caveats: caveats(run, workload, phases),

@@ -29,6 +29,8 @@ export interface Plotted extends Estimate {
   source: string;
 }
 
+export const UNSUPPORTED = "unsupported";
+
 const NAMES: Partial<Record<Metric, string>> = {
   throughput_durable: "durable throughput",
   throughput_with_pipe: "throughput with the pipe",
@@ -39,6 +41,10 @@ const NAMES: Partial<Record<Metric, string>> = {
   service_p50: "median service time",
   service_p99: "p99 service time",
   cpu_time: "CPU time",
+  client_cpu_time: "client's CPU time",
+  server_cpu_time: "server's CPU time",
+  server_memory: "server's peak memory",
+  server_bytes_written: "server's bytes written",
   index_bytes: "index size",
   disk_bytes: "size on disk",
 };
@@ -49,6 +55,7 @@ export function read({ summary, operation, metric }: Measure, engine: string): C
 
 /** What stands where `read` gives nothing. */
 export function absence({ summary, operation, metric }: Measure, engine: string): string {
+  if (summary.whyUnsupported(engine) !== null) return UNSUPPORTED;
   const kind = PERCENTILES[metric]?.kind;
   const hasSamples = kind && operation && summary.latency(engine, operation, kind);
   return hasSamples ? "too few samples" : "no data";

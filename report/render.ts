@@ -11,7 +11,6 @@ import { methodOf, methodSection, repeatSection, warningsSection } from "./secti
 import { findingsSection, header, reportTitle } from "./sections/opening.ts";
 import { workloadSection } from "./sections/workload.ts";
 import { sweepSection } from "./sections/sweep.ts";
-import { topicsOf } from "./sweep-topics.ts";
 
 export function runArticle(run: Run): Article {
   const { claims } = run;
@@ -21,9 +20,10 @@ export function runArticle(run: Run): Article {
   if (run.comparison) return comparisonArticle(run, run.comparison);
   const engines = styleEngines(run.engines);
   const found = findingsByWorkload(run);
-  const workloads = run.sweep
-    ? [sweepSection(run, topicsOf(run), engines)]
-    : found.map((workload, index) => workloadSection(run, workload, index + 1, engines));
+  const workloads = found.map((each, index) => {
+    const own = engines.filter(({ id }) => each.run.engines.some((engine) => engine.id === id));
+    return run.sweep ? sweepSection(each, index + 1, own) : workloadSection(each, index + 1, own);
+  });
   return {
     title: reportTitle(run),
     date: run.startedAt,

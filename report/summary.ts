@@ -15,6 +15,7 @@ import {
   type Measure,
   read,
   suiteMeasures,
+  UNSUPPORTED,
 } from "./measure.ts";
 import { counted, list } from "./prose.ts";
 import { warningsSection } from "./sections/closing.ts";
@@ -32,6 +33,14 @@ const COSTS: [string, Metric][] = [
   ["space amp.", "space_amplification"],
   ["index", "index_bytes"],
   ["memory", "engine_memory"],
+];
+
+const SERVER_COSTS: [string, Metric][] = [
+  ["elapsed", "duration"],
+  ["client CPU", "client_cpu_time"],
+  ["server CPU", "server_cpu_time"],
+  ["server memory", "server_memory"],
+  ["server wrote", "server_bytes_written"],
 ];
 
 /** `notices` are what the input files had that was passed over. */
@@ -74,8 +83,10 @@ export function summaryArticle(run: Run): Pick<Article, "opening" | "sections"> 
   const found = findingsByWorkload(run);
   const numbers =
     run.sweep === null
-      ? found.map((each) => resultsSection(run, each))
-      : topicsOf(run).flatMap((topic) => (topic.ranks ? topicSection(run, topic) : []));
+      ? found.map(resultsSection)
+      : found.flatMap((each) =>
+          topicsOf(each.run).flatMap((topic) => (topic.ranks ? topicSection(each, topic) : [])),
+        );
   const hasWarnings =
     run.warnings.length > 0 || run.trials.some(({ status }) => status === "failed");
   const sections = [
@@ -86,13 +97,13 @@ export function summaryArticle(run: Run): Pick<Article, "opening" | "sections"> 
   return { opening: [], sections };
 }
 
-function resultsSection(run: Run, { workload, phases }: WorkloadFindings): Section {
+function resultsSection({ run, suffix, workload, phases }: WorkloadFindings): Section {
   const { name, device } = workload;
-  const title = `${device.simulation === null ? "Results" : "Simulated results"} of ${name}`;
+  const title = `${device.simulation === null ? "Results" : "Simulated results"} of ${name}${suffix}`;
   if (phases.every(({ engines }) => engines.length === 0)) return { id: name, title, blocks: [] };
   const blocks =
     suiteNameOf(run) === null
-      ? [speedTable(run, phases), ...costTable(run, phases)]
+      ? [speedTable(run, phases), ...costTable(run, phases), ...serverCostTable(run, phases)]
       : [suiteTable(run, phases)];
   return { id: name, title, blocks };
 }
@@ -104,7 +115,12 @@ function speedTable(run: Run, phases: PhaseSummary[]): Table {
       .filter((operation) => operation !== "open")
       .map((operation) => ({
         heading: speedHeading(summary, operation),
-        rows: enginesIn(run, summary).flatMap((engine) => speedRows(summary, operation, engine)),
+        rows: run.engines.flatMap((engine) => {
+          if (summary.engines.includes(engine.id)) return speedRows(summary, operation, engine);
+          return summary.whyUnsupported(engine.id) === null
+            ? []
+            : row(engineLabel(engine), [UNSUPPORTED]);
+        }),
       })),
   );
   return tableOf([""], groups);
@@ -165,6 +181,28 @@ function costTable(run: Run, phases: PhaseSummary[]): Table[] {
   return [tableOf([""], [{ heading, rows }])];
 }
 
+/** What each phase cost both ends. */
+function serverCostTable(run: Run, phases: PhaseSummary[]): Table[] {
+  if (run.engines.every(({ server }) => server === undefined)) return [];
+  const groups = phases
+    .filter(({ engines }) => engines.length > 0)
+    .map((summary) => ({
+      heading: row(
+        `costs of ${summary.phase.name}`,
+        SERVER_COSTS.map(([name]) => name),
+      ),
+      rows: enginesIn(run, summary).map((engine) =>
+        row(
+          engineLabel(engine),
+          SERVER_COSTS.map(([, metric]) =>
+            valueOf({ summary, operation: null, metric }, engine.id),
+          ),
+        ),
+      ),
+    }));
+  return [tableOf([""], groups)];
+}
+
 /** The source of a row's first number, then its exceptions: "counted; reopen measured". */
 function sourcesOf(columns: (Measure & { name: string })[], engine: string): string {
   const names = new Map<Source, string[]>();
@@ -196,7 +234,7 @@ function suiteTable(run: Run, sizes: PhaseSummary[]): Table {
 }
 
 /** One result of a sweep, with a row for each point. */
-function topicSection(run: Run, topic: Topic): Section {
+function topicSection({ run, suffix }: WorkloadFindings, topic: Topic): Section {
   const points = topic.points.filter(({ measure }) => measure.summary.engines.length > 0);
   const rows = points.slice(0, MOST_POINTS).map((point) => {
     const { measure } = point;
@@ -208,7 +246,7 @@ function topicSection(run: Run, topic: Topic): Section {
   const more = points.length - rows.length;
   if (more > 0) blocks.push({ kind: "paragraph", text: `And ${more} more points in the report.` });
   const name = [topic.title, topic.unit].filter(Boolean).join(", ");
-  return { id: name, title: `${name} (${sourcesAt(topic.points)})`, blocks };
+  return { id: name, title: `${name} (${sourcesAt(topic.points)})${suffix}`, blocks };
 }
 
 function tableOf([corner = "", ...columns]: string[], groups: RowGroup[]): Table {
@@ -234,7 +272,8 @@ function marksOf(summary: PhaseSummary, engine: string): string {
 
 function valueOf(measure: Measure, engine: string): string {
   const reading = read(measure, engine);
-  return reading === null ? NO_DATA : formatValue(measure, reading.value);
+  if (reading !== null) return formatValue(measure, reading.value);
+  return measure.summary.whyUnsupported(engine) === null ? NO_DATA : UNSUPPORTED;
 }
 
 function intervalOf(measure: Measure, engine: string): string {

@@ -145,7 +145,10 @@ function topicOf(run: Run, wanted: TopicMeasure, summaries: PhaseSummary[]): Top
     ),
     measure: { summary, operation, metric },
     isIncomplete: run.engines.some(
-      ({ id }) => !summary.engines.includes(id) && !excused.has(`${summary.workload.name}\n${id}`),
+      ({ id }) =>
+        !summary.engines.includes(id) &&
+        summary.whyUnsupported(id) === null &&
+        !excused.has(`${summary.workload.name}\n${id}`),
     ),
     criterion: criterionFor(wanted, summary),
   }));

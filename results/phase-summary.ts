@@ -97,6 +97,12 @@ export class PhaseSummary {
     return this.workload.device.simulation !== null;
   }
 
+  /** Why a server left this phase out, or else null. */
+  whyUnsupported(engine: string): string | null {
+    const reasons = this.workload.servers?.[engine]?.unsupportedPhases ?? {};
+    return Object.hasOwn(reasons, this.phase.name) ? reasons[this.phase.name]! : null;
+  }
+
   results(engine: string): PhaseResult[] {
     return [...(this.#results.get(engine)?.values() ?? [])];
   }

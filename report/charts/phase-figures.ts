@@ -135,6 +135,31 @@ export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngi
   );
   const byPhase = (summaries: PhaseSummary[], metric: Metric) =>
     summaries.map((summary) => ({ measure: whole(summary, metric), tag: summary.phase.name }));
+  const ofServers: Comparison[] = [
+    {
+      title: "Server's CPU time",
+      caption:
+        "Of all its processes and threads, by phase. The kernel counts it in steps of 10 ms.",
+      axisTitle: "time",
+      direction: LOWER,
+      bars: byPhase(working, "server_cpu_time"),
+    },
+    {
+      title: "Client's CPU time",
+      caption: "Of loglab and the system's client library, by phase.",
+      axisTitle: "time",
+      direction: LOWER,
+      bars: byPhase(working, "client_cpu_time"),
+    },
+    {
+      title: "Server's memory",
+      caption:
+        "The peak resident size of its processes, by phase. It leaves out files that the kernel caches.",
+      axisTitle: "size",
+      direction: LOWER,
+      bars: byPhase(working, "server_memory"),
+    },
+  ];
   const charts: Comparison[] = [
     {
       title: "Write amplification",
@@ -161,7 +186,7 @@ export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngi
     },
   ];
   const reopening = phases.filter((summary) => !working.includes(summary)).flatMap(criteriaIn);
-  const ofStore = [...sizes(working), ...reopening.map(criterionChart)];
+  const ofStore = [...ofServers, ...sizes(working), ...reopening.map(criterionChart)];
   const storesDiffer = phases.some((summary) => summary.storesDiffer("live_bytes"));
   const qualified = storesDiffer ? ofStore.map(ofUnequalStores) : ofStore;
   return comparisonFigures([...charts, ...qualified], withoutBaselines(engines));

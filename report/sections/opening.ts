@@ -50,8 +50,11 @@ export function findingsSection(
 ): Section {
   const blocks: Block[] = [];
   const note = (text: Text) => blocks.push({ kind: "paragraph", style: "note", text });
-  for (const [index, { workload, caveats, results, terms }] of found.entries()) {
-    const link = { link: workload.name, section: `workload-${index + 1}` };
+  for (const [index, { workload, suffix, caveats, results, terms }] of found.entries()) {
+    const link = {
+      link: (run.sweep ? workload.baseName : workload.name) + suffix,
+      section: `workload-${index + 1}`,
+    };
     if (found.length > 1) blocks.push({ kind: "heading", text: link });
     if (caveats.length > 0) blocks.push({ kind: "caveats", items: caveats });
     const entries = results.map((result) => findingEntry(result, engines));

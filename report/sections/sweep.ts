@@ -3,20 +3,21 @@
 import type { Run } from "../../results/run.ts";
 import type { Block, Cell, Section, Table } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
+import type { Division } from "../divisions.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, formatInterval, formatValue, read } from "../measure.ts";
 import { markLabels } from "../caveats.ts";
 import { isCutShort, topicFigures } from "../charts/sweep-figures.ts";
-import { outcomeAt, pointLabels, type Topic } from "../sweep-topics.ts";
+import { outcomeAt, pointLabels, type Topic, topicsOf } from "../sweep-topics.ts";
 
 export function sweepSection(
-  run: Run,
-  topics: readonly Topic[],
+  { run, suffix }: Division,
+  number: number,
   engines: readonly StyledEngine[],
 ): Section {
   const { axes } = run.sweep!;
   const { baseName, description } = run.workloads[0]!;
-  const groups = topics.flatMap((topic): Block[] => {
+  const groups = topicsOf(run).flatMap((topic): Block[] => {
     const cut =
       isCutShort(topic, axes) && "the charts show some slices of the grid, and the table all of it";
     const note = [topic.unit, cut].filter(Boolean).join("; ");
@@ -28,8 +29,8 @@ export function sweepSection(
     ];
   });
   return {
-    id: "workload-1",
-    title: [{ aside: "Sweep of" }, " ", baseName],
+    id: `workload-${number}`,
+    title: [{ aside: "Sweep of" }, " ", baseName + suffix],
     blocks: [
       { kind: "paragraph", text: description },
       { kind: "list", style: "understood", items: sweepOutline(run) },

@@ -33,8 +33,7 @@ const KEY_METRICS: Metric[] = [
 ];
 
 export function workloadSection(
-  run: Run,
-  { workload, phases }: WorkloadFindings,
+  { run, suffix, workload, phases }: WorkloadFindings,
   number: number,
   engines: readonly StyledEngine[],
 ): Section {
@@ -50,7 +49,7 @@ export function workloadSection(
     blocks.push(
       ...(suite ? suiteResults(run, suite, phases, engines) : results(run, phases, engines)),
     );
-  const title = suite ? workload.name : [{ aside: "Workload" }, " ", workload.name];
+  const title = suite ? workload.name : [{ aside: "Workload" }, " ", workload.name + suffix];
   return { id: `workload-${number}`, title, blocks };
 }
 
@@ -95,10 +94,17 @@ function results(run: Run, phases: PhaseSummary[], engines: readonly StyledEngin
     { kind: "paragraph", style: "hint", text: hint },
     ...phases
       .filter(({ phase }) => phase.name !== REOPEN_PHASE)
+      .filter((summary) => engines.some(({ id }) => summary.whyUnsupported(id) === null))
       .flatMap((summary) =>
         group(summary.phase.name, loadOf(summary), phaseFigures(summary, engines)),
       ),
-    ...group("Costs", "amplification, memory and reopening", costFigures(phases, engines)),
+    ...group(
+      "Costs",
+      run.engines.some(({ server }) => server)
+        ? "CPU time, memory and bytes"
+        : "amplification, memory and reopening",
+      costFigures(phases, engines),
+    ),
     { kind: "heading", text: ["Numbers ", { aside: "with 95% intervals" }] },
     ...numberTables(phases, engines),
   ];
