@@ -172,7 +172,7 @@ async function describe(address: ServerAddress, { sync }: Conditions): Promise<S
     version: productOf(version),
     terms: [`an acknowledgement does not promise a sync, since ${doubt}`, ...binaryLog],
     limits: {
-      sync: "loglab does not flush the logs of a server that is not its own",
+      sync: "a sync on request would take a change to the server's settings",
       ...(sync !== "never" && { workload: `the workload asks for syncs, but ${doubt}` }),
     },
   };

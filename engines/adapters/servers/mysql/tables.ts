@@ -90,10 +90,19 @@ export async function connectTables(
     subscribe: async (wanted) =>
       new Poller(await Session.open(address, timeoutMs), request, wanted),
     async sync() {
-      if (syncsOnRequest) await sessions[0]!.query("FLUSH ENGINE LOGS");
+      if (syncsOnRequest) await syncRedoLog(sessions.at(-1)!, tables);
     },
     close,
   };
+}
+
+/** MariaDB's FLUSH ENGINE LOGS makes no sync. One commit that is synced takes all earlier ones with it. */
+async function syncRedoLog(session: Session, { starts }: Tables): Promise<void> {
+  await Promise.all([
+    session.query("SET GLOBAL innodb_flush_log_at_trx_commit = 1"),
+    session.query(`INSERT INTO ${starts} VALUES (-1, 0) ON DUPLICATE KEY UPDATE pos = pos + 1`),
+    session.query("SET GLOBAL innodb_flush_log_at_trx_commit = 2"),
+  ]);
 }
 
 function numberOf({ topics, partitions }: ConnectRequest, { topic, index }: PartitionName): number {
