@@ -1,10 +1,10 @@
-// A comparison as an article. Its opening, the verdict and its causes, is also what a terminal and a
-// comment on a pull request show.
+// A comparison as an article. A terminal and a comment on a pull request show the same verdict and
+// tables, without the figure.
 
 import type { Change, Comparison } from "../../results/comparison/comparison.ts";
 import { type Metric, PERCENTILES } from "../../results/metrics.ts";
 import type { Run } from "../../results/run.ts";
-import type { Article, Block, Row } from "../article.ts";
+import type { Article, Block, Row, Table } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
 import { counted } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
@@ -12,6 +12,8 @@ import { changesFigures } from "./changes-figure.ts";
 import { byWorkload, changeName, failureSentence, figuresOf, headline, tally } from "./wording.ts";
 
 const COLUMNS = ["verdict", "base", "head", "change", "interval", "limit"];
+/** Columns as wide as their text, since seven of a fixed width would not fit a page. */
+const PAGE_TABLE = { style: "scoreboard" } as const;
 /** For each of a comment's two parts, which keeps it under GitHub's 65,536 characters. */
 const MOST_COMMENT_ROWS = 150;
 /** Shown even where they are not gated. */
@@ -38,12 +40,13 @@ export function comparisonArticle(run: Run, comparison: Comparison): Article {
   return {
     title: headline(comparison),
     date: run.startedAt,
-    opening: [
-      ...verdictBlocks(comparison),
-      { kind: "figures", figures },
-      ...changeBlocks(comparison),
-    ],
+    opening: verdictBlocks(comparison),
     sections: [
+      {
+        id: "changes",
+        title: "Changes",
+        blocks: [{ kind: "figures", figures }, ...changeBlocks(comparison)],
+      },
       warningsSection(run),
       repeatSection(run),
       methodSection(comparison.pairs === null ? METHOD : [PAIRED_METHOD, ...METHOD]),
@@ -80,10 +83,10 @@ function changeBlocks(comparison: Comparison, mostRows = Infinity): Block[] {
   const isLeading = ({ verdict, isExact }: Change) =>
     verdict === "regressed" || (verdict !== "not-gated" && !isExact);
   const others = shown.filter((change) => !isLeading(change));
-  const blocks = tables(shown.filter(isLeading), mostRows);
+  const blocks = tables(shown.filter(isLeading), mostRows, PAGE_TABLE);
   if (others.length > 0) {
     const summary = counted(others.length, "other metric");
-    blocks.push({ kind: "details", summary, blocks: tables(others, mostRows) });
+    blocks.push({ kind: "details", summary, blocks: tables(others, mostRows, PAGE_TABLE) });
   }
   return [...blocks, ...noteBlocks(comparison)];
 }
@@ -97,12 +100,18 @@ function noteBlocks({ changes, notes }: Comparison): Block[] {
   return caveats([...notes, ...explanations].map((note) => `Note: ${note}`));
 }
 
-function tables(changes: Change[], mostRows: number): Block[] {
+function tables(changes: Change[], mostRows: number, look: Pick<Table, "style"> = {}): Block[] {
   const rank = ({ verdict }: Change) => (verdict === "regressed" ? 0 : 1);
   const kept = changes.toSorted((left, right) => rank(left) - rank(right)).slice(0, mostRows);
   const blocks = [...byWorkload(kept)].flatMap(([title, own]): Block[] => [
     { kind: "heading", text: title },
-    { kind: "table", corner: "metric", columns: COLUMNS, groups: [{ rows: own.map(rowOf) }] },
+    {
+      kind: "table",
+      ...look,
+      corner: "metric",
+      columns: COLUMNS,
+      groups: [{ rows: own.map(rowOf) }],
+    },
   ]);
   if (kept.length === changes.length) return blocks;
   const text = `${counted(changes.length - kept.length, "more row")} can be had with --format json.`;

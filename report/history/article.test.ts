@@ -3,7 +3,7 @@ import { entryAt, entryFor, hour, runAt } from "../../results/history/history.fi
 import { trendsOf } from "../../results/history/trends.ts";
 import { catalogue } from "../article.ts";
 import { AWKWARD } from "../run.fixture.ts";
-import { blocksHtml } from "../writers/html/blocks.ts";
+import { renderPage } from "../writers/html.ts";
 import { historyArticle } from "./article.ts";
 import { caveatsOf, sizeText, Wording } from "./wording.ts";
 
@@ -29,8 +29,9 @@ describe("the trend page", () => {
     const entries = [AWKWARD, "constructor"].map((name, number) =>
       entryFor(runAt(number, { syncs: 10 + number }), { name }),
     );
-    const { blocks } = historyArticle(trendsOf(entries), [], []).sections[0];
-    const markup = (await blocksHtml(blocks)).map((each) => each.markup).join("");
+    const page = await renderPage(historyArticle(trendsOf(entries), [], []));
+    // The scripts that end the page are not the article's.
+    const markup = page.slice(page.indexOf('id="changes"'), page.indexOf('id="method"'));
     expect(markup).toContain("Worse, +10%");
     expect(markup).toMatch(/<tspan[^>]*>constructor<\/tspan>/);
     expect(markup).not.toContain("=../<b>");

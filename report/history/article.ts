@@ -4,7 +4,7 @@
 import { FOLLOWED_METRICS } from "../../results/exports/followed.ts";
 import { formatShare } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
-import type { Problem } from "../../results/history/lines.ts";
+import type { Problem } from "../../results/history/entry.ts";
 import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
 import type { ChangePoint, Series, Trends } from "../../results/history/trends.ts";
 import type { Article, Block, Section } from "../article.ts";

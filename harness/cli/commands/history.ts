@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Problem } from "../../../results/history/lines.ts";
+import type { Problem } from "../../../results/history/entry.ts";
 import { EXIT } from "../exit-codes.ts";
 import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { entryAt } from "../../../results/history/history.fixture.ts";
-import { lineOf, parseHistory } from "../../../results/history/lines.ts";
+import { lineOf, parseHistory } from "../../../results/history/entry.ts";
 import { SAVED_FORMS } from "../../../results/saved-forms.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { appendEntry, readHistory } from "./history-file.ts";

@@ -12,13 +12,14 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { type Entry, HISTORY_FORMAT } from "../../../results/history/entry.ts";
 import {
+  type Entry,
   type History,
+  HISTORY_FORMAT,
   lineOf,
   MOST_PROBLEMS,
   parseHistory,
-} from "../../../results/history/lines.ts";
+} from "../../../results/history/entry.ts";
 import { encodingOf, readStoredText } from "../../../results/stored-text.ts";
 import { countText } from "../../../workloads/quantity-text.ts";
 import { escapeText } from "../../../results/format.ts";

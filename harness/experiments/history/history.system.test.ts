@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import { entryAt, entryFor, runAt } from "../../../results/history/history.fixture.ts";
-import { lineOf } from "../../../results/history/lines.ts";
+import { lineOf } from "../../../results/history/entry.ts";
 import { revisionsOf } from "../../../results/history/revisions.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";

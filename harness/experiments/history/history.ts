@@ -4,8 +4,7 @@ import { dirname, resolve } from "node:path";
 import type { Article } from "../../../report/article.ts";
 import { historyArticle } from "../../../report/history/article.ts";
 import { renderPage } from "../../../report/writers/html.ts";
-import { type Entry, entryOf } from "../../../results/history/entry.ts";
-import type { Problem } from "../../../results/history/lines.ts";
+import { type Entry, entryOf, type Problem } from "../../../results/history/entry.ts";
 import { commitText, labelOf, type Revision } from "../../../results/history/revisions.ts";
 import {
   type Series,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parsePlants } from "../../cli/compare.ts";
-import { addRound, casesOf, smallestCaught, targetOf } from "./self-test-cases.ts";
+import { addRound, casesOf, smallestCaught, targetOf } from "./self-test.ts";
 
 function scored(plant, counts) {
   const outcomes = Object.entries(counts).flatMap(([name, count]) => Array(count).fill(name));

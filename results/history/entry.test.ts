@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { AWKWARD } from "../../report/run.fixture.ts";
 import { entryAt, entryFor, hour, runAt } from "./history.fixture.ts";
-import { lineOf, parseHistory } from "./lines.ts";
+import { lineOf, parseHistory } from "./entry.ts";
 
 const entries = [1, 2, 3].map((number) => entryAt(number));
 const [first, second, third] = entries.map(lineOf);
