@@ -101,6 +101,21 @@ describe.for([segmentedLogEngine, hashIndexEngine])("$name", (definition) => {
     expect(cuts[0].files).toEqual(expect.arrayContaining(kept));
   });
 
+  test("after a kill, an index whose segment is not there is kept, since it may not be ours", () => {
+    const { engine, partition, disk } = open();
+    fill(partition, 3);
+    engine.sync();
+    const killed = disk.afterKill();
+    const folder = new Folder(killed, FOLDER);
+    const name = `00000000000000005000${definition === hashIndexEngine ? ".times" : ".index"}`;
+    const bytes = Buffer.from("another program's index");
+    folder.replace(name, bytes);
+    const cuts = [];
+    open({ onCut: (cut) => cuts.push(cut) }, killed);
+    expect(cuts).toMatchObject([{ files: [`${FOLDER}/${name}.0.cut`] }]);
+    expect(folder.readAll(`${name}.0.cut`)).toEqual(bytes);
+  });
+
   test("the records of a partition whose side file was torn are set aside and reported", () => {
     const { partition, disk } = open();
     fill(partition, 3);

@@ -135,18 +135,18 @@ function straysAmong(found: Found<Segment>, segments: readonly Segment[]): strin
   });
 }
 
-/** A deleted segment that came back goes again. One that follows a gap is kept, with its indexes. */
+/**
+ * A deleted segment that came back goes again. Any other may be somebody else's, so all its files
+ * are kept unless all are empty.
+ */
 function clearStrays(found: Found<Segment>, segments: readonly Segment[]): void {
   const { store, folder } = found.home;
   const strays = straysAmong(found, segments);
-  const holdsRecords = (name: string) => {
-    const baseOffset = baseOffsetOf(name)!;
-    const data = folder.stat(segmentFileName(baseOffset, found.format.dataSuffix));
-    return baseOffset > segments[0]!.baseOffset && data !== null && data.sizeBytes > 0;
-  };
-  const kept = new Set(strays.filter(holdsRecords));
+  const isWorthKeeping = (name: string) =>
+    baseOffsetOf(name)! > segments[0]!.baseOffset && folder.stat(name)!.sizeBytes > 0;
+  const keptOffsets = new Set(strays.filter(isWorthKeeping).map((name) => baseOffsetOf(name)));
   for (const name of strays) {
-    if (kept.has(name)) keepFile(store, folder, name);
+    if (keptOffsets.has(baseOffsetOf(name))) keepFile(store, folder, name);
     else folder.remove(name);
   }
 }
