@@ -38,7 +38,7 @@ export const LOG_OPTIONS = {
   verifyChecksums: VERIFY_CHECKSUMS,
   adopt: {
     kind: "switch",
-    help: "Take over the partitions that Kafka wrote in the directory, deleting all from any damage on",
+    help: "Take over the partitions that Kafka wrote in the directory; all from any damage on moves into .cut files",
     default: false,
   },
   index: {
