@@ -18,71 +18,71 @@ export const OPERATIONS = [
 
 export type Operation = (typeof OPERATIONS)[number];
 
-/** Each metric's unit. `unitOf` turns `/s` into records, lookups, syncs or calls a second. */
-const UNITS = {
+/** Each metric's unit and meaning. `unitOf` turns `/s` into records, lookups, syncs or calls a second. */
+export const METRICS = {
   // Of one operation.
-  throughput: "/s",
-  throughput_durable: "/s",
-  throughput_with_pipe: "/s",
-  sustainable_rate: "/s",
-  latency_p50: "us",
-  latency_p99: "us",
-  latency_p999: "us",
-  latency_max: "us",
-  service_p50: "us",
-  service_p99: "us",
-  operations: "count",
-  operations_missed: "count",
+  throughput: ["/s", "Records, lookups, syncs or calls a second. For retention, records deleted"],
+  throughput_durable: ["/s", "The throughput with a final sync"],
+  throughput_with_pipe: ["/s", "The throughput of a program, with the pipe's time put back"],
+  sustainable_rate: ["/s", "What a rate search found"],
+  latency_p50: ["us", "The median latency. Do not average the trials' percentiles"],
+  latency_p99: ["us", "The 99th percentile"],
+  latency_p999: ["us", "The 99.9th percentile"],
+  latency_max: ["us", "The longest latency"],
+  service_p50: ["us", "At a fixed rate, the median without the wait in the queue"],
+  service_p99: ["us", "The same, at the 99th percentile"],
+  operations: ["count", "Operations that ran"],
+  operations_missed: ["count", "Operations that came due and never ran"],
   // Of a whole phase.
-  duration: "ms",
-  deferred_time: "ms",
-  final_sync_time: "ms",
-  cpu_time: "ms",
-  pipe_time: "ms",
-  device_time: "ms",
-  throttled_time: "ms",
-  unavailable_time: "ms",
-  bandwidth: "bytes/s",
-  records_acknowledged: "records",
-  records_lost: "records",
-  harness_share: "ratio",
-  consumer_lag: "records",
-  records_skipped: "records",
-  records_delivered: "records",
-  records_redelivered: "records",
-  bytes_written: "bytes",
-  bytes_read: "bytes",
-  device_bytes_read: "bytes",
-  device_bytes_written: "bytes",
-  device_reads: "count",
-  device_writes: "count",
-  seeks: "count",
-  write_calls: "count",
-  read_calls: "count",
-  sync_calls: "count",
-  open_calls: "count",
-  files_created: "count",
-  files_removed: "count",
-  write_amplification: "ratio",
-  read_amplification: "ratio",
-  space_amplification: "ratio",
-  live_bytes: "bytes",
-  live_bytes_before: "bytes",
-  disk_bytes: "bytes",
-  index_bytes: "bytes",
-  engine_memory: "bytes",
-  peak_memory: "bytes",
-  rolls: "count",
-  deletions: "count",
-  splits: "count",
-  evictions: "count",
-  checkpoints: "count",
-  flushes: "count",
-  compactions: "count",
-  moves: "count",
+  duration: ["ms", "The time of a phase, an opening or a call"],
+  deferred_time: ["ms", "The part of a phase after its last operation"],
+  final_sync_time: ["ms", "The sync after a phase"],
+  cpu_time: ["ms", "The process's processor time, less the harness's waiting"],
+  pipe_time: ["ms", "The part of a program's calls that was not its own work"],
+  device_time: ["ms", "How long a simulated device was busy"],
+  throttled_time: ["ms", "How long a writer waited for a simulated device"],
+  unavailable_time: ["ms", "How long some partition of a cluster could acknowledge nothing"],
+  bandwidth: ["bytes/s", "What a probe of the device or of memory reached"],
+  records_acknowledged: ["records", "Records that a cluster acknowledged"],
+  records_lost: ["records", "Acknowledged records that are gone"],
+  harness_share: ["ratio", "The share of busy time spent outside the engine"],
+  consumer_lag: ["records", "The most that one group had yet to read"],
+  records_skipped: ["records", "Records deleted before a group read them"],
+  records_delivered: ["records", "Records that reached a group, summed over the groups"],
+  records_redelivered: ["records", "Deliveries that were made again"],
+  bytes_written: ["bytes", "Bytes written to the store's files"],
+  bytes_read: ["bytes", "Bytes read from them"],
+  device_bytes_read: ["bytes", "Bytes read from the device"],
+  device_bytes_written: ["bytes", "Bytes sent to the device, or made dirty in the page cache"],
+  device_reads: ["count", "Read requests to a simulated device"],
+  device_writes: ["count", "Write requests to a simulated device"],
+  seeks: ["count", "Requests that did not begin where the last one ended"],
+  write_calls: ["count", "Calls that write"],
+  read_calls: ["count", "Calls that read"],
+  sync_calls: ["count", "Syncs of files and directories"],
+  open_calls: ["count", "Files opened"],
+  files_created: ["count", "Files created"],
+  files_removed: ["count", "Files removed"],
+  write_amplification: ["ratio", "Bytes written, over the key and value bytes appended"],
+  read_amplification: ["ratio", "Bytes read, over the key and value bytes returned"],
+  space_amplification: ["ratio", "Bytes on disk, over the key and value bytes retained"],
+  live_bytes: ["bytes", "Key and value bytes retained at the end of a phase"],
+  live_bytes_before: ["bytes", "The same, at its start"],
+  disk_bytes: ["bytes", "The size of the store's files"],
+  index_bytes: ["bytes", "What serves only to find records, on disk or in memory"],
+  engine_memory: ["bytes", "Caches and tables in memory, by the engine's own count"],
+  peak_memory: ["bytes", "The process's largest resident set, with Node and the harness"],
+  rolls: ["count", "Segments that were ended"],
+  deletions: ["count", "Files or subtrees dropped whole"],
+  splits: ["count", "Pages split"],
+  evictions: ["count", "Pages or blocks that left a full cache"],
+  checkpoints: ["count", "Checkpoints made"],
+  flushes: ["count", "Memtables written out"],
+  compactions: ["count", "Merges of tables"],
+  moves: ["count", "Tables that went down a level unchanged"],
 } as const;
 
-export type Metric = keyof typeof UNITS;
+export type Metric = keyof typeof METRICS;
 
 /** What a number is of. */
 export interface Quantity {
@@ -91,10 +91,10 @@ export interface Quantity {
   metric: Metric;
 }
 
-export const METRIC_NAMES = Object.keys(UNITS) as [Metric, ...Metric[]];
+export const METRIC_NAMES = Object.keys(METRICS) as [Metric, ...Metric[]];
 
 export function unitOf(metric: Metric, operation: Operation | null): string {
-  if (UNITS[metric] !== "/s") return UNITS[metric];
+  if (METRICS[metric][0] !== "/s") return METRICS[metric][0];
   if (operation === "offset-lookup" || operation === "time-lookup") return "lookups/s";
   return operation === "sync" || operation === "call" ? `${operation}s/s` : "records/s";
 }

@@ -12,7 +12,7 @@ interface Wording {
   advice: string;
 }
 
-const WARNINGS = {
+export const WARNINGS = {
   saturated: {
     brief: "could not keep up with the rate",
     message:

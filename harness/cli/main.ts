@@ -3,46 +3,11 @@
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { InputError } from "../../workloads/input-error.ts";
-import { calibrate } from "./commands/calibrate.ts";
-import { claims } from "./commands/claims.ts";
-import { cluster } from "./commands/cluster.ts";
-import { compare } from "./commands/compare.ts";
-import { completeName, completion } from "./commands/completion.ts";
-import { explain } from "./commands/explain.ts";
-import { exportRun } from "./commands/export.ts";
+import { COMMANDS } from "./commands/registry.ts";
+import { completeName } from "./commands/completion.ts";
 import { stacked } from "./commands/flags.ts";
-import { history } from "./commands/history.ts";
-import { inspect } from "./commands/inspect.ts";
-import { list } from "./commands/list.ts";
-import { merge } from "./commands/merge.ts";
-import { micro } from "./commands/micro.ts";
-import { report } from "./commands/report.ts";
-import { run } from "./commands/run.ts";
-import { startup } from "./commands/startup.ts";
-import { sweep } from "./commands/sweep.ts";
-import { verify } from "./commands/verify.ts";
 import { exitWith } from "./exit-with.ts";
 import { VERSION } from "../experiments/version.ts";
-
-const COMMANDS = [
-  run,
-  list,
-  report,
-  inspect,
-  explain,
-  verify,
-  sweep,
-  merge,
-  calibrate,
-  claims,
-  compare,
-  history,
-  exportRun,
-  micro,
-  startup,
-  cluster,
-  completion,
-];
 
 const words = hideBin(process.argv);
 

@@ -89,10 +89,15 @@ function engineData({ name, summary, options }: Listed) {
 }
 
 function engineBlocks({ name, summary, options }: Listed, note: string): Block[] {
-  const pairs = Object.entries(options).map(
-    ([option, spec]): Pair => [`${option}=${valuesOf(spec)}`, spec.help + naiveNote(spec)],
-  );
-  return [{ kind: "heading", text: `${name}${note}: ${summary}` }, pairTable(pairs)];
+  const heading: Block = { kind: "heading", text: `${name}${note}: ${summary}` };
+  return [heading, pairTable(describeOptions(options))];
+}
+
+export function describeOptions(options: Listed["options"]): Pair[] {
+  return Object.entries(options).map(([option, spec]) => [
+    `${option}=${valuesOf(spec)}`,
+    spec.help + naiveNote(spec),
+  ]);
 }
 
 function pairTable(pairs: readonly Pair[]): Block {
