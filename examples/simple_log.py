@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A small engine to copy:   loglab verify --engine "exec:python3 simple_log.py"
 
-It speaks docs/exec-protocol.md. All partitions share one append-only file of checksummed
+It speaks docs/reference/exec-protocol.md. All partitions share one append-only file of checksummed
 entries, which opening replays to build an index in memory. loglab checks every argument first.
 
 Left out: space never comes back, and the index is not bounded. It survives kills, but cannot tell

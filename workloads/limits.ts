@@ -1,4 +1,4 @@
-/** Anything more is refused before it can exhaust time or memory. docs/input.md lists them. */
+/** Anything more is refused before it can exhaust time or memory. docs/reference/workloads.md lists them. */
 export const LIMITS = {
   fileBytes: 2 ** 20,
   /** An alias counts as all the values that it repeats. */

@@ -8,7 +8,7 @@ import { loadText } from "./load.fixture.ts";
 import { loadWorkload } from "./load.ts";
 import { listPresets } from "./presets.ts";
 
-const manual = readFileSync(new URL("../docs/workloads.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../docs/reference/workloads.md", import.meta.url), "utf8");
 const matches = (pattern: RegExp) => [...manual.matchAll(pattern)].map((match) => match[1] ?? "");
 
 function allKeys(wrapped: Schema): string[] {

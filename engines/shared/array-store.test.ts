@@ -29,7 +29,7 @@ test("the manual's sample test has only variants that the array store passes", (
   const passing = readFileSync("engines/shared/ordered/conformance.system.test.ts", "utf8").split(
     "\n",
   );
-  const { text } = blocksOf("docs/engines/contract.md").findLast(({ text }) =>
+  const { text } = blocksOf("docs/development.md").findLast(({ text }) =>
     text.includes("describeEngine("),
   );
   const variants = text.split("\n").filter((line) => /^(const | +\{)/.test(line));

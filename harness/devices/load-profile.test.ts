@@ -79,7 +79,7 @@ test("an unknown name gets the nearest, and a missing file says so", () => {
 });
 
 test("the manual names every figure, and its example loads", () => {
-  const manual = readFileSync(new URL("../../docs/simulation.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/learn/devices.md", import.meta.url), "utf8");
   for (const name of FIGURE_NAMES) expect(manual).toContain(`\`${name}\``);
   const [, example] = /```yaml\n(.*?)```/s.exec(manual);
   expect(load(example).figures.readIops.basis).toBe("source");

@@ -1,7 +1,7 @@
 /** The unit of the page cache and of the device. */
 export const PAGE_BYTES = 4096;
 
-/** Every number that the model takes from a profile. docs/simulation.md explains each. */
+/** Every number that the model takes from a profile. docs/learn/devices.md explains each. */
 export interface Figures {
   readBytesPerSecond: number;
   writeBytesPerSecond: number;

@@ -15,7 +15,7 @@ const SHORTEST_EXCURSION = 5;
 /** Nearer to 1, the correction for it would grow without bound. */
 const MOST_CORRELATION = 0.8;
 
-/** Decides how many false steps a whole history may show. docs/history.md has the rates. */
+/** Decides how many false steps a whole history may show. docs/reference/measurements.md has the rates. */
 const LENIENCY = 0.2;
 /** A clock that gives the same value many times is coarse, not certain. */
 const LEAST_NOISE = 0.005;

@@ -8,7 +8,7 @@ import { KIND_NAMES, KINDS, type KindName, loadContent, loadLines } from "./kind
 const MIB = 2 ** 20;
 const DAY_MS = 86_400_000;
 const OVER = /limit|must be one line|not in the range/;
-const manual = readFileSync(new URL("../../docs/input.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../../docs/reference/workloads.md", import.meta.url), "utf8");
 
 const list = (length: number, item: (index: number) => string) =>
   `[${Array.from({ length }, (_, index) => item(index)).join()}]`;

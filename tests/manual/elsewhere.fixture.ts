@@ -8,15 +8,12 @@ export const NEVER_RUN = [
   ],
   [/^npm run (build|format|test:long)$/, "package.json"],
   [/^npm run schemas$/, "tests/input/json-schemas.test.ts"],
-  [/^(apt|brew|pip) install /, ".ci/run"],
+  [/^npm run manual$/, "tools/manual/tables.test.ts"],
+  [/^pip install /, ".ci/run"],
   [/^npm (pack|install)\b/, "tests/install/tarball.install.test.ts"],
   [/^npm run baseline:accept$/, "harness/experiments/compare/compare.system.test.ts"],
   [/^(npm run notebooks|jupyter|deno jupyter)\b/, "notebooks/execute.system.test.ts"],
-  [
-    /^npx jiti harness\/amqp\/serve\.fixture\.ts$/,
-    "harness/experiments/amqp/broker.system.test.ts",
-  ],
-  [/^npx jiti engines\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
+  [/^npx jiti tests\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
   [/^describeEngine\(/m, "engines/lsm/conformance.system.test.ts"],
 ];
 
@@ -25,7 +22,7 @@ export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
   [/ --amqp /, "harness/experiments/amqp/broker.system.test.ts"],
   [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
-  [/^node dist\/harness\/history\/print-rates\.js$/, "results/history/steps.test.ts"],
+  [/^node dist\/tools\/history-rates\/print-rates\.js$/, "results/history/steps.test.ts"],
 ];
 
 export function isListed(list, text) {

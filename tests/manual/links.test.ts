@@ -61,3 +61,10 @@ test("every relative link in the installed package leads to a file that the pack
   expect(links.length).toBeGreaterThan(100);
   expect(links.filter((link) => !isPacked(link))).toEqual([]);
 });
+
+test("every source file or folder that the manual names exists", () => {
+  const path = /`((?:harness|engines|report|results|workloads|tools|tests)\/[\w./-]*)`/g;
+  const named = PAGES.flatMap((page) => Array.from(proseOf(page).matchAll(path), ([, at]) => at));
+  expect(named.length).toBeGreaterThan(30);
+  expect(named.filter((at) => !existsSync(join(ROOT, at)))).toEqual([]);
+});

@@ -24,8 +24,8 @@ const firstYamlOf = (page) => blocksOf(page).find(({ language }) => language ===
 
 const FILES = {
   "README.md": readPage("README.md"),
-  "my-workload.yaml": firstYamlOf("docs/workloads.md"),
-  "my-scenario.yaml": firstYamlOf("docs/cluster.md"),
+  "my-workload.yaml": firstYamlOf("docs/reference/workloads.md"),
+  "my-scenario.yaml": firstYamlOf("docs/learn/cluster.md"),
   "my-engine": PYTHON_ENGINE,
   "my-engine.ts": MODULE_ENGINE,
   "old.ts": MODULE_ENGINE,

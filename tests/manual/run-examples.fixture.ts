@@ -11,7 +11,7 @@ import { loglabCall, ROOT } from "./pages.fixture.ts";
 import { newReaderFolder, provideInputs } from "./reader-folder.fixture.ts";
 
 const BROKER_URL = /amqps?:\/\/\S+/g;
-const HARMLESS_PROGRAM = /^node dist\/harness\/|^git worktree list$/;
+const HARMLESS_PROGRAM = /^node dist\/tools\//;
 const WRITES_A_REPORT = /loglab (run|sweep|merge|claims|micro|startup|cluster(?! plan))\b/;
 /** By what a program calls. One that logs nothing need only end well. */
 const PRINTED = [

@@ -1,4 +1,4 @@
-// Prints the two tables of docs/history.md. They are the same on every machine.
+// Prints the two tables of docs/reference/measurements.md. They are the same on every machine.
 
 import type { Block } from "../../report/article.ts";
 import { renderBlocks } from "../../report/writers/terminal.ts";

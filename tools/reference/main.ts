@@ -1,11 +1,11 @@
-// `npm run reference`: runs the claims and the tour, and rewrites results/reference and the README's scoreboard.
+// `npm run reference`: runs the claims and the tour, and rewrites results/reference and the manual's scoreboard.
 
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadRun } from "../../results/run-folder.ts";
 import { runClaims, runWorkload } from "../../harness/library/api.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
-import { REFERENCE, referenceFiles, withScoreboard } from "./reference.ts";
+import { MEASUREMENTS, REFERENCE, referenceFiles, withScoreboard } from "./reference.ts";
 
 await exitWith(async () => {
   console.error("Running the claims and the tour, for about ten minutes. Leave the machine alone.");
@@ -13,12 +13,12 @@ await exitWith(async () => {
   const tour = loadRun((await runWorkload("tour")).folder);
   // All of it is made before any of the old is removed.
   const files = await referenceFiles(claims, tour);
-  const readme = withScoreboard(readFileSync("README.md", "utf8"), claims);
+  const page = withScoreboard(readFileSync(MEASUREMENTS, "utf8"), claims);
   rmSync(REFERENCE, { recursive: true, force: true });
   for (const [path, content] of files) {
     mkdirSync(dirname(join(REFERENCE, path)), { recursive: true });
     writeFileSync(join(REFERENCE, path), content);
   }
-  writeFileSync("README.md", readme);
-  console.log(`Rewrote ${REFERENCE} and the scoreboard in README.md.`);
+  writeFileSync(MEASUREMENTS, page);
+  console.log(`Rewrote ${REFERENCE} and the scoreboard in ${MEASUREMENTS}.`);
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { loadRun } from "../../results/run-folder.ts";
 import { CLAIMS } from "../../harness/experiments/claims/registry.ts";
 import { withVerdictsRenewed } from "../../harness/experiments/claims/judge.ts";
-import { REFERENCE, withScoreboard } from "./reference.ts";
+import { MEASUREMENTS, REFERENCE, withScoreboard } from "./reference.ts";
 
 const [claims, tour] = ["claims", "tour"].map((name) => loadRun(join(REFERENCE, name)));
 
@@ -23,9 +23,10 @@ test("its verdicts and sentences follow from its trials, by today's thresholds",
   expect(partsOf(withVerdictsRenewed({ ...claims, status: "running" }))).toEqual(partsOf(claims));
 });
 
-test("the README shows its scoreboard and its chart", () => {
+test("the manual shows its scoreboard, and the README its chart", () => {
   const readme = readFileSync("README.md", "utf8");
-  expect(withScoreboard(readme, claims)).toBe(readme);
+  const page = readFileSync(MEASUREMENTS, "utf8");
+  expect(withScoreboard(page, claims)).toBe(page);
   const pictures = readme.match(/results\/reference\/[\w.]+\.svg/g);
   expect(pictures.filter((path) => existsSync(path))).toHaveLength(2);
 });

@@ -9,6 +9,7 @@ import { verdictText } from "../../results/claim-text.ts";
 import type { Run } from "../../results/run.ts";
 
 export const REFERENCE = "results/reference";
+export const MEASUREMENTS = "docs/reference/measurements.md";
 
 const HEADLINE = "index-tradeoff-writes-against-reads-real";
 const SCOREBOARD = /(?<=<!-- scoreboard -->\n)[^]*(?=<!-- end of scoreboard -->)/;
@@ -33,8 +34,8 @@ export async function referenceFiles(
   ]);
 }
 
-export function withScoreboard(readme: string, { claims }: Run): string {
-  if (claims === undefined || !SCOREBOARD.test(readme)) {
+export function withScoreboard(page: string, { claims }: Run): string {
+  if (claims === undefined || !SCOREBOARD.test(page)) {
     throw new Error("there is no scoreboard to rewrite");
   }
   const rows = claims.results
@@ -51,5 +52,5 @@ export function withScoreboard(readme: string, { claims }: Run): string {
     columns,
     groups: [{ rows }],
   });
-  return readme.replace(SCOREBOARD, () => `${table}\n`);
+  return page.replace(SCOREBOARD, () => `${table}\n`);
 }

@@ -1,5 +1,5 @@
 // The one way in for workloads, device profiles and scenarios: from a built-in's name or a path to
-// the tree of what was written. docs/input.md says what it accepts.
+// the tree of what was written. docs/reference/workloads.md says what it accepts.
 
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { createRequire } from "node:module";

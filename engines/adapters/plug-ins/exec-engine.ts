@@ -1,4 +1,4 @@
-// An engine in any language, as a child program that speaks docs/exec-protocol.md.
+// An engine in any language, as a child program that speaks docs/reference/exec-protocol.md.
 
 import { resolve } from "node:path";
 import type {

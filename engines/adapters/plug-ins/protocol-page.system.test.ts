@@ -1,4 +1,4 @@
-// Holds both sides to the worked exchange in docs/exec-protocol.md.
+// Holds both sides to the worked exchange in docs/reference/exec-protocol.md.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,9 @@ import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { openExecEngine } from "./exec-engine.ts";
 import { print, pythonExample, READ_REQUEST } from "./plugins.fixture.ts";
 
-const [, EXCHANGE] = /```text\n(.*?)```/s.exec(readFileSync("docs/exec-protocol.md", "utf8"));
+const [, EXCHANGE] = /```text\n(.*?)```/s.exec(
+  readFileSync("docs/reference/exec-protocol.md", "utf8"),
+);
 
 /** The frames that go one way, in hex. `show` may alter the fields that vary. */
 function framesOf(direction, show = (hex) => hex) {

@@ -1,4 +1,4 @@
-// The bytes of docs/exec-protocol.md: frames, and the few types that their fields have.
+// The bytes of docs/reference/exec-protocol.md: frames, and the few types that their fields have.
 
 import { stripVTControlCharacters } from "node:util";
 import type { Header, NewRecord, StoredRecord } from "../../contract.ts";

@@ -93,7 +93,7 @@ const event = z
   .partial()
   .required({ at: true });
 
-/** The format of a scenario's file. docs/cluster.md says more about each key. */
+/** The format of a scenario's file. docs/learn/cluster.md says more about each key. */
 export const scenarioSchema = z
   .object({
     ...headerKeys(SCENARIO_FILES),

@@ -43,7 +43,7 @@ export interface KafkaFiles {
 export type FoundStore = OwnStore | KafkaFiles;
 
 const RUN_FOLDER =
-  'is a run folder, and runs keep no store. Try "loglab report", or make a store as docs/inspect.md shows';
+  'is a run folder, and runs keep no store. Try "loglab report", or make a store as docs/learn/kafka.md shows';
 
 /** Throws `CORRUPT` if the file that says whose store it is is damaged, and `INVALID` for a newer format. */
 export function findStore(disk: Disk, given: string, wanted: string | null): FoundStore {

@@ -1,4 +1,4 @@
-// `loglab run --replay DIR`: from Kafka's files to a workload. docs/replay.md describes it.
+// `loglab run --replay DIR`: from Kafka's files to a workload. docs/learn/kafka.md describes it.
 
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";

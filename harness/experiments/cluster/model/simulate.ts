@@ -1,5 +1,5 @@
 // A replicated log as a seeded discrete-event simulation. Read leadership.ts first, then
-// controller.ts and fetcher.ts; docs/cluster.md says what the model leaves out.
+// controller.ts and fetcher.ts; docs/learn/cluster.md says what the model leaves out.
 
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
