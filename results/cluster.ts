@@ -1,7 +1,6 @@
 // What a run of `loglab cluster` keeps besides its trials' measurements.
 
 import { z } from "zod";
-import type { Warning } from "./run.ts";
 
 const partitionPlacement = z.object({
   topic: z.string(),
@@ -54,7 +53,9 @@ export function spansOf(
 }
 
 /** The usual advice for too few samples names a flag that `loglab cluster` does not have. */
-export function clusterWarnings(warnings: readonly Warning[]): Warning[] {
+export function clusterWarnings<Warning extends { kind: string; advice: string }>(
+  warnings: readonly Warning[],
+): Warning[] {
   const advice = "Send more batches, with a larger --set duration=TIME or --set rate=N.";
   return warnings.map((each) => (each.kind === "few-samples" ? { ...each, advice } : each));
 }

@@ -5,7 +5,7 @@ import type { Engine, NewRecord, Partition, ReadLimit } from "../../engines/cont
 import { nameText } from "../../engines/shared/store/arguments.ts";
 import { Random } from "../../workloads/random.ts";
 import { appendText, SequenceFailure } from "./failures.ts";
-import { PartitionModel, type PartitionSpec } from "./model.ts";
+import { PartitionModel } from "./model.ts";
 import {
   assertBounds,
   assertOffsetForTime,
@@ -13,6 +13,7 @@ import {
   PARTITIONS,
   payloadBytes,
   RecordSource,
+  type PartitionSpec,
 } from "./records.ts";
 import { Meter } from "./meter.ts";
 import { type TestStore, STREAM } from "./test-store.ts";

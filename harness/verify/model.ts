@@ -1,10 +1,6 @@
-import type { NewRecord, Partition, PartitionName, ReadLimit } from "../../engines/contract.ts";
+import type { NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
 import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
-import { assertHolds, assertOffsetForTime, payloadBytes } from "./records.ts";
-
-export interface PartitionSpec extends PartitionName {
-  firstOffset: number;
-}
+import { assertHolds, assertOffsetForTime, type PartitionSpec, payloadBytes } from "./records.ts";
 
 /** The contract as an array: too plain to be wrong, and so the judge of every engine. */
 export class PartitionModel {

@@ -2,9 +2,14 @@
 
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
-import type { Header, NewRecord, Partition, StoredRecord } from "../../engines/contract.ts";
+import type {
+  Header,
+  NewRecord,
+  Partition,
+  PartitionName,
+  StoredRecord,
+} from "../../engines/contract.ts";
 import { Random } from "../../workloads/random.ts";
-import type { PartitionSpec } from "./model.ts";
 
 /** Bytes that no other seed gives, and that no compression shrinks. */
 export function seededBytes(seed: number, length: number): Uint8Array {
@@ -24,6 +29,10 @@ export function series(first: number, count: number, valueBytes = 20): NewRecord
     Array.from({ length: count }, (_, index) => first + index),
     valueBytes,
   );
+}
+
+export interface PartitionSpec extends PartitionName {
+  firstOffset: number;
 }
 
 /** Two share a topic, and two cross the offsets where 32 bits run out. */

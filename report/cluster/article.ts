@@ -13,13 +13,13 @@ import {
 } from "../../results/format.ts";
 import type { Metric, Operation } from "../../results/metrics.ts";
 import { valueIn } from "../../results/phase-summary.ts";
-import { hasReachedEnd, type PhaseResult, type Run, type RunWorkload } from "../../results/run.ts";
+import { hasReachedEnd, type Run } from "../../results/run.ts";
 import type { Article, Block, Section } from "../article.ts";
 import { withCaptions } from "../charts/caption.ts";
-import { type StyledEngine, styleEngines } from "../engine-style.ts";
+import { styleEngines } from "../engine-style.ts";
 import { counted, list } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
-import { clusterTimeline } from "./timeline.ts";
+import { clusterTimeline, type ClusterTrial } from "./timeline.ts";
 
 const MOST_NAMED_SCENARIOS = 3;
 const MOST_EVENTS = 40;
@@ -36,17 +36,6 @@ const METHOD = [
     "leader, or from the only broker that could become it.",
   "A power cut takes everything that was not synced, which is the worst case.",
 ];
-
-/** One scenario on one engine and device. */
-export interface ClusterTrial {
-  /** The scenario's name, and the engine's where there are several. */
-  title: string;
-  workload: RunWorkload;
-  engine: StyledEngine;
-  result: PhaseResult;
-  /** Absent if the run was killed before it could be saved. */
-  history: ClusterHistory | undefined;
-}
 
 export function clusterArticle(run: Run): Article {
   const trials = clusterTrials(run);

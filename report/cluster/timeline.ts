@@ -4,15 +4,27 @@
 import { sum } from "simple-statistics";
 import { CLUSTER_PHASE, type ClusterHistory, spansOf } from "../../results/cluster.ts";
 import { formatCount, formatMicroseconds, formatMilliseconds } from "../../results/format.ts";
+import type { PhaseResult, RunWorkload } from "../../results/run.ts";
 import { type Figure, figure, type Panel } from "../charts/figure.ts";
 import { regroup } from "../charts/timeline.ts";
 import { linearScale, logScale, pixels, position, valuePosition } from "../charts/scales.ts";
 import { GUTTER, plotWidth, verticalAxis } from "../charts/lines.ts";
 import { EMPTY, GRID, MUTED } from "../charts/theme.ts";
-import type { ClusterTrial } from "./article.ts";
+import type { StyledEngine } from "../engine-style.ts";
 
 const LANE_HEIGHT = 14;
 const STATE_COLORS = { "in-sync": GRID, "catching-up": "#e69f00", down: "#cc3311" };
+
+/** One scenario on one engine and device. */
+export interface ClusterTrial {
+  /** The scenario's name, and the engine's where there are several. */
+  title: string;
+  workload: RunWorkload;
+  engine: StyledEngine;
+  result: PhaseResult;
+  /** Absent if the run was killed before it could be saved. */
+  history: ClusterHistory | undefined;
+}
 
 interface Line {
   metric: string;

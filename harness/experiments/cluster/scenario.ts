@@ -13,7 +13,6 @@ import {
 } from "../../../workloads/format/file-kind.ts";
 import { applyOverrides, parseOverride } from "../../../workloads/format/overrides.ts";
 import { bytesText, countText, plural, timeText } from "../../../workloads/quantity-text.ts";
-import { recordBytes } from "./model/world.ts";
 import { PLACEMENT_RULES, type PlacementRule } from "./placement.ts";
 
 /** Every broker's disk is in memory, and every batch is simulated. */
@@ -277,4 +276,11 @@ export function describeScenario(scenario: Scenario): string[] {
     `A death is noticed after ${timeText(scenario.detectionMs)}, an election takes ` +
       `${timeText(scenario.electionMs)}, and a follower may lag by ${timeText(scenario.maxLagMs)}`,
   ];
+}
+
+/** Every record of a scenario has a key of this size. */
+export const KEY_BYTES = 8;
+
+export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
+  return KEY_BYTES + valueBytes;
 }

@@ -8,8 +8,7 @@ import { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { Random } from "../../../workloads/random.ts";
 import { appendText, during, SequenceFailure } from "../failures.ts";
-import type { PartitionSpec } from "../model.ts";
-import { PARTITIONS, RecordSource } from "../records.ts";
+import { PARTITIONS, RecordSource, type PartitionSpec } from "../records.ts";
 import { STREAM, type TestStore } from "../test-store.ts";
 import { Ledger } from "./ledger.ts";
 

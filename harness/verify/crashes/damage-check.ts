@@ -7,8 +7,14 @@ import { type EngineError, systemCode } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { StoredFile } from "../../devices/simulated-disk.ts";
 import { choosePoints, fixedSearch, type Search } from "../meter.ts";
-import type { PartitionModel, PartitionSpec } from "../model.ts";
-import { assertBounds, assertHolds, assertOffsetForTime, assertRecords } from "../records.ts";
+import type { PartitionModel } from "../model.ts";
+import {
+  assertBounds,
+  assertHolds,
+  assertOffsetForTime,
+  assertRecords,
+  type PartitionSpec,
+} from "../records.ts";
 import { type MemoryStore, STREAM, type TestStore } from "../test-store.ts";
 import { CrashRun, crashWorkload, type Step } from "./crash-run.ts";
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition } from "../../../engines/contract.ts";
-import { PartitionModel, type PartitionSpec } from "../model.ts";
+import { PartitionModel } from "../model.ts";
+import type { PartitionSpec } from "../records.ts";
 
 /** If a synced partition were lost and made anew, this shift of its start would give it away. */
 const TELLTALE = 1_000_000;

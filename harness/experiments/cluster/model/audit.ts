@@ -2,9 +2,9 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Controller } from "./controller.ts";
+import type { Host } from "./network.ts";
 import type { Outbox } from "./producers.ts";
 import type { ReplicaLog } from "./replica-log.ts";
-import type { Machine } from "./simulate.ts";
 import { type Records, type Stamp, stampOf, type World } from "./world.ts";
 
 export interface Audit {
@@ -25,7 +25,7 @@ export interface Audit {
 export function audit(
   { placement, records }: World,
   { metadata, orphaned }: Controller,
-  machines: readonly Machine[],
+  machines: readonly { broker: Host; logs(): ReadonlyMap<number, ReplicaLog> }[],
   outboxes: readonly Outbox[],
 ): Audit[] {
   const logs = machines.map((machine) => machine.logs());

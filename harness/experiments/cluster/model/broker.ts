@@ -5,21 +5,22 @@ import type { StoredRecord } from "../../../../engines/contract.ts";
 import type { Disk } from "../../../../engines/disk/disk.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
 import { BrokerProcess, type Start } from "./broker-process.ts";
-import type { Controller, Proposal } from "./controller.ts";
-import { Leadership, type Reply } from "./leadership.ts";
+import type { Controller } from "./controller.ts";
+import { Leadership } from "./leadership.ts";
+import type { Fetch, Fetched, Followed, Metadata, Peer, Proposal, Reply } from "./protocol.ts";
 import type { EpochEnd } from "./replica-log.ts";
-import { type Batch, type Metadata, nameOf, type World } from "./world.ts";
+import { type Batch, nameOf, type World } from "./world.ts";
 
-export class Broker extends BrokerProcess {
+export class Broker extends BrokerProcess implements Peer {
   /** By partition. Only its death takes one away. */
   readonly leaderships = new Map<number, Leadership>();
   readonly #world: World;
   readonly #controller: Controller;
   #peers: Metadata["brokers"] = [];
   /** By leader. */
-  readonly #fetchers = new Map<Broker, Fetcher>();
+  readonly #fetchers = new Map<Peer, Fetcher>();
   /** By follower: fetches that wait until there is something to answer. */
-  readonly #parked = new Map<Broker, Fetch>();
+  readonly #parked = new Map<Peer, Fetch>();
 
   constructor(world: World, controller: Controller, id: number, files: Disk, start: Start) {
     super(world, id, files, start);
@@ -30,7 +31,7 @@ export class Broker extends BrokerProcess {
 
   onMetadata(metadata: Metadata): void {
     this.#peers = metadata.brokers;
-    const following = new Map<Broker, Followed[]>();
+    const following = new Map<Peer, Followed[]>();
     for (const partition of this.logs.keys()) {
       const state = metadata.partitions[partition]!;
       if (state.leader === this.id) {
@@ -56,7 +57,7 @@ export class Broker extends BrokerProcess {
     this.#answerParked();
   }
 
-  onFetch(follower: Broker, fetch: Fetch): void {
+  onFetch(follower: Peer, fetch: Fetch): void {
     this.#parked.set(follower, fetch);
     this.#answer(follower, fetch);
   }
@@ -66,7 +67,7 @@ export class Broker extends BrokerProcess {
     this.#world.network.send(this, controller, 0, () => controller.onProposal(proposal));
   }
 
-  #follow(following: ReadonlyMap<Broker, Followed[]>): void {
+  #follow(following: ReadonlyMap<Peer, Followed[]>): void {
     for (const [leader, fetcher] of this.#fetchers) {
       if (isDeepStrictEqual(fetcher.followed, following.get(leader))) continue;
       fetcher.isStopped = true;
@@ -83,7 +84,7 @@ export class Broker extends BrokerProcess {
   }
 
   /** A fetch that knows more than this broker does waits for the controller's word to arrive. */
-  #answer(follower: Broker, { wanted, onAnswer }: Fetch): void {
+  #answer(follower: Peer, { wanted, onAnswer }: Fetch): void {
     if (this.#peers[follower.id] !== follower) return;
     const { records: shape, network } = this.#world;
     const parts: Fetched[] = [];
@@ -121,20 +122,6 @@ export class Broker extends BrokerProcess {
   }
 }
 
-interface Followed {
-  partition: number;
-  leaderEpoch: number;
-}
-
-interface Fetch {
-  wanted: readonly (Followed & { has: EpochEnd })[];
-  onAnswer: (parts: readonly Fetched[]) => void;
-}
-
-type Fetched =
-  | { partition: number; records: readonly StoredRecord[] }
-  | { partition: number; divergence: EpochEnd };
-
 /** A follower's side of replication: one request at a time, for all that one broker leads. */
 class Fetcher {
   /** Once set, an answer that is on its way is ignored. */
@@ -142,9 +129,9 @@ class Fetcher {
   readonly followed: readonly Followed[];
   readonly #world: World;
   readonly #broker: Broker;
-  readonly #leader: Broker;
+  readonly #leader: Peer;
 
-  constructor(world: World, broker: Broker, leader: Broker, followed: readonly Followed[]) {
+  constructor(world: World, broker: Broker, leader: Peer, followed: readonly Followed[]) {
     this.followed = followed;
     this.#world = world;
     this.#broker = broker;

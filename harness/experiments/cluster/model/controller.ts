@@ -2,19 +2,10 @@
 
 import { plural } from "../../../../workloads/quantity-text.ts";
 import { electLeader } from "../placement.ts";
-import type { Broker } from "./broker.ts";
 import { Host } from "./network.ts";
 import type { Producers } from "./producers.ts";
-import type { Metadata, PartitionState, World } from "./world.ts";
-
-/** A leader's wish for another set of in-sync replicas. */
-export interface Proposal {
-  partition: number;
-  /** Of the state that the leader knew. */
-  version: number;
-  inSync: readonly number[];
-  joiner: Broker | null;
-}
+import type { Metadata, PartitionState, Peer, Proposal } from "./protocol.ts";
+import type { World } from "./world.ts";
 
 export class Controller extends Host {
   /** The partitions whose last in-sync replica has died at some time. */
@@ -26,8 +17,8 @@ export class Controller extends Host {
    * For each id, the processes that have asked to join. Only the first counts, so a broker that
    * restarts at once still waits until its death has been dealt with, and cannot pass for in sync.
    */
-  readonly #sessions: Broker[][];
-  readonly #expired = new Set<Broker>();
+  readonly #sessions: Peer[][];
+  readonly #expired = new Set<Peer>();
 
   constructor(world: World, producers: Producers) {
     super(world.queue);
@@ -47,13 +38,13 @@ export class Controller extends Host {
   }
 
   /** The scenario begins with a cluster that is already up. */
-  bootstrap(brokers: readonly Broker[]): void {
+  bootstrap(brokers: readonly Peer[]): void {
     for (const broker of brokers) this.#sessions[broker.id]!.push(broker);
     for (const listener of [...brokers, this.#producers]) listener.onMetadata(this.metadata);
   }
 
   /** Stands for the heartbeats that stop coming. */
-  missHeartbeats(broker: Broker): void {
+  missHeartbeats(broker: Peer): void {
     const { detectionMs, electionMs } = this.#world.scenario;
     this.queue.after(detectionMs, () => {
       this.#world.logEvent(`the controller notices that broker ${broker.id} died`);
@@ -61,7 +52,7 @@ export class Controller extends Host {
     });
   }
 
-  onRegistration(broker: Broker): void {
+  onRegistration(broker: Peer): void {
     this.queue.after(this.#world.scenario.electionMs, () => {
       if (this.#expired.has(broker)) return;
       if (this.#sessions[broker.id]!.push(broker) === 1) this.#admit(broker.id);
@@ -76,7 +67,7 @@ export class Controller extends Host {
     this.#publish();
   }
 
-  #expire(broker: Broker): void {
+  #expire(broker: Peer): void {
     const { id } = broker;
     const wasMember = this.#sessions[id]![0] === broker;
     this.#expired.add(broker);

@@ -4,25 +4,28 @@
 // record is acknowledged only once it is below, and only an in-sync replica can be elected. So the
 // leader may not change that set alone: it proposes, and the controller decides.
 
-import type { Broker } from "./broker.ts";
+import type { BrokerProcess } from "./broker-process.ts";
+import type { Metadata, PartitionState, Peer, Proposal, Reply } from "./protocol.ts";
 import type { EpochEnd, ReplicaLog } from "./replica-log.ts";
-import type { Batch, Metadata, PartitionState, World } from "./world.ts";
+import type { Batch, World } from "./world.ts";
 
 /** What a follower's fetches have told the leader. */
 interface Progress {
-  process: Broker;
+  process: Peer;
   endOffset: number;
   /** The last moment whose records it is known to have, all of them. */
   caughtUpAtMs: number;
   lastFetch: { atMs: number; leaderEndOffset: number };
 }
 
-export type Reply = (isAcknowledged: boolean) => void;
+interface Leader extends BrokerProcess {
+  propose(proposal: Proposal): void;
+}
 
 export class Leadership {
   state: PartitionState;
   readonly #world: World;
-  readonly #broker: Broker;
+  readonly #broker: Leader;
   readonly #partition: number;
   readonly #log: ReplicaLog;
   /** An earlier leader's high watermark was at most this offset. */
@@ -32,7 +35,7 @@ export class Leadership {
   #proposed: readonly number[] | null = null;
   readonly #waiting: { endOffset: number; reply: Reply }[] = [];
 
-  constructor(world: World, broker: Broker, partition: number, state: PartitionState) {
+  constructor(world: World, broker: Leader, partition: number, state: PartitionState) {
     this.state = state;
     this.#world = world;
     this.#broker = broker;
@@ -73,14 +76,14 @@ export class Leadership {
   }
 
   /** Null if the follower's log is a prefix of this one. Otherwise, the last epoch they may share. */
-  divergenceOf(follower: Broker, theirs: EpochEnd): EpochEnd | null {
+  divergenceOf(follower: Peer, theirs: EpochEnd): EpochEnd | null {
     if (this.#followers.has(follower.id) || theirs.endOffset === 0) return null;
     const ours = this.#log.endOf(theirs.epoch);
     return ours.epoch === theirs.epoch && ours.endOffset >= theirs.endOffset ? null : ours;
   }
 
   /** To ask for an offset is to say that all before it have arrived. */
-  noteFetch(process: Broker, endOffset: number): void {
+  noteFetch(process: Peer, endOffset: number): void {
     const { id } = process;
     const lastFetch = { atMs: this.#broker.nowMs, leaderEndOffset: this.#log.endOffset };
     const reached = [lastFetch, this.#followers.get(id)?.lastFetch].find(
@@ -112,7 +115,7 @@ export class Leadership {
     return this.#broker.nowMs - this.#caughtUpAtMs(id) <= this.#world.scenario.maxLagMs;
   }
 
-  #propose(inSync: readonly number[], joiner: Broker | null): void {
+  #propose(inSync: readonly number[], joiner: Peer | null): void {
     if (this.#proposed !== null) return;
     this.#proposed = inSync;
     const { version } = this.state;

@@ -1,14 +1,45 @@
+// The cluster's clock and its network.
+//
 // A message waits its turn at the sender's card, crosses the wire, and waits at the receiver's.
 // Between two hosts, messages keep their order, and only a death loses one.
 
 import type { Random } from "../../../../workloads/random.ts";
 import { msFor } from "../../../devices/profile.ts";
-import type { EventQueue } from "./world.ts";
 
 /** Headers, and all of a message that carries no records. */
 const ENVELOPE_BYTES = 100;
 /** Each crossing takes up to this share more or less than the delay. */
 const JITTER = 0.25;
+
+interface Scheduled {
+  atMs: number;
+  action: () => void;
+}
+
+/** The cluster's clock, which jumps from one event to the next. Ties go to the first scheduled. */
+export class EventQueue {
+  nowMs = 0;
+  /** Latest first. Few are pending at once, so a sorted list does as well as a heap. */
+  readonly #pending: Scheduled[] = [];
+
+  at(atMs: number, action: () => void): void {
+    const place = this.#pending.findLastIndex((other) => other.atMs > atMs) + 1;
+    this.#pending.splice(place, 0, { atMs, action });
+  }
+
+  after(delayMs: number, action: () => void): void {
+    this.at(this.nowMs + delayMs, action);
+  }
+
+  /** Runs the next event. False if there is none. */
+  step(): boolean {
+    const next = this.#pending.pop();
+    if (next === undefined) return false;
+    this.nowMs = next.atMs;
+    next.action();
+    return true;
+  }
+}
 
 /** The controller, or the producers together: never busy, never dead, and with no limit on bytes. */
 export class Host {

@@ -3,7 +3,8 @@
 
 import type { Random } from "../../../../workloads/random.ts";
 import { Host } from "./network.ts";
-import type { Batch, Metadata, World } from "./world.ts";
+import type { Metadata } from "./protocol.ts";
+import type { Batch, World } from "./world.ts";
 
 /** Kafka's `retry.backoff.ms`. */
 const BACKOFF_MS = 100;

@@ -12,10 +12,11 @@ import { type Audit, audit } from "./audit.ts";
 import { openStore, type Start } from "./broker-process.ts";
 import { Broker } from "./broker.ts";
 import { Controller } from "./controller.ts";
-import { Network } from "./network.ts";
+import { EventQueue, Network } from "./network.ts";
 import { Producers } from "./producers.ts";
+import type { Metadata } from "./protocol.ts";
 import type { ReplicaLog } from "./replica-log.ts";
-import { EventQueue, type Hardware, type Metadata, nameOf, Records, type World } from "./world.ts";
+import { type Hardware, nameOf, Records, type World } from "./world.ts";
 
 const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
 const STEPS_BETWEEN_PAUSES = 20_000;
@@ -113,7 +114,7 @@ function note(world: World, history: Health[], now: Health): void {
 }
 
 /** A broker's computer, whose disk outlives its processes. */
-export class Machine {
+class Machine {
   /** The running process, or the last. */
   broker: Broker;
   readonly #world: World;
@@ -165,7 +166,7 @@ function healthOf(world: World, metadata: Metadata, running: readonly Broker[]):
   let unavailable = 0;
   for (const [partition, { leader, inSync }] of metadata.partitions.entries()) {
     for (const id of world.placement[partition]!) if (!inSync.includes(id)) behind.add(id);
-    const process = leader !== null && isMember(leader) ? metadata.brokers[leader] : undefined;
+    const process = leader !== null && isMember(leader) ? running[leader] : undefined;
     const leadership = process?.leaderships.get(partition);
     // With acks=all, a dead follower holds up every answer until the leader hears that it is out.
     const isHeldUp = world.scenario.acks === "all" && !leadership?.state.inSync.every(isMember);

@@ -1,13 +1,12 @@
-// What all parts of a simulation share: its clock, its records and the controller's word.
+// What all parts of a simulation share: its scenario, its network and its records.
 
 import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
 import type { OptionValue } from "../../../../engines/options.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import type { Simulation } from "../../../trial/trial-task.ts";
-import type { Scenario } from "../scenario.ts";
-import type { Broker } from "./broker.ts";
-import type { Network } from "./network.ts";
-const KEY_BYTES = 8;
+import { KEY_BYTES, recordBytes, type Scenario } from "../scenario.ts";
+import type { EventQueue, Network } from "./network.ts";
+
 const DISTINCT_VALUES = 4099;
 
 /** Each broker's engine and device. */
@@ -32,54 +31,8 @@ export interface World {
   onChange: () => void;
 }
 
-export interface PartitionState {
-  leader: number | null;
-  /** Rises with every change of leader. */
-  epoch: number;
-  inSync: readonly number[];
-  /** Rises with every change at all. */
-  version: number;
-}
-
-/** What the controller tells everyone. It is replaced, never changed. */
-export interface Metadata {
-  /** By id, the processes that it believes to be alive. */
-  brokers: readonly (Broker | undefined)[];
-  partitions: readonly PartitionState[];
-}
-
 export function nameOf({ partitions }: Scenario, number: number) {
   return { topic: `topic-${Math.floor(number / partitions)}`, partition: number % partitions };
-}
-
-interface Scheduled {
-  atMs: number;
-  action: () => void;
-}
-
-/** The cluster's clock, which jumps from one event to the next. Ties go to the first scheduled. */
-export class EventQueue {
-  nowMs = 0;
-  /** Latest first. Few are pending at once, so a sorted list does as well as a heap. */
-  readonly #pending: Scheduled[] = [];
-
-  at(atMs: number, action: () => void): void {
-    const place = this.#pending.findLastIndex((other) => other.atMs > atMs) + 1;
-    this.#pending.splice(place, 0, { atMs, action });
-  }
-
-  after(delayMs: number, action: () => void): void {
-    this.at(this.nowMs + delayMs, action);
-  }
-
-  /** Runs the next event. False if there is none. */
-  step(): boolean {
-    const next = this.#pending.pop();
-    if (next === undefined) return false;
-    this.nowMs = next.atMs;
-    next.action();
-    return true;
-  }
 }
 
 export interface Batch {
@@ -91,10 +44,6 @@ export interface Batch {
 export interface Stamp {
   sequence: number;
   epoch: number;
-}
-
-export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
-  return KEY_BYTES + valueBytes;
 }
 
 export function stampOf({ key }: NewRecord | StoredRecord): Stamp {
