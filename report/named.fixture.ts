@@ -99,7 +99,7 @@ function claimsRun(name: string) {
 function clusterRun(name: string) {
   const run = plainRun(name);
   const placement = [{ topic: "topic", partition: 0, leader: 0, replicas: [0], inSync: [0] }];
-  const story = {
+  const history = {
     workload: name,
     engine: name,
     minInSync: 1,
@@ -109,5 +109,5 @@ function clusterRun(name: string) {
     health: [{ atMs: 0, unavailable: 0, brokers: ["in-sync"] }],
   };
   const trials = [run.trials[0], run.trials[2]];
-  return runSchema.parse({ ...run, trials, cluster: { stories: [story] } });
+  return runSchema.parse({ ...run, trials, cluster: { stories: [history] } });
 }

@@ -13,7 +13,13 @@ import type { TrialOutcome, TrialTask } from "../trial/trial-task.ts";
 import { makeRunFolder, type Places } from "./folders.ts";
 import { currentCommit, describeMachine, machineWarnings } from "./machine.ts";
 import { checkStillHeld } from "./run-lock.ts";
-import { type AnySlot, type Slot, type SlotOutcome, type TrialSite, taskOf } from "./schedule.ts";
+import {
+  type AnySlot,
+  type Slot,
+  type SlotOutcome,
+  type TrialContext,
+  taskOf,
+} from "./schedule.ts";
 import { whyUnsupported } from "./terms.ts";
 import { VERSION } from "./version.ts";
 
@@ -46,7 +52,7 @@ export interface Experiment {
 export interface Pair {
   slots: readonly Slot[];
   /** An outcome for each slot. Null for one that was stopped, which is not kept. */
-  perform(site: TrialSite, supervision: Supervision): Promise<(TrialOutcome | null)[]>;
+  perform(context: TrialContext, supervision: Supervision): Promise<(TrialOutcome | null)[]>;
 }
 
 /** How the caller follows an experiment, and stops it. */
@@ -140,15 +146,15 @@ async function runTrials(
     saveRun(folder, run);
     nextSaveAt = startedAt + (performance.now() - startedAt) / SAVING_SHARE;
   };
-  const inLane = <Outcome>(lane: number, use: (site: TrialSite) => Promise<Outcome>) => {
+  const inLane = <Outcome>(lane: number, use: (context: TrialContext) => Promise<Outcome>) => {
     const dir = join(storesDir, lane === 0 ? "trial" : `trial-${lane}`);
     try {
       mkdirSync(dir);
     } catch (error) {
       throw new WriteFailure(dir, folder, error);
     }
-    const site = { seed: run.seed, storesDir, dir, freeBytes: places.freeBytes };
-    return use(site).finally(() => removeStore(dir));
+    const context = { seed: run.seed, storesDir, dir, freeBytes: places.freeBytes };
+    return use(context).finally(() => removeStore(dir));
   };
   const keep = (slot: AnySlot, outcome: SlotOutcome | null) => {
     // A trial that the interruption killed says nothing about its engine.
@@ -167,7 +173,7 @@ async function runTrials(
     const waiting = untilAborted(stretch, signal);
     const runLane = async (lane: number) => {
       for (const slot of waiting)
-        keep(slot, await inLane(lane, (site) => runSlot(experiment, watch, slot, site)));
+        keep(slot, await inLane(lane, (context) => runSlot(experiment, watch, slot, context)));
     };
     const lanes = isSimulated(stretch[0]!) ? simulationLanes : 1;
     const ended = await Promise.allSettled(Array.from({ length: lanes }, (_, at) => runLane(at)));
@@ -175,7 +181,7 @@ async function runTrials(
   }
   for (const pair of untilAborted(pairs ?? [], signal)) {
     const supervision = { timeoutMs, signal, onActivity() {} };
-    const outcomes = await inLane(0, (site) => pair.perform(site, supervision));
+    const outcomes = await inLane(0, (context) => pair.perform(context, supervision));
     pair.slots.forEach((slot, side) => keep(slot, outcomes[side] ?? null));
   }
   const isWhole = pairs ? !signal.aborted : run.trials.length === planned;
@@ -187,15 +193,15 @@ async function runSlot(
   { timeoutMs, runTrial = superviseTrial }: Experiment,
   { signal, onActivity }: Watch,
   slot: AnySlot,
-  site: TrialSite,
+  context: TrialContext,
 ): Promise<SlotOutcome> {
   const supervision = {
     timeoutMs,
     signal,
     onActivity: (activity: string) => onActivity?.(slot, activity),
   };
-  if ("perform" in slot) return slot.perform(site, supervision);
-  const task = taskOf(slot.workload, slot.engine, site);
+  if ("perform" in slot) return slot.perform(context, supervision);
+  const task = taskOf(slot.workload, slot.engine, context);
   const reason = whyUnsupported(task.design, task.options, task.workload);
   return reason === null ? runTrial(task, supervision, slot) : { status: "unsupported", reason };
 }

@@ -14,13 +14,13 @@ export interface Slot {
 /** One trial of something else, such as a probe of the disk. It is stored like any other. */
 export interface CustomSlot extends Omit<Slot, "workload"> {
   workload: RunWorkload;
-  perform(site: TrialSite, supervision: Supervision): Promise<SlotOutcome>;
+  perform(context: TrialContext, supervision: Supervision): Promise<SlotOutcome>;
 }
 
 export type AnySlot = Slot | CustomSlot;
 export type SlotOutcome = TrialOutcome | { status: "unsupported"; reason: string };
 
-export interface TrialSite extends Pick<TrialTask, "seed" | "dir" | "freeBytes"> {
+export interface TrialContext extends Pick<TrialTask, "seed" | "dir" | "freeBytes"> {
   /** Holds `dir`, and lasts for the whole run. */
   storesDir: string;
 }
@@ -28,7 +28,7 @@ export interface TrialSite extends Pick<TrialTask, "seed" | "dir" | "freeBytes">
 export function taskOf(
   { resolved: workload, engineOptions, device: { simulation } }: PlannedWorkload,
   { id, design, usesDisk }: RunEngine,
-  { seed, dir, freeBytes }: Omit<TrialSite, "storesDir">,
+  { seed, dir, freeBytes }: Omit<TrialContext, "storesDir">,
 ): TrialTask {
   return {
     workload,

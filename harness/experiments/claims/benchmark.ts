@@ -3,7 +3,7 @@
 import type { Metric, Operation } from "../../../results/metrics.ts";
 import type { RunEngine } from "../../../results/run.ts";
 import type { AmqpRequest } from "../amqp/amqp-plan.ts";
-import type { SlotOutcome, TrialSite } from "../schedule.ts";
+import type { SlotOutcome, TrialContext } from "../schedule.ts";
 import type { Supervision } from "../../trial/supervise.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
 
@@ -45,7 +45,7 @@ export interface BrokerBenchmark extends Common {
   request(setting: Setting): Omit<AmqpRequest, "repeat">;
 }
 
-export interface CustomTrial extends TrialSite {
+export interface CustomTrial extends TrialContext {
   task: object;
   engine: string;
   /** Null for the real disk. */

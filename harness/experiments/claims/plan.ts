@@ -207,8 +207,8 @@ function customSlots({ benchmark, device, setting, trials }: Need<CustomBenchmar
       workload,
       engine: benchmark.engines.find(({ id }) => id === engine)!,
       number: round + 1,
-      perform: (site, supervision) =>
-        benchmark.perform({ ...site, task, engine, profile }, supervision),
+      perform: (context, supervision) =>
+        benchmark.perform({ ...context, task, engine, profile }, supervision),
     })),
   );
 }

@@ -165,9 +165,9 @@ function pairOf(
 ): Pair {
   return {
     slots: engines.map((engine) => ({ workload, engine, number: pairs + 1 })),
-    perform(site, supervision) {
+    perform(context, supervision) {
       const tasks = SIDES.map((side, at) => ({
-        ...taskOf(workload, engines[at]!, { ...site, dir: join(site.dir, side) }),
+        ...taskOf(workload, engines[at]!, { ...context, dir: join(context.dir, side) }),
         takesTurns: workload.device.simulation === null,
         plant: side === "head" ? plant : null,
       }));

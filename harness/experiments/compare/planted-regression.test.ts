@@ -7,10 +7,10 @@ import { PlantedRegression } from "./planted-regression.ts";
 const VALUE = new Uint8Array(1000).fill(7);
 
 async function countsWith(plant) {
-  const site = { dir: "/store", disk: new CountingDisk(new MemoryDisk(() => 0)) };
+  const context = { dir: "/store", disk: new CountingDisk(new MemoryDisk(() => 0)) };
   const open = ({ dir, disk }) => openEngine("segmented-log", { dir, disk });
   const planted = plant && new PlantedRegression(plant, { now: () => 0 }, true);
-  const engine = await (planted?.open(open, site) ?? open(site));
+  const engine = await (planted?.open(open, context) ?? open(context));
   planted?.beginStretch(true);
   const partition = await engine.partition("topic", 0);
   for (let batch = 0; batch < 50; batch++) {
@@ -18,7 +18,7 @@ async function countsWith(plant) {
     await engine.sync();
   }
   expect(Array.from((await partition.read(49))[0].value)).toEqual(Array.from(VALUE));
-  return site.disk.counts;
+  return context.disk.counts;
 }
 
 test("an extra sync is exactly one", async () => {

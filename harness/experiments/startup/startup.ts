@@ -133,17 +133,17 @@ function slotsOf(
   const originalsOf = new Map<string, Originals | Failure>();
   return suiteTurns(plan).map((turn) => ({
     ...turn,
-    async perform(site, supervision) {
+    async perform(context, supervision) {
       const { id, design } = turn.engine;
       const scenario = scenarios.find(({ name }) => name === turn.workload.name);
       if (scenario === undefined) {
         const start = { loadsLoglab: id !== BARE_NODE, label: turn.workload.phases[0]!.name };
-        return superviseStep({ step: "start", site, ...start }, supervision);
+        return superviseStep({ step: "start", context, ...start }, supervision);
       }
       const options = turn.workload.engineOptions[id]!;
       const reason = whyUnsupported(design, options, workload);
       if (reason !== null) return { status: "unsupported", reason };
-      const store = { ...site, design, options, workload };
+      const store = { ...context, design, options, workload };
       const made = originalsOf.get(id) ?? (await makeOriginals(store, labelled, supervision));
       originalsOf.set(id, made);
       if (made.status === "failed") return made;

@@ -11,7 +11,7 @@ import { checkEveryByte, checkOffsets, checkRun } from "../../load/answers.ts";
 import { topicName, TrackedLog } from "../../load/tracked-log.ts";
 import { evictFiles, removeStore, warmFiles } from "../../trial/kernel.ts";
 import { timedPhase } from "../micro/benchmark.ts";
-import type { TrialSite } from "../schedule.ts";
+import type { TrialContext } from "../schedule.ts";
 import { timeOnce } from "./hyperfine.ts";
 import { type Answer, describeEnds, type Opening, OPENING_VARIABLE } from "./opening.ts";
 
@@ -21,7 +21,7 @@ export const BATCH_RECORDS = 100;
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
 
 /** Whose store it is, and where. An engine meets every store at the same path, in case it notes that. */
-export interface TestedStore extends TrialSite, Pick<Opening, "design" | "options"> {
+export interface TestedStore extends TrialContext, Pick<Opening, "design" | "options"> {
   workload: Workload;
 }
 
@@ -36,12 +36,12 @@ export type Step =
   | { step: "fill"; store: TestedStore; records: number }
   | { step: "recover"; store: TestedStore; crashed: Original }
   | { step: "time"; store: TestedStore; originals: Original[]; isCold: boolean }
-  | { step: "start"; site: TrialSite; loadsLoglab: boolean; label: string };
+  | { step: "start"; context: TrialContext; loadsLoglab: boolean; label: string };
 
 /** The store did not hold what was appended to it. */
 export class WrongContents extends Error {}
 
-export function storePathIn({ dir }: TrialSite): string {
+export function storePathIn({ dir }: TrialContext): string {
   return join(dir, "store");
 }
 
@@ -74,7 +74,7 @@ export async function takeStep(
         timeOpening(task.store, original, task.isCold, () => announce(`opening ${original.label}`)),
       );
     case "start": {
-      const processMs = timeNode(task.site, task.loadsLoglab ? TIMED_PROGRAM : EMPTY_PROGRAM);
+      const processMs = timeNode(task.context, task.loadsLoglab ? TIMED_PROGRAM : EMPTY_PROGRAM);
       const whole = { operation: null, metric: "duration", value: processMs } as const;
       return [timedPhase(task.label, processMs, [whole])];
     }
@@ -121,7 +121,7 @@ export function checkAnswer(answer: Answer, expected: readonly string[]): number
   throw new WrongContents(`wrong answer from ${topicName(0)}-${wrong}: ${problem}`);
 }
 
-function timeNode({ dir }: TrialSite, program: string, opening?: Opening): number {
+function timeNode({ dir }: TrialContext, program: string, opening?: Opening): number {
   const environment = { [OPENING_VARIABLE]: opening ? JSON.stringify(opening) : "" };
   return timeOnce([process.execPath, program], environment, join(dir, "hyperfine.json"));
 }
@@ -147,10 +147,10 @@ function syncTree(path: string, heartbeat: () => void): void {
 async function open(store: TestedStore) {
   // Most steps open nothing themselves, and loading the engines would double their start.
   const { findDesign } = await import("../../trial/designs.ts");
-  const site = { dir: storePathIn(store), disk: new RealDisk(), onEvent() {} };
+  const context = { dir: storePathIn(store), disk: new RealDisk(), onEvent() {} };
   // A plug-in that keeps nothing makes no directory, and must still get as far as the check.
-  fs.mkdirSync(site.dir, { recursive: true });
-  return findDesign(store.design)!.open({ ...store.options, ...site });
+  fs.mkdirSync(context.dir, { recursive: true });
+  return findDesign(store.design)!.open({ ...store.options, ...context });
 }
 
 /** The records in a store of a given size: how they get there, and how to tell that they still are. */

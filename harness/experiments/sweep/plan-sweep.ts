@@ -189,10 +189,10 @@ function checkValuesDiffer(axes: readonly Axis[], points: readonly RunWorkload[]
         .filter(({ parameters }) => parameters[name] === value)
         .map(({ fingerprint }) => fingerprint)
         .join();
-      const twin = labelOfWork.get(work);
-      if (twin !== undefined) {
+      const earlier = labelOfWork.get(work);
+      if (earlier !== undefined) {
         throw new InputError(
-          `--vary ${name}: ${twin} and ${label} give the same workload. Drop one, or vary something that this workload uses.`,
+          `--vary ${name}: ${earlier} and ${label} give the same workload. Drop one, or vary something that this workload uses.`,
         );
       }
       labelOfWork.set(work, label);

@@ -18,8 +18,8 @@ afterEach(() => vi.restoreAllMocks());
 
 /** Begins with a counterexample to each broken model below, so that luck never lets one pass. */
 function forAny(kinds, randomRuns, check) {
-  const property = fc.asyncProperty(anyScenario(kinds), anySetup, async (scenario, site) =>
-    check(await play(scenario, site)),
+  const property = fc.asyncProperty(anyScenario(kinds), anySetup, async (scenario, setup) =>
+    check(await play(scenario, setup)),
   );
   return fc.assert(property, {
     examples: [[busyLeaderDies(kinds), PINNED_SETUP]],
@@ -61,7 +61,7 @@ test("with acks=1, a search finds a loss although an in-sync replica stays up", 
   const property = fc.asyncProperty(
     anyScenario({ acks: ["1"] }),
     anySetup,
-    async (scenario, site) => lostWhileOneWasUp(await play(scenario, site)) === 0,
+    async (scenario, setup) => lostWhileOneWasUp(await play(scenario, setup)) === 0,
   );
   const search = { seed: 1, numRuns: RANDOM_RUNS, endOnFailure: true };
   const { counterexample } = await fc.check(property, search);

@@ -16,8 +16,8 @@ const BLACKOUT = [
   { at: "250ms", restart: [0, 1, 2] },
 ];
 
-async function measured(written, site) {
-  const outcome = await play(written, site);
+async function measured(written, setup) {
+  const outcome = await play(written, setup);
   const phase = measure(defineScenario("test", written), outcome);
   const told = outcome.history.events.map(({ text }) => text).join("\n");
   const read = (metric, operation = null) => valueIn(phase, operation, metric);
