@@ -22,10 +22,10 @@ import type { Compared, CompareOptions, CompareWatch } from "../experiments/comp
 import { compareRunFolders } from "../experiments/compare/runs.ts";
 import { type PlantChoice, selfTest, selfTestArticle } from "../experiments/compare/self-test.ts";
 import { interruptionSignal, writeReport } from "../experiments/experiment.ts";
+import { number } from "./commands/flags.ts";
 import { EXIT } from "./exit-codes.ts";
-import { type Flag, number, single } from "./flag-values.ts";
-import { print, printJson } from "./present.ts";
-import { readRunFlags } from "./run-flags.ts";
+import { print, printJson, printLine, tell } from "./present.ts";
+import { readRunFlags, type RunFlags } from "./run-flags.ts";
 
 export const FORMATS = ["table", "markdown", "json", "junit"] as const;
 const DEFAULT_BUDGET_MS = 60_000;
@@ -45,29 +45,13 @@ const EXIT_CODES: Record<Comparison["verdict"], number> = {
 
 type Format = (typeof FORMATS)[number];
 
-interface CompareFlags {
-  base?: Flag;
-  head?: Flag;
-  workload?: string[] | undefined;
+type TextFlag = "base" | "head" | "budget" | "format" | "git" | "build" | "baseline" | "rounds";
+
+interface CompareFlags extends RunFlags, Partial<Record<TextFlag, string | undefined>> {
   failOver?: string[] | undefined;
-  budget?: Flag;
-  format?: Flag;
-  git?: Flag;
-  build?: Flag;
-  engine?: string[] | undefined;
-  baseline?: Flag;
+  plant?: string[] | undefined;
   accept?: boolean | undefined;
   selfTest?: boolean | undefined;
-  rounds?: Flag;
-  plant?: string[] | undefined;
-  set?: string[] | undefined;
-  seed?: Flag;
-  device?: string[] | undefined;
-  cache?: Flag;
-  dataDir?: Flag;
-  out?: Flag;
-  timeout?: Flag;
-  json?: boolean | undefined;
 }
 
 const RUNNING = ["workload", "set", "seed", "device", "cache", "dataDir", "timeout"] as const;
@@ -86,15 +70,17 @@ type Mode = keyof typeof MODES;
 /** Returns the exit code. */
 export function runCompare(flags: CompareFlags): Promise<number> {
   if (flags.selfTest) return runSelfTest(flags);
-  const [baseline, range] = [single("--baseline", flags.baseline), single("--git", flags.git)];
-  if (baseline !== null) return runBaseline(baseline, flags);
-  return range === null ? runNamed(flags) : runCommits(range, flags);
+  if (flags.baseline !== undefined) return runBaseline(flags.baseline, flags);
+  return flags.git === undefined ? runNamed(flags) : runCommits(flags.git, flags);
 }
 
 async function runNamed(flags: CompareFlags): Promise<number> {
-  const [base, head] = [single("BASE", flags.base), single("HEAD", flags.head)];
+  const { base, head } = flags;
   const options = readCompareFlags(flags);
-  if (base === null || head === null) {
+  if (base === "" || head === "") {
+    throw new InputError(`${base === "" ? "BASE" : "HEAD"} is empty. Give it a value.`);
+  }
+  if (base === undefined || head === undefined) {
     throw new InputError(
       'Name two run folders or two engines, or give --git, --baseline or --self-test. See "loglab compare --help".',
     );
@@ -114,7 +100,7 @@ function isRunFolder(path: string): boolean {
 
 async function runCommits(range: string, flags: CompareFlags): Promise<number> {
   checkFlagsFit("--git", flags);
-  const options = { ...readCompareFlags(flags), range, build: single("--build", flags.build) };
+  const options = { ...readCompareFlags(flags), range, build: flags.build ?? null };
   return finish(await compareCommits(options, watch()), options.format);
 }
 
@@ -127,7 +113,7 @@ async function runBaseline(path: string, flags: CompareFlags): Promise<number> {
     path,
     stored,
     accept: flags.accept ?? false,
-    cache: single("--cache", merged.cache),
+    cache: merged.cache ?? null,
   };
   const compared = await compareWithBaseline({ ...options, ...own }, watch());
   if (!compared.isAccepted) return finish(compared, format);
@@ -167,18 +153,11 @@ export function render(comparison: Comparison, format: Format): string {
 }
 
 async function report({ kept }: Compared, format: Format): Promise<void> {
-  if (kept === null) return;
-  const text = `Report: ${await writeReport(kept)}`;
-  print([{ kind: "paragraph", text }], { json: format !== "table" });
+  if (kept !== null) printLine(`Report: ${await writeReport(kept)}`, { json: format !== "table" });
 }
 
 function watch(): CompareWatch {
   return { signal: interruptionSignal(), onProgress: tell };
-}
-
-/** On standard error, which no format is piped from. */
-function tell(text: string): void {
-  print([{ kind: "paragraph", text }], { json: true });
 }
 
 /** A flag that would be passed over is a mistake, which could leave a gate weaker than it looks. */
@@ -223,7 +202,7 @@ function flagName(name: keyof CompareFlags): string {
 }
 
 function formatOf(flags: CompareFlags): Format {
-  const written = single("--format", flags.format) ?? (flags.json ? "json" : "table");
+  const written = flags.format ?? (flags.json ? "json" : "table");
   const format = findName(written, FORMATS);
   if (format === undefined) {
     throw new InputError(

@@ -13,7 +13,9 @@ export async function exitWith(program: () => Promise<number | void>): Promise<v
     process.exitCode = (await program()) ?? process.exitCode;
   } catch (error) {
     const { isBadInput, message } = describeFailure(error);
-    console.error("loglab:", message);
+    // Loaded only now, so that `--help` stays light.
+    const { escapeText } = await import("../../results/format.ts");
+    console.error("loglab:", message.split("\n").map(escapeText).join("\n"));
     process.exitCode = isBadInput ? EXIT.badInput : EXIT.couldNotFinish;
   }
 }

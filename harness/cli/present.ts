@@ -4,6 +4,7 @@ import { SingleBar } from "cli-progress";
 import type { Block } from "../../report/article.ts";
 import { planBlocks, summaryArticle } from "../../report/summary.ts";
 import { renderBlocks, renderTerminal } from "../../report/writers/terminal.ts";
+import { escapeText } from "../../results/format.ts";
 import { absentShards } from "../../results/merge.ts";
 import { unitOf } from "../../results/metrics.ts";
 import { type Reading, readingsOf, subjectOf } from "../../results/phase-summary.ts";
@@ -46,6 +47,16 @@ export function print(blocks: readonly Block[], { json = false } = {}): void {
   else console.log(renderBlocks(blocks));
 }
 
+/** Never wrapped, so that a path or a command can be copied. */
+export function printLine(text: string, { json }: { json?: boolean | undefined } = {}): void {
+  (json ? console.error : console.log)(escapeText(text));
+}
+
+/** On standard error, which no format is piped from. */
+export function tell(text: string): void {
+  printLine(text, { json: true });
+}
+
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
@@ -57,7 +68,7 @@ export async function present(finished: Finished, json: boolean): Promise<number
   if (!json) console.log(`\n${renderTerminal(summaryArticle(run))}\n`);
   const report = await writeReport(finished);
   if (json) printJson(runJson(run, folder, report));
-  else console.log(oneLine(`Report: ${report}`));
+  else printLine(`Report: ${report}`);
   return exitCodeOf(run);
 }
 
@@ -126,7 +137,7 @@ class Progress {
   }
 
   show(slot: AnySlot, activity: string): void {
-    this.#bar?.update({ doing: oneLine(`${slot.engine.id}: ${activity}`) });
+    this.#bar?.update({ doing: escapeText(`${slot.engine.id}: ${activity}`) });
   }
 
   finishTrial({ workload, engine, number, status, reason }: Trial): void {
@@ -137,16 +148,12 @@ class Progress {
     if (this.#bar !== null) return this.#bar.update(finished, { left });
     const ending = reason === null ? status : `${status}: ${reason}`;
     const place = `[${finished}/${total}] ${workload}, ${engine}, trial ${number}`;
-    console.error(oneLine(`${place}: ${ending}${left}`));
+    tell(`${place}: ${ending}${left}`);
   }
 
   stop(): void {
     this.#bar?.stop();
   }
-}
-
-function oneLine(text: string): string {
-  return renderBlocks([{ kind: "paragraph", text }], 0);
 }
 
 function formatWait(timeMs: number): string {

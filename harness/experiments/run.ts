@@ -29,7 +29,7 @@ type Single = "cache" | "duration" | "repeat" | "seed" | "dataDir" | "out" | "ti
 
 /** Options as people write them, in flags or in a program: `16MiB`, `5s`, `1k`. */
 export type WrittenOptions = { [Name in List]?: string[] | undefined } & {
-  [Name in Single]?: string | null;
+  [Name in Single]?: string | null | undefined;
 };
 
 export function parseRunOptions(commandName: string, written: WrittenOptions): RunOptions {

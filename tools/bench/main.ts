@@ -4,10 +4,9 @@
 import { availableParallelism } from "node:os";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
-import { text, trialFlags } from "../../harness/cli/commands/flags.ts";
+import { checkSingleFlags, number, text, trialFlags } from "../../harness/cli/commands/flags.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
-import { number } from "../../harness/cli/flag-values.ts";
-import { exitCodeOf, print, terminalWatch } from "../../harness/cli/present.ts";
+import { exitCodeOf, printLine, terminalWatch } from "../../harness/cli/present.ts";
 import { readRunFlags } from "../../harness/cli/run-flags.ts";
 import { PEERS } from "../../harness/experiments/claims/catalog/shared.ts";
 import { testClaims } from "../../harness/experiments/claims/run-claims.ts";
@@ -16,11 +15,12 @@ import { writeReport } from "../../harness/experiments/experiment.ts";
 import { findPeer } from "../../harness/trial/designs.ts";
 import { targetsTable } from "../../report/claims/article.ts";
 import { markdownTable } from "../../report/writers/markdown.ts";
+import { InputError } from "../../workloads/input-error.ts";
 import { parseCount } from "../../workloads/quantity-text.ts";
 import { targets } from "./targets.ts";
 
 const { repeat, seed, timeout, out } = trialFlags;
-const flags = yargs(hideBin(process.argv))
+const parser = yargs(hideBin(process.argv))
   .usage("npm run bench -- [TARGET..]\n\nWith no target named, all are tested.")
   .options({
     records: { ...text, default: "1M", describe: "The targets are for the default" },
@@ -28,9 +28,13 @@ const flags = yargs(hideBin(process.argv))
     ...{ seed, timeout, out, "data-dir": trialFlags["data-dir"] },
   })
   .strictOptions()
-  .parseSync();
+  .check(checkSingleFlags)
+  .fail((message) => {
+    throw new InputError(message);
+  });
 
 await exitWith(async () => {
+  const flags = parser.parseSync();
   const records = number("--records", flags.records, parseCount, 1)!;
   const options = {
     ...readRunFlags("run", flags),
@@ -51,7 +55,7 @@ await exitWith(async () => {
   const versions = new Set(peers.map(({ design, version }) => `${design} ${version}`));
   const facts = [`${cpu}, ${cores} cores, ${fileSystem}, Node ${node}`, ...versions];
   console.log(`${markdownTable(targetsTable(claims!))}\n`);
-  print([{ kind: "paragraph", text: facts.join("; ") }]);
+  printLine(facts.join("; "));
   console.error(`Report: ${await writeReport(finished)}`);
   return exitCodeOf(finished.run);
 });

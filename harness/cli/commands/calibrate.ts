@@ -1,6 +1,5 @@
 import { parse, resolve } from "node:path";
 import { EXIT } from "../exit-codes.ts";
-import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const calibrate = defineCommand({
@@ -18,32 +17,33 @@ export const calibrate = defineCommand({
     ["loglab run append --device ssd.yaml", "Then simulate it anywhere"],
   ],
   async run(flags) {
-    const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { renderTerminal } = await import("../../../report/writers/terminal.ts");
     const { escapeText } = await import("../../../results/format.ts");
     const { calibrationArticle } = await import("../../experiments/calibrate/article.ts");
     const experiment = await import("../../experiments/calibrate/calibrate.ts");
     const { interruptionSignal } = await import("../../experiments/experiment.ts");
+    const { printJson, tell } = await import("../present.ts");
     const mayOverwrite = flags.force === true;
-    const dataDir = single("--data-dir", flags.dataDir) ?? ".";
-    const path = resolve(experiment.profilePath(single("--out", flags.out), mayOverwrite));
+    const dataDir = flags.dataDir ?? ".";
+    const path = resolve(experiment.profilePath(flags.out ?? null, mayOverwrite));
     const name = escapeText(parse(path).name).trim().slice(0, 100) || "calibrated";
     const signal = interruptionSignal();
     const opening = `Calibrating the disk of ${resolve(dataDir)}. This takes a minute or two.`;
     const watch = {
       signal,
-      onStart: () => console.error(renderBlocks([{ kind: "paragraph", text: opening }])),
-      onActivity: (activity: string) => console.error(`  ${activity}`),
+      onStart: () => tell(opening),
+      onActivity: (activity: string) => tell(`  ${activity}`),
     };
     try {
       const result = await experiment.calibrate({ name, dataDir }, watch);
       // Shown first, so that a file that cannot be written does not take the results with it.
-      if (flags.json) console.log(JSON.stringify({ path, ...result }, null, 2));
+      if (flags.json) printJson({ path, ...result });
       else console.log(renderTerminal(calibrationArticle(result, path)));
       experiment.saveProfile(path, result.profile, mayOverwrite);
       return EXIT.done;
     } catch (error) {
       if (!signal.aborted) throw error;
-      console.error("Interrupted. No profile was written, and the probes' files are removed.");
+      tell("Interrupted. No profile was written, and the probes' files are removed.");
       return EXIT.couldNotFinish;
     }
   },

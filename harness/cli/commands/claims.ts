@@ -1,6 +1,5 @@
 import type { Claims } from "../../../results/claims.ts";
-import { single } from "../flag-values.ts";
-import { defineCommand, text, trialFlags } from "./flags.ts";
+import { defineCommand, text, trialFlags, words } from "./flags.ts";
 
 const { device, repeat, seed, out, timeout, json } = trialFlags;
 
@@ -9,11 +8,7 @@ export const claims = defineCommand({
   summary: "Test the reasons given for Kafka's design, and write them up as an article",
   flags: (command) =>
     command
-      .positional("id", {
-        type: "string",
-        array: true,
-        describe: 'Only these; "loglab list" has them all',
-      })
+      .positional("id", { ...words, describe: 'Only these; "loglab list" has them all' })
       .options({
         device: {
           ...device,
@@ -35,7 +30,9 @@ export const claims = defineCommand({
   ],
   async run(flags) {
     const { readRunFlags } = await import("../run-flags.ts");
-    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
+    const { exitCodeOf, print, printJson, printLine, terminalWatch } = await import(
+      "../present.ts"
+    );
     const { writeReport } = await import("../../experiments/experiment.ts");
     const { runClaims } = await import("../../experiments/claims/run-claims.ts");
     const ids = flags.id ?? [];
@@ -44,7 +41,7 @@ export const claims = defineCommand({
       ids,
       devices: flags.device ?? [],
       isQuick: flags.quick ?? false,
-      amqpUrl: single("--amqp", flags.amqp),
+      amqpUrl: flags.amqp ?? null,
     };
     const { run, folder } = await runClaims(options, terminalWatch());
     // First, so that a report that cannot be written does not take the verdicts with it.
@@ -53,7 +50,7 @@ export const claims = defineCommand({
       const { claimsSummary } = await import("../../../report/claims/article.ts");
       print(claimsSummary(run, run.claims!));
     }
-    (flags.json ? console.error : console.log)(`Report: ${await writeReport({ run, folder })}`);
+    printLine(`Report: ${await writeReport({ run, folder })}`, flags);
     return exitCodeOf(run);
   },
 });

@@ -1,8 +1,7 @@
 import type { Options } from "yargs";
 import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../exit-codes.ts";
-import { number, single } from "../flag-values.ts";
-import { defineCommand, json, text, trialFlags } from "./flags.ts";
+import { defineCommand, json, number, text, texts, trialFlags, words } from "./flags.ts";
 
 const DEFAULT_SCENARIOS = ["acks-all", "acks-1"];
 const MOST_REPLICAS = 100;
@@ -20,8 +19,7 @@ const plan = defineCommand({
         describe: "Take the costs from this run folder; by default from a new run",
       },
       set: {
-        ...text,
-        array: true,
+        ...texts,
         describe:
           "key=value, to change an assumption: disk, diskBandwidth, memory, network, " +
           "threads, utilization, peak, groups, or valueBytes of the new run; may repeat",
@@ -37,7 +35,7 @@ const plan = defineCommand({
     ["loglab cluster plan --run my-run --set disk=48TB", "From a stored run, on larger brokers"],
   ],
   async run(flags) {
-    const { exitCodeOf, print, printJson, terminalWatch } = await import("../present.ts");
+    const { exitCodeOf, print, printJson, tell, terminalWatch } = await import("../present.ts");
     const { sizeCluster } = await import("../../experiments/cluster/sizing/sizing.ts");
     const { sizingBlocks } = await import("../../experiments/cluster/sizing/article.ts");
     const options = {
@@ -46,13 +44,13 @@ const plan = defineCommand({
         retentionMs: number("--retention", flags.retention, parseDuration, 1)!,
         replicas: number("--replicas", flags.replicas, parseCount, 1, MOST_REPLICAS)!,
       },
-      stored: single("--run", flags.run),
-      out: single("--out", flags.out),
+      stored: flags.run ?? null,
+      out: flags.out ?? null,
       set: flags.set ?? [],
     };
     const { run, folder, sizing } = await sizeCluster(options, terminalWatch());
     if (sizing === null) {
-      console.error(`loglab: no trial finished, so there is nothing to project. See ${folder}.`);
+      tell(`loglab: no trial finished, so there is nothing to project. See ${folder}.`);
     } else if (flags.json) printJson(sizing);
     else print(sizingBlocks(sizing));
     return options.stored === null ? exitCodeOf(run) : EXIT.done;
@@ -71,21 +69,15 @@ export const cluster = defineCommand({
     command
       .command(plan)
       .positional("scenario", {
-        type: "string",
-        array: true,
+        ...words,
         describe: "acks-all and acks-1 (the default), blackout, too-few-replicas, or a file",
       })
       .options({
         engine: own({
-          ...text,
-          array: true,
+          ...texts,
           describe: "What brokers run: segmented-log (the default), hash-index, btree or lsm",
         }),
-        device: own({
-          ...text,
-          array: true,
-          describe: "nvme (the default), hdd, sata-ssd, cloud or a file",
-        }),
+        device: own({ ...texts, describe: "nvme (the default), hdd, sata-ssd, cloud or a file" }),
         set: own({ ...trialFlags.set, describe: "key=value, to change a scenario; may repeat" }),
         seed: own({
           ...trialFlags.seed,
@@ -102,7 +94,9 @@ export const cluster = defineCommand({
   ],
   async run(flags) {
     const { readRunFlags } = await import("../run-flags.ts");
-    const { exitCodeOf, print, printJson, runJson, terminalWatch } = await import("../present.ts");
+    const { exitCodeOf, printJson, printLine, runJson, terminalWatch } = await import(
+      "../present.ts"
+    );
     const { writeReport } = await import("../../experiments/experiment.ts");
     const { runCluster } = await import("../../experiments/cluster/cluster.ts");
     const { clusterSummary } = await import("../../../report/cluster/article.ts");
@@ -114,7 +108,7 @@ export const cluster = defineCommand({
     if (!flags.json) console.log(`\n${renderTerminal(clusterSummary(run))}\n`);
     const report = await writeReport({ run, folder });
     if (flags.json) printJson({ ...runJson(run, folder, report), ...run.cluster });
-    else print([{ kind: "paragraph", text: `Report: ${report}` }]);
+    else printLine(`Report: ${report}`);
     return exitCodeOf(run);
   },
 });

@@ -1,4 +1,4 @@
-import { defineCommand, json, text, trialFlags } from "./flags.ts";
+import { defineCommand, json, text, texts, trialFlags } from "./flags.ts";
 
 const { set, device, cache, timeout } = trialFlags;
 
@@ -11,31 +11,24 @@ export const compare = defineCommand({
       .positional("head", { type: "string", describe: "The same, after the change" })
       .options({
         workload: {
-          ...text,
-          array: true,
+          ...texts,
           describe: "A preset or a file; may repeat; by default append, with 200k records",
         },
         "fail-over": {
-          ...text,
-          array: true,
+          ...texts,
           describe: "5% (the default), METRIC=0% or METRIC=off; may repeat",
         },
         budget: { ...text, describe: "The time for paired timings to decide; 60s by default" },
         format: { ...text, describe: "table (the default), markdown, json or junit" },
         git: { ...text, describe: "BASE..HEAD: compare --engine as each of two commits has it" },
         build: { ...text, describe: "With --git, a shell command to run in each work tree" },
-        engine: {
-          ...text,
-          array: true,
-          describe: "The engine of --git, --baseline or --self-test",
-        },
+        engine: { ...texts, describe: "The engine of --git, --baseline or --self-test" },
         baseline: { ...text, describe: "A file of counts to hold the present code to" },
         accept: { type: "boolean", describe: "Write the present counts to --baseline" },
         "self-test": { type: "boolean", describe: "Measure the gate itself, on this machine" },
         rounds: { ...text, describe: "With --self-test, comparisons of each case" },
         plant: {
-          ...text,
-          array: true,
+          ...texts,
           describe: "With --self-test, some of none, 15%, sync, bytes=6%, ladder",
         },
         set,

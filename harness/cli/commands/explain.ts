@@ -1,25 +1,21 @@
 import { writeFileSync } from "node:fs";
 import { extname } from "node:path";
-import { systemCode } from "../../../engines/errors.ts";
 import type { Question } from "../../../report/stores/explanation.ts";
-import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../exit-codes.ts";
-import { type Flag, number, single } from "../flag-values.ts";
-import { defineCommand, json, text } from "./flags.ts";
-import { toJson } from "./inspect.ts";
+import { defineCommand, json, number, text, texts } from "./flags.ts";
 
 const ISO_8601 =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 interface ExplainFlags {
   dir: string;
-  offset?: Flag;
-  time?: Flag;
-  partition?: Flag;
+  offset?: string | undefined;
+  time?: string | undefined;
+  partition?: string | undefined;
   option?: string[] | undefined;
-  svg?: Flag;
+  svg?: string | undefined;
   json?: boolean | undefined;
 }
 
@@ -43,11 +39,7 @@ export const explain = defineCommand({
           ...text,
           describe: "Such as events-0; by default the first that holds the offset",
         },
-        option: {
-          ...text,
-          array: true,
-          describe: "name=value, to open the engine with; may repeat",
-        },
+        option: { ...texts, describe: "name=value, to open the engine with; may repeat" },
         svg: { ...text, describe: "Also draw the lookup in this file, as a 16:9 slide" },
         json,
       }),
@@ -60,14 +52,15 @@ export const explain = defineCommand({
 
 export async function explainCommand(flags: ExplainFlags): Promise<number> {
   const { print } = await import("../present.ts");
+  const { toJson } = await import("../streaming.ts");
   const { explainLookup } = await import("../../experiments/inspect/explain.ts");
   const { explanationBlocks } = await import("../../experiments/inspect/article.ts");
   const { drawSlide } = await import("../../../report/stores/slide.ts");
   const { question, notes } = parseQuestion(flags);
-  const svg = slidePath(flags.svg);
+  const svg = slidePath(flags.svg ?? null);
   const explanation = await explainLookup({
     dir: flags.dir,
-    partition: single("--partition", flags.partition),
+    partition: flags.partition ?? null,
     question,
     engineOptions: flags.option ?? [],
   });
@@ -84,7 +77,7 @@ export async function explainCommand(flags: ExplainFlags): Promise<number> {
 
 function parseQuestion(flags: ExplainFlags): { question: Question; notes: string[] } {
   const offset = number("--offset", flags.offset, parseCount, 0);
-  const time = single("--time", flags.time);
+  const time = flags.time ?? null;
   if (offset !== null && time === null) {
     return { question: { by: "offset", target: offset }, notes: [] };
   }
@@ -123,23 +116,21 @@ function zoneMilliseconds(text: string, zone: string): number {
 }
 
 function refusal(text: string, reason: string): InputError {
-  return new InputError(`--time ${escapeText(text)}: ${reason}.`);
+  return new InputError(`--time ${text}: ${reason}.`);
 }
 
 /** Under another extension it would be a picture that nothing opens, or overwrite a store's file. */
-function slidePath(flag: Flag): string | null {
-  const path = single("--svg", flag);
+function slidePath(path: string | null): string | null {
   if (path === null || /^(\.svg)?$/i.test(extname(path))) return path;
-  throw new InputError(`--svg ${escapeText(path)}: the slide is SVG, so end its name in .svg.`);
+  throw new InputError(`--svg ${path}: the slide is SVG, so end its name in .svg.`);
 }
 
 function saveSlide(path: string, svg: string): void {
   try {
     writeFileSync(path, svg);
   } catch (error) {
-    if (!["ENOENT", "ENOTDIR", "EISDIR", "EACCES"].includes(String(systemCode(error)))) throw error;
-    throw new InputError(
-      escapeText(`--svg ${path} cannot be written: ${(error as Error).message}`),
-    );
+    const { code = "", message } = error as NodeJS.ErrnoException;
+    if (!["ENOENT", "ENOTDIR", "EISDIR", "EACCES"].includes(code)) throw error;
+    throw new InputError(`--svg ${path} cannot be written: ${message}`);
   }
 }

@@ -1,6 +1,5 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../exit-codes.ts";
-import { single } from "../flag-values.ts";
 import { defineCommand, json, text } from "./flags.ts";
 
 export const FORMATS = ["github-action-benchmark", "bencher", "csv"] as const;
@@ -29,11 +28,11 @@ export const exportRun = defineCommand({
     ["loglab export my-run --format github-action-benchmark", "A file for each direction"],
   ],
   async run(flags) {
-    const format = formatOf(single("--format", flags.format));
-    const out = single("--out", flags.out);
+    const format = formatOf(flags.format ?? null);
+    const out = flags.out ?? null;
     if (format === "csv" && flags.json && out === null)
       throw new InputError("--json keeps CSV off standard output. Name a file with --out.");
-    const { print, printJson } = await import("../present.ts");
+    const { printJson, printLine, tell } = await import("../present.ts");
     const { exportRun } = await import("../../experiments/export/export.ts");
     const { text, files, notes } = exportRun({
       run: flags.run,
@@ -43,9 +42,8 @@ export const exportRun = defineCommand({
     });
     if (text !== null) console.log(text.replace(/\n$/, ""));
     else if (flags.json) printJson({ files });
-    else for (const path of files) print([{ kind: "paragraph", text: `Wrote ${path}` }]);
-    for (const note of notes)
-      print([{ kind: "paragraph", text: `loglab: ${note}` }], { json: true });
+    else for (const path of files) printLine(`Wrote ${path}`);
+    for (const note of notes) tell(`loglab: ${note}`);
     return EXIT.done;
   },
 });

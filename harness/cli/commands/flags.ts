@@ -1,32 +1,60 @@
 import type { Argv, ArgumentsCamelCase, CommandModule } from "yargs";
+import { InputError } from "../../../workloads/input-error.ts";
+import { parseBounded } from "../../../workloads/quantity-text.ts";
 
 // Numbers are read as text, because yargs turns a mistyped one into NaN without a word.
 export const text = { type: "string", requiresArg: true } as const;
+export const texts = { ...text, array: true } as const;
+/** A positional argument that takes the rest of the words. */
+export const words = { type: "string", array: true } as const;
 export const json = { type: "boolean", describe: "Print only JSON on standard output" } as const;
 export const engine = {
-  ...text,
-  array: true,
+  ...texts,
   describe: "a,b:option=value:label=name, ./module.ts or exec:COMMAND; may repeat",
 } as const;
 
 /** The flags of every command that runs trials into a run folder. */
 export const trialFlags = {
   engine,
-  set: { ...text, array: true, describe: "key=value, to change a workload; may repeat" },
+  set: { ...texts, describe: "key=value, to change a workload; may repeat" },
   duration: { ...text, describe: "Fit each trial into this time, such as 5s" },
   repeat: { ...text, describe: "Trials for each engine: 5, or 1 on a simulated device" },
   seed: { ...text, default: "1", describe: "Decides every record and lookup" },
-  device: {
-    ...text,
-    array: true,
-    describe: "real (the default), hdd, sata-ssd, nvme, cloud or a file",
-  },
+  device: { ...texts, describe: "real (the default), hdd, sata-ssd, nvme, cloud or a file" },
   cache: { ...text, describe: "The page cache of a simulated device, such as 16MiB" },
   "data-dir": { ...text, describe: "The disk under test; by default the run folder's" },
   out: { ...text, describe: "The run folder; by default a new one under results/runs" },
   timeout: { ...text, default: "2m", describe: "Fail a trial that stands still this long" },
   json,
 } as const;
+
+/** Null if the flag is not given. `least` is 0 or 1. */
+export function number(
+  name: string,
+  flag: string | undefined,
+  parse: (text: string) => number,
+  least: number,
+  most?: number,
+): number | null {
+  return flag === undefined ? null : parseBounded(name, flag, parse, least, most);
+}
+
+/**
+ * For yargs's `check`, which passes it the names of the flags that were declared in each way. yargs
+ * makes a list of any flag that is repeated, whatever its type says.
+ */
+export function checkSingleFlags(flags: Record<string, unknown>, declared: object): true {
+  const { string, array, narg } = declared as { string: string[]; array: string[]; narg: object };
+  for (const name of string) {
+    const value = flags[name];
+    if (array.includes(name)) continue;
+    if (Array.isArray(value)) {
+      throw new InputError(`--${name} is given ${value.length} times. Give it once.`);
+    }
+    if (value === "" && name in narg) throw new InputError(`--${name} is empty. Give it a value.`);
+  }
+  return true;
+}
 
 type Example = [command: string, purpose: string];
 
@@ -48,7 +76,11 @@ export function defineCommand<Flags>(definition: Definition<Flags>): CommandModu
   return {
     command: definition.usage,
     describe: definition.summary,
-    builder: (command) => definition.flags(command).example(stacked(definition.examples)),
+    builder: (command) =>
+      definition
+        .flags(command)
+        .check(checkSingleFlags, false)
+        .example(stacked(definition.examples)),
     async handler(flags) {
       process.exitCode = await definition.run(flags as ArgumentsCamelCase<Flags>);
     },

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import type { Problem } from "../../../results/history/entry.ts";
 import { EXIT } from "../exit-codes.ts";
-import { single } from "../flag-values.ts";
-import { defineCommand, json, text } from "./flags.ts";
+import { defineCommand, json, text, words } from "./flags.ts";
 
 const DEFAULT_HISTORY = "results/history.jsonl";
 const MOST_PRINTED_PROBLEMS = 10;
@@ -31,8 +30,8 @@ const add = defineCommand({
     );
     const options = {
       run: flags.run,
-      file: single("--file", flags.file) ?? DEFAULT_HISTORY,
-      commit: single("--commit", flags.commit),
+      file: flags.file ?? DEFAULT_HISTORY,
+      commit: flags.commit ?? null,
     };
     const added = addToHistory(options);
     await warnOfProblems(options.file, added.problems);
@@ -52,8 +51,7 @@ const show = defineCommand({
   flags: (command) =>
     command
       .positional("words", {
-        type: "string",
-        array: true,
+        ...words,
         describe: "Only the series that have all of these in their names",
       })
       .options({
@@ -74,12 +72,12 @@ const show = defineCommand({
     const { print, printJson } = await import("../present.ts");
     const { showHistory, trendsJson } = await import("../../experiments/history/history.ts");
     const { historyBlocks } = await import("../../../report/history/article.ts");
-    const file = single("--file", flags.file) ?? DEFAULT_HISTORY;
+    const file = flags.file ?? DEFAULT_HISTORY;
     const { trends, article, page, problems } = await showHistory({
       file,
       words: flags.words ?? [],
-      branch: single("--branch", flags.branch),
-      out: single("--out", flags.out),
+      branch: flags.branch ?? null,
+      out: flags.out ?? null,
       force: flags.force ?? false,
     });
     await warnOfProblems(file, problems);
@@ -104,11 +102,11 @@ export const history = defineCommand({
 });
 
 async function warnOfProblems(path: string, problems: readonly Problem[]): Promise<void> {
-  const { print } = await import("../present.ts");
+  const { tell } = await import("../present.ts");
   const lines = problems
     .slice(0, MOST_PRINTED_PROBLEMS)
     .map(({ line, message }) => `${path}:${line}: ${message}.`);
   if (problems.length > lines.length)
     lines.push(`and ${problems.length - lines.length} more such lines.`);
-  for (const line of lines) print([{ kind: "paragraph", text: `loglab: ${line}` }], { json: true });
+  for (const line of lines) tell(`loglab: ${line}`);
 }

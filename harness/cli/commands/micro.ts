@@ -1,5 +1,5 @@
 import { InputError } from "../../../workloads/input-error.ts";
-import { defineCommand, text, trialFlags } from "./flags.ts";
+import { defineCommand, text, trialFlags, words } from "./flags.ts";
 
 const { seed, out, json } = trialFlags;
 
@@ -9,8 +9,7 @@ export const micro = defineCommand({
   flags: (command) =>
     command
       .positional("name", {
-        type: "string",
-        array: true,
+        ...words,
         describe:
           "Any part of index-search, checksum, encode, decode, page-search, bloom-probe or empty-call; by default all",
       })

@@ -1,7 +1,6 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { EXIT } from "../exit-codes.ts";
-import { single } from "../flag-values.ts";
-import { defineCommand, json, text } from "./flags.ts";
+import { defineCommand, json, text, texts } from "./flags.ts";
 
 export const report = defineCommand({
   usage: "report <run>",
@@ -10,8 +9,8 @@ export const report = defineCommand({
     command
       .positional("run", { type: "string", demandOption: true, describe: "A run folder" })
       .options({
-        format: { ...text, describe: "Any of html (the default), md, svg, png and vega-lite" },
-        theme: { ...text, describe: "Of exported figures: light (the default), dark or both" },
+        format: { ...texts, describe: "Any of html (the default), md, svg, png and vega-lite" },
+        theme: { ...texts, describe: "Of exported figures: light (the default), dark or both" },
         out: { ...text, describe: "Where to write; by default the run folder" },
         json,
       }),
@@ -25,13 +24,13 @@ export const report = defineCommand({
     const { FORMATS } = await import("../../../report/export/files.ts");
     const { redrawReport, writtenBlocks } = await import("../../experiments/report.ts");
     const { print, printJson } = await import("../present.ts");
-    const formats = await choices("--format", flags.format ?? "html", FORMATS);
-    const themes = await choices("--theme", flags.theme ?? "light", [...THEMES, "both"]);
+    const formats = await choices("--format", flags.format ?? ["html"], FORMATS);
+    const themes = await choices("--theme", flags.theme ?? ["light"], [...THEMES, "both"]);
     const written = await redrawReport({
       runFolder: flags.run,
       formats,
       themes: [...new Set(themes.flatMap((theme) => (theme === "both" ? THEMES : theme)))],
-      out: single("--out", flags.out),
+      out: flags.out ?? null,
     });
     if (flags.json) printJson(written);
     else print(writtenBlocks(written));
@@ -42,12 +41,11 @@ export const report = defineCommand({
 /** A comma list, which may also be given by repeating the flag. */
 async function choices<Choice extends string>(
   name: string,
-  flag: string | string[],
+  lists: string[],
   known: readonly Choice[],
 ): Promise<Choice[]> {
   const { anyOf } = await import("../../../report/prose.ts");
-  return [flag]
-    .flat()
+  return lists
     .flatMap((text) => text.split(","))
     .map((word) => {
       const choice = known.find((each) => each === word.trim().toLowerCase());

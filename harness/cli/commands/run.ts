@@ -1,4 +1,4 @@
-import { defineCommand, text, trialFlags } from "./flags.ts";
+import { defineCommand, texts, trialFlags, words } from "./flags.ts";
 
 export const run = defineCommand({
   usage: "run [workload..]",
@@ -6,17 +6,12 @@ export const run = defineCommand({
   flags: (command) =>
     command
       .positional("workload", {
-        type: "string",
-        array: true,
+        ...words,
         describe: "A preset, a YAML or JSON file, or an OpenMessaging Benchmark file",
       })
       .options({
         ...trialFlags,
-        replay: {
-          ...text,
-          array: true,
-          describe: "A Kafka partition, whose traffic becomes a workload",
-        },
+        replay: { ...texts, describe: "A Kafka partition, whose traffic becomes a workload" },
       }),
   examples: [
     ["loglab run", "The tour of all four engines"],

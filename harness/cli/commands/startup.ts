@@ -1,7 +1,6 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount } from "../../../workloads/quantity-text.ts";
-import { type Flag, number } from "../flag-values.ts";
-import { defineCommand, text, trialFlags } from "./flags.ts";
+import { defineCommand, number, text, texts, trialFlags, words } from "./flags.ts";
 
 const { engine, seed, out, timeout, json } = trialFlags;
 
@@ -11,13 +10,17 @@ export const startup = defineCommand({
   flags: (command) =>
     command
       .positional("name", {
-        type: "string",
-        array: true,
+        ...words,
         describe: "Any part of warm-open, cold-open or recovery; by default all",
       })
       .options({
         engine,
-        records: { ...text, default: "10k,250k", describe: "The sizes of the stores" },
+        records: {
+          ...texts,
+          default: ["10k,250k"],
+          defaultDescription: '"10k,250k"',
+          describe: "The sizes of the stores",
+        },
         repeat: { ...text, default: "5", describe: "Timed runs of each engine at each size" },
         seed: { ...seed, describe: "Decides every record" },
         "data-dir": trialFlags["data-dir"],
@@ -49,9 +52,8 @@ export const startup = defineCommand({
 });
 
 /** A comma list, which may also be given by repeating the flag. Ascending, and each once. */
-export function readSizes(flag: Flag, partitions: number): number[] {
-  const sizes = [flag ?? []]
-    .flat()
+export function readSizes(lists: string[], partitions: number): number[] {
+  const sizes = lists
     .flatMap((list) => list.split(","))
     .map((text) => {
       const size = number("--records", text.trim(), parseCount, 1)!;

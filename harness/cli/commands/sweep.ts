@@ -2,8 +2,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import type { Experiment } from "../../experiments/experiment.ts";
 import type { SweepOptions } from "../../experiments/sweep/sweep.ts";
 import { EXIT } from "../exit-codes.ts";
-import { type Flag, single } from "../flag-values.ts";
-import { defineCommand, text, trialFlags } from "./flags.ts";
+import { defineCommand, text, texts, trialFlags } from "./flags.ts";
 
 const MOST_SHARDS = 10_000;
 /** A stored sweep has these already. */
@@ -27,8 +26,7 @@ export const sweep = defineCommand({
       .positional("workload", { type: "string", describe: "A preset or a workload file" })
       .options({
         vary: {
-          ...text,
-          array: true,
+          ...texts,
           describe: "name=a,b,c: a workload key, an engine option, device or cache; may repeat",
         },
         ...trialFlags,
@@ -69,7 +67,7 @@ export const sweep = defineCommand({
       out: resumedFolder(flags.resume, given.out) ?? given.out,
       vary: flags.vary ?? [],
       hasDeviceFlag: flags.device !== undefined,
-      shard: parseShard(single("--shard", flags.shard)),
+      shard: parseShard(flags.shard ?? null),
       isResuming,
     };
     return flags.dryRun ? showDryRun(options, json) : runAndPresent(options, json);
@@ -89,7 +87,7 @@ async function runAndPresent(options: SweepOptions, json: boolean): Promise<numb
   const { shellCommand } = await import("../../../results/format.ts");
   const { hasReachedEnd } = await import("../../../results/run.ts");
   const { runSweep } = await import("../../experiments/sweep/sweep.ts");
-  const { present, showPlan, terminalWatch } = await import("../present.ts");
+  const { present, showPlan, tell, terminalWatch } = await import("../present.ts");
   let started: Experiment | undefined;
   const watch = terminalWatch((experiment) => showPlan((started = experiment), json));
   try {
@@ -98,14 +96,14 @@ async function runAndPresent(options: SweepOptions, json: boolean): Promise<numb
     if (started?.folder !== undefined && !hasReachedEnd(started.run)) {
       const dataDir = options.dataDir === null ? [] : ["--data-dir", options.dataDir];
       const command = shellCommand(["loglab", "sweep", "--resume", started.folder, ...dataDir]);
-      console.error(`To go on: ${command}`);
+      tell(`To go on: ${command}`);
     }
   }
 }
 
 /** `flag` is empty where it is given without a folder. */
-function resumedFolder(flag: Flag, out: string | null): string | null {
-  const folder = flag === "" ? null : single("--resume", flag);
+function resumedFolder(flag: string | undefined, out: string | null): string | null {
+  const folder = flag || null;
   if (folder !== null && out !== null && folder !== out) {
     throw new InputError(
       `--resume ${folder} goes on in that folder, so --out ${out} has no use. Drop one.`,

@@ -4,11 +4,12 @@ import { didYouMean } from "../../../workloads/suggest.ts";
 import { CHECK_NAMES, type CheckName, type Place, type VerifyPlan } from "../../verify/findings.ts";
 import type { VerifyOptions } from "../../verify/verify.ts";
 import { EXIT } from "../exit-codes.ts";
-import { type Flag, number, single } from "../flag-values.ts";
-import { defineCommand, engine, json, text } from "./flags.ts";
+import { defineCommand, engine, json, number, text, texts } from "./flags.ts";
 
 type SingleFlag = "seed" | "duration" | "round" | "dataDir" | "timeout" | keyof typeof COUNT_FLAGS;
-type VerifyFlags = Partial<Record<SingleFlag, Flag>> & { only?: string[] | undefined };
+type VerifyFlags = Partial<Record<SingleFlag, string | undefined>> & {
+  only?: string[] | undefined;
+};
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_DURATION_MS = 30_000;
@@ -42,8 +43,7 @@ export const verify = defineCommand({
       operations: { ...text, describe: "Likewise, of operations against the model" },
       kills: { ...text, describe: "Likewise, of real processes killed" },
       only: {
-        ...text,
-        array: true,
+        ...texts,
         describe: "Some of contract, fault-cases, model, crashes, faults, damage, kills",
       },
       round: { ...text, describe: "Repeat one round of one check, as a failure names it" },
@@ -60,14 +60,14 @@ export const verify = defineCommand({
   async run(flags) {
     const settings = readVerifyFlags(flags);
     const { ENGINES } = await import("../../../engines/registry.ts");
-    const { renderBlocks, renderTerminal } = await import("../../../report/writers/terminal.ts");
+    const { renderTerminal } = await import("../../../report/writers/terminal.ts");
     const { shellCommand } = await import("../../../results/format.ts");
     const { EXEC_PREFIX } = await import("../../trial/designs.ts");
     const { parseEngineChoices } = await import("../../trial/engine-choice.ts");
     const { progressText, verificationArticle } = await import("../../verify/article.ts");
     const { verify: verifyEngines } = await import("../../verify/verify.ts");
     const { interruptionSignal } = await import("../../experiments/experiment.ts");
-    const say = (line: string) => console.error(renderBlocks([{ kind: "paragraph", text: line }]));
+    const { printJson, tell } = await import("../present.ts");
     const engines = parseEngineChoices(flags.engine ?? ENGINES.map(({ name }) => name));
     const names = engines.map(({ id }) => id);
     const isDue = new Map(names.map((name) => [name, progressTimer()]));
@@ -78,8 +78,8 @@ export const verify = defineCommand({
       { ...settings, engines },
       {
         signal: interruptionSignal(),
-        onStart: () => say(`Verifying ${names.join(", ")} with seed ${settings.seed}`),
-        onProgress: (name, report) => isDue.get(name)!() && say(progressText(name, report)),
+        onStart: () => tell(`Verifying ${names.join(", ")} with seed ${settings.seed}`),
+        onProgress: (name, report) => isDue.get(name)!() && tell(progressText(name, report)),
       },
     );
     for (const [index, { failures, advice }] of result.engines.entries()) {
@@ -91,9 +91,8 @@ export const verify = defineCommand({
         finding.command = shellCommand(repeatWords(parts.join(":"), finding, settings));
       }
     }
-    console.log(
-      flags.json ? JSON.stringify(result, null, 2) : renderTerminal(verificationArticle(result)),
-    );
+    if (flags.json) printJson(result);
+    else console.log(renderTerminal(verificationArticle(result)));
     if (result.engines.some(({ status }) => status === "failed")) return EXIT.finding;
     return result.passed ? EXIT.done : EXIT.couldNotFinish;
   },
@@ -108,7 +107,7 @@ export function readVerifyFlags(flags: VerifyFlags): Settings {
     seed: number("--seed", flags.seed, parseCount, 0)!,
     checks,
     budget: budgetOf(flags, checks),
-    dataDir: single("--data-dir", flags.dataDir),
+    dataDir: flags.dataDir ?? null,
     timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMs),
   };
 }

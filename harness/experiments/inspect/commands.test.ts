@@ -117,7 +117,6 @@ test("explain names what is wrong with its flags", async () => {
     [{ offset: "1", option: ["table=list"] }, /typed-arrays, map/],
     [{ offset: "1", svg: join(dir, "none/lookup.svg") }, /cannot be written/],
     [{ offset: "1", svg: join(dir, "../lookup.png") }, /end its name in .svg/],
-    [{ time: "\x1b[2J" }, /^--time \\x1b\[2J: write/],
   ]) {
     await expect(capture(explainCommand, Object.assign({ dir }, flags))).rejects.toEqual(
       refusal(message),

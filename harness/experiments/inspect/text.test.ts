@@ -4,7 +4,7 @@ import { quoteBytes } from "../../../report/stores/explanation.ts";
 import { listingLines } from "../../../report/writers/listing.ts";
 import { escapeText } from "../../../results/format.ts";
 import { parseInstant } from "../../cli/commands/explain.ts";
-import { toJson, writeLines } from "../../cli/commands/inspect.ts";
+import { toJson, writeLines } from "../../cli/streaming.ts";
 import { inspectionListing } from "./article.ts";
 import { Trace } from "./explain.ts";
 

@@ -21,7 +21,7 @@ test("sizes come in any order and spelling, and no two share a name", () => {
   expect(sizes).toEqual([10_000, 1_000_000, 1_000_001, 1_001_000]);
   expect(new Set(sizes.map(labelOf)).size).toBe(4);
   for (const bad of ["3", "0", "many", "10k,", "4.5"]) {
-    expect(() => readSizes(bad, PARTITIONS)).toThrow(/--records/);
+    expect(() => readSizes([bad], PARTITIONS)).toThrow(/--records/);
   }
 });
 
