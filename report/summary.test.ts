@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inventRun } from "./run.fixture.ts";
-import { summaryArticle } from "./summary.ts";
+import { planBlocks, summaryArticle } from "./summary.ts";
 
 test("each row of the cost table says where its numbers come from", () => {
   const engines = { lsm: { durationMs: 3 }, lmdb: { durationMs: 3 }, btree: { durationMs: 3 } };
@@ -22,4 +22,14 @@ test("each row of the cost table says where its numbers come from", () => {
     "measured",
     "counted; reopen simulated",
   ]);
+});
+
+test("a simulated device is named once, and its lines are items of their own", () => {
+  const run = inventRun([{ name: "append", engines: { lsm: { durationMs: 3 } } }]);
+  run.workloads[0].device = {
+    name: "hdd",
+    simulation: { summary: ["hdd: A disk", "Reads: slow"] },
+  };
+  const { items } = planBlocks(run, 1, []).find(({ kind }) => kind === "list");
+  expect(items).toEqual(expect.arrayContaining(["Simulated device hdd: A disk", "Reads: slow"]));
 });

@@ -57,10 +57,10 @@ export function workloadSection(
 /** What loglab took the workload to mean. */
 export function workloadOutline(workload: RunWorkload): string[] {
   const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
-  const { name: device, simulation } = workload.device;
-  const simulated = simulation
-    ? [`Simulated device ${device}:`, ...simulation.summary.map((line) => `    ${line}`)]
-    : [];
+  // The first line names the device.
+  const simulated = (workload.device.simulation?.summary ?? []).map((line, at) =>
+    at === 0 ? `Simulated device ${line}` : line,
+  );
   return [...workload.summary, ...scaled, ...simulated];
 }
 

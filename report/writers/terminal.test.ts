@@ -46,3 +46,14 @@ test("in a pipe, words wrap at 100 columns and a row of numbers stays whole", ()
   expect(renderBlocks([tableOf("scoreboard", text)], 0).split("\n")).toHaveLength(2);
   expect(renderBlocks([tableOf(undefined, text)], 0).split("\n")).toHaveLength(1);
 });
+
+test("a row's name wraps with an indent, and the table still fits", () => {
+  const cells = [{ text: "4.37 KiB" }, { text: "counted; reopen simulated" }];
+  const rows = [{ head: "append: bytes_written", cells }];
+  const groups = [{ heading: { head: "costs", cells: [{ text: "" }, { text: "" }] }, rows }];
+  const table = { kind: "table", corner: "", columns: ["size of index", "source"], groups };
+  const lines = renderBlocks([table], 42).split("\n");
+  expect(Math.max(...lines.map(({ length }) => length))).toBeLessThanOrEqual(42);
+  expect(lines).toContainEqual(expect.stringMatching(/^ {4}append: +4\.37 KiB/));
+  expect(lines).toContainEqual(expect.stringMatching(/^ {6}bytes_written/));
+});

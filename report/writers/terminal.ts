@@ -81,22 +81,30 @@ function tableText({ style, corner, columns, groups }: Table, width: number): st
     const members = rows.map((row) => cellsOf({ ...row, head: ["  ", row.head] }));
     return [...(index > 0 ? [names.map(() => "")] : []), cellsOf(heading), ...members];
   });
-  const rows = names.some(Boolean) ? [names, ...body] : body;
+  const hasNames = names.some(Boolean);
+  const rows = hasNames ? [names, ...body] : body;
   const hasWords = style === "scoreboard";
-  const widths = columnWidths(rows, hasWords ? Math.min(width, MOST_COLUMNS) : width);
-  const wrapped = rows.map((row) => row.map((cell, at) => wrap(cell, widths[at]!).join("\n")));
+  const widths = columnWidths(rows, hasNames, hasWords ? Math.min(width, MOST_COLUMNS) : width);
+  const wrapped = rows.map((row) =>
+    row.map((cell, at) => cellLines(cell, at, widths[at]!).join("\n")),
+  );
   return aligned(wrapped, hasWords ? Infinity : 1);
 }
 
-/** Narrows the widest column until the table fits, but none below its longest word. */
-function columnWidths(rows: readonly string[][], width: number): number[] {
+/** The later lines of a row's name are indented, so that they do not pass for rows of their own. */
+function cellLines(cell: string, column: number, width: number): string[] {
+  return wrap(cell, width, column === 0 ? `${/^ */.exec(cell)![0]}  ` : "");
+}
+
+/** Narrows the widest column until the table fits, but cuts no word. Of short cells, only names wrap. */
+function columnWidths(rows: readonly string[][], hasNames: boolean, width: number): number[] {
   const widths: number[] = [];
   const least: number[] = [];
-  for (const row of rows) {
+  for (const [line, row] of rows.entries()) {
     for (const [at, cell] of row.entries()) {
       widths[at] = Math.max(widths[at] ?? 0, cell.length);
-      const words = cell.split(" ").map((word) => word.length);
-      least[at] = words.reduce((a, b) => Math.max(a, b), least[at] ?? NARROWEST_WRAPPED_COLUMN);
+      const narrowest = cellLines(cell, at, line === 0 && hasNames ? 0 : NARROWEST_WRAPPED_COLUMN);
+      least[at] = narrowest.reduce((most, { length }) => Math.max(most, length), least[at] ?? 0);
     }
   }
   for (let over = widths.reduce((sum, each) => sum + each + COLUMN_GAP, -width); over > 0; over--) {
@@ -109,12 +117,12 @@ function columnWidths(rows: readonly string[][], width: number): number[] {
 }
 
 /** Breaks only at spaces, so that a path or a number can still be copied. */
-function wrap(text: string, width: number): string[] {
+function wrap(text: string, width: number, indent = ""): string[] {
   const [first = "", ...words] = text.split(" ");
   const lines = [first];
   for (const word of words) {
     const line = lines.at(-1)!;
-    if (line.trim() !== "" && line.length + 1 + word.length > width) lines.push(word);
+    if (line.trim() !== "" && line.length + 1 + word.length > width) lines.push(indent + word);
     else lines[lines.length - 1] = `${line} ${word}`;
   }
   return lines;

@@ -30,7 +30,8 @@ import type { Inspection } from "./inspect.ts";
 const MOST_LISTED = 8;
 const LABELS = new Map<string, string>();
 const LISTED_READS = 3;
-const ROW_WIDTH = 96;
+/** With its indent, a row of entries fits a terminal of 80 columns. */
+const ROW_WIDTH = 77;
 /** The chosen entry is in square brackets, and rejected ones in round. */
 const BRACKETS = { chosen: "[]", passed: "()", neighbour: "  " };
 

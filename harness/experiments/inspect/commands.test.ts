@@ -95,6 +95,13 @@ test("a partition's folder stands for that partition of its store", async () => 
   );
 });
 
+test.for(ENGINE_NAMES)("%s's rows of entries fit in 80 columns, unwrapped", async (name) => {
+  const { text } = await capture(explainCommand, { dir: await closedStore(name), offset: "1042" });
+  const rows = text.split("\n").filter((line) => /^ {3}.*\[/.test(line));
+  expect(rows).not.toEqual([]);
+  expect(rows.filter(({ length }) => length > 80)).toEqual([]);
+});
+
 test("explain shows the steps up to damage, and exits 1", async () => {
   const dir = await closedStore("segmented-log");
   const { file } = damageFirstValue(dir);
