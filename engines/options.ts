@@ -44,7 +44,7 @@ export type OptionsOf<Table extends OptionTable> = {
 
 export const CACHE_BYTES = {
   kind: "bytes",
-  help: "Bounds pools, memtables, filters and cached indexes together",
+  help: "The memory for all of the engine's caches and buffers",
   default: 32 * 2 ** 20,
   minimum: 4096,
   maximum: 64 * 2 ** 30,

@@ -31,7 +31,7 @@ export const lsmEngine = defineEngine({
     },
     checkpointBytes: {
       kind: "bytes",
-      help: "The size of the write-ahead log at which a flush is made durable, with those before it",
+      help: "The size of the write-ahead log at which flushed tables are committed",
       default: (cacheBytes) => cacheBytes,
       minimum: 0,
       maximum: CACHE_BYTES.maximum,

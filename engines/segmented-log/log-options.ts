@@ -30,7 +30,7 @@ export const LOG_OPTIONS = {
   },
   leaderEpoch: {
     kind: "count",
-    help: "Stamped on every batch",
+    help: "The leader epoch that is written into every batch",
     default: 0,
     minimum: 0,
     maximum: MAX_INT32,

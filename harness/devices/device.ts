@@ -4,6 +4,9 @@
 // A spinning disk does one thing at a time. Any other device takes a new request as soon as its
 // bandwidth and IOPS allow, while earlier ones are still sitting out their latency. So dependent
 // requests reach 1 / latency, and only a queue reaches the IOPS.
+//
+// Left out are a drive's write cache, its slower inner tracks, and its own stalls, such as retries
+// and garbage collection.
 
 import { Random } from "../../workloads/random.ts";
 import { type FreeSpace, JOURNAL_PAGES } from "./inode.ts";

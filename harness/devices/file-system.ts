@@ -1,5 +1,7 @@
 // What each call on a file costs. Every method begins at the clock's time, and moves the clock to
 // the moment at which the call would return.
+//
+// Metadata counts as cached, holes in a file count as data, and the journal commits only for a sync.
 
 import { Device, newCounters } from "./device.ts";
 import { FreeSpace, Inode } from "./inode.ts";

@@ -89,19 +89,19 @@ const share: Quantity = { form: "share", parse: parseShare, show: shareText, lea
 
 /** In the order of a profile's file. */
 const FIGURES: Record<FigureName, [quantity: Quantity, meaning: string]> = {
-  readBytesPerSecond: [bandwidth, "A sequential stream of reads"],
-  writeBytesPerSecond: [bandwidth, "A sequential stream of writes"],
+  readBytesPerSecond: [bandwidth, "The speed of sequential reads"],
+  writeBytesPerSecond: [bandwidth, "The speed of sequential writes"],
   readIops: [iops, "Random pages read a second, with a full queue"],
   writeIops: [iops, "Random pages written a second, with a full queue"],
   readLatencyMs: [time, "Reading one random page, with nothing else in the queue"],
   writeLatencyMs: [time, "Writing one random page, with nothing else in the queue"],
   largestRequestBytes: [
     { ...size, least: PAGE_BYTES },
-    "Longer runs are cut into several requests",
+    "The largest request; longer ones are split",
   ],
   turnMs: [time, "Only for a spinning disk: one turn of the platter"],
   shortestSeekMs: [timeOrNone, "Only for a spinning disk: a seek to the next track"],
-  flushMs: [timeOrNone, "The end of every sync"],
+  flushMs: [timeOrNone, "The flush that ends every sync"],
   journalCommitMs: [timeOrNone, "What a sync adds when metadata has changed"],
   callMs: [time, "A read, or any other plain system call"],
   writeCallMs: [time, "The system call of a write"],
@@ -173,7 +173,9 @@ export const profileSchema = z
     ...headerKeys(PROFILE_FILES),
     name: name.describe("The device's name in results. Default: the file's name"),
     description: text.describe("A line for reports"),
-    base: choice(...PROFILE_FILES.builtIn.names).describe("Supplies what this file leaves out"),
+    base: choice(...PROFILE_FILES.builtIn.names).describe(
+      "The profile that supplies what this file leaves out",
+    ),
     ...figureKeys,
   })
   .partial();

@@ -3,6 +3,9 @@
 //
 // A page is a slot number in parallel arrays, since an object for each would keep the garbage
 // collector busier than the model. Slot 0 closes the ring of clean pages.
+//
+// Linux also protects pages that were used twice against a long scan, and has large folios. This
+// cache does neither.
 
 import type { Inode } from "./inode.ts";
 

@@ -96,7 +96,7 @@ function engineBlocks({ name, summary, options }: Listed, note: string): Block[]
 export function describeOptions(options: Listed["options"]): Pair[] {
   return Object.entries(options).map(([option, spec]) => [
     `${option}=${valuesOf(spec)}`,
-    spec.help + naiveNote(spec),
+    spec.help + scalingNote(spec) + naiveNote(spec),
   ]);
 }
 
@@ -112,6 +112,11 @@ function valuesOf(spec: OptionSpec): string {
   if (spec.kind === "bytes") return formatBytes(value).replace(" ", "");
   if (spec.kind === "count") return String(value);
   return value % DAY_MS === 0 ? `${value / DAY_MS}d` : `${value}ms`;
+}
+
+function scalingNote(spec: OptionSpec): string {
+  const scales = "default" in spec && typeof spec.default === "function";
+  return scales ? " (the default follows cacheBytes)" : "";
 }
 
 function naiveNote(spec: OptionSpec): string {

@@ -11,6 +11,8 @@ test.each([
   ["commands", "## `loglab history add <run>`"],
   ["options btree", "| `splits=adaptive\\|even` |"],
   ["keys phase", "| `consume.rewind.times` |"],
+  ["keys phase", "Values: `uniform`, `zipf`, `recent` |"],
+  ["options lsm", "(the default follows cacheBytes) |"],
   ["metrics", "| `write_amplification` |"],
 ])("the table of %s replaces what was there, and has %s", (name, row) => {
   const page = withTables(`<!-- table: ${name} -->\nstale\n<!-- end -->`);

@@ -46,8 +46,8 @@ const TABLES: Record<string, (argument: string) => string> = {
     ),
   warnings: () =>
     table(
-      ["Kind", "In short"],
-      Object.entries(WARNINGS).map(([kind, { brief }]) => [kind, brief]),
+      ["Kind", "Meaning"],
+      Object.entries(WARNINGS).map(([kind, { message }]) => [kind, message]),
     ),
 };
 
@@ -69,7 +69,7 @@ function keysOf(schema: z.core.JSONSchema._JSONSchema | z.core.JSONSchema._JSONS
   if (typeof schema === "boolean") return [];
   if (Array.isArray(schema)) return schema.flatMap(keysOf);
   const own = Object.entries(schema.properties ?? {}).flatMap(([key, inner]): Row[] => [
-    [key, typeof inner === "boolean" ? "" : (inner.description ?? "")],
+    [key, typeof inner === "boolean" ? "" : meaningOf(inner)],
     ...keysOf(inner).map(([path, meaning]): Row => [`${key}.${path}`, meaning]),
   ]);
   return [
@@ -77,6 +77,13 @@ function keysOf(schema: z.core.JSONSchema._JSONSchema | z.core.JSONSchema._JSONS
     ...keysOf([...(schema.anyOf ?? []), ...(schema.allOf ?? [])]),
     ...keysOf(schema.items ?? []),
   ];
+}
+
+/** A key that takes one of some words lists them, unless its description names them all. */
+function meaningOf({ description = "", enum: words = [] }: z.core.JSONSchema.JSONSchema): string {
+  const isNamed = words.every((word) => description.includes(String(word)));
+  const listed = [...new Set(words.map((word) => `\`${String(word)}\``))].join(", ");
+  return isNamed ? description : `${description}. Values: ${listed}`;
 }
 
 interface Command {

@@ -32,11 +32,13 @@ const producerKeys = {
   rate: fields
     .rate("max", "search")
     .describe(
-      "Records a second; max (the default) is flat out; search finds the highest sustained",
+      "Records a second; max (the default) is flat out; search finds the highest sustainable rate",
     ),
   batch: count(LIMITS.batchRecords).describe("Records in a batch. Default: 100"),
   linger: fields.timeFromZero.describe("At a fixed rate, a batch holds what arrives in this time"),
-  producers: count(LIMITS.clients).describe("For each topic. They share the rate. Default: 1"),
+  producers: count(LIMITS.clients).describe(
+    "Producers for each topic. They share the rate. Default: 1",
+  ),
 };
 
 /** These may also stand at the top of a workload, for phases to inherit. */
@@ -60,7 +62,10 @@ const { access, cache, duration, groups, sync } = inheritedKeys;
 const produce = withShortForm(z.object(producerKeys).partial(), ["records"], { orTrue: true });
 
 const rewind = withShortForm(
-  z.object({ times: count().describe("For each group"), access: access.optional() }),
+  z.object({
+    times: count().describe("How many times each group rewinds"),
+    access: access.optional(),
+  }),
   ["times"],
 );
 
@@ -69,12 +74,14 @@ const consume = withShortForm(
     .object({
       name: fields.name.describe("Groups of the same name keep their positions between phases"),
       groups,
-      consumers: count(LIMITS.clients).describe("For each group and topic. Default: 1"),
+      consumers: count(LIMITS.clients).describe("Consumers for each group and topic. Default: 1"),
       from: choice("position", "start", "end").describe(
         "Where to begin. Default: position, which is where the group last stopped",
       ),
-      fetchBytes: bytes(LIMITS.fetchBytes).describe("The most that a read returns. Default: 1MiB"),
-      rewind: rewind.describe("Seek to a drawn time and read to the end, so many times"),
+      fetchBytes: bytes(LIMITS.fetchBytes).describe(
+        "The most bytes that a read returns. Default: 1MiB",
+      ),
+      rewind: rewind.describe("How many times to seek to a random time and read to the end"),
     })
     .partial(),
   ["groups"],
@@ -108,7 +115,7 @@ const retention = z
 
 const phaseSchema = z
   .object({
-    name: fields.name.describe('Unique, and not "reopen"'),
+    name: fields.name.describe('A unique name, other than "reopen"'),
     measured: fields.flag.describe("false for filling and warming up, which gives no numbers"),
     duration,
     untilDrained: fields.positiveShare.describe(
@@ -116,12 +123,16 @@ const phaseSchema = z
     ),
     cache,
     sync,
-    produce: produce.describe("Appends: true, a number of records, or keys"),
+    produce: produce.describe("Appends: true, a number of records, or the settings below"),
     consume: z
       .array(consume)
       .max(LIMITS.consumeItems, `the limit is ${LIMITS.consumeItems} items. Use "groups" for more.`)
-      .describe("Consumer groups: true, a number of groups, keys, or a list of these"),
-    lookup: z.array(lookup).describe("Reads of one record: offset, time, keys, or a list of these"),
+      .describe(
+        "Consumer groups: true, a number of groups, the settings below, or a list of these",
+      ),
+    lookup: z
+      .array(lookup)
+      .describe("Reads of one record: offset, time, the settings below, or a list of these"),
     retention: retention.describe("Deletes old records. The rule that deletes most wins"),
   })
   .partial()
@@ -154,7 +165,9 @@ const payload = z
   .object({
     randomRatio: share.describe("The share of a value that is random, not zeros. Default: 100%"),
     poolSize: count(LIMITS.poolValues).describe("How many different values there are"),
-    file: fields.text.describe("Every value is this file's content. From the workload's folder"),
+    file: fields.text.describe(
+      "Every value is this file's content. The path starts at the workload's folder",
+    ),
   })
   .partial();
 
@@ -176,7 +189,7 @@ const timestamps = z
       .rate()
       .describe("The clock's pace. Default: the first fixed rate, else 100k"),
     disorder: share.describe("The share of records that are stamped in the past. Default: 0"),
-    maxDelay: time().describe("How far in the past, at most. Default: 1s"),
+    maxDelay: time().describe("The most that a timestamp lies in the past. Default: 1s"),
   })
   .partial();
 
@@ -201,8 +214,8 @@ const delivery = withShortForm(
 const dataKeys = {
   name: fields.name.describe("The workload's name in results. Default: the file's name"),
   description: fields.text.describe("A line for lists and reports"),
-  topics: count(LIMITS.partitions).describe("Default: 1"),
-  partitions: count(LIMITS.partitions).describe("For each topic. Default: 1"),
+  topics: count(LIMITS.partitions).describe("The number of topics. Default: 1"),
+  partitions: count(LIMITS.partitions).describe("Partitions in each topic. Default: 1"),
   spread: distribution.describe("How batches are shared among partitions. Default: round-robin"),
   workers: count(LIMITS.workers).describe("Threads that divide the partitions. Default: 1"),
   valueBytes: valueBytes.describe("The size of a value, or a range of sizes. Default: 100"),
@@ -239,7 +252,7 @@ export const workloadSchema = z
     phases: z
       .array(phaseSchema)
       .max(LIMITS.phases, `the limit is ${LIMITS.phases} phases.`)
-      .describe("They run in order, on one store"),
+      .describe("The phases, which run in order"),
   });
 
 export type WorkloadSpec = z.output<typeof workloadSchema>;

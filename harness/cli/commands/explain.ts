@@ -37,7 +37,7 @@ export const explain = defineCommand({
         },
         partition: {
           ...text,
-          describe: "Such as events-0; by default the first that holds the offset",
+          describe: "A partition, such as events-0; by default the first that holds the offset",
         },
         option: { ...texts, describe: "name=value, to open the engine with; may repeat" },
         svg: { ...text, describe: "Also draw the lookup in this file, as a 16:9 slide" },

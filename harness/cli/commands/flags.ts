@@ -10,7 +10,7 @@ export const words = { type: "string", array: true } as const;
 export const json = { type: "boolean", describe: "Print only JSON on standard output" } as const;
 export const engine = {
   ...texts,
-  describe: "a,b:option=value:label=name, ./module.ts or exec:COMMAND; may repeat",
+  describe: "Engines, as a,b:option=value:label=name, ./module.ts or exec:COMMAND; may repeat",
 } as const;
 
 /** The flags of every command that runs trials into a run folder. */

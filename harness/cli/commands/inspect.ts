@@ -25,14 +25,18 @@ export const inspect = defineCommand({
         describe: "A store, a partition's folder, or a broker's log folder",
       })
       .options({
-        batches: { type: "boolean", alias: ["pages", "blocks"], describe: "List these units too" },
+        batches: {
+          type: "boolean",
+          alias: ["pages", "blocks"],
+          describe: "List batches, pages or blocks as well",
+        },
         entries: { type: "boolean", describe: "List index entries as well" },
         records: { type: "boolean", describe: "List records as well" },
-        partition: { ...text, describe: "Only this one, such as events-0" },
+        partition: { ...text, describe: "Show only this partition, such as events-0" },
         "value-bytes": {
           ...text,
           default: "32",
-          describe: "Cut keys and values here, except in JSON",
+          describe: "Bytes to show of each key and value; JSON has all",
         },
         json,
       }),

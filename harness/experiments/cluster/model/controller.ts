@@ -1,4 +1,6 @@
 // The one authority on who is alive, who leads and who is in sync. It never fails.
+// It takes only the dead for dead, so there are never two leaders. A partition waits for its last
+// in-sync replica and trusts that log, even after a power cut.
 
 import { plural } from "../../../../workloads/quantity-text.ts";
 import { electLeader } from "../placement.ts";

@@ -1,5 +1,6 @@
 // The clients. Batches fall due at a fixed rate, each for a partition drawn at random. A partition
 // has one request in flight, with all the batches that were waiting, and never gives a batch up.
+// A leader drops a batch that it already has, which Kafka does only for an idempotent producer.
 
 import type { Random } from "../../../../workloads/random.ts";
 import { Host } from "./network.ts";
