@@ -1,7 +1,6 @@
 // What a run of `loglab cluster` keeps besides its trials' measurements.
 
 import { z } from "zod";
-import type { Warning } from "./run.ts";
 
 const partitionPlacement = z.object({
   topic: z.string(),
@@ -59,6 +58,8 @@ const ADVICE: Readonly<Record<string, string>> = {
   "single-trial": "Real brokers differ from run to run, so run it again before you quote them.",
 };
 
-export function clusterWarnings(warnings: readonly Warning[]): Warning[] {
+export function clusterWarnings<Warning extends { kind: string; advice: string }>(
+  warnings: readonly Warning[],
+): Warning[] {
   return warnings.map((each) => ({ ...each, advice: ADVICE[each.kind] ?? each.advice }));
 }

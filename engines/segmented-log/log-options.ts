@@ -30,7 +30,7 @@ export const LOG_OPTIONS = {
   },
   leaderEpoch: {
     kind: "count",
-    help: "Stamped on every batch",
+    help: "The leader epoch that is written into every batch",
     default: 0,
     minimum: 0,
     maximum: MAX_INT32,
@@ -38,7 +38,7 @@ export const LOG_OPTIONS = {
   verifyChecksums: VERIFY_CHECKSUMS,
   adopt: {
     kind: "switch",
-    help: "Take over the partitions that Kafka wrote in the directory, deleting all from any damage on",
+    help: "Take over the partitions that Kafka wrote in the directory; all from any damage on moves into .cut files",
     default: false,
   },
   index: {

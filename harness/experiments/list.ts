@@ -110,10 +110,15 @@ function engineBlocks(
   note: string,
   more: Pair[] = [],
 ): Block[] {
-  const pairs = Object.entries(options).map(
-    ([option, spec]): Pair => [`${option}=${valuesOf(spec)}`, spec.help + naiveNote(spec)],
-  );
-  return [{ kind: "heading", text: `${name}${note}: ${summary}` }, pairTable([...pairs, ...more])];
+  const heading: Block = { kind: "heading", text: `${name}${note}: ${summary}` };
+  return [heading, pairTable([...describeOptions(options), ...more])];
+}
+
+export function describeOptions(options: Listed["options"]): Pair[] {
+  return Object.entries(options).map(([option, spec]) => [
+    `${option}=${valuesOf(spec)}`,
+    spec.help + scalingNote(spec) + naiveNote(spec),
+  ]);
 }
 
 function pairTable(pairs: readonly Pair[]): Block {
@@ -128,6 +133,11 @@ function valuesOf(spec: OptionSpec): string {
   if (spec.kind === "bytes") return formatBytes(value).replace(" ", "");
   if (spec.kind === "count") return String(value);
   return value % DAY_MS === 0 ? `${value / DAY_MS}d` : `${value}ms`;
+}
+
+function scalingNote(spec: OptionSpec): string {
+  const scales = "default" in spec && typeof spec.default === "function";
+  return scales ? " (the default follows cacheBytes)" : "";
 }
 
 function naiveNote(spec: OptionSpec): string {

@@ -17,10 +17,9 @@ import { KAFKA } from "../../engines/adapters/servers/kafka/kafka.ts";
 import { invalid } from "../../engines/errors.ts";
 import { resolveOptions } from "../../engines/options.ts";
 import { BATCH_HEADER_BYTES } from "../../engines/shared/records/kafka-batch.ts";
-import { text } from "../../harness/cli/commands/flags.ts";
+import { number, text } from "../../harness/cli/commands/flags.ts";
 import { EXIT } from "../../harness/cli/exit-codes.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
-import { number } from "../../harness/cli/flag-values.ts";
 import { runWorkload } from "../../harness/library/api.ts";
 import { parseBytes, parseCount } from "../../workloads/quantity-text.ts";
 import {

@@ -13,7 +13,6 @@ import {
 } from "../../../workloads/format/file-kind.ts";
 import { applyOverrides, parseOverride } from "../../../workloads/format/overrides.ts";
 import { bytesText, countText, plural, timeText } from "../../../workloads/quantity-text.ts";
-import { recordBytes } from "./model/world.ts";
 import { PLACEMENT_RULES, type PlacementRule } from "./placement.ts";
 
 /** Every broker's disk is in memory, and every batch is simulated. */
@@ -93,28 +92,32 @@ const event = z
   .partial()
   .required({ at: true });
 
-/** The format of a scenario's file. docs/cluster.md says more about each key. */
+/** The format of a scenario's file. docs/learn/cluster.md says more about each key. */
 export const scenarioSchema = z
   .object({
     ...headerKeys(SCENARIO_FILES),
     name: fields.name.describe("The scenario's name in results. Default: the file's name"),
     description: fields.text.describe("A line for reports"),
-    brokers: brokerCount.describe("Numbered from 0. Default: 3"),
-    topics: count(SCENARIO_LIMITS.partitions).describe("Default: 1"),
-    partitions: count(SCENARIO_LIMITS.partitions).describe("For each topic. Default: 6"),
+    brokers: brokerCount.describe("The number of brokers, whose ids start at 0. Default: 3"),
+    topics: count(SCENARIO_LIMITS.partitions).describe("The number of topics. Default: 1"),
+    partitions: count(SCENARIO_LIMITS.partitions).describe("Partitions in each topic. Default: 6"),
     replicas: brokerCount.describe("The replication factor. Default: 3, or brokers if fewer"),
     placement: choice(...PLACEMENT_RULES).describe("Where replicas go. Default: striped"),
     acks: choice("1", "all").describe("Wait for the leader, or all in-sync replicas (the default)"),
-    minInSync: brokerCount.describe("With acks: all, fewer in sync refuse writes. Default: 1"),
+    minInSync: brokerCount.describe(
+      "With acks: all, a leader with fewer in-sync replicas refuses writes. Default: 1",
+    ),
     sync: choice("never", "batch").describe("When a broker syncs. Default: never"),
     duration: time.describe("Simulated time in which batches fall due. Default: 30s"),
     rate: fields.rate().describe("Records a second, over all partitions. Default: 2000"),
     batch: count().describe("Records in a batch. Default: 10"),
     valueBytes: bytes(SCENARIO_LIMITS.batchBytes).describe("The size of a value. Default: 100"),
-    delay: time.describe("One way across the network. Default: 1ms"),
-    bandwidth: fields.bandwidth.describe("Of each broker's link, each way. Default: 1Gbit"),
-    detection: time.describe("From a death until the controller notices. Default: 9s"),
-    election: time.describe("From then until it has chosen new leaders. Default: 100ms"),
+    delay: time.describe("The network's delay in one direction. Default: 1ms"),
+    bandwidth: fields.bandwidth.describe(
+      "The speed of each broker's link, each way. Default: 1Gbit",
+    ),
+    detection: time.describe("The time from a death until the controller notices. Default: 9s"),
+    election: time.describe("The time that it then takes to choose new leaders. Default: 100ms"),
     maxLag: time.describe("A follower that lags this long falls out of sync. Default: 30s"),
     events: z.array(event).describe("Each has a time, and one action for one or more brokers"),
   })
@@ -284,4 +287,11 @@ export function describeLoad(scenario: Scenario): string[] {
     `acks=${acks}: a batch is acknowledged ${answered}; ` +
       (scenario.sync === "batch" ? "brokers sync every batch" : "brokers never sync"),
   ];
+}
+
+/** Every record of a scenario has a key of this size. */
+export const KEY_BYTES = 8;
+
+export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
+  return KEY_BYTES + valueBytes;
 }

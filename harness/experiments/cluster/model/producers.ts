@@ -1,10 +1,12 @@
 // The clients. Batches fall due at a fixed rate, each for a partition drawn at random. A partition
 // has one request in flight, with all the batches that were waiting, and never gives a batch up.
+// A leader drops a batch that it already has, which Kafka does only for an idempotent producer.
 
 import type { Random } from "../../../../workloads/random.ts";
 import type { Scenario } from "../scenario.ts";
 import { Host } from "./network.ts";
-import type { Batch, Metadata, World } from "./world.ts";
+import type { Metadata } from "./protocol.ts";
+import type { Batch, World } from "./world.ts";
 
 /** Kafka's `retry.backoff.ms`. */
 const BACKOFF_MS = 100;
