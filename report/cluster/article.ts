@@ -4,6 +4,7 @@ import {
   type ClusterHistory,
   clusterWarnings,
   type PartitionPlacement,
+  spansOf,
 } from "../../results/cluster.ts";
 import {
   formatCount,
@@ -42,6 +43,7 @@ const REAL_METHOD = [
     "They are warmed first, and get the model's placement, batches and events. A kill is SIGKILL.",
   "Their time unavailable is what a producer saw: from when a partition left a batch unanswered " +
     "until its next acknowledgement. So it includes the producer's search for the new leader.",
+  "A real restart also starts a JVM, which takes seconds that the model leaves out.",
   "Their losses are counted once every broker is back, by reading each partition from its leader.",
   "Each is one trial, and depends on where the kill falls between two heartbeats and two fetches. " +
     "The brokers share this machine's cores with each other and with the producer.",
@@ -229,7 +231,21 @@ function findingOf(trial: ClusterTrial): string {
     ...(unacknowledgedRecords > 0
       ? [`${formatWhole(unacknowledgedRecords)} more were never acknowledged.`]
       : []),
+    ...(trial.isReal && stalledUnprovoked(trial)
+      ? [
+          "Partitions stalled while no broker had been killed, so this machine was too busy for the times to mean much.",
+        ]
+      : []),
   ].join(" ");
+}
+
+function stalledUnprovoked({ history }: ClusterTrial): boolean {
+  const health = history?.health ?? [];
+  const firstDeathMs = health.find(({ brokers }) => brokers.includes("down"))?.atMs ?? Infinity;
+  // Only a stall that ended counts: the death's own begins with the last batch sent before it.
+  return spansOf(health, firstDeathMs).some(
+    (span, at, spans) => span.unavailable > (spans[at + 1]?.unavailable ?? Infinity),
+  );
 }
 
 function eventLines({ events }: ClusterHistory): string[] {

@@ -51,6 +51,8 @@ export class Observer {
   readonly #now: () => number;
   /** By broker. */
   readonly #isRunning: boolean[];
+  /** Killed, and not yet removed by the controller. */
+  readonly #unnoticed = new Set<number>();
 
   constructor(view: View, now: () => number) {
     this.view = view;
@@ -65,6 +67,7 @@ export class Observer {
 
   noteProcess(broker: number, isRunning: boolean): void {
     this.#isRunning[broker] = isRunning;
+    if (!isRunning) this.#unnoticed.add(broker);
     this.#log(`broker ${broker} ${isRunning ? "restarts" : "is killed"}`);
     this.#noteStates();
   }
@@ -82,11 +85,14 @@ export class Observer {
   #noteView(view: View): void {
     const last = this.view;
     this.view = view;
-    for (const [id, isRunning] of this.#isRunning.entries()) {
+    for (const id of this.#isRunning.keys()) {
       const [was, is] = [last.members.includes(id), view.members.includes(id)];
       if (is && !was) this.#log(`broker ${id} rejoins`);
-      if (was && !is)
-        this.#log(`broker ${id} is removed${isRunning ? ", though it is running" : ""}`);
+      if (is || !was) continue;
+      const wasKilled = this.#unnoticed.delete(id);
+      this.#log(
+        `broker ${id} is removed${wasKilled ? "" : ": it is alive, but missed its heartbeats"}`,
+      );
     }
     const heirs = view.placement
       .filter(({ leader }, number) => leader !== last.placement[number]!.leader)
