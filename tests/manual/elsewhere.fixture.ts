@@ -12,10 +12,6 @@ export const NEVER_RUN = [
   [/^npm (pack|install)\b/, "tests/install/tarball.install.test.ts"],
   [/^npm run baseline:accept$/, "harness/experiments/compare/compare.system.test.ts"],
   [/^(npm run notebooks|jupyter|deno jupyter)\b/, "notebooks/execute.system.test.ts"],
-  [
-    /^npx jiti harness\/amqp\/serve\.fixture\.ts$/,
-    "harness/experiments/amqp/broker.system.test.ts",
-  ],
   [/^npx jiti engines\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
   [/^describeEngine\(/m, "engines/lsm/conformance.system.test.ts"],
 ];
@@ -23,7 +19,7 @@ export const NEVER_RUN = [
 /** These have no smaller size, or none that is worth a second test. `npm run test:long` runs them. */
 export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
-  [/ --amqp /, "harness/experiments/amqp/broker.system.test.ts"],
+  [/ --amqp /, "harness/experiments/claims/broker.system.test.ts"],
   [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
   [/^node dist\/harness\/history\/print-rates\.js$/, "results/history/steps.test.ts"],
 ];

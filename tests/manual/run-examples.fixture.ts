@@ -5,7 +5,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { PEERS } from "../../engines/adapters/embedded/registry.ts";
-import { startRabbitMq } from "../../harness/experiments/amqp/rabbitmq.fixture.ts";
+import { startRabbitMq } from "../../engines/adapters/servers/rabbitmq/rabbitmq.fixture.ts";
 import { examplesByPage } from "./examples.fixture.ts";
 import { loglabCall, ROOT } from "./pages.fixture.ts";
 import { newReaderFolder, provideInputs } from "./reader-folder.fixture.ts";

@@ -2,12 +2,11 @@
 
 import type { Metric, Operation } from "../../../results/metrics.ts";
 import type { RunEngine } from "../../../results/run.ts";
-import type { AmqpRequest } from "../amqp/amqp-plan.ts";
 import type { SlotOutcome, TrialSite } from "../schedule.ts";
 import type { Supervision } from "../../trial/supervise.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
 
-export type Benchmark = WorkloadBenchmark | CustomBenchmark | BrokerBenchmark;
+export type Benchmark = WorkloadBenchmark | CustomBenchmark;
 
 interface Common {
   /** One name stands for one benchmark in all claims. */
@@ -15,7 +14,7 @@ interface Common {
   /**
    * By default it is timed on every device. `processor` runs on the real disk alone. `counts` wants
    * no timing of the real disk, and needs one trial, on any device. `simulation` cannot run on the
-   * real disk, and `broker` needs `--amqp`.
+   * real disk, and `broker` needs `--amqp`, and its engines are `rabbitmq-classic` and `rabbitmq-stream`.
    */
   wants?: "processor" | "counts" | "simulation" | "broker";
   /** Whether it expects differences so large that a trial less will do. */
@@ -37,12 +36,6 @@ export interface CustomBenchmark extends Common {
   /** `task` is all that decides what a trial does. */
   describe(setting: Setting): { summary: string[]; phases: string[]; task: object };
   perform(trial: CustomTrial, supervision: Supervision): Promise<SlotOutcome>;
-}
-
-/** One on a real RabbitMQ, whose engines are `rabbitmq-classic` and `rabbitmq-stream`. */
-export interface BrokerBenchmark extends Common {
-  wants: "broker";
-  request(setting: Setting): Omit<AmqpRequest, "repeat">;
 }
 
 export interface CustomTrial extends TrialSite {

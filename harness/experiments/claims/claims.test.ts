@@ -79,8 +79,7 @@ test.each([false, true])(
       const setting = settingOf({ isQuick, isSimulated, hasBroker: true });
       const known = new Map();
       const answer = ({ benchmark, engine, phase }) => {
-        const { name, workload, describe: describeOwn, request } = benchmark;
-        if (request) return NO_DATA;
+        const { name, workload, describe: describeOwn, wants } = benchmark;
         const work = workload?.(setting) ?? describeOwn(setting);
         if (!known.has(name)) {
           const phases = workload
@@ -92,7 +91,7 @@ test.each([false, true])(
         }
         expect(work).toEqual(known.get(name).work);
         expect(known.get(name).phases).toContain(phase);
-        if (workload) parseEngineChoices([engine]);
+        if (workload && wants !== "broker") parseEngineChoices([engine]);
         return NO_DATA;
       };
       for (const claim of CLAIMS) claim.examine(evidenceOf(setting, answer));

@@ -6,15 +6,14 @@ import { defineWorkload } from "../../../workloads/load.ts";
 import { describeProfile } from "../../devices/load-profile.ts";
 import { findPeer } from "../../trial/designs.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
-import type { CheckedBroker } from "../amqp/broker.ts";
 import { type Cell, hashOf, planCells, type PlanRequest } from "../plan.ts";
 import type { DeviceChoice } from "../devices.ts";
 import { type AnySlot, roundByRound, scheduleTrials } from "../schedule.ts";
+import { brokerEngine } from "./broker.ts";
 import type { Claim, Note } from "./claim.ts";
 import { evidenceOf, NO_DATA } from "./evidence.ts";
 import {
   type Arm,
-  type BrokerBenchmark,
   type CustomBenchmark,
   type Benchmark,
   type Setting,
@@ -117,15 +116,13 @@ interface ClaimsPlan extends Pick<Run, "engines" | "workloads"> {
 export async function planClaims(
   needs: Need[],
   limits: Limits,
-  broker: CheckedBroker | null,
+  brokerUrl: string | null,
 ): Promise<ClaimsPlan> {
   const having = <Kind extends Need["benchmark"]>(key: keyof Kind) =>
     needs.filter((need): need is Need<Kind> => key in need.benchmark);
-  const onBroker = having<BrokerBenchmark>("request").map((need) => brokerSlots(need, broker!));
   const slots = roundByRound([
     ...having<CustomBenchmark>("perform").flatMap(customSlots),
-    ...(await workloadSlots(having<WorkloadBenchmark>("workload"), limits)),
-    ...(await Promise.all(onBroker)).flat(),
+    ...(await workloadSlots(having<WorkloadBenchmark>("workload"), limits, brokerUrl)),
   ]);
   const isSimulated = ({ workload }: AnySlot) => Number(workload.device.simulation !== null);
   return {
@@ -136,8 +133,8 @@ export async function planClaims(
   };
 }
 
-async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits): Promise<AnySlot[]> {
-  const { engines, workloads } = await planCells(needs.map(cellOf), limits);
+async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits, brokerUrl: string | null): Promise<AnySlot[]> {
+  const { engines, workloads } = await planCells(needs.map((need) => cellOf(need, brokerUrl)), limits);
   return workloads.flatMap((workload, index) => {
     const { trials } = needs[index]!;
     workload.repeat = Math.max(...trials.values());
@@ -147,25 +144,12 @@ async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits): 
   });
 }
 
-async function brokerSlots(
-  { benchmark, device, setting, trials }: Need<BrokerBenchmark>,
-  broker: CheckedBroker,
-): Promise<AnySlot[]> {
-  const { amqpPlan } = await import("../amqp/amqp-plan.ts");
-  const { workloads, slots } = amqpPlan(broker, {
-    ...benchmark.request(setting),
-    repeat: Math.max(...trials.values()),
-  });
-  const names = { name: workloadName(benchmark, device.name), baseName: benchmark.name };
-  const workload = { ...workloads[0]!, ...names };
-  return slots.map((slot) => ({ ...slot, workload }));
-}
-
-function cellOf({ benchmark, device, setting, trials }: Need<WorkloadBenchmark>): Cell {
+function cellOf({ benchmark, device, setting, trials }: Need<WorkloadBenchmark>, brokerUrl: string | null): Cell {
+  const ids = [...trials.keys()];
   return {
     name: workloadName(benchmark, device.name),
     loaded: defineWorkload(benchmark.name, benchmark.workload(setting)),
-    engines: parseEngineChoices([...trials.keys()]),
+    engines: benchmark.wants === "broker" ? ids.map((id) => brokerEngine(brokerUrl!, id)) : parseEngineChoices(ids),
     device,
     pageCacheBytes: benchmark.pageCacheBytes?.(setting) ?? null,
     parameters: {},

@@ -6,10 +6,10 @@ import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import { shellCommand } from "../../../results/format.ts";
 import { ProcessPool } from "../../trial/process-pool.ts";
 import { superviseTrial } from "../../trial/supervise.ts";
-import { redactUrl } from "../amqp/broker-url.ts";
 import { parseDeviceChoices, REAL } from "../devices.ts";
 import { conduct, emptyRun, type Experiment, type Finished, type Watch } from "../experiment.ts";
 import { checkPlaces } from "../folders.ts";
+import { checkBroker, parseBrokerUrl } from "./broker.ts";
 import type { Claim } from "./claim.ts";
 import { judgeClaims } from "./judge.ts";
 import { type Need, needsOf, planClaims } from "./plan.ts";
@@ -41,7 +41,7 @@ export function runClaims(options: ClaimsOptions, watch: Watch): Promise<Finishe
   const commandStart: CommandStart = (ids, needs) => [
     ...["loglab", "claims", ...ids],
     ...(options.isQuick ? ["--quick"] : []),
-    ...(usesBroker(needs) ? ["--amqp", redactUrl(options.amqpUrl!)] : []),
+    ...(usesBroker(needs) ? ["--amqp", parseBrokerUrl(options.amqpUrl!)] : []),
     ...devices.flatMap((text) => ["--device", text]),
   ];
   return testClaims(CLAIMS, commandStart, { ...options, devices }, watch);
@@ -97,7 +97,7 @@ function conductPooled(experiment: Experiment, isQuick: boolean, watch: Watch): 
       ...experiment,
       simulationLanes: lanes,
       runTrial(task, supervision, { engine, number: round }) {
-        if (task.workload.workers > 1) return superviseTrial(task, supervision);
+        if (task.workload.workers > 1 || task.server !== undefined) return superviseTrial(task, supervision);
         const company = task.simulation === null ? engine.id : "simulations";
         return pool.run(
           task,
@@ -121,7 +121,9 @@ async function brokerFor(url: string | null, needs: readonly Need[]) {
       "--amqp serves queue-replay and queue-cost, on --device real. Add those, or leave it out.",
     );
   }
-  return (await import("../amqp/broker.ts")).checkBroker(url);
+  const redacted = parseBrokerUrl(url);
+  await checkBroker(redacted);
+  return redacted;
 }
 
 function findClaim(all: readonly Claim[], word: string): Claim {

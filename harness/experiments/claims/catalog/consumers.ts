@@ -12,7 +12,8 @@ import {
   stepsOf,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
-import type { BrokerBenchmark, Setting, WorkloadBenchmark } from "../benchmark.ts";
+import { CLASSIC, STREAM } from "../broker.ts";
+import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
 import { Quantity } from "../quantity.ts";
 import { LOG } from "./shared.ts";
 
@@ -120,10 +121,15 @@ export const independentConsumers: Claim = {
 const DELIVERIES = { queue: "a queue", offsets: "stored offsets" } as const;
 type Delivery = keyof typeof DELIVERIES;
 
-export const [CLASSIC, STREAM] = ["rabbitmq-classic", "rabbitmq-stream"];
-
 const REPLAY_RECORDS = 20_000;
 const REPLAY_BATCH = 100;
+
+const BROKER_MESSAGES = { valueBytes: 100, batch: 100 };
+
+const replayPhases = (records: number) => [
+  { name: "deliver", produce: records, consume: { name: "first" } },
+  { name: "replay", consume: { name: "late", from: "start" } },
+];
 
 function replayed(kind: Delivery): WorkloadBenchmark {
   return {
@@ -132,22 +138,18 @@ function replayed(kind: Delivery): WorkloadBenchmark {
     workload: () => ({
       delivery: { kind, acknowledgeEvery: REPLAY_BATCH },
       cacheBytes: "1MiB",
-      phases: [
-        { name: "deliver", produce: REPLAY_RECORDS, consume: { name: "first" } },
-        { name: "replay", consume: { name: "late", from: "start" } },
-      ],
+      phases: replayPhases(REPLAY_RECORDS),
     }),
   };
 }
 
-const REPLAY_ON_BROKER: BrokerBenchmark = {
+const REPLAY_ON_BROKER: WorkloadBenchmark = {
   name: "replay from RabbitMQ",
   wants: "broker",
-  request: (setting) => ({
-    experiment: "queue-replay",
-    records: setting.pick(REPLAY_RECORDS, 2000),
-    groups: 1,
-    acknowledgeEvery: REPLAY_BATCH,
+  workload: (setting) => ({
+    ...BROKER_MESSAGES,
+    delivery: { kind: "queue", acknowledgeEvery: REPLAY_BATCH },
+    phases: replayPhases(setting.pick(REPLAY_RECORDS, 2000)),
   }),
 };
 
@@ -221,15 +223,14 @@ function delivered(kind: Delivery, groups: number, acknowledgeEvery: number): Wo
   };
 }
 
-function onBroker(groups: number, acknowledgeEvery: number): BrokerBenchmark {
+function onBroker(groups: number, acknowledgeEvery: number): WorkloadBenchmark {
   return {
     name: `RabbitMQ for ${plural(groups, "group")}, acknowledged ${WAYS[acknowledgeEvery]}`,
     wants: "broker",
-    request: (setting) => ({
-      experiment: "queue-cost",
-      records: setting.pick(40_000, 4000) / groups,
-      groups,
-      acknowledgeEvery,
+    workload: (setting) => ({
+      ...BROKER_MESSAGES,
+      delivery: { kind: "queue", acknowledgeEvery },
+      phases: [{ name: "deliver", produce: setting.pick(40_000, 4000) / groups, consume: { groups } }],
     }),
   };
 }
