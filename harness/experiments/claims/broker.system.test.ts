@@ -1,68 +1,68 @@
-// Every test that needs RabbitMQ is here, so that it starts once.
+// The queue claims on a user's RabbitMQ, which is a private one that these tests start once.
 
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 // The built modules, since a trial's program is found beside them.
-import { amqpPlan } from "../../../dist/harness/experiments/amqp/amqp-plan.js";
-import { checkBroker } from "../../../dist/harness/experiments/amqp/broker.js";
-import { withConnection } from "../../../dist/harness/experiments/amqp/broker.js";
+import { brokerEngine, checkBroker, CLASSIC, parseBrokerUrl, STREAM } from "../../../dist/harness/experiments/claims/broker.js";
+import { planCells } from "../../../dist/harness/experiments/plan.js";
+import { taskOf } from "../../../dist/harness/experiments/schedule.js";
+import { superviseTrial } from "../../../dist/harness/trial/supervise.js";
 import { InputError } from "../../../dist/workloads/input-error.js";
+import { loadWorkload } from "../../../dist/workloads/load.js";
+import { listen, relayTo } from "../../../engines/adapters/servers/queue-engine.fixture.ts";
+import { Connection } from "../../../engines/adapters/servers/rabbitmq/client.ts";
+import { isRabbitMqSkipped, startRabbitMq } from "../../../engines/adapters/servers/rabbitmq/rabbitmq.fixture.ts";
+import { freePorts } from "../../../engines/adapters/servers/server-process.ts";
 import { valueIn } from "../../../results/phase-summary.ts";
 import { trialSchema } from "../../../results/run.ts";
-import { loglab } from "../../cli/cli.fixture.ts";
 import { commandsOf, loglabCall } from "../../../tests/manual/pages.fixture.ts";
 import { reduceCommand } from "../../../tests/manual/reduce.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { freePorts, startRabbitMq } from "./rabbitmq.fixture.ts";
+import { loglab } from "../../cli/cli.fixture.ts";
 
 const BYSTANDER = "someone-elses";
-const SMALL = {
-  experiment: "queue-replay",
-  records: 1050,
-  groups: 2,
-  acknowledgeEvery: 100,
-  repeat: 1,
-};
-const ENDLESS = { ...SMALL, experiment: "queue-cost", records: 1e9, acknowledgeEvery: 1 };
+const SMALL = ["queue-replay", "records=1050", "groups=2"];
+const LONG = ["queue-cost", "records=2M", "delivery.acknowledgeEvery=1"];
 
 let rabbit;
-let broker;
 
-const onChannel = (job) =>
-  withConnection(broker.address, async (connection) =>
-    job(await connection.createConfirmChannel()),
-  );
-
-function perform(slot, supervision = {}) {
-  return slot.perform(
-    { seed: 1 },
-    { timeoutMs: 60_000, signal: new AbortController().signal, onActivity() {}, ...supervision },
-  );
+async function onChannel(job) {
+  const connection = await Connection.open(rabbit.address, 20_000);
+  return job(await connection.confirmChannel()).finally(() => connection.close());
 }
 
-/** A port on loopback that gives each connection to `serve`. */
-async function listen(serve) {
-  const sockets = new Set();
-  const server = createServer((socket) =>
-    serve(
-      socket.on("error", () => {}),
-      sockets.add(socket),
-    ),
-  );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    for (const socket of sockets) socket.destroy();
-    server.close();
-  });
-  return server.address().port;
+const at = (port) => rabbit.url.replace(/\d+$/, port);
+
+async function planOn(url, [preset, ...set]) {
+  const engines = [CLASSIC, STREAM].map((id) => brokerEngine(parseBrokerUrl(url), id));
+  const cell = {
+    name: preset,
+    loaded: loadWorkload(preset, { set }),
+    engines,
+    device: { name: "real", profile: null },
+    pageCacheBytes: null,
+    parameters: {},
+  };
+  return planCells([cell], { repeat: 1, timeoutMs: 60_000, dataDir: scratchFolder(), freeBytes: 2 ** 40 });
 }
 
+function perform({ workloads }, engine, supervision = {}) {
+  const task = taskOf(workloads[0], engine, { seed: 1, dir: scratchFolder(), freeBytes: 2 ** 40 });
+  const usual = { timeoutMs: 60_000, signal: new AbortController().signal, onActivity() {} };
+  return superviseTrial(task, { ...usual, ...supervision });
+}
+
+/** Calls back once messages are flowing. */
+function inFullFlow(callback) {
+  let signs = 0;
+  return (activity) => activity === "deliver" && ++signs === 3 && callback();
+}
+
+describe.skipIf(isRabbitMqSkipped)("--amqp", () => {
 beforeAll(async () => {
   rabbit = await startRabbitMq();
-  broker = await checkBroker(rabbit.url);
+  await checkBroker(parseBrokerUrl(rabbit.url));
   await onChannel(async (channel) => {
     await channel.assertQueue(BYSTANDER);
     channel.sendToQueue(BYSTANDER, Buffer.from("untouched"));
@@ -73,17 +73,15 @@ beforeAll(async () => {
 afterAll(() => rabbit?.stop());
 
 test("a second consumer gets nothing from a classic queue, and everything from a stream", async () => {
-  const plan = amqpPlan(broker, SMALL);
+  const plan = await planOn(rabbit.url, SMALL);
   const counts = {};
-  for (const slot of plan.slots) {
-    const { phases, ...outcome } = await perform(slot);
+  for (const engine of plan.engines) {
+    const { phases, ...outcome } = await perform(plan, engine);
     expect(outcome).toEqual({ status: "ok" });
-    expect(trialSchema.shape.phases.parse(phases).map(({ name }) => name)).toEqual(
-      slot.workload.phases.map(({ name }) => name),
-    );
+    expect(trialSchema.shape.phases.parse(phases).map(({ name }) => name)).toEqual(["deliver", "replay"]);
     expect(valueIn(phases[0], "append", "operations")).toBe(11);
     expect(valueIn(phases[0], "acknowledge", "throughput")).toBeGreaterThan(0);
-    counts[slot.engine.id] = phases.map((phase) => valueIn(phase, null, "records_delivered"));
+    counts[engine.id] = phases.map((phase) => valueIn(phase, null, "records_delivered"));
   }
   expect(counts).toEqual({ "rabbitmq-classic": [2100, 0], "rabbitmq-stream": [2100, 1050] });
   expect(plan.engines[0].version).toMatch(/^\d+\.\d+/);
@@ -91,20 +89,18 @@ test("a second consumer gets nothing from a classic queue, and everything from a
 });
 
 test("what is wrong with a broker is said, without the password", async () => {
-  const at = (port) => rabbit.url.replace(/\d+$/, port);
   const [closed] = await freePorts(1);
+  const web = await listen((socket) => socket.end("HTTP/1.1 400 Bad Request\r\n\r\n"));
   const cases = [
-    [`${rabbit.url.replace("@", "-wrong@")}`, /refused the user name or password/],
+    // One address can have only one login in a process.
+    [at((await relayTo(rabbit.port)).port).replace("@", "-wrong@"), /refused the user name or password/],
     [`${rabbit.url}/nowhere`, /refused the vhost/],
     [at(closed), /could not connect.*ECONNREFUSED/],
-    [
-      at(await listen((socket) => socket.end("HTTP/1.1 400 Bad Request\r\n\r\n"))),
-      /could not connect/,
-    ],
-    [at(await listen(() => {})), /no answer within/, 200],
+    [at(web.port), /could not connect/],
+    [at((await listen(() => {})).port), /no answer within/, 200],
   ];
   for (const [url, message, deadlineMs] of cases) {
-    const error = await checkBroker(url, deadlineMs).catch((thrown) => thrown);
+    const error = await checkBroker(parseBrokerUrl(url), deadlineMs).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(InputError);
     expect(error.message).toMatch(message);
     expect(error.stack).not.toContain(rabbit.password);
@@ -112,29 +108,19 @@ test("what is wrong with a broker is said, without the password", async () => {
 });
 
 test("an interruption ends a trial in full flow", async () => {
-  for (const slot of amqpPlan(broker, ENDLESS).slots) {
+  const plan = await planOn(rabbit.url, LONG);
+  for (const engine of plan.engines) {
     const interruption = new AbortController();
-    let signs = 0;
-    const onActivity = () => ++signs === 3 && interruption.abort();
-    const outcome = await perform(slot, { signal: interruption.signal, onActivity });
+    const onActivity = inFullFlow(() => interruption.abort());
+    const outcome = await perform(plan, engine, { signal: interruption.signal, onActivity });
     expect(outcome.reason).toMatch(/killed.*during deliver/);
   }
 });
 
 test("a trial fails when its connections are lost", async () => {
-  const open = [];
-  const port = await listen((socket) => {
-    const upstream = connect(rabbit.port, "127.0.0.1").on("error", () => {});
-    socket
-      .on("close", () => upstream.destroy())
-      .pipe(upstream)
-      .pipe(socket);
-    open.push(socket);
-  });
-  const [slot] = amqpPlan({ ...broker, address: { ...broker.address, port } }, ENDLESS).slots;
-  let signs = 0;
-  const onActivity = () => ++signs === 3 && open.forEach((socket) => socket.destroy());
-  const outcome = await perform(slot, { onActivity });
+  const relay = await relayTo(rabbit.port);
+  const plan = await planOn(at(relay.port), LONG);
+  const outcome = await perform(plan, plan.engines[0], { onActivity: inFullFlow(relay.cut) });
   expect(outcome).toMatchObject({ status: "failed", isFinding: false });
   expect(outcome.reason).toMatch(/during deliver/);
 });
@@ -163,4 +149,5 @@ test("nothing of ours is left on the broker, and what was there is untouched", a
   expect(await rabbit.contents()).toEqual([BYSTANDER]);
   const message = await onChannel((channel) => channel.get(BYSTANDER));
   expect([message.content.toString(), message.fields.redelivered]).toEqual(["untouched", false]);
+});
 });

@@ -103,6 +103,7 @@ async function start({ dir, sync, heartbeat }: StartRequest): Promise<PrivateSer
 /** What activemq.xml would say. To read that file, ActiveMQ needs all of Spring. */
 function brokerSource(port: number, password: string, syncStrategy: string): string {
   return `import java.io.File;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
@@ -116,7 +117,8 @@ public class PrivateBroker {
     store.setJournalDiskSyncStrategy("${syncStrategy}");
 
     var login = new SimpleAuthenticationPlugin();
-    login.setUserPasswords(Map.of("${USER}", "${password}"));
+    // A client may give no user name, and Map.of cannot be asked for null.
+    login.setUserPasswords(new HashMap<>(Map.of("${USER}", "${password}")));
     login.setUserGroups(Map.of());
 
     var broker = new BrokerService();
