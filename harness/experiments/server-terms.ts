@@ -107,7 +107,7 @@ export function findUnsupportedPhases(workload: Workload, limits: Limits): Recor
 }
 
 function whyNoPhase({ delivery, workers }: Workload): string | undefined {
-  if (delivery !== undefined) {
+  if (delivery !== undefined && delivery.failures > 0) {
     return "a server keeps its own state of delivery, and this workload measures loglab's";
   }
   return workers > 1 ? "each worker needs a store of its own; give a server producers" : undefined;
