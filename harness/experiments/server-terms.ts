@@ -108,7 +108,7 @@ export function findUnsupportedPhases(workload: Workload, limits: Limits): Recor
 
 function whyNoPhase({ delivery, workers }: Workload): string | undefined {
   if (delivery !== undefined && delivery.failures > 0) {
-    return "a server keeps its own state of delivery, and this workload measures loglab's";
+    return "only loglab's own model of delivery can make deliveries fail";
   }
   return workers > 1 ? "each worker needs a store of its own; give a server producers" : undefined;
 }

@@ -34,6 +34,8 @@ export interface LoadOutcome {
   marks: PhaseMark[];
   /** Whether the clock had a say in what was done, so that another run would count differently. */
   dependedOnClock: boolean;
+  /** Whether another run might give a group other records, and not just the same ones in other calls. */
+  mayDeliverOthers: boolean;
   /** The clients, with their own tallies. Null for a reopening, which has none. */
   clients: Clients | null;
 }
@@ -104,6 +106,7 @@ class Loop {
       deferredMs: Math.max(0, elapsedMs - settledAt),
       marks,
       dependedOnClock: isTimed || isRaced || marks.length > 0,
+      mayDeliverOthers: isTimed || marks.length > 0 || (isRaced && phase.retention !== null),
       clients,
     };
   }

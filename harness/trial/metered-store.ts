@@ -46,6 +46,8 @@ export class MeteredStore {
   readonly server: Testbed["server"];
   /** False once a clock has had a say in what was done: counts then differ from run to run. */
   isRepeatable = true;
+  /** The same for the number of records delivered, which no race between calls changes. */
+  isDeliveryRepeatable = true;
   /** The largest resident set seen since the last recorder began. */
   peakMemoryBytes: number | null = null;
   readonly #isRehearsal: boolean;
@@ -145,6 +147,7 @@ export class MeteredStore {
     if (phase.produce === null) broker?.syncAcknowledgements();
     log.partitions.forEach(checkOffsets);
     if (outcome.dependedOnClock) this.isRepeatable = false;
+    if (outcome.mayDeliverOthers) this.isDeliveryRepeatable = false;
     return outcome;
   }
 

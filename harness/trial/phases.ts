@@ -64,7 +64,14 @@ export async function runReopen(store: MeteredStore): Promise<PhaseTally> {
   const elapsedMs = recorder.now();
   recorder.engineMs = elapsedMs;
   recorder.add(OPERATION_CODES.open, Number.NaN, 0, elapsedMs, 1);
-  const outcome = { elapsedMs, deferredMs: 0, marks: [], dependedOnClock: false, clients: null };
+  const outcome = {
+    elapsedMs,
+    deferredMs: 0,
+    marks: [],
+    dependedOnClock: false,
+    mayDeliverOthers: false,
+    clients: null,
+  };
   const statistics = await inspect(store, recorder);
   const finished = { name: REOPEN_PHASE, recorder, outcome, finalSyncMs: null, before, statistics };
   return takeTally(store, { ...finished, io: endSample() });

@@ -72,8 +72,10 @@ export async function serverTestbed(
       async discardStore() {
         const made = request;
         request = null;
-        // A private server would still be deleting during the next measurement.
-        if (own === null && made !== null) await definition.remove(address, made);
+        // A private log would still be deleting during the next measurement. A queue deletes at once,
+        // and would otherwise hold what is left in the memory that all its queues share.
+        const mustRemove = own === null || limits.read !== undefined;
+        if (mustRemove && made !== null) await definition.remove(address, made);
       },
       stop: async () => own?.stop(),
     },

@@ -34,6 +34,8 @@ export interface PhaseTally {
   name: string;
   timeSource: Exclude<Source, "counted">;
   isRepeatable: boolean;
+  /** Set where `records_delivered` repeats although other counts may not, as on a server. */
+  isDeliveryRepeatable?: boolean;
   /** Whether `observed` takes in the other worker threads too. */
   isProcessWide: boolean;
   marks: PhaseMark[];
@@ -84,6 +86,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
     name,
     timeSource: store.device.source,
     isRepeatable: store.isRepeatable && store.gauge.isRepeatable,
+    isDeliveryRepeatable: store.server !== undefined && store.isDeliveryRepeatable,
     isProcessWide: store.gauge.isProcessWide,
     marks: outcome.marks,
     times: { elapsedMs, deferredMs, finalSyncMs },
@@ -159,6 +162,7 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
   const { name, timeSource, times, operations, counted, timeline, io, details } = tally;
   // A count that a clock had a say in is only as good as that clock.
   const countSource = tally.isRepeatable ? "counted" : timeSource;
+  const { records_delivered, ...otherCounts } = counted;
   const observed = withMappedWrites(tally);
   const spaceAmplification = (counted.disk_bytes ?? Number.NaN) / Number(counted.live_bytes);
   return {
@@ -178,8 +182,9 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
         ...timeFigures(tally),
         ...amplifications(observed, tally),
       }),
+      ...rows(null, tally.isDeliveryRepeatable ? "counted" : countSource, { records_delivered }),
       ...rows(null, countSource, {
-        ...counted,
+        ...otherCounts,
         ...amplifications(counted, tally),
         space_amplification: spaceAmplification,
       }),

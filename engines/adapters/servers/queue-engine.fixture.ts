@@ -139,7 +139,9 @@ export function testQueue(definition, addressOf, options = {}) {
     const relay = await relayTo(address.port);
     const request = requestFor(definition, options);
     const relayed = { ...address, port: relay.port };
-    const { engine, partitions } = await openStore(definition, relayed, request, { removeAt: address });
+    const { engine, partitions } = await openStore(definition, relayed, request, {
+      removeAt: address,
+    });
     const consumer = await subscribe(engine, "first/0");
     const calls = Promise.allSettled([consumer.poll(), partitions[0].append(recordsAt(0, 0, 50))]);
     relay.cut();
@@ -152,7 +154,8 @@ export function testQueue(definition, addressOf, options = {}) {
 export function testTls(definition, addressOf) {
   test("TLS works, and only with a certificate that is trusted", async () => {
     const folder = scratchFolder();
-    const args = "req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key -out cert -subj /CN=loglab -addext subjectAltName=IP:127.0.0.1";
+    const args =
+      "req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key -out cert -subj /CN=loglab -addext subjectAltName=IP:127.0.0.1";
     execFileSync("openssl", args.split(" "), { cwd: folder, stdio: "ignore" });
     const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name), "utf8"));
     const { port } = await relayTo(addressOf().port, { key, cert });
@@ -221,7 +224,9 @@ export async function shareSynced(server, partition, files, batches = 40) {
   strace.kill();
   await ended;
   const folder = join(trace, "..");
-  const text = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8")).join("");
+  const text = readdirSync(folder)
+    .map((name) => readFileSync(join(folder, name), "utf8"))
+    .join("");
   const syncs = Array.from(text.matchAll(/^([\d.]+) f\w+\(\d+<(.*)>\) += 0 <([\d.]+)>/gm))
     .filter(([, , path]) => files.test(path))
     .map(([, start, , length]) => [start * 1e6, (Number(start) + Number(length)) * 1e6]);

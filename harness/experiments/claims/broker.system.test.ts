@@ -4,7 +4,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 // The built modules, since a trial's program is found beside them.
-import { brokerEngine, checkBroker, CLASSIC, parseBrokerUrl, STREAM } from "../../../dist/harness/experiments/claims/broker.js";
+import {
+  brokerEngine,
+  checkBroker,
+  CLASSIC,
+  parseBrokerUrl,
+  STREAM,
+} from "../../../dist/harness/experiments/claims/broker.js";
 import { planCells } from "../../../dist/harness/experiments/plan.js";
 import { taskOf } from "../../../dist/harness/experiments/schedule.js";
 import { superviseTrial } from "../../../dist/harness/trial/supervise.js";
@@ -12,7 +18,10 @@ import { InputError } from "../../../dist/workloads/input-error.js";
 import { loadWorkload } from "../../../dist/workloads/load.js";
 import { listen, relayTo } from "../../../engines/adapters/servers/queue-engine.fixture.ts";
 import { Connection } from "../../../engines/adapters/servers/rabbitmq/client.ts";
-import { isRabbitMqSkipped, startRabbitMq } from "../../../engines/adapters/servers/rabbitmq/rabbitmq.fixture.ts";
+import {
+  isRabbitMqSkipped,
+  startRabbitMq,
+} from "../../../engines/adapters/servers/rabbitmq/rabbitmq.fixture.ts";
 import { freePorts } from "../../../engines/adapters/servers/server-process.ts";
 import { valueIn } from "../../../results/phase-summary.ts";
 import { trialSchema } from "../../../results/run.ts";
@@ -44,7 +53,12 @@ async function planOn(url, [preset, ...set]) {
     pageCacheBytes: null,
     parameters: {},
   };
-  return planCells([cell], { repeat: 1, timeoutMs: 60_000, dataDir: scratchFolder(), freeBytes: 2 ** 40 });
+  return planCells([cell], {
+    repeat: 1,
+    timeoutMs: 60_000,
+    dataDir: scratchFolder(),
+    freeBytes: 2 ** 40,
+  });
 }
 
 function perform({ workloads }, engine, supervision = {}) {
@@ -60,94 +74,100 @@ function inFullFlow(callback) {
 }
 
 describe.skipIf(isRabbitMqSkipped)("--amqp", () => {
-beforeAll(async () => {
-  rabbit = await startRabbitMq();
-  await checkBroker(parseBrokerUrl(rabbit.url));
-  await onChannel(async (channel) => {
-    await channel.assertQueue(BYSTANDER);
-    channel.sendToQueue(BYSTANDER, Buffer.from("untouched"));
-    await channel.waitForConfirms();
+  beforeAll(async () => {
+    rabbit = await startRabbitMq();
+    await checkBroker(parseBrokerUrl(rabbit.url));
+    await onChannel(async (channel) => {
+      await channel.assertQueue(BYSTANDER);
+      channel.sendToQueue(BYSTANDER, Buffer.from("untouched"));
+      await channel.waitForConfirms();
+    });
   });
-});
 
-afterAll(() => rabbit?.stop());
+  afterAll(() => rabbit?.stop());
 
-test("a second consumer gets nothing from a classic queue, and everything from a stream", async () => {
-  const plan = await planOn(rabbit.url, SMALL);
-  const counts = {};
-  for (const engine of plan.engines) {
-    const { phases, ...outcome } = await perform(plan, engine);
-    expect(outcome).toEqual({ status: "ok" });
-    expect(trialSchema.shape.phases.parse(phases).map(({ name }) => name)).toEqual(["deliver", "replay"]);
-    expect(valueIn(phases[0], "append", "operations")).toBe(11);
-    expect(valueIn(phases[0], "acknowledge", "throughput")).toBeGreaterThan(0);
-    counts[engine.id] = phases.map((phase) => valueIn(phase, null, "records_delivered"));
-  }
-  expect(counts).toEqual({ "rabbitmq-classic": [2100, 0], "rabbitmq-stream": [2100, 1050] });
-  expect(plan.engines[0].version).toMatch(/^\d+\.\d+/);
-  expect(JSON.stringify(plan)).not.toContain(rabbit.password);
-});
+  test("a second consumer gets nothing from a classic queue, and everything from a stream", async () => {
+    const plan = await planOn(rabbit.url, SMALL);
+    const counts = {};
+    for (const engine of plan.engines) {
+      const { phases, ...outcome } = await perform(plan, engine);
+      expect(outcome).toEqual({ status: "ok" });
+      expect(trialSchema.shape.phases.parse(phases).map(({ name }) => name)).toEqual([
+        "deliver",
+        "replay",
+      ]);
+      expect(valueIn(phases[0], "append", "operations")).toBe(11);
+      expect(valueIn(phases[0], "acknowledge", "throughput")).toBeGreaterThan(0);
+      counts[engine.id] = phases.map((phase) => valueIn(phase, null, "records_delivered"));
+    }
+    expect(counts).toEqual({ "rabbitmq-classic": [2100, 0], "rabbitmq-stream": [2100, 1050] });
+    expect(plan.engines[0].version).toMatch(/^\d+\.\d+/);
+    expect(JSON.stringify(plan)).not.toContain(rabbit.password);
+  });
 
-test("what is wrong with a broker is said, without the password", async () => {
-  const [closed] = await freePorts(1);
-  const web = await listen((socket) => socket.end("HTTP/1.1 400 Bad Request\r\n\r\n"));
-  const cases = [
-    // One address can have only one login in a process.
-    [at((await relayTo(rabbit.port)).port).replace("@", "-wrong@"), /refused the user name or password/],
-    [`${rabbit.url}/nowhere`, /refused the vhost/],
-    [at(closed), /could not connect.*ECONNREFUSED/],
-    [at(web.port), /could not connect/],
-    [at((await listen(() => {})).port), /no answer within/, 200],
-  ];
-  for (const [url, message, deadlineMs] of cases) {
-    const error = await checkBroker(parseBrokerUrl(url), deadlineMs).catch((thrown) => thrown);
-    expect(error).toBeInstanceOf(InputError);
-    expect(error.message).toMatch(message);
-    expect(error.stack).not.toContain(rabbit.password);
-  }
-});
+  test("what is wrong with a broker is said, without the password", async () => {
+    const [closed] = await freePorts(1);
+    const web = await listen((socket) => socket.end("HTTP/1.1 400 Bad Request\r\n\r\n"));
+    const cases = [
+      // One address can have only one login in a process.
+      [
+        at((await relayTo(rabbit.port)).port).replace("@", "-wrong@"),
+        /refused the user name or password/,
+      ],
+      [`${rabbit.url}/nowhere`, /refused the vhost/],
+      [at(closed), /could not connect.*ECONNREFUSED/],
+      [at(web.port), /could not connect/],
+      [at((await listen(() => {})).port), /no answer within/, 200],
+    ];
+    for (const [url, message, deadlineMs] of cases) {
+      const error = await checkBroker(parseBrokerUrl(url), deadlineMs).catch((thrown) => thrown);
+      expect(error).toBeInstanceOf(InputError);
+      expect(error.message).toMatch(message);
+      expect(error.stack).not.toContain(rabbit.password);
+    }
+  });
 
-test("an interruption ends a trial in full flow", async () => {
-  const plan = await planOn(rabbit.url, LONG);
-  for (const engine of plan.engines) {
-    const interruption = new AbortController();
-    const onActivity = inFullFlow(() => interruption.abort());
-    const outcome = await perform(plan, engine, { signal: interruption.signal, onActivity });
-    expect(outcome.reason).toMatch(/killed.*during deliver/);
-  }
-});
+  test("an interruption ends a trial in full flow", async () => {
+    const plan = await planOn(rabbit.url, LONG);
+    for (const engine of plan.engines) {
+      const interruption = new AbortController();
+      const onActivity = inFullFlow(() => interruption.abort());
+      const outcome = await perform(plan, engine, { signal: interruption.signal, onActivity });
+      expect(outcome.reason).toMatch(/killed.*during deliver/);
+    }
+  });
 
-test("a trial fails when its connections are lost", async () => {
-  const relay = await relayTo(rabbit.port);
-  const plan = await planOn(at(relay.port), LONG);
-  const outcome = await perform(plan, plan.engines[0], { onActivity: inFullFlow(relay.cut) });
-  expect(outcome).toMatchObject({ status: "failed", isFinding: false });
-  expect(outcome.reason).toMatch(/during deliver/);
-});
+  test("a trial fails when its connections are lost", async () => {
+    const relay = await relayTo(rabbit.port);
+    const plan = await planOn(at(relay.port), LONG);
+    const outcome = await perform(plan, plan.engines[0], { onActivity: inFullFlow(relay.cut) });
+    expect(outcome).toMatchObject({ status: "failed", isFinding: false });
+    expect(outcome.reason).toMatch(/during deliver/);
+  });
 
-test("the manual's command runs both queue claims on the broker, and keeps the password to itself", async () => {
-  const cwd = scratchFolder();
-  const { text } = commandsOf("docs/queues.md").find((each) => each.text.includes("--amqp"));
-  const { words } = loglabCall(reduceCommand(text.replace(/amqps?:\S+/, rabbit.url)));
-  const args = [...words, "--device", "real", "--json", "--out", "run"];
-  const { code, stdout, stderr } = await loglab(cwd, args);
-  expect({ code, stderr }).toMatchObject({ code: 0 });
-  const [replay, cost] = JSON.parse(stdout);
-  expect(replay.parts.map(({ verdict, found }) => [verdict, found.value])).toEqual(
-    [0, 1, 0, 1].map((share) => ["holds", share]),
-  );
-  expect(cost.parts.at(-1).found).toMatchObject({ source: "measured" });
-  expect(replay.command).toContain(`amqp://***@127.0.0.1:${rabbit.port}`);
-  const files = readdirSync(join(cwd, "run")).map((name) =>
-    readFileSync(join(cwd, "run", name), "utf8"),
-  );
-  expect([stdout, stderr, ...files].filter((text) => text.includes(rabbit.password))).toEqual([]);
-});
+  test("the manual's command runs both queue claims on the broker, and keeps the password to itself", async () => {
+    const cwd = scratchFolder();
+    const { text } = commandsOf("docs/queues.md").find((each) => each.text.includes("--amqp"));
+    const { words } = loglabCall(reduceCommand(text.replace(/amqps?:\S+/, rabbit.url)));
+    const args = [...words, "--device", "real", "--json", "--out", "run"];
+    const { code, stdout, stderr } = await loglab(cwd, args);
+    expect({ code, stderr }).toMatchObject({ code: 0 });
+    const [replay, cost] = JSON.parse(stdout);
+    expect(replay.parts.map(({ verdict, found }) => [verdict, found.value])).toEqual(
+      [0, 1, 0, 1].map((share) => ["holds", share]),
+    );
+    expect(cost.parts.at(-1).found).toMatchObject({ source: "measured" });
+    expect(replay.command).toContain(`amqp://***@127.0.0.1:${rabbit.port}`);
+    const files = readdirSync(join(cwd, "run")).map((name) =>
+      readFileSync(join(cwd, "run", name), "utf8"),
+    );
+    expect([stdout, stderr, ...files].filter((text) => text.includes(rabbit.password))).toEqual([]);
+  });
 
-// Keep this one last.
-test("nothing of ours is left on the broker, and what was there is untouched", async () => {
-  expect(await rabbit.contents()).toEqual([BYSTANDER]);
-  const message = await onChannel((channel) => channel.get(BYSTANDER));
-  expect([message.content.toString(), message.fields.redelivered]).toEqual(["untouched", false]);
-});
+  // Keep this one last.
+  test("nothing of ours is left on the broker, and what was there is untouched", async () => {
+    expect(await rabbit.contents()).toEqual([BYSTANDER]);
+    const message = await onChannel((channel) => channel.get(BYSTANDER));
+    expect([message.content.toString(), message.fields.redelivered]).toEqual(["untouched", false]);
+  });
 });

@@ -2,7 +2,10 @@
 // No message repeats the URL as it was given, since it may hold a password.
 
 import { randomBytes } from "node:crypto";
-import { type ConnectRequest, missingClient } from "../../../engines/adapters/servers/definition.ts";
+import {
+  type ConnectRequest,
+  missingClient,
+} from "../../../engines/adapters/servers/definition.ts";
 import { stemOf } from "../../../engines/adapters/servers/queue-engine.ts";
 import { describe, RABBITMQ } from "../../../engines/adapters/servers/rabbitmq/rabbitmq.ts";
 import { messageOf } from "../../../engines/errors.ts";
@@ -22,7 +25,9 @@ export function parseBrokerUrl(text: string): string {
   const refuse = (problem: string) => new InputError(`--amqp: ${problem} Write it as ${EXAMPLE}.`);
   if (!/^amqps?:\/\//i.test(text)) throw refuse("the URL must begin with amqp:// or amqps://.");
   if (/^\w+:\/\/.*[/?#].*@/s.test(text)) {
-    throw refuse("the URL is ambiguous. In a user name or password, write / ? and # as %2F %3F and %23.");
+    throw refuse(
+      "the URL is ambiguous. In a user name or password, write / ? and # as %2F %3F and %23.",
+    );
   }
   let parsed;
   try {
@@ -35,7 +40,12 @@ export function parseBrokerUrl(text: string): string {
 }
 
 export function brokerEngine(url: string, id: string): EngineChoice {
-  return { id, design: RABBITMQ.name, url, options: { type: id === STREAM ? "stream" : "classic" } };
+  return {
+    id,
+    design: RABBITMQ.name,
+    url,
+    options: { type: id === STREAM ? "stream" : "classic" },
+  };
 }
 
 /** Finds out, before anything runs, whatever would keep the experiments from running. */

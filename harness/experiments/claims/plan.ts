@@ -133,8 +133,15 @@ export async function planClaims(
   };
 }
 
-async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits, brokerUrl: string | null): Promise<AnySlot[]> {
-  const { engines, workloads } = await planCells(needs.map((need) => cellOf(need, brokerUrl)), limits);
+async function workloadSlots(
+  needs: Need<WorkloadBenchmark>[],
+  limits: Limits,
+  brokerUrl: string | null,
+): Promise<AnySlot[]> {
+  const { engines, workloads } = await planCells(
+    needs.map((need) => cellOf(need, brokerUrl)),
+    limits,
+  );
   return workloads.flatMap((workload, index) => {
     const { trials } = needs[index]!;
     workload.repeat = Math.max(...trials.values());
@@ -144,12 +151,18 @@ async function workloadSlots(needs: Need<WorkloadBenchmark>[], limits: Limits, b
   });
 }
 
-function cellOf({ benchmark, device, setting, trials }: Need<WorkloadBenchmark>, brokerUrl: string | null): Cell {
+function cellOf(
+  { benchmark, device, setting, trials }: Need<WorkloadBenchmark>,
+  brokerUrl: string | null,
+): Cell {
   const ids = [...trials.keys()];
   return {
     name: workloadName(benchmark, device.name),
     loaded: defineWorkload(benchmark.name, benchmark.workload(setting)),
-    engines: benchmark.wants === "broker" ? ids.map((id) => brokerEngine(brokerUrl!, id)) : parseEngineChoices(ids),
+    engines:
+      benchmark.wants === "broker"
+        ? ids.map((id) => brokerEngine(brokerUrl!, id))
+        : parseEngineChoices(ids),
     device,
     pageCacheBytes: benchmark.pageCacheBytes?.(setting) ?? null,
     parameters: {},

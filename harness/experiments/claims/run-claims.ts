@@ -97,7 +97,8 @@ function conductPooled(experiment: Experiment, isQuick: boolean, watch: Watch): 
       ...experiment,
       simulationLanes: lanes,
       runTrial(task, supervision, { engine, number: round }) {
-        if (task.workload.workers > 1 || task.server !== undefined) return superviseTrial(task, supervision);
+        if (task.workload.workers > 1 || task.server !== undefined)
+          return superviseTrial(task, supervision);
         const company = task.simulation === null ? engine.id : "simulations";
         return pool.run(
           task,

@@ -28,7 +28,10 @@ function privateServer(sync) {
   let dir;
   beforeAll(async () => {
     dir = mkdtempSync(join(tmpdir(), "loglab-activemq-"));
-    Object.assign(own, await ACTIVEMQ.start({ options: {}, sync, isPrivate: true, dir, heartbeat() {} }));
+    Object.assign(
+      own,
+      await ACTIVEMQ.start({ options: {}, sync, isPrivate: true, dir, heartbeat() {} }),
+    );
   });
   afterAll(async () => {
     await own.stop?.();
@@ -84,7 +87,9 @@ describe.skipIf(isSkipped)("activemq", () => {
     const { version } = await ACTIVEMQ.describe(server.address, requestFor(ACTIVEMQ));
     expect(version).toBe(ACTIVEMQ.installedVersion());
     expect(listeningAddresses(server)).toEqual([expect.stringMatching(LOOPBACK)]);
-    expect(readFileSync(`/proc/${server.pids[0]}/cmdline`, "utf8")).not.toContain(server.address.password);
+    expect(readFileSync(`/proc/${server.pids[0]}/cmdline`, "utf8")).not.toContain(
+      server.address.password,
+    );
   });
 
   test("what is wrong with a broker is said, without the password", async () => {

@@ -230,7 +230,9 @@ function onBroker(groups: number, acknowledgeEvery: number): WorkloadBenchmark {
     workload: (setting) => ({
       ...BROKER_MESSAGES,
       delivery: { kind: "queue", acknowledgeEvery },
-      phases: [{ name: "deliver", produce: setting.pick(40_000, 4000) / groups, consume: { groups } }],
+      phases: [
+        { name: "deliver", produce: setting.pick(40_000, 4000) / groups, consume: { groups } },
+      ],
     }),
   };
 }
