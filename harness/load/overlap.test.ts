@@ -24,7 +24,7 @@ describe("an engine that lets calls overlap", () => {
   });
 
   it.each([1, 4])("never gets more than its limit of %i", async (maxInFlight) => {
-    const phase = { ...flatOut(16), consume: true, lookups: { by: "offset", count: 50 } };
+    const phase = { ...flatOut(16), consume: true, lookups: { offset: 50 } };
     const { figure, seen } = await run(slowEngine, { maxInFlight }, phase);
     expect(seen.mostInFlight).toBe(maxInFlight);
     expect(figure("offset-lookup", "operations")).toBe(50);
@@ -70,12 +70,9 @@ describe("an engine that lets calls overlap", () => {
               produce: { records: 3000, batch: 5, producers: 8 },
               consume: [
                 { name: "a", groups: 2, consumers: 2 },
-                { name: "b", rewind: { times: 3 } },
+                { name: "b", rewind: 3 },
               ],
-              lookups: [
-                { by: "offset", count: 100 },
-                { by: "time", count: 100 },
-              ],
+              lookups: { offset: 100, time: 100 },
               retention: { keep: 0.3, everyRecords: 100 },
             },
           ],
