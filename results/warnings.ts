@@ -2,7 +2,7 @@
 
 import { SAMPLES_FOR_P99 } from "./histogram.ts";
 import { type Metric, type Operation, REOPEN_PHASE } from "./metrics.ts";
-import { type PhaseSummary, suiteOf, summarize } from "./phase-summary.ts";
+import { type PhaseSummary, suiteOf, summarize, valueIn } from "./phase-summary.ts";
 import type { PhaseMark, Run, RunWorkload, Warning } from "./run.ts";
 
 interface Wording {
@@ -39,6 +39,17 @@ const WARNINGS = {
     message:
       "Retention deleted records before a group had read them, so their end-to-end latency is only a lower bound.",
     advice: "Keep more, or raise the consumers' fetchBytes.",
+  },
+  "records-repeated": {
+    brief: "some records came twice",
+    message:
+      "The server delivered some records more than once. At-least-once delivery allows that, and only the first counts in a rate.",
+    advice: "See records_repeated in measurements.csv, and the server's log for the cause.",
+  },
+  "records-reordered": {
+    brief: "some records came out of order",
+    message: "A consumer got some records of a partition after later ones. None was lost.",
+    advice: "See records_reordered in measurements.csv, and the server's log for the cause.",
   },
   "unequal-stores": {
     brief: "the engines held different amounts of data",
@@ -86,6 +97,13 @@ const WARNINGS = {
     message:
       "Over a third of the time went to the harness making and checking operations, so the engine is faster than shown.",
     advice: "Add --engine null to see the harness's ceiling; latencies leave the harness out.",
+  },
+  "harness-late": {
+    brief: "the harness woke late",
+    message:
+      "The harness woke so late for calls that were due that this is over a third of the median latency.",
+    advice:
+      "Stop other programs, or read service_p50, which counts from each call. The delay is harness_lateness.",
   },
   "client-bound": {
     brief: "held back by the client",
@@ -233,6 +251,12 @@ function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): War
   }
   const total = (metric: Metric) => summary.estimate(engine, null, metric)?.value ?? Number.NaN;
   if (total("client_cpu_time") > CLIENT_BOUND_CORES * total("duration")) kinds.push("client-bound");
+  const inAnyTrial = (metric: Metric) =>
+    summary.results(engine).some((result) => valueIn(result, null, metric));
+  if (inAnyTrial("records_repeated")) kinds.push("records-repeated");
+  if (inAnyTrial("records_reordered")) kinds.push("records-reordered");
+  const medianLatency = summary.estimate(engine, "append", "latency_p50")?.value ?? Number.NaN;
+  if (total("harness_lateness") > HARNESS_BOUND_SHARE * medianLatency) kinds.push("harness-late");
   if (summary.phase.load === "fixed-rate") return kinds;
   if (operations.some((operation) => isNoisy(summary, engine, operation))) kinds.push("noisy");
   const harnessShare = summary.estimate(engine, null, "harness_share")?.value ?? 0;

@@ -25,7 +25,7 @@ import {
 } from "./devices.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
 import { type Descriptions, idleSettings, planServer, type ServerPlan } from "./server-terms.ts";
-import { describeEngine, onlyAppends, whyUnseen } from "./terms.ts";
+import { describeEngine, idleProducers, onlyAppends, whyUnseen } from "./terms.ts";
 
 const REAL_TRIALS = 5;
 
@@ -143,6 +143,7 @@ export async function planCells(
       const probed =
         known.get(choice.id)?.probed ?? (await probeEngine(choice, options, request.timeoutMs));
       checkVisible(choice, probed, device);
+      notices.push(...idleProducers(choice, probed, workload));
       engineOptions[choice.id] = options;
       const asServer = known.get(choice.id)?.asServer ?? [];
       known.set(choice.id, { choice, probed, asServer });

@@ -9,7 +9,9 @@ import {
 } from "../../engines/adapters/servers/definition.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
 import { InputError } from "../../workloads/input-error.ts";
+import { plural } from "../../workloads/quantity-text.ts";
 import { type Phase, syncNeedOf, type Workload } from "../../workloads/workload.ts";
+import { appendsPerProducer } from "../load/producer.ts";
 import type { EngineChoice } from "../trial/engine-choice.ts";
 import { addressOf } from "../trial/server-url.ts";
 import { runErrand } from "../trial/supervise.ts";
@@ -19,7 +21,8 @@ const PRIVATE_TERMS = [
   "its bytes written are the pages that it dirtied, and its size on disk is what its files grew by",
 ];
 const USERS_TERMS = ["a server that loglab did not start, so only the client is metered"];
-const UNCHECKED = "only the records that consumers receive are checked";
+const UNCHECKED =
+  "its consumers compare every byte, and what they leave is drained and checked at the end";
 
 export interface ServerPlan {
   version: string | null;
@@ -63,12 +66,23 @@ export async function planServer(
   const terms = [
     ...server.terms(conditions),
     ...description.terms,
+    ...pipeliningTerms(workload),
     ...(limits.sync === undefined ? [] : [`it has no durable rate, since ${limits.sync}`]),
     ...(limits.read === undefined ? [] : [UNCHECKED]),
     ...(url === undefined ? PRIVATE_TERMS : USERS_TERMS),
   ];
   const unsupportedPhases = findUnsupportedPhases(workload, limits);
   return { version: description.version, terms, limits, unsupportedPhases };
+}
+
+function pipeliningTerms({ phases }: Workload): string[] {
+  return phases.flatMap(({ measured, produce, sync }) => {
+    if (!measured || produce === null) return [];
+    if (produce.rate !== "max")
+      return "at a rate, each append is sent when it is due, answered or not";
+    const appends = plural(appendsPerProducer(true, sync), "append");
+    return `flat out${sync.kind === "batch" ? " with sync=batch" : ""}, each producer keeps ${appends} in flight`;
+  });
 }
 
 /** A warning for each setting that can have no effect on this server. */

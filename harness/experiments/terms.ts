@@ -42,6 +42,28 @@ export function whyNoPhaseRuns({ phases, servers }: RunWorkload, id: string): st
   return phases.every(({ name }) => reasons.has(name)) ? reasons.get(phases[0]!.name)! : null;
 }
 
+/** A warning if the workload has several producers, and this engine would do just the same with one. */
+export function idleProducers(
+  { id, design }: EngineChoice,
+  { maxInFlight = 1 }: Probed,
+  { phases, delivery }: Workload,
+): string[] {
+  const overlaps = findDesign(design)?.kind === "server" || (maxInFlight > 1 && !delivery);
+  const crowded = phases.filter(
+    ({ measured, produce }) => measured && (produce?.producers ?? 1) > 1,
+  );
+  const hasEffect = ({ produce, sync }: Phase) => {
+    const isFlatOut = produce!.rate === "max";
+    if (!isFlatOut && produce!.lingerMs !== null) return true;
+    return overlaps ? isFlatOut : sync.kind === "batch";
+  };
+  if (crowded.length === 0 || crowded.some(hasEffect)) return [];
+  const reason = overlaps
+    ? "at a rate each batch is sent when it is due, whoever sends it"
+    : "it takes one call at a time, and only with sync=batch have producers a sync to share";
+  return [`producers has no effect on ${id}, since ${reason}.`];
+}
+
 export function onlyAppends({ consume, lookups, retention }: Phase): boolean {
   return consume.length === 0 && lookups.length === 0 && retention === null;
 }
@@ -60,7 +82,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 
 export function describeEngine(
   { id, design: name, url, options, swept = {} }: EngineChoice,
-  { usesDisk, startsCold = false, failure }: Probed,
+  { usesDisk, startsCold = false, maxInFlight = 1, failure }: Probed,
   workloads: readonly RunWorkload[],
   asServer: readonly ServerPlan[] = [],
 ): RunEngine {
@@ -97,6 +119,8 @@ export function describeEngine(
   const terms = [
     ...design.terms,
     ...new Set(optionSets.flatMap((resolved) => findPeer(name)?.termsWith(resolved) ?? [])),
+    maxInFlight > 1 &&
+      "its calls overlap: flat out, each producer keeps one append in flight; at a rate, each is sent when it is due",
     startsCold &&
       "measured in a new process, with no warm-up, as it does not offer the protocol's reopen",
     !usesDisk && failure === null && bytesTerm(design.kind),

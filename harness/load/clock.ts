@@ -8,7 +8,7 @@ export interface Clock {
   /** Blocks the thread. */
   waitUntil(timeMs: number): void;
   /** For waiting while answers may come. A virtual clock has none: its time passes only when it is told to. */
-  alarm?(): Promise<Alarm>;
+  alarm?(): Promise<Alarm | null>;
   /** How long waiting has kept the processor busy, which is not the engine's doing. */
   readonly spunMs: number;
 }

@@ -24,7 +24,7 @@ describe("an engine that lets calls overlap", () => {
   });
 
   it.each([1, 4])("never gets more than its limit of %i", async (maxInFlight) => {
-    const phase = { ...flatOut(16), consume: true, lookups: { offset: 50 } };
+    const phase = { ...flatOut(16), consume: true, lookup: { offset: 50 } };
     const { figure, seen } = await run(slowEngine, { maxInFlight }, phase);
     expect(seen.mostInFlight).toBe(maxInFlight);
     expect(figure("offset-lookup", "operations")).toBe(50);
@@ -46,6 +46,14 @@ describe("an engine that lets calls overlap", () => {
     expect(figure("append", "service_p99")).toBeCloseTo(10_000, -2);
     expect(figure("append", "latency_p50")).toBeGreaterThan(100_000);
     expect(figure("append", "operations") + figure("append", "operations_missed")).toBe(500);
+  });
+
+  it("has its highest rate found, though some call is always in flight", async () => {
+    const phase = { duration: "2s", produce: { rate: "search", batch: 1 } };
+    const { figure, marks } = await run(slowEngine, { delayMs: 10, maxInFlight: 10 }, phase);
+    expect(figure("append", "sustainable_rate")).toBeGreaterThan(900);
+    expect(figure("append", "sustainable_rate")).toBeLessThan(1100);
+    expect(marks).toEqual([]);
   });
 
   it("acknowledges a batch only after a sync that began after its append", async () => {
@@ -72,7 +80,7 @@ describe("an engine that lets calls overlap", () => {
                 { name: "a", groups: 2, consumers: 2 },
                 { name: "b", rewind: 3 },
               ],
-              lookups: { offset: 100, time: 100 },
+              lookup: { offset: 100, time: 100 },
               retention: { keep: 0.3, everyRecords: 100 },
             },
           ],
@@ -142,6 +150,28 @@ describe("a server", () => {
       `lost 3 acknowledged records: offset ${lost[0]} had not come`,
     );
   });
+
+  it("as a queue, is drained and checked at the end if no group has read it", async () => {
+    const distort = (records) => records.filter(({ offset }) => offset !== 40);
+    await expect(run(slowServer, { isQueue: true, distort }, { produce: 100 })).rejects.toThrow(
+      "check/0 lost 1 acknowledged record: offset 40",
+    );
+  });
+
+  it.each([true, false])(
+    "with isQueue %s takes up a backlog where a deadline left it",
+    async (isQueue) => {
+      const phases = [
+        { name: "fill", produce: 2000 },
+        { name: "some", duration: "2ms", untilDrained: 0.5, consume: true },
+        { name: "rest", consume: true },
+      ];
+      const { some, rest } = await run(slowServer, { isQueue }, { partitions: 1, phases });
+      expect(some.marks).toEqual(["backlog-not-drained"]);
+      expect(rest.figure(null, "records_delivered")).toBeGreaterThan(1000);
+      expect(rest.figure(null, "records_repeated")).toBe(0);
+    },
+  );
 
   it("as a queue, has every byte compared by its consumers", async () => {
     const spoil = (record) => ({

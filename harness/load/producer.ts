@@ -14,7 +14,7 @@ import type { TrackedPartition } from "./tracked-log.ts";
 const TURN_BYTES = 2 ** 20;
 
 /** As many as Kafka's producer allows by default: `max.in.flight.requests.per.connection`. */
-export const PIPELINED_APPENDS = 5;
+const PIPELINED_APPENDS = 5;
 
 /**
  * The appends that one producer keeps in flight, flat out. Clients of servers pipeline theirs, unless every

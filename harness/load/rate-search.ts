@@ -14,6 +14,10 @@ const MOST_GROWTH = 100;
 const TIMELESS_SHARE = 0.01;
 /** At its very limit an engine's queue never empties, and its latency says nothing. */
 const HOLD_SHARE = 0.9;
+/** Where calls overlap, a step may end this much later than its last call could. A queue that grew takes longer. */
+const OVERRUN_SHARE = 0.03;
+/** At a rate, any number of appends may be in flight, so the flat-out step has up to this many producers. */
+const MOST_PRODUCERS = 256;
 
 export interface Step {
   appendedRecords: number;
@@ -21,20 +25,24 @@ export interface Step {
   busyMs: number;
   /** Whether everything that came due was done. */
   isComplete: boolean;
+  /** What the quickest appends took, which had no queue before them. */
+  quickestMs: number;
 }
 
 /** Returns the rate (null if none held), and the phase to measure now: a fixed rate a little below it. */
 export async function searchRate(
   phase: Phase,
   produce: Produce,
+  maxInFlight: number,
   runStep: (step: Phase) => Promise<Step>,
 ): Promise<{ sustainableRate: number | null; hold: Phase }> {
   const durationMs = phase.durationMs!;
   const stepMs = (durationMs * SEARCH_SHARE) / STEPS;
+  const producers = Math.max(produce.producers, Math.min(maxInFlight, MOST_PRODUCERS));
   const at = (rate: number | "max", lengthMs: number): Phase => ({
     ...phase,
     durationMs: lengthMs,
-    produce: { ...produce, records: null, rate },
+    produce: { ...produce, records: null, rate, ...(rate === "max" && { producers }) },
   });
 
   const flatOut = await runStep(at("max", stepMs));
@@ -48,7 +56,9 @@ export async function searchRate(
   for (let number = 1; number < STEPS; number++) {
     const step = await runStep(at(rate, stepMs));
     // A queue stays bounded when the work fits in the time, wherever in the step a stall falls.
-    if (step.isComplete && step.busyMs <= stepMs) {
+    // With overlap some call is in flight at any rate, so only the time that the last one needs can tell.
+    const overrunMs = maxInFlight > 1 ? step.quickestMs + OVERRUN_SHARE * stepMs : 0;
+    if (step.isComplete && step.busyMs <= stepMs + overrunMs) {
       sustained = rate;
       const suggested = Math.min(HEADROOM * capacityIn(step), MOST_GROWTH * tooHigh);
       if (!hasFailed) tooHigh = Math.max(tooHigh, suggested);

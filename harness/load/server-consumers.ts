@@ -11,14 +11,18 @@ import type {
   ServerEngine,
 } from "../../engines/adapters/servers/server-engine.ts";
 import { countText, plural } from "../../workloads/quantity-text.ts";
+import type { Phase } from "../../workloads/workload.ts";
 import { checkEveryByte, checkRecords, checkTimeLookup, WrongAnswer } from "./answers.ts";
 import type { Call, Client, LoadContext } from "./client.ts";
 import { type Consumer, Groups, type Subscription } from "./groups.ts";
 import { Receipts } from "./receipts.ts";
 import { OPERATION_CODES } from "./recorder.ts";
+import type { TrackedLog } from "./tracked-log.ts";
 
 /** A group that is owed records, and polls for this long without getting any, has lost them. */
 const LOSS_MS = 10_000;
+
+const CHECKING_GROUP = { name: "check", groups: 1, consumers: 1, fetchBytes: 2 ** 20 };
 
 /** One group's place in one partition, with what the server has delivered there. */
 interface Feed {
@@ -52,6 +56,8 @@ class Member {
 export class ServerConsumers extends Groups implements Client {
   /** All are summed over the groups. A record that comes again counts only as repeated. */
   deliveredRecords = 0;
+  /** Any ends the trial, with this count in the reason. */
+  lostRecords = 0;
   repeatedRecords = 0;
   reorderedRecords = 0;
   readonly #server: ServerEngine;
@@ -168,7 +174,10 @@ export class ServerConsumers extends Groups implements Client {
       if (position < known.next) place.moveTo(known.next);
       return { ...feed, receipts: known };
     }
-    const ends = Array.from(log.receipts.values(), (each) => each[partition.number]?.end ?? 0);
+    // Any other new group has had a queue of its own from the first record on.
+    const isLate = known !== undefined || log.workload.delivery?.kind === "queue";
+    const groups = isLate ? [...log.receipts.values()] : [];
+    const ends = groups.map((each) => each[partition.number]?.end ?? 0);
     const receipts = group.settings.from === "end" ? new Receipts(0) : feed.receipts;
     return { ...feed, receipts, excusedBefore: Math.max(position, ...ends) };
   }
@@ -338,16 +347,39 @@ export class ServerConsumers extends Groups implements Client {
     // The supervisor must not take the wait for a hang.
     const patienceMs = Math.min(LOSS_MS, this.context.timeoutMs / 2);
     if (now - feed.quietSince < patienceMs) return;
-    const lost = this.#feeds
+    this.lostRecords = this.#feeds
       .filter((each) => each.place.group === group && each.quietSince < Infinity)
       .reduce((sum, each) => sum + each.receipts.missingBefore(each.place.partition.endOffset), 0);
     throw new WrongAnswer(
       partition,
-      `${group.key} lost ${plural(lost, "acknowledged record")}: offset ${receipts.next} had not come ` +
+      `${group.key} lost ${plural(this.lostRecords, "acknowledged record")}: offset ${receipts.next} had not come ` +
         `after ${patienceMs / 1000} s with nothing new (${countText(this.repeatedRecords)} repeated, ` +
         `${countText(this.reorderedRecords)} reordered)`,
     );
   }
+}
+
+/**
+ * A queue cannot be read, so it is checked at the end by a phase that takes all that is left: for the last
+ * groups that ran, from what they really had, or else for a group of its own.
+ */
+export function drainingPhase({ workload, receipts, positions }: TrackedLog): Phase {
+  for (const [group, had] of receipts) positions.get(group)!.set(had.map(({ next }) => next));
+  const hasRun = ({ consume }: Phase) =>
+    consume.length > 0 && consume.every(({ name }) => receipts.has(`${name}/0`));
+  const groups = workload.phases.findLast(hasRun)?.consume ?? [CHECKING_GROUP];
+  return {
+    name: "drain",
+    measured: false,
+    cache: "as-is",
+    durationMs: null,
+    untilDrained: null,
+    produce: null,
+    sync: { kind: "never" },
+    consume: groups.map((group) => ({ ...group, from: "position", rewind: null })),
+    lookups: [],
+    retention: null,
+  };
 }
 
 function nameOf({ topic, index }: { topic: string; index: number }): string {

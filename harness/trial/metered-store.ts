@@ -8,6 +8,7 @@ import { checkEveryByte, checkOffsets, checkRun, owedByRead } from "../load/answ
 import type { LoadContext } from "../load/client.ts";
 import { makeSampleArray, Recorder } from "../load/recorder.ts";
 import { type LoadOutcome, runLoad } from "../load/run-load.ts";
+import { drainingPhase } from "../load/server-consumers.ts";
 import type { TrackedLog } from "../load/tracked-log.ts";
 import { openWithDelivery } from "./engine-factory.ts";
 import { removeStore } from "./kernel.ts";
@@ -77,7 +78,8 @@ export class MeteredStore {
 
   /** A baseline keeps nothing, and a queue gives its records only to consumers. */
   get canBeRead(): boolean {
-    return !this.isBaseline && this.server?.limits.read === undefined;
+    const isQueue = isServer(this.engine) && this.engine.isQueue;
+    return !this.isBaseline && !isQueue && this.server?.limits.read === undefined;
   }
 
   /** Makes the store, and removes it again however `use` ends. */
@@ -187,6 +189,11 @@ export class MeteredStore {
   /** The untimed pass: reads all that the store should hold, and compares every byte. */
   async checkEverything(): Promise<void> {
     if (this.canBeRead) await this.device.unseen(() => this.#readEverything());
+  }
+
+  /** The same pass for a queue, which it empties. */
+  async drainQueue(): Promise<void> {
+    await this.run(drainingPhase(this.log), this.log.workload.phases.length, this.newRecorder());
   }
 
   async #readEverything(): Promise<void> {

@@ -108,13 +108,16 @@ async function prepareCache(store: MeteredStore, cache: Phase["cache"]): Promise
 
 async function searchIfAsked(store: MeteredStore, phase: Phase, number: number) {
   if (phase.produce?.rate !== "search") return null;
-  const search = await searchRate(phase, phase.produce, async (step) => {
+  const { maxInFlight = 1 } = store.engine;
+  const search = await searchRate(phase, phase.produce, maxInFlight, async (step) => {
     const recorder = store.newRecorder();
     const { elapsedMs } = await store.run(step, number, recorder);
     recorder.digest();
-    const appendedRecords = recorder.totals.get("append")?.completed ?? 0;
+    const appends = recorder.totals.get("append");
+    const appendedRecords = appends?.completed ?? 0;
+    const quickestMs = (appends?.latency.percentileMicroseconds(1) ?? 0) / 1000;
     const isComplete = [...recorder.totals.values()].every(({ missed }) => missed === 0);
-    return { appendedRecords, busyMs: elapsedMs - recorder.waitedMs, isComplete };
+    return { appendedRecords, busyMs: elapsedMs - recorder.waitedMs, isComplete, quickestMs };
   });
   if (store.server?.limits.sync === undefined) await store.engine.sync();
   return search;

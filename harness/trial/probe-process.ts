@@ -14,9 +14,11 @@ async function probe({ design: name, options, dir }: ProbeTask): Promise<ProbeOu
   try {
     const design = findDesign(name)!;
     const engine = await design.open({ ...options, dir, disk: new RealDisk(), onEvent() {} });
+    // The outcome is sent as JSON, which has no Infinity.
+    const maxInFlight = Math.min(engine.maxInFlight ?? 1, Number.MAX_SAFE_INTEGER);
     await engine.close();
     const startsCold = design.kind === "exec" && !(engine as ExecEngine).canReopen;
-    return { status: "ok", usesDisk: await usesDisk(design, options), startsCold };
+    return { status: "ok", usesDisk: await usesDisk(design, options), startsCold, maxInFlight };
   } catch (error) {
     const reason = messageOf(error);
     const isRefusal = error instanceof InputError || systemCode(error) === "INVALID";

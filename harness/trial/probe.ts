@@ -24,7 +24,7 @@ export interface ProbeTask {
 }
 
 export type ProbeOutcome =
-  | { status: "ok"; usesDisk: boolean; startsCold: boolean }
+  | { status: "ok"; usesDisk: boolean; startsCold: boolean; maxInFlight: number }
   | { status: "refused"; reason: string }
   | Failure;
 
@@ -32,6 +32,8 @@ export interface Probed {
   usesDisk: boolean;
   /** A program that needs a new process for each store, so that no rehearsal can warm it. */
   startsCold?: boolean;
+  /** Of a plug-in. */
+  maxInFlight?: number;
   /** Why it did not open. Its trials will fail alike, while the other engines' go on. */
   failure: string | null;
 }
@@ -51,7 +53,8 @@ export async function probeEngine(
   );
   if (outcome.status === "refused") throw new InputError(`--engine ${id}: ${outcome.reason}`);
   if (outcome.status === "failed") return { usesDisk: false, failure: outcome.reason };
-  return { usesDisk: outcome.usesDisk, startsCold: outcome.startsCold, failure: null };
+  const { usesDisk, startsCold, maxInFlight } = outcome;
+  return { usesDisk, startsCold, maxInFlight, failure: null };
 }
 
 /**

@@ -113,6 +113,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       consumer_lag: clients?.consumers?.maxLag,
       records_skipped: clients?.consumers?.skippedRecords || null,
       records_delivered: (clients?.subscribers ?? clients?.pollers)?.deliveredRecords,
+      records_lost: clients?.pollers?.lostRecords,
       records_repeated: clients?.pollers?.repeatedRecords,
       records_reordered: clients?.pollers?.reorderedRecords,
       records_redelivered: clients?.subscribers?.redeliveredRecords || null,
@@ -126,7 +127,8 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       ...growth(before.observed, after.observed),
       // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
       ...(store.log.workload.delivery && { bytes_written: null }),
-      harness_lateness: lateness.count === 0 ? null : lateness.percentileMicroseconds(50),
+      harness_lateness:
+        clients?.isFixedRate && lateness.count > 0 ? lateness.percentileMicroseconds(50) : null,
       [store.server ? "server_memory" : "peak_memory"]: store.isBaseline
         ? null
         : store.peakMemoryBytes,

@@ -4,6 +4,7 @@
 //
 // It rehearses, runs each phase, reopens the store, and checks every byte.
 
+import { isServer } from "../../engines/adapters/servers/server-engine.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
 import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../engines/errors.ts";
@@ -156,12 +157,12 @@ async function runPass(
       if (phase.measured) tallies.push(tally);
     }
     if (store.isBaseline || !isFirst) return;
-    if (store.server === undefined) {
+    if (!isServer(store.engine)) {
       announce(REOPEN_PHASE);
       tallies.push(await runReopen(store));
     }
-    if (!store.canBeRead) return;
     announce("checking every byte");
+    if (!store.canBeRead) return store.drainQueue();
     // A new connection has the offsets from the server, and not from its own memory.
     if (store.server !== undefined) await store.close().then(() => store.open());
     await store.checkEverything();

@@ -51,7 +51,9 @@ function inShortTurns(): Promise<TallyOutcome> {
         return plain;
       };
       const engine = await (planted?.open(openPlain, context) ?? openPlain(context));
-      return task.takesTurns ? withOperationHook(engine, clock.beforeOperation) : engine;
+      // Calls in flight would go on while the clock stood still, so such a side stops only at meetings.
+      const mayPause = task.takesTurns && (engine.maxInFlight ?? 1) === 1;
+      return mayPause ? withOperationHook(engine, clock.beforeOperation) : engine;
     };
     return {
       ...testbed,

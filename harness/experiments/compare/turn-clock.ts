@@ -1,6 +1,6 @@
 // Turns as one side of a comparison sees them: what it is told, what it says, and its clock.
 
-import type { Clock } from "../../load/clock.ts";
+import type { Alarm, Clock } from "../../load/clock.ts";
 import type { TrialTask } from "../../trial/trial-task.ts";
 
 /** A regression that the self-test puts into an engine. */
@@ -59,6 +59,11 @@ export class TurnClock implements Clock {
 
   waitUntil(timeMs: number): void {
     this.#inner.waitUntil(timeMs + this.#stoodMs);
+  }
+
+  async alarm(): Promise<Alarm | null> {
+    const inner = await this.#inner.alarm?.();
+    return inner ? { set: (timeMs, ring) => inner.set(timeMs + this.#stoodMs, ring) } : null;
   }
 
   readonly beforeOperation = (): void => {

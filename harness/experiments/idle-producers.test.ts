@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { loadWorkload } from "../../workloads/load.ts";
+import { idleProducers } from "./terms.ts";
+
+test.each([
+  ["lsm", 1, ["producers=8"], /^producers has no effect on lsm, since it takes one call at a time/],
+  ["redis", 1, ["producers=8", "rate=1k"], /^producers has no effect on redis, since at a rate/],
+  ["lsm", 1, ["producers=1"], /^$/],
+  ["lsm", 1, ["producers=8", "sync=batch"], /^$/],
+  ["lsm", 1, ["producers=8", "rate=1k", "linger=5ms"], /^$/],
+  ["lsm", 16, ["producers=8"], /^$/],
+  ["redis", 1, ["producers=8"], /^$/],
+])("%s, probed to take %i calls at once, with %j", (design, maxInFlight, set, expected) => {
+  const { workload } = loadWorkload("append", { set });
+  expect(idleProducers({ id: design, design }, { maxInFlight }, workload).join()).toMatch(expected);
+});
