@@ -1,5 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
+import { withOperationHook } from "../engine-factory.ts";
 import { checkedEngine } from "./checked-engine.ts";
 
 const ForeignPromise = runInNewContext("Promise");
@@ -84,4 +85,13 @@ test("what an engine or partition lacks is named", () => {
   expect(() => checkedEngine({ ...whole, maintain: 1 }, "e.ts")).toThrow("the method maintain.");
   expect(() => partitionWith({ read: null })).toThrow(/the partition.*lacks the method read\./);
   expect(() => partitionWith({ endOffset: 0n })).toThrow("lacks the number endOffset.");
+});
+
+test("maxInFlight is passed on, through a hook too, and must be a count", () => {
+  const open = (maxInFlight) => checkedEngine({ ...engineThatAnswers(String), maxInFlight }, "e.ts");
+  expect(withOperationHook(open(16), () => {}).maxInFlight).toBe(16);
+  expect(open(Infinity).maxInFlight).toBe(Infinity);
+  for (const wrong of [0, 1.5, Number.NaN, "8"]) {
+    expect(() => open(wrong)).toThrow(/has a maxInFlight of .+, not a whole number of 1 or more/);
+  }
 });
