@@ -99,9 +99,9 @@ const WARNINGS = {
     advice: "Add --engine null to see the harness's ceiling; latencies leave the harness out.",
   },
   "harness-late": {
-    brief: "the harness woke late",
+    brief: "the harness was late",
     message:
-      "The harness woke so late for calls that were due that this is over a third of the median latency.",
+      "The harness made calls so long after they were due that its own delay is over a third of the median latency.",
     advice:
       "Stop other programs, or read service_p50, which counts from each call. The delay is harness_lateness.",
   },

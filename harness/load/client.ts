@@ -20,6 +20,8 @@ export interface Call {
   start(): unknown;
   /** Checks and records the answer. */
   finish(answer: unknown, startedAt: number, endedAt: number): void;
+  /** Absent or NaN for one that is made as soon as it can be. */
+  readonly dueAt?: number;
   /** A consumer's wait at a server, which `maxInFlight` does not count and which may never be needed. */
   readonly isPoll?: boolean;
   /** Whether retention has meanwhile deleted what it asked for. It is then finished even if it failed. */

@@ -26,6 +26,7 @@ export class InFlight {
   readonly #recorder: Recorder;
   readonly #alarm: Alarm | null;
   #answered: Answered[] = [];
+  #roomSince = 0;
   #resume: (() => void) | null = null;
 
   /** Without an alarm, as on a virtual clock, only an answer ends a wait. */
@@ -51,6 +52,8 @@ export class InFlight {
   add(call: Call, promise: Promise<unknown>, startedAt: number): void {
     if (call.isPoll) this.polls++;
     else this.calls++;
+    const lateMs = startedAt - Math.max(call.dueAt ?? Number.NaN, this.#roomSince);
+    if (lateMs >= 0) this.#recorder.lateness.record(lateMs);
     const note = (answer: unknown, hasFailed: boolean) => {
       this.#answered.push({ call, startedAt, endedAt: this.#recorder.now(), answer, hasFailed });
       this.#wake();
@@ -79,6 +82,7 @@ export class InFlight {
     if (answered.length === 0) return false;
     this.#answered = [];
     for (const { call, startedAt, endedAt, answer, hasFailed } of answered) {
+      if (!call.isPoll && this.isFull) this.#roomSince = endedAt;
       if (call.isPoll) this.polls--;
       else this.calls--;
       if (hasFailed && !call.isOvertaken?.()) throw answer;

@@ -91,6 +91,7 @@ export class LookupClient implements Client {
     const isOvertaken = () => !isByTime && offset < partition.startOffset;
     return {
       start: () => (isByTime ? handle.offsetForTime(timestamp) : handle.read(offset, ONE_RECORD)),
+      dueAt: countsFrom,
       isOvertaken,
       finish: (answer, startedAt, endedAt) => {
         this.#inFlight--;

@@ -24,7 +24,7 @@ describe("an engine that lets calls overlap", () => {
   });
 
   it.each([1, 4])("never gets more than its limit of %i", async (maxInFlight) => {
-    const phase = { ...flatOut(16), consume: true, lookup: { offset: 50 } };
+    const phase = { ...flatOut(16), consume: true, lookup: { by: "offset", count: 50 } };
     const { figure, seen } = await run(slowEngine, { maxInFlight }, phase);
     expect(seen.mostInFlight).toBe(maxInFlight);
     expect(figure("offset-lookup", "operations")).toBe(50);
@@ -43,6 +43,7 @@ describe("an engine that lets calls overlap", () => {
     const phase = { duration: "500ms", produce: { rate: 1000, batch: 1 } };
     const { figure, marks } = await run(slowEngine, { delayMs: 10, maxInFlight: 2 }, phase);
     expect(marks).toEqual(["saturated"]);
+    expect(figure(null, "harness_lateness")).toBeLessThan(1);
     expect(figure("append", "service_p99")).toBeCloseTo(10_000, -2);
     expect(figure("append", "latency_p50")).toBeGreaterThan(100_000);
     expect(figure("append", "operations") + figure("append", "operations_missed")).toBe(500);
@@ -80,7 +81,10 @@ describe("an engine that lets calls overlap", () => {
                 { name: "a", groups: 2, consumers: 2 },
                 { name: "b", rewind: 3 },
               ],
-              lookup: { offset: 100, time: 100 },
+              lookup: [
+                { by: "offset", count: 100 },
+                { by: "time", count: 100 },
+              ],
               retention: { keep: 0.3, everyRecords: 100 },
             },
           ],
@@ -103,6 +107,25 @@ describe("a server", () => {
     const phase = { produce: { records: 100, batch: 1, producers: 2 }, sync };
     const { seen } = await run(slowServer, {}, phase);
     expect(seen).toEqual({ mostInFlight: most, syncs: 1 });
+  });
+
+  it("is asked to sync each batch if only some phases do so", async () => {
+    const phases = [
+      { name: "loose", produce: { records: 10, batch: 1 } },
+      { name: "main", produce: { records: 10, batch: 1 }, sync: "batch" },
+    ];
+    const { figure } = await run(slowServer, {}, { phases });
+    expect(figure("sync", "operations")).toBe(10);
+  });
+
+  it("does not keep a rewind waiting for a consumer's empty poll", async () => {
+    const phases = [
+      { name: "fill", produce: { records: 1000, batch: 10 } },
+      { name: "main", consume: { consumers: 2, rewind: 4 } },
+    ];
+    const { figure, elapsedMs } = await run(slowServer, {}, { partitions: 3, phases });
+    expect(figure("time-lookup", "operations")).toBe(12);
+    expect(elapsedMs).toBeLessThan(100);
   });
 
   it("may deliver a record before it acknowledges it", async () => {

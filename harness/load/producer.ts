@@ -2,7 +2,7 @@ import type { NewRecord } from "../../engines/contract.ts";
 import { type BatchOrder, EvenBatches } from "../../workloads/operations/batch-order.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
-import type { Produce, SyncPolicy } from "../../workloads/workload.ts";
+import { type Produce, syncNeedOf, type SyncPolicy } from "../../workloads/workload.ts";
 import { sentBefore, WrongAnswer } from "./answers.ts";
 import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
 import type { Groups } from "./groups.ts";
@@ -45,6 +45,8 @@ export class Producer implements Client {
   readonly #order: BatchOrder;
   /** The most calls in flight, flat out. */
   readonly #window: number;
+  /** A server is set up for the whole workload, and then acknowledges only after a sync of its own. */
+  readonly #serverSyncs: boolean;
   #inFlight = 0;
   #turnStartedAt = 0;
   #turnBytes = 0;
@@ -68,6 +70,7 @@ export class Producer implements Client {
     this.pace = new Pace(produce.rate, produce.records, phase.durationMs, this.#order.rhythm);
     this.#context = context;
     this.#consumers = consumers;
+    this.#serverSyncs = server !== null && syncNeedOf(log.workload) === "every-batch";
     const producers = log.workload.topics * produce.producers;
     const appends = producers * appendsPerProducer(server !== null, phase.sync);
     this.#window = Math.min(appends, maxInFlight);
@@ -135,6 +138,7 @@ export class Producer implements Client {
     }
     this.#consumers?.noteSent(partition, count, this.pace.isFixedRate ? dueAt : recorder.now());
     return {
+      dueAt,
       start: () => handle.append(records),
       finish: (answer, startedAt, endedAt) => this.#finishAppend(batch, answer, startedAt, endedAt),
     };
@@ -144,12 +148,10 @@ export class Producer implements Client {
     if (answer !== batch.offset) {
       throw new WrongAnswer(batch.partition, `append gave ${String(answer)}, not ${batch.offset}`);
     }
-    const { phase, server } = this.#context;
-    const { sync } = phase;
+    const { sync } = this.#context.phase;
     this.#inFlight--;
     batch.startedAt = startedAt;
-    // Under this policy, a server acknowledges only after a sync of its own.
-    if (sync.kind === "batch" && server !== null) return this.#acknowledge(batch, endedAt);
+    if (sync.kind === "batch" && this.#serverSyncs) return this.#acknowledge(batch, endedAt);
     this.#unsyncedRecords += batch.count;
     this.#isSyncNext ||= isSyncDue(sync, this.#unsyncedRecords, endedAt - this.#syncedAt);
     if (sync.kind === "batch") this.#awaitingSync.push(batch);

@@ -45,8 +45,8 @@ class OperationTotals {
 export class Recorder {
   readonly totals = new Map<Operation, OperationTotals>();
   readonly timeline = new TimelineBuilder();
-  /** How long after a call was due the waiting harness woke up for it, where calls overlap. */
-  readonly wakeLateness = new LatencyHistogram();
+  /** Where calls overlap: how long after it was due, and the engine had room for it, a call was made. */
+  readonly lateness = new LatencyHistogram();
   /**
    * Time inside calls on the engine or waiting for their answers, and time spent waiting for the next
    * operation to come due. The rest is the harness's own, however many calls overlap.

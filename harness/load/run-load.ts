@@ -190,7 +190,6 @@ class Loop {
     const now = recorder.now();
     if (isForEngine) recorder.engineMs += now - startedAt;
     else recorder.waitedMs += now - startedAt;
-    if (startedAt < untilMs && untilMs <= now) recorder.wakeLateness.record(now - untilMs);
     flight.finishAnswered();
     // Only an answer shows that the engine is alive. A poll may come back empty for ever.
     if (flight.calls < calls) this.#pulse.beat(now);

@@ -66,6 +66,8 @@ export class ServerConsumers extends Groups implements Client {
   /** Those with no call in flight. */
   #idle: Member[];
   #turn: Member[] = [];
+  /** Those to whom nothing can come until their group rewinds, which a waiting poll would hold up. */
+  readonly #parked: Member[] = [];
   /** Once the phase is over: for each feed, the offset up to which delivery must still be seen. */
   #goals: Map<Feed, number> | null = null;
 
@@ -109,16 +111,11 @@ export class ServerConsumers extends Groups implements Client {
   }
 
   prepare(): Call | null {
-    const member = this.#turn.pop();
-    if (member === undefined) return null;
-    const step = this.#nextStep(member);
-    return {
-      ...step,
-      finish: (answer, startedAt, endedAt) => {
-        this.#idle.push(member);
-        step.finish(answer, startedAt, endedAt);
-      },
-    };
+    for (let member; (member = this.#turn.pop()); ) {
+      if (this.#mayGetRecords(member)) return this.#callOf(member);
+      this.#parked.push(member);
+    }
+    return null;
   }
 
   override nextDueAt(): number {
@@ -130,7 +127,7 @@ export class ServerConsumers extends Groups implements Client {
    * passed over, or a loss could pass for slowness.
    */
   stopMeasuring(): void {
-    this.#idle.push(...this.#turn.splice(0));
+    this.#idle.push(...this.#turn.splice(0), ...this.#parked.splice(0));
     this.#goals = new Map(
       this.#feeds.map((feed) => {
         const { place, receipts } = feed;
@@ -155,8 +152,9 @@ export class ServerConsumers extends Groups implements Client {
     }
   }
 
-  /** The server knows when there is something to read. */
-  protected onWake(): void {}
+  protected onWake(): void {
+    if (this.#parked.length > 0) this.#idle.push(...this.#parked.splice(0));
+  }
 
   #feedOf(place: Subscription): Feed {
     const { log } = this.context;
@@ -180,6 +178,22 @@ export class ServerConsumers extends Groups implements Client {
     const ends = groups.map((each) => each[partition.number]?.end ?? 0);
     const receipts = group.settings.from === "end" ? new Receipts(0) : feed.receipts;
     return { ...feed, receipts, excusedBefore: Math.max(position, ...ends) };
+  }
+
+  #mayGetRecords({ feeds }: Member): boolean {
+    if (this.context.phase.produce !== null || this.#goals !== null) return true;
+    return [...feeds.values()].some(({ place }) => place.isReady);
+  }
+
+  #callOf(member: Member): Call {
+    const step = this.#nextStep(member);
+    return {
+      ...step,
+      finish: (answer, startedAt, endedAt) => {
+        this.#idle.push(member);
+        step.finish(answer, startedAt, endedAt);
+      },
+    };
   }
 
   #nextStep(member: Member): Call {

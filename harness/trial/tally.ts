@@ -75,7 +75,7 @@ interface FinishedPhase {
 export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTally {
   const { name, recorder, outcome, finalSyncMs, before, statistics, io } = finished;
   const { elapsedMs, deferredMs, clients } = outcome;
-  const lateness = recorder.wakeLateness;
+  const { lateness } = recorder;
   const after = store.readMeters();
   const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
   store.heartbeat();
@@ -127,8 +127,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       ...growth(before.observed, after.observed),
       // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
       ...(store.log.workload.delivery && { bytes_written: null }),
-      harness_lateness:
-        clients?.isFixedRate && lateness.count > 0 ? lateness.percentileMicroseconds(50) : null,
+      harness_lateness: lateness.count > 0 ? lateness.percentileMicroseconds(50) : null,
       [store.server ? "server_memory" : "peak_memory"]: store.isBaseline
         ? null
         : store.peakMemoryBytes,

@@ -88,7 +88,8 @@ test("what an engine or partition lacks is named", () => {
 });
 
 test("maxInFlight is passed on, through a hook too, and must be a count", () => {
-  const open = (maxInFlight) => checkedEngine({ ...engineThatAnswers(String), maxInFlight }, "e.ts");
+  const open = (maxInFlight) =>
+    checkedEngine({ ...engineThatAnswers(String), maxInFlight }, "e.ts");
   expect(withOperationHook(open(16), () => {}).maxInFlight).toBe(16);
   expect(open(Infinity).maxInFlight).toBe(Infinity);
   for (const wrong of [0, 1.5, Number.NaN, "8"]) {
