@@ -24,7 +24,7 @@ describe("an engine that lets calls overlap", () => {
   });
 
   it.each([1, 4])("never gets more than its limit of %i", async (maxInFlight) => {
-    const phase = { ...flatOut(16), consume: true, lookups: { by: "offset", count: 50 } };
+    const phase = { ...flatOut(16), consume: true, lookup: { by: "offset", count: 50 } };
     const { figure, seen } = await run(slowEngine, { maxInFlight }, phase);
     expect(seen.mostInFlight).toBe(maxInFlight);
     expect(figure("offset-lookup", "operations")).toBe(50);
@@ -43,9 +43,18 @@ describe("an engine that lets calls overlap", () => {
     const phase = { duration: "500ms", produce: { rate: 1000, batch: 1 } };
     const { figure, marks } = await run(slowEngine, { delayMs: 10, maxInFlight: 2 }, phase);
     expect(marks).toEqual(["saturated"]);
+    expect(figure(null, "harness_lateness")).toBeLessThan(1);
     expect(figure("append", "service_p99")).toBeCloseTo(10_000, -2);
     expect(figure("append", "latency_p50")).toBeGreaterThan(100_000);
     expect(figure("append", "operations") + figure("append", "operations_missed")).toBe(500);
+  });
+
+  it("has its highest rate found, though some call is always in flight", async () => {
+    const phase = { duration: "2s", produce: { rate: "search", batch: 1 } };
+    const { figure, marks } = await run(slowEngine, { delayMs: 10, maxInFlight: 10 }, phase);
+    expect(figure("append", "sustainable_rate")).toBeGreaterThan(900);
+    expect(figure("append", "sustainable_rate")).toBeLessThan(1100);
+    expect(marks).toEqual([]);
   });
 
   it("acknowledges a batch only after a sync that began after its append", async () => {
@@ -70,9 +79,9 @@ describe("an engine that lets calls overlap", () => {
               produce: { records: 3000, batch: 5, producers: 8 },
               consume: [
                 { name: "a", groups: 2, consumers: 2 },
-                { name: "b", rewind: { times: 3 } },
+                { name: "b", rewind: 3 },
               ],
-              lookups: [
+              lookup: [
                 { by: "offset", count: 100 },
                 { by: "time", count: 100 },
               ],
@@ -98,6 +107,25 @@ describe("a server", () => {
     const phase = { produce: { records: 100, batch: 1, producers: 2 }, sync };
     const { seen } = await run(slowServer, {}, phase);
     expect(seen).toEqual({ mostInFlight: most, syncs: 1 });
+  });
+
+  it("is asked to sync each batch if only some phases do so", async () => {
+    const phases = [
+      { name: "loose", produce: { records: 10, batch: 1 } },
+      { name: "main", produce: { records: 10, batch: 1 }, sync: "batch" },
+    ];
+    const { figure } = await run(slowServer, {}, { phases });
+    expect(figure("sync", "operations")).toBe(10);
+  });
+
+  it("does not keep a rewind waiting for a consumer's empty poll", async () => {
+    const phases = [
+      { name: "fill", produce: { records: 1000, batch: 10 } },
+      { name: "main", consume: { consumers: 2, rewind: 4 } },
+    ];
+    const { figure, elapsedMs } = await run(slowServer, {}, { partitions: 3, phases });
+    expect(figure("time-lookup", "operations")).toBe(12);
+    expect(elapsedMs).toBeLessThan(100);
   });
 
   it("may deliver a record before it acknowledges it", async () => {
@@ -145,6 +173,28 @@ describe("a server", () => {
       `lost 3 acknowledged records: offset ${lost[0]} had not come`,
     );
   });
+
+  it("as a queue, is drained and checked at the end if no group has read it", async () => {
+    const distort = (records) => records.filter(({ offset }) => offset !== 40);
+    await expect(run(slowServer, { isQueue: true, distort }, { produce: 100 })).rejects.toThrow(
+      "check/0 lost 1 acknowledged record: offset 40",
+    );
+  });
+
+  it.each([true, false])(
+    "with isQueue %s takes up a backlog where a deadline left it",
+    async (isQueue) => {
+      const phases = [
+        { name: "fill", produce: 2000 },
+        { name: "some", duration: "2ms", untilDrained: 0.5, consume: true },
+        { name: "rest", consume: true },
+      ];
+      const { some, rest } = await run(slowServer, { isQueue }, { partitions: 1, phases });
+      expect(some.marks).toEqual(["backlog-not-drained"]);
+      expect(rest.figure(null, "records_delivered")).toBeGreaterThan(1000);
+      expect(rest.figure(null, "records_repeated")).toBe(0);
+    },
+  );
 
   it("as a queue, has every byte compared by its consumers", async () => {
     const spoil = (record) => ({

@@ -34,6 +34,8 @@ export interface LoadOutcome {
   marks: PhaseMark[];
   /** Whether the clock had a say in what was done, so that another run would count differently. */
   dependedOnClock: boolean;
+  /** Whether another run might give a group other records, and not just the same ones in other calls. */
+  mayDeliverOthers: boolean;
   /** The clients, with their own tallies. Null for a reopening, which has none. */
   clients: Clients | null;
 }
@@ -104,6 +106,7 @@ class Loop {
       deferredMs: Math.max(0, elapsedMs - settledAt),
       marks,
       dependedOnClock: isTimed || isRaced || marks.length > 0,
+      mayDeliverOthers: isTimed || marks.length > 0 || (isRaced && phase.retention !== null),
       clients,
     };
   }
@@ -187,7 +190,6 @@ class Loop {
     const now = recorder.now();
     if (isForEngine) recorder.engineMs += now - startedAt;
     else recorder.waitedMs += now - startedAt;
-    if (startedAt < untilMs && untilMs <= now) recorder.wakeLateness.record(now - untilMs);
     flight.finishAnswered();
     // Only an answer shows that the engine is alive. A poll may come back empty for ever.
     if (flight.calls < calls) this.#pulse.beat(now);

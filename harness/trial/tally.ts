@@ -34,6 +34,8 @@ export interface PhaseTally {
   name: string;
   timeSource: Exclude<Source, "counted">;
   isRepeatable: boolean;
+  /** Set where `records_delivered` repeats although other counts may not, as on a server. */
+  isDeliveryRepeatable?: boolean;
   /** Whether `observed` takes in the other worker threads too. */
   isProcessWide: boolean;
   marks: PhaseMark[];
@@ -73,7 +75,7 @@ interface FinishedPhase {
 export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTally {
   const { name, recorder, outcome, finalSyncMs, before, statistics, io } = finished;
   const { elapsedMs, deferredMs, clients } = outcome;
-  const lateness = recorder.wakeLateness;
+  const { lateness } = recorder;
   const after = store.readMeters();
   const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
   store.heartbeat();
@@ -84,6 +86,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
     name,
     timeSource: store.device.source,
     isRepeatable: store.isRepeatable && store.gauge.isRepeatable,
+    isDeliveryRepeatable: store.server !== undefined && store.isDeliveryRepeatable,
     isProcessWide: store.gauge.isProcessWide,
     marks: outcome.marks,
     times: { elapsedMs, deferredMs, finalSyncMs },
@@ -110,6 +113,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       consumer_lag: clients?.consumers?.maxLag,
       records_skipped: clients?.consumers?.skippedRecords || null,
       records_delivered: (clients?.subscribers ?? clients?.pollers)?.deliveredRecords,
+      records_lost: clients?.pollers?.lostRecords,
       records_repeated: clients?.pollers?.repeatedRecords,
       records_reordered: clients?.pollers?.reorderedRecords,
       records_redelivered: clients?.subscribers?.redeliveredRecords || null,
@@ -123,7 +127,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       ...growth(before.observed, after.observed),
       // The kernel's count may miss an engine's mapped writes, and the state's writes would hide that.
       ...(store.log.workload.delivery && { bytes_written: null }),
-      harness_lateness: lateness.count === 0 ? null : lateness.percentileMicroseconds(50),
+      harness_lateness: lateness.count > 0 ? lateness.percentileMicroseconds(50) : null,
       [store.server ? "server_memory" : "peak_memory"]: store.isBaseline
         ? null
         : store.peakMemoryBytes,
@@ -159,6 +163,7 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
   const { name, timeSource, times, operations, counted, timeline, io, details } = tally;
   // A count that a clock had a say in is only as good as that clock.
   const countSource = tally.isRepeatable ? "counted" : timeSource;
+  const { records_delivered, ...otherCounts } = counted;
   const observed = withMappedWrites(tally);
   const spaceAmplification = (counted.disk_bytes ?? Number.NaN) / Number(counted.live_bytes);
   return {
@@ -178,8 +183,9 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
         ...timeFigures(tally),
         ...amplifications(observed, tally),
       }),
+      ...rows(null, tally.isDeliveryRepeatable ? "counted" : countSource, { records_delivered }),
       ...rows(null, countSource, {
-        ...counted,
+        ...otherCounts,
         ...amplifications(counted, tally),
         space_amplification: spaceAmplification,
       }),

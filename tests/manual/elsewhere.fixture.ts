@@ -20,7 +20,7 @@ export const NEVER_RUN = [
 /** These have no smaller size, or none that is worth a second test. `npm run test:long` runs them. */
 export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
-  [/ --amqp /, "harness/experiments/amqp/broker.system.test.ts"],
+  [/ --amqp /, "harness/experiments/claims/broker.system.test.ts"],
   [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
   [/^node dist\/tools\/history-rates\/print-rates\.js$/, "results/history/steps.test.ts"],
 ];
