@@ -128,6 +128,16 @@ describe("a server", () => {
     expect(elapsedMs).toBeLessThan(100);
   });
 
+  it("has lost nothing if time runs out between a consumer's seek and its next poll", async () => {
+    const phases = [
+      { name: "fill", produce: { records: 1000, batch: 10 } },
+      { name: "main", duration: "1ms", consume: { rewind: 4 } },
+    ];
+    const { figure, marks } = await run(slowServer, {}, { partitions: 1, phases });
+    expect(marks).toEqual(["cut-short"]);
+    expect(figure(null, "records_lost")).toBe(0);
+  });
+
   it("may deliver a record before it acknowledges it", async () => {
     const { figure } = await run(slowServer, { delayMs: 20 }, tail);
     expect(figure("end-to-end", "operations")).toBe(100);

@@ -250,10 +250,10 @@ export class ServerConsumers extends Groups implements Client {
     member.lastOffsets.clear();
     member.connection = await this.#server.subscribe({
       group: key,
-      partitions: feeds.map(({ place: { partition, position } }) => ({
+      partitions: feeds.map(({ place: { partition }, receipts }) => ({
         topic: partition.topic,
         index: partition.index,
-        offset: Math.max(position, partition.startOffset),
+        offset: Math.max(receipts.next, partition.startOffset),
       })),
       fetchBytes: settings.fetchBytes,
       ...(delivery && { acknowledgeEvery: delivery.acknowledgeEvery }),
