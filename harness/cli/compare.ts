@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { SERVERS } from "../../engines/adapters/servers/registry.ts";
 import { comparisonBlocks, comparisonComment } from "../../report/comparison/article.ts";
 import { renderComment } from "../../report/writers/markdown.ts";
 import { renderBlocks } from "../../report/writers/terminal.ts";
@@ -100,6 +101,7 @@ function isRunFolder(path: string): boolean {
 
 async function runCommits(range: string, flags: CompareFlags): Promise<number> {
   checkFlagsFit("--git", flags);
+  checkNoServer("--git", flags);
   const options = { ...readCompareFlags(flags), range, build: flags.build ?? null };
   return finish(await compareCommits(options, watch()), options.format);
 }
@@ -108,6 +110,7 @@ async function runBaseline(path: string, flags: CompareFlags): Promise<number> {
   checkFlagsFit("--baseline", flags);
   const stored = existsSync(path) ? readBaseline(path) : null;
   const merged = { ...stored?.flags, ...flags };
+  checkNoServer("--baseline", merged);
   const { format, ...options } = readCompareFlags(merged);
   const own = {
     path,
@@ -126,6 +129,7 @@ async function runBaseline(path: string, flags: CompareFlags): Promise<number> {
 
 async function runSelfTest(flags: CompareFlags): Promise<number> {
   checkFlagsFit("--self-test", flags);
+  checkNoServer("--self-test", flags);
   const { format, ...options } = readCompareFlags(flags);
   if (format === "junit") throw new InputError("--self-test prints a table, markdown or json.");
   const rounds = number("--rounds", flags.rounds, parseCount, 1, MOST_ROUNDS);
@@ -170,6 +174,16 @@ export function checkFlagsFit(mode: Mode, flags: CompareFlags): void {
   const written =
     stray === "base" || stray === "head" ? `"${String(flags[stray])}"` : flagName(stray);
   throw new InputError(`${written} does not go with ${mode}. See "loglab compare --help".`);
+}
+
+/** A server has no exact counts, is no part of a commit, and takes no planted regression. */
+function checkNoServer(mode: Mode, { engine = [] }: CompareFlags): void {
+  const names = SERVERS.flatMap(({ name, schemes }) => [name, ...Object.keys(schemes)]);
+  const isServer = new RegExp(`(^|,)\\s*(${names.join("|")})($|[:,])`, "i");
+  if (!engine.some((flag) => isServer.test(flag))) return;
+  throw new InputError(
+    `A server does not go with ${mode}. Compare two engines, or two run folders.`,
+  );
 }
 
 export function readCompareFlags(flags: CompareFlags): CompareOptions & { format: Format } {

@@ -21,7 +21,6 @@ export async function openConnection(address: ServerAddress, timeoutMs: number):
     connectTimeout: timeoutMs,
     retryStrategy: null,
     enableReadyCheck: false,
-    enableOfflineQueue: false,
   });
   // A call only says that the connection is closed. The event says why.
   let cause: unknown;
