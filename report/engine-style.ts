@@ -38,6 +38,12 @@ const DESIGNS = new Map([
   ["sqlite", { color: "#88b83a", shape: SHAPES.right }],
   ["rocksdb", { color: "#cc3311", shape: SHAPES.left }],
   ["leveldb", { color: "#ee88aa", shape: SHAPES.bowtie }],
+  // Servers never share a chart with the engines above.
+  ["kafka", { color: "#332288", shape: SHAPES.circle }],
+  ["mysql", { color: "#44aa99", shape: SHAPES.triangle }],
+  ["redis", { color: "#cc6677", shape: SHAPES.square }],
+  ["activemq", { color: "#882255", shape: SHAPES.diamond }],
+  ["rabbitmq", { color: "#ee7733", shape: SHAPES.wedge }],
   ["raw-file", { color: "#5f6670", shape: SHAPES.plus }],
   ["null", { color: "#a3a9b1", shape: SHAPES.hourglass }],
 ]);

@@ -8,10 +8,10 @@ import type { ConnectRequest } from "./definition.ts";
 /** One partition's records on the server. */
 export interface RecordTable {
   /** All or none. Calls take effect in their order, and it is done with `records` when it returns. */
-  insert(firstOffset: number, records: readonly NewRecord[]): Promise<void>;
+  insert(firstOffset: number, records: readonly NewRecord[]): Promise<unknown>;
   range(offset: number, count: number): Promise<StoredRecord[]>;
   offsetForTime(timestamp: number, startOffset: number): Promise<number | null>;
-  deleteBefore(offset: number, startOffset: number): Promise<void>;
+  deleteBefore(offset: number, startOffset: number): Promise<unknown>;
 }
 
 export class NumberedPartition implements Partition {

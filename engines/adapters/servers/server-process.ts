@@ -58,7 +58,7 @@ export interface ServerProcess {
   /** For a step that prepares a server's files. Rejects unless it exits with 0. */
   untilDone(heartbeat: () => void): Promise<void>;
   /** SIGKILL, for it and all that it started. Resolves when it has gone. */
-  kill(): Promise<void>;
+  kill: () => Promise<void>;
 }
 
 /** It stays in our process group, so that whatever ends the trial ends it too. */
@@ -91,7 +91,8 @@ export async function startProcess(request: ProcessRequest): Promise<ServerProce
       for (; ending() === null; await sleep(RETRY_MS)) {
         heartbeat();
         try {
-          return void (await ask());
+          await ask();
+          return;
         } catch (error) {
           if (performance.now() < deadline) continue;
           throw await failure(`did not answer ${tooLate} (${messageOf(error)})`);

@@ -47,9 +47,9 @@ export function describeServer(
 ) {
   const missing = missingClient(definition) ?? definition.missing();
   const isSkipped = missing !== null && process.env.LOGLAB_PEERS !== "required";
-  const title = definition.name + (isSkipped ? ` (needs: ${missing.command})` : "");
+  const note = isSkipped ? ` (needs: ${missing.command})` : "";
 
-  describe.skipIf(isSkipped)(title, () => {
+  describe.skipIf(isSkipped)(`${definition.name}${note}`, () => {
     const resolved = resolveOptions(definition.name, definition.options, options);
     const conditions = { options: resolved, sync: "every-batch", isPrivate: true };
     let requests = 0;
@@ -82,13 +82,14 @@ export function describeServer(
     async function runShort(engine, out) {
       const words = ["run", "short.json", "--engine", engine, "--repeat", "1", "--out", out];
       const result = await loglab(shared.dir, words);
-      expect(result.code, result.stdout + result.stderr).toBe(0);
+      expect(result).toEqual({ ...result, code: 0 });
       const run = JSON.parse(fs.readFileSync(join(shared.dir, out, "run.json"), "utf8"));
       const names = WORKLOAD.phases
         .map(({ name }) => name)
         .filter((name) => !unsupported.includes(name));
       expect(run.trials[0].phases.map(({ name }) => name)).toEqual(names);
-      for (const name of unsupported) expect(result.stdout).toContain(`${name}: unsupported`);
+      for (const name of unsupported)
+        expect(result.stdout).toContain(`${String(name)}: unsupported`);
       const metrics = run.trials[0].phases[0].measurements.map(({ metric }) => metric);
       return { ...result, run, metrics };
     }

@@ -147,7 +147,9 @@ describe.skipIf(isRabbitMqSkipped)("--amqp", () => {
 
   test("the manual's command runs both queue claims on the broker, and keeps the password to itself", async () => {
     const cwd = scratchFolder();
-    const { text } = commandsOf("docs/learn/claims.md").find((each) => each.text.includes("--amqp"));
+    const { text } = commandsOf("docs/learn/claims.md").find((each) =>
+      each.text.includes("--amqp"),
+    );
     const { words } = loglabCall(reduceCommand(text.replace(/amqps?:\S+/, rabbit.url)));
     const args = [...words, "--device", "real", "--json", "--out", "run"];
     const { code, stdout, stderr } = await loglab(cwd, args);

@@ -51,9 +51,9 @@ export class Session {
     return this.#inTurn(async () => (await this.#connection.execute(sql, values))[0] as Row[]);
   }
 
-  async transact(statements: readonly Statement[]): Promise<void> {
-    if (statements.length === 1) return void (await this.execute(...statements[0]!));
-    await this.#inTurn(async () => {
+  transact(statements: readonly Statement[]): Promise<unknown> {
+    if (statements.length === 1) return this.execute(...statements[0]!);
+    return this.#inTurn(async () => {
       await this.#connection.beginTransaction();
       for (const [sql, values] of statements) await this.#connection.execute(sql, values);
       await this.#connection.commit();

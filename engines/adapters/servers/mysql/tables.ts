@@ -60,8 +60,9 @@ export async function connectTables(
   const { prefix, topics, partitions, options, timeoutMs } = request;
   const tables = tableNames(prefix);
   const sessions: Session[] = [];
-  const close = async () =>
-    void (await Promise.all(sessions.splice(0).map((each) => each.close())));
+  const close = async () => {
+    await Promise.all(sessions.splice(0).map((each) => each.close()));
+  };
   // As many again read, so that no lookup waits behind a commit.
   const writers = Math.min(Number(options.connections), topics.length * partitions);
   try {
@@ -138,7 +139,7 @@ class Rows implements RecordTable {
     return new NumberedPartition(this, size, startOffset, last ? last[0] + 1 : startOffset);
   }
 
-  insert(firstOffset: number, records: readonly NewRecord[]): Promise<void> {
+  insert(firstOffset: number, records: readonly NewRecord[]): Promise<unknown> {
     const statements: Statement[] = [];
     for (let from = 0; from < records.length; from += MOST_ROWS_PER_INSERT) {
       const count = Math.min(MOST_ROWS_PER_INSERT, records.length - from);
@@ -182,7 +183,7 @@ class Rows implements RecordTable {
     return later?.[0] ?? null;
   }
 
-  deleteBefore(offset: number, startOffset: number): Promise<void> {
+  deleteBefore(offset: number, startOffset: number): Promise<unknown> {
     const { records, starts } = this.#tables;
     return this.#writer.transact([
       // The lower bound skips rows that are deleted but not yet purged.

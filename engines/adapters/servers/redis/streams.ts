@@ -137,7 +137,10 @@ type Command = [name: string, ...values: (string | number | Buffer)[]];
 
 async function atomically(redis: Redis, commands: Command[]): Promise<void> {
   const [name, ...values] = commands[0]!;
-  if (commands.length === 1) return void (await redis.call(name, values).catch(rethrow));
+  if (commands.length === 1) {
+    await redis.call(name, values).catch(rethrow);
+    return;
+  }
   const replies = await redis.multi(commands).exec().catch(rethrow);
   for (const [error] of replies!) if (error !== null) rethrow(error);
 }
