@@ -56,6 +56,8 @@ export function read({ summary, operation, metric }: Measure, engine: string): C
 /** What stands where `read` gives nothing. */
 export function absence({ summary, operation, metric }: Measure, engine: string): string {
   if (summary.whyUnsupported(engine) !== null) return UNSUPPORTED;
+  const cannotSync = summary.workload.servers?.[engine]?.limits.sync !== undefined;
+  if (cannotSync && metric === "throughput_durable") return UNSUPPORTED;
   const kind = PERCENTILES[metric]?.kind;
   const hasSamples = kind && operation && summary.latency(engine, operation, kind);
   return hasSamples ? "too few samples" : "no data";

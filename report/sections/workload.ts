@@ -161,7 +161,11 @@ function table(groups: Measure[][], engines: readonly StyledEngine[]): Table {
   return {
     kind: "table",
     corner: "",
-    columns: engines.map((engine) => [{ engine }, ...engine.terms.map(small)]),
+    // A server's terms are too long for a column, and stand under the figures just above.
+    columns: engines.map((engine) => [
+      { engine },
+      ...(engine.server ? [] : engine.terms.map(small)),
+    ]),
     groups: groups.filter((group) => group.length > 0).map((group) => rowGroup(group, engines)),
   };
 }
