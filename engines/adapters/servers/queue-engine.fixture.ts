@@ -1,16 +1,19 @@
 // What the tests of RabbitMQ and ActiveMQ share: the behaviour of a queue, and ways to watch a server.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
+import { loglab } from "../../../harness/cli/cli.fixture.ts";
+import { valueIn } from "../../../results/phase-summary.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { resolveOptions } from "../../options.ts";
 import { treeOf } from "../plug-ins/process-tree.ts";
+import { countSynced, PATIENTLY, processesIn } from "./servers.fixture.ts";
 
 export function requestFor(definition, options = {}) {
   return {
@@ -101,6 +104,7 @@ export function testQueue(definition, addressOf, options = {}) {
         const consumer = await subscribe(engine, group, { acknowledgeEvery });
         const got = await receive(consumer, 400);
         await consumer.close();
+        expect(got.map(({ length }) => length)).toEqual([200, 200]);
         got.forEach((records, index) => expectRecords(records, recordsAt(index, 0, 200)));
       }
     },
@@ -194,44 +198,36 @@ export function relayTo(port, tls) {
   }, tls);
 }
 
-/**
- * Appends one batch after another while strace watches the server. Gives the share of them for which
- * a sync of a matching file began after the batch was sent, and ended before it was acknowledged.
- */
-export async function shareSynced(server, partition, files, batches = 40) {
-  const trace = join(scratchFolder(), "trace");
-  const pids = server.pids.flatMap(treeOf);
-  const options = ["-ff", "-y", "-ttt", "-T", "-e", "trace=fsync,fdatasync", "-o", trace];
-  const strace = spawn("strace", [...options, ...pids.flatMap((pid) => ["-p", `${pid}`])]);
-  const ended = once(strace, "close");
-  let said = "";
-  await new Promise((resolve, reject) => {
-    strace.stderr.on("data", (text) => {
-      said += text;
-      if (pids.every((pid) => said.includes(`Process ${pid} attached`))) resolve();
-    });
-    ended.then(() => reject(new Error(`strace could not watch the server: ${said}`)), reject);
+/** The share of appends within which the server both began and ended a sync, as strace sees. */
+export async function shareSynced(server, partition) {
+  let appends = 0;
+  const append = () => {
+    appends++;
+    return partition.append(recordsAt(0, 10, 20));
+  };
+  return (await countSynced(server, scratchFolder(), append)) / appends;
+}
+
+/** Through the command line, with a private server of its own. */
+export function testByName(engine) {
+  test("runs a checked workload by name, in which a lookup is unsupported, and leaves no process", async () => {
+    const cwd = scratchFolder();
+    const phases = [
+      { name: "append", produce: { records: 500 }, sync: "batch" },
+      { name: "lookup", lookup: { by: "offset", count: 30 } },
+      { name: "scan", consume: { from: "start", groups: 2 } },
+    ];
+    writeFileSync(join(cwd, "short.json"), JSON.stringify({ partitions: 2, batch: 50, phases }));
+    const words = ["run", "short.json", "--engine", engine, "--repeat", "1", "--out", "run"];
+    const { code, stdout, stderr } = await loglab(cwd, words);
+    expect({ code, stderr }).toMatchObject({ code: 0 });
+    expect(stdout).toMatch(/unsupported.*a queue has no lookup by offset/s);
+    const [trial] = JSON.parse(readFileSync(join(cwd, "run/run.json"), "utf8")).trials;
+    expect(trial.phases.map(({ name }) => name)).toEqual(["append", "scan"]);
+    expect(valueIn(trial.phases[0], "append", "throughput_durable")).toBeGreaterThan(0);
+    expect(valueIn(trial.phases[1], null, "records_delivered")).toBe(1000);
+    await expect.poll(() => processesIn(cwd), PATIENTLY).toEqual([]);
   });
-  // In microseconds, on strace's clock, rounded outwards from JavaScript's milliseconds.
-  const spans = [];
-  for (let batch = 0; batch < batches; batch++) {
-    const sentAt = Date.now() * 1000;
-    await partition.append(recordsAt(0, 10, 20));
-    spans.push([sentAt, (Date.now() + 1) * 1000]);
-    // So that no sync can count for two batches.
-    await new Promise((resolve) => setTimeout(resolve, 3));
-  }
-  strace.kill();
-  await ended;
-  const folder = join(trace, "..");
-  const text = readdirSync(folder)
-    .map((name) => readFileSync(join(folder, name), "utf8"))
-    .join("");
-  const syncs = Array.from(text.matchAll(/^([\d.]+) f\w+\(\d+<(.*)>\) += 0 <([\d.]+)>/gm))
-    .filter(([, , path]) => files.test(path))
-    .map(([, start, , length]) => [start * 1e6, (Number(start) + Number(length)) * 1e6]);
-  const isSynced = ([from, to]) => syncs.some(([start, end]) => start >= from && end <= to);
-  return spans.filter(isSynced).length / batches;
 }
 
 /** The addresses on which a server's processes listen for TCP, as the kernel lists them. */

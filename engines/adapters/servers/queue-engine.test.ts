@@ -52,7 +52,7 @@ test("the next poll acknowledges whole steps, and closing the rest", async () =>
 
 test("no append counts once an earlier one has been refused", async () => {
   const { broker, partition } = await onMockBroker();
-  const appends = [0, 1, 2].map((at) => partition.append(recordsAt(0, at, at + 1)));
+  const appends = [0, 1, 2].map(async (at) => partition.append(recordsAt(0, at, at + 1)));
   broker.sends[2].resolve();
   broker.sends[0].resolve();
   broker.sends[1].reject(new Error("refused"));

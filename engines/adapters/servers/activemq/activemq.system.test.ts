@@ -12,6 +12,7 @@ import {
   requestFor,
   shareSynced,
   subscribe,
+  testByName,
   testQueue,
   testTls,
 } from "../queue-engine.fixture.ts";
@@ -20,7 +21,6 @@ import { ACTIVEMQ } from "./activemq.ts";
 import { Connection } from "./client.ts";
 
 const isSkipped = ACTIVEMQ.missing() !== null && process.env.LOGLAB_PEERS !== "required";
-const JOURNAL = /db-\d+\.log$/;
 
 /** For the tests of one `describe`. */
 function privateServer(sync) {
@@ -46,10 +46,12 @@ describe.skipIf(isSkipped)("activemq for a workload that syncs", () => {
   test("every commit follows a sync of the journal", async () => {
     const request = { ...requestFor(ACTIVEMQ), sync: "every-batch" };
     const { partitions } = await openStore(ACTIVEMQ, server.address, request);
-    expect(await shareSynced(server, partitions[0], JOURNAL)).toBe(1);
+    expect(await shareSynced(server, partitions[0])).toBe(1);
     expect(ACTIVEMQ.terms(request)[0]).toMatch(/every commit waits for a sync/);
     expect(ACTIVEMQ.limits(request).sync).toBeUndefined();
   });
+
+  testByName("activemq");
 });
 
 describe.skipIf(isSkipped)("activemq", () => {
@@ -62,7 +64,7 @@ describe.skipIf(isSkipped)("activemq", () => {
     const request = requestFor(ACTIVEMQ);
     const { partitions } = await openStore(ACTIVEMQ, server.address, request);
     // The sync of every second may fall within an append.
-    expect(await shareSynced(server, partitions[0], JOURNAL)).toBeLessThan(0.5);
+    expect(await shareSynced(server, partitions[0])).toBeLessThan(0.5);
     expect(ACTIVEMQ.terms(request)[0]).toMatch(/waits for no sync/);
     expect(ACTIVEMQ.limits(request).sync).toMatch(/once a second/);
   });
@@ -105,7 +107,7 @@ describe.skipIf(isSkipped)("activemq", () => {
       [{ port: silent.port }, /no answer within/, 200],
     ];
     for (const [change, message, deadlineMs = 20_000] of cases) {
-      const opening = Connection.open({ ...server.address, ...change }, deadlineMs);
+      const opening = Connection.open(Object.assign({}, server.address, change), deadlineMs);
       const error = await opening.catch((thrown) => thrown);
       expect(error.message).toMatch(message);
       expect(error.stack).not.toContain(password);

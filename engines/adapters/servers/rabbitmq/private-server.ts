@@ -55,7 +55,9 @@ export async function start({ dir, heartbeat }: StartRequest): Promise<PrivateRa
   const address = loopbackAddress(port!, { username: USER, password });
   const env = configure(dir, port!, password, erlangPorts);
   const started: ServerProcess[] = [];
-  const stop = async () => void (await Promise.all(started.map((each) => each.kill())));
+  const stop = async () => {
+    await Promise.all(started.map((each) => each.kill()));
+  };
   try {
     started.push(
       await startProcess({ name: "epmd", program: findProgram("epmd")!, args: [], dir, env }),
@@ -85,6 +87,8 @@ function configure(
     `default_user = ${USER}`,
     `default_pass = ${password}`,
     "log.console = true",
+    // Or its line for each connection would count among the bytes that it writes.
+    "log.console.level = warning",
     "log.file = false",
   ];
   writeFileSync(join(dir, "rabbitmq.conf"), `${settings.join("\n")}\n`, { mode: 0o600 });

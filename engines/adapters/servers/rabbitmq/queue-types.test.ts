@@ -10,16 +10,19 @@ test("streams came with RabbitMQ 3.9, and quorum queues with 3.8", () => {
 });
 
 test.for([
-  ["3.9.29", {}, /until a message is synced/],
-  ["3.10.8", { "x-queue-version": 1 }, /until a message is synced/],
-  ["3.13.7", { "x-queue-version": 1 }, /until a message under 4 KiB is synced/],
-  ["4.0.0-rc.1", {}, /wait for no sync/],
-  ["4.2.5", {}, /wait for no sync/],
+  ["3.9.29", undefined, /until a message is synced/],
+  ["3.10.8", 1, /until a message is synced/],
+  ["3.13.7", 1, /until a message under 4 KiB is synced/],
+  ["4.0.0-rc.1", undefined, /wait for no sync/],
+  ["4.2.5", undefined, /wait for no sync/],
 ])("the terms of each type on RabbitMQ %s", ([version, storage, term]) => {
   expect(confirmTerm("classic", version)).toMatch(term);
   expect(confirmTerm("quorum", version)).toMatch(/have synced/);
   expect(confirmTerm("stream", version)).toMatch(/wait for no sync/);
-  expect(queueArguments("classic", version)).toEqual({ "x-queue-type": "classic", ...storage });
+  expect(queueArguments("classic", version)).toEqual({
+    "x-queue-type": "classic",
+    "x-queue-version": storage,
+  });
   expect(queueArguments("quorum", version)).toEqual({ "x-queue-type": "quorum" });
 });
 

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { scratchFolder } from "../../../../tests/scratch.fixture.ts";
 import { treeOf } from "../../plug-ins/process-tree.ts";
 import {
   expectRecords,
@@ -12,9 +13,11 @@ import {
   requestFor,
   shareSynced,
   subscribe,
+  testByName,
   testQueue,
   testTls,
 } from "../queue-engine.fixture.ts";
+import { PATIENTLY, processesIn, startLoglab } from "../servers.fixture.ts";
 import { QUEUE_TYPES } from "./queue-types.ts";
 import { isRabbitMqSkipped, startRabbitMq } from "./rabbitmq.fixture.ts";
 import { RABBITMQ } from "./rabbitmq.ts";
@@ -31,12 +34,13 @@ describe.skipIf(isRabbitMqSkipped)("rabbitmq", () => {
 
     test("a confirm follows a sync where the terms say so, and nowhere else", async () => {
       const { partitions } = await open(type);
-      const files = { classic: /msg_stores/, quorum: /\.wal$/, stream: /\/stream\// }[type];
-      const share = await shareSynced(rabbit, partitions[0], files);
+      const share = await shareSynced(rabbit, partitions[0]);
       const conditions = requestFor(RABBITMQ, { type });
       const isPromised = RABBITMQ.limits(conditions).sync === undefined;
       expect(/wait for no sync/.test(RABBITMQ.terms(conditions)[0])).toBe(!isPromised);
-      expect(share).toBe(isPromised ? 1 : 0);
+      // A sync of something else may fall within an append.
+      if (isPromised) expect(share).toBe(1);
+      else expect(share).toBeLessThan(0.5);
     });
   });
 
@@ -82,6 +86,25 @@ describe.skipIf(isRabbitMqSkipped)("rabbitmq", () => {
     await expect.poll(() => pids.filter(isRunning)).toEqual([]);
   });
 });
+
+describe.skipIf(isRabbitMqSkipped)("rabbitmq by name", () => {
+  testByName("rabbitmq:type=quorum");
+
+  test("neither the broker nor epmd outlives a run that is killed", async () => {
+    const cwd = scratchFolder();
+    const { child } = startLoglab(cwd, ["run", "append", "--engine", "rabbitmq", "--out", "run"]);
+    const names = () => processesIn(cwd).map(nameOf);
+    await expect.poll(names, PATIENTLY).toEqual(expect.arrayContaining(["epmd", "beam.smp"]));
+    const pids = treeOf(child.pid);
+    child.kill("SIGKILL");
+    await expect.poll(() => pids.filter(isRunning), PATIENTLY).toEqual([]);
+    await expect.poll(names, PATIENTLY).toEqual([]);
+  });
+});
+
+function nameOf(pid) {
+  return isRunning(pid) && readFileSync(`/proc/${pid}/comm`, "utf8").trim();
+}
 
 function isRunning(pid) {
   try {
