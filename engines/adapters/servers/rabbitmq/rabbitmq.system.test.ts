@@ -39,8 +39,10 @@ describe.skipIf(isRabbitMqSkipped)("rabbitmq", () => {
       const isPromised = RABBITMQ.limits(conditions).sync === undefined;
       expect(/wait for no sync/.test(RABBITMQ.terms(conditions)[0])).toBe(!isPromised);
       // A sync of something else may fall within an append.
-      if (isPromised) expect(share).toBe(1);
-      else expect(share).toBeLessThan(0.5);
+      expect({ always: share === 1, seldom: share < 0.5 }).toEqual({
+        always: isPromised,
+        seldom: !isPromised,
+      });
     });
   });
 
