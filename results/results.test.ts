@@ -21,6 +21,7 @@ function runOf(trials, engine = "btree") {
     harnessShare = 0.1,
     latencies = Array(100).fill(1),
     marks = [],
+    counts = {},
   }) => ({
     name: "write",
     elapsedMs: 1,
@@ -28,6 +29,12 @@ function runOf(trials, engine = "btree") {
     measurements: [
       { operation: "append", metric: "throughput", value: throughput, source: "measured" },
       { operation: null, metric: "harness_share", value: harnessShare, source: "measured" },
+      ...Object.entries(counts).map(([metric, value]) => ({
+        operation: null,
+        metric,
+        value,
+        source: "measured",
+      })),
     ],
     latencies: [{ operation: "append", latency: histogramOf(...latencies), service: null }],
     timeline: { intervalMs: 1, operations: [], events: {}, consumerLag: [] },
@@ -116,6 +123,8 @@ test.each([
   [[{ latencies: [1] }, { latencies: [1] }], ["few-samples"]],
   [[{ throughput: 60 }, { throughput: 100 }, { throughput: 140 }], ["noisy"]],
   [[{ harnessShare: 0.5 }, { harnessShare: 0.6 }], ["harness-bound"]],
+  [[{}, {}, { counts: { records_repeated: 1, records_reordered: 0 } }], ["records-repeated"]],
+  [[{}, { counts: { records_reordered: 2 } }], ["records-reordered"]],
   [[{}, { marks: ["cold-unconfirmed"] }], ["cold-unconfirmed"]],
 ])("warnings, case %#", (trials, kinds) => {
   const warnings = trialWarnings(runOf(trials));

@@ -98,7 +98,9 @@ export function slowEngine(clock, { delayMs = 2, maxInFlight = 64, extend = () =
           ...Object.fromEntries(methods.map((each) => [each, slow(each, log[each].bind(log))])),
         };
       },
-      sync: slow("sync", () => void (isRehearsal || seen.syncs++)),
+      sync: slow("sync", () => {
+        if (!isRehearsal) seen.syncs++;
+      }),
       close() {},
       ...extend(store),
     };

@@ -73,7 +73,8 @@ describe("an engine that lets calls overlap", () => {
         { delayMs },
         {
           partitions: 3,
-          phases: [{ name: "fill", produce: { records: 300, batch: 5 } },
+          phases: [
+            { name: "fill", produce: { records: 300, batch: 5 } },
             {
               name: "main",
               produce: { records: 3000, batch: 5, producers: 8 },

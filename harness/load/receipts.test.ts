@@ -9,12 +9,11 @@ test.each([1, 2, 3])("receipts agree with a plain set of offsets, for seed %i", 
   const below = (end) => Array.from({ length: end }, (_, offset) => offset);
   for (let step = 0; step < 600; step++) {
     const offset = random.below(100);
+    expect(receipts.add(offset)).toBe(!had.has(offset));
+    had.add(offset);
     if (step % 50 === 49) {
       receipts.skipTo(offset >> 1);
       for (const skipped of below(offset >> 1)) had.add(skipped);
-    } else {
-      expect(receipts.add(offset)).toBe(!had.has(offset));
-      had.add(offset);
     }
     expect(receipts.next).toBe(below(101).find((each) => !had.has(each)));
     expect(receipts.end).toBe(Math.max(...had) + 1);
