@@ -26,6 +26,8 @@ const WARM_UP_MS = 5000;
 const SETTLE_MS = 1500;
 const PATIENCE_MS = 120_000;
 const READ_BYTES = 2 ** 20;
+/** In the keys of records that are no part of the scenario, whose own have 0 there. */
+const PRIMER_EPOCH = 1;
 
 export interface RealTask {
   scenario: Scenario;
@@ -106,6 +108,7 @@ class RealRun {
     this.#report("creating the topics");
     const names = await this.#createTopics("");
     const producer = await this.#startProducer();
+    await this.#prime(producer, names);
     const before = await this.#untilAllInSync(names);
 
     this.#report("the scenario");
@@ -166,6 +169,16 @@ class RealRun {
     const { acks } = this.#scenario;
     // As in the model, a request takes all the batches that wait, up to 1 MiB.
     return Producer.start(this.#client, { acks, compression: "none", batchBytes: 2 ** 20 });
+  }
+
+  /** A first append opens connections, and makes every replica sync files of its own. The model begins after that. */
+  async #prime(producer: Producer, names: readonly PartitionName[]): Promise<void> {
+    const first = { sequence: 0, dueMs: 0 };
+    await Promise.all(
+      names.map((name, partition) =>
+        producer.appenderFor(name)(this.#records.of(partition, first, PRIMER_EPOCH)),
+      ),
+    );
   }
 
   /** Sends each batch when it falls due, and waits for the answers until the model's deadline. */
@@ -268,11 +281,11 @@ class RealRun {
         Infinity,
         READ_BYTES,
       )) {
-        const { sequence } = stampOf(record);
+        const { sequence, epoch } = stampOf(record);
         if (Buffer.compare(record.value!, this.#records.value(partition, sequence)) !== 0) {
           throw new Error("a record came back with another value");
         }
-        found.add(sequence);
+        if (epoch !== PRIMER_EPOCH) found.add(sequence);
         offset = record.offset + 1;
       }
     }
