@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../tests/scratch.fixture.ts";
+import { defineWorkload } from "../../workloads/load.ts";
+import { optionsFor } from "./engine-options.ts";
 import { makePlan } from "./plan.ts";
 
 async function planned(engineOptions, engine) {
@@ -23,4 +25,14 @@ test.each([
   ["  btree:\n    pageBytes: 8KiB\n    page_bytes: 4KiB", /w.yaml:[45]:\d+: .*(twice|already)/],
 ])("%j is refused with its line", async (engineOptions, message) => {
   await expect(planned(engineOptions, "btree")).rejects.toThrow(message);
+});
+
+test("kafka-log gets a workload's options for segmented-log, unless it has its own", async () => {
+  const engineOptions = {
+    "segmented-log": { segmentBytes: "1MiB", indexIntervalBytes: 64, index: false },
+    "kafka-log": { indexIntervalBytes: 128 },
+  };
+  const loaded = defineWorkload("test", { engineOptions, phases: [{ name: "any", produce: 1 }] });
+  const options = await optionsFor({ id: "kafka-log", design: "kafka-log", options: {} }, loaded);
+  expect(options).toMatchObject({ segmentBytes: 2 ** 20, indexIntervalBytes: 128 });
 });

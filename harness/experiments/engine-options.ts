@@ -1,5 +1,6 @@
 // Which options an engine runs a workload with: its flags, then the workload's, then its defaults.
 
+import { KAFKA_LOG } from "../../engines/adapters/kafka-log/definition.ts";
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/options.ts";
@@ -41,6 +42,11 @@ function workloadOptions(loaded: LoadedWorkload, design: string): Options {
     ...findPeer(design)?.optionsFor(syncNeedOf(loaded.workload)),
     ...(takesCacheBytes(design) && { cacheBytes: cacheBytes ?? CACHE_BYTES.default }),
   };
+  if (design === KAFKA_LOG.name) {
+    // A workload that gives its rival small segments, so that retention has some to delete, means it too.
+    const rivals = Object.entries(workloadOptions(loaded, KAFKA_LOG.rival));
+    for (const [name, value] of rivals) if (name in KAFKA_LOG.options) options[name] = value;
+  }
   for (const [name, written] of Object.entries(engineOptions[design] ?? {})) {
     const place = loaded.placeOf(["engineOptions", design, name]);
     options[name] = parseOption(design, name, written, place);

@@ -50,6 +50,8 @@ export const KAFKA_LOG = {
   name: NAME,
   summary: "Kafka's own storage classes, without the network",
   version: KAFKA_VERSION,
+  /** What a workload sets for this engine holds here too, where the option exists. */
+  rival: "segmented-log",
   options: {
     segmentBytes,
     indexIntervalBytes,
@@ -61,6 +63,7 @@ export const KAFKA_LOG = {
   } satisfies OptionTable,
   tinyOptions: { segmentBytes: 1024, indexIntervalBytes: 128 },
   terms: [
+    "it takes a workload's options for segmented-log where Kafka has them",
     "an append's time includes building the batch, as Kafka's producer does, and then the broker's validation of it",
     "a read's time includes copying and decoding the batches, which a broker leaves to its consumer",
     "each call's time also includes taking records from the request, or copying them into the reply",
