@@ -57,3 +57,10 @@ test("a row's name wraps with an indent, and the table still fits", () => {
   expect(lines).toContainEqual(expect.stringMatching(/^ {4}append: +4\.37 KiB/));
   expect(lines).toContainEqual(expect.stringMatching(/^ {6}bytes_written/));
 });
+
+test("a group's heading wraps before its numbers overrun the width", () => {
+  const heading = { head: "costs", cells: [{ text: "write amp." }, { text: "space amp." }] };
+  const rows = [{ head: "btree", cells: [{ text: "1.2×" }, { text: "4 KiB" }] }];
+  const table = { kind: "table", corner: "", columns: ["", ""], groups: [{ heading, rows }] };
+  expect(renderBlocks([table], 23).split("\n").at(-1)).toBe("    btree   1.2×  4 KiB");
+});

@@ -81,10 +81,9 @@ function tableText({ style, corner, columns, groups }: Table, width: number): st
     const members = rows.map((row) => cellsOf({ ...row, head: ["  ", row.head] }));
     return [...(index > 0 ? [names.map(() => "")] : []), cellsOf(heading), ...members];
   });
-  const hasNames = names.some(Boolean);
-  const rows = hasNames ? [names, ...body] : body;
+  const rows = names.some(Boolean) ? [names, ...body] : body;
   const hasWords = style === "scoreboard";
-  const widths = columnWidths(rows, hasNames, hasWords ? Math.min(width, MOST_COLUMNS) : width);
+  const widths = columnWidths(rows, hasWords ? Math.min(width, MOST_COLUMNS) : width);
   const wrapped = rows.map((row) =>
     row.map((cell, at) => cellLines(cell, at, widths[at]!).join("\n")),
   );
@@ -96,14 +95,14 @@ function cellLines(cell: string, column: number, width: number): string[] {
   return wrap(cell, width, column === 0 ? `${/^ */.exec(cell)![0]}  ` : "");
 }
 
-/** Narrows the widest column until the table fits, but cuts no word. Of short cells, only names wrap. */
-function columnWidths(rows: readonly string[][], hasNames: boolean, width: number): number[] {
+/** Narrows the widest column until the table fits, but cuts no word. Short cells wrap only in the top row. */
+function columnWidths(rows: readonly string[][], width: number): number[] {
   const widths: number[] = [];
   const least: number[] = [];
   for (const [line, row] of rows.entries()) {
     for (const [at, cell] of row.entries()) {
       widths[at] = Math.max(widths[at] ?? 0, cell.length);
-      const narrowest = cellLines(cell, at, line === 0 && hasNames ? 0 : NARROWEST_WRAPPED_COLUMN);
+      const narrowest = cellLines(cell, at, line === 0 ? 0 : NARROWEST_WRAPPED_COLUMN);
       least[at] = narrowest.reduce((most, { length }) => Math.max(most, length), least[at] ?? 0);
     }
   }
