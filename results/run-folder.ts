@@ -1,17 +1,15 @@
-import {
-  appendFileSync,
-  existsSync,
-  renameSync,
-  rmSync,
-  statSync,
-  truncateSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, rmSync, statSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { measurementsCsv } from "./csv.ts";
 import { FORMAT_VERSION, type Run, runSchema, type Trial, trialSchema } from "./run.ts";
-import { FIRST_ISSUE, linesOf, parseStoredJson, readStoredText } from "./stored-text.ts";
+import {
+  FIRST_ISSUE,
+  linesOf,
+  parseStoredJson,
+  readStoredText,
+  replaceFile,
+} from "./stored-text.ts";
 import { withTrialWarnings } from "./warnings.ts";
 
 /** The trials that have finished since `run.json` was written, a line each. */
@@ -39,8 +37,8 @@ export class WriteFailure extends Error {
 }
 
 export function saveRun(folder: string, run: Run): void {
-  replaceFile(join(folder, "run.json"), JSON.stringify(run));
-  replaceFile(join(folder, "measurements.csv"), measurementsCsv(run));
+  saveFile(join(folder, "run.json"), JSON.stringify(run));
+  saveFile(join(folder, "measurements.csv"), measurementsCsv(run));
   rmSync(join(folder, JOURNAL), { force: true });
 }
 
@@ -68,7 +66,7 @@ export function trialKey({
 /** Returns the file's path. */
 export function saveReport(folder: string, html: string): string {
   const path = join(folder, "report.html");
-  replaceFile(path, html);
+  saveFile(path, html);
   return path;
 }
 
@@ -131,14 +129,10 @@ function withJournal(run: Run, path: string): Run {
   return withTrialWarnings(run);
 }
 
-/** A kill or a full disk leaves the version before, and the flush leaves no dirty pages to a trial. */
-function replaceFile(path: string, text: string): void {
-  const temporary = `${path}.tmp`;
+function saveFile(path: string, text: string): void {
   try {
-    writeFileSync(temporary, text, { flush: true });
-    renameSync(temporary, path);
+    replaceFile(path, text, `${path}.tmp`);
   } catch (error) {
-    rmSync(temporary, { force: true });
     throw new WriteFailure(path, dirname(path), error);
   }
 }

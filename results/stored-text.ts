@@ -1,6 +1,8 @@
-// Reads what loglab stored, as an editor, a shell or a checkout may have saved it since.
+// Stores a file whole, and reads it as an editor, a shell or a checkout may have saved it since.
 
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
 import { constants, gunzipSync } from "node:zlib";
 import type { z } from "zod";
 
@@ -21,6 +23,23 @@ const LINE = /[^\r\n]+/y;
 /** Only the first mistake is shown, and a damaged file may hold millions. */
 export const FIRST_ISSUE: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
+/**
+ * All at once or not at all: a kill or a full disk leaves the version before. The flush leaves no
+ * dirty pages to a trial. By default the temporary name is one that no user's file has.
+ */
+export function replaceFile(
+  path: string,
+  content: string | Buffer,
+  temporary = join(dirname(path), `.${randomUUID()}.tmp`),
+): void {
+  try {
+    fs.writeFileSync(temporary, content, { flush: true });
+    fs.renameSync(temporary, path);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
 /** UTF-8, unless a byte-order mark announces UTF-16. */
 export function encodingOf(bytes: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
   const mark = bytes.toString("hex", 0, 2);
@@ -29,9 +48,9 @@ export function encodingOf(bytes: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
 
 /** Null, without reading on, if the start of the text does not match `sign`. */
 export function readStoredText(path: string, sign = /^/, isPacked = false): string | null {
-  const descriptor = openSync(path, "r");
+  const descriptor = fs.openSync(path, "r");
   try {
-    const stats = fstatSync(descriptor);
+    const stats = fs.fstatSync(descriptor);
     if (stats.size > LARGEST_BYTES) throw new Error(TOO_LARGE);
     // A pipe states no size. Memory is taken only as the buffer fills.
     const buffer = Buffer.allocUnsafe((stats.isFile() ? stats.size : LARGEST_BYTES) + 1);
@@ -47,7 +66,7 @@ export function readStoredText(path: string, sign = /^/, isPacked = false): stri
     if (bytes.length > LARGEST_BYTES) throw new Error(TOO_LARGE);
     return decode(isPacked ? gunzipSync(bytes, { maxOutputLength: LARGEST_BYTES }) : bytes);
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }
 
@@ -86,7 +105,7 @@ export function* linesOf(text: string): Generator<[number: number, line: string]
 function fill(descriptor: number, buffer: Buffer): Buffer {
   let length = 0;
   while (length < buffer.length) {
-    const count = readSync(descriptor, buffer, length, buffer.length - length, null);
+    const count = fs.readSync(descriptor, buffer, length, buffer.length - length, null);
     if (count === 0) break;
     length += count;
   }

@@ -1,4 +1,4 @@
-import type { RunEngine, RunWorkload } from "../../results/run.ts";
+import type { PhaseResult, RunEngine, RunWorkload } from "../../results/run.ts";
 import type { Plan, PlannedWorkload } from "./plan.ts";
 import type { Supervision } from "../trial/supervise.ts";
 import type { TrialOutcome, TrialTask } from "../trial/trial-task.ts";
@@ -23,6 +23,26 @@ export type SlotOutcome = TrialOutcome | { status: "unsupported"; reason: string
 export interface TrialContext extends Pick<TrialTask, "seed" | "dir" | "freeBytes"> {
   /** Holds `dir`, and lasts for the whole run. */
   storesDir: string;
+}
+
+/** What stands in a run for something that is tested and is no engine. */
+export function bareEngine(id: string): RunEngine {
+  return { id, design: id, version: null, usesDisk: false, isBaseline: true, naive: [], terms: [] };
+}
+
+/** A phase with no latencies and no course over time. */
+export function barePhase(name: string, details: PhaseResult["details"] = {}): PhaseResult {
+  const timeline = { intervalMs: 0, operations: [], events: {}, consumerLag: [] };
+  return {
+    name,
+    elapsedMs: 0,
+    marks: [],
+    measurements: [],
+    latencies: [],
+    timeline,
+    io: null,
+    details,
+  };
 }
 
 export function taskOf(

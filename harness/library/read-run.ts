@@ -2,10 +2,9 @@
 // cannot become a change to what programs see.
 
 import { resolve } from "node:path";
-import { read } from "../../report/measure.ts";
 import { absentShards } from "../../results/merge.ts";
 import { unitOf } from "../../results/metrics.ts";
-import { type PhaseSummary, subjectOf, summarize } from "../../results/phase-summary.ts";
+import { readingsOf, subjectOf } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 import { loadRun, RunFolderError } from "../../results/run-folder.ts";
 import {
@@ -26,9 +25,7 @@ export async function readRun(folder: string): Promise<RunResults> {
   return {
     folder: resolve(folder),
     isComplete: isComplete(run),
-    readings: summarize(run).flatMap((summary) =>
-      summary.engines.flatMap((engine) => readingsOf(summary, engine)),
-    ),
+    readings: readingsIn(run),
     warnings: warningsOf(run),
     verdicts: verdictsOf(run),
     figures: async () => (await import("./figures.ts")).figuresOf(run),
@@ -49,28 +46,20 @@ function isComplete(run: Run): boolean {
   return run.status === "complete" && !lacksShards;
 }
 
-/** As the report has them: a percentile with too few samples is left out. */
-function readingsOf(summary: PhaseSummary, engine: string): Reading[] {
-  const { workload, phase } = summary;
-  const measurements = summary.results(engine).flatMap((result) => result.measurements);
-  const distinct = new Map(measurements.map((each) => [`${each.operation} ${each.metric}`, each]));
-  return [...distinct.values()].flatMap(({ operation, metric }) => {
-    const found = read({ summary, operation, metric }, engine);
-    if (found === null) return [];
-    return {
-      workload: workload.baseName,
-      parameters: { ...workload.parameters },
-      engine,
-      device: workload.device.name,
-      phase: phase.name,
-      operation,
-      metric,
-      value: found.value,
-      unit: unitOf(metric, operation),
-      interval: found.interval,
-      source: found.source,
-    };
-  });
+function readingsIn(run: Run): Reading[] {
+  return readingsOf(run).map(({ workload, engine, phase, operation, metric, ...found }) => ({
+    workload: workload.baseName,
+    parameters: { ...workload.parameters },
+    engine: engine.id,
+    device: workload.device.name,
+    phase,
+    operation,
+    metric,
+    value: found.value,
+    unit: unitOf(metric, operation),
+    interval: found.interval,
+    source: found.source,
+  }));
 }
 
 function warningsOf(run: Run): RunWarning[] {

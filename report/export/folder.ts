@@ -1,19 +1,11 @@
 // Puts an export into a folder that may hold other people's files. A ledger of checksums there tells
 // what loglab wrote and nobody has changed since: only that is ever replaced or removed.
 
-import { createHash, randomUUID } from "node:crypto";
-import {
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { createHash } from "node:crypto";
+import { lstatSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { readStoredText } from "../../results/stored-text.ts";
+import { readStoredText, replaceFile } from "../../results/stored-text.ts";
 
 /** An export that cannot be made as it was asked for. Nothing has been written. */
 export class ExportError extends Error {
@@ -96,15 +88,4 @@ function checksumAt(path: string): string | null {
 
 function checksumOf(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
-}
-
-/** All at once or not at all. The temporary name is one that no user's file has. */
-export function replaceFile(path: string, content: string | Buffer): void {
-  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
-  try {
-    writeFileSync(temporary, content);
-    renameSync(temporary, path);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
 }

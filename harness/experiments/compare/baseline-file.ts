@@ -1,10 +1,10 @@
 // A file of exact counts, and the flags that gave them: a line for each, so that it diffs well.
 
-import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { z } from "zod";
 import { type Reading, type Readings, readingKey } from "../../../results/comparison/readings.ts";
 import { METRIC_NAMES, type Metric } from "../../../results/metrics.ts";
+import { replaceFile } from "../../../results/stored-text.ts";
 import { errorAt, originOf, plainValue } from "../../../workloads/format/entry.ts";
 import { FIRST_ISSUE } from "../../../workloads/format/expand.ts";
 import { parseFileText } from "../../../workloads/format/parse-yaml.ts";
@@ -78,13 +78,7 @@ export function writeBaseline(path: string, baseline: Baseline): void {
   if (!isWithinLimits(text)) {
     throw new InputError(`${path} would be too large to read back. Split it into several.`);
   }
-  const temporary = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(temporary, text, { flush: true });
-    renameSync(temporary, path);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  replaceFile(path, text);
 }
 
 function isWithinLimits(text: string): boolean {

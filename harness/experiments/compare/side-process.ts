@@ -13,6 +13,7 @@ import type { Testbed } from "../../trial/testbed.ts";
 import { askRun, sendToRun } from "../../trial/supervised.ts";
 import type { TallyOutcome, TrialOutcome } from "../../trial/trial-task.ts";
 import { runWorkers } from "../../trial/workers.ts";
+import { barePhase } from "../schedule.ts";
 import { type Halt, type SideTask, type Turn, TurnClock } from "./turn-clock.ts";
 import { PlantedRegression } from "./planted-regression.ts";
 
@@ -102,7 +103,5 @@ function wholeTrialCounts(tallies: readonly PhaseTally[]): PhaseResult[] {
       value: [...meters].reduce((sum, each) => sum + (each[meter] ?? 0), 0),
       source: "counted" as const,
     }));
-  const timeline = { intervalMs: 0, operations: [], events: {}, consumerLag: [] };
-  const rest = { elapsedMs: 0, marks: [], latencies: [], timeline, io: null, details: {} };
-  return [{ name: WHOLE_TRIAL, measurements, ...rest }];
+  return [{ ...barePhase(WHOLE_TRIAL), measurements }];
 }

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { replaceFile } from "../../../report/export/folder.ts";
+import { replaceFile } from "../../../results/stored-text.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 
 export interface Output {

@@ -2,6 +2,7 @@
 
 import type { Measurement, PhaseResult } from "../../../results/run.ts";
 import type { Random } from "../../../workloads/random.ts";
+import { barePhase } from "../schedule.ts";
 
 export interface Benchmark {
   name: string;
@@ -45,20 +46,12 @@ export function drawInputs(random: Random, below: number, count = INPUT_COUNT): 
   return Array.from({ length: count }, () => random.below(below));
 }
 
-/** A phase that is only a few readings of a clock, with no latencies and no course over time. */
+/** A phase that is only a few readings of a clock. */
 export function timedPhase(
   name: string,
   elapsedMs: number,
   readings: Omit<Measurement, "source">[],
 ): PhaseResult {
-  return {
-    name,
-    elapsedMs,
-    marks: [],
-    measurements: readings.map((reading) => ({ ...reading, source: "measured" })),
-    latencies: [],
-    timeline: { intervalMs: elapsedMs, operations: [], events: {}, consumerLag: [] },
-    io: null,
-    details: {},
-  };
+  const measurements = readings.map((reading): Measurement => ({ ...reading, source: "measured" }));
+  return { ...barePhase(name), elapsedMs, measurements };
 }

@@ -6,17 +6,11 @@ import { supervise } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";
 import { checkPlaces } from "../folders.ts";
-import type { CustomSlot } from "../schedule.ts";
+import { bareEngine, type CustomSlot } from "../schedule.ts";
 import type { Benchmark } from "./benchmark.ts";
 import { BENCHMARKS } from "./benchmarks/registry.ts";
 import type { MicroTask } from "./micro-process.ts";
-import {
-  chooseByName,
-  suiteEngine,
-  type SuiteOptions,
-  suiteTurns,
-  suiteWorkload,
-} from "./suite.ts";
+import { chooseByName, type SuiteOptions, suiteTurns, suiteWorkload } from "./suite.ts";
 
 const PROGRAM = fileURLToPath(new URL("./micro-process.js", import.meta.url));
 /** tinybench keeps every round's time, which for the shortest rounds is some 50,000 a second. */
@@ -44,7 +38,11 @@ export function planMicro(
 ): Pick<Run, "engines" | "workloads"> & { slots: CustomSlot[] } {
   const all = benchmarks.flatMap(({ implementations }) => implementations);
   const byId = new Map(all.map((implementation) => [implementation.id, implementation]));
-  const engines = Array.from(byId.values(), ({ id, design }) => suiteEngine(id, design));
+  const engines = Array.from(byId.values(), ({ id, design }) => ({
+    ...bareEngine(id),
+    design,
+    isBaseline: false,
+  }));
   const workloads = benchmarks.map(
     ({ name, description, summary, sizeName, sizes, labelOf, areRivals, implementations }) =>
       suiteWorkload({

@@ -3,7 +3,7 @@
 
 import { createHash } from "node:crypto";
 import type { Suite } from "../../../results/phase-summary.ts";
-import type { Run, RunEngine, RunPhase, RunWorkload } from "../../../results/run.ts";
+import type { Run, RunPhase, RunWorkload } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
 import { REAL } from "../devices.ts";
@@ -39,11 +39,6 @@ export function chooseByName<Named extends { name: string }>(
     );
   }
   return all.filter(({ name }) => parts.length === 0 || parts.some((part) => matches(name, part)));
-}
-
-/** A piece of code that is timed, and stands where a run has an engine. */
-export function suiteEngine(id: string, design: string, isBaseline = false): RunEngine {
-  return { id, design, version: null, usesDisk: false, isBaseline, naive: [], terms: [] };
 }
 
 export function suiteWorkload({ labels, cache, ...outline }: Outline): RunWorkload {

@@ -19,15 +19,9 @@ import type { Failure, TrialOutcome } from "../../trial/trial-task.ts";
 import { optionsFor } from "../engine-options.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "../experiment.ts";
 import { checkPlaces, type Places } from "../folders.ts";
-import {
-  chooseByName,
-  suiteEngine,
-  type SuiteOptions,
-  suiteTurns,
-  suiteWorkload,
-} from "../micro/suite.ts";
+import { chooseByName, type SuiteOptions, suiteTurns, suiteWorkload } from "../micro/suite.ts";
 import type { RunOptions } from "../plan.ts";
-import type { CustomSlot } from "../schedule.ts";
+import { bareEngine, type CustomSlot } from "../schedule.ts";
 import { describeEngine, whyUnsupported } from "../terms.ts";
 import { requireHyperfine } from "./hyperfine.ts";
 import { BATCH_RECORDS, type Original, type Step, storePathIn, type TestedStore } from "./steps.ts";
@@ -119,7 +113,7 @@ export async function planStartup(
     const probed = await probeEngine(choice, engineOptions[choice.id]!, timeoutMs);
     engines.push(withOwnTerms(describeEngine(choice, probed, openings)));
   }
-  engines.push(...BASELINE_IDS.map((id) => suiteEngine(id, id, true)));
+  engines.push(...BASELINE_IDS.map(bareEngine));
   const plan = { engines, workloads: [nodeStart(repeat), ...openings] };
   return { ...plan, slots: slotsOf(plan, request, loaded.workload) };
 }

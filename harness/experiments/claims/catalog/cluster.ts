@@ -12,7 +12,7 @@ import { DEFAULT_ASSUMPTIONS, project, type Projection } from "../../cluster/siz
 import { DEFAULT_PAGE_CACHE_BYTES } from "../../devices.ts";
 import { atMost, type Claim, costBars, DOES_NOT_GROW } from "../claim.ts";
 import type { CustomBenchmark, WorkloadBenchmark } from "../benchmark.ts";
-import { bareEngine, barePhase } from "../probes/probe.ts";
+import { bareEngine, barePhase } from "../../schedule.ts";
 import { Quantity } from "../quantity.ts";
 import { BTREE, HASH, LOG, LSM } from "./shared.ts";
 

@@ -2,34 +2,15 @@
 
 import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import type { PhaseResult, RunEngine } from "../../../../results/run.ts";
+import type { PhaseResult } from "../../../../results/run.ts";
 import { Random } from "../../../../workloads/random.ts";
 import { supervise } from "../../../trial/supervise.ts";
-import type { SlotOutcome } from "../../schedule.ts";
+import { bareEngine, barePhase, type SlotOutcome } from "../../schedule.ts";
 import type { CustomBenchmark } from "../benchmark.ts";
 
 const PROGRAM = fileURLToPath(new URL("./probe-process.js", import.meta.url));
 
 export const MACHINE = "machine";
-
-/** What stands in a run for something that is tested and is no engine. */
-export function bareEngine(id: string): RunEngine {
-  return { id, design: id, version: null, usesDisk: false, isBaseline: true, naive: [], terms: [] };
-}
-
-export function barePhase(name: string, details: PhaseResult["details"]): PhaseResult {
-  const timeline = { intervalMs: 0, operations: [], events: {}, consumerLag: [] };
-  return {
-    name,
-    elapsedMs: 0,
-    marks: [],
-    measurements: [],
-    latencies: [],
-    timeline,
-    io: null,
-    details,
-  };
-}
 
 export function probeBenchmark(own: Omit<CustomBenchmark, "engines" | "perform">): CustomBenchmark {
   return {
