@@ -20,7 +20,7 @@ import {
   checkLookupsAreIndexed,
   checkMemoryIsBounded,
   checkSpaceComesBack,
-} from "./cases/scaling-check.ts";
+} from "./cases/scaling.fixture.ts";
 import { memoryStore } from "./test-store.ts";
 
 const search = (points = Infinity) => ({ seed: 1, points, meter: new Meter() });

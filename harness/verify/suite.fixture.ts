@@ -18,7 +18,7 @@ import {
   checkLookupsAreIndexed,
   checkMemoryIsBounded,
   checkSpaceComesBack,
-} from "./cases/scaling-check.ts";
+} from "./cases/scaling.fixture.ts";
 import { CONTRACT_CASES } from "./cases/contract-suite.ts";
 import { checkAgainstModel } from "./model-check.ts";
 import { memoryStore, type OpenEngine, TestStore } from "./test-store.ts";

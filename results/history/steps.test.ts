@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { detectionRates, falseAlarmRate } from "../../tools/history-rates/rates.ts";
+import { detectionRates, falseAlarmRate } from "./rates.fixture.ts";
 import { exactSteps, noisySteps } from "./steps.ts";
 
 /** Pairs of a height and a length, with a wobble of 3%. */

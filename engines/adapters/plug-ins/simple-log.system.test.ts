@@ -8,7 +8,7 @@ import { damageWorkload, tryDamage } from "../../../harness/verify/crashes/damag
 import { DISK_CASES } from "../../../harness/verify/cases/disk-cases.ts";
 import { tryFaults } from "../../../harness/verify/crashes/fault-check.ts";
 import { checkAgainstModel } from "../../../harness/verify/model-check.ts";
-import { checkLookupsAreIndexed } from "../../../harness/verify/cases/scaling-check.ts";
+import { checkLookupsAreIndexed } from "../../../harness/verify/cases/scaling.fixture.ts";
 import { Meter } from "../../../harness/verify/meter.ts";
 import { memoryStore } from "../../../harness/verify/test-store.ts";
 import { loadModule } from "../../../harness/trial/modules/load-module.ts";

@@ -1,12 +1,12 @@
 // Measures the search for steps on invented timings, where the truth is known.
 
-import { noisySteps } from "../../results/history/steps.ts";
+import { noisySteps } from "./steps.ts";
 import { Random } from "../../workloads/random.ts";
 
 /** In one invented history. */
-export const SERIES_COUNT = 48;
+const SERIES_COUNT = 48;
 
-export interface Noise {
+interface Noise {
   /** The share of values that are 1.5 to 3 times too slow. */
   spikes?: number;
   /** Between one value's noise and the next one's. */
