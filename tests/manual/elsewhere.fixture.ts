@@ -22,7 +22,6 @@ export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
   [/ --amqp /, "harness/experiments/amqp/broker.system.test.ts"],
   [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
-  [/^node dist\/tools\/history-rates\/print-rates\.js$/, "results/history/steps.test.ts"],
 ];
 
 export function isListed(list, text) {
