@@ -96,7 +96,7 @@ class Loop {
     await finishDeferredWork(this.#context);
     const elapsedMs = recorder.now();
     const marks = clients.conclude(stoppedAt);
-    if (pollers !== null) await recorder.whilePaused(() => this.#dismiss(pollers));
+    if (pollers !== null) await this.#dismiss(pollers);
     const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
     const isTimed = clients.isFixedRate || ranOutOfTime || phase.sync.kind === "interval";
     // The order in which answers come decides what each read finds.
