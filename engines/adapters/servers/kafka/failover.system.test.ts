@@ -1,7 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import {
   connect,
-  describeKafka,
+  isKafkaSkipped,
   numbered,
   pollFor,
   requestWith,
@@ -9,7 +9,7 @@ import {
   textOf,
 } from "./kafka.fixture.ts";
 
-describeKafka("three Kafka brokers", () => {
+describe.skipIf(isKafkaSkipped)("three Kafka brokers", () => {
   const brokers = sharedBrokers({ count: 3 });
 
   test("lose, repeat and reorder nothing when a leader is killed under load", async () => {

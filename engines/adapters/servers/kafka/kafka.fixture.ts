@@ -3,15 +3,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { resolveOptions } from "../../../options.ts";
 import { loopbackAddress } from "../definition.ts";
 import { Brokers, kafkaCommand } from "./brokers.ts";
 import { KAFKA } from "./kafka.ts";
 
-export const describeKafka = describe.skipIf(
-  KAFKA.missing() !== null && process.env.LOGLAB_PEERS !== "required",
-);
+export const isKafkaSkipped = KAFKA.missing() !== null && process.env.LOGLAB_PEERS !== "required";
 
 const QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /** So that a death is noticed, a group formed and a segment deleted without the usual waiting. */

@@ -15,7 +15,7 @@ import { freePorts } from "../server-process.ts";
 import { propertiesText } from "./brokers.ts";
 import {
   connect,
-  describeKafka,
+  isKafkaSkipped,
   kafkaTool,
   numbered,
   pollFor,
@@ -32,7 +32,7 @@ const fromStart = (...indexes) => ({
   fetchBytes: 4096,
 });
 
-describeKafka("a Kafka broker", () => {
+describe.skipIf(isKafkaSkipped)("a Kafka broker", () => {
   const broker = sharedBrokers({ count: 1 });
 
   test.for([
@@ -197,12 +197,13 @@ describeKafka("a Kafka broker", () => {
       await vi.waitUntil(() => partitions[0].endOffset > 2500, PATIENTLY);
       for (const path of [broker.first.logDir, folder]) {
         const inspected = await loglab(cwd, ["inspect", path]);
-        expect(inspected, inspected.stdout + inspected.stderr).toMatchObject({ code: 0 });
+        expect(inspected).toMatchObject({ code: 0, stderr: "" });
+expect(inspected.stdout).toContain("No damage found");
         expect(inspected.stdout).toContain(`topic: ${topic}  index: 0`);
       }
       const replay = ["run", "--replay", folder, "--engine", "segmented-log", "--repeat", "1"];
       const replayed = await loglab(cwd, [...replay, "--set", "speed=100"]);
-      expect(replayed, replayed.stdout + replayed.stderr).toMatchObject({ code: 0 });
+      expect(replayed).toEqual({ ...replayed, code: 0 });
       expect(replayed.stdout).toContain("segmented-log");
     } finally {
       isLoaded = false;

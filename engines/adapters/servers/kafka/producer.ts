@@ -66,7 +66,7 @@ interface Batch extends PartitionName {
   appends: Append[];
   recordCount: number;
   bytes: Buffer;
-  /** The producer's epoch that `bytes` carries, with a sequence number; -1 if it has none yet. */
+  /** The producer's epoch that `bytes` carries. A retry under a later one needs new sequence numbers. */
   epoch: number;
 }
 
@@ -199,15 +199,21 @@ export class Producer {
   #takeBatch(queue: PartitionQueue): Batch {
     const batch = queue.retries.shift() ?? this.#encode(queue);
     if (this.#identity !== null && batch.epoch !== queue.epoch) {
+      this.#writeSequence(batch.bytes, queue, batch.recordCount);
+      writeChecksum(batch.bytes);
       batch.epoch = queue.epoch;
-      batch.bytes.writeBigInt64BE(this.#identity.producerId, PRODUCER_AT);
-      batch.bytes.writeInt16BE(queue.epoch, PRODUCER_AT + 8);
-      batch.bytes.writeInt32BE(queue.nextSequence, PRODUCER_AT + 10);
-      queue.nextSequence = (queue.nextSequence + batch.recordCount) % SEQUENCE_RANGE;
     }
-    batch.bytes.writeUInt32BE(crc32c(batch.bytes, ATTRIBUTES_AT, batch.bytes.length), CHECKSUM_AT);
     queue.sent.push(batch);
     return batch;
+  }
+
+  /** Gives the batch with this header the partition's next sequence numbers. */
+  #writeSequence(header: Buffer, queue: PartitionQueue, recordCount: number): void {
+    if (this.#identity === null) return;
+    header.writeBigInt64BE(this.#identity.producerId, PRODUCER_AT);
+    header.writeInt16BE(queue.epoch, PRODUCER_AT + 8);
+    header.writeInt32BE(queue.nextSequence, PRODUCER_AT + 10);
+    queue.nextSequence = (queue.nextSequence + recordCount) % SEQUENCE_RANGE;
   }
 
   /** Makes a batch of the oldest appends that wait. */
@@ -224,10 +230,12 @@ export class Producer {
     }
     const appends = queue.waiting.splice(0, count);
     const records = count === 1 ? appends[0]!.records : recordsOf(appends);
+    this.#writeSequence(this.#writer.bytes, queue, records.length);
     this.#writer.encode(records, 0, boundBytes);
     const encoded = this.#writer.bytes.subarray(0, this.#writer.sizeBytes);
     const bytes = compress(encoded, this.#settings.compression);
-    return { ...queue.name, queue, appends, recordCount: records.length, bytes, epoch: -1 };
+    const { topic, index } = queue.name;
+    return { topic, index, queue, appends, recordCount: records.length, bytes, epoch: queue.epoch };
   }
 
   async #send(leader: Broker, batches: Batch[]): Promise<void> {
@@ -238,6 +246,9 @@ export class Producer {
     count(1);
     try {
       const connection = await this.#connections.to(leader);
+      // Requests that are sent together share a system call.
+      connection.socket.cork();
+      process.nextTick(() => connection.socket.uncork());
       const answers = await produce.async(
         connection,
         acks,
@@ -312,7 +323,7 @@ function recordsOf(appends: readonly Append[]): NewRecord[] {
   return records;
 }
 
-/** A copy of the batch with its records compressed. The checksum is left to the caller. */
+/** A copy of the batch with its records compressed. */
 function compress(batch: Buffer, codec: ProducerSettings["compression"]): Buffer {
   if (codec === "none") return Buffer.concat([batch]);
   const algorithm = compressionsAlgorithms[codec];
@@ -320,7 +331,12 @@ function compress(batch: Buffer, codec: ProducerSettings["compression"]): Buffer
   const compressed = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), records]);
   compressed.writeInt32BE(compressed.length - LEADER_EPOCH_AT, LENGTH_AT);
   compressed.writeInt16BE(algorithm.bitmask, ATTRIBUTES_AT);
+  writeChecksum(compressed);
   return compressed;
+}
+
+function writeChecksum(batch: Buffer): void {
+  batch.writeUInt32BE(crc32c(batch, ATTRIBUTES_AT, batch.length), CHECKSUM_AT);
 }
 
 // Produce, version 7, which has no tagged fields: the library cannot step over those. The
