@@ -22,12 +22,16 @@ const IMPATIENT = {
   "log.segment.delete.delay.ms": 0,
 };
 
+export function useSmallJvms() {
+  process.env.KAFKA_HEAP_OPTS = "-Xmx400m";
+  process.env.KAFKA_JVM_PERFORMANCE_OPTS = QUICK_JVM.join(" ");
+}
+
 /** Brokers for all the tests of a block. The fields are there once the first test runs. */
 export function sharedBrokers(request) {
   const shared = {};
   beforeAll(async () => {
-    process.env.KAFKA_HEAP_OPTS = "-Xmx400m";
-    process.env.KAFKA_JVM_PERFORMANCE_OPTS = QUICK_JVM.join(" ");
+    useSmallJvms();
     shared.dir = mkdtempSync(join(tmpdir(), "loglab-test-"));
     shared.cluster = await Brokers.start({ dir: shared.dir, settings: IMPATIENT, ...request });
     shared.first = shared.cluster.brokers[0];

@@ -198,7 +198,7 @@ describe.skipIf(isKafkaSkipped)("a Kafka broker", () => {
       for (const path of [broker.first.logDir, folder]) {
         const inspected = await loglab(cwd, ["inspect", path]);
         expect(inspected).toMatchObject({ code: 0, stderr: "" });
-expect(inspected.stdout).toContain("No damage found");
+        expect(inspected.stdout).toContain("No damage found");
         expect(inspected.stdout).toContain(`topic: ${topic}  index: 0`);
       }
       const replay = ["run", "--replay", folder, "--engine", "segmented-log", "--repeat", "1"];

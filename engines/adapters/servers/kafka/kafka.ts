@@ -199,15 +199,15 @@ function terms(conditions: Conditions): string[] {
     ? "has synced the batch (flush.messages=1)"
     : "has written the batch, which need not have left the page cache";
   return [
-    `An acknowledgement means that ${who} ${meaning}.`,
+    `an acknowledgement means that ${who} ${meaning}`,
     ...(conditions.sync === "at-times"
       ? [
-          "It cannot be asked to sync, so it syncs every batch, which is more than the workload asks.",
+          "it cannot be asked to sync, so it syncs every batch, which is more than the workload asks",
         ]
       : []),
-    "Appends that wait to be sent share a batch and a request, as in Kafka's own producer.",
-    "Deleting records moves the start offset. The broker frees their segments minutes later.",
-    ...(brokers > 1 ? [`Its ${brokers} brokers share this machine's cores and disk.`] : []),
+    "appends that wait to be sent share a batch and a request, as in Kafka's own producer",
+    "deleting records moves the start offset, and the broker frees their segments minutes later",
+    ...(brokers > 1 ? [`its ${brokers} brokers share this machine's cores and disk`] : []),
   ];
 }
 
@@ -218,13 +218,13 @@ async function describeDefaults(cluster: Cluster): Promise<string> {
     "min.insync.replicas",
     "log.flush.interval.messages",
   ];
-  const size = `The cluster has ${cluster.brokers.length} broker${cluster.brokers.length === 1 ? "" : "s"}`;
+  const size = `the cluster has ${cluster.brokers.length} broker${cluster.brokers.length === 1 ? "" : "s"}`;
   try {
     const settings = await brokerSettings(cluster, names);
     const shown = names.map((name) => `${name}=${settings.get(name) ?? "unknown"}`);
-    return `${size}, and these defaults: ${shown.join(", ").replace(NO_LIMIT, "never")}.`;
+    return `${size}, and these defaults: ${shown.join(", ").replace(NO_LIMIT, "never")}`;
   } catch {
-    return `${size}. Its defaults for replicas and syncs could not be read.`;
+    return `${size}, and its defaults for replicas and syncs could not be read`;
   }
 }
 
