@@ -94,8 +94,11 @@ export const KAFKA: ServerDefinition = {
   limits,
   terms,
 
-  async start({ dir, options, heartbeat }) {
-    const cluster = await Brokers.start({ dir, count: ownOptions(options).brokers, heartbeat });
+  async start({ dir, options, sync, heartbeat }) {
+    // Our topics have this setting themselves. Here it reaches the topic of the groups' offsets.
+    const settings = sync === "never" ? {} : { "log.flush.interval.messages": 1 };
+    const count = ownOptions(options).brokers;
+    const cluster = await Brokers.start({ dir, count, settings, heartbeat });
     return {
       address: loopbackAddress(cluster.brokers[0]!.port),
       pids: cluster.pids,
