@@ -6,16 +6,16 @@ import { estimate } from "../../results/statistics.ts";
 export interface Trial {
   name: string;
   valueBytes: number;
-  /** Measured, after as many again for warming up. */
+  /** Measured, after a warm-up. */
   records: number;
   /** Records a second. Null is flat out, which compares rates; any other compares latencies. */
   rate: number | null;
 }
 
 export const TRIALS: readonly Trial[] = [
-  { name: "100 B, flat out", valueBytes: 100, records: 3_000_000, rate: null },
-  { name: "1 KiB, flat out", valueBytes: 1024, records: 300_000, rate: null },
-  { name: "100 B, 2,000 a second", valueBytes: 100, records: 10_000, rate: 2000 },
+  { name: "100 B, flat out", valueBytes: 100, records: 2_000_000, rate: null },
+  { name: "1 KiB, flat out", valueBytes: 1024, records: 200_000, rate: null },
+  { name: "100 B, 2,000 a second", valueBytes: 100, records: 6000, rate: 2000 },
 ];
 
 const LEAST_RATE_RATIO = 0.9;
@@ -24,6 +24,7 @@ const LATENCY_TOLERANCE = { share: 0.25, ms: 1 };
 
 export interface Figures {
   rate: number;
+  /** Compared only at a fixed rate, where loglab counts it from when a record was due. */
   medianMs: number;
 }
 

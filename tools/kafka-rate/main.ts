@@ -1,7 +1,7 @@
 // `npm run bench:kafka`: loglab against Kafka's own ProducerPerformance, in turns on one warmed broker.
 //
 // Both are idempotent producers with acks=all, no linger, no compression, the same batch size and five
-// requests in flight, writing to one partition of a new topic. Both leave out the same warm-up.
+// requests in flight, writing to one partition of a new topic. Both leave out a warm-up.
 
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
@@ -34,6 +34,9 @@ import {
 
 /** What a record takes in a batch beside its value, at most, so that loglab's batches are never the larger. */
 const RECORD_OVERHEAD_BYTES = 10;
+
+/** Records of warm-up for each that is measured. A JVM compiles for seconds, and loglab has rehearsed. */
+const WARM_UP = { tool: 2, loglab: 0.5 };
 
 const flags = yargs(hideBin(process.argv))
   .usage("npm run bench:kafka")
@@ -95,7 +98,10 @@ async function takeTurns(trials: Trial[], rounds: number, setting: Setting): Pro
       for (const side of round % 2 === 1 ? sides : sides.toReversed()) {
         const figures = await (side === "tool" ? runTool : runLoglab)(outcome.trial, setting);
         outcome[side].push(figures);
-        const shown = `${Math.round(figures.rate)} records/s, median ${figures.medianMs.toFixed(2)} ms`;
+        const shown =
+          outcome.trial.rate === null
+            ? `${Math.round(figures.rate)} records/s`
+            : `median ${figures.medianMs.toFixed(2)} ms`;
         console.error(`Round ${round}, ${outcome.trial.name}, ${side}: ${shown}`);
       }
     }
@@ -105,6 +111,7 @@ async function takeTurns(trials: Trial[], rounds: number, setting: Setting): Pro
 
 async function runTool(trial: Trial, { dir, port, batchBytes, signal }: Setting): Promise<Figures> {
   const { valueBytes, records, rate } = trial;
+  const warmUp = WARM_UP.tool * records;
   // With --record-size, the tool would spend its time drawing each byte. loglab draws from a pool too.
   const payloads = join(dir, "payloads.txt");
   const payload = () => randomBytes(valueBytes).toString("base64").slice(0, valueBytes);
@@ -139,7 +146,7 @@ async function runTool(trial: Trial, { dir, port, batchBytes, signal }: Setting)
     "-Xmx512M",
     "org.apache.kafka.tools.ProducerPerformance",
     ...["--bootstrap-server", `${address.host}:${port}`, "--topic", `${request.prefix}events`],
-    ...["--num-records", String(2 * records), "--warmup-records", String(records)],
+    ...["--num-records", String(warmUp + records), "--warmup-records", String(warmUp)],
     ...["--throughput", String(rate ?? -1), "--payload-file", payloads],
     ...["--command-property", ...properties],
   ]);
@@ -156,8 +163,9 @@ async function runLoglab(
   const fullBatch = (batchBytes - BATCH_HEADER_BYTES) / (valueBytes + RECORD_OVERHEAD_BYTES);
   // At a fixed rate, the tool sends each record by itself when it is due.
   const produce = rate === null ? { batch: Math.floor(fullBatch) } : { batch: 1, rate };
+  const warmUp = Math.ceil(WARM_UP.loglab * records);
   const phases = [
-    { name: "warm-up", measured: false, produce: { ...produce, records } },
+    { name: "warm-up", measured: false, produce: { ...produce, records: warmUp } },
     { name: "steady", produce: { ...produce, records } },
   ];
   const { readings, warnings } = await runWorkload(
