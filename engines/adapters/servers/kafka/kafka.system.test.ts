@@ -352,9 +352,11 @@ async function addSecureListener(dir, password) {
   const ca = readFileSync(certificate, "utf8");
   const path = join(dir, "kafka-1.properties");
   const before = readFileSync(path, "utf8");
+  const withOurs = (line) => `${line.exec(before)[1]},SASL_SSL://127.0.0.1:${port}`;
   const scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;";
   const settings = {
-    listeners: `${/^listeners=(.*)/m.exec(before)[1]},SASL_SSL://127.0.0.1:${port}`,
+    listeners: withOurs(/^listeners=(.*)/m),
+    "advertised.listeners": withOurs(/^advertised.listeners=(.*)/m),
     "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
     "ssl.keystore.type": "PEM",
     "ssl.keystore.key": readFileSync(key, "utf8"),
