@@ -96,7 +96,7 @@ export const KAFKA: ServerDefinition = {
 
   async start({ dir, options, sync, heartbeat }) {
     // Our topics have this setting themselves. Here it reaches the topic of the groups' offsets.
-    const settings = sync === "never" ? {} : { "log.flush.interval.messages": 1 };
+    const settings = { "log.flush.interval.messages": sync === "never" ? NO_LIMIT : 1 };
     const count = ownOptions(options).brokers;
     const cluster = await Brokers.start({ dir, count, settings, heartbeat });
     return {
