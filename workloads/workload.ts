@@ -202,6 +202,21 @@ export function recordedRate({ records, passMs }: Traffic): number {
   return (records * 1000) / passMs;
 }
 
+/**
+ * Whether a reader that waits for the disk lets the producers go on meanwhile. Producers that are flat
+ * out and sized by a count keep step with the readers instead, so that every engine gets the same calls
+ * in the same order, and its counts are exact.
+ */
+export function readersWaitApart({ produce, consume, lookups, durationMs }: Phase): boolean {
+  if (produce === null || consume.length + lookups.length === 0) return false;
+  return produce.rate !== "max" || durationMs !== null;
+}
+
+/** The most batches that one sync of an embedded engine acknowledges: one of each producer. */
+export function batchesPerSync({ topics }: Workload, { producers }: Produce): number {
+  return topics * producers;
+}
+
 /** When a workload syncs, apart from the sync that ends each phase. */
 export function syncNeedOf({ phases }: Workload): "never" | "every-batch" | "at-times" {
   const policies = phases

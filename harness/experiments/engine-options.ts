@@ -7,7 +7,7 @@ import { CACHE_BYTES, type OptionValue, resolveOptions } from "../../engines/opt
 import { InputError } from "../../workloads/input-error.ts";
 import type { LoadedWorkload } from "../../workloads/load.ts";
 import { findName } from "../../workloads/suggest.ts";
-import { syncNeedOf } from "../../workloads/workload.ts";
+import { batchesPerSync, syncNeedOf, type Workload } from "../../workloads/workload.ts";
 import { findDesign, findPeer, isOpenOption, KNOWN_NAMES } from "../trial/designs.ts";
 import { type EngineChoice, optionTableOf, parseOption } from "../trial/engine-choice.ts";
 
@@ -36,10 +36,19 @@ function takesCacheBytes(design: string): boolean {
   return Object.hasOwn(findDesign(design)?.options ?? { cacheBytes: true }, "cacheBytes");
 }
 
+/** Where producers share a sync, a peer must not be set to make one for each append. */
+function peerSyncNeedOf(workload: Workload): ReturnType<typeof syncNeedOf> {
+  const need = syncNeedOf(workload);
+  const isShared = workload.phases.some(
+    ({ measured, produce }) => measured && produce && batchesPerSync(workload, produce) > 1,
+  );
+  return need === "every-batch" && isShared ? "at-times" : need;
+}
+
 function workloadOptions(loaded: LoadedWorkload, design: string): Options {
   const { cacheBytes, engineOptions } = loaded.workload;
   const options: Options = {
-    ...findPeer(design)?.optionsFor(syncNeedOf(loaded.workload)),
+    ...findPeer(design)?.optionsFor(peerSyncNeedOf(loaded.workload)),
     ...(takesCacheBytes(design) && { cacheBytes: cacheBytes ?? CACHE_BYTES.default }),
   };
   if (design === KAFKA_LOG.name) {

@@ -2,7 +2,7 @@ import type { NewRecord } from "../../engines/contract.ts";
 import { type BatchOrder, EvenBatches } from "../../workloads/operations/batch-order.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
-import { type Produce, syncNeedOf, type SyncPolicy } from "../../workloads/workload.ts";
+import { batchesPerSync, type Produce, syncNeedOf, type SyncPolicy } from "../../workloads/workload.ts";
 import { sentBefore, WrongAnswer } from "./answers.ts";
 import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
 import type { Groups } from "./groups.ts";
@@ -36,6 +36,9 @@ interface Batch {
 /**
  * All the producers of a phase, and the syncs that their policy asks for. Flat out, each sends its next
  * batch when it has an answer. At a rate, a batch is sent when it is due, whatever is in flight.
+ *
+ * Producers that wait for a sync share one (group commit). On an engine that takes one call at a time,
+ * each producer that has a batch appends it, and the sync comes when none is left that could.
  */
 export class Producer implements Client {
   readonly pace: Pace;
@@ -47,6 +50,8 @@ export class Producer implements Client {
   readonly #window: number;
   /** A server is set up for the whole workload, and then acknowledges only after a sync of its own. */
   readonly #serverSyncs: boolean;
+  /** How many appends a sync is put off for. Where calls overlap, they gather during the one before. */
+  readonly #groupBatches: number;
   #inFlight = 0;
   #turnStartedAt = 0;
   #turnBytes = 0;
@@ -74,6 +79,7 @@ export class Producer implements Client {
     const producers = log.workload.topics * produce.producers;
     const appends = producers * appendsPerProducer(server !== null, phase.sync);
     this.#window = Math.min(appends, maxInFlight);
+    this.#groupBatches = maxInFlight === 1 ? batchesPerSync(log.workload, produce) : 1;
   }
 
   beginTurn(now: number): void {
@@ -84,21 +90,13 @@ export class Producer implements Client {
 
   prepare(now: number): Call | null {
     if (this.#isSyncNext) return this.#sync();
-    if (this.#isTurnOver || this.isOutOfRoom) return null;
-    const count = Math.min(this.#order.recordsIn(1), this.pace.remaining(now));
-    const dueAt = this.pace.dueAt(count);
-    if (count === 0 || dueAt > this.#turnStartedAt) return null;
-    const { log, hasRoom } = this.#context;
-    if (!hasRoom(log.liveRecords, log.liveBytes)) {
-      this.isOutOfRoom = true;
-      return null;
-    }
-    return this.#append(log.partitions[this.#order.take(count)]!, count, dueAt);
+    if (this.#awaitingSync.length > 0) return this.#appendDueBy(now, now) ?? this.#sync();
+    return this.#isTurnOver ? null : this.#appendDueBy(this.#turnStartedAt, now);
   }
 
   /** A batch that is appended but not yet acknowledged is finished even past a deadline. */
   get isMidBatch(): boolean {
-    return this.#isSyncNext;
+    return this.#isSyncNext || this.#awaitingSync.length > 0;
   }
 
   nextDueAt(): number {
@@ -118,6 +116,19 @@ export class Producer implements Client {
   get #isTurnOver(): boolean {
     if (this.pace.isFixedRate) return this.#turnBytes >= TURN_BYTES;
     return Math.max(this.#turnBatches, this.#inFlight) >= this.#window;
+  }
+
+  #appendDueBy(timeMs: number, now: number): Call | null {
+    if (this.isOutOfRoom) return null;
+    const count = Math.min(this.#order.recordsIn(1), this.pace.remaining(now));
+    const dueAt = this.pace.dueAt(count);
+    if (count === 0 || dueAt > timeMs) return null;
+    const { log, hasRoom } = this.#context;
+    if (!hasRoom(log.liveRecords, log.liveBytes)) {
+      this.isOutOfRoom = true;
+      return null;
+    }
+    return this.#append(log.partitions[this.#order.take(count)]!, count, dueAt);
   }
 
   #append(partition: TrackedPartition, count: number, dueAt: number): Call {
@@ -153,9 +164,12 @@ export class Producer implements Client {
     batch.startedAt = startedAt;
     if (sync.kind === "batch" && this.#serverSyncs) return this.#acknowledge(batch, endedAt);
     this.#unsyncedRecords += batch.count;
+    if (sync.kind === "batch") {
+      this.#isSyncNext = this.#awaitingSync.push(batch) >= this.#groupBatches;
+      return;
+    }
     this.#isSyncNext ||= isSyncDue(sync, this.#unsyncedRecords, endedAt - this.#syncedAt);
-    if (sync.kind === "batch") this.#awaitingSync.push(batch);
-    else this.#acknowledge(batch, endedAt);
+    this.#acknowledge(batch, endedAt);
   }
 
   /** It covers the appends that have returned by now, and their producers wait for it. */
