@@ -45,6 +45,10 @@ export interface DiskFile {
    * the view after the file is closed or truncated kills the process.
    */
   view?(position: number, length: number): Uint8Array | null;
+  /** As `read`, but null instead of waiting for the device. Where that cannot be known, it waits. */
+  readCached?(target: Uint8Array, start: number, length: number, position: number): number | null;
+  /** Has another thread bring a range into the page cache. A failure is left for `read` to find. */
+  fetch?(position: number, length: number): Promise<void>;
   /** Returns the bytes written, which may be fewer than asked for. */
   write(source: Uint8Array, start: number, length: number, position: number): number;
   size(): number;

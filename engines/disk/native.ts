@@ -7,6 +7,11 @@ export interface NativeCalls {
   tryLock(descriptor: number): boolean;
   /** Asks the kernel to drop a file's clean pages. Null where there is no such call (macOS). */
   dropCachedPages: ((descriptor: number) => void) | null;
+  /**
+   * Reads as much as the page cache holds from `position` on, and returns how much that was. Null if the
+   * call fails for another reason, as on a file system that lacks it. Only Linux has such a call.
+   */
+  readCached: ((descriptor: number, target: Uint8Array, position: number) => number | null) | null;
   /** Lets go of the pages behind a shared mapping. It stays valid, and finds them again when touched. */
   releaseMappedPages(address: bigint, lengthBytes: number): void;
   /** Maps a range of a file for reading. `position` is a multiple of the page size. */
@@ -22,6 +27,7 @@ export interface Mapping {
 const LOCK_EXCLUSIVE = 2;
 const LOCK_WITHOUT_WAITING = 4;
 const POSIX_FADV_DONTNEED = 4;
+const RWF_NOWAIT = 8;
 const MADV_DONTNEED = 4;
 const PROTECTION_READ = 1;
 const MAP_SHARED = 1;
@@ -49,6 +55,10 @@ function bindLibc(): NativeCalls {
   const advise = isLinux
     ? libc.func("int posix_fadvise(int descriptor, int64_t start, int64_t length, int advice)")
     : null;
+  const buffers = koffi.pointer(koffi.struct({ base: "void *", length: "size_t" }));
+  const preadv2 = isLinux
+    ? libc.func("preadv2", "intptr_t", ["int", buffers, "int", "int64_t", "int"])
+    : null;
   const mmap = libc.func(
     "void *mmap(void *at, size_t length, int protection, int flags, int descriptor, int64_t position)",
   );
@@ -75,6 +85,14 @@ function bindLibc(): NativeCalls {
       if (errno === koffi.os.errno.EAGAIN) return false;
       throw new Error(`flock failed with errno ${errno}`);
     },
+    readCached:
+      preadv2 &&
+      ((descriptor, target, position) => {
+        const buffer = { base: target, length: target.length };
+        const bytesRead = preadv2(descriptor, buffer, 1, position, RWF_NOWAIT) as number;
+        if (bytesRead >= 0) return bytesRead;
+        return koffi.errno() === koffi.os.errno.EAGAIN ? 0 : null;
+      }),
     dropCachedPages:
       advise &&
       ((descriptor) => {

@@ -114,6 +114,20 @@ class RealFile implements DiskFile {
     return fs.readSync(this.#descriptor, target, start, length, position);
   }
 
+  readCached(target: Uint8Array, start: number, length: number, position: number): number | null {
+    const range = target.subarray(start, start + length);
+    const bytesRead = nativeCalls()?.readCached?.(this.#descriptor, range, position) ?? null;
+    if (bytesRead === null) return this.read(target, start, length, position);
+    return bytesRead === length || position + bytesRead >= this.size() ? bytesRead : null;
+  }
+
+  /** The bytes are thrown away, so it does no harm if the file is closed meanwhile. */
+  fetch(position: number, length: number): Promise<void> {
+    return new Promise((resolve) => {
+      fs.read(this.#descriptor, Buffer.allocUnsafe(length), 0, length, position, () => resolve());
+    });
+  }
+
   write(source: Uint8Array, start: number, length: number, position: number): number {
     return fs.writeSync(this.#descriptor, source, start, length, position);
   }

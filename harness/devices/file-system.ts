@@ -2,6 +2,10 @@
 // the moment at which the call would return.
 //
 // Metadata counts as cached, holes in a file count as data, and the journal commits only for a sync.
+//
+// A reader may have a queue of its own. Its call takes its bytes at once, but from the first read that
+// has to wait, its reads are only noted. They are then played one after another, each asking the
+// device when the one before has its answer, and other calls come in between.
 
 import { Device, newCounters } from "./device.ts";
 import { FreeSpace, Inode } from "./inode.ts";
@@ -10,6 +14,9 @@ import { PageCache } from "./page-cache.ts";
 import { type Figures, msFor, PAGE_BYTES, pagesFor } from "./profile.ts";
 import { ReadAhead } from "./read-ahead.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
+
+/** A read under way, which yields each time until which it waits for the device. */
+type ReadSteps = Generator<number, void, void>;
 
 export class FileSystem {
   readonly figures: Figures;
@@ -23,6 +30,8 @@ export class FileSystem {
   readonly #journal: Journal;
   readonly #writeBack: WriteBack;
   readonly #readAhead: ReadAhead;
+  /** Within the call of a reader with a queue of its own: the reads that it has yet to wait for. */
+  #queue: ReadSteps[] | null = null;
 
   constructor(figures: Figures, cachePages: number, clock: VirtualClock, seed: number) {
     this.figures = figures;
@@ -56,6 +65,43 @@ export class FileSystem {
 
   read(file: Inode, position: number, length: number, callMs: number): void {
     if (!this.isTimed) return;
+    const steps = this.#readSteps(file, position, length, callMs);
+    if (this.#queue === null) return finishAtOnce(steps);
+    const first = this.#queue.length === 0 ? steps.next() : null;
+    if (first?.done) return;
+    file.openHandles++;
+    this.#queue.push(this.#queued(file, first?.value ?? 0, steps));
+  }
+
+  /** Makes a reader's call, and yields the milliseconds of each wait instead of moving the clock. */
+  *readInQueue<Answer>(call: () => Answer): Generator<number, Answer, void> {
+    const queue: ReadSteps[] = [];
+    let answer: Answer;
+    this.#queue = queue;
+    try {
+      answer = call();
+    } finally {
+      this.#queue = null;
+    }
+    // An engine that has not answered yet must not be called by others.
+    if (answer instanceof Promise) queue.splice(0).forEach(finishAtOnce);
+    for (const steps of queue) {
+      for (const readyAtMs of steps) {
+        if (readyAtMs > this.#clock.now()) yield readyAtMs - this.#clock.now();
+      }
+    }
+    return answer;
+  }
+
+  /** As a thread's read would, it keeps the file's pages even if the file is deleted meanwhile. */
+  *#queued(file: Inode, readyAtMs: number, rest: ReadSteps): ReadSteps {
+    yield readyAtMs;
+    yield* rest;
+    file.openHandles--;
+    this.release(file);
+  }
+
+  *#readSteps(file: Inode, position: number, length: number, callMs: number): ReadSteps {
     this.spend(callMs);
     if (length === 0) return;
     const cache = this.#cache;
@@ -81,7 +127,9 @@ export class FileSystem {
         this.counters.deviceBytesRead - fetchedBytes,
         this.figures.fillBytesPerSecond,
       );
-      this.#waitUntil(Math.max(this.#clock.now() + fillMs, readyAtMs) + copyMs);
+      this.#clock.waitUntil(this.#clock.now() + fillMs);
+      if (readyAtMs > this.#clock.now()) yield readyAtMs;
+      this.#waitUntil(Math.max(this.#clock.now(), readyAtMs) + copyMs);
     }
     file.lastReadPage = endPage - 1;
   }
@@ -172,6 +220,11 @@ export class FileSystem {
     }
     return file.slots.get(page) ?? this.#cache.add(file, page);
   }
+}
+
+/** A step moves the clock past its own wait, if nothing else has. */
+function finishAtOnce(steps: ReadSteps): void {
+  while (!steps.next().done);
 }
 
 function growUnseen(file: Inode, sizeBytes: number): void {

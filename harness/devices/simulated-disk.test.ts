@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { MemoryDisk } from "../../engines/disk/memory-disk.ts";
 import { openEngine } from "../../engines/open-engine.ts";
 import { ENGINES } from "../../engines/registry.ts";
@@ -175,4 +175,49 @@ test("every spelling of a path is the same file", () => {
   const { disk, measure } = simulate("nvme", { inner: { open: () => hollow } });
   const readsOf = (path) => measure(() => read(disk.open(path, "read"), 0)).requests.length;
   expect(["/a/b", "/a//b", "/a/./b", "/a/c/../b", "/a/c"].map(readsOf)).toEqual([1, 0, 0, 0, 1]);
+});
+
+describe("a reader with a queue of its own", () => {
+  /** Its call makes twenty reads far apart, each of which waits for the one before. */
+  function scattered() {
+    const simulation = simulate("hdd", { files: { "/old": 100 * MiB } });
+    const { disk, clock } = simulation;
+    const old = disk.open("/old", "read");
+    const call = () =>
+      Array.from({ length: 20 }, (_, at) => read(old, ((at * 37) % 97) * MiB + MiB));
+    const finish = (steps) => {
+      for (const waitMs of steps) clock.waitUntil(clock.now() + waitMs);
+    };
+    return { ...simulation, old, call, finish };
+  }
+
+  test("alone, it takes as long and asks as much of the device as one that blocks", () => {
+    const [plain, queued] = [scattered(), scattered()];
+    const { ms, deviceReads, cacheMisses } = plain.measure(plain.call);
+    const same = { ms: expect.closeTo(ms, 6), deviceReads, cacheMisses };
+    expect(queued.measure(() => queued.finish(queued.disk.read(queued.call)))).toMatchObject(same);
+  });
+
+  test("another's sync waits for its request that is under way, and not for the later ones", () => {
+    const { disk, clock, call, finish, measure, requests } = scattered();
+    const log = disk.open("/log", "create");
+    const steps = disk.read(call);
+    const [startMs, waitMs] = [clock.now(), steps.next().value];
+    expect(clock.now() - startMs).toBeLessThan(0.1);
+    write(log, 0);
+    expect(measure(() => log.sync()).ms).toBeGreaterThan(waitMs + 12);
+    finish(steps);
+    const kinds = requests.map(({ kind }) => kind);
+    expect(kinds).toEqual(["read", "write", "write", ...Array(19).fill("read")]);
+  });
+
+  test("it still pays for a file that is deleted while it waits", () => {
+    const { disk, old, call, finish } = scattered();
+    const steps = disk.read(call);
+    steps.next();
+    old.close();
+    disk.remove("/old");
+    finish(steps);
+    expect(disk.counters.deviceReads).toBe(20);
+  });
 });

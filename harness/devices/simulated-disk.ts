@@ -5,6 +5,7 @@
 // page-cache.ts, read-ahead.ts and write-back.ts above, inode.ts and device.ts below.
 
 import type { Disk, DiskEntry, DiskFile, DiskLock, OpenMode } from "../../engines/disk/disk.ts";
+import type { WaitingReads } from "../../engines/disk/waiting-reads.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { bytesText } from "../../workloads/quantity-text.ts";
@@ -29,7 +30,7 @@ interface SimulationOptions {
   seed: number;
 }
 
-export class SimulatedDisk implements Disk {
+export class SimulatedDisk implements Disk, WaitingReads {
   readonly openFileLimit = OPEN_FILE_LIMIT;
   readonly #inner: Disk;
   readonly #system: FileSystem;
@@ -93,6 +94,10 @@ export class SimulatedDisk implements Disk {
     } finally {
       this.#system.isTimed = wasTimed;
     }
+  }
+
+  read<Answer>(call: () => Answer): Generator<number, Answer, void> {
+    return this.#system.readInQueue(call);
   }
 
   /** The same disk, where a read pays for no call. */

@@ -25,7 +25,13 @@ import {
 } from "./devices.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
 import { type Descriptions, idleSettings, planServer, type ServerPlan } from "./server-terms.ts";
-import { describeEngine, idleProducers, onlyAppends, whyUnseen } from "./terms.ts";
+import {
+  blockedReaderTerms,
+  describeEngine,
+  idleProducers,
+  onlyAppends,
+  whyUnseen,
+} from "./terms.ts";
 
 const REAL_TRIALS = 5;
 
@@ -178,9 +184,15 @@ export async function planCells(
     });
   }
   return {
-    engines: Array.from(known.values(), (each) =>
-      describeEngine(each.choice, each.probed, workloads, each.asServer),
-    ),
+    engines: Array.from(known.values(), ({ choice, probed, asServer }) => {
+      const engine = describeEngine(choice, probed, workloads, asServer);
+      const readerTerms = workloads.flatMap(({ engineOptions, resolved, device }) => {
+        const options = engineOptions[choice.id];
+        if (options === undefined) return [];
+        return blockedReaderTerms(choice.design, options, resolved, device.simulation !== null);
+      });
+      return { ...engine, terms: [...engine.terms, ...new Set(readerTerms)] };
+    }),
     workloads,
     notices: [...new Set(notices)],
   };

@@ -6,7 +6,12 @@ import { NO_MAPPING } from "../../engines/disk/real-disk.ts";
 import { naiveLabels } from "../../engines/options.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunEngine, RunWorkload } from "../../results/run.ts";
-import { type Phase, syncNeedOf, type Workload } from "../../workloads/workload.ts";
+import {
+  type Phase,
+  readersWaitApart,
+  syncNeedOf,
+  type Workload,
+} from "../../workloads/workload.ts";
 import { type Design, findDesign, findPeer } from "../trial/designs.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import type { EngineChoice } from "../trial/engine-choice.ts";
@@ -131,6 +136,29 @@ export function describeEngine(
     sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
   ].filter((term) => term !== false);
   return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}
+
+/** Where the workload lets readers wait for the disk apart, and this engine's cannot. */
+export function blockedReaderTerms(
+  design: string,
+  options: Options,
+  workload: Workload,
+  isSimulated: boolean,
+): string[] {
+  const kind = findDesign(design)?.kind;
+  const phases = workload.phases.filter((phase) => phase.measured && readersWaitApart(phase));
+  if (kind === undefined || kind === "server" || phases.length === 0) return [];
+  const holdsUp = (when: string) => [
+    `a reader that waits for the disk holds up the others, ${when}`,
+  ];
+  if (workload.delivery !== undefined && phases.some(({ consume }) => consume.length > 0)) {
+    return holdsUp("under durable delivery");
+  }
+  if (isSimulated) return kind === "module" ? holdsUp("if its answer is a promise") : [];
+  if (kind === "peer") return holdsUp("since the library does its own I/O");
+  if (kind !== "built-in") return holdsUp("unless the engine lets calls overlap");
+  if (options.mmap === true) return holdsUp("since its reads are mapped");
+  return nativeCalls()?.readCached ? [] : holdsUp("since a thread for it takes Linux and koffi");
 }
 
 function bytesTerm(kind: Design["kind"]): string {

@@ -1,6 +1,7 @@
 import type { Engine } from "../../engines/contract.ts";
 import type { ServerEngine } from "../../engines/adapters/servers/server-engine.ts";
 import type { Broker } from "../../engines/delivery/broker.ts";
+import type { WaitingReads } from "../../engines/disk/waiting-reads.ts";
 import type { Phase, SyncPolicy } from "../../workloads/workload.ts";
 import type { Recorder } from "./recorder.ts";
 import type { TrackedLog } from "./tracked-log.ts";
@@ -18,6 +19,8 @@ export interface Client {
 export interface Call {
   /** Calls the engine, and does nothing else. */
   start(): unknown;
+  /** In place of `start`, for a read that was given up to wait for the disk. */
+  repeat?(): unknown;
   /** Checks and records the answer. */
   finish(answer: unknown, startedAt: number, endedAt: number): void;
   /** Absent or NaN for one that is made as soon as it can be. */
@@ -37,6 +40,8 @@ export interface LoadContext {
   readonly server: ServerEngine | null;
   /** The engine's own, or 1. */
   readonly maxInFlight: number;
+  /** Null where a reader that waits for the disk holds up the other clients. */
+  readonly waitingReads: WaitingReads | null;
   readonly log: TrackedLog;
   readonly recorder: Recorder;
   readonly phase: Phase;

@@ -3,6 +3,7 @@ import { checkRun, checkTimeLookup } from "./answers.ts";
 import type { Call, Client, LoadContext } from "./client.ts";
 import { type Consumer, Groups, type Subscription } from "./groups.ts";
 import { OPERATION_CODES } from "./recorder.ts";
+import { readInPieces } from "./waiting-readers.ts";
 
 /**
  * Groups that keep their positions in memory. In one turn, each consumer that has something to read
@@ -72,8 +73,10 @@ export class Consumers extends Groups implements Client {
     const { endOffset } = partition;
     const limit = { maxRecords: Infinity, maxBytes: group.settings.fetchBytes };
     const isOvertaken = () => position < partition.startOffset;
+    let pieces: (() => unknown) | undefined;
     return {
       start: () => partition.handle.read(position, limit),
+      repeat: () => (pieces ??= readInPieces(log.source, partition, position, limit))(),
       isOvertaken,
       finish: (answer, startedAt, endedAt) => {
         if (isOvertaken()) return void this.#fetching.push(consumer);

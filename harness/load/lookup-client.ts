@@ -57,7 +57,7 @@ export class LookupClient implements Client {
   prepare(now: number): Call | null {
     const { pace } = this;
     const { log } = this.#context;
-    if (this.#inFlight > 0 && !pace.isFixedRate) return null;
+    if (this.#isWaiting) return null;
     const remaining = this.#leader === null ? pace.remaining(now) : pace.total - pace.done;
     if (remaining === 0 || pace.done >= this.#turnEnd) return null;
     const dueAt = pace.dueAt(1);
@@ -71,6 +71,7 @@ export class LookupClient implements Client {
   }
 
   nextDueAt(): number {
+    if (this.#isWaiting) return Infinity;
     return this.#context.log.liveRecords === 0 ? Infinity : this.pace.nextDueAt(1);
   }
 
@@ -80,6 +81,10 @@ export class LookupClient implements Client {
     this.pace.abandon(now, lookupsIn, (waitedMs, count) =>
       this.#context.recorder.addMissed(this.#operation, waitedMs, count),
     );
+  }
+
+  get #isWaiting(): boolean {
+    return this.#inFlight > 0 && (!this.pace.isFixedRate || this.#context.maxInFlight === 1);
   }
 
   #lookUp(partition: TrackedPartition, offset: number, dueAt: number): Call {

@@ -2,7 +2,12 @@ import type { NewRecord } from "../../engines/contract.ts";
 import { type BatchOrder, EvenBatches } from "../../workloads/operations/batch-order.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
 import { RecordedBatches } from "../../workloads/traffic/recorded-batches.ts";
-import { batchesPerSync, type Produce, syncNeedOf, type SyncPolicy } from "../../workloads/workload.ts";
+import {
+  batchesPerSync,
+  type Produce,
+  syncNeedOf,
+  type SyncPolicy,
+} from "../../workloads/workload.ts";
 import { sentBefore, WrongAnswer } from "./answers.ts";
 import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
 import type { Groups } from "./groups.ts";

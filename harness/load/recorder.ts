@@ -53,6 +53,8 @@ export class Recorder {
    */
   engineMs = 0;
   waitedMs = 0;
+  /** Time spent spinning while a thread fetched for a reader, which is not the engine's use of the processor. */
+  polledMs = 0;
   /** Time with the stopwatch standing still. */
   pausedMs = 0;
   /** When the current call on the engine began; its events are placed there. */

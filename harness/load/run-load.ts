@@ -2,7 +2,8 @@
 // on one thread, and the engine does its deferred work whenever none of them has anything due.
 //
 // A client's call is awaited at once, unless the engine lets calls overlap. It is then left in flight,
-// and the turns go on until `maxInFlight` are.
+// and the turns go on until `maxInFlight` are. On other engines they go on while a reader waits for the
+// disk: see waiting-readers.ts.
 
 import type { PhaseMark } from "../../results/run.ts";
 import type { Client, LoadContext } from "./client.ts";
@@ -15,6 +16,7 @@ import { Producer } from "./producer.ts";
 import { RetentionClient } from "./retention-client.ts";
 import { ServerConsumers } from "./server-consumers.ts";
 import { Subscribers } from "./subscribers.ts";
+import { WaitingReaders } from "./waiting-readers.ts";
 
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
 const IDLE_STEP_BYTES = 64 * 1024;
@@ -72,6 +74,7 @@ class Loop {
   readonly #flight: InFlight | null;
   readonly #pulse: Pulse;
   #pollers: ServerConsumers | null = null;
+  #readers: WaitingReaders | null = null;
 
   constructor(context: LoadContext, flight: InFlight | null) {
     this.#context = context;
@@ -83,6 +86,7 @@ class Loop {
     const { recorder, phase, log } = this.#context;
     const { subscribers, pollers } = clients;
     this.#pollers = pollers;
+    this.#readers = clients.readers;
     const stoppedAt = await this.#takeTurns(clients);
     // What has been sent or delivered is acknowledged even past a deadline, and the time counts.
     await this.#finishCalls(clients);
@@ -92,7 +96,8 @@ class Loop {
     }
     pollers?.stopMeasuring();
     if (log.workload.delivery !== undefined && pollers?.isOwed === false) await pollers.close();
-    const settledAt = this.#flight === null && subscribers === null ? stoppedAt : recorder.now();
+    const leavesCalls = this.#flight !== null || subscribers !== null || clients.readers !== null;
+    const settledAt = leavesCalls ? recorder.now() : stoppedAt;
     await finishDeferredWork(this.#context);
     const elapsedMs = recorder.now();
     const marks = clients.conclude(stoppedAt);
@@ -100,7 +105,9 @@ class Loop {
     const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
     const isTimed = clients.isFixedRate || ranOutOfTime || phase.sync.kind === "interval";
     // The order in which answers come decides what each read finds.
-    const isRaced = this.#flight !== null && (clients.inTurnOrder.length > 1 || pollers !== null);
+    const isRaced =
+      clients.readers !== null ||
+      (this.#flight !== null && (clients.inTurnOrder.length > 1 || pollers !== null));
     return {
       elapsedMs,
       deferredMs: Math.max(0, elapsedMs - settledAt),
@@ -115,6 +122,7 @@ class Loop {
   async #takeTurns(clients: Turns): Promise<number> {
     const { engine, recorder } = this.#context;
     const flight = this.#flight;
+    const readers = this.#readers;
     const pulse = this.#pulse;
     let now = recorder.now();
     let idleWork: MaintenanceLimit | null = null;
@@ -142,6 +150,10 @@ class Loop {
         }
       }
       if (clients.isDrained) break;
+      if (readers?.isFetching) {
+        await readers.wait(now);
+        now = recorder.now();
+      }
       if (wasBusy) {
         mayHaveDeferredWork = engine.maintain !== undefined;
         idleWork = null;
@@ -151,7 +163,7 @@ class Loop {
 
       const dueAt = clients.nextDueAt();
       const isWaitingForEngine = this.#isWaitingForEngine;
-      if (dueAt === Infinity && !isWaitingForEngine) break;
+      if (dueAt === Infinity && !isWaitingForEngine && !readers?.isWaiting) break;
       now = recorder.now();
       if (now >= dueAt) continue;
       const untilMs = Math.min(dueAt, clients.deadlineMs);
@@ -166,6 +178,8 @@ class Loop {
         mayHaveDeferredWork = answer instanceof Promise ? await answer : answer;
         recorder.engineMs += recorder.now() - now;
         if (mayHaveDeferredWork) (idleWork ??= new MaintenanceLimit(this.#context)).check(now);
+      } else if (readers?.isWaiting) {
+        await readers.wait(Math.min(untilMs, now + HEARTBEAT_MS));
       } else if (flight?.canWait) {
         await this.#wait(flight, Math.min(untilMs, now + HEARTBEAT_MS));
       } else {
@@ -199,6 +213,11 @@ class Loop {
   /** Waits for the calls in flight, and makes the syncs that their acknowledgements still need. */
   async #finishCalls(clients: Clients): Promise<void> {
     const flight = this.#flight;
+    const { readers } = clients;
+    if (readers?.isWaiting) {
+      const nextDueAt = () => readers.nextDueAt();
+      await this.#takeTurns({ ...turnsOf(readers, () => readers.isWaiting), nextDueAt });
+    }
     while (flight !== null && (flight.calls > 0 || clients.isMidBatch)) {
       if (!clients.isMidBatch) await this.#wait(flight, Infinity);
       else await this.#takeTurns(turnsOf(clients.producer!, () => clients.isMidBatch));
@@ -229,6 +248,8 @@ class Clients {
   /** The same as `consumers`, on a server. */
   readonly pollers: ServerConsumers | null;
   readonly producer: Producer | null;
+  /** Null where a reader that waits for the disk holds up the others, or all calls overlap anyway. */
+  readonly readers: WaitingReaders | null;
   /** Infinity for flat-out work that is sized by counts alone. */
   readonly deadlineMs: number;
   readonly #context: LoadContext;
@@ -247,7 +268,14 @@ class Clients {
     const producerPace = this.producer?.pace ?? null;
     this.#lookups = lookups.map((settings) => new LookupClient(context, settings, producerPace));
     this.#retention = retention && new RetentionClient(context, retention, producerPace);
-    const clients = [this.producer, this.consumers, ...this.#lookups, this.#retention];
+    const { waitingReads, maxInFlight, recorder } = context;
+    this.readers =
+      waitingReads && maxInFlight === 1 ? new WaitingReaders(waitingReads, recorder) : null;
+    const asReader = (client: Client) => this.readers?.serve(client) ?? client;
+    // A subscriber's fetch also changes the state of delivery, so it cannot be left half done.
+    const consumers = this.subscribers ?? (this.consumers && asReader(this.consumers));
+    const lookupClients = this.#lookups.map(asReader);
+    const clients = [this.producer, consumers, ...lookupClients, this.readers, this.#retention];
     this.inTurnOrder = clients.filter((client) => client !== null);
     this.#paces = [this.producer, ...this.#lookups].flatMap((client) => client?.pace ?? []);
     this.deadlineMs = this.#findDeadline();

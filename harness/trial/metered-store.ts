@@ -3,7 +3,7 @@ import { isServer } from "../../engines/adapters/servers/server-engine.ts";
 import type { Engine, EngineEvent, EngineStatistics } from "../../engines/contract.ts";
 import { Broker } from "../../engines/delivery/broker.ts";
 import { CountingDisk } from "../../engines/disk/counting-disk.ts";
-import type { Phase } from "../../workloads/workload.ts";
+import { type Phase, readersWaitApart } from "../../workloads/workload.ts";
 import { checkEveryByte, checkOffsets, checkRun, owedByRead } from "../load/answers.ts";
 import type { LoadContext } from "../load/client.ts";
 import { makeSampleArray, Recorder } from "../load/recorder.ts";
@@ -132,11 +132,14 @@ export class MeteredStore {
     const { engine, log, heartbeat } = this;
     const { hasRoom, timeoutMs } = this.#setup;
     const broker = engine instanceof Broker ? engine : null;
+    // A rehearsal changes a phase's rate and length, but must warm the code that the phase will run.
+    const asWritten = log.workload.phases.find(({ name }) => name === phase.name) ?? phase;
     const outcome = await runLoad({
       engine,
       broker,
       server: isServer(engine) ? engine : null,
       maxInFlight: engine.maxInFlight ?? 1,
+      waitingReads: (readersWaitApart(asWritten) && this.#setup.waitingReads) || null,
       log,
       recorder,
       phase,

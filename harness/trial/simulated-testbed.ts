@@ -32,6 +32,7 @@ export function simulatedTestbed(
   return {
     clock,
     disk,
+    waitingReads: disk,
     gauge: modelGauge(disk),
     factory: {
       ...factory,

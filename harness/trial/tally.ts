@@ -77,7 +77,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
   const { elapsedMs, deferredMs, clients } = outcome;
   const { lateness } = recorder;
   const after = store.readMeters();
-  const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs;
+  const idleCpuMs = after.spunMs - before.spunMs + recorder.pausedMs + recorder.polledMs;
   store.heartbeat();
   // The kernel's meters cover the whole process, so another worker's next step would show in them.
   store.meetOthers();

@@ -3,6 +3,7 @@
 
 import type { DiskCounts } from "../../engines/disk/counting-disk.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
+import { RetryingDisk, type WaitingReads } from "../../engines/disk/waiting-reads.ts";
 import type { Metric } from "../../results/metrics.ts";
 import type { IoSample } from "../../results/run.ts";
 import { type Clock, RealClock } from "../load/clock.ts";
@@ -22,6 +23,8 @@ export interface Testbed {
   gauge: Gauge;
   /** Whether the engine is a program whose process outlives its stores. Known once one has opened. */
   keepsProgram?: () => boolean;
+  /** Absent where a reader that waits for the disk holds the thread. terms.ts tells the user so. */
+  waitingReads?: WaitingReads;
   /** Absent for an embedded engine. */
   server?: ServerUnderTest;
 }
@@ -80,8 +83,24 @@ export const REAL_DEVICE: Device = {
 export function realTestbed(task: TrialTask, design: Design | null, disk: Disk): Testbed {
   const factory = factoryFor(task, design);
   if (design?.kind === "exec") return programTestbed(factory, disk, design);
+  const real = { factory, clock: new RealClock(), device: REAL_DEVICE };
+  if (design?.kind === "built-in") return { ...real, ...withThreadsForReaders(disk) };
   const gauge = task.usesDisk ? DISK_GAUGE : kernelGauge({ countsReads: design?.kind !== "peer" });
-  return { factory, clock: new RealClock(), disk, device: REAL_DEVICE, gauge };
+  return { ...real, disk, gauge };
+}
+
+/** Only our own engines are known to stay sound when a read is given up. */
+export function withThreadsForReaders(
+  inner: Disk,
+): Pick<Testbed, "disk" | "gauge" | "waitingReads"> {
+  const disk = new RetryingDisk(inner);
+  const totals = (counts: DiskCounts) =>
+    DISK_GAUGE.totals({
+      ...counts,
+      reads: counts.reads - disk.repeated.reads,
+      bytesRead: counts.bytesRead - disk.repeated.bytesRead,
+    });
+  return { disk, waitingReads: disk, gauge: { ...DISK_GAUGE, totals } };
 }
 
 /** The clock stands still for the pipe's share of each call, so that what is left is the child's own time. */

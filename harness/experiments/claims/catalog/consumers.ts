@@ -57,11 +57,11 @@ export const independentConsumers: Claim = {
   title: "Consumers pull, rewind and do not disturb each other",
   statement: "Consumers pull, rewind and do not disturb each other.",
   experiment:
-    "A producer writes at a fixed rate while groups follow it at the tail. Then one more group rewinds into old records that are not in the cache. All take turns on one thread.",
+    "A producer writes at a fixed rate while groups follow it at the tail. Then one more group rewinds into old records that are not in the cache. All take turns on one thread, but a reader waits for the disk apart from the others.",
   reason:
     "The log keeps nothing for a consumer, and reading changes nothing, so one copy in the page cache serves every group at the tail. " +
-    "A reader of old data does need the device, and whoever shares its thread waits meanwhile. Here that is everybody; " +
-    "a broker has several threads, so fewer are held up at a time.",
+    "A reader of old data does need the device, but the tail does not, and goes on while that reader waits. " +
+    "They still share the processor: here, a batch that comes due while old records are being copied and decoded waits for that to end.",
   examine(found) {
     const log = found.of(TAILING, LOG);
     const counts = groupCounts(found);
