@@ -70,7 +70,7 @@ describe.each(ENGINES.map(({ name }) => name))("%s", (name) => {
     for (const count of ["reads", "bytesRead"]) {
       expect(store.counted(count) / control.counted(count)).toBeCloseTo(1, 1);
     }
-    for (const { engine } of [control, store]) engine.close();
+    for (const { engine } of [control, store]) await engine.close();
   });
 
   test("stays sound when appends and deferred work come between the attempts", async () => {
@@ -81,12 +81,12 @@ describe.each(ENGINES.map(({ name }) => name))("%s", (name) => {
         const partition = engine.partition("t", index);
         partition.append([recordAt(partition.endOffset)]);
       }
-      engine.maintain(2 ** 16);
+      void engine.maintain(2 ** 16);
     };
     await readAll(store, (call) => answerOf(store.retrying.read(call), meanwhile));
     expect(engine.partition("t", 0).endOffset).toBeGreaterThan(RECORDS + 10);
-    engine.checkInvariants();
-    engine.close();
+    await engine.checkInvariants();
+    await engine.close();
   });
 });
 

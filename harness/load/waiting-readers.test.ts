@@ -120,3 +120,14 @@ describe.each(DESIGNS)("%s on a slow disk with threads", (name) => {
     expect(phase.marks).toContain("records-skipped");
   });
 });
+
+test("an eviction in doubt marks the phase that it prepared for", async () => {
+  const phases = [
+    { name: "evict", measured: false, cache: "cold", produce: 10 },
+    { name: "cold", produce: 10, consume: { from: "start" } },
+    { name: "later", produce: 10 },
+  ];
+  const device = { ...REAL_DEVICE, evict: () => false };
+  const { cold, later } = await trialOf({ phases }, realEngine("segmented-log"), { device });
+  expect([cold.marks, later.marks]).toEqual([["cold-unconfirmed"], []]);
+});

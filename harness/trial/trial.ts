@@ -148,12 +148,16 @@ async function runPass(
   const store = new MeteredStore(setup, log, { isRehearsal: false });
   const tallies: PhaseTally[] = [];
   await store.whileOpen(async () => {
+    let isColdInDoubt = false;
     for (const [number, phase] of workload.phases.entries()) {
       if (store.server?.unsupportedPhases.includes(phase.name)) continue;
       announce(phase.name);
       // What retention is about to delete would otherwise escape the check at the end.
       if (isFirst && phase.retention !== null) await store.checkEverything();
       const tally = await runPhase(store, phase, number);
+      // A phase that is not measured may empty the cache for the next, which then has the doubt.
+      if (isColdInDoubt && phase.cache === "as-is") tally.marks.push("cold-unconfirmed");
+      isColdInDoubt = !phase.measured && tally.marks.includes("cold-unconfirmed");
       if (phase.measured) tallies.push(tally);
     }
     if (store.isBaseline || !isFirst) return;

@@ -39,12 +39,15 @@ const TAILING: WorkloadBenchmark = {
           const writing = { duration, produce: { rate: 5000, batch: 5 } };
           return [
             { name: `${groups} alone`, ...writing, consume: tail(groups) },
+            // Eviction takes the end of the log too. Getting that back is no doing of the cold reader's.
             {
-              name: `${groups} cold`,
-              ...writing,
-              consume: [tail(groups), rewinder],
+              name: `${groups} evicted`,
+              measured: false,
               cache: "cold",
+              produce: { records: 100, batch: 5 },
+              consume: tail(groups),
             },
+            { name: `${groups} cold`, ...writing, consume: [tail(groups), rewinder] },
           ];
         }),
       ],
