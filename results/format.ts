@@ -83,6 +83,6 @@ export function shellCommand(words: readonly string[]): string {
  */
 export function withoutLogins(text: string): string {
   const login =
-    /\b((?!file:|exec:)[a-z][a-z+]+:\/+)(?![/ ]|\. |user:password@host)(?:(?![, ][\w+]+:\/\/).)*@/gi;
+    /\b((?!file:|exec:)[a-z][a-z+]+:\/+)(?![/ ]|\. |\*{3}@|user:password@host)(?:(?![, ][\w+]+:\/\/).)*@/gi;
   return text.replace(login, "$1***@");
 }

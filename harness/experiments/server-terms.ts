@@ -54,7 +54,8 @@ export async function planServer(
     const errand = { design: server.name, address: addressOf(url), conditions };
     const outcome = await runErrand({ kind: "describe", ...errand }, timeoutMs);
     if (outcome.status === "failed") {
-      throw new InputError(`--engine ${id}: cannot use the server: ${outcome.reason}`);
+      // The URL comes last, or an @ in the reason would be taken for the end of its login.
+      throw new InputError(`cannot use the server: ${outcome.reason} (--engine ${id})`);
     }
     descriptions.set(key, outcome.description!);
   }

@@ -60,3 +60,8 @@ test.each([
   expect(() => parseEngineChoices([flag])).toThrow(reason);
   expect(() => parseEngineChoices([flag])).not.toThrow(/hunter2/);
 });
+
+test("a message about a URL that is already hidden stays whole", () => {
+  const message = "--engine mysql://***@host/db: Access denied for user 'me'@'host'";
+  expect(withoutLogins(message)).toBe(message);
+});

@@ -64,7 +64,11 @@ export async function compareEngines(
   const plan = await planComparison(engines, options, 2);
   const names = { base: base.id, head: head.id };
   const isOneEngine = areOneEngine(base.design, head.design);
-  return compareInPairs(plan, { ...options, names, isOneEngine }, watch);
+  const isMixed = plan.engines.filter(({ server }) => server).length === 1;
+  const notes = isMixed
+    ? ["Only one side is a server, whose numbers include a network and a client."]
+    : [];
+  return compareInPairs(plan, { ...options, names, isOneEngine, notes }, watch);
 }
 
 function engineNamed(side: string, text: string) {

@@ -1,5 +1,6 @@
 // One connection to MySQL. Its protocol takes a statement at a time, so work waits its turn here.
 
+import { connect } from "node:net";
 import type { Connection, ExecuteValues } from "mysql2/promise";
 import { invalid } from "../../../errors.ts";
 import type { ServerAddress } from "../definition.ts";
@@ -26,7 +27,11 @@ export class Session {
       user: username,
       password,
       database: path,
-      ...(tls && { ssl: { ...tls, verifyIdentity: true } }),
+      ...(tls && {
+        ssl: { ...tls, verifyIdentity: true },
+        // mysql2 does not tell TLS of a host that is an IP address. Node then goes by this field, or else "localhost".
+        stream: () => Object.assign(connect({ host, port, noDelay: true }), { _host: host }),
+      }),
       connectTimeout: timeoutMs,
       rowsAsArray: true,
       maxPreparedStatements: MOST_PREPARED,
