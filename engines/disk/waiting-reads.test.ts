@@ -34,7 +34,7 @@ async function coldStore(name) {
     const batch = Array.from({ length: 100 }, (_, index) => recordAt(offset + index));
     for (let index = 0; index < PARTITIONS; index++) filled.partition("t", index).append(batch);
   }
-  filled.close();
+  await filled.close();
   const engine = await openEngine(name, options);
   cold.evict();
   const before = { ...disk.counts };
