@@ -66,7 +66,9 @@ export async function connect(address, request = requestWith()) {
   const engine = await KAFKA.connect(address, request);
   onTestFinished(() => engine.close());
   const indexes = Array.from({ length: request.partitions }, (_, index) => index);
-  const partitions = await Promise.all(indexes.map((index) => engine.partition("events", index)));
+  const partitions = await Promise.all(
+    indexes.map(async (index) => engine.partition("events", index)),
+  );
   return { engine, partitions, partition: partitions[0], topic: `${request.prefix}events` };
 }
 

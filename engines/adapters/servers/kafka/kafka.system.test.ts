@@ -46,7 +46,7 @@ describe.skipIf(isKafkaSkipped)("a Kafka broker", () => {
     const consumer = await engine.subscribe(fromStart(0, 1, 2));
     const firsts = Array.from({ length: 100 }, (_, batch) => 7 * batch);
     const appends = firsts.map((first) =>
-      partitions.map((each) => each.append(numbered(first, 7))),
+      partitions.map(async (each) => each.append(numbered(first, 7))),
     );
     expect(await Promise.all(appends.flat())).toEqual(firsts.flatMap((at) => [at, at, at]));
     const expected = numbered(0, 700).map(({ value }, offset) => [offset, textOf(value)]);
