@@ -30,6 +30,7 @@ import {
   describeEngine,
   idleProducers,
   onlyAppends,
+  overlapTerms,
   whyUnseen,
 } from "./terms.ts";
 
@@ -186,12 +187,15 @@ export async function planCells(
   return {
     engines: Array.from(known.values(), ({ choice, probed, asServer }) => {
       const engine = describeEngine(choice, probed, workloads, asServer);
-      const readerTerms = workloads.flatMap(({ engineOptions, resolved, device }) => {
+      const workloadTerms = workloads.flatMap(({ engineOptions, resolved, device }) => {
         const options = engineOptions[choice.id];
         if (options === undefined) return [];
-        return blockedReaderTerms(choice.design, options, resolved, device.simulation !== null);
+        return [
+          ...overlapTerms(probed, resolved),
+          ...blockedReaderTerms(choice.design, options, resolved, device.simulation !== null),
+        ];
       });
-      return { ...engine, terms: [...engine.terms, ...new Set(readerTerms)] };
+      return { ...engine, terms: [...engine.terms, ...new Set(workloadTerms)] };
     }),
     workloads,
     notices: [...new Set(notices)],

@@ -87,7 +87,7 @@ export function whyUnseen({ design }: EngineChoice, { usesDisk, failure }: Probe
 
 export function describeEngine(
   { id, design: name, url, options, swept = {} }: EngineChoice,
-  { usesDisk, startsCold = false, maxInFlight = 1, failure }: Probed,
+  { usesDisk, startsCold = false, failure }: Probed,
   workloads: readonly RunWorkload[],
   asServer: readonly ServerPlan[] = [],
 ): RunEngine {
@@ -124,8 +124,6 @@ export function describeEngine(
   const terms = [
     ...design.terms,
     ...new Set(optionSets.flatMap((resolved) => findPeer(name)?.termsWith(resolved) ?? [])),
-    maxInFlight > 1 &&
-      "its calls overlap: flat out, each producer keeps one append in flight; at a rate, each is sent when it is due",
     startsCold &&
       "measured in a new process, with no warm-up, as it does not offer the protocol's reopen",
     !usesDisk && failure === null && bytesTerm(design.kind),
@@ -136,6 +134,16 @@ export function describeEngine(
     sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
   ].filter((term) => term !== false);
   return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}
+
+/** How an embedded engine that lets calls overlap is called in this workload. */
+export function overlapTerms({ maxInFlight = 1 }: Probed, { delivery }: Workload): string[] {
+  if (maxInFlight === 1) return [];
+  return [
+    delivery === undefined
+      ? "its calls overlap: flat out, each producer keeps one append in flight; at a rate, each is sent when it is due"
+      : "under durable delivery it gets one call at a time, whatever its maxInFlight",
+  ];
 }
 
 /** Where the workload lets readers wait for the disk apart, and this engine's cannot. */

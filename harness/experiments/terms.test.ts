@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadWorkload } from "../../workloads/load.ts";
-import { idleProducers } from "./terms.ts";
+import { idleProducers, overlapTerms } from "./terms.ts";
 
 test.each([
   ["lsm", 1, ["producers=8"], /^producers has no effect on lsm, since it takes one call at a time/],
@@ -14,3 +14,16 @@ test.each([
   const { workload } = loadWorkload("append", { set });
   expect(idleProducers({ id: design, design }, { maxInFlight }, workload).join()).toMatch(expected);
 });
+
+test.each([
+  ["append", 1, /^$/],
+  ["append", 16, /^its calls overlap/],
+  ["queue-cost", 1, /^$/],
+  ["queue-cost", 16, /^under durable delivery it gets one call at a time/],
+])(
+  "the terms of %s, for an engine that takes %i calls at once",
+  (preset, maxInFlight, expected) => {
+    const { workload } = loadWorkload(preset, { set: [] });
+    expect(overlapTerms({ maxInFlight }, workload).join()).toMatch(expected);
+  },
+);
