@@ -11,6 +11,7 @@ import { messageOf } from "../../engines/errors.ts";
 import { killChild } from "../../engines/adapters/plug-ins/process-tree.ts";
 import { escapeText } from "../../results/format.ts";
 import { endWithUs, NODE } from "./children.ts";
+import { findServer } from "./designs.ts";
 import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
 import { withoutPassword } from "./server-url.ts";
 import type {
@@ -50,14 +51,15 @@ export async function superviseTrial(
 ): Promise<TrialOutcome> {
   const folder = task.server && task.dir;
   const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, { ...supervision, folder });
-  const { address = null, prefix } = task.server ?? {};
+  const address = task.server?.address ?? null;
   if (outcome.status === "ok" || address === null) return outcome;
   const errand = { kind: "remove", design: task.design, address, task } as const;
   const removal = await runErrand(errand, supervision.timeoutMs);
   if (removal.status === "failed") {
     // Said at once, since a trial that was interrupted is not kept.
     const place = `${address.host}:${address.port}`;
-    const warning = `Could not remove what begins with ${prefix} from ${place}: ${removal.reason}`;
+    const stem = findServer(task.design)!.stemOf?.(task.server!) ?? task.server!.prefix;
+    const warning = `Could not remove what begins with ${stem} from ${place}: ${removal.reason}`;
     console.error(escapeText(warning));
   }
   return { ...outcome, reason: withoutPassword(outcome.reason, address) };

@@ -57,6 +57,8 @@ export interface ServerDefinition {
    * and from another process. A system that can list its names needs only the prefix.
    */
   remove(address: ServerAddress, request: ConnectRequest): Promise<void>;
+  /** What its names begin with, if that is not the prefix as it stands. */
+  stemOf?(request: Pick<ConnectRequest, "prefix">): string;
 }
 
 export interface Missing {

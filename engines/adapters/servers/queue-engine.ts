@@ -111,7 +111,7 @@ export function routesOf(request: ConnectRequest, isShared: boolean): Route[] {
 }
 
 /** What every name begins with. Users have given permissions on `loglab-`, with a hyphen. */
-export function stemOf({ prefix }: ConnectRequest): string {
+export function stemOf({ prefix }: Pick<ConnectRequest, "prefix">): string {
   return prefix.replace(/^loglab_/, "loglab-");
 }
 

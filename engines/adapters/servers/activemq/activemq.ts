@@ -11,7 +11,7 @@ import {
   type StartRequest,
 } from "../definition.ts";
 import { fetchJars, findJava, type JarSet, jarsOf, missingJars } from "../jars.ts";
-import { forgetOffsets, PREFETCH, QUEUE_LIMITS, QueueEngine } from "../queue-engine.ts";
+import { forgetOffsets, PREFETCH, QUEUE_LIMITS, QueueEngine, stemOf } from "../queue-engine.ts";
 import { freePorts, startProcess } from "../server-process.ts";
 import { Connection, openClient, removeAll } from "./client.ts";
 
@@ -39,6 +39,7 @@ export const ACTIVEMQ: ServerDefinition = {
     activemqs: { defaultPort: 61617, isTls: true },
   },
   client: null,
+  stemOf,
   warmUpMs: 5000,
   missing,
   setUp: () => fetchJars(JARS),

@@ -7,7 +7,7 @@ import type {
   ServerDefinition,
   ServerDescription,
 } from "../definition.ts";
-import { forgetOffsets, PREFETCH, QueueEngine } from "../queue-engine.ts";
+import { forgetOffsets, PREFETCH, QueueEngine, stemOf } from "../queue-engine.ts";
 import { Connection, openClient, removeAll } from "./client.ts";
 import { installedVersion, missing, start } from "./private-server.ts";
 import {
@@ -38,6 +38,7 @@ export const RABBITMQ: ServerDefinition = {
   installedVersion,
   start,
   describe,
+  stemOf,
 
   limits(conditions) {
     const type = typeOf(conditions);
