@@ -2,11 +2,13 @@
 
 import type {
   Engine,
+  EngineEvent,
   NewRecord,
   Partition,
   ReadLimit,
   StoredRecord,
 } from "../../engines/contract.ts";
+import type { Disk } from "../../engines/disk/disk.ts";
 import { NO_HEADERS } from "../../engines/shared/records/row.ts";
 import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
 import { Store } from "../../engines/shared/store/store.ts";
@@ -14,14 +16,21 @@ import type { StoreFile } from "../../engines/shared/store/store-file.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import { recordBytes } from "../../workloads/operations/template.ts";
 import { Random } from "../../workloads/random.ts";
-import type { StoreContext } from "./engine-factory.ts";
+
+export interface BaselineContext {
+  dir: string;
+  disk: Disk;
+  onEvent: (event: EngineEvent) => void;
+  /** For the null engine, which answers from the workload itself. */
+  source: RecordSource;
+}
 
 export interface Baseline {
   name: string;
   summary: string;
   /** Whether it supports anything but appends. */
   canRead: boolean;
-  open(context: StoreContext): Engine;
+  open(context: BaselineContext): Engine;
 }
 
 export const BASELINES: readonly Baseline[] = [
@@ -39,7 +48,7 @@ export const BASELINES: readonly Baseline[] = [
   },
 ];
 
-function openRawFile({ disk, dir, onEvent }: StoreContext): Engine {
+function openRawFile({ disk, dir, onEvent }: BaselineContext): Engine {
   const store = new Store(disk, dir, { name: "raw-file", formatVersion: 1 }, onEvent);
   const partitions: RawPartition[] = [];
   // Random, in case the device compresses.
@@ -98,7 +107,7 @@ function onlyAppends(): never {
   throw new Error("raw-file only appends");
 }
 
-function openNull({ source }: StoreContext): Engine {
+function openNull({ source }: BaselineContext): Engine {
   // The harness opens each partition once, in the order of their numbers.
   let count = 0;
   return { partition: () => new NullPartition(source, count++), sync() {}, close() {} };

@@ -2,12 +2,10 @@
 
 import { join } from "node:path";
 import { isServer } from "../../engines/adapters/servers/server-engine.ts";
-import type { Awaitable, Engine, EngineEvent, Partition } from "../../engines/contract.ts";
+import type { Awaitable, Engine, Partition } from "../../engines/contract.ts";
 import { Broker } from "../../engines/delivery/broker.ts";
-import type { Disk } from "../../engines/disk/disk.ts";
-import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import type { Workload } from "../../workloads/workload.ts";
-import { BASELINES } from "./baselines.ts";
+import { type BaselineContext, BASELINES } from "./baselines.ts";
 import type { Design } from "./designs.ts";
 import type { TrialTask } from "./trial-task.ts";
 
@@ -29,15 +27,10 @@ export interface EngineFactory {
   open(context: StoreContext): Awaitable<Engine>;
 }
 
-export interface StoreContext {
-  dir: string;
+export interface StoreContext extends BaselineContext {
   /** The store only warms the JIT, and should take little memory. */
   isRehearsal: boolean;
-  disk: Disk;
-  onEvent: (event: EngineEvent) => void;
-  /** For the null engine, which answers from the workload itself. */
   workload: Workload;
-  source: RecordSource;
 }
 
 /** `design` is null for a baseline. */

@@ -10,7 +10,6 @@ import type { OptionValue } from "../../engines/options.ts";
 import type { PhaseResult } from "../../results/run.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import type { DeviceProfile } from "../devices/profile.ts";
-import type { PhaseTally } from "./tally.ts";
 
 export interface TrialTask {
   workload: Workload;
@@ -60,4 +59,3 @@ export interface Failure {
 
 export type TrialOutcome =
   { status: "ok"; phases: PhaseResult[]; laterPasses?: PhaseResult[] } | Failure;
-export type TallyOutcome = { status: "ok"; tallies: PhaseTally[] } | Failure;

@@ -20,9 +20,11 @@ import { rehearse, runPhase, runReopen } from "./phases.ts";
 import { awaitBackgroundWork, sendToRun } from "./supervised.ts";
 import type { PhaseTally } from "./tally.ts";
 import { realTestbed, type Testbed } from "./testbed.ts";
-import type { TallyOutcome, TrialTask } from "./trial-task.ts";
+import type { Failure, TrialTask } from "./trial-task.ts";
 
 const QUIET_MS = 100;
+
+export type TallyOutcome = { status: "ok"; tallies: PhaseTally[] } | Failure;
 
 /** What a trial does differently if it shares its process, or keeps step with another one. */
 interface Variation {

@@ -11,8 +11,8 @@ import { shareOf } from "../../workloads/shares.ts";
 import { describeExit } from "./supervised.ts";
 import { entriesOf, type OperationTally, type PhaseTally } from "./tally.ts";
 import type { Figures } from "./testbed.ts";
-import { attemptTask } from "./trial.ts";
-import type { TallyOutcome, TrialTask } from "./trial-task.ts";
+import { attemptTask, type TallyOutcome } from "./trial.ts";
+import type { TrialTask } from "./trial-task.ts";
 
 const WORKER_PROGRAM = new URL("./trial-process.js", import.meta.url);
 /** The two numbers in a barrier's memory. */
