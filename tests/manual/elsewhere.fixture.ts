@@ -21,7 +21,13 @@ export const NEVER_RUN = [
 export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
   [/ --amqp /, "harness/experiments/claims/broker.system.test.ts"],
-  [/^npm run reference$/, "tools/reference/reference.system.test.ts"],
+  [
+    /^loglab (setup|run .*\bkafka(-log)?(,| |$))/,
+    "engines/adapters/servers/kafka/kafka.system.test.ts",
+  ],
+  [/^loglab cluster --real/, "harness/experiments/cluster/real/real.system.test.ts"],
+  [/^npm run bench:kafka$/, "tools/kafka-rate/comparison.test.ts"],
+  [/^npm run reference(:servers)?$/, "tools/reference/reference.system.test.ts"],
 ];
 
 export function isListed(list, text) {

@@ -59,7 +59,7 @@ async function runExample(cwd, { command, file }, signal) {
   await provideInputs(cwd, file?.source ?? command);
   if (command.match(BROKER_URL) === null) return shell(cwd, command, signal);
   const broker = await startRabbitMq();
-  onTestFinished(broker.stop);
+  onTestFinished(() => broker.stop());
   return shell(cwd, command.replace(BROKER_URL, broker.url), signal);
 }
 

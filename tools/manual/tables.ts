@@ -4,6 +4,7 @@
 import type { Argv, CommandModule, Options } from "yargs";
 import type { z } from "zod";
 import { PEERS } from "../../engines/adapters/embedded/registry.ts";
+import { SERVERS } from "../../engines/adapters/servers/registry.ts";
 import { ENGINES } from "../../engines/registry.ts";
 import { COMMANDS } from "../../harness/cli/commands/registry.ts";
 import { describeOptions } from "../../harness/experiments/list.ts";
@@ -17,7 +18,7 @@ const TABLE = /(?<=<!-- table: (\w+)(?: (\S+))? -->\n)[^]*?(?=<!-- end -->)/g;
 const TABLES: Record<string, (argument: string) => string> = {
   commands,
   options(name) {
-    const { options } = [...ENGINES, ...PEERS].find((engine) => engine.name === name)!;
+    const { options } = [...ENGINES, ...PEERS, ...SERVERS].find((engine) => engine.name === name)!;
     return table(["Option, with its default first", "Meaning"], describeOptions(options));
   },
   keys(format) {

@@ -1,5 +1,7 @@
 // What the committed reference run consists of.
 
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { deviceHeading } from "../../report/claims/article.ts";
 import { exportFiles } from "../../report/export/files.ts";
@@ -12,26 +14,49 @@ export const REFERENCE = "results/reference";
 export const MEASUREMENTS = "docs/reference/measurements.md";
 
 const HEADLINE = "index-tradeoff-writes-against-reads-real";
+const SERVERS_HEADLINE = "servers-append-throughput-servers";
 const SCOREBOARD = /(?<=<!-- scoreboard -->\n)[^]*(?=<!-- end of scoreboard -->)/;
 
-/** By path. The claims come with their article, so that it can be read where it lies. */
-export async function referenceFiles(
-  claims: Run,
-  tour: Run,
-): Promise<Map<string, string | Buffer>> {
-  const exported = await exportFiles(runArticle(claims), ["md"], ["light", "dark"]);
-  const headline = exported.filter(
-    ({ figure, format }) => figure?.name === HEADLINE && format === "svg",
-  );
-  if (headline.length === 0) throw new Error(`the claims have no figure named ${HEADLINE}`);
+/** By path within the reference. */
+type Files = Map<string, string | Buffer>;
+
+/** The claims come with their article, so that it can be read where it lies. */
+export async function referenceFiles(claims: Run, tour: Run): Promise<Files> {
+  const exported = await exportFiles(runArticle(claims), ["md"], ["light"]);
   return new Map<string, string | Buffer>([
     ["claims/run.json.gz", gzipSync(JSON.stringify(claims))],
     ["tour/run.json", JSON.stringify(tour)],
-    ...exported
-      .filter(({ theme }) => theme !== "dark")
-      .map(({ path, content }) => [`claims/${path}`, content] as const),
-    ...headline.map(({ theme, content }) => [`headline.${theme}.svg`, content] as const),
+    ...exported.map(({ path, content }) => [`claims/${path}`, content] as const),
+    ...(await pictures(claims, HEADLINE, "headline")),
   ]);
+}
+
+export async function serverFiles(run: Run): Promise<Files> {
+  return new Map([
+    ["servers/run.json.gz", gzipSync(JSON.stringify(run))],
+    ...(await pictures(run, SERVERS_HEADLINE, "servers")),
+  ]);
+}
+
+/** One of a run's figures in both themes, for the README. */
+async function pictures(run: Run, figureName: string, fileName: string): Promise<Files> {
+  const exported = await exportFiles(runArticle(run), ["svg"], ["light", "dark"]);
+  const chosen = exported.filter(
+    ({ figure, format }) => figure?.name === figureName && format === "svg",
+  );
+  if (chosen.length === 0) throw new Error(`the run has no figure named ${figureName}`);
+  return new Map(chosen.map(({ theme, content }) => [`${fileName}.${theme}.svg`, content]));
+}
+
+/** Replaces the folders that `files` has, so that no figure of an earlier run stays. */
+export function writeReference(files: Files): void {
+  for (const top of new Set([...files.keys()].map((path) => path.split("/")[0]!))) {
+    rmSync(join(REFERENCE, top), { recursive: true, force: true });
+  }
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(REFERENCE, path)), { recursive: true });
+    writeFileSync(join(REFERENCE, path), content);
+  }
 }
 
 export function withScoreboard(page: string, { claims }: Run): string {
