@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { loadWorkload } from "../../workloads/load.ts";
-import { trialOf } from "../trial/trial.fixture.ts";
+import { talliesOf, trialOf } from "../trial/trial.fixture.ts";
 import { EventClock, slowEngine, slowServer } from "./overlap.fixture.ts";
 
 /** `make` is `slowEngine` or `slowServer`. */
@@ -108,6 +108,13 @@ describe("a server", () => {
     const phase = { produce: { records: 100, batch: 1, producers: 2 }, sync };
     const { seen } = await run(slowServer, {}, phase);
     expect(seen).toEqual({ mostInFlight: most, syncs: 1 });
+  });
+
+  it("does not have the wait for its last consumers taken off the client's CPU time", async () => {
+    const clock = new EventClock();
+    const workload = { valueBytes: 20, phases: [{ name: "main", ...tail }] };
+    const [main] = await talliesOf(workload, slowServer(clock), { clock });
+    expect(main.work.idleCpuMs).toBe(0);
   });
 
   it("is asked to sync each batch if only some phases do so", async () => {
