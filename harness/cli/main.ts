@@ -2,6 +2,7 @@
 
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
+import { withoutLogins } from "../../results/format.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { COMMANDS } from "./commands/registry.ts";
 import { completeName } from "./commands/completion.ts";
@@ -10,6 +11,10 @@ import { exitWith } from "./exit-with.ts";
 import { VERSION } from "../experiments/version.ts";
 
 const words = hideBin(process.argv);
+
+// Any user of the machine can read a process's arguments. A title takes their place.
+const shown = words.map(withoutLogins).join(" ");
+if (shown !== words.join(" ")) process.title = `loglab ${shown}`;
 
 const parser = yargs(words)
   .scriptName("loglab")

@@ -5,6 +5,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
 import { killTree } from "../../engines/adapters/plug-ins/process-tree.ts";
+import type { ServerErrand } from "./trial-task.ts";
 
 const REAPER_PROGRAM = fileURLToPath(new URL("./reaper-process.js", import.meta.url));
 
@@ -15,8 +16,14 @@ export const NODE =
 /** `kill` ends a child with all that it started. `interrupt` is for one that clears up by itself. */
 export type Ending = "kill" | "interrupt";
 
-/** A folder is removed once its child has been killed. */
-export type Ward = [pid: number, ending: Ending, folder: string | null];
+/** What a child leaves behind. If loglab itself is killed, the reaper removes it at once. */
+export interface Leftovers {
+  folder?: string | undefined;
+  /** Of what it made on a user's server. */
+  removal?: { errand: ServerErrand; timeoutMs: number } | undefined;
+}
+
+export type Ward = [pid: number, ending: Ending, leftovers: Leftovers];
 
 const running = new Map<number, Ward>();
 let reaper: ChildProcess | undefined;
@@ -28,11 +35,11 @@ let reaper: ChildProcess | undefined;
 export function endWithUs(
   child: ChildProcess,
   ending: Ending = "kill",
-  folder: string | null = null,
+  leftovers: Leftovers = {},
 ): void {
   const { pid } = child;
   if (pid === undefined) return;
-  running.set(pid, [pid, ending, folder]);
+  running.set(pid, [pid, ending, leftovers]);
   tellReaper();
   child.once("exit", () => {
     if (ending === "kill") killTree(pid);

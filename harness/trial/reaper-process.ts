@@ -16,7 +16,11 @@ for (const [pid, ending] of wards) {
   if (ending === "kill") killTree(pid);
   else sendSignal(pid, "SIGINT");
 }
-for (const [, , folder] of wards) {
+for (const [, , { folder, removal }] of wards) {
   // A process that is dying may still add a file.
-  if (folder !== null) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  if (folder !== undefined) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  if (removal === undefined) continue;
+  // Loaded only now, since a reaper starts beside every command.
+  const { runErrand } = await import("./supervise.ts");
+  await runErrand(removal.errand, removal.timeoutMs);
 }

@@ -130,13 +130,13 @@ describe.skipIf(REDIS.missing() !== null && process.env.LOGLAB_PEERS !== "requir
       expect(await keys()).toEqual(["theirs"]);
     });
 
-    test("no child has the password, and Ctrl-C removes what was made", async () => {
+    test("no process shows the password, and Ctrl-C removes what was made", async () => {
       const { url, keys, untilMeasuring } = await usersServer();
       const { child, ended } = start(["run", ...ENDLESS, "--engine", url]);
       await untilMeasuring();
-      const children = treeOf(child.pid).slice(1);
-      expect(children.length).toBeGreaterThan(0);
-      for (const pid of children) {
+      const processes = treeOf(child.pid);
+      expect(processes.length).toBeGreaterThan(1);
+      for (const pid of processes) {
         const shown = ["cmdline", "environ"].map((name) =>
           fs.readFileSync(`/proc/${pid}/${name}`, "latin1"),
         );
@@ -145,6 +145,15 @@ describe.skipIf(REDIS.missing() !== null && process.env.LOGLAB_PEERS !== "requir
       child.kill("SIGINT");
       await ended;
       expect(await keys()).toEqual(["theirs"]);
+    });
+
+    test("what was made is removed even if loglab is killed", async () => {
+      const { url, keys, untilMeasuring } = await usersServer();
+      const { child, ended } = start(["run", ...ENDLESS, "--engine", url]);
+      await untilMeasuring();
+      child.kill("SIGKILL");
+      await ended;
+      await vi.waitFor(async () => expect(await keys()).toEqual(["theirs"]), PATIENTLY);
     });
 
     test("a trial that the server refuses fails with its reason, and what it made is removed", async () => {

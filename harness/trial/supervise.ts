@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
 import { messageOf } from "../../engines/errors.ts";
 import { killChild } from "../../engines/adapters/plug-ins/process-tree.ts";
 import { escapeText } from "../../results/format.ts";
-import { endWithUs, NODE } from "./children.ts";
+import { endWithUs, type Leftovers, NODE } from "./children.ts";
 import { findServer } from "./designs.ts";
 import { complaintIn, describeExit, MESSAGE_DESCRIPTOR, type Message } from "./supervised.ts";
 import { withoutPassword } from "./server-url.ts";
@@ -38,8 +38,7 @@ export interface Supervision {
   /** Kills the trial. */
   signal: AbortSignal;
   onActivity: (activity: string) => void;
-  /** Removed at once if loglab itself is killed, and not only by its next command. */
-  folder?: string | undefined;
+  leftovers?: Leftovers;
   /** Answers `askRun`. The process stands still meanwhile, which is not held against it. */
   onQuestion?: (question: unknown) => Promise<unknown>;
 }
@@ -49,12 +48,16 @@ export async function superviseTrial(
   task: TrialTask,
   supervision: Supervision,
 ): Promise<TrialOutcome> {
-  const folder = task.server && task.dir;
-  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, { ...supervision, folder });
-  const address = task.server?.address ?? null;
-  if (outcome.status === "ok" || address === null) return outcome;
-  const errand = { kind: "remove", design: task.design, address, task } as const;
-  const removal = await runErrand(errand, supervision.timeoutMs);
+  const { timeoutMs } = supervision;
+  const address = task.server?.address;
+  const errand = address && ({ kind: "remove", design: task.design, address, task } as const);
+  const leftovers = {
+    folder: task.server && task.dir,
+    removal: errand ? { errand, timeoutMs } : undefined,
+  };
+  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, { ...supervision, leftovers });
+  if (outcome.status === "ok" || !errand) return outcome;
+  const removal = await runErrand(errand, timeoutMs);
   if (removal.status === "failed") {
     // Said at once, since a trial that was interrupted is not kept.
     const place = `${address.host}:${address.port}`;
@@ -119,7 +122,7 @@ export async function runChild<Outcome, Progress = never>(
     onProgress,
     hasUntimedStart,
     cwd,
-    folder,
+    leftovers,
   }: ChildOptions<Progress>,
 ): Promise<Ended<Outcome>> {
   if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
@@ -133,7 +136,7 @@ export async function runChild<Outcome, Progress = never>(
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,
   });
-  endWithUs(child, "kill", folder);
+  endWithUs(child, "kill", leftovers);
   const kill = () => killChild(child);
   signal?.addEventListener("abort", kill);
 
