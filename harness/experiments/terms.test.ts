@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadWorkload } from "../../workloads/load.ts";
-import { idleProducers, overlapTerms } from "./terms.ts";
+import { describeEngine, idleProducers, overlapTerms } from "./terms.ts";
 
 test.each([
   ["lsm", 1, ["producers=8"], /^producers has no effect on lsm, since it takes one call at a time/],
@@ -27,3 +27,26 @@ test.each([
     expect(overlapTerms({ maxInFlight }, workload).join()).toMatch(expected);
   },
 );
+
+function serverTerms(termsByWorkload) {
+  const workloads = Object.keys(termsByWorkload).map((name) => ({ name, servers: { redis: {} } }));
+  const plans = Object.values(termsByWorkload).map((terms) => ({ version: null, terms }));
+  const choice = { id: "redis", design: "redis", options: {} };
+  return describeEngine(choice, { usesDisk: false }, [{ name: "other" }, ...workloads], plans)
+    .terms;
+}
+
+test("a server's term that holds in only some workloads names them", () => {
+  const loose = ["syncs later", "is private"];
+  expect(
+    serverTerms({ append: loose, durable: ["syncs first", "is private"], tail: loose }),
+  ).toEqual(["except in durable, syncs later", "is private", "in durable, syncs first"]);
+});
+
+test("the terms of a long sweep name only its first points", () => {
+  const points = Array.from("abcdefghij", (name, at) => [name, [at < 5 ? "loose" : "strict"]]);
+  expect(serverTerms(Object.fromEntries(points))).toEqual([
+    "in a, b, c and 2 more, loose",
+    "in f, g, h and 2 more, strict",
+  ]);
+});

@@ -20,6 +20,9 @@ import type { ServerPlan } from "./server-terms.ts";
 
 type Options = RunWorkload["engineOptions"][string];
 
+const MOST_NAMED_WORKLOADS = 3;
+const LIST = new Intl.ListFormat("en-GB");
+
 /** Null if it can run. An engine is never run on easier terms. */
 export function whyUnsupported(
   design: string,
@@ -101,7 +104,8 @@ export function describeEngine(
   };
   if (design === null) return { ...engine, isBaseline: true, naive: [], terms: [] };
   if (design.kind === "server") {
-    const terms = [...new Set(asServer.flatMap((plan) => plan.terms))];
+    const names = workloads.filter(({ servers }) => servers?.[id]).map(({ name }) => name);
+    const terms = scopedTerms(asServer, names);
     const server = { url: url ?? null };
     return {
       ...engine,
@@ -134,6 +138,27 @@ export function describeEngine(
     sets("mmap", true) && "reads from mapped files, whose pages count in its peak memory",
   ].filter((term) => term !== false);
   return { ...engine, isBaseline: false, naive: [...new Set(naive)], terms };
+}
+
+/**
+ * A server is set up for each workload, so one run may have two meanings of an acknowledgement. A term
+ * that does not always hold says where it does. `workloads` has the name for each plan.
+ */
+function scopedTerms(plans: readonly ServerPlan[], workloads: readonly string[]): string[] {
+  const listed = (names: string[]) => {
+    const more = names.length - MOST_NAMED_WORKLOADS;
+    return LIST.format(
+      more > 1 ? [...names.slice(0, MOST_NAMED_WORKLOADS), `${more} more`] : names,
+    );
+  };
+  return [...new Set(plans.flatMap(({ terms }) => terms))].map((term) => {
+    const inside = workloads.filter((_, at) => plans[at]!.terms.includes(term));
+    const outside = workloads.filter((name) => !inside.includes(name));
+    if (outside.length === 0) return term;
+    return outside.length < inside.length
+      ? `except in ${listed(outside)}, ${term}`
+      : `in ${listed(inside)}, ${term}`;
+  });
 }
 
 /** How an embedded engine that lets calls overlap is called in this workload. */
