@@ -130,6 +130,14 @@ describe.skipIf(REDIS.missing() !== null && process.env.LOGLAB_PEERS !== "requir
       expect(await keys()).toEqual(["theirs"]);
     });
 
+    test("a comparison says what a server's acknowledgement means", async () => {
+      const words = ["compare", "redis", "lsm", "--set", "records=500", "--budget", "1s"];
+      const { stdout } = await loglab(dir, [...words, "--out", "out"]);
+      const terms = /Terms of redis .*an acknowledgement follows/;
+      expect(stdout).toMatch(terms);
+      expect(fs.readFileSync(join(dir, "out", "report.html"), "utf8")).toMatch(terms);
+    });
+
     test("no process shows the password, and Ctrl-C removes what was made", async () => {
       const { url, keys, untilMeasuring } = await usersServer();
       const { child, ended } = start(["run", ...ENDLESS, "--engine", url]);

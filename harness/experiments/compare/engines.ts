@@ -17,6 +17,7 @@ import {
 import { isFarBeyondLimit, judge } from "../../../results/comparison/judge.ts";
 import { readingsOf } from "../../../results/comparison/readings.ts";
 import type { Run } from "../../../results/run.ts";
+import { termsOf } from "../../../report/caveats.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import { emptyRun, type Pair } from "../experiment.ts";
@@ -64,10 +65,11 @@ export async function compareEngines(
   const plan = await planComparison(engines, options, 2);
   const names = { base: base.id, head: head.id };
   const isOneEngine = areOneEngine(base.design, head.design);
-  const isMixed = plan.engines.filter(({ server }) => server).length === 1;
-  const notes = isMixed
-    ? ["Only one side is a server, whose numbers include a network and a client."]
-    : [];
+  const servers = plan.engines.filter(({ server }) => server);
+  const notes = termsOf(servers);
+  if (servers.length === 1) {
+    notes.unshift("Only one side is a server, whose numbers include a network and a client.");
+  }
   return compareInPairs(plan, { ...options, names, isOneEngine, notes }, watch);
 }
 
