@@ -2,7 +2,7 @@
 
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
-import { withoutLogins } from "../../results/format.ts";
+import { withoutLogins } from "../trial/logins.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { COMMANDS } from "./commands/registry.ts";
 import { completeName } from "./commands/completion.ts";

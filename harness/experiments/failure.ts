@@ -1,7 +1,7 @@
 // What to tell a person, or a program, when a command throws.
 
 import { inspect } from "node:util";
-import { withoutLogins } from "../../results/format.ts";
+import { withoutLogins } from "../trial/logins.ts";
 import { InputError } from "../../workloads/input-error.ts";
 
 export function describeFailure(error: unknown): { isBadInput: boolean; message: string } {

@@ -1,6 +1,7 @@
 // `loglab run`: from what a person asks for to a finished run.
 
-import { shellCommand, withoutLogins } from "../../results/format.ts";
+import { shellCommand } from "../../results/format.ts";
+import { withoutLogins } from "../trial/logins.ts";
 import { parseBounded, parseCount, parseDuration } from "../../workloads/quantity-text.ts";
 import { parsePageCache, REAL } from "./devices.ts";
 import { conduct, emptyRun, type Finished, type Watch } from "./experiment.ts";

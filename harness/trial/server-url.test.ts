@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withoutLogins } from "../../results/format.ts";
+import { withoutLogins } from "./logins.ts";
 import { parseEngineChoices } from "./engine-choice.ts";
 import { addressOf } from "./server-url.ts";
 

@@ -22,7 +22,7 @@ export const FULL_SIZE_ONLY = [
   [/^loglab calibrate\b/, "harness/experiments/calibrate/calibrate.system.test.ts"],
   [/ --amqp /, "harness/experiments/claims/broker.system.test.ts"],
   [
-    /^loglab (setup|run .*\bkafka(-log)?(,| |$))/,
+    /\bloglab (setup|run .*\bkafka(-log)?(,| |$))/,
     "engines/adapters/servers/kafka/kafka.system.test.ts",
   ],
   [/^loglab cluster --real/, "harness/experiments/cluster/real/real.system.test.ts"],
