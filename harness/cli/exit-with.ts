@@ -25,7 +25,8 @@ export async function exitWith(program: () => Promise<number | void>): Promise<v
  * cut short, as by a full disk, end in success. So all output must go through `console`.
  */
 function guardConsole(): void {
-  const stdout = fstatSync(1).isFile() ? wholeWrites(1) : process.stdout;
+  // Without `bigint`, the stat of a pipe stays in a buffer that makes Node's realpath stop following links.
+  const stdout = fstatSync(1, { bigint: true }).isFile() ? wholeWrites(1) : process.stdout;
   globalThis.console = new Console(stdout, process.stderr);
   let failure: Error | null = null;
   process.stderr.on("error", () => {});
