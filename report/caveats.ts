@@ -96,6 +96,16 @@ export function termsOf(engines: Run["engines"]): string[] {
     );
 }
 
+/** A caption has no room for all of a server's terms. It gives those about syncs, which weigh most. */
+export function captionTermsOf(engines: Run["engines"]): string[] {
+  const isAboutSyncs = (term: string) => /\bsync|page cache/.test(term);
+  return termsOf(
+    engines.map((each) =>
+      each.server ? { ...each, terms: each.terms.filter(isAboutSyncs) } : each,
+    ),
+  );
+}
+
 /** The marks that an engine got in a phase, to stand beside its numbers. */
 export function markLabels(summary: PhaseSummary, engine: string): string[] {
   return summary.marks(engine).map((mark) => MARK_LABELS[mark]);

@@ -65,6 +65,20 @@ describe("flat out", () => {
     expect(against([9e5, 11e5, 9e5, 11e5, 1e6])).toContain("final sync, there is no clear");
   });
 
+  it("names no durable winner if an engine in front has no durable rate", () => {
+    const behind = {
+      b: { rate: five(2e6), durable: five(1e6) },
+      c: { rate: five(1e6), durable: five(1e5) },
+    };
+    const run = inventRun([{ name: "append", engines: { a: { rate: five(4e6) }, ...behind } }]);
+    for (const { phases } of run.trials.filter(({ engine }) => engine === "a")) {
+      phases[0].measurements = phases[0].measurements.filter(
+        ({ metric }) => metric !== "throughput_durable",
+      );
+    }
+    expect(sentencesOf(run)[0]).toBe("append: a was fastest at 4M records/s: 2× b and 4× c.");
+  });
+
   it("says when the final sync splits a tie, though it names no winner", () => {
     const tie = (...durables) =>
       appends(

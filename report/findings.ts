@@ -276,6 +276,8 @@ function margins({ kind }: Criterion, rivals: Ranking["rivals"]): string {
 function durableUpset(criterion: Criterion, plain: Ranking, engines: readonly RunEngine[]): string {
   const durable = criterion.kind === "throughput" ? rank(durableOf(criterion), engines) : null;
   if (durable === null || !overturns(durable, plain)) return "";
+  // A server that cannot be asked to sync has not lost that race.
+  if (plain.inFront.some(({ id }) => read(durableOf(criterion), id) === null)) return "";
   const { leader, unbeaten, winner } = durable;
   if (winner !== null) {
     const rate = formatWithUnit(criterion, leader.value);

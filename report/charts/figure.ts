@@ -5,7 +5,7 @@ import { type Operation, unitOf } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, type Measure, read } from "../measure.ts";
-import { markLabels, termsOf } from "../caveats.ts";
+import { captionTermsOf, markLabels } from "../caveats.ts";
 import { asLiteral, FONT, wrap } from "./text.ts";
 import { GRID, INK, MUTED, PAPER } from "./theme.ts";
 
@@ -101,7 +101,7 @@ export function figure(
   data: DataRow[],
   body: (room: Room) => Panel,
 ): Figure {
-  const terms = termsOf([...engines]);
+  const terms = captionTermsOf([...engines]);
   const description = [heading.caption, ...terms].join(" ").trim();
   const draw = (room: Room) => {
     const fontSize = room.isSlide ? SLIDE_TITLE_SIZE : TITLE_SIZE;

@@ -71,9 +71,9 @@ const METHOD = [
   "Values are geometric means over the trials, with 95% intervals. Two engines are " +
     "compared by the ratios of the trials that they ran side by side. Percentiles come " +
     "from merged histograms.",
-  "Producers and consumers are logical clients on one thread: they take turns, and " +
-    "never run in parallel. With several workers, each thread has clients, partitions and" +
-    " an engine of its own.",
+  "An embedded engine gets one call at a time, so its producers and consumers take turns. " +
+    "Calls overlap only where an engine's terms say so. With several workers, each thread has " +
+    "clients, partitions and an engine of its own.",
   "An append's latency is its batch's, and a scan's is one fetch's. At a fixed rate, " +
     "latency counts from when the work was due.",
   "Throughput includes deferred work such as compaction and checkpoints. The durable " +

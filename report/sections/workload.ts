@@ -161,10 +161,10 @@ function table(groups: Measure[][], engines: readonly StyledEngine[]): Table {
   return {
     kind: "table",
     corner: "",
-    // A server's terms are too long for a column, and stand under the figures just above.
+    // A real system's terms are too long for a column, and stand with the findings.
     columns: engines.map((engine) => [
       { engine },
-      ...(engine.server ? [] : engine.terms.map(small)),
+      ...(engine.server || engine.design === "kafka-log" ? [] : engine.terms.map(small)),
     ]),
     groups: groups.filter((group) => group.length > 0).map((group) => rowGroup(group, engines)),
   };

@@ -14,7 +14,8 @@ export const REFERENCE = "results/reference";
 export const MEASUREMENTS = "docs/reference/measurements.md";
 
 const HEADLINE = "index-tradeoff-writes-against-reads-real";
-const SERVERS_HEADLINE = "servers-append-throughput-servers";
+/** The first of that name has the embedded engines. */
+const SERVERS_HEADLINE = "servers-append-throughput-2";
 const SCOREBOARD = /(?<=<!-- scoreboard -->\n)[^]*(?=<!-- end of scoreboard -->)/;
 
 /** By path within the reference. */

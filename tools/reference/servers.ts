@@ -1,12 +1,11 @@
 // `npm run reference:servers`: races all six real systems, and rewrites their part of results/reference.
 
-import { fileURLToPath } from "node:url";
 import { exitWith } from "../../harness/cli/exit-with.ts";
 import { runWorkload } from "../../harness/library/api.ts";
 import { loadRun } from "../../results/run-folder.ts";
 import { REFERENCE, serverFiles, writeReference } from "./reference.ts";
 
-const WORKLOAD = fileURLToPath(new URL("../../../tools/reference/servers.yaml", import.meta.url));
+const WORKLOAD = "tools/reference/servers.yaml";
 const ENGINES = ["segmented-log", "kafka-log", "kafka", "mysql", "redis", "activemq", "rabbitmq"];
 
 await exitWith(async () => {
