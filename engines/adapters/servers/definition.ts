@@ -23,7 +23,7 @@ export interface ServerDefinition {
   privateOptions?: readonly string[];
   /** By scheme, without its colon. */
   schemes: Readonly<Record<string, { defaultPort: number; isTls: boolean }>>;
-  /** The optional npm package that talks to it, which is all that a URL needs. Null if it needs none. */
+  /** The optional npm package that it is driven with, as `name@major`. Null if it needs none. */
   client: string | null;
   /** How long a private server is kept under load before it is measured. A JVM needs seconds. */
   warmUpMs: number;
@@ -155,7 +155,8 @@ export function loopbackAddress(port: number, rest: Partial<ServerAddress> = {})
 /** Null if its client can be imported. It is not loaded. */
 export function missingClient({ client }: Pick<ServerDefinition, "client">): Missing | null {
   if (client === null) return null;
-  const folders = createRequire(import.meta.url).resolve.paths(client) ?? [];
-  if (folders.some((folder) => existsSync(join(folder, client, "package.json")))) return null;
-  return { what: `the package ${client}`, command: `npm install ${client}` };
+  const name = client.replace(/@\d+$/, "");
+  const folders = createRequire(import.meta.url).resolve.paths(name) ?? [];
+  if (folders.some((folder) => existsSync(join(folder, name, "package.json")))) return null;
+  return { what: `the package ${name}`, command: `npm install ${client}` };
 }

@@ -85,7 +85,7 @@ export const KAFKA: ServerDefinition = {
     kafka: { defaultPort: 9092, isTls: false },
     kafkas: { defaultPort: 9093, isTls: true },
   },
-  client: "@platformatic/kafka",
+  client: "@platformatic/kafka@1",
   warmUpMs: 10_000,
 
   missing: () => missingJars("kafka", KAFKA_JARS),

@@ -55,7 +55,7 @@ export const MYSQL: ServerDefinition = {
     mysql: { defaultPort: 3306, isTls: false },
     mysqls: { defaultPort: 3306, isTls: true },
   },
-  client: "mysql2",
+  client: "mysql2@3",
   warmUpMs: 0,
 
   missing: () =>

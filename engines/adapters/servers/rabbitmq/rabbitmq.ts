@@ -31,7 +31,7 @@ export const RABBITMQ: ServerDefinition = {
     prefetch: PREFETCH,
   },
   schemes: { amqp: { defaultPort: 5672, isTls: false }, amqps: { defaultPort: 5671, isTls: true } },
-  client: "amqplib",
+  client: "amqplib@2",
   // Erlang compiles its code as it loads it, and loads it on first use.
   warmUpMs: 500,
   missing,

@@ -31,7 +31,7 @@ export const REDIS: ServerDefinition = {
     redis: { defaultPort: 6379, isTls: false },
     rediss: { defaultPort: 6379, isTls: true },
   },
-  client: "ioredis",
+  client: "ioredis@6",
   warmUpMs: 0,
 
   missing: () =>
