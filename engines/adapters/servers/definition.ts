@@ -23,7 +23,7 @@ export interface ServerDefinition {
   privateOptions?: readonly string[];
   /** By scheme, without its colon. */
   schemes: Readonly<Record<string, { defaultPort: number; isTls: boolean }>>;
-  /** The optional npm package that it is driven with, as `name@major`. Null if it needs none. */
+  /** The npm package that talks to it, as `name@major`. A URL needs nothing else. Null if it needs none. */
   client: string | null;
   /** How long a private server is kept under load before it is measured. A JVM needs seconds. */
   warmUpMs: number;
