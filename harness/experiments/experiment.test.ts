@@ -119,3 +119,19 @@ test("raw-file is not run on a workload that reads", async () => {
     { status: "unsupported", reason: expect.stringMatching(/only appends/) },
   ]);
 });
+
+// The command line and the library begin to catch Ctrl-C when their signal is first read.
+test("it listens for an interruption before it makes anything that must be cleared up", async () => {
+  const storesDir = scratchFolder();
+  const places = checkPlaces(scratchFolder(), storesDir);
+  const run = emptyRun({ engines: [], workloads: [] }, { command: "", seed: 1 }, places);
+  let foundAtFirst;
+  const watch = {
+    get signal() {
+      foundAtFirst ??= readdirSync(storesDir);
+      return new AbortController().signal;
+    },
+  };
+  await conduct({ run, places, slots: [] }, watch);
+  expect(foundAtFirst).toEqual([]);
+});

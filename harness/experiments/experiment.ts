@@ -106,10 +106,12 @@ export function emptyRun(
 export async function conduct(experiment: Experiment, watch: Watch): Promise<Finished> {
   const { run, places, conclude } = experiment;
   watch.onStart?.(experiment);
+  // Callers begin to catch Ctrl-C when the signal is first read, which must be before any folder is made.
+  const listening = { ...watch, signal: watch.signal };
   try {
     const folder = experiment.folder ?? makeRunFolder(places, new Date(run.startedAt));
     await withStoresFolder(places.dataDir ?? folder, (storesDir) =>
-      runTrials(experiment, watch, folder, storesDir),
+      runTrials(experiment, listening, folder, storesDir),
     );
     if (conclude !== undefined) {
       conclude(run);
