@@ -138,7 +138,7 @@ function largestBatchOf(workload: Workload, seed: number): ConnectRequest["large
 }
 
 /** Of a user's server, only the client can be metered. */
-function serverGauge(own: PrivateServer | null): Gauge {
+export function serverGauge(own: PrivateServer | null): Gauge {
   let pids: number[] = [];
   let residentBytes: number | null = null;
   let sampledAt = -Infinity;
@@ -147,19 +147,22 @@ function serverGauge(own: PrivateServer | null): Gauge {
     const known = pids.map(read).filter((value): value is number => Number.isFinite(value));
     return known.length === 0 ? null : known.reduce((total, value) => total + value);
   };
+  // Reading /proc takes milliseconds, which are the meter's and not the client's.
+  let meteringMs = 0;
   return {
     isProcessWide: true,
     isRepeatable: false,
     totals() {
+      const startedAt = ownCpuMs();
       pids = own?.pids.flatMap(treeOf) ?? [];
       sampledAt = -Infinity;
-      const { user, system } = process.cpuUsage();
       const observed = {
-        client_cpu_time: (user + system) / 1000,
+        client_cpu_time: startedAt - meteringMs,
         server_cpu_time: sum(cpuTimeMs),
         // Not what it passes to `write`, which takes in its sockets.
         server_bytes_written: sum((pid) => kernelCounts(pid)?.deviceBytesWritten),
       };
+      meteringMs += ownCpuMs() - startedAt;
       return { counted: {}, observed };
     },
     residentBytes() {
@@ -168,4 +171,9 @@ function serverGauge(own: PrivateServer | null): Gauge {
       return (residentBytes = sum((pid) => kernelCounts(pid)?.residentBytes));
     },
   };
+}
+
+function ownCpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
 }
