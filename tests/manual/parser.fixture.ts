@@ -1,10 +1,7 @@
 // Asks the command line's parser about a command, and runs nothing.
 
 import yargs from "yargs";
-
-const COMMANDS = Object.values(import.meta.glob("../../harness/cli/commands/*.ts", { eager: true }))
-  .flatMap((module) => Object.values(module))
-  .filter((exported) => exported.handler !== undefined);
+import { COMMANDS } from "../../harness/cli/commands/registry.ts";
 
 const ACCEPTED = new Error("accepted");
 
