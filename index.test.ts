@@ -17,7 +17,9 @@ function projectWith(name, text) {
 test("the package exports only what it means to keep", () => {
   expect(Object.keys(loglab).sort()).toEqual([
     "EngineError",
+    "RecordCursor",
     "RunError",
+    "encodeBatch",
     "openEngine",
     "openKafkaPartition",
     "openRun",

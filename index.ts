@@ -17,6 +17,8 @@ export type {
   EngineErrorCode,
   RecoveryCut,
 } from "./engines/contract.ts";
+export { encodeBatch } from "./engines/shared/records/produced-batches.ts";
+export { RecordCursor } from "./engines/shared/records/record-cursor.ts";
 export { openKafkaPartition } from "./engines/adapters/kafka-files/open-kafka-partition.ts";
 export type { KafkaPartition } from "./engines/adapters/kafka-files/open-kafka-partition.ts";
 export { EngineError } from "./engines/errors.ts";

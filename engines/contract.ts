@@ -65,6 +65,19 @@ export interface Partition {
   deleteBefore(offset: number): Awaitable<void>;
 
   /**
+   * Takes one or more batches in Kafka's format, as a producer sends them, and gives them their
+   * offsets. If any is malformed, none is appended; in a crash, each is atomic on its own. The
+   * caller's bytes are neither changed nor kept. Returns the first offset.
+   */
+  appendEncoded?(bytes: Uint8Array): Awaitable<number>;
+  /**
+   * Whole, checked batches from the one that holds `offset`, so the first may begin below it. There
+   * is at least one, and more only within `maxBytes`; none at the end offset. The bytes stay valid
+   * whatever happens later. An engine has both of these calls or neither.
+   */
+  fetch?(offset: number, maxBytes: number): Awaitable<Uint8Array>;
+
+  /**
    * Kafka's own retention, which only `segmented-log` has: it deletes whole segments, oldest first,
    * by size and then by age. Returns how many went.
    */
