@@ -21,6 +21,8 @@ export interface EngineDefinition<Options = Readonly<Record<string, OptionValue>
   tinyOptions: Partial<Options>;
   /** Recovers what is in the store, or sets up an empty one. */
   open(store: Store, options: Options): Engine;
+  /** How the names end of the files that are mapped even without `mmap`, which maps them all. */
+  mappedSuffixes?(options: Options): readonly string[];
   /** Makes a store of a directory that another program wrote. False leaves it to be refused. */
   takeOver?(store: Store, options: Options): boolean;
 }

@@ -1,5 +1,6 @@
 import type { Engine, EngineOptions } from "./contract.ts";
 import type { EngineDefinition } from "./definition.ts";
+import type { Disk } from "./disk/disk.ts";
 import { RealDisk } from "./disk/real-disk.ts";
 import { needsRoom, OutOfSpace } from "./errors.ts";
 import { resolveOptions } from "./options.ts";
@@ -14,7 +15,10 @@ export function openDefinition(definition: EngineDefinition, options: EngineOpti
   const { dir, disk = new RealDisk(), onEvent = () => {}, onCut, ...own } = options;
   const resolved = resolveOptions(definition.name, definition.options, own);
   const takeOver = (opened: Store) => definition.takeOver?.(opened, resolved) ?? false;
-  const ownDisk = (resolved.mmap === true && disk.mapped?.()) || disk;
+  const ownDisk =
+    resolved.mmap === true
+      ? (disk.mapped?.() ?? disk)
+      : partlyMapped(disk, definition.mappedSuffixes?.(resolved) ?? []);
   let store: Store | undefined;
   try {
     store = new Store(ownDisk, dir, definition, onEvent, { takeOver, onCut });
@@ -25,4 +29,22 @@ export function openDefinition(definition: EngineDefinition, options: EngineOpti
       ? needsRoom(`opening ${dir}`, OPENING_ROOM_BYTES, error)
       : error;
   }
+}
+
+/** The same disk, mapping only the files whose names end in one of the suffixes. */
+function partlyMapped(disk: Disk, suffixes: readonly string[]): Disk {
+  const mapped = suffixes.length > 0 && disk.mapped?.();
+  if (!mapped) return disk;
+  const diskFor = (path: string) => (suffixes.some((end) => path.endsWith(end)) ? mapped : disk);
+  return {
+    openFileLimit: mapped.openFileLimit,
+    open: (path, mode) => diskFor(path).open(path, mode),
+    stat: (path) => disk.stat(path),
+    list: (path) => disk.list(path),
+    makeDirectory: (path) => disk.makeDirectory(path),
+    rename: (from, to) => disk.rename(from, to),
+    remove: (path) => disk.remove(path),
+    syncDirectory: (path) => disk.syncDirectory(path),
+    lock: (path) => disk.lock(path),
+  };
 }

@@ -12,7 +12,7 @@ const FLAGS: Record<OpenMode, string> = { read: "r", write: "r+", create: "w+" }
 const MOST_MAPPED_FILES = 16_384;
 
 export const NO_MAPPING =
-  "mmap=true needs the optional package koffi, which is missing or does not load; run: npm install koffi";
+  "mmap needs the optional package koffi, which is missing or does not load; run: npm install koffi";
 
 /** macOS takes an flock while opening, for this flag. Node does not name it. */
 const O_EXLOCK = 0x20;

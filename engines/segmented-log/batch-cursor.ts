@@ -1,5 +1,10 @@
 import { corrupt, type EngineError } from "../errors.ts";
-import { BATCH_HEADER_BYTES, BatchHeader, MAGIC } from "../shared/records/kafka-batch.ts";
+import {
+  BATCH_HEADER_BYTES,
+  BatchHeader,
+  CODEC_BITS,
+  MAGIC,
+} from "../shared/records/kafka-batch.ts";
 import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
 import { MAX_BATCH_BYTES } from "../shared/store/arguments.ts";
 import type { ScanTrail } from "./watcher.ts";
@@ -75,13 +80,14 @@ export class BatchCursor {
     if (header.recordCount !== header.offsetCount) {
       throw this.damage("the batch's offsets are not consecutive");
     }
-    if (header.recordCount > header.sizeBytes - BATCH_HEADER_BYTES) {
+    const isCompressed = (header.attributes & CODEC_BITS) !== 0;
+    if (!isCompressed && header.recordCount > header.sizeBytes - BATCH_HEADER_BYTES) {
       throw this.damage("the batch is too short for its records");
     }
   }
 
   checkAttributes(): void {
-    if (this.header.attributes !== 0) {
+    if (this.header.attributes & ~CODEC_BITS) {
       throw this.damage("the batch has attributes that we never set");
     }
   }

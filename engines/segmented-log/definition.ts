@@ -19,6 +19,7 @@ import { ChainEngine } from "../shared/segments/chain-engine.ts";
 import { LOG_OPTIONS } from "./log-options.ts";
 import { LogPartition, sharedByPartitions } from "./log-partition.ts";
 import { logFormat } from "./log-segment.ts";
+import { INDEX_SUFFIXES } from "./sparse-index.ts";
 
 export const segmentedLogEngine = defineEngine({
   name: "segmented-log",
@@ -26,6 +27,7 @@ export const segmentedLogEngine = defineEngine({
   formatVersion: 2,
   options: LOG_OPTIONS,
   tinyOptions: { cacheBytes: 4096, segmentBytes: 1024, indexIntervalBytes: 128 },
+  mappedSuffixes: (options) => (options.indexAccess === "mmap" ? INDEX_SUFFIXES : []),
   takeOver: takeOverFolder,
   open(store, options) {
     if (options.adopt) adoptPartitions(store, options);

@@ -140,7 +140,7 @@ function exactTime(cursor: BatchCursor, bytes: Uint8Array, recordStart: number):
   return BigInt.asIntN(64, BigInt(base) + readVarint());
 }
 
-function recordBytes(cursor: BatchCursor): Uint8Array {
+export function recordBytes(cursor: BatchCursor): Uint8Array {
   const { header, window, start, path, position } = cursor;
   const stored = window.bytes.subarray(start + BATCH_HEADER_BYTES, start + header.sizeBytes);
   const codec = header.attributes & CODEC_BITS;

@@ -21,6 +21,11 @@ export const LOG_OPTIONS = {
     minimum: 12,
     maximum: MAX_INT32,
   },
+  indexAccess: {
+    kind: "choice",
+    help: "Keep index pages in the engine's cache, or get them for each lookup: by a read, or from a mapped file as Kafka does",
+    choices: ["cache", "read", "mmap"],
+  },
   segmentMs: {
     kind: "milliseconds",
     help: "A segment rolls when a batch's timestamp is more than this after its first batch's",

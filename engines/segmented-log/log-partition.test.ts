@@ -150,3 +150,10 @@ test("verifyChecksums=false hands out what a check would refuse, but recovery st
     9, 9,
   ]);
 });
+
+test("with indexAccess=read, every lookup reads its page of the index", () => {
+  const { partition, cost } = open({ indexAccess: "read", indexIntervalBytes: 0 });
+  fill(partition, 1000);
+  partition.fetch(500, 0);
+  expect(cost(() => partition.fetch(500, 0)).reads).toBe(2);
+});

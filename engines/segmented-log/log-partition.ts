@@ -3,13 +3,20 @@
 
 import type { NewRecord, Retention, StoredRecord } from "../contract.ts";
 import { corrupt } from "../errors.ts";
+import { BatchHeader } from "../shared/records/kafka-batch.ts";
+import { ProducedBatches } from "../shared/records/produced-batches.ts";
 import { BatchWriter } from "../shared/records/kafka-records.ts";
 import { ChainPartition } from "../shared/segments/chain-engine.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
-import { checkLimit, checkOptions, checkWholeNumber } from "../shared/store/arguments.ts";
+import {
+  checkLimit,
+  checkOffset,
+  checkOptions,
+  checkWholeNumber,
+} from "../shared/store/arguments.ts";
 import { copyRange } from "../shared/store/store-file.ts";
 import { BatchCursor } from "./batch-cursor.ts";
-import { findForeignTime, ForeignReader } from "./foreign-batches.ts";
+import { findForeignTime, foreignBatches, ForeignReader } from "./foreign-batches.ts";
 import type { LogOptions } from "./log-options.ts";
 import { Bookmark, Bookmarks, LogReader } from "./log-reader.ts";
 import type { LogSegment } from "./log-segment.ts";
@@ -19,6 +26,7 @@ import { watcherOf } from "./watcher.ts";
 interface Shared {
   options: LogOptions;
   writer: BatchWriter;
+  produced: ProducedBatches;
   lookupReader: LogReader;
   foreignReader: ForeignReader;
 }
@@ -27,6 +35,7 @@ export function sharedByPartitions(options: LogOptions): Shared {
   return {
     options,
     writer: new BatchWriter(options.leaderEpoch),
+    produced: new ProducedBatches(options.leaderEpoch),
     lookupReader: new LogReader("reused", options.verifyChecksums),
     foreignReader: new ForeignReader(),
   };
@@ -40,6 +49,56 @@ export class LogPartition extends ChainPartition<LogSegment> {
     super(chain, shared.options.segmentBytes);
     this.#shared = shared;
     this.#bookmarks = new Bookmarks(chain.home.cache);
+  }
+
+  appendEncoded(bytes: Uint8Array): number {
+    const { chain } = this;
+    const { produced } = this.#shared;
+    this.store.checkWritable();
+    produced.accept(bytes, this.endOffset);
+    this.store.change(() => {
+      const header = new BatchHeader();
+      chain.beginChanges();
+      for (let start = 0; start < produced.sizeBytes; start += header.sizeBytes) {
+        header.parseExtent(produced.bytes, start);
+        header.parseRest(produced.bytes, start);
+        if (chain.active.mustRollFor(header, header.recordCount)) chain.roll();
+        chain.active.append(produced.bytes, start, header, header.recordCount);
+      }
+    });
+    return this.acknowledgeAppend(produced.recordCount);
+  }
+
+  fetch(offset: number, maxBytes: number): Uint8Array {
+    this.store.checkOpen();
+    checkLimit("maxBytes", maxBytes, 0);
+    checkOffset(offset, this.startOffset, this);
+    if (offset === this.endOffset) return new Uint8Array(0);
+    const segment = this.chain.segmentOf(offset);
+    const parts: Uint8Array[] = [];
+    let sizeBytes = 0;
+    for (const { header, window, start } of this.#batchesFrom(segment, offset, maxBytes)) {
+      sizeBytes += header.sizeBytes;
+      if (parts.length > 0 && (sizeBytes > maxBytes || header.lastOffset >= this.endOffset)) break;
+      parts.push(window.bytes.subarray(start, start + header.sizeBytes));
+    }
+    if (parts.length === 0) return this.fetch(segment.endOffset, maxBytes);
+    const joined = Buffer.concat(parts);
+    return new Uint8Array(joined.buffer, joined.byteOffset, joined.length);
+  }
+
+  *#batchesFrom(segment: LogSegment, offset: number, maxBytes: number): Generator<BatchCursor> {
+    if (segment.isForeign)
+      return yield* foreignBatches(segment, segment.positionFor(offset), offset);
+    const cursor = new BatchCursor("fresh", this.#shared.options.verifyChecksums);
+    segment.seek(cursor, offset, maxBytes);
+    const endPosition = Math.min(segment.sizeBytes, cursor.position + maxBytes);
+    for (;;) {
+      cursor.verify();
+      yield cursor;
+      if (cursor.endPosition >= endPosition) return;
+      cursor.moveTo(cursor.endPosition, cursor.header.lastOffset + 1);
+    }
   }
 
   expire(retention: Retention): number {
@@ -66,7 +125,7 @@ export class LogPartition extends ChainPartition<LogSegment> {
     writer.encode(records, this.endOffset, boundBytes);
     chain.beginChanges();
     if (chain.active.mustRollFor(writer, records.length)) chain.roll();
-    chain.active.append(writer, records.length);
+    chain.active.append(writer.bytes, 0, writer, records.length);
   }
 
   protected readRun(offset: number, maxRecords: number, maxBytes: number): StoredRecord[] {

@@ -6,6 +6,7 @@ import { RecordReader } from "../shared/records/kafka-records.ts";
 import type { ByteCache, CacheItem } from "../shared/segments/byte-cache.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { BatchCursor } from "./batch-cursor.ts";
+import { recordBytes } from "./foreign-batches.ts";
 import type { LogSegment } from "./log-segment.ts";
 
 /** A consumer that takes a record at a time still reads this much at once. */
@@ -149,7 +150,12 @@ export class LogReader {
     batches.verify();
     batches.checkAttributes();
     const { header, window, start } = batches;
-    this.#records.begin(window.bytes, start + BATCH_HEADER_BYTES, start + header.sizeBytes);
+    if (header.attributes === 0) {
+      this.#records.begin(window.bytes, start + BATCH_HEADER_BYTES, start + header.sizeBytes);
+    } else {
+      const expanded = recordBytes(batches);
+      this.#records.begin(expanded, 0, expanded.length);
+    }
     this.#nextOffset = offset;
     this.#isParsed = false;
     for (let skipped = header.baseOffset; skipped < offset; skipped++) {

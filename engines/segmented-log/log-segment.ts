@@ -1,5 +1,4 @@
 import { isCorrupt } from "../errors.ts";
-import type { BatchWriter } from "../shared/records/kafka-records.ts";
 import {
   BATCH_HEADER_BYTES,
   type BatchHeader,
@@ -16,6 +15,8 @@ import type { LogOptions } from "./log-options.ts";
 import { EXTRA, EXTRA_COUNT, FOREIGN, isForeign, isPossible, UNTIMED } from "./log-summary.ts";
 import { INDEX_SUFFIXES, type Span, SparseIndex } from "./sparse-index.ts";
 import { type LogWatcher, watcherOf } from "./watcher.ts";
+
+type Batch = Pick<BatchHeader, "sizeBytes" | "maxTimestamp">;
 
 export function logFormat(options: LogOptions): SegmentFormat<LogSegment> {
   return {
@@ -63,7 +64,7 @@ export class LogSegment extends Segment {
   }
 
   /** Kafka's rules, but that an empty segment takes any batch. */
-  mustRollFor({ sizeBytes, maxTimestamp }: BatchWriter, recordCount: number): boolean {
+  mustRollFor({ sizeBytes, maxTimestamp }: Batch, recordCount: number): boolean {
     const { roll, segmentBytes, segmentMs, segmentIndexBytes } = this.#options;
     if (this.sizeBytes === 0) return false;
     // Retention in one segment copies batches of our own kind only.
@@ -76,8 +77,8 @@ export class LogSegment extends Segment {
     );
   }
 
-  append(batch: BatchWriter, recordCount: number): void {
-    this.file.write(batch.bytes, 0, batch.sizeBytes, this.sizeBytes);
+  append(bytes: Uint8Array, start: number, batch: Batch, recordCount: number): void {
+    this.file.write(bytes, start, batch.sizeBytes, this.sizeBytes);
     this.#addBatch(batch.sizeBytes, recordCount, batch.maxTimestamp);
   }
 

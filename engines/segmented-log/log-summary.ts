@@ -1,8 +1,8 @@
 // The log's own numbers in a segment's summary, after the four that every engine has.
 
 import { BATCH_HEADER_BYTES } from "../shared/records/kafka-batch.ts";
+import { MAX_EXPANDED_BYTES } from "../shared/records/kafka-codecs.ts";
 import {
-  isDense,
   type PartitionState,
   readSideFile,
   type SegmentSummary,
@@ -46,7 +46,9 @@ export function isPossible(summary: SegmentSummary): boolean {
   const entryCount = Math.max(extras[EXTRA.offsetEntries]!, extras[EXTRA.timeEntries]!);
   const areCountsPossible =
     entryCount <= batchCount && batchCount * BATCH_HEADER_BYTES <= sizeBytes;
-  return areCountsPossible && (isForeign(summary) || isDense(summary));
+  // Compressed records may take less than a byte each.
+  const hasRoom = summary.endOffset - summary.baseOffset <= batchCount * MAX_EXPANDED_BYTES;
+  return areCountsPossible && (isForeign(summary) || hasRoom);
 }
 
 export function readLogSideFile(folder: Folder): PartitionState {

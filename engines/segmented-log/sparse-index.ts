@@ -55,9 +55,10 @@ export class SparseIndex {
     const [offsetsName, timesName] = INDEX_SUFFIXES.map((suffix) =>
       segmentFileName(summary.baseOffset, suffix),
     );
+    const isCached = options.indexAccess === "cache";
     this.#store = home.store;
-    this.#offsets = new IndexFile(home, offsetsName!, 4, offsetCount, offsetChecksum);
-    this.#times = new IndexFile(home, timesName!, 8, timeCount, timeChecksum);
+    this.#offsets = new IndexFile(home, offsetsName!, 4, offsetCount, offsetChecksum, isCached);
+    this.#times = new IndexFile(home, timesName!, 8, timeCount, timeChecksum, isCached);
     this.#baseOffset = summary.baseOffset;
     this.#intervalBytes = options.indexIntervalBytes;
     this.#isEnabled = options.index;

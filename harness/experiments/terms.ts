@@ -40,7 +40,8 @@ export function whyUnsupported(
       return "it is another process, so its counts would leave out the state of delivery";
     }
   }
-  if (options.mmap === true && nativeCalls() === null) return NO_MAPPING;
+  const isMapped = options.mmap === true || options.indexAccess === "mmap";
+  if (isMapped && nativeCalls() === null) return NO_MAPPING;
   return findPeer(design)?.whyUnsupported(syncNeedOf(workload), options) ?? null;
 }
 

@@ -83,7 +83,7 @@ export class FileWindow {
 }
 
 /** Not zeroed, since a read fills it at once. */
-function allocate(length: number): Uint8Array {
+export function allocate(length: number): Uint8Array {
   const { buffer, byteOffset } = Buffer.allocUnsafe(length);
   return new Uint8Array(buffer, byteOffset, length);
 }

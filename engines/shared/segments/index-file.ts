@@ -12,6 +12,7 @@ import type { StoreFile } from "../store/store-file.ts";
 import type { Store } from "../store/store.ts";
 import { firstAtLeast } from "./bisect.ts";
 import type { ByteCache, CacheItem } from "./byte-cache.ts";
+import { allocate } from "./file-window.ts";
 
 /** An entry of an index file is a key of this many bytes, then a value of four. */
 type KeyBytes = 4 | 8;
@@ -45,6 +46,7 @@ export class IndexFile {
   readonly #reader: StoreFile;
   readonly #keyBytes: KeyBytes;
   readonly #entryBytes: number;
+  readonly #isCached: boolean;
   readonly #pages = new Map<number, Page>();
   #outline: IndexOutline | null = null;
   #writtenCount: number;
@@ -54,7 +56,16 @@ export class IndexFile {
   #buffer: Uint8Array = NO_BYTES;
   #bufferedCount = 0;
 
-  constructor(home: Home, name: string, keyBytes: KeyBytes, count = 0, checksum = 0) {
+  /** Unless it `isCached`, every search gets its page from the file again. */
+  constructor(
+    home: Home,
+    name: string,
+    keyBytes: KeyBytes,
+    count = 0,
+    checksum = 0,
+    isCached = true,
+  ) {
+    this.#isCached = isCached;
     this.#home = home;
     this.#name = name;
     this.#reader = home.folder.file(name, "read");
@@ -106,6 +117,7 @@ export class IndexFile {
 
   /** The number of the first entry whose key is at least `key`, or `count` if there is none. */
   search(key: number): number {
+    if (!this.#isCached) this.#dropPages();
     if (this.#bufferedCount > 0 && key >= readKey(this.#buffer, 0, this.#keyBytes)) {
       return this.#writtenCount + this.#searchIn(this.#buffer, this.#bufferedCount, key);
     }
@@ -131,11 +143,15 @@ export class IndexFile {
   /** Gives up all memory and the descriptor, without writing. */
   discard(): void {
     this.#dropBuffer();
-    for (const page of this.#pages.values()) this.#home.cache.remove(page);
-    this.#pages.clear();
+    this.#dropPages();
     if (this.#outline !== null) this.#home.cache.remove(this.#outline);
     this.#outline = null;
     this.#reader.close();
+  }
+
+  #dropPages(): void {
+    for (const page of this.#pages.values()) this.#home.cache.remove(page);
+    this.#pages.clear();
   }
 
   #searchIn(bytes: Uint8Array, count: number, key: number): number {
@@ -170,7 +186,7 @@ export class IndexFile {
     const firstEntry = pageNumber * PAGE_ENTRIES;
     const sizeBytes = Math.min(PAGE_ENTRIES, this.#writtenCount - firstEntry) * this.#entryBytes;
     const position = firstEntry * this.#entryBytes;
-    const bytes = new Uint8Array(sizeBytes);
+    const bytes = this.#isCached ? new Uint8Array(sizeBytes) : allocate(sizeBytes);
     this.#reader.read(bytes, 0, sizeBytes, position);
     if (crc32c(bytes, 0, sizeBytes) !== expected) {
       throw corrupt(this.#reader.path, position, "the entries changed after they were checked");
@@ -209,6 +225,7 @@ export class IndexFile {
   }
 
   #growBuffer(): boolean {
+    if (!this.#isCached && this.#bufferedCount >= PAGE_ENTRIES) return false;
     const addedBytes = Math.max(this.#buffer.length, FIRST_BUFFER_ENTRIES * this.#entryBytes);
     if (!this.#home.cache.tryReserve(addedBytes)) return false;
     const larger = new Uint8Array(this.#buffer.length + addedBytes);

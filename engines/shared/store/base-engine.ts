@@ -127,14 +127,19 @@ export abstract class BasePartition implements Partition {
   append(records: readonly NewRecord[]): number {
     this.store.checkWritable();
     const boundBytes = checkBatch(records);
-    const firstOffset = this.#endOffset;
-    checkOffsetsLeft(firstOffset, records.length);
+    checkOffsetsLeft(this.#endOffset, records.length);
     try {
       this.appendBatch(records, boundBytes);
     } catch (error) {
       throw this.store.fail(error);
     }
-    this.#endOffset += records.length;
+    return this.acknowledgeAppend(records.length);
+  }
+
+  /** Moves the end past records that have been stored, and returns their first offset. */
+  protected acknowledgeAppend(recordCount: number): number {
+    const firstOffset = this.#endOffset;
+    this.#endOffset += recordCount;
     this.store.acknowledge();
     return firstOffset;
   }
