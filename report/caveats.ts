@@ -26,6 +26,7 @@ const MARK_LABELS: Record<PhaseMark, string> = {
   "cold-unconfirmed": "cold cache unconfirmed",
   "server-not-cold": "not cold",
   "little-io": "almost no I/O",
+  decoded: "batches decoded",
 };
 
 export function caveats(run: Run, workload: RunWorkload, phases: PhaseSummary[]): string[] {

@@ -84,6 +84,7 @@ const phaseResult = z.object({
       "cold-unconfirmed",
       "server-not-cold",
       "little-io",
+      "decoded",
     ]),
   ),
   measurements: z.array(measurement),

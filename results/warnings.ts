@@ -76,6 +76,13 @@ export const WARNINGS = {
     advice:
       "Read it as “costs the device nothing”, and time it on the real disk or with more data.",
   },
+  decoded: {
+    brief: "batches were decoded into records",
+    message:
+      "The engine has no appendEncoded and fetch, so each batch was decoded for it within its time, and its readers got records.",
+    advice:
+      "Add :granularity=batch to an engine that has that option, or give a plug-in both calls.",
+  },
   "unused-cache": {
     brief: "much of cacheBytes lay unused",
     message:

@@ -44,6 +44,7 @@ function describeData(workload: Workload): string {
     keys && `${plural(keys.count, "key")} of ${bytesText(keys.bytes)} (${keys.distribution})`,
     timestamps.disorder > 0 &&
       `${shareText(timestamps.disorder)} stamped up to ${timeText(timestamps.maxDelayMs)} late`,
+    workload.encoded === true && "appended and fetched as encoded batches",
     cacheBytes !== null && `engine cache ${bytesText(cacheBytes)}`,
     options.length > 0 && options.join(", "),
   ]);

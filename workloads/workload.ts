@@ -17,6 +17,8 @@ export interface Workload {
   payload: Payload;
   keys: Keys | null;
   timestamps: Timestamps;
+  /** Producers send batches in Kafka's format, and readers fetch them. Absent if both use records. */
+  encoded?: true;
   /** The memory budget of every engine; null leaves their default. */
   cacheBytes: number | null;
   /** Absent where consumers keep their positions in memory. */

@@ -27,6 +27,7 @@ import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-op
 import { type Descriptions, idleSettings, planServer, type ServerPlan } from "./server-terms.ts";
 import {
   blockedReaderTerms,
+  decodingTerms,
   describeEngine,
   idleProducers,
   onlyAppends,
@@ -192,6 +193,7 @@ export async function planCells(
         if (options === undefined) return [];
         return [
           ...overlapTerms(probed, resolved),
+          ...decodingTerms(choice.design, options, probed, resolved),
           ...blockedReaderTerms(choice.design, options, resolved, device.simulation !== null),
         ];
       });

@@ -88,9 +88,9 @@ function pipeliningTerms({ phases }: Workload): string[] {
 
 /** A warning for each setting that can have no effect on this server. */
 export function idleSettings(
-  { name, privateOptions = [] }: ServerDefinition,
+  { name, privateOptions = [], encoded: withBatches }: ServerDefinition,
   { id, url, options, swept }: EngineChoice,
-  { cacheBytes, engineOptions }: Workload,
+  { cacheBytes, encoded, engineOptions }: Workload,
 ): string[] {
   const given = Object.keys({ ...engineOptions[name], ...options, ...swept });
   const idle = given.filter((option) => url !== undefined && privateOptions.includes(option));
@@ -99,6 +99,11 @@ export function idleSettings(
       (option) =>
         `${option} has no effect on ${id}, since loglab changes no setting of your server.`,
     ),
+    ...given
+      .filter((option) => encoded && withBatches?.idleOptions.includes(option))
+      .map(
+        (option) => `${option} has no effect on ${id}, since encoded batches are sent as they are.`,
+      ),
     ...(cacheBytes === null
       ? []
       : [`cacheBytes has no effect on ${id}, since a server manages its own memory.`]),

@@ -12,7 +12,7 @@ import {
   syncNeedOf,
   type Workload,
 } from "../../workloads/workload.ts";
-import { type Design, findDesign, findPeer } from "../trial/designs.ts";
+import { type Design, findDesign, findPeer, findServer } from "../trial/designs.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import type { EngineChoice } from "../trial/engine-choice.ts";
 import type { Probed } from "../trial/probe.ts";
@@ -170,6 +170,23 @@ export function overlapTerms({ maxInFlight = 1 }: Probed, { delivery }: Workload
       ? "its calls overlap: flat out, each producer keeps one append in flight; at a rate, each is sent when it is due"
       : "under durable delivery it gets one call at a time, whatever its maxInFlight",
   ];
+}
+
+/** Where an `encoded` workload meets an engine without the calls for it. */
+export function decodingTerms(
+  design: string,
+  options: Options,
+  { takesBatches = true }: Probed,
+  { encoded }: Workload,
+): string[] {
+  if (!encoded) return [];
+  const term = "encoded batches are decoded for it within its time, and its readers get records";
+  if (findDesign(design)?.options?.granularity !== undefined) {
+    return options.granularity === "batch" ? [] : [`without granularity=batch, ${term}`];
+  }
+  const server = findServer(design);
+  if (server !== undefined) return server.encoded ? [...server.encoded.terms] : [term];
+  return takesBatches ? [] : [term];
 }
 
 /** Where the workload lets readers wait for the disk apart, and this engine's cannot. */

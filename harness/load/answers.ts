@@ -183,6 +183,6 @@ function hasStampOf(found: Uint8Array | null, expected: Uint8Array | null): bool
   );
 }
 
-function wrongRecord(partition: TrackedPartition, offset: number): WrongAnswer {
+export function wrongRecord(partition: TrackedPartition, offset: number): WrongAnswer {
   return new WrongAnswer(partition, `the record at offset ${offset} is not the one appended`);
 }

@@ -1,9 +1,9 @@
-import type { StoredRecord } from "../../engines/contract.ts";
-import { checkRun, checkTimeLookup } from "./answers.ts";
+import { checkTimeLookup } from "./answers.ts";
 import type { Call, Client, LoadContext } from "./client.ts";
 import { type Consumer, Groups, type Subscription } from "./groups.ts";
+import { askFor, checkAnswer } from "./reads.ts";
 import { OPERATION_CODES } from "./recorder.ts";
-import { readInPieces } from "./waiting-readers.ts";
+import { fetchInPieces, readInPieces } from "./waiting-readers.ts";
 
 /**
  * Groups that keep their positions in memory. In one turn, each consumer that has something to read
@@ -74,18 +74,22 @@ export class Consumers extends Groups implements Client {
     const limit = { maxRecords: Infinity, maxBytes: group.settings.fetchBytes };
     const isOvertaken = () => position < partition.startOffset;
     let pieces: (() => unknown) | undefined;
+    const inPieces = () =>
+      log.usesBatches(partition)
+        ? fetchInPieces(partition, position, limit.maxBytes)
+        : readInPieces(log.source, partition, position, limit);
     return {
-      start: () => partition.handle.read(position, limit),
-      repeat: () => (pieces ??= readInPieces(log.source, partition, position, limit))(),
+      start: () => askFor(log, partition, position, limit),
+      repeat: () => (pieces ??= inPieces())(),
       isOvertaken,
       finish: (answer, startedAt, endedAt) => {
         if (isOvertaken()) return void this.#fetching.push(consumer);
-        const records = answer as readonly StoredRecord[];
-        const bytes = checkRun(log.source, partition, position, limit, records, endOffset);
+        const end = checkAnswer(log, partition, position, limit, answer, endOffset);
+        const bytes = log.source.bytesBetween(partition.number, position, end);
         log.readBytes += bytes;
         consumer.fetchedBytes += bytes;
-        recorder.add(OPERATION_CODES.scan, Number.NaN, startedAt, endedAt, records.length);
-        this.noteRead(subscription, position + records.length, endedAt);
+        recorder.add(OPERATION_CODES.scan, Number.NaN, startedAt, endedAt, end - position);
+        this.noteRead(subscription, end, endedAt);
         this.#moveOn(subscription);
       },
     };

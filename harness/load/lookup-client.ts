@@ -1,9 +1,9 @@
-import type { StoredRecord } from "../../engines/contract.ts";
 import { drawPlace, phaseStream, Random } from "../../workloads/random.ts";
 import type { Lookups } from "../../workloads/workload.ts";
-import { checkRun, checkTimeLookup } from "./answers.ts";
+import { checkTimeLookup } from "./answers.ts";
 import type { Call, Client, LoadContext } from "./client.ts";
 import { Pace } from "./pace.ts";
+import { askFor, checkAnswer } from "./reads.ts";
 import { OPERATION_CODES } from "./recorder.ts";
 import type { TrackedPartition } from "./tracked-log.ts";
 
@@ -95,7 +95,8 @@ export class LookupClient implements Client {
     const countsFrom = Math.max(dueAt, this.#readableSince);
     const isOvertaken = () => !isByTime && offset < partition.startOffset;
     return {
-      start: () => (isByTime ? handle.offsetForTime(timestamp) : handle.read(offset, ONE_RECORD)),
+      start: () =>
+        isByTime ? handle.offsetForTime(timestamp) : askFor(log, partition, offset, ONE_RECORD),
       dueAt: countsFrom,
       isOvertaken,
       finish: (answer, startedAt, endedAt) => {
@@ -104,12 +105,11 @@ export class LookupClient implements Client {
         if (isOvertaken()) return;
         if (isByTime) {
           checkTimeLookup(log.source, partition, timestamp, answer, deletedBefore, endOffset);
-          // It counts as asking for one record, so that both lookups' read amplifications compare.
-          log.readBytes += log.source.bytesBetween(number, offset, offset + 1);
         } else {
-          const records = answer as readonly StoredRecord[];
-          log.readBytes += checkRun(log.source, partition, offset, ONE_RECORD, records);
+          checkAnswer(log, partition, offset, ONE_RECORD, answer);
         }
+        // Either counts as asking for one record, so that their read amplifications compare.
+        log.readBytes += log.source.bytesBetween(number, offset, offset + 1);
         recorder.add(this.#code, countsFrom, startedAt, endedAt, 1);
       },
     };

@@ -10,6 +10,7 @@ import {
 } from "../../workloads/workload.ts";
 import { sentBefore, WrongAnswer } from "./answers.ts";
 import { type Call, type Client, isSyncDue, type LoadContext } from "./client.ts";
+import { decodeBatch } from "./encoded-batches.ts";
 import type { Groups } from "./groups.ts";
 import { Pace } from "./pace.ts";
 import { OPERATION_CODES } from "./recorder.ts";
@@ -137,12 +138,12 @@ export class Producer implements Client {
   }
 
   #append(partition: TrackedPartition, count: number, dueAt: number): Call {
-    const { log, recorder, maxInFlight } = this.#context;
-    const { number, handle } = partition;
+    const { log, recorder } = this.#context;
+    const { number } = partition;
     const offset = sentBefore(partition);
-    const reused = log.source.batchAt(number, offset, count);
-    // The source stamps the same objects again for the next batch. Their bytes never change.
-    const records = maxInFlight === 1 ? reused : reused.map(copyOf);
+    const start = log.workload.encoded
+      ? this.#sendEncoded(partition, offset, count)
+      : this.#sendRecords(partition, offset, count);
     const batch: Batch = { partition, offset, count, dueAt, startedAt: 0 };
     partition.pendingRecords += count;
     this.pace.begin(count);
@@ -155,9 +156,27 @@ export class Producer implements Client {
     this.#consumers?.noteSent(partition, count, this.pace.isFixedRate ? dueAt : recorder.now());
     return {
       dueAt,
-      start: () => handle.append(records),
+      start,
       finish: (answer, startedAt, endedAt) => this.#finishAppend(batch, answer, startedAt, endedAt),
     };
+  }
+
+  #sendRecords({ number, handle }: TrackedPartition, offset: number, count: number): Call["start"] {
+    const { log, maxInFlight } = this.#context;
+    const reused = log.source.batchAt(number, offset, count);
+    // The source stamps the same objects again for the next batch. Their bytes never change.
+    const records = maxInFlight === 1 ? reused : reused.map(copyOf);
+    return () => handle.append(records);
+  }
+
+  #sendEncoded({ number, handle }: TrackedPartition, offset: number, count: number): Call["start"] {
+    const { log, recorder, maxInFlight } = this.#context;
+    const reused =
+      log.batches.reuse(number, offset, count) ??
+      recorder.aside(() => log.batches.encode(number, offset, count));
+    const bytes = maxInFlight === 1 ? reused : reused.slice();
+    if (handle.appendEncoded === undefined) return () => handle.append(decodeBatch(bytes));
+    return () => handle.appendEncoded!(bytes);
   }
 
   #finishAppend(batch: Batch, answer: unknown, startedAt: number, endedAt: number): void {

@@ -146,6 +146,14 @@ export class Recorder {
     if (this.#mayPause) this.#resumeFrom(pauseStart);
   }
 
+  /** For the harness's own preparations. Where calls overlap, the stopwatch runs on. */
+  aside<Result>(work: () => Result): Result {
+    const pauseStart = this.#clock.now();
+    const result = work();
+    if (this.#mayPause) this.#resumeFrom(pauseStart);
+    return result;
+  }
+
   async whilePaused<Result>(work: () => Promise<Result>): Promise<Result> {
     const pauseStart = this.#clock.now();
     const result = await work();

@@ -4,7 +4,6 @@
 // A server may deliver a record twice or out of order, which is counted. Wrong bytes are a wrong answer,
 // and so is an acknowledged record that never comes.
 
-import type { StoredRecord } from "../../engines/contract.ts";
 import type {
   Fetched,
   ServerConsumer,
@@ -14,6 +13,7 @@ import { countText, plural } from "../../workloads/quantity-text.ts";
 import type { Phase } from "../../workloads/workload.ts";
 import { checkEveryByte, checkRecords, checkTimeLookup, WrongAnswer } from "./answers.ts";
 import type { Call, Client, LoadContext } from "./client.ts";
+import { checkFetched } from "./fetched-answers.ts";
 import { type Consumer, Groups, type Subscription } from "./groups.ts";
 import { Receipts } from "./receipts.ts";
 import { OPERATION_CODES } from "./recorder.ts";
@@ -32,6 +32,13 @@ interface Feed {
   readonly excusedBefore: number;
   /** Since when polls have brought nothing new of what is owed here. */
   quietSince: number;
+}
+
+/** The records that a poll gave of one partition, once they have been checked. */
+interface Arrival {
+  length: number;
+  bytes: number;
+  offsetAt: (index: number) => number;
 }
 
 /** One consumer of a group. */
@@ -245,7 +252,8 @@ export class ServerConsumers extends Groups implements Client {
     await this.#disconnect(member);
     const feeds = [...member.feeds.values()];
     const { key, settings } = feeds[0]!.place.group;
-    const { delivery } = this.context.log.workload;
+    const { log } = this.context;
+    const { delivery } = log.workload;
     member.mustReconnect = false;
     member.lastOffsets.clear();
     member.connection = await this.#server.subscribe({
@@ -256,6 +264,7 @@ export class ServerConsumers extends Groups implements Client {
         offset: Math.max(receipts.next, partition.startOffset),
       })),
       fetchBytes: settings.fetchBytes,
+      ...(log.usesBatches(feeds[0]!.place.partition) && { encoded: true }),
       ...(delivery && { acknowledgeEvery: delivery.acknowledgeEvery }),
     });
   }
@@ -282,8 +291,9 @@ export class ServerConsumers extends Groups implements Client {
     for (const fetched of fetches) {
       const feed = member.feeds.get(nameOf(fetched));
       if (feed === undefined) throw new WrongAnswer(fetched, "it came to the wrong consumer");
-      count += this.#receive(member, feed, fetched.records);
-      came += fetched.records.length;
+      const arrival = this.#check(feed, fetched);
+      count += this.#receive(member, feed, arrival);
+      came += arrival.length;
     }
     const hasNews = came > this.repeatedRecords - repeatedBefore;
     if (hasNews) this.context.heartbeat();
@@ -303,16 +313,28 @@ export class ServerConsumers extends Groups implements Client {
     }
   }
 
-  /** Checks records, and returns how many of them are new to the group. */
-  #receive(member: Member, feed: Feed, records: readonly StoredRecord[]): number {
-    const { log } = this.context;
+  #check({ place: { partition, group } }: Feed, { records, encoded }: Fetched): Arrival {
+    const { source } = this.context.log;
+    if (encoded === undefined) {
+      const bytes = checkRecords(source, partition, records);
+      if (this.#server.isQueue) checkEveryByte(source, partition, records);
+      return { length: records.length, bytes, offsetAt: (index) => records[index]!.offset };
+    }
+    const { offset, batches } = encoded;
+    const limit = { maxRecords: Infinity, maxBytes: group.settings.fetchBytes };
+    const end = checkFetched(source, partition, offset, limit, batches);
+    const bytes = source.bytesBetween(partition.number, offset, end);
+    return { length: end - offset, bytes, offsetAt: (index) => offset + index };
+  }
+
+  /** Returns how many of the records are new to the group. */
+  #receive(member: Member, feed: Feed, { length, bytes, offsetAt }: Arrival): number {
     const { place, receipts } = feed;
-    const bytes = checkRecords(log.source, place.partition, records);
-    if (this.#goals === null) log.readBytes += bytes;
-    if (this.#server.isQueue) checkEveryByte(log.source, place.partition, records);
+    if (this.#goals === null) this.context.log.readBytes += bytes;
     let lastOffset = member.lastOffsets.get(feed) ?? -1;
     let count = 0;
-    for (const { offset } of records) {
+    for (let index = 0; index < length; index++) {
+      const offset = offsetAt(index);
       if (offset > receipts.next) {
         receipts.skipTo(
           Math.min(offset, Math.max(feed.excusedBefore, place.partition.startOffset)),

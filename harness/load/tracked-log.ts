@@ -2,6 +2,7 @@ import type { Engine, Partition } from "../../engines/contract.ts";
 import { RecordSource } from "../../workloads/operations/record-source.ts";
 import { Timetable } from "../../workloads/traffic/recorded-batches.ts";
 import type { Workload } from "../../workloads/workload.ts";
+import { EncodedBatches } from "./encoded-batches.ts";
 import type { Receipts } from "./receipts.ts";
 
 /** A partition with the offsets that it ought to have, which are never taken from the engine. */
@@ -26,6 +27,8 @@ export class TrackedLog {
   readonly workload: Workload;
   readonly seed: number;
   readonly source: RecordSource;
+  /** Stays empty unless the workload is `encoded`. */
+  readonly batches: EncodedBatches;
   /** Only in a replay. */
   readonly timetable: Timetable | null;
   readonly partitions: TrackedPartition[] = [];
@@ -41,15 +44,28 @@ export class TrackedLog {
   appendedBytes = 0;
   readBytes = 0;
 
-  constructor(workload: Workload, seed: number, source = new RecordSource(workload, seed)) {
+  /** A log on another store of the same trial shares what the `first` has made ahead. */
+  constructor(workload: Workload, seed: number, first?: TrackedLog) {
     this.workload = workload;
     this.seed = seed;
-    this.source = source;
+    this.source = first?.source ?? new RecordSource(workload, seed);
+    this.batches = first?.batches ?? new EncodedBatches(this.source);
     this.timetable = workload.traffic === undefined ? null : new Timetable(workload.traffic);
   }
 
   get appendedRecords(): number {
     return this.partitions.reduce((total, { endOffset }) => total + endOffset, 0);
+  }
+
+  /** Whether the workload is `encoded`, and the engine lacks the calls and so works on records. */
+  get isDecoded(): boolean {
+    return (
+      this.workload.encoded === true && !this.partitions.every((each) => this.usesBatches(each))
+    );
+  }
+
+  usesBatches({ handle }: TrackedPartition): boolean {
+    return this.workload.encoded === true && handle.fetch !== undefined;
   }
 
   /** Opens every partition, or creates it. */

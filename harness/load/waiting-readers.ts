@@ -3,6 +3,7 @@
 
 import type { ReadLimit, StoredRecord } from "../../engines/contract.ts";
 import type { DiskWait, WaitingReads } from "../../engines/disk/waiting-reads.ts";
+import { BatchHeader } from "../../engines/shared/records/kafka-batch.ts";
 import { firstWhere } from "../../workloads/first-where.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import type { Call, Client } from "./client.ts";
@@ -170,5 +171,34 @@ export function readInPieces(
       misses = 0;
     }
     return records;
+  };
+}
+
+/** The same for `fetch`, whose pieces are whole batches. */
+export function fetchInPieces(
+  { handle, endOffset }: TrackedPartition,
+  offset: number,
+  maxBytes: number,
+): () => Uint8Array {
+  const header = new BatchHeader();
+  const pieces: Uint8Array[] = [];
+  let nextOffset = offset;
+  let bytesLeft = maxBytes;
+  let pieceBytes = maxBytes;
+  let misses = 0;
+  return () => {
+    if (++misses > MISSES_PER_PIECE) pieceBytes = Math.ceil(pieceBytes / 2);
+    // A batch like the last one would not fit, so the disk is not asked for it.
+    while (nextOffset < endOffset && bytesLeft >= header.sizeBytes) {
+      const piece = handle.fetch!(nextOffset, Math.min(pieceBytes, bytesLeft)) as Uint8Array;
+      if (piece.length === 0 || (pieces.length > 0 && piece.length > bytesLeft)) break;
+      pieces.push(piece);
+      bytesLeft -= piece.length;
+      for (let at = 0; at < piece.length; at += header.sizeBytes) header.parseExtent(piece, at);
+      nextOffset = header.lastOffset + 1;
+      if (misses === 0) pieceBytes *= 2;
+      misses = 0;
+    }
+    return pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
   };
 }

@@ -9,6 +9,8 @@ import type {
   StoredRecord,
 } from "../../engines/contract.ts";
 import type { Disk } from "../../engines/disk/disk.ts";
+import { readUint32 } from "../../engines/shared/records/integers.ts";
+import { RECORD_COUNT_AT, writeInt64 } from "../../engines/shared/records/kafka-batch.ts";
 import { NO_HEADERS } from "../../engines/shared/records/row.ts";
 import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
 import { Store } from "../../engines/shared/store/store.ts";
@@ -16,12 +18,13 @@ import type { StoreFile } from "../../engines/shared/store/store-file.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import { recordBytes } from "../../workloads/operations/template.ts";
 import { Random } from "../../workloads/random.ts";
+import { EncodedBatches } from "../load/encoded-batches.ts";
 
 export interface BaselineContext {
   dir: string;
   disk: Disk;
   onEvent: (event: EngineEvent) => void;
-  /** For the null engine, which answers from the workload itself. */
+  /** Baselines know the workload, so that they need not look into a batch or keep one. */
   source: RecordSource;
 }
 
@@ -48,7 +51,7 @@ export const BASELINES: readonly Baseline[] = [
   },
 ];
 
-function openRawFile({ disk, dir, onEvent }: BaselineContext): Engine {
+function openRawFile({ disk, dir, onEvent, source }: BaselineContext): Engine {
   const store = new Store(disk, dir, { name: "raw-file", formatVersion: 1 }, onEvent);
   const partitions: RawPartition[] = [];
   // Random, in case the device compresses.
@@ -59,7 +62,11 @@ function openRawFile({ disk, dir, onEvent }: BaselineContext): Engine {
   };
   return {
     partition() {
-      partitions.push(new RawPartition(store.folder.file(`${partitions.length}`, "create"), noise));
+      const number = partitions.length;
+      const bytesBetween = (from: number, to: number) => source.bytesBetween(number, from, to);
+      partitions.push(
+        new RawPartition(store.folder.file(`${number}`, "create"), noise, bytesBetween),
+      );
       return partitions.at(-1)!;
     },
     sync,
@@ -72,10 +79,16 @@ class RawPartition implements Partition {
   endOffset = 0;
   readonly #file: StoreFile;
   readonly #noise: Uint8Array;
+  readonly #bytesBetween: (from: number, to: number) => number;
   #sizeBytes = 0;
   #syncedBytes = 0;
 
-  constructor(file: StoreFile, noise: Uint8Array) {
+  constructor(
+    file: StoreFile,
+    noise: Uint8Array,
+    bytesBetween: (from: number, to: number) => number,
+  ) {
+    this.#bytesBetween = bytesBetween;
     this.#file = file;
     this.#noise = noise;
   }
@@ -83,14 +96,24 @@ class RawPartition implements Partition {
   append(records: readonly NewRecord[]): number {
     let bytes = 0;
     for (let index = 0; index < records.length; index++) bytes += recordBytes(records[index]!);
-    while (bytes > 0) {
+    return this.#write(records.length, bytes);
+  }
+
+  /** It writes what it would for the same records, without their framing, so the limit is the same. */
+  appendEncoded(batch: Uint8Array): number {
+    const count = readUint32(batch, RECORD_COUNT_AT);
+    return this.#write(count, this.#bytesBetween(this.endOffset, this.endOffset + count));
+  }
+
+  #write(count: number, payloadBytes: number): number {
+    for (let bytes = payloadBytes; bytes > 0; ) {
       const length = Math.min(bytes, this.#noise.length);
       this.#file.write(this.#noise, 0, length, this.#sizeBytes);
       this.#sizeBytes += length;
       bytes -= length;
     }
-    this.endOffset += records.length;
-    return this.endOffset - records.length;
+    this.endOffset += count;
+    return this.endOffset - count;
   }
 
   sync(): void {
@@ -99,6 +122,7 @@ class RawPartition implements Partition {
   }
 
   read = onlyAppends;
+  fetch = onlyAppends;
   offsetForTime = onlyAppends;
   deleteBefore = onlyAppends;
 }
@@ -110,16 +134,20 @@ function onlyAppends(): never {
 function openNull({ source }: BaselineContext): Engine {
   // The harness opens each partition once, in the order of their numbers.
   let count = 0;
-  return { partition: () => new NullPartition(source, count++), sync() {}, close() {} };
+  const batches = new EncodedBatches(source);
+  return { partition: () => new NullPartition(source, batches, count++), sync() {}, close() {} };
 }
 
 class NullPartition implements Partition {
   startOffset = 0;
   endOffset = 0;
   readonly #source: RecordSource;
+  readonly #batches: EncodedBatches;
   readonly #number: number;
+  #largestBatch = 1;
 
-  constructor(source: RecordSource, number: number) {
+  constructor(source: RecordSource, batches: EncodedBatches, number: number) {
+    this.#batches = batches;
     this.#source = source;
     this.#number = number;
   }
@@ -127,6 +155,24 @@ class NullPartition implements Partition {
   append(records: readonly NewRecord[]): number {
     this.endOffset += records.length;
     return this.endOffset - records.length;
+  }
+
+  appendEncoded(batch: Uint8Array): number {
+    const count = readUint32(batch, RECORD_COUNT_AT);
+    this.#largestBatch = Math.max(this.#largestBatch, count);
+    this.endOffset += count;
+    return this.endOffset - count;
+  }
+
+  /** One batch, as if all had been of one size. The harness is done with it before the next call. */
+  fetch(offset: number): Uint8Array {
+    const first = offset - (offset % this.#largestBatch);
+    const count = Math.min(this.#largestBatch, this.endOffset - first);
+    const batch =
+      this.#batches.reuse(this.#number, first, count) ??
+      this.#batches.encode(this.#number, first, count);
+    writeInt64(batch, 0, first);
+    return batch;
   }
 
   read(from: number, limit?: ReadLimit): StoredRecord[] {

@@ -100,5 +100,9 @@ function hooked(partition: Partition, onOperation: () => void): Partition {
     read: hook(partition.read.bind(partition)),
     offsetForTime: hook(partition.offsetForTime.bind(partition)),
     deleteBefore: hook(partition.deleteBefore.bind(partition)),
+    ...(partition.fetch && {
+      appendEncoded: hook(partition.appendEncoded!.bind(partition)),
+      fetch: hook(partition.fetch.bind(partition)),
+    }),
   };
 }

@@ -1,11 +1,18 @@
 import { join } from "node:path";
 import { isServer } from "../../engines/adapters/servers/server-engine.ts";
-import type { Engine, EngineEvent, EngineStatistics } from "../../engines/contract.ts";
+import type {
+  Engine,
+  EngineEvent,
+  EngineStatistics,
+  StoredRecord,
+} from "../../engines/contract.ts";
 import { Broker } from "../../engines/delivery/broker.ts";
 import { CountingDisk } from "../../engines/disk/counting-disk.ts";
 import { type Phase, readersWaitApart } from "../../workloads/workload.ts";
-import { checkEveryByte, checkOffsets, checkRun, owedByRead } from "../load/answers.ts";
+import { checkEveryByte, checkOffsets, owedByRead } from "../load/answers.ts";
 import type { LoadContext } from "../load/client.ts";
+import { checkEveryFetchedByte } from "../load/fetched-answers.ts";
+import { askFor, checkAnswer } from "../load/reads.ts";
 import { makeSampleArray, Recorder } from "../load/recorder.ts";
 import { type LoadOutcome, runLoad } from "../load/run-load.ts";
 import { drainingPhase } from "../load/server-consumers.ts";
@@ -17,6 +24,7 @@ import type { Device, Gauge, Testbed, Totals } from "./testbed.ts";
 const samples = makeSampleArray();
 
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
+const FETCH_CHECK_LIMIT = { ...CHECK_LIMIT, maxRecords: Infinity };
 
 /** What a store needs from the process around it. */
 export interface StoreSetup
@@ -200,14 +208,17 @@ export class MeteredStore {
   }
 
   async #readEverything(): Promise<void> {
-    const { source, partitions } = this.log;
-    for (const partition of partitions) {
+    const { log } = this;
+    for (const partition of log.partitions) {
+      const usesBatches = log.usesBatches(partition);
+      const limit = usesBatches ? FETCH_CHECK_LIMIT : CHECK_LIMIT;
       for (let offset = partition.startOffset; offset < partition.endOffset; ) {
-        const records = await partition.handle.read(offset, CHECK_LIMIT);
+        const answer = await askFor(log, partition, offset, limit);
         const owedBefore = owedByRead(this.engine, partition, offset);
-        checkRun(source, partition, offset, CHECK_LIMIT, records, owedBefore);
-        checkEveryByte(source, partition, records);
-        offset += records.length;
+        const end = checkAnswer(log, partition, offset, limit, answer, owedBefore);
+        if (usesBatches) checkEveryFetchedByte(log.source, partition, offset, answer as Uint8Array);
+        else checkEveryByte(log.source, partition, answer as readonly StoredRecord[]);
+        offset = end;
         this.heartbeat();
       }
     }

@@ -37,12 +37,17 @@ export async function runPhase(
     store.meetOthers();
   }
   if (!isCacheAsAsked) outcome.marks.push(store.server ? "server-not-cold" : "cold-unconfirmed");
+  if (store.log.isDecoded && movesRecords(phase)) outcome.marks.push("decoded");
   if (search?.sustainableRate === null && !outcome.marks.includes("saturated")) {
     outcome.marks.push("saturated");
   }
   const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
   const tally = takeTally(store, { ...finished, io: endSample() });
   return { ...tally, sustainableRate: search?.sustainableRate || null };
+}
+
+function movesRecords({ produce, consume, lookups }: Phase): boolean {
+  return produce !== null || consume.length > 0 || lookups.some(({ by }) => by === "offset");
 }
 
 /**

@@ -24,7 +24,13 @@ export interface ProbeTask {
 }
 
 export type ProbeOutcome =
-  | { status: "ok"; usesDisk: boolean; startsCold: boolean; maxInFlight: number }
+  | {
+      status: "ok";
+      usesDisk: boolean;
+      startsCold: boolean;
+      maxInFlight: number;
+      takesBatches: boolean;
+    }
   | { status: "refused"; reason: string }
   | Failure;
 
@@ -34,6 +40,8 @@ export interface Probed {
   startsCold?: boolean;
   /** Of a plug-in. */
   maxInFlight?: number;
+  /** Of a plug-in: whether it has `appendEncoded` and `fetch`. */
+  takesBatches?: boolean;
   /** Why it did not open. Its trials will fail alike, while the other engines' go on. */
   failure: string | null;
 }
@@ -53,8 +61,8 @@ export async function probeEngine(
   );
   if (outcome.status === "refused") throw new InputError(`--engine ${id}: ${outcome.reason}`);
   if (outcome.status === "failed") return { usesDisk: false, failure: outcome.reason };
-  const { usesDisk, startsCold, maxInFlight } = outcome;
-  return { usesDisk, startsCold, maxInFlight, failure: null };
+  const { usesDisk, startsCold, maxInFlight, takesBatches } = outcome;
+  return { usesDisk, startsCold, maxInFlight, takesBatches, failure: null };
 }
 
 /**

@@ -55,7 +55,14 @@ export function hooked(factory, hooks) {
       if (context.isRehearsal) return engine;
       const partition = engine.partition.bind(engine);
       engine.partition = (...args) =>
-        wrap(partition(...args), ["append", "read", "offsetForTime", "deleteBefore"]);
+        wrap(partition(...args), [
+          "append",
+          "read",
+          "offsetForTime",
+          "deleteBefore",
+          "appendEncoded",
+          "fetch",
+        ]);
       return wrap(engine, ["sync", "maintain"]);
     },
   };

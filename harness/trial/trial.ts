@@ -129,13 +129,13 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseTally[]> {
   if (setup.device.source !== "simulated") {
     announce("warming up the JIT");
     const newStore = (narrow: Workload) =>
-      new MeteredStore(setup, new TrackedLog(narrow, seed, log.source), { isRehearsal: true });
+      new MeteredStore(setup, new TrackedLog(narrow, seed, log), { isRehearsal: true });
     await rehearse(workload, setup.isWarm ?? false, newStore, setup);
   }
 
   const tallies: PhaseTally[] = [];
   for (let pass = 0; wantsPass(pass); pass++) {
-    const fresh = pass === 0 ? log : new TrackedLog(workload, seed, log.source);
+    const fresh = pass === 0 ? log : new TrackedLog(workload, seed, log);
     tallies.push(...(await runPass(setup, fresh, pass === 0)));
   }
   return tallies;

@@ -76,8 +76,15 @@ function checkData(
   }
 }
 
-function checkDelivery({ delivery, phases }: Workload, source: Source): void {
+function checkDelivery({ delivery, encoded, phases }: Workload, source: Source): void {
   if (delivery === undefined) return;
+  if (encoded) {
+    source.refuse(
+      ["encoded", "delivery.kind"],
+      "delivery hands out and acknowledges single records, so it cannot fetch encoded batches. " +
+        "Leave out encoded or delivery.",
+    );
+  }
   if (phases.every(({ consume }) => consume.length === 0)) {
     source.refuse(
       ["delivery.kind"],

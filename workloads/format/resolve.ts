@@ -45,6 +45,7 @@ export function resolveWorkload(root: Entry, file: { name: string; folder: strin
     ...resolveValues(spec, root, file.folder),
     keys: spec.keys ? { distribution: "uniform", count: 10_000, bytes: 16, ...spec.keys } : null,
     timestamps: resolveTimestamps(spec, phases),
+    ...(spec.encoded && { encoded: true }),
     ...memory,
     engineOptions: sortOptions(spec.engineOptions ?? {}),
     phases,

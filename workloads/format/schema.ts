@@ -222,6 +222,9 @@ const dataKeys = {
   payload: payload.describe("The content of values"),
   keys: keys.describe("Gives records keys: true, how many different ones, or more settings"),
   timestamps: timestamps.describe("The logical clock that stamps records"),
+  encoded: fields.flag.describe(
+    "true appends and fetches batches in Kafka's format, as a broker does. Default: false",
+  ),
   cacheBytes: bytes().describe("Every engine's memory budget"),
   delivery: delivery.describe("What is stored about consumers. Default: memory"),
   engineOptions: z

@@ -3,7 +3,7 @@
 
 import { readFileSync } from "node:fs";
 import { drawSize, drawZipf, meanSize, Random, STREAMS } from "../random.ts";
-import type { Keys, Workload } from "../workload.ts";
+import { batchRecords, type Keys, type Workload } from "../workload.ts";
 import { partitionShares } from "./batch-order.ts";
 import { type LogicalClock, Ring } from "./template.ts";
 
@@ -39,6 +39,23 @@ export class SteadyClock implements LogicalClock {
   }
 }
 
+/**
+ * Encoded batches are made once and reused, so they must begin at the same slots in each turn of the
+ * ring and in each partition. Both are therefore laid out in units of this many records.
+ */
+export function ringUnit(workload: Workload): number {
+  if (!workload.encoded) return 1;
+  const sizes = workload.phases.map(({ produce }) =>
+    produce ? batchRecords(workload, produce) : 1,
+  );
+  return Math.max(...sizes);
+}
+
+function inWholeUnits(count: number, workload: Workload): number {
+  const unit = ringUnit(workload);
+  return Math.ceil(count / unit) * unit;
+}
+
 /** One ring, for all partitions. */
 export function drawRing(workload: Workload, seed: number): Ring {
   const largestBatch = Math.max(1, ...workload.phases.map((phase) => phase.produce?.batch ?? 1));
@@ -46,7 +63,7 @@ export function drawRing(workload: Workload, seed: number): Ring {
   const keyCount = Math.min(workload.keys?.count ?? 0, MOST_DIFFERENT_KEYS);
   // Whole turns of the values, so that none repeats where the ring closes.
   const turns = Math.ceil(Math.max(FEWEST_SLOTS, largestBatch, keyCount) / values.length);
-  const slots = turns * values.length;
+  const slots = inWholeUnits(turns * values.length, workload);
   const keys = workload.keys === null ? null : makeKeys(workload.keys, seed, slots);
   const { disorder, maxDelayMs } = workload.timestamps;
   const random = new Random(seed, STREAMS.delays);
@@ -65,13 +82,12 @@ function makeValues(workload: Workload, seed: number, largestBatch: number): Uin
   if (payload.kind === "file") return [new Uint8Array(readFileSync(payload.path))];
 
   const valuesIn = (bytes: number) => Math.ceil(bytes / Math.max(1, meanSize(valueBytes)));
-  const count =
-    payload.poolSize ??
-    Math.max(
-      largestBatch,
-      Math.min(MOST_VALUES, valuesIn(POOL_BYTES)),
-      Math.min(FEWEST_VALUES, valuesIn(LARGE_POOL_BYTES)),
-    );
+  const enough = Math.max(
+    largestBatch,
+    Math.min(MOST_VALUES, valuesIn(POOL_BYTES)),
+    Math.min(FEWEST_VALUES, valuesIn(LARGE_POOL_BYTES)),
+  );
+  const count = payload.poolSize ?? inWholeUnits(enough, workload);
   const random = new Random(seed, STREAMS.values);
   const sizes = Array.from({ length: count }, () => drawSize(random, valueBytes));
   const pool = new Uint8Array(sizes.reduce((total, size) => total + size, 0));

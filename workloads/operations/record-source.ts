@@ -2,7 +2,7 @@ import type { NewRecord } from "../../engines/contract.ts";
 import { firstWhere } from "../first-where.ts";
 import { RecordedClock, recordedRings } from "../traffic/recorded-records.ts";
 import type { Retention, Workload } from "../workload.ts";
-import { drawRing, SteadyClock } from "./drawn-records.ts";
+import { drawRing, ringUnit, SteadyClock } from "./drawn-records.ts";
 import type { LogicalClock, Ring, Template } from "./template.ts";
 
 /** Partitions that share a ring start at different slots, so that a record from the wrong one shows. */
@@ -26,7 +26,7 @@ export class RecordSource {
     if (traffic === undefined) {
       this.#clock = new SteadyClock(workload);
       this.#rings = Array<Ring>(topics * partitions).fill(drawRing(workload, seed));
-      this.#slotsBetweenPartitions = SLOTS_BETWEEN_PARTITIONS;
+      this.#slotsBetweenPartitions = SLOTS_BETWEEN_PARTITIONS * ringUnit(workload);
     } else {
       this.#clock = new RecordedClock(traffic);
       this.#rings = recordedRings(traffic, this.#clock, payload, seed);

@@ -21,6 +21,8 @@ export interface ServerDefinition {
   openOptions?: { pattern: RegExp; help: string };
   /** The options that configure a private server, and so can have no effect on a user's. */
   privateOptions?: readonly string[];
+  /** Absent unless it has `appendEncoded` and `fetch`. Both lists hold where a workload uses those. */
+  encoded?: { terms: readonly string[]; idleOptions: readonly string[] };
   /** By scheme, without its colon. */
   schemes: Readonly<Record<string, { defaultPort: number; isTls: boolean }>>;
   /** The npm package that talks to it, as `name@major`. A URL needs nothing else. Null if it needs none. */

@@ -24,6 +24,8 @@ export interface ConsumerRequest {
   /** Each with the offset to begin at. A queue begins at what the group has not acknowledged. */
   partitions: readonly (PartitionName & { offset: number })[];
   fetchBytes: number;
+  /** Asks for batches in place of records. Only where partitions have `fetch`, and without `acknowledgeEvery`. */
+  encoded?: boolean;
   /**
    * Set if the workload asks for durable delivery. The consumer then tells the server of its progress,
    * in the system's own way and in steps of this many records, even where it otherwise would not.
@@ -50,7 +52,10 @@ export interface ServerConsumer {
 }
 
 export interface Fetched extends PartitionName {
+  /** Empty if the consumer asked for batches. */
   records: readonly StoredRecord[];
+  /** What `fetch` would give at that offset. */
+  encoded?: { offset: number; batches: Uint8Array };
 }
 
 export const LONGEST_POLL_MS = 500;

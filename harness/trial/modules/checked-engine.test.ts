@@ -34,6 +34,20 @@ test("a synchronous engine stays so", () => {
   expect(engine).not.toHaveProperty("maintain");
 });
 
+test("the calls for batches come as a pair, and are passed on like the others", () => {
+  const wrap = (answer) => ForeignPromise.resolve(answer);
+  const partitionWith = (calls) =>
+    checkedEngine(
+      engineThatAnswers((answer) => answer, calls),
+      "e.ts",
+    ).partition("a", 0);
+  const both = partitionWith({ appendEncoded: () => wrap(0), fetch: () => wrap(null) });
+  expect(both.appendEncoded()).toBeInstanceOf(Promise);
+  expect(both.fetch(0, 1)).toBeInstanceOf(Promise);
+  expect(() => partitionWith({ appendEncoded() {} })).toThrow("lacks the method fetch");
+  expect(partitionWith({ fetch() {} })).not.toHaveProperty("fetch");
+});
+
 test("every foreign promise becomes a native one", async () => {
   const engine = checkedEngine(
     engineThatAnswers((answer) => ForeignPromise.resolve(answer)),

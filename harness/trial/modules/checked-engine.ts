@@ -11,6 +11,8 @@ type Members = Record<string, unknown>;
 const ENGINE_METHODS = ["partition", "sync", "close"];
 const OPTIONAL_METHODS = ["partitions", "maintain", "statistics", "checkInvariants"];
 const PARTITION_METHODS = ["append", "read", "offsetForTime", "deleteBefore"];
+/** A partition has both or neither. A `fetch` alone is taken for a helper of its own, and never called. */
+const BATCH_METHODS = ["appendEncoded", "fetch"];
 
 export function checkedEngine(candidate: unknown, path: string): Engine {
   const subject = `${path}: the engine that its default export returned`;
@@ -61,10 +63,12 @@ class CheckedPartition {
 }
 
 function checkedPartition(own: Members, subject: string): Partition {
-  checkMembers(own, PARTITION_METHODS, "function", subject);
+  const takesBatches = (own.appendEncoded ?? null) !== null;
+  const methods = [...PARTITION_METHODS, ...(takesBatches ? BATCH_METHODS : [])];
+  checkMembers(own, methods, "function", subject);
   checkMembers(own, ["startOffset", "endOffset"], "number", subject);
   const partition = new CheckedPartition(own) as unknown as Members;
-  for (const name of PARTITION_METHODS) {
+  for (const name of methods) {
     // These calls are timed, so the method is looked up once and no list of arguments is made.
     const method = (own[name] as Method).bind(own);
     partition[name] = (first: unknown, second: unknown) => native(method(first, second));

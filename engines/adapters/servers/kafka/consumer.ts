@@ -28,18 +28,31 @@ import { addressOf, byTopic, type Cluster, Connections, failure, mayPass } from 
 const RESPONSE_BYTES = 50 * 2 ** 20;
 
 /** The records from an offset on that one fetch gives, within the limits, and at least one. */
-export function readOnce(
+export async function readOnce(
   cluster: Cluster,
   position: Position,
   maxRecords: number,
   maxBytes: number,
 ): Promise<StoredRecord[]> {
   // However little is asked for, the broker sends the first batch whole.
-  const fetchBytes = maxRecords === 1 ? 1 : Math.min(Math.max(maxBytes, 1), RESPONSE_BYTES);
+  const batches = await ask(cluster, position, maxRecords === 1 ? 1 : maxBytes);
+  return decode(batches, position, maxRecords, maxBytes);
+}
+
+export async function fetchOnce(
+  cluster: Cluster,
+  position: Position,
+  maxBytes: number,
+): Promise<Uint8Array> {
+  return wholeBatches(await ask(cluster, position, maxBytes), position).batches;
+}
+
+function ask(cluster: Cluster, position: Position, maxBytes: number): Promise<Buffer> {
+  const fetchBytes = Math.min(Math.max(maxBytes, 1), RESPONSE_BYTES);
   return cluster.retrying(`read ${nameText(position)}`, async () => {
     const [answer] = await fetch.async(await cluster.toLeader(position), [position], fetchBytes, 0);
     if (answer!.errorCode !== 0) throw new ProtocolError(answer!.errorCode);
-    return decode(answer!.batches, position, maxRecords, maxBytes);
+    return answer!.batches;
   });
 }
 
@@ -50,6 +63,7 @@ export class Consumer implements ServerConsumer {
   /** The most that a poll gives of a partition, as Kafka's `max.poll.records`. */
   readonly #pollRecords: number;
   readonly #offsets: GroupOffsets | null;
+  readonly #givesBatches: boolean;
   /** Where each partition's next fetch begins. One that gave records goes last, so none starves. */
   readonly #positions = new Map<string, Position>();
   /** The partitions that a fetch is asking for, or whose records wait in `#arrived`. */
@@ -70,6 +84,7 @@ export class Consumer implements ServerConsumer {
     this.#fetchBytes = Math.min(request.fetchBytes, RESPONSE_BYTES);
     this.#pollRecords = request.acknowledgeEvery ?? Infinity;
     this.#offsets = offsets;
+    this.#givesBatches = request.encoded === true;
     for (const position of request.partitions) {
       this.#positions.set(nameText(position), { ...position });
     }
@@ -168,12 +183,20 @@ export class Consumer implements ServerConsumer {
   #receive(answer: FetchAnswer): boolean {
     if (answer.batches.length === 0) return false;
     const position = this.#positionOf(answer);
-    const records = decode(answer.batches, position, Infinity, Infinity);
-    if (records.length === 0) return false;
-    position.offset = records.at(-1)!.offset + 1;
+    const { topic, index, offset } = position;
+    if (this.#givesBatches) {
+      const { batches, endOffset } = wholeBatches(answer.batches, position);
+      if (batches.length === 0) return false;
+      position.offset = endOffset;
+      this.#arrived.push({ topic, index, records: [], encoded: { offset, batches } });
+    } else {
+      const records = decode(answer.batches, position, Infinity, Infinity);
+      if (records.length === 0) return false;
+      position.offset = records.at(-1)!.offset + 1;
+      this.#arrived.push({ topic, index, records });
+    }
     this.#positions.delete(nameText(position));
     this.#positions.set(nameText(position), position);
-    this.#arrived.push({ topic: answer.topic, index: answer.index, records });
     return true;
   }
 
@@ -186,6 +209,23 @@ export class Consumer implements ServerConsumer {
     if (startOffset <= position.offset) throw refusal;
     position.offset = startOffset;
   }
+}
+
+/** Checks the batches, and leaves out the last if the broker has cut it short. */
+function wholeBatches(sent: Buffer, from: Position): { batches: Uint8Array; endOffset: number } {
+  const header = new BatchHeader();
+  let endOffset = from.offset;
+  let end = 0;
+  for (; end + BATCH_HEADER_BYTES <= sent.length; end += header.sizeBytes) {
+    header.parseExtent(sent, end);
+    if (end + header.sizeBytes > sent.length) break;
+    if (!header.parseChecked(sent, end)) {
+      const place = `at offset ${header.baseOffset} of ${nameText(from)}`;
+      throw new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`);
+    }
+    endOffset = header.lastOffset + 1;
+  }
+  return { batches: new Uint8Array(sent.buffer, sent.byteOffset, end), endOffset };
 }
 
 /** The records from the position on. They are views of `batches`, whose last batch may be cut short. */

@@ -9,6 +9,7 @@ import type {
 } from "../../../contract.ts";
 import { invalid } from "../../../errors.ts";
 import {
+  checkLimit,
   checkOffset,
   checkWholeNumber,
   nameText,
@@ -26,8 +27,8 @@ import {
   type TopicSettings,
 } from "./admin.ts";
 import { Cluster, type ClusterAccess } from "./cluster.ts";
-import { Consumer, readOnce } from "./consumer.ts";
-import { Producer, type ProducerSettings } from "./producer.ts";
+import { Consumer, fetchOnce, readOnce } from "./consumer.ts";
+import { type Appender, Producer, type ProducerSettings } from "./producer.ts";
 
 export interface KafkaSettings extends ProducerSettings, TopicSettings {
   prefix: string;
@@ -116,12 +117,12 @@ class KafkaPartition implements Partition {
   endOffset = 0;
   readonly #cluster: Cluster;
   readonly #name: PartitionName;
-  readonly #append: (records: readonly NewRecord[]) => Promise<number>;
+  readonly #appender: Appender;
 
   private constructor(cluster: Cluster, producer: Producer, name: PartitionName) {
     this.#cluster = cluster;
     this.#name = name;
-    this.#append = producer.appenderFor(name);
+    this.#appender = producer.appenderFor(name);
   }
 
   static async open(cluster: Cluster, producer: Producer, name: PartitionName): Promise<Partition> {
@@ -134,9 +135,22 @@ class KafkaPartition implements Partition {
   }
 
   async append(records: readonly NewRecord[]): Promise<number> {
-    const offset = await this.#append(records);
+    const offset = await this.#appender.records(records);
     this.endOffset = offset + records.length;
     return offset;
+  }
+
+  async appendEncoded(bytes: Uint8Array): Promise<number> {
+    const { offset, recordCount } = await this.#appender.batches(bytes);
+    this.endOffset = Math.max(this.endOffset, offset + recordCount);
+    return offset;
+  }
+
+  async fetch(offset: number, maxBytes: number): Promise<Uint8Array> {
+    checkLimit("maxBytes", maxBytes, 0);
+    checkOffset(offset, this.startOffset, this);
+    if (offset === this.endOffset) return new Uint8Array(0);
+    return fetchOnce(this.#cluster, { ...this.#name, offset }, maxBytes);
   }
 
   async read(offset: number, limit?: ReadLimit): Promise<readonly StoredRecord[]> {

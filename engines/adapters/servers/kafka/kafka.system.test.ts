@@ -10,6 +10,7 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import { loglab } from "../../../../harness/cli/cli.fixture.ts";
 import { scratchFolder } from "../../../../tests/scratch.fixture.ts";
 import { openEngine } from "../../../open-engine.ts";
+import { encodeBatch, ProducedBatches } from "../../../shared/records/produced-batches.ts";
 import { loopbackAddress } from "../definition.ts";
 import { freePorts } from "../server-process.ts";
 import { propertiesText } from "./brokers.ts";
@@ -56,6 +57,36 @@ describe.skipIf(isKafkaSkipped)("a Kafka broker", () => {
     const waiting = consumer.poll();
     await consumer.close();
     expect(await waiting).toEqual([]);
+  });
+
+  test("takes encoded batches among records, and gives the same bytes back", async () => {
+    const { engine, partition } = await connect(broker.address);
+    const sent = Buffer.concat([encodeBatch(numbered(0, 3)), encodeBatch(numbered(3, 4))]);
+    const stored = new ProducedBatches();
+    stored.accept(sent, 0);
+    const expected = Buffer.from(stored.bytes.subarray(0, stored.sizeBytes));
+    await expect(partition.appendEncoded(sent.subarray(0, -1))).rejects.toMatchObject({
+      code: "INVALID",
+    });
+    expect(await partition.appendEncoded(sent)).toBe(0);
+    expect(Buffer.from(await partition.fetch(1, 4096))).toEqual(expected);
+    const first = await partition.fetch(0, expected.length - 1);
+    expect(Buffer.concat([first, await partition.fetch(6, 0)])).toEqual(expected);
+    expect(await partition.fetch(7, 4096)).toHaveLength(0);
+
+    const consumer = await engine.subscribe({ ...fromStart(0), encoded: true });
+    let polled = [];
+    while (polled.length === 0) polled = await consumer.poll();
+    expect(Buffer.from(polled[0].encoded.batches)).toEqual(expected);
+
+    const appends = [
+      partition.append(numbered(7, 2)),
+      partition.appendEncoded(encodeBatch(numbered(9, 2))),
+      partition.append(numbered(11, 2)),
+    ];
+    expect(await Promise.all(appends)).toEqual([7, 9, 11]);
+    const values = (records) => records.map(({ value }) => textOf(value));
+    expect(values(await partition.read(0))).toEqual(values(numbered(0, 13)));
   });
 
   test("keeps keys, headers, nulls, a large batch, and timestamps far from its clock", async () => {

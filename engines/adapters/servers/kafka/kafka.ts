@@ -81,6 +81,12 @@ export const KAFKA: ServerDefinition = {
   summary: "An Apache Kafka broker in KRaft mode",
   options: OPTIONS,
   openOptions: { pattern: TOPIC_SETTING, help: "Any topic setting, such as segment.bytes" },
+  encoded: {
+    terms: [
+      "encoded batches are sent as they are, so they are never joined or compressed, and carry no producer id",
+    ],
+    idleOptions: ["compression", "batchBytes"],
+  },
   schemes: {
     kafka: { defaultPort: 9092, isTls: false },
     kafkas: { defaultPort: 9093, isTls: true },

@@ -4,7 +4,8 @@
 //
 // Five requests to a broker may be in flight. Appends that come meanwhile share a batch, up to
 // `batchBytes`. With `acks=all` it is idempotent: a batch carries a sequence number, by which the
-// broker drops a repeat and refuses a gap. So a retry neither repeats nor reorders records.
+// broker drops a repeat and refuses a gap. So a retry neither repeats nor reorders records. Batches
+// that come encoded are sent as they are, and so have no sequence number.
 
 import {
   type Broker,
@@ -20,12 +21,14 @@ import { crc32c } from "../../../shared/records/crc32c.ts";
 import {
   ATTRIBUTES_AT,
   BATCH_HEADER_BYTES,
+  BatchHeader,
   CHECKSUM_AT,
   LEADER_EPOCH_AT,
   LENGTH_AT,
   PRODUCER_AT,
 } from "../../../shared/records/kafka-batch.ts";
 import { BatchWriter } from "../../../shared/records/kafka-records.ts";
+import { ProducedBatches } from "../../../shared/records/produced-batches.ts";
 import { checkBatch, FRAMING_BYTES, nameText } from "../../../shared/store/arguments.ts";
 import {
   addressOf,
@@ -53,8 +56,16 @@ const RECORD_OVERHEAD_BYTES = 9;
 const SEQUENCE_RANGE = 2 ** 31;
 const BROKEN_SEQUENCE = ["OUT_OF_ORDER_SEQUENCE_NUMBER", "UNKNOWN_PRODUCER_ID"];
 
+/** An append that fails may be in the log all the same. */
+export interface Appender {
+  records: (records: readonly NewRecord[]) => Promise<number>;
+  batches: (bytes: Uint8Array) => Promise<{ offset: number; recordCount: number }>;
+}
+
 interface Append {
+  /** Empty if it came as one encoded batch. */
   records: readonly NewRecord[];
+  encoded?: Buffer;
   boundBytes: number;
   startedAt: number;
   resolve: (offset: number) => void;
@@ -64,6 +75,7 @@ interface Append {
 interface Batch extends PartitionName {
   queue: PartitionQueue;
   appends: Append[];
+  /** Those that take a sequence number. */
   recordCount: number;
   bytes: Buffer;
   /** The producer's epoch that `bytes` carries. A retry under a later one needs new sequence numbers. */
@@ -103,6 +115,7 @@ export class Producer {
   readonly #identity: initProducerIdV3.InitProducerIdResponse | null;
   readonly #connections: Connections;
   readonly #writer = new BatchWriter(-1);
+  readonly #produced = new ProducedBatches();
   readonly #queues = new Map<string, PartitionQueue>();
   /** The queues with something to send, those that have waited longest first. */
   readonly #due = new Set<PartitionQueue>();
@@ -129,25 +142,51 @@ export class Producer {
     return new Producer(cluster, settings, identity);
   }
 
-  /** Gives the partition's `append`. An append that fails may be in the log all the same. */
-  appenderFor(name: PartitionName): (records: readonly NewRecord[]) => Promise<number> {
+  appenderFor(name: PartitionName): Appender {
     const queue =
       this.#queues.get(nameText(name)) ??
       new PartitionQueue(name, this.#identity?.producerEpoch ?? 0);
     this.#queues.set(nameText(name), queue);
-    return (records) =>
-      new Promise((resolve, reject) => {
-        const startedAt = performance.now();
-        queue.waiting.push({
-          records,
-          boundBytes: checkBatch(records),
-          startedAt,
-          resolve,
-          reject,
-        });
-        this.#due.add(queue);
-        this.#scheduleSend();
+    return {
+      records: (records) => this.#enqueue(queue, records, checkBatch(records)),
+      batches: (bytes) => this.#enqueueBatches(queue, bytes),
+    };
+  }
+
+  /** A request holds one batch of a partition, so only a check here can refuse all for the sake of one. */
+  async #enqueueBatches(queue: PartitionQueue, given: Uint8Array) {
+    this.#produced.accept(given, 0);
+    const { bytes, sizeBytes, recordCount } = this.#produced;
+    const header = new BatchHeader();
+    const answers: Promise<number>[] = [];
+    for (let at = 0; at < sizeBytes; at += header.sizeBytes) {
+      header.parseExtent(bytes, at);
+      const batch = Buffer.from(bytes.subarray(at, at + header.sizeBytes));
+      // The broker insists on a base offset of 0.
+      answers.push(this.#enqueue(queue, [], batch.length, batch.fill(0, 0, LENGTH_AT)));
+    }
+    return { offset: (await Promise.all(answers))[0]!, recordCount };
+  }
+
+  #enqueue(
+    queue: PartitionQueue,
+    records: readonly NewRecord[],
+    boundBytes: number,
+    encoded?: Buffer,
+  ): Promise<number> {
+    return new Promise((resolve, reject) => {
+      const startedAt = performance.now();
+      queue.waiting.push({
+        records,
+        boundBytes,
+        startedAt,
+        resolve,
+        reject,
+        ...(encoded && { encoded }),
       });
+      this.#due.add(queue);
+      this.#scheduleSend();
+    });
   }
 
   /** Appends that are not acknowledged fail. */
@@ -198,7 +237,8 @@ export class Producer {
 
   #takeBatch(queue: PartitionQueue): Batch {
     const batch = queue.retries.shift() ?? this.#encode(queue);
-    if (this.#identity !== null && batch.epoch !== queue.epoch) {
+    const hasSequence = this.#identity !== null && batch.appends[0]!.encoded === undefined;
+    if (hasSequence && batch.epoch !== queue.epoch) {
       this.#writeSequence(batch.bytes, queue, batch.recordCount);
       writeChecksum(batch.bytes);
       batch.epoch = queue.epoch;
@@ -218,13 +258,18 @@ export class Producer {
 
   /** Makes a batch of the oldest appends that wait. */
   #encode(queue: PartitionQueue): Batch {
+    const { encoded: given } = queue.waiting[0]!;
+    if (given !== undefined) {
+      const appends = queue.waiting.splice(0, 1);
+      return { ...queue.name, queue, appends, recordCount: 0, bytes: given, epoch: queue.epoch };
+    }
     let count = 0;
     let boundBytes = 0;
     let sizeBytes = BATCH_HEADER_BYTES;
     for (const append of queue.waiting) {
       sizeBytes +=
         append.boundBytes - append.records.length * (FRAMING_BYTES - RECORD_OVERHEAD_BYTES);
-      if (count > 0 && sizeBytes > this.#settings.batchBytes) break;
+      if (append.encoded || (count > 0 && sizeBytes > this.#settings.batchBytes)) break;
       boundBytes += append.boundBytes;
       count++;
     }

@@ -176,7 +176,7 @@ class RealRun {
     const first = { sequence: 0, dueMs: 0 };
     await Promise.all(
       names.map((name, partition) =>
-        producer.appenderFor(name)(this.#records.of(partition, first, PRIMER_EPOCH)),
+        producer.appenderFor(name).records(this.#records.of(partition, first, PRIMER_EPOCH)),
       ),
     );
   }
@@ -190,7 +190,10 @@ class RealRun {
   ): Promise<SentBatch[]> {
     const { batch: size, rate, durationMs } = scenario;
     const random = new Random(this.#seed, STREAMS.partitions);
-    const outboxes = names.map((name) => ({ append: producer.appenderFor(name), sequence: 0 }));
+    const outboxes = names.map((name) => ({
+      append: producer.appenderFor(name).records,
+      sequence: 0,
+    }));
     const batches: SentBatch[] = [];
     const failures: unknown[] = [];
     const deadlineMs = deadlineOf(scenario);
