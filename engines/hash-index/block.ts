@@ -4,6 +4,9 @@
 //   row count and end mark (2) | rows
 //
 // The top bit of the count marks a batch's last block; recovery keeps no batch that lacks it.
+//
+// With `granularity=batch` the count is 0, and one of Kafka's batches takes the place of the rows.
+// That has a checksum of its own, so the block's stops where the batch's begins.
 
 import type { NewRecord, StoredRecord } from "../contract.ts";
 import { corrupt, type EngineError } from "../errors.ts";
@@ -16,7 +19,17 @@ import {
   writeUint32,
   writeUint56,
 } from "../shared/records/integers.ts";
+import {
+  ATTRIBUTES_AT,
+  BATCH_HEADER_BYTES,
+  RECORD_COUNT_AT,
+} from "../shared/records/kafka-batch.ts";
 import { RowReader, writeRow } from "../shared/records/row.ts";
+import {
+  BatchReader,
+  type FetchedBatches,
+  type NumberedBatch,
+} from "../shared/records/stored-batches.ts";
 import { type Extent, FileWindow } from "../shared/segments/file-window.ts";
 import { MAX_BATCH_BYTES } from "../shared/store/arguments.ts";
 
@@ -36,45 +49,80 @@ export const MAX_BLOCK_ROWS = 2 ** 11;
  */
 const SMALL_BLOCK_BYTES = 1024;
 
-export function rowCountOf(bytes: Uint8Array, start: number): number {
+function rowCountOf(bytes: Uint8Array, start: number): number {
   return ((bytes[start + COUNT_AT]! & ~ENDS_BATCH) << 8) | bytes[start + COUNT_AT + 1]!;
 }
 
+export function recordCountOf(bytes: Uint8Array, start: number): number {
+  return (
+    rowCountOf(bytes, start) || readUint32(bytes, start + BLOCK_HEADER_BYTES + RECORD_COUNT_AT)
+  );
+}
+
+/** Of the block at `start`, whose header is written. */
+function checksumOf(bytes: Uint8Array, start: number, sizeBytes: number): number {
+  const holdsBatch = rowCountOf(bytes, start) === 0;
+  const coveredBytes = holdsBatch ? BLOCK_HEADER_BYTES + ATTRIBUTES_AT : sizeBytes;
+  return crc32c(bytes, start + LENGTH_AT, start + coveredBytes);
+}
+
+/** Writes the header of the block in `[start, end)`. */
+function sealBlock(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  firstOffset: number,
+  rowCount: number,
+  endsBatch: boolean,
+): void {
+  writeUint32(bytes, start + LENGTH_AT, end - start);
+  writeUint56(bytes, start + FIRST_OFFSET_AT, firstOffset);
+  bytes[start + COUNT_AT] = (rowCount >>> 8) | (endsBatch ? ENDS_BATCH : 0);
+  bytes[start + COUNT_AT + 1] = rowCount;
+  writeUint32(bytes, start, checksumOf(bytes, start, end - start));
+}
+
 export class BlockWriter {
-  /** The last batch's blocks lie in `[0, sizeBytes)`. */
+  /** The last call's blocks lie in `[0, sizeBytes)`. */
   bytes: Buffer = Buffer.allocUnsafeSlow(4096);
   sizeBytes = 0;
+  /** Of the records that were last encoded. */
   maxTimestamp = 0;
-  readonly #fullBytes: number;
 
-  constructor(granularity: "record" | "batch") {
-    this.#fullBytes = granularity === "record" ? SMALL_BLOCK_BYTES : Infinity;
-  }
-
-  /** The encoded records must fit in `boundBytes`. */
+  /** As blocks of rows, which must fit in `boundBytes`. */
   encode(records: readonly NewRecord[], firstOffset: number, boundBytes: number): void {
     const bytes = ensureRoom(this.bytes, boundBytes);
     let maxTimestamp = 0;
     let at = 0;
     for (let index = 0; index < records.length; ) {
       const first = index;
-      const end = Math.min(first + MAX_BLOCK_ROWS, records.length);
       const start = at;
-      for (at += BLOCK_HEADER_BYTES; index < end && at - start < this.#fullBytes; index++) {
+      for (
+        at += BLOCK_HEADER_BYTES;
+        index < records.length && at - start < SMALL_BLOCK_BYTES;
+        index++
+      ) {
         const record = records[index]!;
         if (record.timestamp > maxTimestamp) maxTimestamp = record.timestamp;
         at = writeRow(bytes, at, record);
       }
-      const rowCount = index - first;
-      writeUint32(bytes, start + LENGTH_AT, at - start);
-      writeUint56(bytes, start + FIRST_OFFSET_AT, firstOffset + first);
-      bytes[start + COUNT_AT] = (rowCount >>> 8) | (index === records.length ? ENDS_BATCH : 0);
-      bytes[start + COUNT_AT + 1] = rowCount;
-      writeUint32(bytes, start, crc32c(bytes, start + LENGTH_AT, at));
+      sealBlock(bytes, start, at, firstOffset + first, index - first, index === records.length);
     }
     this.bytes = bytes;
     this.sizeBytes = at;
     this.maxTimestamp = maxTimestamp;
+  }
+
+  /** A block for each. */
+  wrap(batches: readonly NumberedBatch[]): void {
+    this.sizeBytes = 0;
+    for (const { bytes, firstOffset } of batches) {
+      const start = this.sizeBytes;
+      this.sizeBytes += BLOCK_HEADER_BYTES + bytes.length;
+      this.bytes = ensureRoom(this.bytes, this.sizeBytes, start);
+      this.bytes.set(bytes, start + BLOCK_HEADER_BYTES);
+      sealBlock(this.bytes, start, this.sizeBytes, firstOffset, 0, true);
+    }
   }
 }
 
@@ -84,7 +132,6 @@ export class BlockWriter {
  */
 export class BlockCursor {
   readonly window: FileWindow;
-  readonly row = new RowReader();
   /** The block lies from here to `endPosition` in the file. */
   position = 0;
   endPosition = 0;
@@ -94,6 +141,9 @@ export class BlockCursor {
   endsBatch = false;
   /** The offset of the row that `nextRow` parses. */
   nextOffset = 0;
+  readonly #row = new RowReader();
+  readonly #batch: BatchReader;
+  #holdsBatch = false;
   readonly #returnsViews: boolean;
   readonly #verifiesChecksums: boolean;
   #path = "";
@@ -104,6 +154,7 @@ export class BlockCursor {
   constructor(buffers: "fresh" | "reused", verifiesChecksums = true) {
     this.window = new FileWindow(buffers);
     this.#returnsViews = buffers === "fresh";
+    this.#batch = new BatchReader(this.#returnsViews);
     this.#verifiesChecksums = verifiesChecksums;
   }
 
@@ -130,38 +181,61 @@ export class BlockCursor {
     if (offset < this.firstOffset || offset >= this.endOffset) {
       throw this.damage(`the block should hold offset ${offset}`);
     }
+    this.standBefore(offset);
+  }
+
+  /** Moves to before the row of an offset in this block, and reads nothing. */
+  standBefore(offset: number): void {
+    if (this.#holdsBatch) {
+      this.#batch.seek(offset);
+      this.nextOffset = offset;
+      return;
+    }
+    this.nextOffset = this.firstOffset;
+    this.#nextRowStart = this.#blockEnd - (this.endPosition - this.position) + BLOCK_HEADER_BYTES;
     while (this.nextOffset < offset) this.nextRow();
   }
 
-  /** Parses the next row into `row`, going on to the next block if need be. */
+  /** Parses the next record, going on to the next block if need be. */
   nextRow(): void {
     if (this.nextOffset === this.endOffset) this.nextBlock();
-    if (!this.row.parse(this.window.bytes, this.#nextRowStart, this.#blockEnd)) {
-      throw this.damage(`the block has no valid row at offset ${this.nextOffset}`);
-    }
-    this.#nextRowStart = this.row.end;
+    const isValid = this.#holdsBatch
+      ? this.#batch.next()
+      : this.#row.parse(this.window.bytes, this.#nextRowStart, this.#blockEnd);
+    if (!isValid) throw this.damage(`the block has no valid row at offset ${this.nextOffset}`);
+    this.#nextRowStart = this.#row.end;
     this.nextOffset++;
   }
 
+  get timestamp(): number {
+    return this.#holdsBatch ? this.#batch.timestamp : this.#row.timestamp;
+  }
+
+  get payloadBytes(): number {
+    return this.#holdsBatch ? this.#batch.payloadBytes : this.#row.payloadBytes;
+  }
+
   toRecord(): StoredRecord {
+    if (this.#holdsBatch) return this.#batch.toRecord();
     const offset = this.nextOffset - 1;
-    if (!this.#returnsViews) return this.row.toRecord(offset);
-    return this.row.toRecordIn(offset, this.window.buffer, this.window.byteOffset);
+    if (!this.#returnsViews) return this.#row.toRecord(offset);
+    return this.#row.toRecordIn(offset, this.window.buffer, this.window.byteOffset);
   }
 
-  /** Whether the rows parsed so far are all that the block holds. */
+  /** Once the last record is parsed, whether the block holds nothing more. A batch checks that itself. */
   get isAtBlockEnd(): boolean {
-    return this.#nextRowStart === this.#blockEnd;
+    return this.#holdsBatch || this.#nextRowStart === this.#blockEnd;
   }
 
-  /** Of all the block's rows. It reads nothing, and leaves the cursor where it is. */
-  timestamps(): number[] {
-    const row = new RowReader();
-    row.end = this.#blockEnd - (this.endPosition - this.position) + BLOCK_HEADER_BYTES;
-    return Array.from({ length: this.endOffset - this.firstOffset }, () => {
-      row.parse(this.window.bytes, row.end, this.#blockEnd);
-      return row.timestamp;
-    });
+  /** Adds the whole block to a fetch. */
+  addTo(fetched: FetchedBatches): void {
+    if (this.#holdsBatch) return fetched.addBatch(this.#batch);
+    const records: StoredRecord[] = [];
+    for (this.standBefore(this.firstOffset); this.nextOffset < this.endOffset; ) {
+      this.nextRow();
+      records.push(this.toRecord());
+    }
+    fetched.addRecords(records);
   }
 
   damage(problem: string): EngineError {
@@ -173,27 +247,42 @@ export class BlockCursor {
     this.position = this.endPosition;
     let start = window.cover(this.position, BLOCK_HEADER_BYTES);
     const sizeBytes = readUint32(window.bytes, start + LENGTH_AT);
-    if (sizeBytes <= BLOCK_HEADER_BYTES || sizeBytes > MAX_BATCH_BYTES) {
+    this.#holdsBatch = rowCountOf(window.bytes, start) === 0;
+    const headersBytes = BLOCK_HEADER_BYTES + (this.#holdsBatch ? BATCH_HEADER_BYTES : 0);
+    if (sizeBytes <= headersBytes || sizeBytes > headersBytes + MAX_BATCH_BYTES) {
       throw this.damage("no block starts here");
     }
     start = window.cover(this.position, sizeBytes);
     const { bytes } = window;
     if (
       this.#verifiesChecksums &&
-      readUint32(bytes, start) !== crc32c(bytes, start + LENGTH_AT, start + sizeBytes)
+      readUint32(bytes, start) !== checksumOf(bytes, start, sizeBytes)
     ) {
       throw this.damage("the block's checksum does not match");
     }
-    const rowCount = rowCountOf(bytes, start);
-    if (rowCount === 0 || rowCount > Math.min(MAX_BLOCK_ROWS, sizeBytes / UINT56_BYTES)) {
-      throw this.damage("the block's row count is impossible");
-    }
+    const firstOffset = readUint56(bytes, start + FIRST_OFFSET_AT);
+    const count = recordCountOf(bytes, start);
     this.endsBatch = (bytes[start + COUNT_AT]! & ENDS_BATCH) !== 0;
-    this.endPosition += sizeBytes;
-    this.firstOffset = readUint56(bytes, start + FIRST_OFFSET_AT);
-    this.nextOffset = this.firstOffset;
-    this.endOffset = this.firstOffset + rowCount;
     this.#nextRowStart = start + BLOCK_HEADER_BYTES;
     this.#blockEnd = start + sizeBytes;
+    if (this.#holdsBatch) this.#openBatch(firstOffset);
+    else if (count > Math.min(MAX_BLOCK_ROWS, sizeBytes / UINT56_BYTES)) {
+      throw this.damage("the block's row count is impossible");
+    }
+    this.endPosition += sizeBytes;
+    this.firstOffset = firstOffset;
+    this.nextOffset = firstOffset;
+    this.endOffset = firstOffset + count;
+  }
+
+  #openBatch(firstOffset: number): void {
+    const [batch, start, end] = [this.#batch, this.#nextRowStart, this.#blockEnd];
+    const isWhole =
+      batch.open(this.window.bytes, start, end, firstOffset) && batch.bytes.length === end - start;
+    if (!isWhole || !this.endsBatch) throw this.damage("the block holds no valid batch");
+    if (this.#verifiesChecksums && !batch.matchesChecksum()) {
+      throw this.damage("the batch's checksum does not match");
+    }
+    batch.seek(firstOffset);
   }
 }

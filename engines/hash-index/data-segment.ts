@@ -10,13 +10,7 @@ import { type Home, IndexFile } from "../shared/segments/index-file.ts";
 import { Segment, segmentFileName, type SegmentFormat } from "../shared/segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../shared/segments/side-file.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
-import {
-  BLOCK_HEADER_BYTES,
-  BlockCursor,
-  type BlockWriter,
-  FIRST_OFFSET_AT,
-  rowCountOf,
-} from "./block.ts";
+import { BLOCK_HEADER_BYTES, BlockCursor, FIRST_OFFSET_AT, recordCountOf } from "./block.ts";
 import { watcherOf } from "./watcher.ts";
 
 export const TIMES_SUFFIX = ".times";
@@ -28,7 +22,7 @@ export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   /** The count and the checksum of the `.times` file. */
   extraCount: 2,
   headerBytes: BLOCK_HEADER_BYTES,
-  nextMark: (header) => uint56Bytes(readUint56(header, FIRST_OFFSET_AT) + rowCountOf(header, 0)),
+  nextMark: (header) => uint56Bytes(readUint56(header, FIRST_OFFSET_AT) + recordCountOf(header, 0)),
   open: (home, file, summary) => new DataSegment(home, file, summary),
 };
 
@@ -58,9 +52,17 @@ export class DataSegment extends Segment {
     return this.#times.sizeBytes;
   }
 
-  append(blocks: BlockWriter, recordCount: number): void {
-    this.file.write(blocks.bytes, 0, blocks.sizeBytes, this.sizeBytes);
-    this.#addBatch(blocks.sizeBytes, recordCount, blocks.maxTimestamp);
+  /** Writes whole batches behind the end. They count only once `addBatch` has noted each. */
+  write(blocks: Uint8Array, start: number, end: number): void {
+    this.file.write(blocks, start, end - start, this.sizeBytes);
+  }
+
+  addBatch(sizeBytes: number, recordCount: number, maxTimestamp: number): void {
+    const relativeOffset = this.endOffset - this.baseOffset;
+    const raisesMaximum = this.sizeBytes === 0 || maxTimestamp > this.maxTimestamp;
+    // The index comes first: if writing it fails, the segment still ends where the table does.
+    if (raisesMaximum) this.#times.add(maxTimestamp, relativeOffset);
+    this.grow(sizeBytes, recordCount, maxTimestamp);
   }
 
   /** The first offset of the first batch that reaches the timestamp; the end offset if none does. */
@@ -99,20 +101,12 @@ export class DataSegment extends Segment {
   protected adoptBatches(extent: Extent): void {
     this.#times.isTrimmed = false;
     for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
-      this.#addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
+      this.addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
     }
   }
 
   protected summarizeIndexes(): number[] {
     return this.#times.summarize();
-  }
-
-  #addBatch(sizeBytes: number, recordCount: number, maxTimestamp: number): void {
-    const relativeOffset = this.endOffset - this.baseOffset;
-    const raisesMaximum = this.sizeBytes === 0 || maxTimestamp > this.maxTimestamp;
-    // The index comes first: if writing it fails, the segment still ends where the table does.
-    if (raisesMaximum) this.#times.add(maxTimestamp, relativeOffset);
-    this.grow(sizeBytes, recordCount, maxTimestamp);
   }
 
   #searchTimes(timestamp: number): number {
@@ -162,7 +156,7 @@ export function* wholeBatches(
     let maxTimestamp = 0;
     do {
       cursor.nextRow();
-      maxTimestamp = Math.max(maxTimestamp, cursor.row.timestamp);
+      maxTimestamp = Math.max(maxTimestamp, cursor.timestamp);
       if (cursor.nextOffset === cursor.endOffset && !cursor.isAtBlockEnd) {
         throw cursor.damage("the block holds more than its rows");
       }

@@ -103,7 +103,7 @@ test("recovery adopts no block whose offsets pass 2^53 - 1", () => {
   const { engine, disk } = openStore(hashIndexEngine);
   const startOffset = Number.MAX_SAFE_INTEGER - 1;
   engine.partition("last", 0, { startOffset });
-  const writer = new BlockWriter("record");
+  const writer = new BlockWriter();
   writer.encode(
     [0, 1].map((timestamp) => ({ timestamp, value: null })),
     startOffset,

@@ -11,11 +11,23 @@ import {
   VERIFY_CHECKSUMS,
 } from "../options.ts";
 import { readUint32 } from "../shared/records/integers.ts";
+import {
+  FetchedBatches,
+  IncomingBatches,
+  type NumberedBatch,
+} from "../shared/records/stored-batches.ts";
 import { ChainPartition } from "../shared/segments/chain-engine.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { SEGMENT_BYTES } from "../shared/segments/segment.ts";
-import { checkBatch } from "../shared/store/arguments.ts";
-import { BlockCursor, BlockWriter, LENGTH_AT, MAX_BLOCK_ROWS, rowCountOf } from "./block.ts";
+import { checkBatch, checkFetch } from "../shared/store/arguments.ts";
+import {
+  BLOCK_HEADER_BYTES,
+  BlockCursor,
+  BlockWriter,
+  LENGTH_AT,
+  MAX_BLOCK_ROWS,
+  recordCountOf,
+} from "./block.ts";
 import type { DataSegment } from "./data-segment.ts";
 import { MapTable, type OffsetTable } from "./offset-table.ts";
 import { TypedTable } from "./typed-table.ts";
@@ -60,6 +72,7 @@ const TRUSTED_BATCH_RECORDS = 2 ** 16;
 /** Calls come one at a time, so all partitions of a store can use the same buffers. */
 interface Shared {
   options: HashOptions;
+  incoming: IncomingBatches;
   writer: BlockWriter;
   lookupCursor: BlockCursor;
   scanCursor: BlockCursor;
@@ -68,13 +81,17 @@ interface Shared {
 export function sharedByPartitions(options: HashOptions): Shared {
   return {
     options,
-    writer: new BlockWriter(options.granularity),
+    incoming: new IncomingBatches(),
+    writer: new BlockWriter(),
     lookupCursor: new BlockCursor("reused", options.verifyChecksums),
     scanCursor: new BlockCursor("fresh", options.verifyChecksums),
   };
 }
 
 export class HashPartition extends ChainPartition<DataSegment> {
+  /** These two exist only with an entry for each batch. */
+  declare readonly appendEncoded?: (bytes: Uint8Array) => number;
+  declare readonly fetch?: (offset: number, maxBytes: number) => Uint8Array;
   readonly #shared: Shared;
   readonly #table: OffsetTable;
   /** How many records one entry of the table may stand for. */
@@ -90,6 +107,10 @@ export class HashPartition extends ChainPartition<DataSegment> {
       this.#table.reserve(Math.ceil(rowCount / this.#entryRows));
       this.#enter(firstOffset, rowCount, position, endPosition - position);
     });
+    if (shared.options.granularity === "batch") {
+      this.appendEncoded = (bytes) => this.#appendEncoded(bytes);
+      this.fetch = (offset, maxBytes) => this.#fetch(offset, maxBytes);
+    }
   }
 
   override get tableBytes(): number {
@@ -127,16 +148,18 @@ export class HashPartition extends ChainPartition<DataSegment> {
 
   protected appendBatch(records: readonly NewRecord[], boundBytes: number): void {
     const { chain, endOffset } = this;
-    const { writer, options } = this.#shared;
+    const { incoming, writer, options } = this.#shared;
+    if (options.granularity === "batch") {
+      return this.#storeBatches(incoming.encode(records, endOffset, boundBytes));
+    }
     writer.encode(records, endOffset, boundBytes);
-    chain.beginChanges();
-    const { sizeBytes } = chain.active;
-    if (sizeBytes > 0 && sizeBytes + writer.sizeBytes > options.segmentBytes) chain.roll();
+    this.#makeRoom(writer.sizeBytes);
     const position = chain.active.sizeBytes;
-    chain.active.append(writer, records.length);
+    chain.active.write(writer.bytes, 0, writer.sizeBytes);
+    chain.active.addBatch(writer.sizeBytes, records.length, writer.maxTimestamp);
     let firstOffset = endOffset;
     for (let at = 0; at < writer.sizeBytes; ) {
-      const rowCount = rowCountOf(writer.bytes, at);
+      const rowCount = recordCountOf(writer.bytes, at);
       const blockBytes = readUint32(writer.bytes, at + LENGTH_AT);
       this.#enter(firstOffset, rowCount, position + at, blockBytes);
       firstOffset += rowCount;
@@ -165,7 +188,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
         watcherOf(this.store)?.enteredBlock(cursor, segment);
       }
       cursor.nextRow();
-      bytesLeft -= cursor.row.payloadBytes;
+      bytesLeft -= cursor.payloadBytes;
       if (bytesLeft < 0 && records.length > 0) break;
       records.push(cursor.toRecord());
     }
@@ -189,7 +212,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
     let found: number | null = null;
     while (found === null && cursor.nextOffset < segment.endOffset) {
       cursor.nextRow();
-      if (cursor.row.timestamp >= timestamp) found = cursor.nextOffset - 1;
+      if (cursor.timestamp >= timestamp) found = cursor.nextOffset - 1;
     }
     watcherOf(this.store)?.scanned(cursor, segment, offset, found);
     return found;
@@ -200,24 +223,84 @@ export class HashPartition extends ChainPartition<DataSegment> {
     this.#table.dropBetween(this.startOffset, offset);
   }
 
-  /** Enters a block's records in the table, which has room for them. */
-  #enter(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
-    const table = this.#table;
-    if (this.#entryRows > 1) {
-      table.insert(firstOffset, rowCount, position, sizeBytes);
-      return;
+  #appendEncoded(bytes: Uint8Array): number {
+    this.store.checkWritable();
+    const batches = this.#shared.incoming.accept(bytes, this.endOffset);
+    const { endOffset } = batches.at(-1)!;
+    this.#table.reserve(
+      batches.length + Math.floor((endOffset - this.endOffset) / this.#entryRows),
+    );
+    return this.appendUpTo(endOffset, () => this.#storeBatches(batches));
+  }
+
+  /** With one write to each file that they reach. */
+  #storeBatches(batches: readonly NumberedBatch[]): void {
+    const { writer, options } = this.#shared;
+    const blockBytes = (index: number) => BLOCK_HEADER_BYTES + batches[index]!.bytes.length;
+    writer.wrap(batches);
+    for (let first = 0, start = 0; first < batches.length; ) {
+      this.#makeRoom(blockBytes(first));
+      const segment = this.chain.active;
+      const limit = start + options.segmentBytes - segment.sizeBytes;
+      let next = first;
+      let end = start;
+      do end += blockBytes(next++);
+      while (next < batches.length && end + blockBytes(next) <= limit);
+      segment.write(writer.bytes, start, end);
+      for (; first < next; first++) {
+        const { firstOffset, endOffset, maxTimestamp } = batches[first]!;
+        const position = segment.sizeBytes;
+        segment.addBatch(blockBytes(first), endOffset - firstOffset, maxTimestamp);
+        this.#enter(firstOffset, endOffset - firstOffset, position, blockBytes(first));
+      }
+      start = end;
     }
+  }
+
+  #makeRoom(batchBytes: number): void {
+    const { chain } = this;
+    chain.beginChanges();
+    const { sizeBytes } = chain.active;
+    if (sizeBytes > 0 && sizeBytes + batchBytes > this.#shared.options.segmentBytes) chain.roll();
+  }
+
+  /** One probe, and then along the file, up to its end at most. */
+  #fetch(offset: number, maxBytes: number): Uint8Array {
+    this.store.checkOpen();
+    checkFetch(offset, maxBytes, this);
+    if (offset === this.endOffset) return new Uint8Array(0);
+    const { lookupCursor: cursor, options } = this.#shared;
+    const segment = this.chain.segmentOf(offset);
+    const fetched = new FetchedBatches(
+      offset,
+      Math.min(segment.endOffset, this.endOffset),
+      maxBytes,
+    );
+    const followsFile = options.scan === "file";
+    for (let isFirst = true; fetched.wantsMore; isFirst = false) {
+      cursor.window.aheadBytes = followsFile ? fetched.roomBytes : 0;
+      if (isFirst || !followsFile) this.#seek(cursor, segment, fetched.nextOffset);
+      else cursor.nextBlock();
+      cursor.addTo(fetched);
+    }
+    return fetched.bytes;
+  }
+
+  /** Enters a block's retained records in the table, which has room for them. */
+  #enter(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
+    const [table, entryRows, startOffset] = [this.#table, this.#entryRows, this.startOffset];
     const endOffset = firstOffset + rowCount;
-    for (let offset = Math.max(firstOffset, this.startOffset); offset < endOffset; offset++) {
-      table.insert(offset, 1, position, sizeBytes);
+    for (let offset = firstOffset; offset < endOffset; offset += entryRows) {
+      const count = Math.min(entryRows, endOffset - offset);
+      if (offset + count > startOffset) table.insert(offset, count, position, sizeBytes);
     }
   }
 
   /** Probes the table, reads the block, and stands before the offset's row. */
   #seek(cursor: BlockCursor, segment: DataSegment, offset: number): void {
     const watcher = watcherOf(this.store);
-    const { position, sizeBytes } =
-      watcher === null ? this.#table.find(offset)! : watcher.find(this.#table, offset);
+    const { position, sizeBytes } = this.#table.find(offset, watcher)!;
+    watcher?.foundEntry(this.#table, offset, position, sizeBytes);
     cursor.open(segment, position, offset);
     cursor.window.aheadBytes = Math.max(sizeBytes, cursor.window.aheadBytes);
     cursor.enterBlockAt(offset);

@@ -46,8 +46,7 @@ test("the largest entry is found in at most 13 probes", () => {
   table.insert(0, MAX_BLOCK_ROWS, 0, 20);
   const probeCounts = Array.from({ length: MAX_BLOCK_ROWS }, (_, offset) => {
     let count = 0;
-    table.onProbe = () => count++;
-    table.find(offset);
+    table.find(offset, { triedKey: () => count++ });
     return count;
   });
   expect(Math.max(...probeCounts)).toBe(13);

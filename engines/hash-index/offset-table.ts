@@ -7,6 +7,7 @@
 
 import { EngineError } from "../errors.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
+import type { HashWatcher } from "./watcher.ts";
 
 /** Some offsets, and where their block is within the data file that holds them. */
 export interface Entry {
@@ -14,13 +15,6 @@ export interface Entry {
   rowCount: number;
   position: number;
   sizeBytes: number;
-}
-
-/** One search for one key. */
-export interface Probe {
-  key: number;
-  /** Null for a table that hides its slots. The search went from `home` to `last`, wrapping round. */
-  slots: { count: number; home: number; last: number; entryAt(slot: number): Entry | null } | null;
 }
 
 export function keyOf(firstOffset: number, rowCount: number): number {
@@ -36,9 +30,6 @@ export function keyOf(firstOffset: number, rowCount: number): number {
 
 /** The entries of one partition. They come in ascending order, and leave in the same order. */
 export abstract class OffsetTable {
-  /** Set while a lookup is being explained. */
-  onProbe: ((probe: Probe) => void) | null = null;
-
   abstract get count(): number;
   abstract get memoryBytes(): number;
   /** Makes room for more entries, or throws `TOO_LARGE` and stays as it was. */
@@ -49,17 +40,20 @@ export abstract class OffsetTable {
   protected abstract probe(key: number, offset: number): Entry | null;
 
   /** One probe where each entry is one record. The next call may overwrite the result. */
-  find(offset: number): Entry | null {
+  find(offset: number, watcher: Pick<HashWatcher, "triedKey"> | null = null): Entry | null {
+    watcher?.triedKey(offset);
     let found = this.probe(offset, offset);
     let below = offset;
     let above = offset;
     for (let power = 2; found === null && power <= MAX_BLOCK_ROWS; power *= 2) {
       if (below % power !== 0) {
         below -= power / 2;
+        watcher?.triedKey(below);
         found = this.probe(below, offset);
       }
       if (found === null && above % power !== 0) {
         above += power / 2;
+        watcher?.triedKey(above);
         found = this.probe(above, offset);
       }
     }
@@ -119,7 +113,6 @@ export class MapTable extends OffsetTable {
 
   protected probe(key: number, offset: number): Entry | null {
     const entry = this.#entries.get(key);
-    this.onProbe?.({ key, slots: null });
     if (entry === undefined || offset < entry.firstOffset) return null;
     return offset < entry.firstOffset + entry.rowCount ? entry : null;
   }

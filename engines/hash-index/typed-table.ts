@@ -6,9 +6,9 @@
 
 import { EngineError } from "../errors.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
-import { keyOf, type Entry, OffsetTable, type Probe } from "./offset-table.ts";
+import { keyOf, type Entry, OffsetTable } from "./offset-table.ts";
 
-const SLOT_WORDS = 4;
+export const SLOT_WORDS = 4;
 const HIGH = 1;
 const POSITION = 2;
 const LENGTH = 3;
@@ -42,13 +42,13 @@ export class TypedTable extends OffsetTable {
     return this.#words.byteLength;
   }
 
-  get #slotCount(): number {
+  get slotCount(): number {
     return this.#words.length / SLOT_WORDS;
   }
 
   reserve(addedCount: number): void {
     const count = this.#count + addedCount;
-    if (count > MAX_LOAD * this.#slotCount) this.#resize(count);
+    if (count > MAX_LOAD * this.slotCount) this.#resize(count);
   }
 
   insert(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
@@ -63,23 +63,21 @@ export class TypedTable extends OffsetTable {
 
   override dropBetween(oldStartOffset: number, newStartOffset: number): void {
     super.dropBetween(oldStartOffset, newStartOffset);
-    if (this.#count < MIN_LOAD * this.#slotCount) this.#resize(1.5 * this.#count);
+    if (this.#count < MIN_LOAD * this.slotCount) this.#resize(1.5 * this.#count);
   }
 
   protected probe(key: number, offset: number): Entry | null {
-    const at = this.#slotOf(key, offset);
-    this.onProbe?.(this.#describeProbe(key, at));
-    return this.#entryAt(at);
+    return this.entryAt(this.slotOf(key, offset));
   }
 
   /** Moves later entries back into the hole, so that no tombstone is left to lengthen probes. */
   protected remove(key: number): void {
     const words = this.#words;
     const mask = words.length - 1;
-    let hole = this.#slotOf(key, key);
+    let hole = this.slotOf(key, key);
     let at = (hole + SLOT_WORDS) & mask;
     for (; words[at + LENGTH] !== 0; at = (at + SLOT_WORDS) & mask) {
-      const home = this.#homeOf(keyAt(words, at));
+      const home = this.homeOf(keyAt(words, at));
       // An entry may not move to before its home.
       if (((at - home) & mask) < ((at - hole) & mask)) continue;
       copySlot(words, at, words, hole);
@@ -89,7 +87,7 @@ export class TypedTable extends OffsetTable {
     this.#count--;
   }
 
-  #entryAt(at: number): Entry | null {
+  entryAt(at: number): Entry | null {
     const words = this.#words;
     if (words[at + LENGTH] === 0) return null;
     const found = this.#found;
@@ -100,22 +98,16 @@ export class TypedTable extends OffsetTable {
     return found;
   }
 
-  #describeProbe(key: number, at: number): Probe {
-    const home = this.#homeOf(key) / SLOT_WORDS;
-    const entryAt = (slot: number) => this.#entryAt(slot * SLOT_WORDS);
-    return { key, slots: { count: this.#slotCount, home, last: at / SLOT_WORDS, entryAt } };
-  }
-
   /** Slots are named by the index of their first word. A partition's keys differ in their low bits. */
-  #homeOf(key: number): number {
+  homeOf(key: number): number {
     const group = Math.imul(key >>> GROUP_BITS, FIBONACCI) >>> this.#shift;
     return ((group << GROUP_BITS) | (key & (GROUP_SLOTS - 1))) * SLOT_WORDS;
   }
 
   /** From the key's home, the first slot that holds the offset or is free. */
-  #slotOf(key: number, offset: number): number {
+  slotOf(key: number, offset: number): number {
     const words = this.#words;
-    let at = this.#homeOf(key);
+    let at = this.homeOf(key);
     while (words[at + LENGTH] !== 0) {
       const distance = offset - firstOffsetAt(words, at);
       if (distance >= 0 && distance < rowCountAt(words, at)) break;
@@ -126,7 +118,7 @@ export class TypedTable extends OffsetTable {
 
   #freeSlotFor(key: number): number {
     const words = this.#words;
-    let at = this.#homeOf(key);
+    let at = this.homeOf(key);
     while (words[at + LENGTH] !== 0) at = (at + SLOT_WORDS) & (words.length - 1);
     return at;
   }

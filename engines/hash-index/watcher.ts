@@ -4,17 +4,19 @@ import type { IndexFile } from "../shared/segments/index-file.ts";
 import type { Segment } from "../shared/segments/segment.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { BlockCursor } from "./block.ts";
-import type { Entry, OffsetTable } from "./offset-table.ts";
+import type { OffsetTable } from "./offset-table.ts";
 
 export interface HashWatcher {
   /** `chosen` is null if no file reaches the time. */
   choseFile(segments: readonly Segment[], chosen: Segment | null, by: "offset" | "time"): void;
   searchedTimes(times: IndexFile, entry: number, baseOffset: number): void;
-  /** Calls `table.find` for an offset that the table holds, and follows its probes. */
-  find(table: OffsetTable, offset: number): Entry;
+  /** Comes before each probe of the table. */
+  triedKey(key: number): void;
+  /** The last key that was tried led to a block. */
+  foundEntry(table: OffsetTable, offset: number, position: number, sizeBytes: number): void;
   /** The cursor stands before the row that was sought. */
   enteredBlock(cursor: BlockCursor, segment: Segment): void;
-  /** The cursor has scanned from `fromOffset` to the answer, or to the end of the file. */
+  /** The cursor has scanned from `fromOffset` to the answer, or to the end of the file. The watcher may move it. */
   scanned(cursor: BlockCursor, segment: Segment, fromOffset: number, found: number | null): void;
 }
 

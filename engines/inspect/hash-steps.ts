@@ -1,7 +1,9 @@
 // What a lookup tells `loglab explain`. Nothing here runs unless a lookup is being explained, and
 // nothing here reads the disk.
 
-import type { Entry, Probe } from "../hash-index/offset-table.ts";
+import type { BlockCursor } from "../hash-index/block.ts";
+import type { Entry, OffsetTable } from "../hash-index/offset-table.ts";
+import { SLOT_WORDS, TypedTable } from "../hash-index/typed-table.ts";
 import type { HashWatcher } from "../hash-index/watcher.ts";
 import {
   counted,
@@ -15,6 +17,7 @@ import {
 } from "./inspection.ts";
 
 export function hashWatcher(onStep: StepListener): HashWatcher {
+  const triedKeys: number[] = [];
   return {
     choseFile(segments, chosen, by) {
       const reason = by === "offset" ? "holds the offset" : "is the next to reach the time";
@@ -57,14 +60,14 @@ export function hashWatcher(onStep: StepListener): HashWatcher {
       });
     },
 
-    find(table, offset) {
-      const probes: Probe[] = [];
-      table.onProbe = (probe) => probes.push(probe);
-      const entry = { ...table.find(offset)! };
-      table.onProbe = null;
-      if (probes.length > 1) onStep(keysStep(probes));
-      onStep(tableStep(probes.at(-1)!, entry));
-      return entry;
+    triedKey(key) {
+      triedKeys.push(key);
+    },
+
+    foundEntry(table, offset, position, sizeBytes) {
+      const keys = triedKeys.splice(0);
+      if (keys.length > 1) onStep(keysStep(keys));
+      onStep(tableStep(table, keys.at(-1)!, offset, { position, sizeBytes }));
     },
 
     enteredBlock(cursor, segment) {
@@ -84,7 +87,7 @@ export function hashWatcher(onStep: StepListener): HashWatcher {
 
     scanned(cursor, segment, fromOffset, found) {
       const { firstOffset, nextOffset } = cursor;
-      const timestamps = cursor.timestamps();
+      const timestamps = timestampsInBlock(cursor);
       const rowsScanned = nextOffset - fromOffset;
       const row = (found ?? nextOffset) - firstOffset;
       // Only the last block is still at hand. The rows of earlier ones count as entries left out.
@@ -112,9 +115,17 @@ export function hashWatcher(onStep: StepListener): HashWatcher {
   };
 }
 
-function keysStep(probes: readonly Probe[]): LookupStep {
+function timestampsInBlock(cursor: BlockCursor): number[] {
+  cursor.standBefore(cursor.firstOffset);
+  return Array.from({ length: cursor.endOffset - cursor.firstOffset }, () => {
+    cursor.nextRow();
+    return cursor.timestamp;
+  });
+}
+
+function keysStep(probes: readonly number[]): LookupStep {
   const last = probes.length - 1;
-  const describe = (index: number) => ({ label: `key ${grouped(probes[index]!.key)}` });
+  const describe = (index: number) => ({ label: `key ${grouped(probes[index]!)}` });
   return {
     structure: "hash-keys",
     title: "Keys tried",
@@ -125,15 +136,23 @@ function keysStep(probes: readonly Probe[]): LookupStep {
   };
 }
 
-function tableStep({ key, slots }: Probe, { position, sizeBytes }: Entry): LookupStep {
+function tableStep(
+  table: OffsetTable,
+  key: number,
+  offset: number,
+  { position, sizeBytes }: Pick<Entry, "position" | "sizeBytes">,
+): LookupStep {
   const step = { structure: "hash-table", title: "Hash table", file: null };
   const block = `the block at byte ${grouped(position)}`;
   const facts = { key, position, blockBytes: sizeBytes };
-  if (slots === null) {
+  if (!(table instanceof TypedTable)) {
     return { ...step, outcome: `The Map points to ${block}`, entries: null, facts };
   }
 
-  const { count, home, last } = slots;
+  // The search went from `home` to `last`, wrapping round.
+  const count = table.slotCount;
+  const home = table.homeOf(key) / SLOT_WORDS;
+  const last = table.slotOf(key, offset) / SLOT_WORDS;
   const passedCount = (last - home + count) % count;
   // Steps from the home slot. A long walk shows its two ends.
   const firstStep = -Math.max(0, (SHOWN_ENTRIES - 1 - passedCount) >> 1);
@@ -143,7 +162,7 @@ function tableStep({ key, slots }: Probe, { position, sizeBytes }: Entry): Looku
     const index = (home + distance + count) % count;
     const isPassed = distance >= 0 && distance < passedCount;
     const role = index === last ? "chosen" : isPassed ? "passed" : "neighbour";
-    return { index, ...describeSlot(slots.entryAt(index)), role };
+    return { index, ...describeSlot(table.entryAt(index * SLOT_WORDS)), role };
   });
   const way = passedCount === 0 ? "which" : `which is taken; slot ${grouped(last)}`;
   return {

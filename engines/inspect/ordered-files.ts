@@ -3,6 +3,7 @@
 
 import { caughtDamage, corrupt, type EngineError, isDamage } from "../errors.ts";
 import type { OptionValue } from "../options.ts";
+import { EntryParser, recordCountOf } from "../shared/ordered/entry.ts";
 import {
   CATALOG,
   type CatalogEntry,
@@ -35,8 +36,9 @@ import {
   pointOf,
   survivingFrames,
 } from "../shared/ordered/write-ahead-log.ts";
-import { readUint32, readUint56, readVarint, varintBytes } from "../shared/records/integers.ts";
-import { RowReader } from "../shared/records/row.ts";
+import { readUint32, readUint56 } from "../shared/records/integers.ts";
+import type { RowReader } from "../shared/records/row.ts";
+import type { BatchReader } from "../shared/records/stored-batches.ts";
 import { nameText } from "../shared/store/arguments.ts";
 import type { Folder } from "../shared/store/folder.ts";
 import {
@@ -106,7 +108,7 @@ export function granularityOf(parts: readonly StorePart[]): Record<string, Optio
     if (isDamage(finding) || finding.type === "note") continue;
     for (const { kind, key, keyStart, value, valueStart } of finding.changes) {
       if (kind !== PUT || key[keyStart] !== RECORDS) continue;
-      if (readVarint(value, valueStart) > 1) return { granularity: "batch" };
+      if (value[valueStart] !== 1) return { granularity: "batch" };
       if (++sampled === GRANULARITY_SAMPLE_ENTRIES) return { granularity: "record" };
     }
   }
@@ -140,7 +142,7 @@ class Census {
     const space = entry.key[entry.keyStart];
     if (space === CATALOG) return this.#countPartition(parseCatalogEntry(entry));
     if (space === TIMES) return parseTimeEntry(entry) !== null;
-    if (space !== RECORDS || !visitRows(entry)) return false;
+    if (space !== RECORDS || !visitRecords(entry)) return false;
     const id = partitionIdOf(entry);
     this.#endOffsets.set(id, Math.max(this.#endOffsets.get(id) ?? 0, numberOf(entry) + 1));
     return true;
@@ -160,20 +162,19 @@ function partitionIdOf({ key, keyStart }: Entry): number {
   return readUint32(key, keyStart + ID_AT);
 }
 
-const row = new RowReader();
+const parser = new EntryParser(true);
 
-/** Returns whether the entry is exactly the rows that it announces. */
-function visitRows(entry: Entry, visit?: (row: RowReader, offset: number) => void): boolean {
+/** Returns whether the entry is exactly the records that it announces. */
+function visitRecords(
+  entry: Entry,
+  visit?: (record: RowReader | BatchReader, offset: number) => void,
+): boolean {
   const { value, valueStart, valueLength } = entry;
-  const rowCount = readVarint(value, valueStart);
+  const count = recordCountOf(value, valueStart);
   const endOffset = numberOf(entry) + 1;
-  if (rowCount < 1 || rowCount > endOffset || !Number.isSafeInteger(endOffset)) return false;
-  let at = valueStart + varintBytes(rowCount);
-  for (let offset = endOffset - rowCount; offset < endOffset; offset++, at = row.end) {
-    if (!row.parse(value, at, valueStart + valueLength)) return false;
-    visit?.(row, offset);
-  }
-  return at === valueStart + valueLength;
+  if (count < 1 || count > endOffset || !Number.isSafeInteger(endOffset)) return false;
+  const end = valueStart + valueLength;
+  return parser.visit(value, valueStart, end, endOffset - count, visit) === end;
 }
 
 /** What an inspection is to show, and the items that look the same in any page, block or frame. */
@@ -256,7 +257,7 @@ export class Listing {
     if (kind === DELETE_RANGE) {
       return `deleted before ${this.keyText(value.subarray(valueStart, valueStart + valueLength))}`;
     }
-    if (key[keyStart] === RECORDS) return counted(readVarint(value, valueStart), "record");
+    if (key[keyStart] === RECORDS) return counted(recordCountOf(value, valueStart), "record");
     const offset = grouped(readUint56(value, valueStart));
     return key[keyStart] === CATALOG
       ? `starts at offset ${offset}`
@@ -268,7 +269,7 @@ export class Listing {
     const owner = this.#census.catalog.get(partitionIdOf(entry));
     const partition = owner === undefined ? null : nameText(owner.name);
     const items: Item[] = [];
-    visitRows(entry, (row, offset) => {
+    visitRecords(entry, (row, offset) => {
       const { headers, ...record } = row.toRecord(offset);
       const isDeleted = offset < (owner?.startOffset ?? 0);
       const headerFacts = headers.map(({ key, value }) => ({ key, value }));

@@ -156,12 +156,12 @@ class RowTrail {
     this.#onStep = onStep;
   }
 
-  note({ offset, row }: RowScan): void {
+  note({ offset, timestamp }: RowScan): void {
     if (this.#shown.length === SHOWN_ENTRIES) this.#shown.splice(1, 1);
     this.#shown.push({
       index: this.#count++,
       label: `offset ${lastDigits(offset)}`,
-      detail: `time ${lastDigits(row.timestamp)}`,
+      detail: `time ${lastDigits(timestamp)}`,
       role: "passed",
     });
   }

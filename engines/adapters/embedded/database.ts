@@ -7,6 +7,8 @@ import { PAST_ALL } from "../../shared/ordered/log-layout.ts";
 export interface Database {
   /** Up to this many `get`s cost less than one `scan`. */
   readonly getsPerScan: number;
+  /** Whether the library checks what it reads. If not, the log checks each batch's own checksum. */
+  readonly checksReads: boolean;
   /** Creates the table if need be. Called once for each, and never within `write`. */
   table(space: number, partitionId: number): Table;
   /** Commits what `change` does to tables, atomically. It is with the operating system on return. */

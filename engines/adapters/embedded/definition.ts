@@ -56,7 +56,11 @@ interface Adapter<Library, Table extends OptionTable>
   connect(library: Library, folder: Folder, options: OptionsOf<Table>): Awaitable<Database>;
 }
 
-const FORMAT_VERSION = 1;
+/** A term of the peers whose libraries check nothing that they read. */
+export const CHECKS_BATCHES = "loglab checks each batch's checksum as it reads";
+
+/** Format 1 stored a batch as rows, and is otherwise the same. */
+const FORMAT_VERSION = 2;
 
 export function definePeer<
   Library,

@@ -9,7 +9,7 @@ import { readVarint } from "../../shared/records/integers.ts";
 import { MAX_BATCH_BYTES } from "../../shared/store/arguments.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { Database, Table, Visitor } from "./database.ts";
-import { definePeer } from "./definition.ts";
+import { CHECKS_BATCHES, definePeer } from "./definition.ts";
 import { LogFiles, openGuarded } from "./log-files.ts";
 
 interface Library {
@@ -69,6 +69,7 @@ export const leveldbPeer = definePeer({
         ]
       : []),
   ],
+  termsWith: ({ granularity }) => (granularity === "batch" ? [CHECKS_BATCHES] : []),
   connect({ ClassicLevel }: Library, folder, { cacheBytes }) {
     // Blocks of mapped, uncompressed tables bypass the block cache, so memtables get the most.
     const writeBufferSize = Math.min(MAX_SIZE_BYTES, Math.floor((3 * cacheBytes) / 8));
@@ -92,6 +93,7 @@ export const leveldbPeer = definePeer({
 
 class LevelDatabase implements Database {
   readonly getsPerScan = 24;
+  readonly checksReads = false;
   readonly #level: Level;
   readonly #logs: LogFiles;
   readonly #changes: Changes = { batch: null, deletions: [] };

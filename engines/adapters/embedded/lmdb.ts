@@ -14,7 +14,7 @@ import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/inte
 import type { Folder } from "../../shared/store/folder.ts";
 import type { StoreFile } from "../../shared/store/store-file.ts";
 import type { Database, Table, Visitor } from "./database.ts";
-import { definePeer } from "./definition.ts";
+import { CHECKS_BATCHES, definePeer } from "./definition.ts";
 
 interface Library {
   open(options: object): Root;
@@ -88,11 +88,11 @@ export const lmdbPeer = definePeer({
       : null,
   tinyOptions: {},
   terms: [
-    "no checksums",
     "reads from a mapped file, which cacheBytes cannot bound",
     "a call into native code for each entry",
   ],
-  termsWith: ({ noSync, syncCommits, writeMap }) => [
+  termsWith: ({ granularity, noSync, syncCommits, writeMap }) => [
+    granularity === "batch" ? `no checksums of its own, so ${CHECKS_BATCHES}` : "no checksums",
     noSync && !syncCommits
       ? "with noSync, a power cut can corrupt even what was synced"
       : "every append waits for a sync, since LMDB has no faster way to survive a power cut",
@@ -132,6 +132,7 @@ interface Session {
 
 class LmdbDatabase implements Database {
   readonly getsPerScan = 1;
+  readonly checksReads = false;
   readonly #root: Root;
   readonly #syncsCommits: boolean;
   readonly #missesDriveCache: boolean;

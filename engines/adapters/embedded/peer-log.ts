@@ -3,6 +3,7 @@
 import { after } from "../../shared/awaitable.ts";
 import type { Awaitable, Engine, EngineStatistics, PartitionName } from "../../contract.ts";
 import { CATALOG, type CatalogEntry } from "../../shared/ordered/log-layout.ts";
+import { IncomingBatches } from "../../shared/records/stored-batches.ts";
 import {
   byName,
   checkLimit,
@@ -10,7 +11,7 @@ import {
   nameText,
   startOffsetOf,
 } from "../../shared/store/arguments.ts";
-import { EntryWriter } from "./entries.ts";
+import { RowWriter } from "./entries.ts";
 import { listCatalog, type PeerContext, PeerPartition, putInCatalog } from "./peer-partition.ts";
 import type { PeerStore } from "./peer-store.ts";
 
@@ -29,7 +30,8 @@ export class PeerLog implements Engine {
 
   static async open(peer: PeerStore, granularity: "record" | "batch"): Promise<PeerLog> {
     const catalog = peer.database.table(CATALOG, 0);
-    const log = new PeerLog({ peer, catalog, writer: new EntryWriter(granularity) });
+    const [rows, incoming] = [new RowWriter(), new IncomingBatches()];
+    const log = new PeerLog({ peer, catalog, granularity, rows, incoming });
     for (const entry of await listCatalog(catalog)) {
       log.#register(entry, await PeerPartition.open(log.#context, entry));
     }

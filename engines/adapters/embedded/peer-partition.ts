@@ -5,25 +5,36 @@ import { after } from "../../shared/awaitable.ts";
 import { type CatalogEntry, KEY_BYTES, RECORDS, TIMES } from "../../shared/ordered/log-layout.ts";
 import { readUint56, UINT56_BYTES, writeUint56 } from "../../shared/records/integers.ts";
 import {
+  FetchedBatches,
+  type IncomingBatches,
+  type NumberedBatch,
+} from "../../shared/records/stored-batches.ts";
+import {
   checkBatch,
+  checkFetch,
   checkOffset,
   checkOffsetsLeft,
   checkWholeNumber,
   readLimitOf,
 } from "../../shared/store/arguments.ts";
 import { type Table, visitAll } from "./database.ts";
-import { EntryReader, type EntryWriter, RunCollector, TimeSearch } from "./entries.ts";
+import { EntryReader, type RowWriter, RunCollector, TimeSearch } from "./entries.ts";
 import type { PeerStore } from "./peer-store.ts";
 
 /** What all partitions of one store share. */
 export interface PeerContext {
   peer: PeerStore;
   catalog: Table;
-  writer: EntryWriter;
+  granularity: "record" | "batch";
+  rows: RowWriter;
+  incoming: IncomingBatches;
 }
 
 /** Follows the rules of `BasePartition`, whose subclasses cannot answer with a promise. */
 export class PeerPartition implements Partition {
+  /** These two exist only with an entry for each batch. */
+  declare readonly appendEncoded?: (bytes: Uint8Array) => Awaitable<number>;
+  declare readonly fetch?: (offset: number, maxBytes: number) => Awaitable<Uint8Array>;
   readonly times: PeerTimeIndex;
   readonly #context: PeerContext;
   readonly #records: Table;
@@ -53,9 +64,13 @@ export class PeerPartition implements Partition {
     this.times = found.index;
     this.#context = context;
     this.#records = found.records;
-    this.#reader = new EntryReader(found.records, database.getsPerScan, store.folder.path);
+    this.#reader = new EntryReader(found.records, database, store.folder.path);
     this.#entry = entry;
     this.#endOffset = Math.max(entry.startOffset, found.lastOffset + 1);
+    if (context.granularity === "batch") {
+      this.appendEncoded = (bytes) => this.#appendEncoded(bytes);
+      this.fetch = (offset, maxBytes) => this.#fetch(offset, maxBytes);
+    }
   }
 
   get startOffset(): number {
@@ -67,24 +82,18 @@ export class PeerPartition implements Partition {
   }
 
   append(records: readonly NewRecord[]): Awaitable<number> {
-    const { peer, writer } = this.#context;
-    peer.store.checkWritable();
+    const { peer, granularity, rows, incoming } = this.#context;
+    peer.checkReadyForChange();
     const boundBytes = checkBatch(records);
     const firstOffset = this.#endOffset;
     checkOffsetsLeft(firstOffset, records.length);
-    const endOffset = firstOffset + records.length;
-    return peer.change(() => {
-      const entries = writer.encode(records, boundBytes);
-      const written = peer.database.write(() => {
-        this.#records.append(endOffset - entries.length, entries);
-        this.times.add(records, firstOffset);
-      });
-      return after(written, () => {
-        this.#endOffset = endOffset;
-        peer.progress.advance(records.length);
-        peer.store.acknowledge();
-        return firstOffset;
-      });
+    if (granularity === "batch") {
+      return this.#appendBatches(incoming.encode(records, firstOffset, boundBytes));
+    }
+    const entries = rows.encode(records, boundBytes);
+    return this.#appendUpTo(firstOffset + records.length, () => {
+      this.#records.append(firstOffset, entries);
+      this.times.add(rows.maxTimestamp, firstOffset);
     });
   }
 
@@ -121,6 +130,44 @@ export class PeerPartition implements Partition {
     );
   }
 
+  #appendEncoded(bytes: Uint8Array): Awaitable<number> {
+    const { peer, incoming } = this.#context;
+    peer.checkReadyForChange();
+    return this.#appendBatches(incoming.accept(bytes, this.#endOffset));
+  }
+
+  #appendBatches(batches: readonly NumberedBatch[]): Awaitable<number> {
+    return this.#appendUpTo(batches.at(-1)!.endOffset, () => {
+      for (const { bytes, firstOffset, endOffset, maxTimestamp } of batches) {
+        this.#records.append(endOffset - 1, [bytes]);
+        this.times.add(maxTimestamp, firstOffset);
+      }
+    });
+  }
+
+  /** In one transaction. Returns the first offset. */
+  #appendUpTo(endOffset: number, change: () => void): Awaitable<number> {
+    const { peer } = this.#context;
+    const firstOffset = this.#endOffset;
+    return peer.change(() =>
+      after(peer.database.write(change), () => {
+        this.#endOffset = endOffset;
+        peer.progress.advance(endOffset - firstOffset);
+        peer.store.acknowledge();
+        return firstOffset;
+      }),
+    );
+  }
+
+  #fetch(offset: number, maxBytes: number): Awaitable<Uint8Array> {
+    const { peer } = this.#context;
+    peer.store.checkOpen();
+    checkFetch(offset, maxBytes, this);
+    if (offset === this.#endOffset) return new Uint8Array(0);
+    const fetched = new FetchedBatches(offset, this.#endOffset, maxBytes);
+    return peer.read(() => after(this.#reader.fetch(fetched), () => fetched.bytes));
+  }
+
   #readRun(offset: number, maxRecords: number, maxBytes: number): Awaitable<StoredRecord[]> {
     if (offset === this.#endOffset) return [];
     if (maxRecords > 1) return this.#walkRun(offset, maxRecords, maxBytes);
@@ -153,7 +200,6 @@ export class PeerPartition implements Partition {
 /** As in our own ordered stores: running maximum timestamp → first offset of that batch. */
 class PeerTimeIndex {
   readonly #table: Table;
-  readonly #value = [new Uint8Array(UINT56_BYTES)] as const;
   #maxTimestamp: number;
   /** Starting here spares an LSM tree a walk over its tombstones. */
   #droppedBelow = 0;
@@ -164,13 +210,13 @@ class PeerTimeIndex {
   }
 
   /** Within a write. */
-  add(records: readonly NewRecord[], firstOffset: number): void {
-    let highest = 0;
-    for (const { timestamp } of records) if (timestamp > highest) highest = timestamp;
-    if (highest <= this.#maxTimestamp) return;
-    writeUint56(this.#value[0], 0, firstOffset);
-    this.#table.append(highest, this.#value);
-    this.#maxTimestamp = highest;
+  add(maxTimestamp: number, firstOffset: number): void {
+    if (maxTimestamp <= this.#maxTimestamp) return;
+    // A write may add several, and each must last until it has finished.
+    const value = Buffer.allocUnsafe(UINT56_BYTES);
+    writeUint56(value, 0, firstOffset);
+    this.#table.append(maxTimestamp, [value]);
+    this.#maxTimestamp = maxTimestamp;
   }
 
   /** An offset before which no retained record reaches the time, or null if none does at all. */

@@ -37,11 +37,15 @@ export class PeerStore {
     }
   }
 
+  checkReadyForChange(): void {
+    this.store.checkWritable();
+    // Two appends in flight would get the same offsets, and share a buffer.
+    if (this.#isChanging) throw invalid("a call was made before the last one had finished");
+  }
+
   /** A failure stops all further writes. */
   change<Result>(call: () => Awaitable<Result>): Awaitable<Result> {
-    this.store.checkWritable();
-    // Two appends in flight would get the same offsets.
-    if (this.#isChanging) throw invalid("a call was made before the last one had finished");
+    this.checkReadyForChange();
     try {
       const result = call();
       if (!(result instanceof Promise)) return result;

@@ -75,6 +75,7 @@ export const rocksdbPeer = definePeer({
 
 class RocksDatabase implements Database {
   readonly getsPerScan = 2;
+  readonly checksReads = true;
   readonly #rocks: Rocks;
   readonly #logs: LogFiles;
   readonly #batch: Batch;

@@ -8,7 +8,7 @@ import { RECORDS, TIMES } from "../../shared/ordered/log-layout.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { StoreFile } from "../../shared/store/store-file.ts";
 import type { Database, Table, Visitor } from "./database.ts";
-import { definePeer } from "./definition.ts";
+import { CHECKS_BATCHES, definePeer } from "./definition.ts";
 
 type Library = new (path: string, options?: { timeout: number }) => Connection;
 
@@ -24,10 +24,9 @@ export const sqlitePeer = definePeer({
     granularity: GRANULARITY,
   },
   tinyOptions: { cacheBytes: 65_536 },
-  terms: [
-    "checksums in its write-ahead log only, so reads check none",
-    "one append pays for a whole checkpoint",
-    "a call into native code for each statement",
+  terms: ["one append pays for a whole checkpoint", "a call into native code for each statement"],
+  termsWith: ({ granularity }) => [
+    `checksums in its write-ahead log only, so ${granularity === "batch" ? CHECKS_BATCHES : "reads check none"}`,
   ],
   prove: (Library: Library) => new Library(":memory:").close(),
   connect(Library: Library, folder, { cacheBytes }) {
@@ -43,6 +42,7 @@ export const sqlitePeer = definePeer({
 
 class SqliteDatabase implements Database {
   readonly getsPerScan = 1;
+  readonly checksReads = false;
   readonly #connection: Connection;
   readonly #log: StoreFile;
   readonly #cachePages: number;

@@ -2,7 +2,7 @@
 //
 //   space     number                       value
 //   CATALOG   0                            start offset (7) | partition index (4) | topic
-//   RECORDS   the entry's last offset      row count (varint) | rows
+//   RECORDS   the entry's last offset      a row or a batch (entry.ts)
 //   TIMES     running maximum timestamp    the first offset of the batch that raised it (7)
 //
 // Keying an entry by its last offset lets one forward seek find the entry that holds any offset.

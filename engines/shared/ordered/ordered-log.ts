@@ -1,10 +1,15 @@
 // The adapter that makes a message log of any ordered store. log-layout.ts has the layout.
 
 import type { EngineStatistics, PartitionName } from "../../contract.ts";
+import { IncomingBatches } from "../records/stored-batches.ts";
 import { BaseEngine } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
-import { putCatalogEntry, readCatalog } from "./log-layout.ts";
-import { type OrderedLogContext, OrderedPartition } from "./ordered-partition.ts";
+import { type CatalogEntry, putCatalogEntry, readCatalog } from "./log-layout.ts";
+import {
+  OrderedBatchPartition,
+  type OrderedLogContext,
+  OrderedPartition,
+} from "./ordered-partition.ts";
 import { type OrderedStore, WriteBatch } from "./ordered-store.ts";
 
 interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "rangeDeletes"> {
@@ -23,10 +28,11 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     super(store);
     const { granularity, rangeDeletes, verifyChecksums } = options;
     this.#tree = tree;
-    this.#context = { store, tree, batch: new WriteBatch(), granularity, rangeDeletes };
+    const [batch, incoming] = [new WriteBatch(), new IncomingBatches()];
+    this.#context = { store, tree, batch, incoming, granularity, rangeDeletes };
     const ends = [];
     for (const entry of readCatalog(tree, store.folder.path)) {
-      const partition = new OrderedPartition(this.#context, entry);
+      const partition = this.#openPartition(entry);
       this.register(entry.name, partition);
       ends.push({ ...entry.name, endOffset: partition.endOffset });
       this.names.set(entry.id, entry.name);
@@ -44,7 +50,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     putCatalogEntry(batch, entry);
     this.#tree.write(batch);
     this.names.set(entry.id, name);
-    return new OrderedPartition(this.#context, entry);
+    return this.#openPartition(entry);
   }
 
   protected syncAll(): void {
@@ -73,5 +79,10 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
   protected checkStructure(): void {
     this.#tree.checkInvariants();
     for (const partition of this.allPartitions()) partition.checkRows();
+  }
+
+  #openPartition(entry: CatalogEntry): OrderedPartition {
+    const isPerBatch = this.#context.granularity === "batch";
+    return new (isPerBatch ? OrderedBatchPartition : OrderedPartition)(this.#context, entry);
   }
 }

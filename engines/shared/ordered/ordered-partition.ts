@@ -3,10 +3,19 @@
 import type { NewRecord, StoredRecord } from "../../contract.ts";
 import { corrupt, type EngineError } from "../../errors.ts";
 import { keepBytes } from "../records/bytes.ts";
-import { readVarint, varintBytes, writeVarint } from "../records/integers.ts";
+import { varintBytes } from "../records/integers.ts";
 import { rowBytes, RowReader, writeRow } from "../records/row.ts";
+import {
+  type BatchReader,
+  FetchedBatches,
+  type IncomingBatches,
+  MAX_COPY_BYTES,
+  type NumberedBatch,
+} from "../records/stored-batches.ts";
+import { checkFetch } from "../store/arguments.ts";
 import { BasePartition } from "../store/base-engine.ts";
 import type { Store } from "../store/store.ts";
+import { EntryParser, isBatch, recordCountOf } from "./entry.ts";
 import {
   type CatalogEntry,
   KeyRun,
@@ -24,6 +33,7 @@ export interface OrderedLogContext {
   store: Store;
   tree: OrderedStore;
   batch: WriteBatch;
+  incoming: IncomingBatches;
   granularity: "record" | "batch";
   /** False deletes key by key, the naive way. */
   rangeDeletes: boolean;
@@ -43,12 +53,15 @@ export interface RowWatcher {
 const MAX_DELETIONS_PER_WRITE = 1024;
 
 const singleRow = new RowReader();
+/** A tree checks its own pages or blocks, and with them the batches that they hold. */
+const entries = new EntryParser(false);
 
+/** With an entry for each record. It reads entries of every kind. */
 export class OrderedPartition extends BasePartition {
   readonly times: TimeIndex;
-  readonly #context: OrderedLogContext;
+  protected readonly context: OrderedLogContext;
   readonly #entry: CatalogEntry;
-  readonly #keys: KeyRun;
+  protected readonly keys: KeyRun;
 
   constructor(context: OrderedLogContext, entry: CatalogEntry) {
     const keys = new KeyRun(RECORDS, entry.id);
@@ -57,27 +70,21 @@ export class OrderedPartition extends BasePartition {
       last === null ? entry.startOffset : offsetAfter(last, entry.startOffset, context.store);
     super(context.store, entry.startOffset, endOffset);
     this.times = new TimeIndex(context.tree, entry.id, context.store.folder.path);
-    this.#context = context;
+    this.context = context;
     this.#entry = entry;
-    this.#keys = keys;
+    this.keys = keys;
   }
 
-  protected appendBatch(records: readonly NewRecord[]): void {
-    const { tree, batch, granularity } = this.#context;
-    const rowsPerEntry = granularity === "batch" ? records.length : 1;
+  protected appendBatch(records: readonly NewRecord[], _boundBytes: number): void {
+    const { tree, batch } = this.context;
     let maxTimestamp = 0;
     batch.clear();
-    for (let first = 0; first < records.length; first += rowsPerEntry) {
-      const end = first + rowsPerEntry;
-      let entryBytes = varintBytes(rowsPerEntry);
-      for (let index = first; index < end; index++) entryBytes += rowBytes(records[index]!);
-      let at = batch.reservePut(this.#keys.at(this.endOffset + end - 1), entryBytes);
-      at = writeVarint(batch.bytes, at, rowsPerEntry);
-      for (let index = first; index < end; index++) {
-        const record = records[index]!;
-        at = writeRow(batch.bytes, at, record);
-        if (record.timestamp > maxTimestamp) maxTimestamp = record.timestamp;
-      }
+    for (let index = 0; index < records.length; index++) {
+      const record = records[index]!;
+      const start = batch.reservePut(this.keys.at(this.endOffset + index), 1 + rowBytes(record));
+      batch.bytes[start] = 1;
+      writeRow(batch.bytes, start + 1, record);
+      if (record.timestamp > maxTimestamp) maxTimestamp = record.timestamp;
     }
     this.times.add(batch, maxTimestamp, this.endOffset);
     tree.write(batch);
@@ -87,16 +94,17 @@ export class OrderedPartition extends BasePartition {
     const single = maxRecords === 1 ? this.#getSingle(offset) : null;
     if (single !== null) return [single];
     const scan = this.#scanFrom(offset);
-    const { row } = scan;
     const keeper = new RowKeeper(scan.cursor);
     const records: StoredRecord[] = [];
     for (let bytes = 0; records.length < maxRecords; ) {
       scan.advance();
-      bytes += row.payloadBytes;
+      const { row, batch } = scan;
+      const payloadBytes = batch === null ? row.payloadBytes : batch.payloadBytes;
+      bytes += payloadBytes;
       if (bytes > maxBytes && records.length > 0) break;
-      const rowsThatFit = 1 + (maxBytes - bytes) / (row.payloadBytes + 1);
+      const rowsThatFit = 1 + (maxBytes - bytes) / (payloadBytes + 1);
       const rowsWanted = Math.min(maxRecords - records.length, rowsThatFit);
-      records.push(keeper.keep(row, scan.offset, rowsWanted));
+      records.push(batch === null ? keeper.keep(row, scan.offset, rowsWanted) : batch.toRecord());
     }
     if (maxRecords === 1) this.#watcher?.enteredBatch(scan);
     return records;
@@ -113,18 +121,18 @@ export class OrderedPartition extends BasePartition {
     while (found === null && scan.offset + 1 < this.endOffset) {
       scan.advance();
       trail?.note(scan);
-      if (scan.row.timestamp >= timestamp) found = scan.offset;
+      if (scan.timestamp >= timestamp) found = scan.offset;
     }
     trail?.end(timestamp, found);
     return found;
   }
 
   protected dropBefore(offset: number): void {
-    const { tree, batch, rangeDeletes } = this.#context;
+    const { tree, batch, rangeDeletes } = this.context;
     // Each write moves the stored start with it, so a crash between two leaves a whole log.
     for (let startOffset = this.startOffset; startOffset < offset; ) {
       batch.clear();
-      if (rangeDeletes) batch.deleteRange(this.#keys.at(startOffset), this.#keys.upTo(offset));
+      if (rangeDeletes) batch.deleteRange(this.keys.at(startOffset), this.keys.upTo(offset));
       startOffset = rangeDeletes ? offset : (this.#deleteSomeKeys(startOffset, offset) ?? offset);
       putCatalogEntry(batch, { ...this.#entry, startOffset });
       if (startOffset === offset) this.times.dropBefore(batch, offset);
@@ -135,15 +143,15 @@ export class OrderedPartition extends BasePartition {
   /** Every offset has its row, no key lies below the start, and the time index bounds every row. */
   checkRows(): void {
     const broken = (problem: string) => corrupt(this.store.folder.path, 0, problem);
-    if (this.#context.tree.last(this.#keys.at(0), this.#keys.upTo(this.startOffset)) !== null) {
+    if (this.context.tree.last(this.keys.at(0), this.keys.upTo(this.startOffset)) !== null) {
       throw broken(`an entry survives below the start offset ${this.startOffset}`);
     }
-    const entries = this.times.entries();
+    const times = this.times.entries();
     const scan = this.#scanFrom(this.startOffset);
     for (let passed = 0; scan.offset + 1 < this.endOffset; ) {
       scan.advance();
-      while ((entries[passed]?.offset ?? Infinity) <= scan.offset) passed++;
-      if (scan.row.timestamp > (entries[passed - 1]?.timestamp ?? -1)) {
+      while ((times[passed]?.offset ?? Infinity) <= scan.offset) passed++;
+      if (scan.timestamp > (times[passed - 1]?.timestamp ?? -1)) {
         throw broken(`the time index misses the record at offset ${scan.offset}`);
       }
     }
@@ -155,8 +163,8 @@ export class OrderedPartition extends BasePartition {
 
   /** Adds deletions to the batch. Returns the offset at which to go on, or null if none are left. */
   #deleteSomeKeys(fromOffset: number, toOffset: number): number | null {
-    const { tree, batch } = this.#context;
-    const cursor = tree.cursor(this.#keys.at(fromOffset), this.#keys.upTo(toOffset));
+    const { tree, batch } = this.context;
+    const cursor = tree.cursor(this.keys.at(fromOffset), this.keys.upTo(toOffset));
     for (let count = 1, offset = fromOffset; cursor.next(); count++) {
       offset = offsetAfter(cursor, offset, this.store, toOffset);
       batch.delete(cursor.key.subarray(cursor.keyStart, cursor.keyStart + cursor.keyLength));
@@ -167,8 +175,8 @@ export class OrderedPartition extends BasePartition {
 
   /** A point lookup spares the cursor and lets filters work. Null leaves the case to a scan. */
   #getSingle(offset: number): StoredRecord | null {
-    if (this.#context.granularity !== "record") return null;
-    const entry = this.#context.tree.get(this.#keys.at(offset));
+    if (this.context.granularity !== "record") return null;
+    const entry = this.context.tree.get(this.keys.at(offset));
     if (entry === null || entry.value[entry.valueStart] !== 1) return null;
     const { value, valueStart, valueLength } = entry;
     const isWhole = singleRow.parse(value, valueStart + 1, valueStart + valueLength);
@@ -176,12 +184,66 @@ export class OrderedPartition extends BasePartition {
   }
 
   #scanFrom(offset: number): RowScan {
-    const cursor = this.#context.tree.cursor(
-      this.#keys.at(offset),
-      this.#keys.upTo(this.endOffset),
-    );
+    const cursor = this.context.tree.cursor(this.keys.at(offset), this.keys.upTo(this.endOffset));
     return new RowScan(cursor, offset, this.store.folder.path);
   }
+}
+
+/** With an entry for each batch, which is stored and fetched as Kafka's bytes. */
+export class OrderedBatchPartition extends OrderedPartition {
+  appendEncoded(bytes: Uint8Array): number {
+    this.store.checkWritable();
+    const batches = this.context.incoming.accept(bytes, this.endOffset);
+    return this.appendUpTo(batches.at(-1)!.endOffset, () => this.#put(batches));
+  }
+
+  fetch(offset: number, maxBytes: number): Uint8Array {
+    this.store.checkOpen();
+    checkFetch(offset, maxBytes, this);
+    if (offset === this.endOffset) return new Uint8Array(0);
+    const fetched = new FetchedBatches(offset, this.endOffset, maxBytes);
+    const cursor = this.context.tree.cursor(this.keys.at(offset), this.keys.upTo(this.endOffset));
+    for (let isFirst = true; fetched.wantsMore; isFirst = false) {
+      const { nextOffset } = fetched;
+      const firstOffset = enterEntry(cursor, nextOffset, this.store.folder.path);
+      const { value, valueStart, valueLength } = cursor;
+      const end = valueStart + valueLength;
+      const follows = isFirst || firstOffset === nextOffset;
+      if (!follows || entries.fetch(value, valueStart, end, firstOffset, fetched) !== end) {
+        throw damage(this.store.folder.path, nextOffset, "is malformed");
+      }
+    }
+    return fetched.bytes;
+  }
+
+  protected override appendBatch(records: readonly NewRecord[], boundBytes: number): void {
+    this.#put(this.context.incoming.encode(records, this.endOffset, boundBytes));
+  }
+
+  /** All in one write. */
+  #put(batches: readonly NumberedBatch[]): void {
+    const { tree, batch: changes } = this.context;
+    changes.clear();
+    for (const { bytes, firstOffset, endOffset, maxTimestamp } of batches) {
+      changes.put(this.keys.at(endOffset - 1), bytes);
+      this.times.add(changes, maxTimestamp, firstOffset);
+    }
+    tree.write(changes);
+  }
+}
+
+/** Moves to the next entry, which must hold the offset. Returns the entry's first offset. */
+function enterEntry(cursor: Cursor, offset: number, storePath: string): number {
+  if (!cursor.next()) throw damage(storePath, offset, "is missing");
+  const lastOffset = numberOf(cursor);
+  const firstOffset = lastOffset - recordCountOf(cursor.value, cursor.valueStart) + 1;
+  const holdsOffset = firstOffset >= 0 && firstOffset <= offset && offset <= lastOffset;
+  if (!holdsOffset) throw damage(storePath, offset, "is missing");
+  return firstOffset;
+}
+
+function damage(storePath: string, offset: number, problem: string): EngineError {
+  return corrupt(storePath, 0, `the record at offset ${offset} ${problem}`);
 }
 
 /** The offset after an entry that a search between two offsets has found. */
@@ -196,12 +258,14 @@ function offsetAfter(
   throw corrupt(store.folder.path, 0, `a key at or after offset ${from} is malformed`);
 }
 
-/** Walks a partition's rows from an offset, whether its entries hold one record each or a batch. */
+/** Walks a partition's records from an offset, whether its entries hold one record each or a batch. */
 export class RowScan {
   readonly row = new RowReader();
-  /** The offset of `row`. */
+  /** Takes the place of `row` while the scan is in one of Kafka's batches. */
+  batch: BatchReader | null = null;
+  /** The offset of the record. */
   offset: number;
-  /** The offsets that the entry with `row` holds. */
+  /** The offsets that the entry with the record holds. */
   entryFirstOffset = 0;
   entryLastOffset: number;
   readonly cursor: Cursor;
@@ -214,37 +278,49 @@ export class RowScan {
     this.entryLastOffset = this.offset;
   }
 
+  get timestamp(): number {
+    return this.batch === null ? this.row.timestamp : this.batch.timestamp;
+  }
+
   /** Moves to the next offset, which the caller knows to exist. */
   advance(): void {
     if (++this.offset > this.entryLastOffset) this.#enterNextEntry();
-    else this.#parseAt(this.row.end);
+    else if (this.batch === null) this.#parseAt(this.row.end);
+    else if (!this.batch.next()) throw this.#malformed();
   }
 
   #enterNextEntry(): void {
     const cursor = this.cursor;
-    if (!cursor.next()) throw this.#damage("is missing");
-    const rowCount = readVarint(cursor.value, cursor.valueStart);
-    this.entryLastOffset = numberOf(cursor);
-    const firstOffset = this.entryLastOffset - rowCount + 1;
-    const holdsOffset = firstOffset <= this.offset && this.offset <= this.entryLastOffset;
-    if (!holdsOffset) throw this.#damage("is missing");
+    const firstOffset = enterEntry(cursor, this.offset, this.#storePath);
+    const count = recordCountOf(cursor.value, cursor.valueStart);
     this.entryFirstOffset = firstOffset;
-    this.#parseAt(cursor.valueStart + varintBytes(rowCount));
+    this.entryLastOffset = firstOffset + count - 1;
+    if (isBatch(cursor.value, cursor.valueStart)) return this.#enterBatch();
+    this.batch = null;
+    this.#parseAt(cursor.valueStart + varintBytes(count));
     for (let skipped = firstOffset; skipped < this.offset; skipped++) this.#parseAt(this.row.end);
+  }
+
+  #enterBatch(): void {
+    const { value, valueStart, valueLength } = this.cursor;
+    const end = valueStart + valueLength;
+    if (entries.openBatch(value, valueStart, end, this.entryFirstOffset) !== end) {
+      throw this.#malformed();
+    }
+    this.batch = entries.batch;
+    this.batch.seek(this.offset);
+    if (!this.batch.next()) throw this.#malformed();
   }
 
   #parseAt(start: number): void {
     const { value, valueStart, valueLength } = this.cursor;
-    if (!this.row.parse(value, start, valueStart + valueLength)) throw this.#damage("is malformed");
+    if (!this.row.parse(value, start, valueStart + valueLength)) throw this.#malformed();
   }
 
-  #damage(problem: string): EngineError {
-    return corrupt(this.#storePath, 0, `the record at offset ${this.offset} ${problem}`);
+  #malformed(): EngineError {
+    return damage(this.#storePath, this.offset, "is malformed");
   }
 }
-
-/** A record keeps its whole copy alive, and longer copies gain nothing. */
-const MAX_COPY_BYTES = 8 * 1024;
 
 /**
  * Makes the records of one read. A copy for each would cost more than finding it, so the rows that

@@ -95,6 +95,11 @@ export function checkOffset(offset: number, lowest: number, range: OffsetRange):
   }
 }
 
+export function checkFetch(offset: number, maxBytes: number, range: OffsetRange): void {
+  checkLimit("maxBytes", maxBytes, 0);
+  checkOffset(offset, range.startOffset, range);
+}
+
 export function checkOffsetsLeft(endOffset: number, recordCount: number): void {
   if (recordCount > Number.MAX_SAFE_INTEGER - endOffset) {
     throw new EngineError("TOO_LARGE", "the batch would take the end offset past 2^53 - 1");
