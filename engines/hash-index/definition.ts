@@ -5,7 +5,7 @@
 // every file to fill the table again. A hash knows no order, so scans follow the file instead, and
 // lookups by time need a sorted file of their own.
 //
-//   <topic>-<n>/<base offset>.data    checksummed blocks of rows (block.ts)
+//   <topic>-<n>/<base offset>.data    checksummed blocks of rows, or of batches (block.ts)
 //   <topic>-<n>/<base offset>.times   running maximum timestamp to offset (data-segment.ts)
 //   <topic>-<n>/loglab.partition      what is durable (shared/segments/side-file.ts)
 //

@@ -23,5 +23,17 @@ test("the format page's examples are what the engine writes", async () => {
     ...disk.list(`${DIR}/events-0`).map((name) => `events-0/${name}`),
   ];
   const written = names.map((name) => [name, readFile(disk, `${DIR}/${name}`).toString("hex")]);
-  expect(hexExamples("hash-index")).toEqual(Object.fromEntries(written));
+  expect(hexExamples("hash-index")).toEqual({
+    ...Object.fromEntries(written),
+    "a block with a batch": await blockWithBatch(),
+  });
 });
+
+async function blockWithBatch() {
+  const disk = seededDisk();
+  const engine = openDefinition(hashIndexEngine, { dir: DIR, disk, granularity: "batch" });
+  const partition = await engine.partition("events", 0, { startOffset: 43 });
+  await partition.append([{ timestamp: 1010, value: Buffer.from("yo") }]);
+  await engine.close();
+  return readFile(disk, `${DIR}/events-0/00000000000000000043.data`).toString("hex");
+}

@@ -10,8 +10,8 @@ import { DATA, inspectAll, readFile, SIDE, TIMES } from "./store.fixture.ts";
 const bytesOf = (length) => new Uint8Array(length).fill(length);
 
 /** Batches of one block and of several, with every kind of field. */
-function sampleStore() {
-  const { engine, partition, disk } = openStore(hashIndexEngine);
+function sampleStore(options = {}) {
+  const { engine, partition, disk } = openStore(hashIndexEngine, options);
   partition.append([{ timestamp: 5, key: null, value: null }]);
   const headers = [
     { key: "h", value: bytesOf(2) },
@@ -25,13 +25,15 @@ function sampleStore() {
   return { closed: disk, killed };
 }
 
-const SAMPLES = sampleStore();
+const SAMPLES = { ...sampleStore(), batches: sampleStore({ granularity: "batch" }).closed };
 
 function mendBlockChecksums(bytes) {
   for (let at = 0; at + 8 <= bytes.length; ) {
     const end = at + bytes.readUInt32BE(at + 4);
     if (end < at + 8 || end > bytes.length) break;
-    bytes.writeUInt32BE(crc32c(bytes, at + 4, end), at);
+    const holdsBatch = end > at + 38 && (bytes.readUInt16BE(at + 15) & 0x7fff) === 0;
+    if (holdsBatch) bytes.writeUInt32BE(crc32c(bytes, at + 38, end), at + 34);
+    bytes.writeUInt32BE(crc32c(bytes, at + 4, holdsBatch ? at + 38 : end), at);
     at = end;
   }
   return bytes;
@@ -86,6 +88,8 @@ test.for([
 ])("mutated blocks, %s, give CORRUPT or valid records", async ([, mend]) => {
   const closed = await fuzzFile("closed", DATA, mend, { verifyChecksums: false });
   expect(closed.refused).toBeGreaterThan(0);
+  const batches = await fuzzFile("batches", DATA, mend, { granularity: "batch" });
+  expect(batches.refused).toBeGreaterThan(0);
   // Above the durable point, a bad block is only the end of the log.
   expect((await fuzzFile("killed", DATA, mend, { granularity: "batch" })).refused).toBe(0);
 });

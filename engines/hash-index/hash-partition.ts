@@ -226,11 +226,10 @@ export class HashPartition extends ChainPartition<DataSegment> {
   #appendEncoded(bytes: Uint8Array): number {
     this.store.checkWritable();
     const batches = this.#shared.incoming.accept(bytes, this.endOffset);
-    const { endOffset } = batches.at(-1)!;
-    this.#table.reserve(
-      batches.length + Math.floor((endOffset - this.endOffset) / this.#entryRows),
-    );
-    return this.appendUpTo(endOffset, () => this.#storeBatches(batches));
+    const recordCount = batches.at(-1)!.endOffset - this.endOffset;
+    this.#table.reserve(batches.length + Math.floor(recordCount / this.#entryRows));
+    this.store.change(() => this.#storeBatches(batches));
+    return this.acknowledgeAppend(recordCount);
   }
 
   /** With one write to each file that they reach. */

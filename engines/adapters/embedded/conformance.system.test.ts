@@ -7,6 +7,7 @@ import { assertHolds, series } from "../../../harness/verify/records.ts";
 import { TestStore } from "../../../harness/verify/test-store.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { openEngine } from "../../open-engine.ts";
+import { describeBatchCalls } from "../../shared/records/stored-batches.fixture.ts";
 import { describePeers } from "./peers.fixture.ts";
 
 function siteOf(name: string, options: object) {
@@ -26,6 +27,8 @@ describePeers((peer) => {
       await expect(checkAgainstModel(store, seed, 500)).resolves.toBeUndefined();
     });
   });
+
+  describeBatchCalls(peer);
 
   test("partitions beyond those with tables of their own stay apart", async () => {
     const store = siteOf(peer.name, {});

@@ -1,4 +1,4 @@
-// Stores that release 0.1.0 wrote under its defaults, which every later release must open. They are
+// Stores that were written in each format, under the defaults, which every later release must open. They are
 // in an archive because LMDB's and SQLite's files are mostly zeros.
 
 import { execFileSync } from "node:child_process";
@@ -14,28 +14,34 @@ import { describePeers } from "./peers.fixture.ts";
 const ARCHIVE = fileURLToPath(new URL("./kept-stores.tar.gz", import.meta.url));
 
 describePeers(({ name }) => {
-  test.for(["record.closed", "record.killed", "batch.closed", "batch.killed"])(
-    "the kept store %s opens with every record, and takes more",
-    async (kind) => {
-      const [parent, folder] = [scratchFolder(), `${name}.1.${kind}`];
-      execFileSync("tar", ["-xzf", ARCHIVE, "-C", parent, folder]);
-      const models = PARTITIONS.map(({ count, deleted, ...spec }) => {
-        const model = new PartitionModel(spec);
-        model.append(Array.from({ length: count }, (_, n) => keptRecord(n)));
-        model.deleteBefore(spec.firstOffset + deleted);
-        return model;
+  test.for([
+    "1.record.closed",
+    "1.record.killed",
+    "1.batch.closed",
+    "1.batch.killed",
+    "2.batch.closed",
+  ])("the kept store %s opens with every record, and takes more", async (kind) => {
+    const [parent, folder] = [scratchFolder(), `${name}.${kind}`];
+    execFileSync("tar", ["-xzf", ARCHIVE, "-C", parent, folder]);
+    const models = PARTITIONS.map(({ count, deleted, ...spec }) => {
+      const model = new PartitionModel(spec);
+      model.append(Array.from({ length: count }, (_, n) => keptRecord(n)));
+      model.deleteBefore(spec.firstOffset + deleted);
+      return model;
+    });
+    for (let opening = 0; opening < 3; opening++) {
+      const engine = await openEngine(name, {
+        dir: join(parent, folder),
+        granularity: opening === 1 ? "batch" : "record",
       });
-      for (let opening = 0; opening < 2; opening++) {
-        const engine = await openEngine(name, { dir: join(parent, folder) });
-        expect(await engine.partitions()).toHaveLength(models.length);
-        for (const model of models) {
-          const partition = await engine.partition(model.spec.topic, model.spec.index);
-          await model.assertMatches(partition, Infinity);
-          expect(await partition.append([keptRecord(99)])).toBe(model.endOffset);
-          model.append([keptRecord(99)]);
-        }
-        await engine.close();
+      expect(await engine.partitions()).toHaveLength(models.length);
+      for (const model of models) {
+        const partition = await engine.partition(model.spec.topic, model.spec.index);
+        await model.assertMatches(partition, Infinity);
+        expect(await partition.append([keptRecord(99)])).toBe(model.endOffset);
+        model.append([keptRecord(99)]);
       }
-    },
-  );
+      await engine.close();
+    }
+  });
 });

@@ -194,7 +194,8 @@ export class OrderedBatchPartition extends OrderedPartition {
   appendEncoded(bytes: Uint8Array): number {
     this.store.checkWritable();
     const batches = this.context.incoming.accept(bytes, this.endOffset);
-    return this.appendUpTo(batches.at(-1)!.endOffset, () => this.#put(batches));
+    this.store.change(() => this.#put(batches));
+    return this.acknowledgeAppend(batches.at(-1)!.endOffset - this.endOffset);
   }
 
   fetch(offset: number, maxBytes: number): Uint8Array {

@@ -144,15 +144,6 @@ export abstract class BasePartition implements Partition {
     return firstOffset;
   }
 
-  /** For `appendEncoded`, once its batches are checked. Returns the first offset. */
-  protected appendUpTo(endOffset: number, write: () => void): number {
-    const firstOffset = this.#endOffset;
-    this.store.change(write);
-    this.#endOffset = endOffset;
-    this.store.acknowledge();
-    return firstOffset;
-  }
-
   read(offset: number, limit?: ReadLimit): StoredRecord[] {
     this.store.checkOpen();
     const { maxRecords, maxBytes } = readLimitOf(limit);
