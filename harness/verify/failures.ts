@@ -5,6 +5,7 @@ import { inspect } from "node:util";
 import type { EngineErrorCode, NewRecord } from "../../engines/contract.ts";
 import { systemCode } from "../../engines/errors.ts";
 import { plural } from "../../workloads/quantity-text.ts";
+import type { Encoding } from "./encoded.ts";
 import { payloadBytes } from "./records.ts";
 
 /** The call throws, or rejects, with this code. */
@@ -76,12 +77,15 @@ export function firstError(error: unknown): unknown {
 const LISTED_RECORDS = 3;
 
 /** An append in words, as one of the operations of a `SequenceFailure`. */
-export function appendText(records: readonly NewRecord[], offset: number): string {
-  if (records.length <= LISTED_RECORDS) {
-    return `append at ${offset}: ${records.map(recordText).join(" ")}`;
-  }
+export function appendText(
+  records: readonly NewRecord[],
+  offset: number,
+  encoding?: Encoding,
+): string {
+  const call = `${encoding === undefined ? "append" : `appendEncoded ${encoding}`} at ${offset}`;
+  if (records.length <= LISTED_RECORDS) return `${call}: ${records.map(recordText).join(" ")}`;
   const bytes = records.reduce((total, record) => total + payloadBytes(record), 0);
-  return `append at ${offset}: ${records.length} records, ${plural(bytes, "byte")} in all`;
+  return `${call}: ${records.length} records, ${plural(bytes, "byte")} in all`;
 }
 
 function recordText({ timestamp, key, value, headers = [] }: NewRecord): string {

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
 import { nameText } from "../../engines/shared/store/arguments.ts";
 import { Random } from "../../workloads/random.ts";
+import { appendAs, assertFetches, drawEncoding, type Encoding } from "./encoded.ts";
 import { appendText, SequenceFailure } from "./failures.ts";
 import { PartitionModel } from "./model.ts";
 import {
@@ -46,6 +47,7 @@ interface ModelStep {
   spec: PartitionSpec;
   seed: number;
   records?: readonly NewRecord[];
+  encoding?: Encoding | undefined;
 }
 
 export function checkAgainstModel(store: TestStore, seed: number, steps: number): Promise<void> {
@@ -55,6 +57,7 @@ export function checkAgainstModel(store: TestStore, seed: number, steps: number)
 export function modelWorkload(seed: number, length: number): ModelStep[] {
   const random = new Random(seed, STREAM.workload);
   const source = new RecordSource(random, 6000);
+  const encodings = new Random(seed, STREAM.encodings);
   // Each seed leans its own way: deep trees need rare deletions, long logs need rare reopening.
   const deck = (Object.keys(WEIGHTS) as Operation[]).flatMap((operation) => {
     const isRare = operation !== "append" && random.below(4) === 0;
@@ -65,7 +68,7 @@ export function modelWorkload(seed: number, length: number): ModelStep[] {
     operation,
     spec: PARTITIONS[random.below(PARTITIONS.length)]!,
     seed: random.uint32(),
-    ...(operation === "append" && { records: source.batch() }),
+    ...(operation === "append" && { records: source.batch(), encoding: drawEncoding(encodings) }),
   }));
 }
 
@@ -92,6 +95,7 @@ interface Turn {
   model: PartitionModel;
   random: Random;
   records: readonly NewRecord[];
+  encoding: Encoding | undefined;
 }
 
 class ModelRun {
@@ -105,22 +109,30 @@ class ModelRun {
     this.#engine = engine;
   }
 
-  async take({ operation, spec, seed, records = [] }: ModelStep): Promise<void> {
+  async take({ operation, spec, seed, records = [], ...step }: ModelStep): Promise<void> {
     const model = this.#models.get(spec) ?? new PartitionModel(spec);
     this.#models.set(spec, model);
     const partition = await this.#partitionOf(model);
-    await this[operation]({ partition, model, random: new Random(seed), records });
+    const encoding = partition.appendEncoded && step.encoding;
+    await this[operation]({ partition, model, random: new Random(seed), records, encoding });
     assertBounds(await this.#partitionOf(model), model.startOffset, model.endOffset);
   }
 
-  async append({ partition, model, records }: Turn): Promise<void> {
-    this.#tell(model, appendText(records, model.endOffset));
-    assert.equal(await partition.append(records), model.endOffset, "append gave a wrong offset");
+  async append({ partition, model, records, encoding }: Turn): Promise<void> {
+    this.#tell(model, appendText(records, model.endOffset, encoding));
+    const firstOffset = await appendAs(partition, records, encoding);
+    assert.equal(firstOffset, model.endOffset, "append gave a wrong offset");
     model.append(records);
   }
 
   async read({ partition, model, random }: Turn): Promise<void> {
     const offset = someOffset(model, random);
+    if (partition.fetch && random.below(3) === 0) {
+      const maxBytes = random.below(2 ** random.below(15));
+      this.#tell(model, `fetch(${offset}, ${maxBytes})`);
+      await assertFetches(partition, offset, maxBytes, model.between(offset, model.endOffset));
+      return;
+    }
     const limit: ReadLimit = {};
     if (random.below(3) > 0) limit.maxRecords = 1 + random.below(2) * random.below(40);
     if (random.below(2) === 0) {

@@ -1,5 +1,6 @@
 import type { NewRecord, Partition, ReadLimit } from "../../engines/contract.ts";
 import { DEFAULT_READ_BYTES } from "../../engines/shared/store/arguments.ts";
+import { assertFetchesAll } from "./encoded.ts";
 import { assertHolds, assertOffsetForTime, type PartitionSpec, payloadBytes } from "./records.ts";
 
 /** The contract as an array: too plain to be wrong, and so the judge of every engine. */
@@ -59,10 +60,11 @@ export class PartitionModel {
     return copy;
   }
 
-  /** Compares the bounds, every record, and time lookups at about `timeProbes` of the records. */
+  /** Compares the bounds, every record by each way of reading, and time lookups at about `timeProbes` of the records. */
   async assertMatches(partition: Partition, timeProbes = 4): Promise<void> {
     const records = this.retained();
     await assertHolds(partition, this.startOffset, records);
+    if (partition.fetch) await assertFetchesAll(partition, this.startOffset, records);
     const latest = records.reduce((highest, record) => Math.max(highest, record.timestamp), 0);
     const targets = [0, latest, latest + 1];
     const stride = Math.max(1, Math.ceil(records.length / timeProbes));

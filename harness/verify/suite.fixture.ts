@@ -13,6 +13,7 @@ import { Meter } from "./meter.ts";
 import { tryCrashes } from "./crashes/crash-check.ts";
 import { damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
+import { ENCODED_CASES, ENCODED_GUARD_CASES } from "./cases/encoded-cases.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import {
   checkLookupsAreIndexed,
@@ -53,7 +54,10 @@ function opener(definition: EngineDefinition, options = {}): OpenEngine {
 /** The quick part, for `npm test`: every named case, in memory and with the tiny options. */
 export function describeNamedCases(definition: EngineDefinition) {
   describe(`${definition.name} with its tiny options`, () => {
-    testCases(opener(definition, definition.tinyOptions), { ...CONTRACT_CASES, ...DISK_CASES });
+    const { tinyOptions, options } = definition;
+    testCases(opener(definition, tinyOptions), { ...CONTRACT_CASES, ...DISK_CASES });
+    const byBatch = { ...tinyOptions, ...("granularity" in options && { granularity: "batch" }) };
+    testCases(opener(definition, byBatch), { ...ENCODED_CASES, ...ENCODED_GUARD_CASES });
   });
 }
 

@@ -65,7 +65,7 @@ export class TestStore<OwnDisk extends Disk = Disk> {
 export type MemoryStore = TestStore<MemoryDisk>;
 
 /** The streams of a seed, so that the disk's draws never shift the workload's. */
-export const STREAM = { workload: 0, disk: 1, faults: 2, options: 3 } as const;
+export const STREAM = { workload: 0, disk: 1, faults: 2, options: 3, encodings: 4 } as const;
 
 export function memoryStore(
   open: OpenEngine,

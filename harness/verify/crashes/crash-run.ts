@@ -7,6 +7,7 @@ import type { CutOutcome } from "../../../engines/disk/memory-file.ts";
 import { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { Random } from "../../../workloads/random.ts";
+import { batchesOf, drawEncoding, type Encoding } from "../encoded.ts";
 import { appendText, during, SequenceFailure } from "../failures.ts";
 import { PARTITIONS, RecordSource, type PartitionSpec } from "../records.ts";
 import { STREAM, type TestStore } from "../test-store.ts";
@@ -23,7 +24,12 @@ export const CRASH_NAMES: Readonly<Record<Crash, string>> = {
 
 export type Step =
   | { kind: "open" | "sync" | "close" }
-  | { kind: "append"; spec: PartitionSpec; records: readonly NewRecord[] }
+  | {
+      kind: "append";
+      spec: PartitionSpec;
+      records: readonly NewRecord[];
+      encoding?: Encoding | undefined;
+    }
   /** `share` of what is retained, since the offsets depend on what earlier crashes took. */
   | { kind: "deleteBefore"; spec: PartitionSpec; share: number }
   | { kind: "read"; spec: PartitionSpec }
@@ -43,7 +49,8 @@ const INTERRUPTIONS: readonly Step[] = [
 export function crashWorkload(seed: number, length: number, interruptions = INTERRUPTIONS): Step[] {
   const random = new Random(seed, STREAM.workload);
   const source = new RecordSource(random, 2500);
-  const steps = Array.from({ length }, () => [nextStep(random, source)]);
+  const encodings = new Random(seed, STREAM.encodings);
+  const steps = Array.from({ length }, () => [nextStep(random, source, drawEncoding(encodings))]);
   // Even the shortest workload must have something synced to lose.
   steps[length >> 1]!.unshift(
     { kind: "append", spec: PARTITIONS[0]!, records: source.batch() },
@@ -65,11 +72,11 @@ export function withOpenings(steps: readonly Step[]): Step[] {
   });
 }
 
-function nextStep(random: Random, source: RecordSource): Step {
+function nextStep(random: Random, source: RecordSource, encoding: Encoding | undefined): Step {
   // Mostly the first partition, so that one grows enough to roll and to lose whole files.
   const spec = PARTITIONS[random.below(2) * random.below(PARTITIONS.length)]!;
   const draw = random.below(100);
-  if (draw < 62) return { kind: "append", spec, records: source.batch() };
+  if (draw < 62) return { kind: "append", spec, records: source.batch(), encoding };
   if (draw < 76) return { kind: "sync" };
   if (draw < 86) return { kind: "deleteBefore", spec, share: Math.min(1, 1.2 * random.next()) };
   if (draw < 96) return { kind: "maintain", budgetBytes: 2 ** (8 + random.below(9)) };
@@ -90,6 +97,8 @@ export class CrashRun {
   ledgers = new Map<PartitionSpec, Ledger>();
   /** For each partition, the first batch that the last recovery lost. */
   lost: { spec: PartitionSpec; records: readonly NewRecord[] }[] = [];
+  /** Whether the engine has `appendEncoded`. That is assumed until a partition has shown it. */
+  takesEncoded = true;
   readonly #taken: TakenStep[] = [];
   #engine: Engine | null = null;
 
@@ -145,7 +154,7 @@ export class CrashRun {
     } catch (cause) {
       throw new SequenceFailure(
         cause,
-        this.#taken.slice(0, stepCount).map(stepText),
+        this.#taken.slice(0, stepCount).map((taken) => stepText(taken, this.takesEncoded)),
         stepCount,
         fault,
       );
@@ -158,7 +167,7 @@ export class CrashRun {
       case "open":
         return this.#open();
       case "append":
-        return this.#ledgerOf(step.spec).append(this.#engine!, step.records);
+        return this.#append(step);
       case "deleteBefore":
         return this.#ledgerOf(step.spec).deleteBefore(this.#engine!, offset);
       case "read":
@@ -179,7 +188,10 @@ export class CrashRun {
   /** Enters a step that another process took, or died in. */
   note(step: Step, isAcknowledged: boolean): void {
     const offset = this.#begin(step);
-    if (step.kind === "append") this.#ledgerOf(step.spec).noteAppend(step.records, isAcknowledged);
+    if (step.kind === "append") {
+      const batches = batchesOf(step.records, this.takesEncoded ? step.encoding : undefined);
+      this.#ledgerOf(step.spec).noteAppend(batches, isAcknowledged);
+    }
     if (step.kind === "deleteBefore") {
       this.#ledgerOf(step.spec).noteDeletion(offset, isAcknowledged);
     }
@@ -200,6 +212,13 @@ export class CrashRun {
     }
     this.#taken.push({ step, offset });
     return offset;
+  }
+
+  async #append({ spec, records, encoding }: Step & { kind: "append" }): Promise<void> {
+    const ledger = this.#ledgerOf(spec);
+    const partition = await ledger.partitionIn(this.#engine!);
+    this.takesEncoded = partition.appendEncoded !== undefined;
+    await ledger.append(partition, records, this.takesEncoded ? encoding : undefined);
   }
 
   async #open(): Promise<void> {
@@ -245,10 +264,10 @@ export class CrashRun {
   }
 }
 
-function stepText({ step, offset }: TakenStep): string {
+function stepText({ step, offset }: TakenStep, takesEncoded: boolean): string {
   switch (step.kind) {
     case "append":
-      return `${nameText(step.spec)}: ${appendText(step.records, offset)}`;
+      return `${nameText(step.spec)}: ${appendText(step.records, offset, takesEncoded ? step.encoding : undefined)}`;
     case "deleteBefore":
       return `${nameText(step.spec)}: deleteBefore(${offset})`;
     case "read":

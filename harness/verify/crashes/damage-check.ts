@@ -6,6 +6,7 @@ import type { MemoryDisk } from "../../../engines/disk/memory-disk.ts";
 import { type EngineError, systemCode } from "../../../engines/errors.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { StoredFile } from "../../devices/simulated-disk.ts";
+import { assertFetches } from "../encoded.ts";
 import { choosePoints, fixedSearch, type Search } from "../meter.ts";
 import type { PartitionModel } from "../model.ts";
 import {
@@ -30,6 +31,8 @@ const KILLED_DAMAGE_POINTS = 60;
 const EDGE_BYTES = 24;
 const BYTES_PER_INNER_FLIP = 32;
 const PROBES_PER_PARTITION = 6;
+/** A few batches. */
+const FETCH_BYTES = 1000;
 
 interface Damage {
   path: string;
@@ -260,6 +263,10 @@ function questionsAbout(written: PartitionModel): Question[] {
       async ({ partition, model }) => {
         if (offset < model.startOffset || offset >= model.endOffset) return;
         assertRecords(await partition.read(offset, { maxRecords: 1 }), offset, [record]);
+      },
+      async ({ partition, model }) => {
+        if (!partition.fetch || offset < model.startOffset || offset >= model.endOffset) return;
+        await assertFetches(partition, offset, FETCH_BYTES, model.between(offset, model.endOffset));
       },
       ({ partition, model }) =>
         assertOffsetForTime(partition, record.timestamp, model.offsetForTime(record.timestamp)),

@@ -36,6 +36,7 @@ export interface KillTask extends KillPlan {
 export interface KillReport {
   acknowledged?: number;
   diesBefore?: DiskCall;
+  takesEncoded?: boolean;
   problem?: string;
 }
 
@@ -64,6 +65,7 @@ export async function checkKill(
   const isBetweenSteps = kill.at === "acknowledgement" && acknowledged === kill.afterSteps;
   const begun = Math.min(steps.length, isBetweenSteps ? acknowledged : acknowledged + 1);
   const life = new CrashRun(store);
+  life.takesEncoded = report.takesEncoded ?? life.takesEncoded;
   for (const [index, step] of steps.slice(0, begun).entries()) {
     life.note(step, index < acknowledged);
   }

@@ -36,7 +36,7 @@ run.plan = (call) => {
 try {
   for (const step of steps) {
     await run.take(step);
-    send({ acknowledged: run.stepCount });
+    send({ acknowledged: run.stepCount, takesEncoded: run.takesEncoded });
     if (kill.at === "acknowledgement" && run.stepCount === kill.afterSteps) break;
   }
 } catch (error) {

@@ -1,18 +1,21 @@
 import assert from "node:assert/strict";
 import type { Engine, NewRecord, Partition } from "../../../engines/contract.ts";
+import { appendAs, batchesOf, type Encoding } from "../encoded.ts";
 import { PartitionModel } from "../model.ts";
 import type { PartitionSpec } from "../records.ts";
 
 /** If a synced partition were lost and made anew, this shift of its start would give it away. */
 const TELLTALE = 1_000_000;
 
+type Batches = readonly (readonly NewRecord[])[];
+
 /** What one partition has been asked and has promised, and so what a recovery may leave of it. */
 export class Ledger {
   /** All that was acknowledged. */
   model: PartitionModel;
   #batchEnds: number[];
-  /** Batches at the model's end whose append has not returned, or has failed. */
-  #doubtful: (readonly NewRecord[])[] = [];
+  /** What may follow the model's end: the first batches of each append that failed or has not returned. */
+  #doubtful: Batches[] = [];
   #requestedStart: number;
   #syncedStart: number;
   #syncedEnd: number;
@@ -40,11 +43,29 @@ export class Ledger {
     return partition;
   }
 
-  async append(engine: Engine, records: readonly NewRecord[]): Promise<void> {
-    const partition = await this.partitionIn(engine);
-    this.noteAppend(records, false);
-    assert.equal(await partition.append(records), this.model.endOffset, "append's offset is wrong");
-    this.noteAppend(records, true);
+  async append(
+    partition: Partition,
+    records: readonly NewRecord[],
+    encoding?: Encoding,
+  ): Promise<void> {
+    const batches = batchesOf(records, encoding);
+    const { endOffset } = this.model;
+    this.noteAppend(batches, false);
+    try {
+      assert.equal(
+        await appendAs(partition, records, encoding),
+        endOffset,
+        "append's offset is wrong",
+      );
+    } catch (error) {
+      // The disk may have failed after the first of two batches.
+      if (batches.length > 1 && partition.endOffset === endOffset + batches[0]!.length) {
+        this.noteAppend(batches.slice(0, 1), true);
+        this.noteAppend(batches.slice(1), false);
+      }
+      throw error;
+    }
+    this.noteAppend(batches, true);
   }
 
   async deleteBefore(engine: Engine, offset: number): Promise<void> {
@@ -54,11 +75,16 @@ export class Ledger {
     this.noteDeletion(offset, true);
   }
 
-  noteAppend(records: readonly NewRecord[], isAcknowledged: boolean): void {
-    if (!isAcknowledged) return void this.#doubtful.push(records);
+  noteAppend(batches: Batches, isAcknowledged: boolean): void {
+    if (!isAcknowledged) {
+      this.#doubtful.push(...batches.map((_, last) => batches.slice(0, last + 1)));
+      return;
+    }
     this.#doubtful = [];
-    this.model.append(records);
-    this.#batchEnds.push(this.model.endOffset);
+    for (const records of batches) {
+      this.model.append(records);
+      this.#batchEnds.push(this.model.endOffset);
+    }
     this.#promisedEnd = this.model.endOffset;
   }
 
@@ -106,7 +132,7 @@ export class Ledger {
     const partition = await this.partitionIn(engine);
     const { startOffset, endOffset } = partition;
     const acknowledgedEnd = this.model.endOffset;
-    const longestDoubtful = Math.max(0, ...this.#doubtful.map((batch) => batch.length));
+    const longestDoubtful = Math.max(0, ...this.#doubtful.map((batches) => batches.flat().length));
     assertBetween("end", this.#promisedEnd, endOffset, acknowledgedEnd + longestDoubtful);
     assertBetween(
       "start",
@@ -116,8 +142,13 @@ export class Ledger {
     );
 
     const recovered = this.model.within(startOffset, endOffset);
-    const adopted = this.#doubtful.find((batch) => acknowledgedEnd + batch.length === endOffset);
-    if (adopted !== undefined) recovered.append(adopted);
+    const adopted = this.#doubtful.find(
+      (batches) => acknowledgedEnd + batches.flat().length === endOffset,
+    );
+    for (const records of adopted ?? []) {
+      recovered.append(records);
+      this.#batchEnds.push(recovered.endOffset);
+    }
     assert.ok(
       adopted !== undefined || this.#batchEnds.includes(endOffset) || startOffset === endOffset,
       `the end offset ${endOffset} lies inside a batch`,
@@ -140,7 +171,7 @@ export class Ledger {
 
   #batchFrom(offset: number): readonly NewRecord[] | undefined {
     const batchEnd = this.#batchEnds.find((end) => end > offset);
-    return batchEnd === undefined ? this.#doubtful[0] : this.model.between(offset, batchEnd);
+    return batchEnd === undefined ? this.#doubtful[0]?.[0] : this.model.between(offset, batchEnd);
   }
 }
 

@@ -17,6 +17,7 @@ import {
   type OpenEngine,
   STREAM,
   TestStore,
+  withPartition,
 } from "../test-store.ts";
 
 const OPTION_DRAWS = 10;
@@ -32,6 +33,8 @@ export class EngineUnderTest {
   /** The given options, over as many of the tiny ones as go with them. */
   tinyOptions: Options = {};
   usesDisk = false;
+  /** The tiny options with which it has `appendEncoded` and `fetch`. Null if it has them with none. */
+  encodedOptions: Options | null = null;
   readonly #scratchDir: string;
 
   private constructor(design: Design, given: Options, scratchDir: string) {
@@ -56,7 +59,9 @@ export class EngineUnderTest {
     for (const base of [tiny, withOwnCache, {}]) {
       engine.tinyOptions = { ...base, ...given };
       refusal = await engine.#refusalOf(engine.tinyOptions);
-      if (refusal === null) return engine;
+      if (refusal !== null) continue;
+      engine.encodedOptions = await engine.#findEncodedOptions();
+      return engine;
     }
     throw new InputError(refusal!.message.replace(/\.?$/, "."));
   }
@@ -101,6 +106,19 @@ export class EngineUnderTest {
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }
+  }
+
+  async #findEncodedOptions(): Promise<Options | null> {
+    const byBatch = this.design.options?.granularity && { granularity: "batch" };
+    const options = { ...this.tinyOptions, ...byBatch, ...this.given };
+    let hasCall = false;
+    const look = (store: TestStore) =>
+      withPartition(store, async (partition) => {
+        hasCall = (partition.appendEncoded ?? partition.fetch) !== undefined;
+      });
+    // A failure is for a check to find and report.
+    await Promise.allSettled([this.onAnyDisk(options, look)]);
+    return hasCall ? options : null;
   }
 
   /** Any other failure to open is for a check to find and report. */

@@ -3,6 +3,7 @@
 
 import { Random } from "../../../workloads/random.ts";
 import { DISK_CASES, LOSS_CASES } from "../cases/disk-cases.ts";
+import { ENCODED_CASES, ENCODED_GUARD_CASES } from "../cases/encoded-cases.ts";
 import { GUARD_CASES } from "../cases/guard-cases.ts";
 import { CONTRACT_CASES } from "../cases/contract-suite.ts";
 import { tryCrashes } from "../crashes/crash-check.ts";
@@ -29,6 +30,8 @@ interface RoundSetup {
 
 interface Round {
   case?: string;
+  /** In place of those that it was given. */
+  options?: Options;
   /** A plug-in may fail it. */
   isAdvice?: boolean;
   run(meter: Meter): Promise<unknown>;
@@ -73,12 +76,14 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "contractCases",
     weight: 0,
     needsDisk: false,
-    caseCount: () => Object.keys(CONTRACT_CASES).length,
-    round({ engine, round, options }) {
-      const [name, check] = Object.entries(CONTRACT_CASES)[round - 1]!;
+    caseCount: (engine) => contractCasesOf(engine).length,
+    round({ engine, round, ...setup }) {
+      const [name, check] = contractCasesOf(engine)[round - 1]!;
+      const options = name in CONTRACT_CASES ? setup.options : engine.encodedOptions!;
       return {
         case: name,
-        isAdvice: engine.isPlugIn && name in GUARD_CASES,
+        options,
+        isAdvice: engine.isPlugIn && (name in GUARD_CASES || name in ENCODED_GUARD_CASES),
         run: (meter) =>
           engine.onAnyDisk(options, check).finally(() => meter.count("contractCases")),
       };
@@ -190,6 +195,11 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
 
 export function isListOfCases(check: CheckName): boolean {
   return CHECKS[check].caseCount !== undefined;
+}
+
+function contractCasesOf({ encodedOptions }: EngineUnderTest) {
+  const encoded = encodedOptions && { ...ENCODED_CASES, ...ENCODED_GUARD_CASES };
+  return Object.entries({ ...CONTRACT_CASES, ...encoded });
 }
 
 function faultCasesOf({ isPlugIn, given }: EngineUnderTest) {

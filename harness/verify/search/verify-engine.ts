@@ -55,7 +55,7 @@ export async function verifyEngine(
     const options = isTiny ? engine.tinyOptions : await engine.optionsFor(seed);
     const setup = { engine, round: place.round, seed, options, heartbeat };
     const round = CHECKS[place.check].round(setup);
-    doing = { ...place, case: round.case ?? null, options };
+    doing = { ...place, case: round.case ?? null, options: round.options ?? options };
     heartbeat(true);
     try {
       await round.run(meter);
