@@ -5,6 +5,8 @@ import { btreeEngine } from "../../engines/btree/definition.ts";
 import { readText, writeText } from "../../engines/disk/memory-disk.fixture.ts";
 import { corrupt } from "../../engines/errors.ts";
 import { openDefinition } from "../../engines/open-definition.ts";
+import { segmentedLogEngine } from "../../engines/segmented-log/definition.ts";
+import { RecordCursor } from "../../engines/shared/records/record-cursor.ts";
 import { arrayEngine } from "../../engines/shared/array-store.fixture.ts";
 import { Folder } from "../../engines/shared/store/folder.ts";
 import { altered } from "./altered.fixture.ts";
@@ -14,6 +16,8 @@ import { Meter } from "./meter.ts";
 import { tryCrashes } from "./crashes/crash-check.ts";
 import { checkDamageAfterKill, damageWorkload, tryDamage } from "./crashes/damage-check.ts";
 import { DISK_CASES } from "./cases/disk-cases.ts";
+import { ENCODED_CASES } from "./cases/encoded-cases.ts";
+import { resealed } from "./encoded.ts";
 import { tryFaults } from "./crashes/fault-check.ts";
 import { checkAgainstModel } from "./model-check.ts";
 import {
@@ -81,6 +85,37 @@ test.for([
     }),
     check: CONTRACT_CASES["null and empty keys, values and headers stay distinct"],
     message: /holds .*key: null/,
+  },
+  {
+    bug: "a fetch that ignores maxBytes",
+    design: segmentedLogEngine,
+    partition: (own) => ({ fetch: (offset) => own.fetch(offset, 2 ** 20) }),
+    check: model,
+    message: /fetch\(\d+, \d+\) gave \d+ bytes/,
+  },
+  {
+    bug: "an encoded append that trusts the checksum",
+    design: segmentedLogEngine,
+    partition: (own) => ({
+      appendEncoded: (bytes) =>
+        own.appendEncoded(bytes.length > 61 ? resealed(Buffer.from(bytes)) : bytes),
+    }),
+    check: ENCODED_CASES["a malformed batch is INVALID, and nothing of its call is appended"],
+    message: /a batch with a changed value: .*must fail with INVALID/s,
+  },
+  {
+    bug: "an encoded append that stores each record apart",
+    design: segmentedLogEngine,
+    partition: (own) => ({
+      appendEncoded(bytes) {
+        const firstOffset = own.endOffset;
+        for (const cursor = new RecordCursor(bytes); cursor.next(); )
+          own.append([cursor.toRecord()]);
+        return firstOffset;
+      },
+    }),
+    check: crashes,
+    message: /lies inside a batch/,
   },
   {
     bug: "no lock",
