@@ -66,8 +66,8 @@ export interface Partition {
 
   /**
    * Takes one or more batches in Kafka's format, as a producer sends them, and gives them their
-   * offsets. If any is malformed, none is appended; in a crash, each is atomic on its own. The
-   * caller's bytes are neither changed nor kept. Returns the first offset.
+   * offsets. If any is malformed, none is appended; in a crash or a failed write, each is atomic on
+   * its own. The caller's bytes are neither changed nor kept. Returns the first offset.
    */
   appendEncoded?(bytes: Uint8Array): Awaitable<number>;
   /**

@@ -98,7 +98,7 @@ export const ENCODED_CASES: Cases = {
     const sent = [plain(1, 3), encodeAs(series(4, 3), "one gzip batch")];
     return checkTwice(
       store,
-      async (partition) => void (await partition.appendEncoded!(Buffer.concat(sent))),
+      async (partition) => assert.equal(await partition.appendEncoded!(Buffer.concat(sent)), 0),
       async (partition) => {
         for (const [index, batch] of sent.entries()) {
           const fetched = await partition.fetch!(3 * index + 1, 0);
