@@ -7,7 +7,12 @@ import { corrupt, isCorrupt } from "../errors.ts";
 import { readUint56, uint56Bytes } from "../shared/records/integers.ts";
 import type { Extent } from "../shared/segments/file-window.ts";
 import { type Home, IndexFile } from "../shared/segments/index-file.ts";
-import { Segment, segmentFileName, type SegmentFormat } from "../shared/segments/segment.ts";
+import {
+  checkSummary,
+  type Segment,
+  segmentFileName,
+  type SegmentFormat,
+} from "../shared/segments/segment.ts";
 import { type SegmentSummary, SIDE_FILE } from "../shared/segments/side-file.ts";
 import type { StoreFile } from "../shared/store/store-file.ts";
 import { BLOCK_HEADER_BYTES, BlockCursor, FIRST_OFFSET_AT, recordCountOf } from "./block.ts";
@@ -24,6 +29,8 @@ export const DATA_FORMAT: SegmentFormat<DataSegment> = {
   headerBytes: BLOCK_HEADER_BYTES,
   nextMark: (header) => uint56Bytes(readUint56(header, FIRST_OFFSET_AT) + recordCountOf(header, 0)),
   open: (home, file, summary) => new DataSegment(home, file, summary),
+  summarize: (segment) => segment.summarize(),
+  replay: (segment, extent) => segment.replay(extent),
 };
 
 export interface Batch {
@@ -34,18 +41,35 @@ export interface Batch {
   maxTimestamp: number;
 }
 
-export class DataSegment extends Segment {
+export class DataSegment implements Segment {
+  readonly file: StoreFile;
+  readonly baseOffset: number;
+  endOffset: number;
+  sizeBytes: number;
+  syncedBytes: number;
+  maxTimestamp: number;
+  readonly #home: Home;
   #times: IndexFile;
 
   constructor(home: Home, file: StoreFile, summary: SegmentSummary) {
-    super(home, file, summary);
-    const [count = 0, checksum] = summary.extras;
+    this.#home = home;
+    this.file = file;
+    this.baseOffset = summary.baseOffset;
+    this.endOffset = summary.endOffset;
+    this.sizeBytes = this.syncedBytes = summary.sizeBytes;
+    this.maxTimestamp = summary.maxTimestamp;
+    const [count = 0, checksum = 0] = summary.extras;
     const recordCount = summary.endOffset - summary.baseOffset;
     if (count > recordCount || (count === 0 && recordCount > 0)) {
       const problem = `it gives ${count} time entries to ${recordCount} records`;
       throw corrupt(home.folder.pathOf(SIDE_FILE), 0, problem);
     }
-    this.#times = this.#openTimes(count, checksum);
+    this.#times = this.#openTimes();
+    this.#times.restore(count, checksum);
+  }
+
+  get meanRecordBytes(): number {
+    return this.sizeBytes / (this.endOffset - this.baseOffset);
   }
 
   get indexBytes(): number {
@@ -62,7 +86,9 @@ export class DataSegment extends Segment {
     const raisesMaximum = this.sizeBytes === 0 || maxTimestamp > this.maxTimestamp;
     // The index comes first: if writing it fails, the segment still ends where the table does.
     if (raisesMaximum) this.#times.add(maxTimestamp, relativeOffset);
-    this.grow(sizeBytes, recordCount, maxTimestamp);
+    this.sizeBytes += sizeBytes;
+    this.endOffset += recordCount;
+    this.maxTimestamp = Math.max(this.maxTimestamp, maxTimestamp);
   }
 
   /** The first offset of the first batch that reaches the timestamp; the end offset if none does. */
@@ -95,32 +121,33 @@ export class DataSegment extends Segment {
         throw corrupt(this.file.path, 0, `the time index misses offset ${batch.firstOffset}`);
       }
     }
-    this.checkSummary(endOffset, Math.max(0, maxTimestamp));
+    checkSummary(this, endOffset, Math.max(0, maxTimestamp));
   }
 
-  protected adoptBatches(extent: Extent): void {
+  replay(extent: Extent): void {
     this.#times.isTrimmed = false;
     for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
       this.addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
     }
   }
 
-  protected summarizeIndexes(): number[] {
-    return this.#times.summarize();
+  summarize(): SegmentSummary {
+    const { baseOffset, endOffset, sizeBytes, maxTimestamp } = this;
+    return { baseOffset, endOffset, sizeBytes, maxTimestamp, extras: this.#times.summarize() };
   }
 
   #searchTimes(timestamp: number): number {
     const times = this.#times;
     const entry = times.search(timestamp);
     const offset = entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
-    watcherOf(this.home.store)?.searchedTimes(times, entry, this.baseOffset);
+    watcherOf(this.#home.store)?.searchedTimes(times, entry, this.baseOffset);
     return offset;
   }
 
   /** The next checkpoint records the new checksum. */
   #rebuildTimes(): void {
-    this.home.store.checkWritable();
-    const times = this.#openTimes(0, 0);
+    this.#home.store.checkWritable();
+    const times = this.#openTimes();
     let maxTimestamp = -1;
     try {
       for (const batch of wholeBatches(this, 0, this.baseOffset)) {
@@ -137,9 +164,9 @@ export class DataSegment extends Segment {
     this.#times = times;
   }
 
-  #openTimes(count?: number, checksum?: number): IndexFile {
+  #openTimes(): IndexFile {
     const name = segmentFileName(this.baseOffset, TIMES_SUFFIX);
-    return new IndexFile(this.home, name, TIME_KEY_BYTES, count, checksum);
+    return new IndexFile(this.#home, name, TIME_KEY_BYTES);
   }
 }
 

@@ -16,10 +16,11 @@ import {
   IncomingBatches,
   type NumberedBatch,
 } from "../shared/records/stored-batches.ts";
-import { ChainPartition } from "../shared/segments/chain-engine.ts";
+import { indexOfOffset } from "../shared/segments/bisect.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
 import { SEGMENT_BYTES } from "../shared/segments/segment.ts";
 import { checkBatch, checkFetch } from "../shared/store/arguments.ts";
+import { BasePartition } from "../shared/store/base-engine.ts";
 import {
   BLOCK_HEADER_BYTES,
   BlockCursor,
@@ -88,7 +89,8 @@ export function sharedByPartitions(options: HashOptions): Shared {
   };
 }
 
-export class HashPartition extends ChainPartition<DataSegment> {
+export class HashPartition extends BasePartition {
+  readonly chain: SegmentChain<DataSegment>;
   /** These two exist only with an entry for each batch. */
   declare readonly appendEncoded?: (bytes: Uint8Array) => number;
   declare readonly fetch?: (offset: number, maxBytes: number) => Uint8Array;
@@ -98,7 +100,8 @@ export class HashPartition extends ChainPartition<DataSegment> {
   readonly #entryRows: number;
 
   constructor(chain: SegmentChain<DataSegment>, shared: Shared) {
-    super(chain, shared.options.segmentBytes);
+    super(chain.home.store, chain.startOffset, chain.active.endOffset);
+    this.chain = chain;
     this.#shared = shared;
     this.#table = shared.options.table === "map" ? new MapTable() : new TypedTable();
     this.#entryRows = shared.options.granularity === "record" ? 1 : MAX_BLOCK_ROWS;
@@ -113,7 +116,7 @@ export class HashPartition extends ChainPartition<DataSegment> {
     }
   }
 
-  override get tableBytes(): number {
+  get tableBytes(): number {
     return this.#table.memoryBytes;
   }
 
@@ -127,8 +130,8 @@ export class HashPartition extends ChainPartition<DataSegment> {
     return super.append(records);
   }
 
-  override check(): void {
-    super.check();
+  check(): void {
+    for (const segment of this.chain.segments) segment.check();
     let entryCount = 0;
     this.#forEachLiveBlock((cursor) => {
       let offset = Math.max(cursor.firstOffset, this.startOffset);
@@ -195,13 +198,29 @@ export class HashPartition extends ChainPartition<DataSegment> {
     return records;
   }
 
-  protected override findTime(timestamp: number): number | null {
-    const found = super.findTime(timestamp);
-    if (found === null) watcherOf(this.store)?.choseFile(this.chain.segments, null, "time");
-    return found;
+  protected findTime(timestamp: number): number | null {
+    const { chain, startOffset } = this;
+    const { segments } = chain;
+    const first = Math.max(indexOfOffset(segments, startOffset), chain.indexOfTime(timestamp));
+    // The first file tried has the answer, unless its maximum belongs to a deleted record.
+    for (let index = first; index < segments.length; index++) {
+      const segment = segments[index]!;
+      if (segment.sizeBytes === 0 || segment.maxTimestamp < timestamp) continue;
+      const found = this.#findTimeIn(segment, timestamp, Math.max(startOffset, segment.baseOffset));
+      // The batch of a failed append may lie beyond the end.
+      if (found !== null) return found < this.endOffset ? found : null;
+    }
+    watcherOf(this.store)?.choseFile(segments, null, "time");
+    return null;
   }
 
-  protected findTimeIn(segment: DataSegment, timestamp: number, fromOffset: number): number | null {
+  protected dropBefore(offset: number): void {
+    this.chain.deleteBefore(offset, this.#shared.options.segmentBytes);
+    this.#table.dropBetween(this.startOffset, offset);
+  }
+
+  /** The lowest offset in the file, from `fromOffset` on, whose record reaches the timestamp. */
+  #findTimeIn(segment: DataSegment, timestamp: number, fromOffset: number): number | null {
     const cursor = this.#shared.lookupCursor;
     watcherOf(this.store)?.choseFile(this.chain.segments, segment, "time");
     const { timeIndex } = this.#shared.options;
@@ -216,11 +235,6 @@ export class HashPartition extends ChainPartition<DataSegment> {
     }
     watcherOf(this.store)?.scanned(cursor, segment, offset, found);
     return found;
-  }
-
-  protected override dropBefore(offset: number): void {
-    super.dropBefore(offset);
-    this.#table.dropBetween(this.startOffset, offset);
   }
 
   #appendEncoded(bytes: Uint8Array): number {

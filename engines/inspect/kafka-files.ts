@@ -137,7 +137,7 @@ function checkSegment(folder: Folder, log: LogFile, isLast: boolean, pause: Paus
     sizeBytes = part.tail === null || part.tail === "zeros" ? part.sizeBytes : part.fileBytes;
     if (part.tail === "zeros") findings.push(note(`${describeZeros(log, sizeBytes)}.`));
   }
-  const survey = surveySegment({ log: { ...log, sizeBytes }, isForeign: true, offsets, times });
+  const survey = surveySegment({ log: { ...log, sizeBytes }, offsets, times });
   findings.unshift(...survey.logFindings.map((finding) => unlessTooLarge(survey, finding)));
   for (const index of [offsets, times]) findings.push(...indexFindings(survey, index, isLast));
   // The indexes of a segment go when it does.

@@ -20,13 +20,13 @@ import {
   withCode,
 } from "../shared/segments/test-store.fixture.ts";
 import { Folder } from "../shared/store/folder.ts";
-import { segmentedLogEngine } from "../segmented-log/definition.ts";
+import { adoptingLogEngine } from "../adapters/kafka-files/adopt.ts";
 
 const OPTIONS = { segmentBytes: 900, indexIntervalBytes: 200 };
 const scope = (detail = "summary", partition = null) => ({ detail, partition });
 
 const ours = (disk, ...rest) => [
-  ...INSPECTORS.get(segmentedLogEngine.name).inspect(new Folder(disk, DIR), scope(...rest)),
+  ...INSPECTORS.get(adoptingLogEngine.name).inspect(new Folder(disk, DIR), scope(...rest)),
 ];
 const kafkas = (disk, ...rest) => [...inspectKafka(DIR, scope(...rest), disk, () => {})];
 const factsOf = (seen, kind) => seen.filter((each) => each.kind === kind).map(({ facts }) => facts);
@@ -36,7 +36,7 @@ const notesIn = (seen) => seen.filter(({ type }) => type === "note").map(({ text
 
 /** Two segments of five batches of 170 bytes. */
 function closedStore() {
-  const { engine, partition, disk } = openStore(segmentedLogEngine, OPTIONS);
+  const { engine, partition, disk } = openStore(adoptingLogEngine, OPTIONS);
   fill(partition, 10);
   engine.close();
   return disk;
@@ -94,7 +94,7 @@ describe.for([
 });
 
 test("a torn write is a note above the durable point, and damage below it or in Kafka's folder", () => {
-  const { partition, disk } = openStore(segmentedLogEngine, OPTIONS, closedStore());
+  const { partition, disk } = openStore(adoptingLogEngine, OPTIONS, closedStore());
   fill(partition, 2);
   const cut = (name) => overwrite(disk, pathOf(name), bytesOf(disk, pathOf(name)).subarray(0, -9));
   cut("10.log");
@@ -130,7 +130,7 @@ test("a broker's leftovers are notes, and its batches pass before and after adop
     /index is missing.*preallocated.*deleted.*0a-delete/,
   );
   const before = kafkas(disk, "records");
-  openStore(segmentedLogEngine, { adopt: true, indexIntervalBytes: 0 }, disk).engine.close();
+  openStore(adoptingLogEngine, { adopt: true, indexIntervalBytes: 0 }, disk).engine.close();
   for (const seen of [before, ours(disk, "records")]) {
     expect(damageIn(seen)).toEqual([]);
     expect(factsOf(seen, "record").map(({ offset }) => offset)).toEqual(offsets);

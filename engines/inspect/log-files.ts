@@ -2,9 +2,13 @@
 // the end of the log.
 
 import { IndexEntries } from "../adapters/kafka-files/index-entries.ts";
-import { verifiedBatches } from "../segmented-log/batch-cursor.ts";
-import { EXTRA, isForeign, readLogSideFile } from "../segmented-log/log-summary.ts";
-import { INDEX_SUFFIXES } from "../segmented-log/sparse-index.ts";
+import {
+  EXTRA,
+  INDEX_SUFFIXES,
+  isForeign,
+  readLogSideFile,
+  tailBatches,
+} from "../segmented-log/recovery.ts";
 import type { Extent } from "../shared/segments/file-window.ts";
 import { segmentFileName } from "../shared/segments/segment.ts";
 import type { SegmentSummary } from "../shared/segments/side-file.ts";
@@ -59,7 +63,7 @@ function* inspectPartition(
 }
 
 function* verifiedHeaders(extent: Extent, position: number, baseOffset: number) {
-  for (const { header } of verifiedBatches(extent, position, baseOffset)) yield header;
+  for (const { header } of tailBatches(extent, position, baseOffset)) yield header;
 }
 
 function survey({ folder, wasClosed }: StoredPartition, segment: SurvivingSegment): Survey {
@@ -74,8 +78,7 @@ function survey({ folder, wasClosed }: StoredPartition, segment: SurvivingSegmen
       wasClosed ? count : Infinity,
     );
   return surveySegment({
-    log: { file, sizeBytes, baseOffset, endOffset },
-    isForeign: isForeign(segment),
+    log: { file, sizeBytes, baseOffset, endOffset, isForeign: isForeign(segment) },
     offsets: index(".index", "offset", extras[EXTRA.offsetEntries]!),
     times: index(".timeindex", "time", extras[EXTRA.timeEntries]!),
   });
@@ -89,7 +92,7 @@ function* logFindings(segment: SurvivingSegment, found: Survey): Generator<Obser
     if (sizeBytes > 0) yield damageAt(path, 0, "the file is missing");
     return;
   }
-  const isEndRight = found.isForeign || found.endOffset === segment.endOffset;
+  const isEndRight = found.log.isForeign || found.endOffset === segment.endOffset;
   const maxTimestamp = Math.min(Math.max(0, Number(found.maxTimestamp)), Number.MAX_SAFE_INTEGER);
   const addsUp = isEndRight && maxTimestamp === segment.maxTimestamp;
   if (fileBytes < durable.sizeBytes) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { view } from "../adapters/kafka-files/broker.fixture.ts";
 import { DIR, fill, openStore } from "../shared/segments/test-store.fixture.ts";
-import { segmentedLogEngine } from "../segmented-log/definition.ts";
+import { adoptingLogEngine } from "../adapters/kafka-files/adopt.ts";
 import { logWatcher } from "./log-steps.ts";
 
 const ONE = { maxRecords: 1 };
@@ -9,14 +9,14 @@ const ONE = { maxRecords: 1 };
 const OPTIONS = { segmentBytes: 17_000, indexIntervalBytes: 800 };
 
 function closedLog(options) {
-  const { engine, partition, disk } = openStore(segmentedLogEngine, options);
+  const { engine, partition, disk } = openStore(adoptingLogEngine, options);
   fill(partition, 300);
   engine.close();
   return disk;
 }
 
 function listenToEngine(disk, onStep, options = OPTIONS) {
-  const opened = openStore(segmentedLogEngine, options, disk);
+  const opened = openStore(adoptingLogEngine, options, disk);
   opened.partition.chain.home.store.watcher = logWatcher(onStep);
   return opened.partition;
 }
@@ -70,7 +70,7 @@ test("without an index the scan starts at the segment's first byte", () => {
 
 test("a read that goes on from the last one says so", () => {
   const steps = stepsOf(listenToEngine, (partition) =>
-    [153, 154].map((at) => partition.read(at, ONE)),
+    [152, 153, 154].map((at) => partition.read(at, ONE)),
   );
   expect(steps.at(-1)).toEqual(["bookmarks", undefined, { position: 9180 }]);
 });

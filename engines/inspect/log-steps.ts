@@ -1,6 +1,6 @@
 // What the log says of a lookup that is being explained. Nothing here runs otherwise.
 
-import type { IndexSearch, LogWatcher, ScanTrail } from "../segmented-log/watcher.ts";
+import type { LogWatcher, WatchedIndex } from "../segmented-log/watcher.ts";
 import type { BatchHeader } from "../shared/records/kafka-batch.ts";
 import {
   counted,
@@ -14,9 +14,12 @@ import {
 } from "./inspection.ts";
 
 export function logWatcher(onStep: StepListener): LogWatcher {
+  /** The scan that is under way. */
+  let trail: BatchTrail | null = null;
   return {
     choseSegment(segments, segment, target) {
       const { baseOffset, sizeBytes, file } = segment;
+      trail = new BatchTrail(file.path, onStep);
       onStep({
         structure: "segments",
         title: "Segments",
@@ -47,6 +50,7 @@ export function logWatcher(onStep: StepListener): LogWatcher {
     },
 
     usedBookmark(offset, position) {
+      trail = null;
       onStep({
         structure: "bookmarks",
         title: "Bookmarks",
@@ -57,12 +61,11 @@ export function logWatcher(onStep: StepListener): LogWatcher {
       });
     },
 
-    searchedOffsets(search, target) {
-      const { chosen, entryAt } = search;
-      const [offset, position] = chosen < 0 ? [null, 0] : entryAt(chosen);
+    searchedOffsets(index, chosen, target) {
+      const [offset, position] = chosen < 0 ? [null, 0] : index.entryAt(chosen);
       const which = offset !== null && offset > target ? "first entry above" : "last entry up to";
       onStep({
-        ...indexFrame(search, "offset", (key, value) => [
+        ...indexFrame(index, chosen, "offset", (key, value) => [
           `offset ${lastDigits(key)}`,
           `byte ${grouped(value)}`,
         ]),
@@ -74,9 +77,8 @@ export function logWatcher(onStep: StepListener): LogWatcher {
       });
     },
 
-    searchedTimes(search, target, fromOffset) {
-      const { chosen, entryAt } = search;
-      const [timestamp, offset] = chosen < 0 ? [null, null] : entryAt(chosen);
+    searchedTimes(index, chosen, target, fromOffset) {
+      const [timestamp, offset] = chosen < 0 ? [null, null] : index.entryAt(chosen);
       const which =
         timestamp !== null && timestamp < target ? "last entry before" : "first entry from";
       const found =
@@ -84,7 +86,7 @@ export function logWatcher(onStep: StepListener): LogWatcher {
           ? "No entry serves"
           : `The ${which} time ${grouped(target)} is offset ${grouped(offset)}`;
       onStep({
-        ...indexFrame(search, "time", (key, value) => [
+        ...indexFrame(index, chosen, "time", (key, value) => [
           `time ${lastDigits(key)}`,
           `offset ${lastDigits(value)}`,
         ]),
@@ -93,19 +95,28 @@ export function logWatcher(onStep: StepListener): LogWatcher {
       });
     },
 
-    beginScan: () => new BatchTrail(onStep),
+    metBatch: (position, header) => trail?.add(position, header),
+
+    endedScan(offset) {
+      trail?.end(offset);
+      trail = null;
+    },
   };
 }
 
 function indexFrame(
-  { file, count, chosen, entryAt, isAtHand = () => true }: IndexSearch,
+  searched: WatchedIndex,
+  chosen: number,
   kind: "offset" | "time",
   describe: (key: number, value: number) => [string, string],
 ): Omit<LookupStep, "outcome" | "facts"> {
+  const { path: file, count } = searched.file;
+  const isAtHand = (index: number) =>
+    index === chosen || (searched.file.isInMemory?.(index) ?? true);
   const title = kind === "offset" ? "Offset index" : "Time index";
   const { shown } = entriesAround(count, chosen, (index) => {
     if (!isAtHand(index)) return { label: "" };
-    const [label, detail] = describe(...entryAt(index));
+    const [label, detail] = describe(...searched.entryAt(index));
     return { label, detail };
   });
   return {
@@ -117,7 +128,8 @@ function indexFrame(
 }
 
 /** The batches that a scan met: how many, and the first and last few. */
-class BatchTrail implements ScanTrail {
+class BatchTrail {
+  readonly #file: string;
   readonly #onStep: StepListener;
   readonly #shown: StepEntry[] = [];
   #count = 0;
@@ -125,7 +137,8 @@ class BatchTrail implements ScanTrail {
   #startPosition = Infinity;
   #position = 0;
 
-  constructor(onStep: StepListener) {
+  constructor(file: string, onStep: StepListener) {
+    this.#file = file;
     this.#onStep = onStep;
   }
 
@@ -142,7 +155,7 @@ class BatchTrail implements ScanTrail {
     this.#position = position;
   }
 
-  end(file: string, offset: number | null): void {
+  end(offset: number | null): void {
     const isFound = offset !== null;
     if (isFound) this.#shown.at(-1)!.role = "chosen";
     const batches = counted(this.#count, "batch", "batches");
@@ -152,7 +165,7 @@ class BatchTrail implements ScanTrail {
     this.#onStep({
       structure: "log",
       title: "Log",
-      file,
+      file: this.#file,
       outcome: `After ${batches} and ${grouped(this.#bytes)} bytes, ${found}`,
       entries: { count: null, shown: this.#shown },
       facts: {

@@ -6,13 +6,7 @@ import { batchesAndDamage } from "../adapters/kafka-files/intact-part.ts";
 import { mayBeIndexed } from "../adapters/kafka-files/kafka-segment.ts";
 import type { PartitionName } from "../contract.ts";
 import { EngineError } from "../errors.ts";
-import type { BatchCursor } from "../segmented-log/batch-cursor.ts";
-import {
-  exactMaxTime,
-  exactTimeOf,
-  foreignRecords,
-  type LogExtent,
-} from "../segmented-log/foreign-batches.ts";
+import type { BatchReader, LogExtent } from "../segmented-log/reader.ts";
 import { readUint32 } from "../shared/records/integers.ts";
 import {
   CODEC_BITS,
@@ -20,11 +14,14 @@ import {
   DELETE_HORIZON,
   LEADER_EPOCH_AT,
   LOG_APPEND_TIME,
+  MAX_TIMESTAMP_AT,
   PRODUCER_AT,
+  readExactInt64,
   readInt64,
   TRANSACTIONAL,
 } from "../shared/records/kafka-batch.ts";
 import { CODECS } from "../shared/records/kafka-codecs.ts";
+import { exactTimeOf, RecordCursor } from "../shared/records/record-cursor.ts";
 import {
   type Damage,
   damageAt,
@@ -41,7 +38,6 @@ const MAX_FINDINGS = 100;
 
 interface SegmentFiles {
   log: LogExtent;
-  isForeign: boolean;
   offsets: IndexEntries;
   times: IndexEntries;
 }
@@ -62,7 +58,7 @@ export interface Survey extends SegmentFiles {
 }
 
 export function surveySegment(files: SegmentFiles): Survey {
-  const { log, isForeign, offsets, times } = files;
+  const { log, offsets, times } = files;
   const totals = { batchCount: 0, recordCount: 0, endOffset: log.baseOffset };
   let maxTimestamp: number | bigint = -1;
   const logFindings: (Damage | Note)[] = [];
@@ -80,7 +76,7 @@ export function surveySegment(files: SegmentFiles): Survey {
     if (finding.type === "damage") isIntact = false;
     if (++findingCount <= MAX_FINDINGS || isFirstDamage) logFindings.push(finding);
   };
-  for (const batch of batchesAndDamage(log, isForeign)) {
+  for (const batch of batchesAndDamage(log)) {
     if ("problem" in batch) {
       report({ type: "damage", ...batch });
       continue;
@@ -91,7 +87,7 @@ export function surveySegment(files: SegmentFiles): Survey {
     totals.endOffset = header.lastOffset + 1;
     if (exactMaxTime(batch) > maxTimestamp) maxTimestamp = exactMaxTime(batch);
     if (isIntact) for (const check of checks) check.meet(batch);
-    report(checkRecords(batch, isForeign));
+    report(checkRecords(batch));
   }
   if (isIntact) for (const check of checks) check.finish();
   if (findingCount > logFindings.length) {
@@ -109,11 +105,16 @@ export function surveySegment(files: SegmentFiles): Survey {
   };
 }
 
-function checkRecords(batch: BatchCursor, isForeign: boolean): Damage | Note | null {
+function exactMaxTime({ bytes, start }: BatchReader): number | bigint {
+  return readExactInt64(bytes, start + MAX_TIMESTAMP_AT);
+}
+
+function checkRecords(batch: BatchReader): Damage | Note | null {
   try {
-    if (!isForeign) batch.checkAttributes();
-    for (const { timestamp, offset } of foreignRecords(batch)) {
-      if (isForeign || (Number.isSafeInteger(timestamp) && timestamp >= 0)) continue;
+    const cursor = new RecordCursor();
+    for (cursor.enter(batch); cursor.next(); ) {
+      const { timestamp, offset } = cursor;
+      if (batch.segment.isForeign || (Number.isSafeInteger(timestamp) && timestamp >= 0)) continue;
       throw batch.damage(`the timestamp at offset ${offset} is out of range`);
     }
     return null;
@@ -137,7 +138,7 @@ abstract class IndexCheck {
   }
 
   /** Whether the entry is this batch's, a later one's, or no batch's. */
-  protected abstract judge(entry: Entry, batch: BatchCursor): "right" | "later" | "wrong";
+  protected abstract judge(entry: Entry, batch: BatchReader): "right" | "later" | "wrong";
   protected abstract describe(entry: Entry): string;
 
   get blamesLast(): boolean {
@@ -148,7 +149,7 @@ abstract class IndexCheck {
     return this.#next;
   }
 
-  meet(batch: BatchCursor): void {
+  meet(batch: BatchReader): void {
     for (; this.damage === null && this.#next < this.index.count; this.#next++) {
       const verdict = this.judge((this.#entry ??= this.index.entryAt(this.#next)), batch);
       if (verdict === "later") return;
@@ -175,7 +176,7 @@ class OffsetIndexCheck extends IndexCheck {
   /** One entry may stand for several batches: it has the first's position and the last's offset. */
   #isInGroup = false;
 
-  protected judge([offset, position]: Entry, batch: BatchCursor) {
+  protected judge([offset, position]: Entry, batch: BatchReader) {
     const { header } = batch;
     if (!this.#isInGroup && position !== batch.position) {
       return position > batch.position ? "later" : "wrong";
@@ -194,13 +195,13 @@ class OffsetIndexCheck extends IndexCheck {
 class TimeIndexCheck extends IndexCheck {
   #maxTimestamp: number | bigint = -1;
 
-  override meet(batch: BatchCursor): void {
+  override meet(batch: BatchReader): void {
     const timestamp = exactMaxTime(batch);
     if (timestamp > this.#maxTimestamp) this.#maxTimestamp = timestamp;
     super.meet(batch);
   }
 
-  protected judge([, offset]: Entry, batch: BatchCursor) {
+  protected judge([, offset]: Entry, batch: BatchReader) {
     if (offset > batch.header.lastOffset) return "later";
     const timestamp = this.index.exactTimeAt(this.next);
     // Our own indexes hold no more than can be sought.
@@ -247,7 +248,7 @@ export function partitionItem(
 
 /** Reads the segment a second time if its batches are wanted, so that its totals can come first. */
 export function* segmentItems(survey: Survey, detail: InspectScope["detail"]): Generator<Item> {
-  const { log, isForeign, offsets, times, batchCount, recordCount, maxTimestamp } = survey;
+  const { log, offsets, times, batchCount, recordCount, maxTimestamp } = survey;
   yield item("segment", 1, {
     name: basename(log.file.path),
     baseOffset: log.baseOffset,
@@ -259,7 +260,7 @@ export function* segmentItems(survey: Survey, detail: InspectScope["detail"]): G
     timeEntryCount: times.count,
   });
   if (detail === "summary") return;
-  for (const batch of batchesAndDamage(log, isForeign)) {
+  for (const batch of batchesAndDamage(log)) {
     if ("problem" in batch) continue;
     yield batchItem(batch);
     if (detail === "records") yield* recordItems(batch);
@@ -280,7 +281,7 @@ function timeFact(timestamp: number | bigint): number | bigint | null {
   return timestamp === -1 ? null : timestamp;
 }
 
-function batchItem(batch: BatchCursor): Item {
+function batchItem(batch: BatchReader): Item {
   const { header, position, window, start } = batch;
   const { baseOffset, lastOffset, recordCount, sizeBytes, attributes } = header;
   const producerId = readInt64(window.bytes, start + PRODUCER_AT);
@@ -299,10 +300,11 @@ function batchItem(batch: BatchCursor): Item {
   });
 }
 
-function* recordItems(batch: BatchCursor): Generator<Item> {
+function* recordItems(batch: BatchReader): Generator<Item> {
   try {
-    for (const reader of foreignRecords(batch)) {
-      const record = reader.toRecord();
+    const cursor = new RecordCursor();
+    for (cursor.enter(batch); cursor.next(); ) {
+      const record = cursor.toRecord();
       const { offset, key, value, headers } = record;
       const common = { offset, timestamp: timeFact(exactTimeOf(record)) };
       yield batch.header.attributes & CONTROL

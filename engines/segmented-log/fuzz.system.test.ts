@@ -17,8 +17,8 @@ import { crc32c } from "../shared/records/crc32c.ts";
 import { encodeSideFile, SIDE_FILE, withChecksum } from "../shared/segments/side-file.ts";
 import { DIR, openStore, overwrite, withCode } from "../shared/segments/test-store.fixture.ts";
 import { Folder } from "../shared/store/folder.ts";
-import { segmentedLogEngine } from "./definition.ts";
-import { EXTRA, readLogSideFile } from "./log-summary.ts";
+import { adoptingLogEngine } from "../adapters/kafka-files/adopt.ts";
+import { EXTRA, readLogSideFile } from "./recovery.ts";
 
 const ROUNDS = 12;
 const OPTIONS = { segmentBytes: 700, indexIntervalBytes: 0 };
@@ -28,7 +28,7 @@ const TIMES = [0, 1003, 1016, 1019, 1031, 2034, 2040, 2047, 3000];
 /** Adopted segments from offsets 0, 12 and 15, then our own from 37 on. */
 function sample() {
   const { engine, partition, disk } = openStore(
-    segmentedLogEngine,
+    adoptingLogEngine,
     { ...OPTIONS, adopt: true },
     brokerDisk(variedLog().files),
   );
@@ -141,10 +141,10 @@ describe.for(TARGETS)("%s", ([, path, mend]) => {
       const disk = SAMPLE.afterKill();
       overwrite(disk, path, mutate(bytesOf(disk, path), random));
       if (isMended) mend(disk, path);
-      const seen = [...INSPECTORS.get(segmentedLogEngine.name).inspect(new Folder(disk, DIR), ALL)];
+      const seen = [...INSPECTORS.get(adoptingLogEngine.name).inspect(new Folder(disk, DIR), ALL)];
       attempt(() => [...inspectKafka(DIR, ALL, disk)]);
       const kafkas = attempt(() => answersOf(view(disk)));
-      const store = attempt(() => openStore(segmentedLogEngine, OPTIONS, disk.afterKill()));
+      const store = attempt(() => openStore(adoptingLogEngine, OPTIONS, disk.afterKill()));
       const answers = store && answersOf(store.partition);
       if (store === null || seen.some(({ type }) => type === "damage")) noticed++;
       // Kafka's indexes have no checksum to begin with, and no entry is believed.
@@ -170,7 +170,7 @@ test.for(["offsetEntries", "timeEntries", "batchCount"])(
     const state = readLogSideFile(new Folder(disk, FOLDER));
     state.summaries.at(-1).extras[EXTRA[name]] = 2 ** 26;
     overwrite(disk, `${FOLDER}/${SIDE_FILE}`, encodeSideFile(state));
-    expect(() => openStore(segmentedLogEngine, OPTIONS, disk)).toThrow(withCode("CORRUPT"));
+    expect(() => openStore(adoptingLogEngine, OPTIONS, disk)).toThrow(withCode("CORRUPT"));
   },
 );
 
@@ -180,11 +180,11 @@ test("whatever adoption makes of mutated batches is a sound store", async () => 
     const name = random.below(2) === 0 ? "0.log" : "15.log";
     const bytes = mutate(Buffer.concat(files[name]), random);
     files[name] = [random.below(2) === 0 ? bytes : withMendedChecksums(bytes)];
-    const first = openStore(segmentedLogEngine, { ...OPTIONS, adopt: true }, brokerDisk(files));
+    const first = openStore(adoptingLogEngine, { ...OPTIONS, adopt: true }, brokerDisk(files));
     const answers = answersOf(first.partition);
     first.engine.close();
     expect(() => {
-      const { engine, partition } = openStore(segmentedLogEngine, OPTIONS, first.disk);
+      const { engine, partition } = openStore(adoptingLogEngine, OPTIONS, first.disk);
       engine.checkInvariants();
       expect(answersOf(partition)).toEqual(answers);
     }).not.toThrow();

@@ -41,11 +41,6 @@ export const LOG_OPTIONS = {
     maximum: MAX_INT32,
   },
   verifyChecksums: VERIFY_CHECKSUMS,
-  adopt: {
-    kind: "switch",
-    help: "Take over the partitions that Kafka wrote in the directory; all from any damage on moves into .cut files",
-    default: false,
-  },
   index: {
     kind: "switch",
     help: "Keep the sparse indexes; without them a lookup reads its segment from the start",

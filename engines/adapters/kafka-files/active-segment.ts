@@ -2,7 +2,7 @@
 // can show in part, so a torn batch is given a moment to become whole.
 
 import { type Corruption, unlessCorrupt } from "../../errors.ts";
-import { foreignBatches, type LogExtent } from "../../segmented-log/foreign-batches.ts";
+import { checkedBatches, type LogExtent } from "../../segmented-log/reader.ts";
 import { batchesAndDamage, isZeroFrom } from "./intact-part.ts";
 import { BATCH_HEADER_BYTES } from "../../shared/records/kafka-batch.ts";
 
@@ -37,7 +37,7 @@ export function activePart(log: LogExtent, pause: Pause): ActivePart {
     const sizeBytes = log.file.size();
     // A roll trims a preallocated file, and a follower cuts off what its leader lacks.
     if (sizeBytes < part.fileBytes) return activePart(log, pause);
-    const rest = foreignBatches({ ...log, sizeBytes, baseOffset: part.endOffset }, part.sizeBytes);
+    const rest = checkedBatches({ ...log, sizeBytes, baseOffset: part.endOffset }, part.sizeBytes);
     if (unlessCorrupt(() => rest.next())?.done === false) return { ...part, tail: null };
   }
   return part;
@@ -67,7 +67,7 @@ function walk(log: LogExtent): ActivePart {
     fileBytes: log.sizeBytes,
     tail: null,
   };
-  for (const batch of batchesAndDamage(log, true)) {
+  for (const batch of batchesAndDamage(log)) {
     if ("problem" in batch) {
       if (isZeroFrom(log, part.sizeBytes)) return { ...part, tail: "zeros" };
       part.tail ??= batch;

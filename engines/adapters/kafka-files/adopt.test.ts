@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../../disk/faulty-disk.ts";
 import { seededDisk } from "../../disk/memory-disk.fixture.ts";
 import { openDefinition } from "../../open-definition.ts";
-import { segmentedLogEngine } from "../../segmented-log/definition.ts";
+import { adoptingLogEngine } from "./adopt.ts";
 import { DIR, fill, overwrite, withCode } from "../../shared/segments/test-store.fixture.ts";
 import { ADOPT, offsetsOf, open, PLACES } from "./adopt.fixture.ts";
 import {
@@ -35,7 +35,7 @@ describe.for(PLACES)("Kafka's partition in %s", ([, makeDisk]) => {
 describe("a bare copy of Kafka's segments, moved into a store that crashed", () => {
   function movedIn(extraFiles = {}) {
     const disk = seededDisk();
-    void openDefinition(segmentedLogEngine, { dir: DIR, disk }).partition("other", 0);
+    void openDefinition(adoptingLogEngine, { dir: DIR, disk }).partition("other", 0);
     const moved = brokerDisk({ ...variedLog().files, ...extraFiles }, disk.afterKill());
     moved.remove(pathOf("leader-epoch-checkpoint"));
     return moved.afterPowerCut("keep-all");
@@ -54,7 +54,7 @@ describe("a bare copy of Kafka's segments, moved into a store that crashed", () 
         crashes.push(disk.afterKill(), disk.afterPowerCut("mixture"));
         return undefined;
       };
-      use(openDefinition(segmentedLogEngine, { dir: DIR, disk: new FaultyDisk(disk, crash) }));
+      use(openDefinition(adoptingLogEngine, { dir: DIR, disk: new FaultyDisk(disk, crash) }));
       for (const crashed of [...crashes, disk.afterPowerCut("lose-all")]) {
         open(crashed).engine.close();
         expect(contentOf(crashed, `${FOLDER}.1-stray`)).toEqual(before);
@@ -78,7 +78,7 @@ test("what cannot become a store is refused before anything changes", () => {
   const disk = brokerDisk({}, brokerDisk(variedLog().files), `${DIR}/notes-1`);
   const before = contentOf(disk);
   expect(() => open(disk, ADOPT)).toThrow(withCode("INVALID", /notes-1 is named like a partition/));
-  expect(() => openDefinition(segmentedLogEngine, { dir: FOLDER, disk, ...ADOPT })).toThrow(
+  expect(() => openDefinition(adoptingLogEngine, { dir: FOLDER, disk, ...ADOPT })).toThrow(
     withCode("INVALID", /the folder above/),
   );
   expect(contentOf(disk)).toEqual(before);

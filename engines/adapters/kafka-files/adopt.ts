@@ -6,21 +6,19 @@
 // does. Both come last. Every step before them leaves a log that ends in the same place, so an
 // adoption that a crash interrupted is simply done again.
 
+import { defineEngine } from "../../definition.ts";
 import { invalid, needsRoom, OutOfSpace } from "../../errors.ts";
-import { foreignBatches } from "../../segmented-log/foreign-batches.ts";
+import type { OptionsOf } from "../../options.ts";
+import { openLogs, SEGMENTED_LOG } from "../../segmented-log/definition.ts";
 import type { LogOptions } from "../../segmented-log/log-options.ts";
-import { LogSegment } from "../../segmented-log/log-segment.ts";
-import { EXTRA_COUNT } from "../../segmented-log/log-summary.ts";
+import { checkedBatches } from "../../segmented-log/reader.ts";
+import { summarize } from "../../segmented-log/recovery.ts";
+import { LogSegment } from "../../segmented-log/segment.ts";
 import { ByteCache } from "../../shared/segments/byte-cache.ts";
 import { Catalog, isDirectoryName } from "../../shared/segments/catalog.ts";
 import type { Home } from "../../shared/segments/index-file.ts";
 import { baseOffsetOf, segmentFileName } from "../../shared/segments/segment.ts";
-import {
-  emptySummary,
-  encodeSideFile,
-  type SegmentSummary,
-  SIDE_FILE,
-} from "../../shared/segments/side-file.ts";
+import { encodeSideFile, type SegmentSummary, SIDE_FILE } from "../../shared/segments/side-file.ts";
 import type { Folder } from "../../shared/store/folder.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { copyPiece, keepFile, keepTail } from "../../shared/store/tail.ts";
@@ -34,10 +32,30 @@ import {
 } from "./layout.ts";
 import { intactPart, isZeroFrom } from "./intact-part.ts";
 
-export const ADOPT_ADVICE =
+const ADOPT_ADVICE =
   "take it over with the option adopt=true, which ends the log at the first damaged batch. openKafkaPartition reads it and changes nothing";
 
 const INDEX_NAME = /^\d{20}\.(?:index|timeindex)$/;
+
+const OPTIONS = {
+  ...SEGMENTED_LOG.options,
+  adopt: {
+    kind: "switch",
+    help: "Take over the partitions that Kafka wrote in the directory; all from any damage on moves into .cut files",
+    default: false,
+  },
+} as const;
+
+/** The segmented log as users get it. Adoption is over before the log itself is opened. */
+export const adoptingLogEngine = defineEngine<typeof OPTIONS>({
+  ...SEGMENTED_LOG,
+  options: OPTIONS,
+  takeOver: takeOverFolder,
+  open(store, options) {
+    if (options.adopt) adoptPartitions(store, options);
+    return openLogs(store, options, `move it elsewhere, or if it is Kafka's, ${ADOPT_ADVICE}`);
+  },
+});
 
 interface Plan {
   folder: Folder;
@@ -47,7 +65,7 @@ interface Plan {
 }
 
 /** For a folder that is not yet a store. Returns false if it holds nothing of Kafka's. */
-export function takeOverFolder(store: Store, options: LogOptions): boolean {
+function takeOverFolder(store: Store, options: OptionsOf<typeof OPTIONS>): boolean {
   const { folder } = store;
   const partitions = partitionsIn(folder);
   if (partitions.length === 0) {
@@ -67,7 +85,7 @@ export function takeOverFolder(store: Store, options: LogOptions): boolean {
 }
 
 /** For a store into which partitions have been moved. */
-export function adoptPartitions(store: Store, options: LogOptions): void {
+function adoptPartitions(store: Store, options: LogOptions): void {
   const partitions = partitionsIn(store.folder);
   adopt(
     store,
@@ -168,17 +186,14 @@ function adoptSegment(
   if (isCut) keepTail(store, folder, name, log.sizeBytes);
   // Like all that recovery adopts, it is written again: Kafka may never have synced it.
   copyPiece(folder, name, 0, log.sizeBytes, name);
-  const segment = new LogSegment(
-    home,
-    extent.file,
-    emptySummary(log.baseOffset, EXTRA_COUNT),
-    options,
-  );
-  for (const { header } of foreignBatches(extent)) segment.addForeign(header);
-  if (!isLast) segment.endForeign(log.endOffset);
+  const segment = new LogSegment(home, extent.file, log.baseOffset, options);
+  for (const { header } of checkedBatches(extent)) segment.add(header);
+  // Compaction may have taken a segment's last offsets, or all of them.
+  if (!isLast) segment.endOffset = log.endOffset;
+  segment.isForeign = !isLast || segment.sizeBytes > 0;
   segment.distrustIndexFiles();
   segment.seal();
-  const summary = segment.summarize();
+  const summary = summarize(segment);
   segment.discardIndexes();
   extent.file.close();
   return summary;

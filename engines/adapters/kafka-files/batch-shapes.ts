@@ -3,7 +3,8 @@
 import type { StoredRecord } from "../../contract.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { CODEC_BITS, CONTROL } from "../../shared/records/kafka-batch.ts";
-import { foreignBatches, foreignRecords } from "../../segmented-log/foreign-batches.ts";
+import { RecordCursor } from "../../shared/records/record-cursor.ts";
+import { checkedBatches } from "../../segmented-log/reader.ts";
 import { PartitionView } from "./partition-view.ts";
 
 export interface RecordShape {
@@ -38,14 +39,14 @@ export function* batchShapes(dir: string, warn: (text: string) => void): Iterabl
 }
 
 function* shapesOf({ segments, startOffset }: PartitionView): Generator<BatchShape, undefined> {
+  const cursor = new RecordCursor();
   for (const segment of segments) {
-    for (const cursor of foreignBatches(segment, 0, startOffset)) {
-      const { attributes } = cursor.header;
-      if (attributes & CONTROL) continue;
+    for (const batch of checkedBatches(segment)) {
+      const { attributes, lastOffset } = batch.header;
+      if (attributes & CONTROL || lastOffset < startOffset) continue;
       const records: RecordShape[] = [];
-      for (const record of foreignRecords(cursor)) {
-        if (record.offset < startOffset) continue;
-        records.push(shapeOf(record.toRecord(), record.payloadBytes));
+      for (cursor.enter(batch, startOffset); cursor.next(); ) {
+        records.push(shapeOf(cursor.toRecord(), cursor.payloadBytes));
       }
       if (records.length > 0) yield { records, isCompressed: (attributes & CODEC_BITS) !== 0 };
     }

@@ -9,12 +9,12 @@ import {
   isCorrupt,
   unlessCorrupt,
 } from "../../errors.ts";
-import { BatchCursor, verifiedBatches } from "../../segmented-log/batch-cursor.ts";
 import {
-  foreignBatches,
+  BatchReader,
+  checkedBatches,
   type LogExtent,
   MAX_SEGMENT_OFFSETS,
-} from "../../segmented-log/foreign-batches.ts";
+} from "../../segmented-log/reader.ts";
 import { crc32c } from "../../shared/records/crc32c.ts";
 import { readUint32 } from "../../shared/records/integers.ts";
 import {
@@ -44,13 +44,13 @@ interface IntactPart {
 }
 
 /** Reads and verifies the whole file, up to the first batch that is torn or damaged. */
-export function intactPart(log: LogExtent, onBatch?: (cursor: BatchCursor) => void): IntactPart {
+export function intactPart(log: LogExtent, onBatch?: (reader: BatchReader) => void): IntactPart {
   const part: IntactPart = { sizeBytes: 0, endOffset: log.baseOffset, damage: null };
   try {
-    for (const cursor of foreignBatches(log)) {
-      onBatch?.(cursor);
-      part.sizeBytes = cursor.endPosition;
-      part.endOffset = cursor.header.lastOffset + 1;
+    for (const reader of checkedBatches(log)) {
+      onBatch?.(reader);
+      part.sizeBytes = reader.endPosition;
+      part.endOffset = reader.header.lastOffset + 1;
     }
   } catch (error) {
     if (!isCorrupt(error)) throw error;
@@ -120,20 +120,15 @@ const MAX_FALSE_STARTS = 100;
 const SEARCH_BYTES = 64 * 1024;
 
 /** Every intact batch, verified. After damage it goes on from the next that is intact. */
-export function* batchesAndDamage(
-  log: LogExtent,
-  isForeign: boolean,
-): Generator<BatchCursor | Corruption> {
+export function* batchesAndDamage(log: LogExtent): Generator<BatchReader | Corruption> {
   let nextOffset = log.baseOffset;
   for (let position = 0; position < log.sizeBytes; ) {
-    const batches = isForeign
-      ? foreignBatches({ ...log, baseOffset: nextOffset }, position)
-      : verifiedBatches(log, position, nextOffset);
+    const batches = checkedBatches(log, position, nextOffset);
     try {
-      for (const cursor of batches) {
-        position = cursor.endPosition;
-        nextOffset = cursor.header.lastOffset + 1;
-        yield cursor;
+      for (const reader of batches) {
+        position = reader.endPosition;
+        nextOffset = reader.header.lastOffset + 1;
+        yield reader;
       }
     } catch (error) {
       yield corruptionOf(error);
@@ -147,16 +142,16 @@ export function* batchesAndDamage(
 }
 
 /** A damaged length cannot say where the next batch is, so this looks for its magic byte. */
-function nextIntactBatch(log: LogExtent, from: number, lowestOffset: number): BatchCursor | null {
+function nextIntactBatch(log: LogExtent, from: number, lowestOffset: number): BatchReader | null {
   const endOffset = Math.min(log.endOffset, log.baseOffset + MAX_SEGMENT_OFFSETS);
-  const cursor = new BatchCursor("fresh");
-  cursor.open(log);
-  cursor.window.aheadBytes = 0;
+  const reader = new BatchReader();
+  reader.open(log);
+  reader.window.aheadBytes = 0;
   let falseStarts = 0;
   for (const { position, baseOffset } of possibleStarts(log, from)) {
     if (baseOffset < lowestOffset || baseOffset >= endOffset) continue;
-    if (unlessCorrupt(() => cursor.readHeader(position)) === null) continue;
-    if (unlessCorrupt(() => cursor.verifyChecksum()) !== null) return cursor;
+    if (unlessCorrupt(() => reader.readHeader(position)) === null) continue;
+    if (unlessCorrupt(() => reader.verifyChecksum()) !== null) return reader;
     if (++falseStarts === MAX_FALSE_STARTS) break;
   }
   return null;

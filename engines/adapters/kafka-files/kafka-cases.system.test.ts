@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Random } from "../../../workloads/random.ts";
 import { mutate } from "../../fuzz.fixture.ts";
 import { openDefinition } from "../../open-definition.ts";
-import { segmentedLogEngine } from "../../segmented-log/definition.ts";
+import { adoptingLogEngine } from "./adopt.ts";
 import { pathOf } from "./broker.fixture.ts";
 import {
   CASES,
@@ -51,7 +51,7 @@ describe.skipIf(!HAS_CASES)("reading what Kafka wrote", () => {
 
 describe.skipIf(!HAS_CASES)("adopting what Kafka wrote", () => {
   function openIn(dir, options) {
-    const engine = openDefinition(segmentedLogEngine, { dir, ...options });
+    const engine = openDefinition(adoptingLogEngine, { dir, ...options });
     onTestFinished(() => engine.close());
     return { engine, partition: engine.partition("events", 0) };
   }

@@ -3,14 +3,13 @@
 // before that one, so their headers are read once.
 
 import { unlessCorrupt } from "../../errors.ts";
-import { BatchCursor } from "../../segmented-log/batch-cursor.ts";
 import {
-  foreignBatches,
-  type IndexedLog,
+  BatchReader,
+  checkedBatches,
+  type IndexedSegment,
   type LogExtent,
-  scanCursor,
-} from "../../segmented-log/foreign-batches.ts";
-import type { IndexSearch, LogWatcher } from "../../segmented-log/watcher.ts";
+} from "../../segmented-log/reader.ts";
+import type { LogWatcher, WatchedIndex } from "../../segmented-log/watcher.ts";
 import {
   BATCH_HEADER_BYTES,
   type BatchHeader,
@@ -30,9 +29,13 @@ const MAX_UNINDEXED_BYTES = 4 * 2 ** 20;
 /** After a batch this large, it is cheaper to read the next header alone than to read ahead. */
 const LARGE_BATCH_BYTES = 16 * 1024;
 
-interface Listeners {
-  warn: (text: string) => void;
-  watcher: LogWatcher | null;
+/** About two of Kafka's default index intervals. */
+const FIRST_READ_BYTES = 8192;
+
+/** An index, and the entry that a search chose: -1 if none served. */
+interface IndexSearch extends WatchedIndex {
+  chosen: number;
+  entryAt: (entry: number) => Entry;
 }
 
 /** How many time entries, from the first on, have no higher timestamp before them. */
@@ -42,27 +45,35 @@ interface TrueTimes {
   isRefuted: boolean;
 }
 
-export class KafkaSegment implements IndexedLog {
+export class KafkaSegment implements IndexedSegment {
+  readonly isForeign = true;
+  /** Not known without reading them all. */
+  readonly meanBatchBytes = FIRST_READ_BYTES;
   readonly file: StoreFile;
   readonly sizeBytes: number;
   readonly baseOffset: number;
   readonly endOffset: number;
   readonly #folder: Folder;
   readonly #log: LogFile;
-  readonly #listeners: Listeners;
+  readonly #warn: (text: string) => void;
   readonly #indexes: Partial<Record<IndexKind, IndexEntries>> = {};
   #scanned: ScannedIndex | null = null;
   #trueTimes: TrueTimes | null = null;
   #maxTimestamp: number | null;
 
-  constructor(folder: Folder, log: LogFile, listeners: Listeners, maxTimestamp: number | null) {
+  constructor(
+    folder: Folder,
+    log: LogFile,
+    warn: (text: string) => void,
+    maxTimestamp: number | null,
+  ) {
     this.file = log.file;
     this.sizeBytes = log.sizeBytes;
     this.baseOffset = log.baseOffset;
     this.endOffset = log.endOffset;
     this.#folder = folder;
     this.#log = log;
-    this.#listeners = listeners;
+    this.#warn = warn;
     this.#maxTimestamp = maxTimestamp;
   }
 
@@ -72,22 +83,26 @@ export class KafkaSegment implements IndexedLog {
     const { chosen, entryAt } = this.#search("time", Infinity);
     let [maxTimestamp, offset] = chosen < 0 ? [-1, this.baseOffset] : entryAt(chosen);
     const position = positionOf(this.#search("offset", offset + 1));
-    for (const { header } of foreignBatches(this, position, offset)) {
-      maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
+    const reader = new BatchReader();
+    reader.open(this, position);
+    for (let hasBatch = reader.advanceTo(offset); hasBatch; hasBatch = reader.next()) {
+      reader.verify();
+      maxTimestamp = Math.max(maxTimestamp, reader.header.maxTimestamp);
     }
     return (this.#maxTimestamp = maxTimestamp);
   }
 
-  positionFor(offset: number): number {
+  approach(reader: BatchReader, offset: number, wantedBytes: number): void {
     const search = this.#search("offset", offset + 1);
-    this.#listeners.watcher?.searchedOffsets(search, offset);
-    return positionOf(search);
+    reader.watcher?.searchedOffsets(search, search.chosen, offset);
+    reader.open(this, positionOf(search));
+    reader.window.aheadBytes = Math.max(FIRST_READ_BYTES, wantedBytes);
   }
 
-  firstCandidate(timestamp: number): number {
+  firstCandidate(timestamp: number, watcher: LogWatcher | null): number {
     const search = this.#search("time", timestamp);
     const offset = search.chosen < 0 ? this.baseOffset : search.entryAt(search.chosen)[1];
-    this.#listeners.watcher?.searchedTimes(search, timestamp, offset);
+    watcher?.searchedTimes(search, search.chosen, timestamp, offset);
     return offset;
   }
 
@@ -110,13 +125,13 @@ export class KafkaSegment implements IndexedLog {
     const isUsable = fileBytes !== null && !isShort && trueTimes?.isRefuted !== true;
     for (let chosen = last; isUsable && chosen > last - ENTRIES_TRIED; chosen--) {
       if (chosen < 0 || this.#bearsOut(kind, entryAt(chosen), key)) {
-        return { file: file.path, count, chosen, entryAt };
+        return { file: { path: file.path, count }, chosen, entryAt };
       }
     }
     const isFaulty = fileBytes === null ? this.sizeBytes > 0 : !isShort;
     if (isFaulty && this.#scanned === null && !this.hasChanged()) {
       const problem = fileBytes === null ? "is missing" : "does not match its segment";
-      this.#listeners.warn(`${file.path} ${problem}, so the segment was scanned instead`);
+      this.#warn(`${file.path} ${problem}, so the segment was scanned instead`);
     }
     return (this.#scanned ??= new ScannedIndex(this)).search(kind, key);
   }
@@ -133,11 +148,14 @@ export class KafkaSegment implements IndexedLog {
 
   /** Kafka may index several batches with one entry, so the batch can lie beyond the position. */
   #batchHolding(offset: number, position: number): BatchHeader | null {
-    const batches = foreignBatches(this, position, offset, scanCursor(null));
-    const found = unlessCorrupt(() => batches.next());
-    return found?.done === false && found.value.header.baseOffset <= offset
-      ? found.value.header
-      : null;
+    const reader = new BatchReader();
+    reader.open(this, position);
+    reader.window.aheadBytes = FIRST_READ_BYTES;
+    return unlessCorrupt(() => {
+      if (!reader.advanceTo(offset)) return null;
+      reader.verify();
+      return reader.header.baseOffset <= offset ? reader.header : null;
+    });
   }
 }
 
@@ -153,18 +171,18 @@ export function mayBeIndexed(header: BatchHeader, offset: number, isAtPosition: 
 /** Kafka itself leaves entries that fail this, when it goes on after losing a time index. */
 function checkTimes(log: LogExtent, index: IndexEntries): TrueTimes {
   const found = { count: 0, isRefuted: false };
-  const cursor = new BatchCursor("fresh");
-  const { header, window } = cursor;
+  const reader = new BatchReader();
+  const { header, window } = reader;
   const usualAheadBytes = window.aheadBytes;
-  cursor.open(log);
+  reader.open(log);
   let highest = -1;
   unlessCorrupt(() => {
-    for (let at = 0; at < log.sizeBytes && found.count < index.count; at = cursor.endPosition) {
-      cursor.readHeader(at);
+    for (let at = 0; at < log.sizeBytes && found.count < index.count; at = reader.endPosition) {
+      reader.readHeader(at);
       const start = window.cover(at, BATCH_HEADER_BYTES);
       const maxTimestamp = readInt64(window.bytes, start + MAX_TIMESTAMP_AT);
       // If the batch is damaged, the index is not to blame.
-      if (maxTimestamp > index.entryAt(found.count)[0]) cursor.verifyChecksum();
+      if (maxTimestamp > index.entryAt(found.count)[0]) reader.verifyChecksum();
       for (; found.count < index.count; found.count++) {
         const [timestamp, offset] = index.entryAt(found.count);
         if (offset > header.lastOffset) break;
@@ -197,7 +215,7 @@ class ScannedIndex {
   constructor(log: LogExtent) {
     const scanned = unlessCorrupt(() => {
       let maxTimestamp = -1;
-      for (const { header, position } of foreignBatches(log)) {
+      for (const { header, position } of checkedBatches(log)) {
         maxTimestamp = Math.max(maxTimestamp, header.maxTimestamp);
         if (position - (this.#positions.at(-1) ?? 0) < INTERVAL_BYTES) continue;
         this.#lastOffsets.push(header.lastOffset);
@@ -213,6 +231,10 @@ class ScannedIndex {
     const keys = kind === "offset" ? this.#lastOffsets : this.#maxima;
     const values = kind === "offset" ? this.#positions : this.#lastOffsets;
     const entryAt = (entry: number): Entry => [keys[entry]!, values[entry]!];
-    return { file: null, count: keys.length, chosen: firstAtLeast(keys, key) - 1, entryAt };
+    return {
+      file: { path: null, count: keys.length },
+      chosen: firstAtLeast(keys, key) - 1,
+      entryAt,
+    };
   }
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { openDefinition } from "../../open-definition.ts";
-import { segmentedLogEngine } from "../../segmented-log/definition.ts";
+import { adoptingLogEngine } from "./adopt.ts";
 
 const RECORDS = 250_000;
 const SEGMENT = "00000000000000000000";
@@ -30,7 +30,7 @@ const PROGRAM = `
 
 test("a segment of 1 GiB without its time index streams in a fifth of that", () => {
   const dir = scratchFolder();
-  const engine = openDefinition(segmentedLogEngine, { dir, segmentBytes: 2 ** 31 - 1 });
+  const engine = openDefinition(adoptingLogEngine, { dir, segmentBytes: 2 ** 31 - 1 });
   const partition = engine.partition("events", 0);
   const value = new Uint8Array(4300).fill(1);
   for (let first = 0; first < RECORDS; first += 10) {

@@ -8,8 +8,8 @@ import type { PartitionName } from "../../contract.ts";
 import type { Disk } from "../../disk/disk.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { EngineError, invalid, isCorrupt, unlessCorrupt } from "../../errors.ts";
-import type { LogExtent } from "../../segmented-log/foreign-batches.ts";
-import { readLogSideFile } from "../../segmented-log/log-summary.ts";
+import type { LogExtent } from "../../segmented-log/reader.ts";
+import { readLogSideFile } from "../../segmented-log/recovery.ts";
 import { baseOffsetOf } from "../../shared/segments/segment.ts";
 import { SIDE_FILE, StartFile } from "../../shared/segments/side-file.ts";
 import { byName, isPartitionName, nameText } from "../../shared/store/arguments.ts";
@@ -73,7 +73,7 @@ function layoutOf(folder: Folder, names: readonly string[], opened: StoreFile[])
     if (baseOffset > NO_END) throw invalid(`${folder.pathOf(name)} starts past offset 2^53 - 1`);
     const file = folder.file(name, "read");
     opened.push(file);
-    return { name, file, sizeBytes: file.size(), baseOffset, endOffset: NO_END };
+    return { name, file, sizeBytes: file.size(), baseOffset, endOffset: NO_END, isForeign: true };
   };
   const named = (suffix: string) => names.filter((name) => isSegmentFile(name, suffix));
 

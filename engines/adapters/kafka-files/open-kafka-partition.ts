@@ -1,4 +1,4 @@
-// Reads a partition that Kafka wrote, with the segmented log's cursor and decoders.
+// Reads a partition that Kafka wrote, with the segmented log's own reader.
 
 import type { KafkaRecord, ReadLimit } from "../../contract.ts";
 import { RealDisk } from "../../disk/real-disk.ts";

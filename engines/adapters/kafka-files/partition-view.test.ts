@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { FaultyDisk } from "../../disk/faulty-disk.ts";
 import { DELETE_HORIZON } from "../../shared/records/kafka-batch.ts";
-import { segmentedLogEngine } from "../../segmented-log/definition.ts";
+import { adoptingLogEngine } from "./adopt.ts";
 import {
   DIR,
   fill,
@@ -214,7 +214,7 @@ describe("a broker's leftovers", () => {
     const disk = brokerDisk(files);
     const before = Object.values(contentOf(disk, FOLDER));
     expect(offsetsOf(view(disk))).toEqual(offsets);
-    expect(offsetsOf(openStore(segmentedLogEngine, { adopt: true }, disk).partition)).toEqual(
+    expect(offsetsOf(openStore(adoptingLogEngine, { adopt: true }, disk).partition)).toEqual(
       offsets,
     );
     expect(offsetsOf(view(disk))).toEqual(offsets);
@@ -231,7 +231,7 @@ describe("a broker's leftovers", () => {
     );
     for (const partition of [
       view(disk),
-      openStore(segmentedLogEngine, { adopt: true }, disk).partition,
+      openStore(adoptingLogEngine, { adopt: true }, disk).partition,
     ]) {
       expect([offsetsOf(partition), partition.offsetForTime(0)]).toEqual([[3, 4], 3]);
     }
@@ -252,7 +252,7 @@ describe("a broker's leftovers", () => {
 });
 
 test("a partition stays as it was opened while its writer appends and deletes", () => {
-  const { engine, partition, disk } = openStore(segmentedLogEngine, { segmentBytes: 1024 });
+  const { engine, partition, disk } = openStore(adoptingLogEngine, { segmentBytes: 1024 });
   fill(partition, 30);
   partition.deleteBefore(8);
   engine.sync();

@@ -3,9 +3,12 @@ import { inspect } from "node:util";
 import type { ReadLimit, StoredRecord } from "../../contract.ts";
 import type { Disk } from "../../disk/disk.ts";
 import { corrupt, EngineError, invalid, isCorrupt } from "../../errors.ts";
-import { findForeignTime, ForeignReader } from "../../segmented-log/foreign-batches.ts";
+import { Bookmarks } from "../../segmented-log/bookmarks.ts";
+import type { ReadableLog } from "../../segmented-log/reader.ts";
+import { RecordReader } from "../../segmented-log/records.ts";
 import type { LogWatcher } from "../../segmented-log/watcher.ts";
-import { firstAtLeast } from "../../shared/segments/bisect.ts";
+import { MAX_EXPANDED_BYTES } from "../../shared/records/kafka-codecs.ts";
+import { ByteCache } from "../../shared/segments/byte-cache.ts";
 import { checkOffset, checkWholeNumber, readLimitOf } from "../../shared/store/arguments.ts";
 import { Folder } from "../../shared/store/folder.ts";
 import { activePart, describeZeros, type Pause, sleep, watchLastBatch } from "./active-segment.ts";
@@ -13,17 +16,19 @@ import { refuseUnreadable } from "./intact-part.ts";
 import { KafkaSegment } from "./kafka-segment.ts";
 import { readLayout } from "./layout.ts";
 
+/** A read that ends within the largest batch can keep it, and its expansion, for the next. */
+const CACHE_BYTES = 2 * MAX_EXPANDED_BYTES;
+
 /** A partition as it was when it was opened. No file is opened for writing, and none is locked. */
-export class PartitionView {
+export class PartitionView implements ReadableLog {
   readonly startOffset: number;
   readonly endOffset: number;
   readonly warnings: string[];
   readonly segments: KafkaSegment[];
+  readonly watcher: LogWatcher | null;
   readonly #folder: Folder;
-  readonly #endOffsets: number[];
-  readonly #watcher: LogWatcher | null;
   readonly #wasCut: () => boolean;
-  #reader: ForeignReader | null = new ForeignReader();
+  #bookmarks: Bookmarks | null = new Bookmarks(this, new ByteCache(CACHE_BYTES, () => {}), true);
 
   constructor(dir: string, disk: Disk, watcher: LogWatcher | null, pause: Pause = sleep) {
     if (typeof dir !== "string" || dir === "") {
@@ -31,10 +36,10 @@ export class PartitionView {
     }
     const folder = new Folder(disk, resolve(dir));
     this.#folder = folder;
-    this.#watcher = watcher;
+    this.watcher = watcher;
     try {
       const { logs, startOffset, warnings } = readLayout(folder);
-      const listeners = { warn: (text: string) => void warnings.push(text), watcher };
+      const warn = (text: string) => void warnings.push(text);
       const last = logs.pop()!;
       for (const log of [...logs, last]) refuseUnreadable(log, 0);
       // Only reading all of the last segment tells where the log ends.
@@ -50,10 +55,9 @@ export class PartitionView {
         warnings.push(`${cause}; the log ends there, at offset ${endOffset}`);
       }
       this.segments = [
-        ...logs.map((log) => new KafkaSegment(folder, log, listeners, null)),
-        new KafkaSegment(folder, { ...last, sizeBytes, endOffset }, listeners, maxTimestamp),
+        ...logs.map((log) => new KafkaSegment(folder, log, warn, null)),
+        new KafkaSegment(folder, { ...last, sizeBytes, endOffset }, warn, maxTimestamp),
       ];
-      this.#endOffsets = this.segments.map((segment) => segment.endOffset);
       this.startOffset = Math.min(startOffset, endOffset);
       this.endOffset = endOffset;
       this.warnings = warnings;
@@ -64,36 +68,22 @@ export class PartitionView {
   }
 
   read(offset: number, limit?: ReadLimit): StoredRecord[] {
-    const reader = this.#openReader();
+    const bookmarks = this.#checkOpen();
     const { maxRecords, maxBytes } = readLimitOf(limit);
     checkOffset(offset, this.startOffset, this);
-    return this.namingRefusals(() =>
-      reader.read(this, offset, maxRecords, maxBytes, this.#watcher),
-    );
+    if (offset === this.endOffset) return [];
+    return this.namingRefusals(() => bookmarks.read(offset, maxRecords, maxBytes));
   }
 
   offsetForTime(timestamp: number): number | null {
-    this.#openReader();
+    this.#checkOpen();
     checkWholeNumber("a timestamp", timestamp);
-    return this.namingRefusals(() => {
-      for (const segment of this.segments) {
-        if (segment.maxTimestamp < timestamp) continue;
-        this.#watcher?.choseSegment(this.segments, segment, { timestamp });
-        const found = findForeignTime(segment, timestamp, this.startOffset, this.#watcher);
-        if (found !== null) return found;
-      }
-      this.#watcher?.foundNoSegment(this.segments, timestamp);
-      return null;
-    });
+    return this.namingRefusals(() => new RecordReader("fresh", true).findTime(this, timestamp, 0));
   }
 
   close(): void {
-    this.#reader = null;
+    this.#bookmarks = null;
     this.#folder.closeAll();
-  }
-
-  segmentOf(offset: number): KafkaSegment {
-    return this.segments[firstAtLeast(this.#endOffsets, offset + 1)]!;
   }
 
   /** Tells an old format, a huge batch or a broker's doing from the damage that a scan takes it for. */
@@ -114,8 +104,8 @@ export class PartitionView {
     }
   }
 
-  #openReader(): ForeignReader {
-    if (this.#reader === null) throw new EngineError("CLOSED", `${this.#folder.path} is closed`);
-    return this.#reader;
+  #checkOpen(): Bookmarks {
+    if (this.#bookmarks === null) throw new EngineError("CLOSED", `${this.#folder.path} is closed`);
+    return this.#bookmarks;
   }
 }

@@ -1,13 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BATCH_HEADER_BYTES, BatchHeader } from "./kafka-batch.ts";
-import {
-  BatchWriter,
-  RecordReader,
-  writeZigzag,
-  zigzagBytes,
-  ZigzagReader,
-} from "./kafka-records.ts";
+import { BatchWriter } from "./kafka-records.ts";
+import { RecordCursor } from "./record-cursor.ts";
+import { MAX_INT64_BYTES, readZigzag, skipZigzag, writeZigzag, zigzagBytes } from "./zigzag.ts";
 
 const MAX = Number.MAX_SAFE_INTEGER;
 const RUNS = { seed: 1, numRuns: 300 };
@@ -36,10 +32,14 @@ function decode(bytes, returnsViews) {
   const header = new BatchHeader();
   header.parseExtent(bytes, 0);
   const isIntact = header.parseChecked(bytes, 0);
-  const reader = new RecordReader(header, returnsViews);
-  reader.begin(bytes, BATCH_HEADER_BYTES, bytes.length);
   const records = [];
-  while (reader.next() && reader.parseBody()) records.push(reader.toRecord());
+  try {
+    for (const cursor = new RecordCursor(bytes); cursor.next(); ) {
+      records.push(returnsViews ? cursor.toRecord() : cursor.copyRecord());
+    }
+  } catch (error) {
+    if (error.code !== "INVALID") throw error;
+  }
   return { isIntact, records };
 }
 
@@ -52,11 +52,13 @@ test("a zigzag varint has the bytes that 64-bit arithmetic gives, up to 2^53 - 1
     for (; rest >= 128n; rest >>= 7n) expected.push(Number(rest & 127n) | 128);
     expected.push(Number(rest));
 
-    const reader = new ZigzagReader();
-    reader.bytes = new Uint8Array(10);
-    expect([...reader.bytes.subarray(0, writeZigzag(reader.bytes, 0, value))]).toEqual(expected);
+    const bytes = new Uint8Array(10);
+    expect([...bytes.subarray(0, writeZigzag(bytes, 0, value))]).toEqual(expected);
     expect(zigzagBytes(value)).toBe(expected.length);
-    expect([reader.read(), reader.at]).toEqual([value, expected.length]);
+    expect([readZigzag(bytes, 0, MAX_INT64_BYTES), skipZigzag(bytes, 0)]).toEqual([
+      value,
+      expected.length,
+    ]);
   }
 });
 

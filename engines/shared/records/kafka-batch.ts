@@ -7,6 +7,7 @@
 //
 // The checksum covers byte 21 to the end, so a reader must check the base offset by other means.
 
+import { corrupt, type EngineError, invalid } from "../../errors.ts";
 import { crc32c } from "./crc32c.ts";
 import { readUint32, readUint56, uint56Bytes, writeUint56 } from "./integers.ts";
 
@@ -38,7 +39,7 @@ export class BatchHeader {
   /** Of the whole batch. */
   sizeBytes = 0;
   magic = 0;
-  /** Compression, timestamp type and transaction flags; 0 in all that we write. */
+  /** Compression, timestamp type and transaction flags. */
   attributes = 0;
   baseTimestamp = 0;
   maxTimestamp = 0;
@@ -70,6 +71,54 @@ export class BatchHeader {
     this.parseRest(bytes, start);
     const checksum = crc32c(bytes, start + ATTRIBUTES_AT, start + this.sizeBytes);
     return checksum === readUint32(bytes, start + CHECKSUM_AT);
+  }
+}
+
+/** A batch whose bytes are in memory, and whose header has been parsed. */
+export interface Batch {
+  readonly header: BatchHeader;
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  /** The file that it came from, and where it starts there. Null for a caller's bytes. */
+  readonly source: { path: string; position: number } | null;
+}
+
+/** A bad batch in a file is damage, and one from a caller is a wrong argument. */
+export function badBatch({ source, start }: Batch, problem: string): EngineError {
+  if (source === null) return invalid(`the batch at byte ${start} ${problem}`);
+  return corrupt(source.path, source.position, `the batch ${problem}`);
+}
+
+/** Steps through batches that lie one after another in memory. It leaves checksums to its user. */
+export class Batches implements Batch {
+  readonly header = new BatchHeader();
+  readonly source = null;
+  bytes: Uint8Array = new Uint8Array(0);
+  start = 0;
+  #nextStart = 0;
+  #end = 0;
+
+  /** Stands before the first batch in `bytes[0, end)`. */
+  reset(bytes: Uint8Array, end: number): void {
+    this.bytes = bytes;
+    this.#nextStart = 0;
+    this.#end = end;
+  }
+
+  next(): boolean {
+    const { header, bytes } = this;
+    const leftBytes = this.#end - this.#nextStart;
+    if (leftBytes === 0) return false;
+    this.start = this.#nextStart;
+    if (leftBytes < BATCH_HEADER_BYTES) throw badBatch(this, "ends within its header");
+    header.parseExtent(bytes, this.start);
+    header.parseRest(bytes, this.start);
+    if (header.magic !== MAGIC) throw badBatch(this, `has version ${header.magic}, not ${MAGIC}`);
+    if (header.sizeBytes < BATCH_HEADER_BYTES || header.sizeBytes > leftBytes) {
+      throw badBatch(this, `claims ${header.sizeBytes} bytes, where there are ${leftBytes}`);
+    }
+    this.#nextStart += header.sizeBytes;
+    return true;
   }
 }
 

@@ -5,8 +5,9 @@
 // A frame's own checksums are passed over, since the batch's CRC-32C covers the same bytes.
 
 import { createRequire } from "node:module";
-import { EngineError, systemCode } from "../../errors.ts";
+import { EngineError, messageOf, systemCode } from "../../errors.ts";
 import { ensureRoom } from "./bytes.ts";
+import { badBatch, type Batch, BATCH_HEADER_BYTES, CODEC_BITS } from "./kafka-batch.ts";
 
 /** By their number in a batch's attributes. */
 export const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"] as const;
@@ -50,6 +51,29 @@ const snappy = lazily((require) =>
 );
 const lz4 = lazily((require) => require("lz4js") as Lz4);
 const zstd = lazily((require) => require("fzstd") as typeof import("fzstd"));
+
+/** The records of a compressed batch. */
+export function expandBatch(batch: Batch): Uint8Array {
+  const { header, bytes, start, source } = batch;
+  const codec = header.attributes & CODEC_BITS;
+  const name = CODECS[codec] ?? "compressed";
+  let expanded: Uint8Array | null;
+  try {
+    expanded = expand(codec, bytes.subarray(start + BATCH_HEADER_BYTES, start + header.sizeBytes));
+  } catch (error) {
+    if (error instanceof EngineError) throw error;
+    throw badBatch(batch, `does not expand as ${name}: ${messageOf(error)}`);
+  }
+  // The walk over the records is fastest if it meets only one kind of array, so no `Buffer`.
+  if (expanded !== null)
+    return new Uint8Array(expanded.buffer, expanded.byteOffset, expanded.length);
+  const place = source === null ? `byte ${start}` : `byte ${source.position} of ${source.path}`;
+  throw new EngineError(
+    "TOO_LARGE",
+    `the ${name} batch at ${place} expands past the limit of ${MAX_EXPANDED_BYTES / 2 ** 20} MiB`,
+    source === null ? {} : { file: source.path, position: source.position },
+  );
+}
 
 /** Null past `MAX_EXPANDED_BYTES`. Bytes that are not the codec's throw any kind of error. */
 export function expand(codec: number, compressed: Uint8Array): Uint8Array | null {

@@ -1,5 +1,8 @@
 // Batches on their way from a producer into a store. As in Kafka, they are checked and given their
 // offsets, and never encoded again: the checksum leaves out the two fields that a broker sets.
+//
+//   base offset | length | leader epoch | magic | checksum | attributes … the records
+//   ^^^^^^^^^^^            ^^^^^^^^^^^^                      |<---- as they were sent ---->
 
 import type { NewRecord } from "../../contract.ts";
 import { EngineError, invalid } from "../../errors.ts";
@@ -8,7 +11,10 @@ import { crc32c } from "./crc32c.ts";
 import { writeUint32 } from "./integers.ts";
 import {
   ATTRIBUTES_AT,
-  BatchHeader,
+  badBatch,
+  type Batch,
+  BATCH_HEADER_BYTES,
+  Batches,
   CHECKSUM_AT,
   CODEC_BITS,
   LEADER_EPOCH_AT,
@@ -16,9 +22,11 @@ import {
   writeInt64,
 } from "./kafka-batch.ts";
 import { BatchWriter } from "./kafka-records.ts";
-import { malformed, parseFramed, RecordCursor } from "./record-cursor.ts";
+import { RecordCursor } from "./record-cursor.ts";
 
 const NO_LEADER_EPOCH = -1;
+/** Two bytes of a varint hold 14 bits. */
+const SHORT_VARINT_RANGE = 2 ** 14;
 
 const producer = new BatchWriter(NO_LEADER_EPOCH);
 
@@ -34,7 +42,7 @@ export class ProducedBatches {
   sizeBytes = 0;
   recordCount = 0;
   readonly #leaderEpoch: number;
-  readonly #header = new BatchHeader();
+  readonly #batches = new Batches();
   readonly #records = new RecordCursor();
 
   constructor(leaderEpoch = 0) {
@@ -56,29 +64,28 @@ export class ProducedBatches {
     this.bytes.set(batches);
     this.sizeBytes = batches.length;
     this.recordCount = 0;
-    const copy = new Uint8Array(this.bytes.buffer, this.bytes.byteOffset, batches.length);
-    this.#records.reset(copy);
-    for (let start = 0; start < copy.length; start += this.#header.sizeBytes) {
-      this.#acceptBatch(copy, start, baseOffset + this.recordCount);
-      this.recordCount += this.#header.recordCount;
+    for (this.#batches.reset(this.bytes, this.sizeBytes); this.#batches.next(); ) {
+      this.#acceptBatch(baseOffset + this.recordCount);
+      this.recordCount += this.#batches.header.recordCount;
     }
   }
 
-  #acceptBatch(bytes: Uint8Array, start: number, baseOffset: number): void {
-    const header = this.#header;
-    parseFramed(header, bytes, start);
+  #acceptBatch(baseOffset: number): void {
+    const batch = this.#batches;
+    const { header, bytes, start } = batch;
     writeInt64(bytes, start, baseOffset);
     writeUint32(bytes, start + LEADER_EPOCH_AT, this.#leaderEpoch);
-    if (!header.parseChecked(bytes, start)) throw malformed(start, "does not match its checksum");
+    if (!header.parseChecked(bytes, start)) throw badBatch(batch, "does not match its checksum");
     if (header.attributes & ~CODEC_BITS) {
-      throw malformed(start, "is part of a transaction, or has flags that only a broker sets");
+      throw badBatch(batch, "is part of a transaction, or has flags that only a broker sets");
     }
-    checkOffsetsLeft(baseOffset, header.recordCount);
+
     header.parseExtent(bytes, start);
+    checkOffsetsLeft(baseOffset, header.recordCount);
     if (header.recordCount !== header.offsetCount) {
-      throw malformed(start, `has ${header.recordCount} records for ${header.offsetCount} offsets`);
+      throw badBatch(batch, `has ${header.recordCount} records for ${header.offsetCount} offsets`);
     }
-    const maxTimestamp = this.#checkRecords(start);
+    const maxTimestamp = checkPlainRecords(batch) ?? this.#checkRecords();
     if (maxTimestamp === header.maxTimestamp) return;
     // Some producers leave this field to the broker, and the time index depends on it.
     writeInt64(bytes, start + MAX_TIMESTAMP_AT, maxTimestamp);
@@ -86,21 +93,57 @@ export class ProducedBatches {
     writeUint32(bytes, start + CHECKSUM_AT, checksum);
   }
 
-  /** Returns their highest timestamp. */
-  #checkRecords(start: number): number {
-    const { baseOffset, lastOffset, baseTimestamp } = this.#header;
+  /** The cursor refuses whatever could not be read back. Returns the highest timestamp. */
+  #checkRecords(): number {
     const records = this.#records;
+    const { baseTimestamp } = this.#batches.header;
+    let minTimestamp = baseTimestamp;
     let maxTimestamp = 0;
-    for (let offset = baseOffset; offset <= lastOffset; offset++) {
-      if (!records.next() || records.offset !== offset) {
-        throw malformed(start, "does not number its records 0, 1, 2 and so on");
-      }
+    for (records.enter(this.#batches); records.next(); ) {
       const { timestamp } = records;
-      if (!(timestamp >= 0 && Math.max(timestamp, baseTimestamp) <= Number.MAX_SAFE_INTEGER)) {
-        throw malformed(start, "has a timestamp outside 0 to 2^53 - 1");
-      }
+      if (timestamp < minTimestamp) minTimestamp = timestamp;
       if (timestamp > maxTimestamp) maxTimestamp = timestamp;
+    }
+    if (minTimestamp < 0 || Math.max(maxTimestamp, baseTimestamp) > Number.MAX_SAFE_INTEGER) {
+      throw badBatch(this.#batches, "has a timestamp outside 0 to 2^53 - 1");
     }
     return maxTimestamp;
   }
+}
+
+/**
+ * The usual batch is uncompressed, and its records have no headers and no varint over two bytes. This
+ * loop checks those at a third of the cursor's cost, by leaving the varints folded (zigzag.ts): 2n
+ * stands for n, and 1 for null. Returns the highest timestamp, or null to leave the verdict to the cursor.
+ */
+function checkPlainRecords({ header, bytes, start }: Batch): number | null {
+  const { attributes, baseTimestamp, recordCount } = header;
+  if (attributes !== 0) return null;
+  let at = start + BATCH_HEADER_BYTES;
+  let minDelta = 0;
+  let maxDelta = -SHORT_VARINT_RANGE;
+  for (let index = 0; index < recordCount; index++) {
+    let length = bytes[at++]!;
+    if (length >= 0x80) length += (bytes[at++]! - 1) << 7;
+    const end = at++ + (length >> 1);
+    let time = bytes[at++]!;
+    if (time >= 0x80) time += (bytes[at++]! - 1) << 7;
+    let offset = bytes[at++]!;
+    if (offset >= 0x80) offset += (bytes[at++]! - 1) << 7;
+    let key = bytes[at++]!;
+    if (key >= 0x80) key += (bytes[at++]! - 1) << 7;
+    at += key >> 1;
+    let value = bytes[at++]!;
+    if (value >= 0x80) value += (bytes[at++]! - 1) << 7;
+    at += value >> 1;
+    if (bytes[at] !== 0 || at + 1 !== end || offset !== 2 * index) return null;
+    if ((length | time | offset | key | value) >= SHORT_VARINT_RANGE) return null;
+    if (length & 1 || (key & 1 && key !== 1) || (value & 1 && value !== 1)) return null;
+    const delta = (time >> 1) ^ -(time & 1);
+    if (delta < minDelta) minDelta = delta;
+    if (delta > maxDelta) maxDelta = delta;
+    at = end;
+  }
+  const isInRange = baseTimestamp + minDelta >= 0 && baseTimestamp + SHORT_VARINT_RANGE < 2 ** 53;
+  return isInRange && at === start + header.sizeBytes ? baseTimestamp + maxDelta : null;
 }

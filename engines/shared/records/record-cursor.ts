@@ -1,22 +1,29 @@
-// Walks the records of fetched batches in place. A record is a few numbers in the cursor, which say
+// Walks the records of Kafka's batches in place. A record is a few numbers in the cursor, which say
 // where its key and value lie, so a scan allocates nothing. Each record in a batch is:
 //
 //   length | attributes (1 byte, 0) | timestamp delta | offset delta | key | value | header count |
 //   each header's name and value
+//
+// Numbers are zigzag varints. A byte string is its length, or -1 for null, then its bytes.
 
-import type { Header, StoredRecord } from "../../contract.ts";
-import { EngineError, invalid, messageOf } from "../../errors.ts";
+import type { Header, KafkaRecord, StoredRecord } from "../../contract.ts";
+import { type EngineError, invalid } from "../../errors.ts";
+import { keepBytes } from "./bytes.ts";
 import {
+  BASE_TIMESTAMP_AT,
+  badBatch,
+  type Batch,
   BATCH_HEADER_BYTES,
-  BatchHeader,
+  Batches,
   CODEC_BITS,
   CONTROL,
   LOG_APPEND_TIME,
-  MAGIC,
+  MAX_TIMESTAMP_AT,
+  readExactInt64,
 } from "./kafka-batch.ts";
-import { CODECS, expand, MAX_EXPANDED_BYTES } from "./kafka-codecs.ts";
-import { ZigzagReader } from "./kafka-records.ts";
+import { expandBatch } from "./kafka-codecs.ts";
 import { NO_HEADERS } from "./row.ts";
+import { MAX_INT64_BYTES, readZigzag, skipZigzag } from "./zigzag.ts";
 
 const NO_BYTES = new Uint8Array(0);
 const NULL_LENGTH = -1;
@@ -34,37 +41,72 @@ export class RecordCursor {
   valueLength = 0;
   headerCount = 0;
 
-  readonly #header = new BatchHeader();
-  readonly #input = new ZigzagReader();
-  #batches: Uint8Array = NO_BYTES;
+  readonly #batches = new Batches();
+  #batch: Batch = this.#batches;
   #fromOffset = 0;
-  #batchStart = 0;
-  #batchEnd = 0;
+  #baseOffset = 0;
+  #baseTimestamp = 0;
+  /** A timestamp delta smaller than this can simply be added to the base. */
+  #plainDeltaLimit = 0;
+  /** Compaction leaves offsets without records. This many of those may still lie ahead. */
+  #gapsLeft = 0;
+  #nextOffsetDelta = 0;
   #recordsLeft = 0;
+  #nextStart = 0;
   #recordsEnd = 0;
   #headersStart = 0;
+  #headerBytes = 0;
+  #exactTimestamp: number | bigint = 0;
+  /** Those of `#viewed`, whose getters are too slow to call for each record. */
+  #viewed: Uint8Array = NO_BYTES;
+  #buffer: ArrayBufferLike = NO_BYTES.buffer;
+  #byteOffset = 0;
 
   /** Records below `fromOffset` are passed over. */
   constructor(batches: Uint8Array = NO_BYTES, fromOffset = 0) {
     this.reset(batches, fromOffset);
   }
 
-  /** Stands before the first record of other batches. */
+  /** What a read's `maxBytes` counts: key, value and header bytes. */
+  get payloadBytes(): number {
+    const headerBytes = this.headerCount === 0 ? 0 : this.#headerBytes;
+    return Math.max(0, this.keyLength) + Math.max(0, this.valueLength) + headerBytes;
+  }
+
+  /** Stands before the first record of other batches. Control batches are passed over. */
   reset(batches: Uint8Array, fromOffset = 0): void {
     if (!(batches instanceof Uint8Array)) throw invalid("batches must be a Uint8Array");
-    this.#batches = batches;
+    this.#batches.reset(batches, batches.length);
     this.#fromOffset = fromOffset;
-    this.#batchEnd = 0;
     this.#recordsLeft = 0;
+  }
+
+  /** For an engine, which steps through batches itself: stands before the records of one. */
+  enter(batch: Batch, fromOffset = 0): void {
+    const { header, start } = batch;
+    const { attributes, baseOffset, baseTimestamp, recordCount } = header;
+    const isCompressed = (attributes & CODEC_BITS) !== 0;
+    this.bytes = isCompressed ? expandBatch(batch) : batch.bytes;
+    this.#nextStart = isCompressed ? 0 : start + BATCH_HEADER_BYTES;
+    this.#recordsEnd = isCompressed ? this.bytes.length : start + header.sizeBytes;
+    this.#batch = batch;
+    this.#fromOffset = fromOffset;
+    this.#baseOffset = baseOffset;
+    this.#baseTimestamp = baseTimestamp;
+    this.#plainDeltaLimit = attributes & LOG_APPEND_TIME ? 0 : 2 ** 53 - Math.abs(baseTimestamp);
+    this.#gapsLeft = header.offsetCount - recordCount;
+    this.#nextOffsetDelta = 0;
+    this.#recordsLeft = recordCount;
+    if (recordCount === 0 && this.#nextStart < this.#recordsEnd) throw this.#badLengths();
+    if (this.#gapsLeft === 0 && fromOffset > baseOffset) {
+      this.#skipRecords(Math.min(Math.ceil(fromOffset - baseOffset), recordCount));
+    }
   }
 
   /** Moves to the next record. False after the last. */
   next(): boolean {
     do {
-      while (this.#recordsLeft === 0) {
-        if (this.#batchEnd === this.#batches.length) return false;
-        this.#enterBatch();
-      }
+      while (this.#recordsLeft === 0) if (!this.#nextBatch()) return false;
       this.#parseRecord();
     } while (this.offset < this.#fromOffset);
     return true;
@@ -72,115 +114,157 @@ export class RecordCursor {
 
   /** The record as an object, whose key and value are views of `bytes`. */
   toRecord(): StoredRecord {
-    return {
+    if (this.bytes !== this.#viewed) {
+      this.#viewed = this.bytes;
+      this.#buffer = this.bytes.buffer;
+      this.#byteOffset = this.bytes.byteOffset;
+    }
+    return this.#record(false);
+  }
+
+  /** The same with copies, for when `bytes` will be used again. */
+  copyRecord(): StoredRecord {
+    return this.#record(true);
+  }
+
+  #nextBatch(): boolean {
+    const batches = this.#batches;
+    if (!batches.next()) return false;
+    const { attributes, lastOffset } = batches.header;
+    if (!(attributes & CONTROL) && lastOffset >= this.#fromOffset) {
+      this.enter(batches, this.#fromOffset);
+    }
+    return true;
+  }
+
+  /** Without gaps the nth record has the nth offset, so those before it need only their lengths read. */
+  #skipRecords(count: number): void {
+    const { bytes } = this;
+    let at = this.#nextStart;
+    for (let skipped = 0; skipped < count; skipped++) {
+      const length = readZigzag(bytes, at);
+      at = skipZigzag(bytes, at) + length;
+      if (!(length > 0 && at <= this.#recordsEnd)) throw this.#badLengths();
+    }
+    this.#nextStart = at;
+    this.#nextOffsetDelta = count;
+    this.#recordsLeft -= count;
+  }
+
+  /** The hot loop of every scan. Its tests are worded so that the NaN of a bad varint fails them. */
+  #parseRecord(): void {
+    const { bytes } = this;
+    let at = this.#nextStart;
+    const length = readZigzag(bytes, at);
+    at = skipZigzag(bytes, at);
+    const end = at + length;
+
+    const timestampDelta = readZigzag(bytes, ++at, MAX_INT64_BYTES);
+    if (Math.abs(timestampDelta) < this.#plainDeltaLimit) {
+      this.timestamp = this.#baseTimestamp + timestampDelta;
+    } else {
+      this.#parseOddTimestamp(at, timestampDelta);
+    }
+    at = skipZigzag(bytes, at);
+
+    const offsetDelta = readZigzag(bytes, at);
+    at = skipZigzag(bytes, at);
+    const gap = offsetDelta - this.#nextOffsetDelta;
+
+    const keyLength = readZigzag(bytes, at);
+    this.keyStart = at = skipZigzag(bytes, at);
+    if (keyLength > 0) at += keyLength;
+    const valueLength = readZigzag(bytes, at);
+    this.valueStart = at = skipZigzag(bytes, at);
+    if (valueLength > 0) at += valueLength;
+    this.headerCount = 0;
+    at = bytes[at] === 0 ? at + 1 : this.#skipHeaders(at, Math.min(end, this.#recordsEnd));
+
+    const isInBatch = --this.#recordsLeft === 0 ? end === this.#recordsEnd : end < this.#recordsEnd;
+    if (!(isInBatch && at === end && keyLength >= NULL_LENGTH && valueLength >= NULL_LENGTH)) {
+      throw this.#badLengths();
+    }
+    if (!(gap >= 0 && gap <= this.#gapsLeft)) {
+      throw badBatch(this.#batch, "does not number its records in order, within its offsets");
+    }
+    this.offset = this.#baseOffset + offsetDelta;
+    this.keyLength = keyLength;
+    this.valueLength = valueLength;
+    this.#gapsLeft -= gap;
+    this.#nextOffsetDelta = offsetDelta + 1;
+    this.#nextStart = end;
+  }
+
+  /** The broker's timestamp, or one that a double would round: Kafka's arithmetic has 64 bits. */
+  #parseOddTimestamp(deltaStart: number, roundedDelta: number): void {
+    if (Number.isNaN(roundedDelta)) throw this.#badLengths();
+    const { header, bytes, start } = this.#batch;
+    if (header.attributes & LOG_APPEND_TIME) {
+      this.#exactTimestamp = readExactInt64(bytes, start + MAX_TIMESTAMP_AT);
+    } else {
+      const varint = this.bytes.subarray(deltaStart, skipZigzag(this.bytes, deltaStart));
+      const folded = varint.reduceRight((high, byte) => (high << 7n) | BigInt(byte & 0x7f), 0n);
+      const base = BigInt(readExactInt64(bytes, start + BASE_TIMESTAMP_AT));
+      this.#exactTimestamp = BigInt.asIntN(64, base + ((folded >> 1n) ^ -(folded & 1n)));
+    }
+    this.timestamp = Number(this.#exactTimestamp);
+  }
+
+  /** From the count of headers to the position after the last. */
+  #skipHeaders(start: number, end: number): number {
+    const { bytes } = this;
+    this.headerCount = readZigzag(bytes, start);
+    if (!(this.headerCount >= 0)) throw this.#badLengths();
+    let at = (this.#headersStart = skipZigzag(bytes, start));
+    this.#headerBytes = 0;
+    for (let strings = 0; strings < 2 * this.headerCount; strings++) {
+      const length = readZigzag(bytes, at);
+      const isName = strings % 2 === 0;
+      at = skipZigzag(bytes, at) + Math.max(0, length);
+      if (!(length >= (isName ? 0 : NULL_LENGTH) && at <= end)) throw this.#badLengths();
+      this.#headerBytes += Math.max(0, length);
+    }
+    return at;
+  }
+
+  #record(copies: boolean): KafkaRecord {
+    const record = {
       offset: this.offset,
       timestamp: this.timestamp,
-      key: this.#view(this.keyStart, this.keyLength),
-      value: this.#view(this.valueStart, this.valueLength),
-      headers: this.headerCount === 0 ? NO_HEADERS : this.#readHeaders(),
+      key: this.#string(this.keyStart, this.keyLength, copies),
+      value: this.#string(this.valueStart, this.valueLength, copies),
+      headers: this.headerCount === 0 ? NO_HEADERS : this.#headers(copies),
     };
+    if (Math.abs(this.timestamp) <= Number.MAX_SAFE_INTEGER) return record;
+    return { ...record, exactTimestamp: String(this.#exactTimestamp) };
   }
 
-  #enterBatch(): void {
-    const [batches, header, start] = [this.#batches, this.#header, this.#batchEnd];
-    this.#batchStart = start;
-    parseFramed(header, batches, start);
-    header.parseRest(batches, start);
-    this.#batchEnd = start + header.sizeBytes;
-    if (header.attributes & CONTROL || header.lastOffset < this.#fromOffset) return;
-    const codec = header.attributes & CODEC_BITS;
-    this.bytes = this.#input.bytes = codec === 0 ? batches : this.#expand(codec);
-    this.#input.at = codec === 0 ? start + BATCH_HEADER_BYTES : 0;
-    this.#recordsEnd = codec === 0 ? this.#batchEnd : this.bytes.length;
-    this.#recordsLeft = header.recordCount;
+  #string(start: number, length: number, copies: boolean): Uint8Array | null {
+    if (length === NULL_LENGTH) return null;
+    if (copies) return keepBytes(this.bytes, start, length);
+    return new Uint8Array(this.#buffer, this.#byteOffset + start, length);
   }
 
-  #expand(codec: number): Uint8Array {
-    const start = this.#batchStart;
-    const name = CODECS[codec] ?? "compressed";
-    let expanded: Uint8Array | null;
-    try {
-      expanded = expand(codec, this.#batches.subarray(start + BATCH_HEADER_BYTES, this.#batchEnd));
-    } catch (error) {
-      if (error instanceof EngineError) throw error;
-      throw malformed(start, `does not expand as ${name}: ${messageOf(error)}`);
+  #headers(copies: boolean): Header[] {
+    const { bytes } = this;
+    const headers: Header[] = [];
+    for (let at = this.#headersStart; headers.length < this.headerCount; ) {
+      const nameLength = readZigzag(bytes, at);
+      at = skipZigzag(bytes, at);
+      const key = Buffer.from(bytes.buffer, bytes.byteOffset + at, nameLength).toString();
+      const valueLength = readZigzag(bytes, at + nameLength);
+      at = skipZigzag(bytes, at + nameLength);
+      headers.push({ key, value: this.#string(at, valueLength, copies) });
+      at += Math.max(0, valueLength);
     }
-    if (expanded !== null) return expanded;
-    throw new EngineError(
-      "TOO_LARGE",
-      `the ${name} batch at byte ${start} expands past the limit of ${MAX_EXPANDED_BYTES / 2 ** 20} MiB`,
-    );
+    return headers;
   }
 
-  #parseRecord(): void {
-    const header = this.#header;
-    const input = this.#input;
-    const length = input.read();
-    const end = input.at++ + length;
-    const timestamp = header.baseTimestamp + input.read();
-    this.timestamp = header.attributes & LOG_APPEND_TIME ? header.maxTimestamp : timestamp;
-    this.offset = header.baseOffset + input.read();
-    this.keyLength = this.#skipString(end);
-    this.keyStart = input.at - Math.max(0, this.keyLength);
-    this.valueLength = this.#skipString(end);
-    this.valueStart = input.at - Math.max(0, this.valueLength);
-    this.headerCount = input.read();
-    this.#headersStart = input.at;
-    for (let index = 0; index < this.headerCount; index++) {
-      if (this.#skipString(end) === NULL_LENGTH) throw this.#badRecord();
-      this.#skipString(end);
-    }
-    const isInBatch = --this.#recordsLeft === 0 ? end === this.#recordsEnd : end < this.#recordsEnd;
-    if (!isInBatch || input.at !== end || this.headerCount < 0) throw this.#badRecord();
-  }
-
-  #skipString(recordEnd: number): number {
-    const input = this.#input;
-    const length = input.read();
-    if (length > 0) input.at += length;
-    if (length < NULL_LENGTH || input.at > recordEnd || input.at > this.#recordsEnd) {
-      throw this.#badRecord();
-    }
-    return length;
-  }
-
-  #view(start: number, length: number): Uint8Array | null {
-    const { buffer, byteOffset } = this.bytes;
-    return length === NULL_LENGTH ? null : new Uint8Array(buffer, byteOffset + start, length);
-  }
-
-  #readHeaders(): Header[] {
-    const input = this.#input;
-    const nextString = () => {
-      const length = input.read();
-      const view = this.#view(input.at, length);
-      input.at += Math.max(0, length);
-      return view;
-    };
-    // The headers end the record, so this leaves `input` where it was.
-    input.at = this.#headersStart;
-    return Array.from({ length: this.headerCount }, () => ({
-      key: Buffer.from(nextString()!).toString(),
-      value: nextString(),
-    }));
-  }
-
-  #badRecord(): EngineError {
-    return malformed(this.#batchStart, "has records that do not match their lengths or its count");
+  #badLengths(): EngineError {
+    return badBatch(this.#batch, "has records that do not match their lengths or its count");
   }
 }
 
-/** Parses the extent of the batch at `start`, which must lie wholly within `batches`. */
-export function parseFramed(header: BatchHeader, batches: Uint8Array, start: number): void {
-  const leftBytes = batches.length - start;
-  if (leftBytes < BATCH_HEADER_BYTES) throw malformed(start, "ends within its header");
-  header.parseExtent(batches, start);
-  if (header.magic !== MAGIC) throw malformed(start, `has version ${header.magic}, not ${MAGIC}`);
-  if (header.sizeBytes < BATCH_HEADER_BYTES || header.sizeBytes > leftBytes) {
-    throw malformed(start, `claims ${header.sizeBytes} bytes, where there are ${leftBytes}`);
-  }
-}
-
-export function malformed(position: number, problem: string): EngineError {
-  return invalid(`the batch at byte ${position} ${problem}`);
+export function exactTimeOf({ timestamp, exactTimestamp }: KafkaRecord): number | bigint {
+  return exactTimestamp === undefined ? timestamp : BigInt(exactTimestamp);
 }

@@ -2,10 +2,10 @@
 // segmented log and the hash index are both this; they differ in what a segment holds, and in how
 // they find a record.
 
-import type { EngineStatistics, PartitionName } from "../../contract.ts";
+import type { EngineStatistics, Partition, PartitionName } from "../../contract.ts";
 import { corrupt, invalid, isCorrupt } from "../../errors.ts";
 import { nameText } from "../store/arguments.ts";
-import { BaseEngine, BasePartition } from "../store/base-engine.ts";
+import { BaseEngine } from "../store/base-engine.ts";
 import { type Folder, TEMPORARY_SUFFIX } from "../store/folder.ts";
 import type { Store } from "../store/store.ts";
 import { isCutFile, isRecoveryFile } from "../store/tail.ts";
@@ -15,6 +15,14 @@ import type { Home } from "./index-file.ts";
 import { SegmentChain } from "./segment-chain.ts";
 import { isSegmentFile, type Segment, type SegmentFormat } from "./segment.ts";
 import { isStartFile, type PartitionState, readSideFile, SIDE_FILE } from "./side-file.ts";
+
+export interface ChainPartition<Own extends Segment> extends Partition {
+  readonly chain: SegmentChain<Own>;
+  /** Bytes of index that live only in memory, outside the cache. */
+  readonly tableBytes?: number;
+  /** Reads all data, and throws `CORRUPT` unless the summaries and the indexes agree with it. */
+  check(): void;
+}
 
 interface ChainDesign<Own extends Segment> {
   format: SegmentFormat<Own>;
@@ -58,7 +66,7 @@ export class ChainEngine<Own extends Segment> extends BaseEngine<ChainPartition<
     const details = { segments: 0, dataBytes: 0, indexFileBytes: 0 };
     let tableBytes = 0;
     for (const partition of this.allPartitions()) {
-      tableBytes += partition.tableBytes;
+      tableBytes += partition.tableBytes ?? 0;
       for (const segment of partition.chain.segments) {
         details.segments++;
         details.dataBytes += segment.sizeBytes;
@@ -146,51 +154,4 @@ function reportSetAside(store: Store, folder: Folder): void {
   for (const name of folder.list())
     store.noteKept(folder.pathOf(name), folder.stat(name)!.sizeBytes);
   store.reportKept([]);
-}
-
-/** An emptied segment smaller than this is not worth the syncs that dropping it takes. */
-const WORTH_DROPPING_BYTES = 64 * 1024;
-
-/** What is the same for every partition that is a chain of segments: time lookup and retention. */
-export abstract class ChainPartition<Own extends Segment> extends BasePartition {
-  readonly chain: SegmentChain<Own>;
-  readonly #worthDroppingBytes: number;
-
-  constructor(chain: SegmentChain<Own>, segmentBytes: number) {
-    super(chain.home.store, chain.startOffset, chain.active.endOffset);
-    this.chain = chain;
-    this.#worthDroppingBytes = Math.min(WORTH_DROPPING_BYTES, segmentBytes / 4);
-  }
-
-  /** The lowest offset in the segment, from `fromOffset` on, whose record reaches the timestamp. */
-  protected abstract findTimeIn(segment: Own, timestamp: number, fromOffset: number): number | null;
-
-  /** Bytes of index that live only in memory, outside the cache. */
-  get tableBytes(): number {
-    return 0;
-  }
-
-  check(): void {
-    for (const segment of this.chain.segments) segment.check();
-  }
-
-  protected findTime(timestamp: number): number | null {
-    const { chain, startOffset } = this;
-    const first = Math.max(chain.indexOfOffset(startOffset), chain.indexOfTime(timestamp));
-    // The first segment tried has the answer, unless its maximum belongs to a deleted record.
-    for (let index = first; index < chain.segments.length; index++) {
-      const segment = chain.segments[index]!;
-      if (segment.sizeBytes === 0 || segment.maxTimestamp < timestamp) continue;
-      const found = this.findTimeIn(segment, timestamp, Math.max(startOffset, segment.baseOffset));
-      // The batch of a failed append may lie beyond the end.
-      if (found !== null) return found < this.endOffset ? found : null;
-    }
-    return null;
-  }
-
-  protected dropBefore(offset: number): void {
-    const isEmptied = offset === this.endOffset;
-    if (isEmptied && this.chain.active.sizeBytes >= this.#worthDroppingBytes) this.chain.dropAll();
-    else this.chain.dropBefore(offset);
-  }
 }

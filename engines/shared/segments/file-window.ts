@@ -1,5 +1,4 @@
 import { corrupt } from "../../errors.ts";
-import { copyBytes } from "../records/bytes.ts";
 import { CHUNK_BYTES, type StoreFile } from "../store/store-file.ts";
 
 export const RUNS_PAST_THE_END = "what starts here runs past the end of the data";
@@ -33,6 +32,11 @@ export class FileWindow {
     this.#reused = buffers === "reused" ? allocate(CHUNK_BYTES) : null;
   }
 
+  /** Where in the file that which has been read ends. */
+  get endPosition(): number {
+    return this.#endPosition;
+  }
+
   open(extent: Extent): void {
     this.#extent = extent;
     this.bytes = NO_BYTES;
@@ -53,6 +57,26 @@ export class FileWindow {
     return position - this.#startPosition;
   }
 
+  /** A few bytes from anywhere in the file. The window stays where it is. */
+  peek(position: number, length: number): Uint8Array {
+    const start = position - this.#startPosition;
+    if (start >= 0 && position + length <= this.#endPosition) {
+      return this.bytes.subarray(start, start + length);
+    }
+    const bytes = new Uint8Array(length);
+    this.#extent!.file.read(bytes, 0, length, position);
+    return bytes;
+  }
+
+  /** A range of `bytes` that may be handed out: a view if the window is fresh, and else a copy. */
+  keep(start: number, length: number): Uint8Array {
+    const view = this.bytes.subarray(start, start + length);
+    if (this.#reused === null) return view;
+    const copy = allocate(length);
+    copy.set(view);
+    return copy;
+  }
+
   #moveTo(position: number, neededBytes: number): void {
     const { file, sizeBytes } = this.#extent!;
     if (position + neededBytes > sizeBytes) {
@@ -70,7 +94,7 @@ export class FileWindow {
   #read(file: StoreFile, position: number, length: number): void {
     const target = this.#reused !== null && length <= CHUNK_BYTES ? this.#reused : allocate(length);
     const keptBytes = this.holds(position) ? this.#endPosition - position : 0;
-    copyBytes(this.bytes, position - this.#startPosition, keptBytes, target, 0);
+    if (keptBytes > 0) target.set(this.peek(position, keptBytes));
     this.bytes = target;
     if (target !== this.#reused) {
       this.buffer = target.buffer;

@@ -3,7 +3,7 @@
 // torn or out of sequence, going on into a later file only if that is named after the offset reached.
 // If they end below the durable point, that is damage too, and no data is changed.
 
-import { corrupt, corruptionOf, type EngineError, notOurs } from "../../errors.ts";
+import { attempt, corrupt, corruptionOf, type EngineError, notOurs } from "../../errors.ts";
 import { TEMPORARY_SUFFIX } from "../store/folder.ts";
 import {
   checkLength,
@@ -63,7 +63,8 @@ export function recover<Own extends Segment>(found: Found<Own>, point: DurablePo
   for (let segment = segments.at(-1)!; ; segments.push(segment)) {
     checkLength(segment.file.path, segment.file.size(), segment.sizeBytes);
     // Even with nothing to adopt, an index may hold entries for a tail that was lost.
-    tails.push({ segment, damage: segment.adoptTail(segment.file.size()) });
+    const extent = { file: segment.file, sizeBytes: segment.file.size() };
+    tails.push({ segment, damage: attempt(() => format.replay(segment, extent)) ?? null });
     const nextName = segmentFileName(segment.endOffset, format.dataSuffix);
     if (segment.sizeBytes === 0 || !names.has(nextName)) break;
     segment.seal();

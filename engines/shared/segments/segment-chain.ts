@@ -7,8 +7,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { PartitionName } from "../../contract.ts";
-import { EngineError } from "../../errors.ts";
-import { firstAtLeast } from "./bisect.ts";
+import { firstAtLeast, indexOfOffset } from "./bisect.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Home } from "./index-file.ts";
 import { openClosed, recover } from "./recovery.ts";
@@ -23,6 +22,9 @@ import {
 
 /** How far the side file may lag a sync, which bounds what recovery reads of the synced data. */
 const CHECKPOINT_BYTES = 64 * 2 ** 20;
+
+/** An emptied segment smaller than this is not worth the syncs that dropping it takes. */
+const WORTH_DROPPING_BYTES = 64 * 1024;
 
 export class SegmentChain<Own extends Segment> {
   readonly home: Home;
@@ -40,8 +42,7 @@ export class SegmentChain<Own extends Segment> {
   #durableStart: number;
   /** With the active segment's size, this makes the bytes that the side file does not describe. */
   #lagBytes = 0;
-  /** For each closed segment, its end offset and the highest timestamp up to there. */
-  readonly #endOffsets: number[] = [];
+  /** For each closed segment, the highest timestamp up to its end. */
   readonly #runningMaxima: number[] = [];
   #hasUnsyncedNames = false;
   #hasUnsyncedSideFile = false;
@@ -115,22 +116,14 @@ export class SegmentChain<Own extends Segment> {
     for (const segment of segments.slice(1)) this.#add(segment);
   }
 
-  /** Call before writing to `active`. */
+  /** Call before the first write to `active` after a sync. */
   beginChanges(): void {
     this.#isPointStale = true;
     this.#catalog.beginChanges();
   }
 
-  /** The place in `segments` of the one that holds an offset, or would hold it next. */
-  indexOfOffset(offset: number): number {
-    if (offset < this.segments[0]!.baseOffset) {
-      throw new EngineError("IO", `offset ${offset} went in a deletion that then failed; reopen`);
-    }
-    return firstAtLeast(this.#endOffsets, offset + 1);
-  }
-
   segmentOf(offset: number): Own {
-    return this.segments[this.indexOfOffset(offset)]!;
+    return this.segments[indexOfOffset(this.segments, offset)]!;
   }
 
   /** No segment before this place in `segments` reaches the timestamp. */
@@ -146,12 +139,11 @@ export class SegmentChain<Own extends Segment> {
 
   /** Moves the start. This touches the disk only if a closed segment falls wholly below it. */
   dropBefore(offset: number): void {
-    const count = this.indexOfOffset(offset);
+    const count = indexOfOffset(this.segments, offset);
     if (count > 0) this.#moveStart(this.segments[count]!.baseOffset, offset);
     this.startOffset = offset;
     if (count === 0) return;
     const dropped = this.segments.splice(0, count);
-    this.#endOffsets.splice(0, count);
     this.#runningMaxima.splice(0, count);
     this.#lowerMaxima();
     for (const segment of dropped) {
@@ -160,11 +152,15 @@ export class SegmentChain<Own extends Segment> {
     }
   }
 
-  /** Drops the active segment too. Its indexes are not written first, so a full disk is no obstacle. */
-  dropAll(): void {
-    this.beginChanges();
-    this.#beginSegment();
-    this.dropBefore(this.active.baseOffset);
+  /** Like `dropBefore`, but if that empties the partition, the active segment may go too. */
+  deleteBefore(offset: number, segmentBytes: number): void {
+    const { endOffset, sizeBytes } = this.active;
+    if (offset === endOffset && sizeBytes >= Math.min(WORTH_DROPPING_BYTES, segmentBytes / 4)) {
+      // Its indexes are not written first, so a full disk is no obstacle.
+      this.beginChanges();
+      this.#beginSegment();
+    }
+    this.dropBefore(offset);
   }
 
   /** Swaps the first segment for one that `fill` makes of its records from `baseOffset` on. */
@@ -174,7 +170,7 @@ export class SegmentChain<Own extends Segment> {
     const copy = createSegment(this.home, this.#format, baseOffset);
     fill(copy);
     // The copy must last before the start that points to it does.
-    copy.sync();
+    syncSegment(copy);
     this.#syncNames();
     this.#moveStart(baseOffset, this.startOffset);
     this.segments[0] = copy;
@@ -227,8 +223,8 @@ export class SegmentChain<Own extends Segment> {
     const { segments } = this;
     // Only those that have rolled since the last sync are looked at.
     let first = segments.length - 1;
-    while (first > 0 && !segments[first - 1]!.isSynced) first--;
-    for (let index = first; index < segments.length; index++) segments[index]!.sync();
+    while (first > 0 && !isSynced(segments[first - 1]!)) first--;
+    for (let index = first; index < segments.length; index++) syncSegment(segments[index]!);
     if (this.#hasUnsyncedSideFile) this.home.folder.use(SIDE_FILE, "write", (file) => file.sync());
     this.#hasUnsyncedSideFile = false;
     if (this.startOffset !== this.#durableStart)
@@ -258,7 +254,7 @@ export class SegmentChain<Own extends Segment> {
   }
 
   #state(): PartitionState {
-    const summaries = this.segments.map((segment) => segment.summarize());
+    const summaries = this.segments.map((segment) => this.#format.summarize(segment));
     return { name: this.#recorded.name, startOffset: this.startOffset, summaries };
   }
 
@@ -287,8 +283,7 @@ export class SegmentChain<Own extends Segment> {
   }
 
   #add(segment: Own): void {
-    const { endOffset, maxTimestamp, sizeBytes } = this.active;
-    this.#endOffsets.push(endOffset);
+    const { maxTimestamp, sizeBytes } = this.active;
     this.#runningMaxima.push(Math.max(maxTimestamp, this.#runningMaxima.at(-1) ?? 0));
     this.#lagBytes += sizeBytes;
     this.segments.push(segment);
@@ -304,6 +299,16 @@ export class SegmentChain<Own extends Segment> {
       maxima[index] = maximum;
     }
   }
+}
+
+function isSynced({ syncedBytes, sizeBytes }: Segment): boolean {
+  return syncedBytes === sizeBytes;
+}
+
+function syncSegment(segment: Segment): void {
+  if (isSynced(segment)) return;
+  segment.file.sync();
+  segment.syncedBytes = segment.sizeBytes;
 }
 
 function createSegment<Own extends Segment>(

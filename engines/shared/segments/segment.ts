@@ -1,4 +1,4 @@
-import { attempt, corrupt, type EngineError } from "../../errors.ts";
+import { corrupt } from "../../errors.ts";
 import type { StoreFile } from "../store/store-file.ts";
 import type { Extent } from "./file-window.ts";
 import type { Home } from "./index-file.ts";
@@ -28,6 +28,10 @@ export interface SegmentFormat<Own extends Segment> {
   nextMark: (header: Buffer) => Uint8Array;
   /** Touches nothing on disk. */
   open(home: Home, file: StoreFile, summary: SegmentSummary): Own;
+  /** Writes the indexes, and returns what `open` will need. */
+  summarize(segment: Own): SegmentSummary;
+  /** Grows a segment over the batches that follow in its file. Throws `CORRUPT` at the first bad one. */
+  replay(segment: Own, extent: Extent): void;
 }
 
 export function segmentFileName(baseOffset: number, suffix: string): string {
@@ -48,74 +52,23 @@ export function isSegmentFile(name: string, { dataSuffix, indexSuffixes }: Suffi
 }
 
 /** An append-only file of whole batches, and the indexes derived from it. */
-export abstract class Segment {
-  readonly file: StoreFile;
+export interface Segment extends Extent {
   readonly baseOffset: number;
-  endOffset: number;
-  sizeBytes: number;
-  maxTimestamp: number;
+  readonly endOffset: number;
+  /** 0 while the segment is empty. */
+  readonly maxTimestamp: number;
+  readonly indexBytes: number;
   syncedBytes: number;
-  protected readonly home: Home;
-
-  constructor(home: Home, file: StoreFile, summary: SegmentSummary) {
-    this.home = home;
-    this.file = file;
-    this.baseOffset = summary.baseOffset;
-    this.endOffset = summary.endOffset;
-    this.sizeBytes = summary.sizeBytes;
-    this.maxTimestamp = summary.maxTimestamp;
-    this.syncedBytes = summary.sizeBytes;
-  }
-
   /** Completes and writes the indexes, when the segment rolls or the store closes. */
-  abstract seal(): void;
+  seal(): void;
   /** Gives up the indexes' memory and descriptors, without writing. */
-  abstract discardIndexes(): void;
-  /** Reads all data, and throws `CORRUPT` unless the summary and the indexes agree with it. */
-  abstract check(): void;
-  abstract get indexBytes(): number;
-  /** Grows over the batches from `sizeBytes` on, and throws `CORRUPT` at the first bad one. */
-  protected abstract adoptBatches(extent: Extent): void;
-  /** Writes the indexes, and returns the `extras` that describe them. */
-  protected abstract summarizeIndexes(): number[];
+  discardIndexes(): void;
+}
 
-  get isSynced(): boolean {
-    return this.syncedBytes === this.sizeBytes;
-  }
-
-  get meanRecordBytes(): number {
-    return this.sizeBytes / (this.endOffset - this.baseOffset);
-  }
-
-  /** Takes in the batches that follow in the file. Returns what is wrong with the first bad one. */
-  adoptTail(fileBytes: number): EngineError | null {
-    return attempt(() => this.adoptBatches({ file: this.file, sizeBytes: fileBytes })) ?? null;
-  }
-
-  summarize(): SegmentSummary {
-    const { baseOffset, endOffset, sizeBytes, maxTimestamp } = this;
-    return { baseOffset, endOffset, sizeBytes, maxTimestamp, extras: this.summarizeIndexes() };
-  }
-
-  sync(): void {
-    if (this.isSynced) return;
-    this.file.sync();
-    this.syncedBytes = this.sizeBytes;
-  }
-
-  /** Notes a batch that now lies at the end of the file. */
-  protected grow(sizeBytes: number, recordCount: number, maxTimestamp: number): void {
-    this.sizeBytes += sizeBytes;
-    this.endOffset += recordCount;
-    if (maxTimestamp > this.maxTimestamp) this.maxTimestamp = maxTimestamp;
-  }
-
-  /** Compares the summary with what a scan of the whole file found. */
-  protected checkSummary(endOffset: number, maxTimestamp: number): void {
-    if (endOffset !== this.endOffset || maxTimestamp !== this.maxTimestamp) {
-      const found = `it ends at offset ${endOffset} with maximum timestamp ${maxTimestamp}`;
-      const noted = `${this.endOffset} and ${this.maxTimestamp}`;
-      throw corrupt(this.file.path, 0, `${found}, but its summary says ${noted}`);
-    }
-  }
+/** Compares what a segment says of itself with what a scan of its whole file found. */
+export function checkSummary(segment: Segment, endOffset: number, maxTimestamp: number): void {
+  if (endOffset === segment.endOffset && maxTimestamp === segment.maxTimestamp) return;
+  const found = `it ends at offset ${endOffset} with maximum timestamp ${maxTimestamp}`;
+  const noted = `${segment.endOffset} and ${segment.maxTimestamp}`;
+  throw corrupt(segment.file.path, 0, `${found}, but its summary says ${noted}`);
 }

@@ -53,7 +53,7 @@ export function encodeSideFile({ name, startOffset, summaries }: PartitionState)
 }
 
 /** Whether a segment has room for a record at each of its offsets. */
-export function isDense({ baseOffset, endOffset, sizeBytes }: SegmentSummary): boolean {
+function isDense({ baseOffset, endOffset, sizeBytes }: SegmentSummary): boolean {
   return endOffset === baseOffset || endOffset - baseOffset < sizeBytes;
 }
 

@@ -17,7 +17,7 @@ import {
 import { logWatcher } from "../../../engines/inspect/log-steps.ts";
 import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
-import { exactTimeOf } from "../../../engines/segmented-log/foreign-batches.ts";
+import { exactTimeOf } from "../../../engines/shared/records/record-cursor.ts";
 import { nameText } from "../../../engines/shared/store/arguments.ts";
 import { Folder } from "../../../engines/shared/store/folder.ts";
 import type { Store } from "../../../engines/shared/store/store.ts";

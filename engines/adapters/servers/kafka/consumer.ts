@@ -6,14 +6,8 @@
 import { type Broker, createAPI, ProtocolError, type Reader, Writer } from "@platformatic/kafka";
 import type { PartitionName, StoredRecord } from "../../../contract.ts";
 import { EngineError } from "../../../errors.ts";
-import {
-  BATCH_HEADER_BYTES,
-  BatchHeader,
-  CODEC_BITS,
-  CONTROL,
-} from "../../../shared/records/kafka-batch.ts";
-import { expand } from "../../../shared/records/kafka-codecs.ts";
-import { RecordReader } from "../../../shared/records/kafka-records.ts";
+import { BATCH_HEADER_BYTES, BatchHeader } from "../../../shared/records/kafka-batch.ts";
+import { RecordCursor } from "../../../shared/records/record-cursor.ts";
 import { nameText } from "../../../shared/store/arguments.ts";
 import {
   type ConsumerRequest,
@@ -236,32 +230,17 @@ function decode(
   maxBytes: number,
 ): StoredRecord[] {
   const records: StoredRecord[] = [];
-  const header = new BatchHeader();
-  const reader = new RecordReader(header, true);
-  const damage = () => {
-    const place = `at offset ${header.baseOffset} of ${nameText(from)}`;
-    return new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`);
-  };
-  let payloadBytes = 0;
-  for (let at = 0; at + BATCH_HEADER_BYTES <= batches.length; at += header.sizeBytes) {
-    header.parseExtent(batches, at);
-    const end = at + header.sizeBytes;
-    if (end > batches.length) break;
-    if (!header.parseChecked(batches, at)) throw damage();
-    if (header.attributes & CONTROL) continue;
-    const codec = header.attributes & CODEC_BITS;
-    const stored = batches.subarray(at + BATCH_HEADER_BYTES, end);
-    const bytes = codec === 0 ? stored : expand(codec, stored);
-    if (bytes === null) throw damage();
-    reader.begin(bytes, 0, bytes.length);
-    for (let left = header.recordCount; left > 0; left--) {
-      if (!reader.next()) throw damage();
-      if (reader.offset < from.offset) continue;
-      if (!reader.parseBody()) throw damage();
-      payloadBytes += reader.payloadBytes;
-      if (payloadBytes > maxBytes && records.length > 0) return records;
-      if (records.push(reader.toRecord()) === maxRecords) return records;
+  const cursor = new RecordCursor(wholeBatches(batches, from).batches, from.offset);
+  try {
+    for (let bytesLeft = maxBytes; records.length < maxRecords && cursor.next(); ) {
+      bytesLeft -= cursor.payloadBytes;
+      if (bytesLeft < 0 && records.length > 0) break;
+      records.push(cursor.toRecord());
     }
+  } catch (cause) {
+    if (!(cause instanceof EngineError) || cause.code !== "INVALID") throw cause;
+    const place = `from offset ${from.offset} of ${nameText(from)}`;
+    throw new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`, { cause });
   }
   return records;
 }

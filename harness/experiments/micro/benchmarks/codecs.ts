@@ -1,6 +1,7 @@
 import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
-import { BATCH_HEADER_BYTES, BatchHeader } from "../../../../engines/shared/records/kafka-batch.ts";
-import { BatchWriter, RecordReader } from "../../../../engines/shared/records/kafka-records.ts";
+import { BatchHeader } from "../../../../engines/shared/records/kafka-batch.ts";
+import { BatchWriter } from "../../../../engines/shared/records/kafka-records.ts";
+import { RecordCursor } from "../../../../engines/shared/records/record-cursor.ts";
 import { RowReader, writeRow } from "../../../../engines/shared/records/row.ts";
 import { counted } from "../../../../report/prose.ts";
 import type { Random } from "../../../../workloads/random.ts";
@@ -113,7 +114,7 @@ function drawBatches(size: number, random: Random): NewRecord[][] {
 function kafkaCodec(): Codec {
   const writer = new BatchWriter(0);
   const header = new BatchHeader();
-  const reader = new RecordReader(header, true);
+  const cursor = new RecordCursor();
   return {
     encode(records) {
       writer.encode(records, 0, BUFFER_BYTES);
@@ -123,10 +124,8 @@ function kafkaCodec(): Codec {
     decode(bytes) {
       header.parseExtent(bytes, 0);
       if (!header.parseChecked(bytes, 0)) throw new WrongResult("a batch's checksum did not match");
-      reader.begin(bytes, BATCH_HEADER_BYTES, header.sizeBytes);
       const records: StoredRecord[] = [];
-      while (!reader.isAtEnd && reader.next() && reader.parseBody())
-        records.push(reader.toRecord());
+      for (cursor.reset(bytes); cursor.next(); ) records.push(cursor.toRecord());
       return records;
     },
   };
