@@ -7,7 +7,6 @@
 
 import { EngineError } from "../errors.ts";
 import { MAX_BLOCK_ROWS } from "./block.ts";
-import type { HashWatcher } from "./watcher.ts";
 
 /** Some offsets, and where their block is within the data file that holds them. */
 export interface Entry {
@@ -15,6 +14,12 @@ export interface Entry {
   rowCount: number;
   position: number;
   sizeBytes: number;
+}
+
+/** The table's part of the hash index's watcher. */
+export interface ProbeWatcher {
+  /** Comes before each probe. */
+  triedKey(key: number): void;
 }
 
 export function keyOf(firstOffset: number, rowCount: number): number {
@@ -40,7 +45,7 @@ export abstract class OffsetTable {
   protected abstract probe(key: number, offset: number): Entry | null;
 
   /** One probe where each entry is one record. The next call may overwrite the result. */
-  find(offset: number, watcher: Pick<HashWatcher, "triedKey"> | null = null): Entry | null {
+  find(offset: number, watcher: ProbeWatcher | null = null): Entry | null {
     watcher?.triedKey(offset);
     let found = this.probe(offset, offset);
     let below = offset;

@@ -4,14 +4,12 @@ import type { IndexFile } from "../shared/segments/index-file.ts";
 import type { Segment } from "../shared/segments/segment.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { BlockCursor } from "./block.ts";
-import type { OffsetTable } from "./offset-table.ts";
+import type { OffsetTable, ProbeWatcher } from "./offset-table.ts";
 
-export interface HashWatcher {
+export interface HashWatcher extends ProbeWatcher {
   /** `chosen` is null if no file reaches the time. */
   choseFile(segments: readonly Segment[], chosen: Segment | null, by: "offset" | "time"): void;
   searchedTimes(times: IndexFile, entry: number, baseOffset: number): void;
-  /** Comes before each probe of the table. */
-  triedKey(key: number): void;
   /** The last key that was tried led to a block. */
   foundEntry(table: OffsetTable, offset: number, position: number, sizeBytes: number): void;
   /** The cursor stands before the row that was sought. */
