@@ -53,6 +53,20 @@ public interface LogEngine {
     void deleteBefore(long offset) throws IOException;
   }
 
+  /** Optional, for an engine that stores Kafka's batches as they are. */
+  interface Encoded extends LogEngine {
+    @Override
+    EncodedPartition partition(String topic, int index, long startOffset) throws IOException;
+  }
+
+  interface EncodedPartition extends Partition {
+    /** Each buffer holds one batch, and is valid only until it returns. Returns the first offset. */
+    long appendEncoded(List<ByteBuffer> batches) throws IOException;
+
+    /** Whole batches from the one that holds {@code offset}. They need last only until the next call. */
+    ByteBuffer fetch(long offset, long maxBytes) throws IOException;
+  }
+
   /** A key or value may be null, which differs from empty. */
   record Record(long timestamp, ByteBuffer key, ByteBuffer value, List<Header> headers) {}
 
@@ -76,6 +90,15 @@ public interface LogEngine {
   /** Optional, for an engine that can say how large its indexes are. */
   interface Described {
     Statistics statistics() throws IOException;
+  }
+
+  /** For kafka-log, whose terms say what it times. Any other engine is timed for the whole of each call. */
+  interface SelfTimed {
+    /** Of the call that has just ended, or -1 if all of it counts. */
+    long takeWorkNanos();
+
+    /** Whether it is worth a core to wait for the next call without sleeping. */
+    boolean isMeasured();
   }
 
   record Statistics(long indexBytes, long memoryBytes, Map<String, Double> details) {}
@@ -121,15 +144,18 @@ final class ExecProtocol implements LogEngine.Run {
   private static final int VERSION = 1;
   private static final int OPEN = 1, PARTITION = 2, APPEND = 3, READ = 4, OFFSET_FOR_TIME = 5;
   private static final int DELETE_BEFORE = 6, SYNC = 7, CLOSE = 8, MAINTAIN = 9, STATISTICS = 10;
-  private static final int CAN_MAINTAIN = 1, HAS_STATISTICS = 2, CAN_REOPEN = 4;
+  private static final int APPEND_ENCODED = 11, FETCH = 12;
+  private static final int CAN_MAINTAIN = 1, HAS_STATISTICS = 2, CAN_REOPEN = 4, TAKES_BATCHES = 8;
   private static final byte FRAME_MARK = (byte) 0xfe;
   private static final int FRAME_HEAD_BYTES = 5;
   /** The frame's head, the status, the service time and three totals. */
   private static final int REPLY_HEAD_BYTES = FRAME_HEAD_BYTES + 33;
   /** In place of a total of bytes or syncs. loglab then asks the kernel for the bytes. */
   private static final long NOT_COUNTED = -1;
+  private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 20_000_000 : 0;
 
-  private final FileChannel input = new FileInputStream(FileDescriptor.in).getChannel();
+  private final FileInputStream standardInput = new FileInputStream(FileDescriptor.in);
+  private final FileChannel input = standardInput.getChannel();
   private final FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel();
   private final LogEngine.Opener opener;
   /** By handle. */
@@ -165,8 +191,10 @@ final class ExecProtocol implements LogEngine.Run {
         putText(failure.file);
         room(8).putLong(failure.position);
       }
+      long workNanos = engine instanceof LogEngine.SelfTimed timed ? timed.takeWorkNanos() : -1;
+      long serviceNanos = workNanos < 0 ? System.nanoTime() - startedAt : workNanos;
       int end = reply.position();
-      reply.position(FRAME_HEAD_BYTES).put((byte) status).putLong(System.nanoTime() - startedAt);
+      reply.position(FRAME_HEAD_BYTES).put((byte) status).putLong(serviceNanos);
       reply.putLong(NOT_COUNTED).putLong(NOT_COUNTED).putLong(NOT_COUNTED).position(end);
       send();
     }
@@ -191,6 +219,8 @@ final class ExecProtocol implements LogEngine.Run {
       }
       case MAINTAIN -> reply.put((byte) (((LogEngine.Maintained) engine).maintain(unsigned()) ? 1 : 0));
       case STATISTICS -> putStatistics(((LogEngine.Described) engine).statistics());
+      case APPEND_ENCODED -> reply.putLong(encodedPartition().appendEncoded(batches()));
+      case FETCH -> putBytes(encodedPartition().fetch(request.getLong(), unsigned()));
       default -> throw new IllegalArgumentException("there is no request " + kind);
     }
   }
@@ -202,6 +232,7 @@ final class ExecProtocol implements LogEngine.Run {
     engine = opener.open(directory, options);
     reply.putInt(CAN_REOPEN
         + (engine instanceof LogEngine.Maintained ? CAN_MAINTAIN : 0)
+        + (engine instanceof LogEngine.Encoded ? TAKES_BATCHES : 0)
         + (engine instanceof LogEngine.Described ? HAS_STATISTICS : 0));
   }
 
@@ -247,6 +278,16 @@ final class ExecProtocol implements LogEngine.Run {
 
   private LogEngine.Partition partition() {
     return partitions.get(request.getInt());
+  }
+
+  private LogEngine.EncodedPartition encodedPartition() {
+    return (LogEngine.EncodedPartition) partition();
+  }
+
+  private List<ByteBuffer> batches() {
+    List<ByteBuffer> batches = new ArrayList<>();
+    for (int left = request.getInt(); left > 0; left--) batches.add(bytes());
+    return batches;
   }
 
   private List<LogEngine.Record> records() {
@@ -312,6 +353,7 @@ final class ExecProtocol implements LogEngine.Run {
 
   /** False at the end of the input. loglab waits for each reply, so no read runs into the next request. */
   private boolean receive() throws IOException {
+    if (engine instanceof LogEngine.SelfTimed timed && timed.isMeasured()) stayAwake();
     request.clear();
     if (!fill(FRAME_HEAD_BYTES)) return false;
     int frameBytes = FRAME_HEAD_BYTES + request.getInt(1);
@@ -319,6 +361,12 @@ final class ExecProtocol implements LogEngine.Run {
     if (!fill(frameBytes)) return false;
     request.flip().position(FRAME_HEAD_BYTES);
     return true;
+  }
+
+  /** A thread that sleeps between calls wakes on a core that has gone cold, and does its work more slowly. */
+  private void stayAwake() throws IOException {
+    long startedAt = System.nanoTime();
+    while (standardInput.available() == 0 && System.nanoTime() - startedAt < SPIN_NANOS) Thread.onSpinWait();
   }
 
   private boolean fill(int length) throws IOException {

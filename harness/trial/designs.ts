@@ -28,6 +28,11 @@ export interface Design {
   terms: readonly string[];
   /** A program whose files differ from run to run, or hold room that they do not use yet. */
   hasUnrepeatableFiles?: boolean;
+  /**
+   * A program that touches the records itself, so that none of the harness's time counts. It also warms
+   * itself, when it is opened with `isRehearsal`.
+   */
+  isSelfTimed?: boolean;
   /** A peer and a child program ignore `options.disk`; a module may. */
   open(options: EngineOptions): Promise<Engine>;
 }
@@ -105,10 +110,11 @@ function kafkaLog(): Design {
     ...plain,
     options,
     tinyOptions,
-    terms: [...plain.terms, ...terms],
+    terms,
+    isSelfTimed: true,
     hasUnrepeatableFiles: true,
-    open: async ({ dir, disk: _disk, onEvent: _onEvent, onCut: _onCut, ...own }) =>
-      plain.open({ ...resolveOptions(name, options, own), dir }),
+    open: async ({ dir, disk: _disk, onEvent: _onEvent, onCut: _onCut, isRehearsal, ...own }) =>
+      plain.open({ ...resolveOptions(name, options, own), dir, isRehearsal }),
   };
 }
 

@@ -44,7 +44,13 @@ export function factoryFor(task: TrialTask, design: Design | null): EngineFactor
     isBaseline: false,
     open({ dir, disk, onEvent, isRehearsal }) {
       const options = isRehearsal ? withSmallCache(design, task.options) : task.options;
-      return design.open({ ...options, dir, disk, onEvent });
+      return design.open({
+        ...options,
+        dir,
+        disk,
+        onEvent,
+        ...(design.isSelfTimed && { isRehearsal }),
+      });
     },
   };
 }

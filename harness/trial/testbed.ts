@@ -105,13 +105,14 @@ export function withThreadsForReaders(
 
 /** The clock stands still for the pipe's share of each call, so that what is left is the child's own time. */
 function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Testbed {
-  const real = new RealClock();
   let child: ExecMeters | null = null;
   let canReopen = false;
   let earlierPipeMs = 0;
+  let earlierServiceMs = 0;
   /** What the kernel had counted when the last store was closed, if its process serves the next too. */
   let earlier: KernelCounts = null;
   const pipeMs = () => earlierPipeMs + (child?.pipeMs ?? 0);
+  const serviceMs = () => earlierServiceMs + (child?.serviceMs ?? 0);
   return {
     disk,
     device: REAL_DEVICE,
@@ -123,13 +124,7 @@ function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Tes
       ),
       isRepeatable: !design.hasUnrepeatableFiles,
     },
-    clock: {
-      now: () => real.now() - pipeMs(),
-      waitUntil: (timeMs) => real.waitUntil(timeMs + pipeMs()),
-      get spunMs() {
-        return real.spunMs;
-      },
-    },
+    clock: design.isSelfTimed ? clockOfOnly(serviceMs) : clockWithout(pipeMs),
     factory: {
       ...factory,
       async open(context) {
@@ -140,11 +135,41 @@ function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Tes
         engine.close = async () => {
           await close();
           earlierPipeMs = pipeMs();
+          earlierServiceMs = serviceMs();
           earlier = canReopen ? kernelCounts(engine.meters.pid) : null;
           child = null;
         };
         return engine;
       },
+    },
+  };
+}
+
+function clockWithout(pipeMs: () => number): Clock {
+  const real = new RealClock();
+  return {
+    now: () => real.now() - pipeMs(),
+    waitUntil: (timeMs) => real.waitUntil(timeMs + pipeMs()),
+    get spunMs() {
+      return real.spunMs;
+    },
+  };
+}
+
+/** It moves while the program works, and while the load waits for a call to come due. */
+function clockOfOnly(serviceMs: () => number): Clock {
+  const real = new RealClock();
+  let waitedMs = 0;
+  const now = () => serviceMs() + waitedMs;
+  return {
+    now,
+    waitUntil(timeMs) {
+      const waitMs = Math.max(0, timeMs - now());
+      real.waitUntil(real.now() + waitMs);
+      waitedMs += waitMs;
+    },
+    get spunMs() {
+      return real.spunMs;
     },
   };
 }

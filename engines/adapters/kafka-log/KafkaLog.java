@@ -3,6 +3,7 @@
 // for the broker's LogManager, which cannot be had without the rest of the broker.
 //
 // Where Kafka alone would answer otherwise than the contract, a comment begins with "Contract:".
+// Of appends, reads and lookups, only what passes through `timed` counts as Kafka's time.
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
@@ -50,17 +51,22 @@ import org.apache.kafka.storage.internals.log.ProducerStateManagerConfig;
 import org.apache.kafka.storage.internals.log.UnifiedLog;
 import org.apache.kafka.storage.log.metrics.BrokerTopicStats;
 
-public final class KafkaLog implements LogEngine, LogEngine.Described {
+public final class KafkaLog implements LogEngine.Encoded, LogEngine.Described, LogEngine.SelfTimed {
   /** Not the broker's ".lock", so that a real broker's folder is never taken for ours. */
   private static final String LOCK_FILE = "kafka-log.lock";
   private static final int LONGEST_FILE_NAME = 255;
   private static final long NO_BROKER_EPOCH = -1;
+  private static final int MOST_FETCH_BYTES = 1 << 26;
+  private static final RecordHeader[] NO_HEADERS = {};
   // A broker's defaults.
   private static final int CHECKPOINT_INTERVAL_MS = 60_000;
   private static final int TRANSACTION_TIMEOUT_MS = 900_000;
   private static final int PRODUCER_EXPIRY_MS = 86_400_000;
   private static final int PRODUCER_EXPIRY_CHECK_MS = 600_000;
   private static final BrokerTopicStats TOPIC_STATS = new BrokerTopicStats();
+
+  /** Whether this JVM has rehearsed, and so is about to be measured. */
+  private static boolean isWarm;
 
   private final Path directory;
   private final Config config;
@@ -75,11 +81,25 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
   private final OffsetCheckpointFile recoveryPoints;
   private final Map<TopicPartition, UnifiedLog> logs = new ConcurrentHashMap<>();
   private boolean hasUnsavedStarts;
-  /** Holds the batch that is being appended, or those that are being read. */
-  private ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
+  /** Holds the encoded batch that is being appended, or those that are being read. Direct, which saves a copy. */
+  private ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 16);
+  /** Where records are encoded. */
+  private ByteBuffer building = ByteBuffer.allocate(1 << 16);
+  private final BufferSupplier expansionBuffers = BufferSupplier.create();
+  private long workNanos = -1;
+  /** Never read. It keeps the compiler from leaving out the touching of records. */
+  private long sumOfStamps;
 
   public static void main(String[] arguments) throws IOException {
-    LogEngine.serve((directory, options) -> attempt(() -> new KafkaLog(directory, options)));
+    LogEngine.serve((directory, options) -> attempt(() -> open(directory, options)));
+  }
+
+  private static KafkaLog open(Path directory, Map<String, String> options) throws Exception {
+    var engine = new KafkaLog(directory, options);
+    if (isWarm || !Boolean.parseBoolean(options.get("isRehearsal"))) return engine;
+    WarmUp.run(engine);
+    isWarm = true;
+    return engine;
   }
 
   private KafkaLog(Path directory, Map<String, String> options) throws Exception {
@@ -136,7 +156,7 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
   }
 
   @Override
-  public Partition partition(String topic, int index, long startOffset) throws IOException {
+  public EncodedPartition partition(String topic, int index, long startOffset) throws IOException {
     // Contract: a name may be too long for a folder, and its case counts on any file system.
     boolean isPlain = (topic + "-" + index).length() <= LONGEST_FILE_NAME
         && topic.equals(topic.toLowerCase(Locale.ROOT));
@@ -146,6 +166,13 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
     hasUnsavedStarts = true;
     File folder = file(UnifiedLog.logDirName(name));
     return new KafkaPartition(change(() -> load(folder, startOffset, startOffset, true)));
+  }
+
+  /** Removes a partition's files, without a sync. */
+  void discard(String topic, int index) throws IOException {
+    UnifiedLog log = logs.remove(new TopicPartition(topic, index));
+    log.removeLogMetrics();
+    log.delete();
   }
 
   /** What a broker does after every append if flush.messages is 1. A log without news is skipped. */
@@ -211,10 +238,15 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
     return directory.resolve(name).toFile();
   }
 
-  private final class KafkaPartition implements Partition {
+  private final class KafkaPartition implements EncodedPartition {
     private final UnifiedLog log;
-    /** In the last batch that was read. It says how many bytes to fetch for a number of records. */
+    // Of the last fetch. They say how many bytes to fetch for the limits of a read.
+    private long bytesPerBatch;
     private long bytesPerRecord;
+    private long payloadPerRecord = 1;
+    // Of the fetch in progress.
+    private int recordsTouched;
+    private long payloadTouched;
 
     KafkaPartition(UnifiedLog log) {
       this.log = log;
@@ -232,48 +264,92 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
 
     @Override
     public long append(List<Record> batch) throws IOException {
-      MemoryRecords records = encode(batch);
-      config.batchBytes = records.sizeInBytes();
-      return change(() -> {
-        long firstOffset = log.appendAsLeader(records, leaderEpoch).firstOffset();
-        log.maybeIncrementHighWatermark(log.logEndOffsetMetadata());
-        return firstOffset;
-      });
+      return change(() -> timed(() -> appendAsLeader(encode(batch))));
     }
 
+    /** A broker takes one batch of a partition at a time, with a base offset of 0. */
+    @Override
+    public long appendEncoded(List<ByteBuffer> batches) throws IOException {
+      long firstOffset = endOffset();
+      for (ByteBuffer batch : batches) {
+        ByteBuffer received = room(batch.remaining()).put(batch).flip().putLong(0, 0);
+        change(() -> timed(() -> appendAsLeader(MemoryRecords.readableRecords(received))));
+      }
+      return firstOffset;
+    }
+
+    private long appendAsLeader(MemoryRecords records) throws IOException {
+      config.batchBytes = records.sizeInBytes();
+      long firstOffset = log.appendAsLeader(records, leaderEpoch).firstOffset();
+      log.maybeIncrementHighWatermark(log.logEndOffsetMetadata());
+      return firstOffset;
+    }
+
+    /** loglab looks a record up by asking for one byte, and then wants no other record of its batch. */
+    @Override
+    public ByteBuffer fetch(long offset, long maxBytes) throws IOException {
+      int maxRecords = maxBytes == 1 ? 1 : Integer.MAX_VALUE;
+      return attempt(() -> timed(() -> consume(offset, maxBytes, maxRecords, Long.MAX_VALUE)));
+    }
+
+    /** The records are decoded once on the clock, and once more for the reply. */
     @Override
     public void read(long offset, Run run) throws IOException {
-      attempt(() -> {
-        for (long next = offset; next >= 0; ) next = fetch(next, run);
-        return null;
-      });
+      for (long next = offset; next >= 0; ) {
+        long from = next;
+        long wantedRecords = Math.min(run.recordsLeft(), run.bytesLeft() / payloadPerRecord + 1);
+        long wantedBytes = wantedRecords * bytesPerRecord + (wantedRecords == 1 ? 0 : bytesPerBatch);
+        next = attempt(() -> {
+          var batches = timed(() -> consume(from, wantedBytes, run.recordsLeft(), run.bytesLeft()));
+          return offer(MemoryRecords.readableRecords(batches), from, run);
+        });
+      }
     }
 
-    /** One fetch, which gives at least a batch. Returns the offset to go on from, or -1 if the run is full. */
-    private long fetch(long offset, Run run) throws IOException {
-      // A quarter more allows for the bytes of the format, which the run's limit does not count.
-      long wantedBytes = Math.min(run.recordsLeft() * bytesPerRecord, run.bytesLeft() * 5 / 4);
-      int maxBytes = (int) Math.max(1, Math.min(wantedBytes, 1 << 26));
+    /**
+     * One fetch, and a consumer's walk over it until a limit is reached. Returns the batches that it
+     * entered, of which there is at least one.
+     */
+    private ByteBuffer consume(long offset, long fetchBytes, int maxRecords, long maxPayloadBytes)
+        throws IOException {
+      int maxBytes = (int) Math.max(1, Math.min(fetchBytes, MOST_FETCH_BYTES));
       var fetched = log.read(offset, maxBytes, FetchIsolation.HIGH_WATERMARK, true);
-      long position = fetched.fetchOffsetMetadata.relativePositionInSegment;
-      long next = offset;
+      int sizeBytes = 0;
+      recordsTouched = 0;
+      payloadTouched = 0;
       try {
         if (fetched.records instanceof FileRecords slice) {
-          if (buffer.capacity() < slice.sizeInBytes()) buffer = ByteBuffer.allocate(2 * slice.sizeInBytes());
-          slice.readInto(buffer.clear().limit(slice.sizeInBytes()), 0);
+          slice.readInto(room(slice.sizeInBytes()).limit(slice.sizeInBytes()), 0);
           for (RecordBatch batch : MemoryRecords.readableRecords(buffer).batches()) {
             if (verifiesChecksums) batch.ensureValid();
-            bytesPerRecord = batch.sizeInBytes() / batch.countOrNull() + 1;
-            if (!offer(batch, offset, run)) return -1;
-            next = batch.nextOffset();
-            position += batch.sizeInBytes();
+            touch(batch, offset, maxRecords);
+            bytesPerBatch = batch.sizeInBytes();
+            bytesPerRecord = bytesPerBatch / batch.countOrNull() + 1;
+            sizeBytes += batch.sizeInBytes();
+            if (recordsTouched == maxRecords || payloadTouched > maxPayloadBytes) break;
           }
         }
-        if (next == offset) throw new CorruptRecordException("no whole batch holds offset " + offset);
-        return next;
+        if (recordsTouched == 0) throw new CorruptRecordException("no whole batch holds offset " + offset);
+        payloadPerRecord = Math.max(1, payloadTouched / recordsTouched);
+        return buffer.limit(sizeBytes);
       } catch (CorruptRecordException | InvalidRecordException damage) {
-        File segment = LogFileUtils.logFile(log.dir(), fetched.fetchOffsetMetadata.segmentBaseOffset);
+        var start = fetched.fetchOffsetMetadata;
+        File segment = LogFileUtils.logFile(log.dir(), start.segmentBaseOffset);
+        long position = (long) start.relativePositionInSegment + sizeBytes;
         throw new Failure(Code.CORRUPT, damage.getMessage(), segment.getPath(), position);
+      }
+    }
+
+    /** Reads what loglab's consumers read of each record, and keeps none. */
+    private void touch(RecordBatch batch, long offset, int maxRecords) {
+      try (var records = batch.streamingIterator(expansionBuffers)) {
+        while (recordsTouched < maxRecords && records.hasNext()) {
+          var record = records.next();
+          if (record.offset() < offset) continue;
+          recordsTouched++;
+          payloadTouched += Math.max(0, record.keySize()) + Math.max(0, record.valueSize());
+          sumOfStamps += record.timestamp() + stampOf(record.key()) + stampOf(record.value());
+        }
       }
     }
 
@@ -283,14 +359,14 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
      */
     @Override
     public long offsetForTime(long timestamp) throws IOException {
-      return attempt(() -> {
+      return attempt(() -> timed(() -> {
         for (LogSegment segment : log.logSegments()) {
           if (segment.largestTimestamp() < timestamp) continue;
           var found = segment.findOffsetByTimestamp(timestamp, log.logStartOffset());
           if (found.isPresent()) return found.get().offset;
         }
         return -1L;
-      });
+      }));
     }
 
     /** A DeleteRecords request, and then the deletion of segments that a broker does every five minutes. */
@@ -306,9 +382,9 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
 
   /** As Kafka's producer does. */
   private MemoryRecords encode(List<Record> batch) {
-    var builder = MemoryRecords.builder(buffer.clear(), Compression.NONE, TimestampType.CREATE_TIME, 0);
+    var builder = MemoryRecords.builder(building.clear(), Compression.NONE, TimestampType.CREATE_TIME, 0);
     for (Record record : batch) {
-      var headers = new RecordHeader[record.headers().size()];
+      var headers = record.headers().isEmpty() ? NO_HEADERS : new RecordHeader[record.headers().size()];
       for (int at = 0; at < headers.length; at++) {
         Header header = record.headers().get(at);
         headers[at] = new RecordHeader(header.key(), Utils.toNullableArray(header.value()));
@@ -317,24 +393,53 @@ public final class KafkaLog implements LogEngine, LogEngine.Described {
     }
     MemoryRecords records = builder.build();
     // The builder takes a larger buffer when it needs one.
-    buffer = builder.buffer();
+    building = builder.buffer();
     return records;
   }
 
-  /** As Kafka's consumer does, it skips the records before the offset. Returns whether more are wanted. */
-  private static boolean offer(RecordBatch batch, long offset, Run run) {
-    try (var records = batch.streamingIterator(BufferSupplier.NO_CACHING)) {
-      while (records.hasNext()) {
-        var record = records.next();
-        if (record.offset() < offset) continue;
-        List<Header> headers = record.headers().length == 0 ? List.of() : new ArrayList<>();
-        for (var header : record.headers()) {
-          headers.add(new Header(header.key(), Utils.wrapNullable(header.value())));
-        }
-        if (!run.offer(new Record(record.timestamp(), record.key(), record.value(), headers))) return false;
+  private static int stampOf(ByteBuffer bytes) {
+    if (bytes == null || !bytes.hasRemaining()) return 0;
+    return bytes.get(bytes.position()) + bytes.get(bytes.limit() - 1);
+  }
+
+  /** Returns the offset to go on from, or -1 if the run is full. */
+  private static long offer(MemoryRecords batches, long offset, Run run) {
+    long next = offset;
+    for (var record : batches.records()) {
+      if (record.offset() < offset) continue;
+      List<Header> headers = record.headers().length == 0 ? List.of() : new ArrayList<>();
+      for (var header : record.headers()) {
+        headers.add(new Header(header.key(), Utils.wrapNullable(header.value())));
       }
-      return true;
+      if (!run.offer(new Record(record.timestamp(), record.key(), record.value(), headers))) return -1;
+      next = record.offset() + 1;
     }
+    return next;
+  }
+
+  /** The one buffer, empty and at least so large. */
+  private ByteBuffer room(int sizeBytes) {
+    if (buffer.capacity() < sizeBytes) buffer = ByteBuffer.allocateDirect(2 * sizeBytes);
+    return buffer.clear();
+  }
+
+  private <Result> Result timed(Call<Result> work) throws Exception {
+    long startedAt = System.nanoTime();
+    Result result = work.run();
+    workNanos = Math.max(0, workNanos) + System.nanoTime() - startedAt;
+    return result;
+  }
+
+  @Override
+  public boolean isMeasured() {
+    return isWarm;
+  }
+
+  @Override
+  public long takeWorkNanos() {
+    long taken = workNanos;
+    workNanos = -1;
+    return taken;
   }
 
   private interface Call<Result> {

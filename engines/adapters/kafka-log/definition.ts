@@ -23,7 +23,11 @@ import {
 } from "../servers/jars.ts";
 
 const NAME = "kafka-log";
-const SOURCES = ["examples/LogEngine.java", "engines/adapters/kafka-log/KafkaLog.java"];
+const SOURCES = [
+  "examples/LogEngine.java",
+  "engines/adapters/kafka-log/KafkaLog.java",
+  "engines/adapters/kafka-log/WarmUp.java",
+];
 
 /** `UnifiedLog` is internal to Kafka and changes between releases, so `KAFKA_HOME` cannot serve. */
 const JARS: JarSet = {
@@ -63,10 +67,11 @@ export const KAFKA_LOG = {
   } satisfies OptionTable,
   tinyOptions: { segmentBytes: 1024, indexIntervalBytes: 128 },
   terms: [
+    "only the time inside its JVM counts: not the pipe, the copying to and from it, or the harness's checks",
+    "its JVM is warmed by bare loops until the compiler is quiet, and stays awake between calls",
     "it takes a workload's options for segmented-log where Kafka has them",
-    "an append's time includes building the batch, as Kafka's producer does, and then the broker's validation of it",
-    "a read's time includes copying and decoding the batches, which a broker leaves to its consumer",
-    "each call's time also includes taking records from the request, or copying them into the reply",
+    "an append's time is the broker's validation and write, and, unless the batch comes encoded, building it as Kafka's producer does",
+    "a read's or a fetch's time includes checking checksums and touching each record that was asked for, which a broker leaves to its consumer",
     "a sync covers its index files too; a background thread syncs rolled segments and removes deleted ones",
     "it has no cache but the kernel's, and the bytes of its mapped indexes are not seen as written or read",
   ],

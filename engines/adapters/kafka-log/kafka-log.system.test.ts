@@ -12,6 +12,7 @@ import { TestStore, withPartition } from "../../../harness/verify/test-store.ts"
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { RealDisk } from "../../disk/real-disk.ts";
 import { resolveOptions } from "../../options.ts";
+import { encodeBatch, ProducedBatches } from "../../shared/records/produced-batches.ts";
 import { openExecEngine } from "../plug-ins/exec-engine.ts";
 import { KAFKA_LOG } from "./definition.ts";
 
@@ -48,6 +49,24 @@ describe.skipIf(KAFKA_LOG.missing() !== null && !isRequired)("kafka-log", () => 
     await expect(
       withPartition(store, (recovered) => assertHolds(recovered, 7, series(7, 33))),
     ).resolves.toBeUndefined();
+  });
+
+  test("it takes encoded batches, and gives the same bytes back", async () => {
+    const sent = Buffer.concat([encodeBatch(series(0, 2)), encodeBatch(series(2, 3))]);
+    const stored = new ProducedBatches();
+    stored.accept(sent, 0);
+    const expected = Buffer.from(stored.bytes.subarray(0, stored.sizeBytes));
+    await withPartition(newStore({}), async (partition) => {
+      await expect(partition.appendEncoded(sent.subarray(0, -1))).rejects.toMatchObject({
+        code: "INVALID",
+      });
+      expect(await partition.appendEncoded(sent)).toBe(0);
+      expect(Buffer.from(await partition.fetch(1, 2 ** 20))).toEqual(expected);
+      const first = await partition.fetch(0, expected.length - 1);
+      expect(Buffer.concat([first, await partition.fetch(4, 1)])).toEqual(expected);
+      expect(await partition.fetch(5, 1)).toHaveLength(0);
+      await assertHolds(partition, 0, series(0, 5));
+    });
   });
 
   test("a damaged batch is CORRUPT, with its place", async () => {

@@ -117,7 +117,7 @@ export class Connection {
     this.meters.bytesToChild += request.length;
     this.#child.moment = `during ${name}`;
     const sentAt = performance.now();
-    const maxBytes = name === "read" ? MAX_READ_REPLY_BYTES : MAX_REPLY_BYTES;
+    const maxBytes = name === "read" || name === "fetch" ? MAX_READ_REPLY_BYTES : MAX_REPLY_BYTES;
     const frame = await this.#child.exchange(request, maxBytes);
     const roundTripMs = performance.now() - sentAt;
     const outcome = await this.#decode(frame, (reply) => {

@@ -11,6 +11,8 @@ import type {
   StoredRecord,
 } from "../../contract.ts";
 import { invalid } from "../../errors.ts";
+import { BatchHeader } from "../../shared/records/kafka-batch.ts";
+import { ProducedBatches } from "../../shared/records/produced-batches.ts";
 import {
   checkBatch,
   checkDir,
@@ -36,7 +38,10 @@ export interface ExecEngine extends Engine {
 
 const PATIENCE: Patience = { greetingMs: 60_000, exitMs: 10_000 };
 /** The bits of the reply to `open`, for what a child need not be able to do. */
-const FEATURE = { maintain: 1, statistics: 2, reopen: 4 };
+const FEATURE = { maintain: 1, statistics: 2, reopen: 4, batches: 8 };
+
+/** One serves all, since a request is written before anything is awaited. */
+const produced = new ProducedBatches();
 
 /** Opens a store in a process of its own, which ends when the store is closed. */
 export function openExecEngine(
@@ -106,6 +111,7 @@ function engineOver(
 ): ExecEngine {
   const partitions = new Map<string, ExecPartition>();
   const nothing = () => {};
+  const Kind = features & FEATURE.batches ? EncodedExecPartition : ExecPartition;
 
   const engine: ExecEngine = {
     meters: connection.meters,
@@ -120,7 +126,7 @@ function engineOver(
           (await connection.ask(
             "partition",
             (request) => request.text(topic).u32(index).i64(startOffset),
-            (reply) => new ExecPartition(connection, reply),
+            (reply) => new Kind(connection, reply),
           ));
         partitions.set(name, partition);
         return partition;
@@ -178,38 +184,30 @@ function readStatistics(reply: FrameReader): EngineStatistics {
 
 /** Follows the partition's bounds, so that the child sees only valid calls that have work in them. */
 class ExecPartition implements Partition {
-  readonly #connection: Connection;
-  readonly #handle: number;
-  #startOffset: number;
-  #endOffset: number;
+  protected readonly connection: Connection;
+  protected readonly handle: number;
+  startOffset: number;
+  endOffset: number;
 
   /** `reply` answers the request for the partition. */
   constructor(connection: Connection, reply: FrameReader) {
-    this.#connection = connection;
-    this.#handle = reply.u32();
-    this.#startOffset = reply.i64();
-    this.#endOffset = reply.i64();
-  }
-
-  get startOffset(): number {
-    return this.#startOffset;
-  }
-
-  get endOffset(): number {
-    return this.#endOffset;
+    this.connection = connection;
+    this.handle = reply.u32();
+    this.startOffset = reply.i64();
+    this.endOffset = reply.i64();
   }
 
   append(records: readonly NewRecord[]): Promise<number> {
-    return this.#connection.metered(() => {
+    return this.connection.metered(() => {
       checkBatch(records);
       const count = records.length;
-      checkOffsetsLeft(this.#endOffset, count);
-      return this.#connection.ask(
+      checkOffsetsLeft(this.endOffset, count);
+      return this.connection.ask(
         "append",
-        (request) => request.u32(this.#handle).records(records),
+        (request) => request.u32(this.handle).records(records),
         (reply) => {
           const firstOffset = reply.i64();
-          this.#endOffset = firstOffset + count;
+          this.endOffset = firstOffset + count;
           return firstOffset;
         },
       );
@@ -217,17 +215,17 @@ class ExecPartition implements Partition {
   }
 
   read(offset: number, limit?: ReadLimit): Promise<StoredRecord[]> {
-    return this.#connection.metered(() => {
+    return this.connection.metered(() => {
       const { maxRecords, maxBytes } = readLimitOf(limit);
-      checkOffset(offset, this.#startOffset, this);
-      if (offset === this.#endOffset) return [];
-      return this.#connection.ask(
+      checkOffset(offset, this.startOffset, this);
+      if (offset === this.endOffset) return [];
+      return this.connection.ask(
         "read",
         (request) =>
           request
-            .u32(this.#handle)
+            .u32(this.handle)
             .i64(offset)
-            .u32(Math.min(maxRecords, this.#endOffset - offset, MAX_U32))
+            .u32(Math.min(maxRecords, this.endOffset - offset, MAX_U32))
             .u32(Math.min(maxBytes, MAX_U32)),
         (reply) => reply.records(offset),
       );
@@ -235,26 +233,72 @@ class ExecPartition implements Partition {
   }
 
   offsetForTime(timestamp: number): Promise<number | null> {
-    return this.#connection.metered(() => {
+    return this.connection.metered(() => {
       checkWholeNumber("a timestamp", timestamp);
-      return this.#connection.ask(
+      return this.connection.ask(
         "offsetForTime",
-        (request) => request.u32(this.#handle).i64(timestamp),
+        (request) => request.u32(this.handle).i64(timestamp),
         (reply) => reply.i64OrNone(),
       );
     });
   }
 
   deleteBefore(offset: number): Promise<void> {
-    return this.#connection.metered(() => {
+    return this.connection.metered(() => {
       checkOffset(offset, -Infinity, this);
-      if (offset <= this.#startOffset) return;
+      if (offset <= this.startOffset) return;
       // After a failure some of the records may be gone, so reads must not look for them.
-      this.#startOffset = offset;
-      return this.#connection.ask(
+      this.startOffset = offset;
+      return this.connection.ask(
         "deleteBefore",
-        (request) => request.u32(this.#handle).i64(offset),
+        (request) => request.u32(this.handle).i64(offset),
         () => {},
+      );
+    });
+  }
+}
+
+/** For a program that offers the calls for batches. */
+class EncodedExecPartition extends ExecPartition {
+  /** The program gets only sound batches, one by one, so that it need not undo any. */
+  appendEncoded(given: Uint8Array): Promise<number> {
+    return this.connection.metered(() => {
+      produced.accept(given, this.endOffset);
+      const { bytes, sizeBytes, recordCount } = produced;
+      const header = new BatchHeader();
+      const batches: Uint8Array[] = [];
+      for (let at = 0; at < sizeBytes; at += header.sizeBytes) {
+        header.parseExtent(bytes, at);
+        batches.push(bytes.subarray(at, at + header.sizeBytes));
+      }
+      return this.connection.ask(
+        "appendEncoded",
+        (request) => {
+          request.u32(this.handle).u32(batches.length);
+          for (const batch of batches) request.bytes(batch);
+        },
+        (reply) => {
+          const firstOffset = reply.i64();
+          this.endOffset = firstOffset + recordCount;
+          return firstOffset;
+        },
+      );
+    });
+  }
+
+  fetch(offset: number, maxBytes: number): Promise<Uint8Array> {
+    return this.connection.metered(() => {
+      checkLimit("maxBytes", maxBytes, 0);
+      checkOffset(offset, this.startOffset, this);
+      if (offset === this.endOffset) return new Uint8Array(0);
+      return this.connection.ask(
+        "fetch",
+        (request) => request.u32(this.handle).i64(offset).u32(Math.min(maxBytes, MAX_U32)),
+        (reply) => {
+          const batches = reply.bytes();
+          if (batches === null) throw new RangeError("it has null where batches are required");
+          return batches;
+        },
       );
     });
   }

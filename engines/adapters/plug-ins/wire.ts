@@ -21,6 +21,8 @@ const REQUEST = {
   close: 8,
   maintain: 9,
   statistics: 10,
+  appendEncoded: 11,
+  fetch: 12,
 } as const;
 
 export type RequestName = keyof typeof REQUEST;
