@@ -8,7 +8,7 @@ import { inventRun } from "../../report/run.fixture.ts";
 import { markdownTable } from "../../report/writers/markdown.ts";
 import { claimsSchema } from "../../results/claims.ts";
 import { defineWorkload } from "../../workloads/load.ts";
-import { targets } from "./targets.ts";
+import { needsKafka, targets } from "./targets.ts";
 
 const PEERS = {
   lmdb: { rate: 500 },
@@ -91,6 +91,22 @@ test("the targets head an ordinary report, even that of a run that was killed", 
   const [first, second] = runArticle(withVerdictsRenewed(killed)).sections;
   expect([first.id, second.id]).toEqual(["targets", "findings"]);
   expect(first.blocks[0].groups[0].rows).toHaveLength(1);
+});
+
+test("each phase that is held against a limit or Kafka runs for a second, and those that need Kafka say so", () => {
+  const setting = settingOf({ isQuick: false, isSimulated: false, hasBroker: false });
+  for (const target of targets(1000, 2)) {
+    const queries = [];
+    target.examine(evidenceOf(setting, (query) => (queries.push(query), NO_DATA)));
+    const engines = queries.map(({ engine }) => engine);
+    expect(needsKafka(target)).toBe(engines.includes("kafka-log"));
+    if (!engines.some((engine) => /kafka-log|raw-file|granularity=batch/.test(engine))) continue;
+    for (const { benchmark, phase } of queries) {
+      const { workload } = defineWorkload(benchmark.name, benchmark.workload(setting));
+      const { durationMs, produce, lookups } = workload.phases.find(({ name }) => name === phase);
+      expect([durationMs, produce?.records ?? lookups[0]?.count ?? null]).toEqual([1000, null]);
+    }
+  }
 });
 
 test("every target has an id of its own, and asks for phases that its workloads have", () => {

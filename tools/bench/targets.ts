@@ -10,8 +10,9 @@ import type { Threshold } from "../../results/claims.ts";
 
 const MAPPED_LOG = `${LOG}:mmap=true:verifyChecksums=false`;
 const [TREES, LSM_TREES] = [PEERS.slice(0, 2), PEERS.slice(2)];
-const BATCH_PEERS = PEERS.map((peer) => `${peer}:granularity=batch`);
-/** Safe LMDB syncs every append. This one shows what its tree can do, and decides no target. */
+const KAFKA = "kafka-log";
+const BATCH_LMDB = "lmdb:granularity=batch";
+/** Safe LMDB syncs every append. This one shows what its tree can do, and so is the harder to beat. */
 const UNSAFE_LMDB = "lmdb:noSync=true:writeMap=true";
 const UNSAFE_BATCH_LMDB = `${UNSAFE_LMDB}:granularity=batch`;
 
@@ -23,9 +24,11 @@ const figureOf = (name: string, read: (trials: Trials) => Quantity) => ({ name, 
 
 const FIGURES = {
   append: figureOf("Appends", (trials) => trials.rate("append")),
+  encodedAppend: figureOf("Encoded appends", (trials) => trials.rate("append")),
   singleAppend: figureOf("Single appends", (trials) => trials.rate("append")),
   durable: figureOf("Durable appends", (trials) => trials.durableRate()),
   scan: figureOf("Scans", (trials) => trials.rate("scan")),
+  cursorScan: figureOf("Scans with a cursor", (trials) => trials.rate("scan")),
   offsetLookup: figureOf("Offset lookups", (trials) => trials.rate("offset-lookup")),
   timeLookup: figureOf("Time lookups", (trials) => trials.rate("time-lookup")),
   leafFill: figureOf("Leaf fill", (trials) => trials.detail("append", "leafFill", "share")),
@@ -41,59 +44,105 @@ const FIGURES = {
 
 type Figure = keyof typeof FIGURES;
 
+const APPENDS: Figure[] = ["append", "encodedAppend", "singleAppend"];
+
 /** One side of a ratio. Of several engines, the best is taken. */
 type Side = [benchmark: WorkloadBenchmark, figure: Figure, ...engines: string[]];
 
-function benchmarks(records: number) {
-  const benchmark = (name: string, phases: object[], more = {}): WorkloadBenchmark => ({
+function benchmark(name: string, phases: object[], more = {}): WorkloadBenchmark {
+  return {
     name,
     workload: () => ({ partitions: 1, valueBytes: 100, batch: 100, ...more, phases }),
-  });
-  const fill = { name: "append", produce: { records } };
-  const scan = { name: "scan", cache: "warm", consume: { from: "start" } };
-  const [byOffset, byTime] = ["offset", "time"].map((by) => ({
-    name: `${by}-lookup`,
-    cache: "warm",
-    lookup: { by, count: Math.ceil(records / 10) },
-  }));
-  return {
-    main: benchmark("main", [fill, byOffset!, scan]),
-    lookups: benchmark("lookups", [fill, byOffset!, byTime!]),
-    limits: benchmark("limits", [fill]),
-    // The slowest peers would take a minute each. Stopping early leaves them a smaller store, which can only help them.
-    single: {
-      ...benchmark("single", [{ ...fill, duration: "6s" }], { batch: 1 }),
-      mayStopEarly: true,
-    },
-    oneWorker: benchmark("one-worker", [fill], { partitions: 2 }),
-    twoWorkers: benchmark("two-workers", [fill], { partitions: 2, workers: 2 }),
-    small: benchmark("small", [fill, scan]),
-    large: benchmark("large", [{ ...fill, produce: { records: records * 10 } }, scan]),
   };
 }
 
+/**
+ * For the log against its limit and against Kafka. Each phase lasts a second, whatever the engine's speed.
+ *
+ * A second of appends may dirty a gigabyte, and write-back would then time the disk. Three things keep it
+ * out. A trial has one such phase, and the harness syncs before and after it. The segment is so large that
+ * neither log rolls, which would sync. And the kernel begins only above a threshold, of about a tenth of
+ * the memory: main.ts warns if a phase reached that.
+ */
+function timedBenchmarks(records: number) {
+  const timed = (name: string, phases: object[], more = {}) => {
+    const engineOptions = { [LOG]: { segmentBytes: "2047MiB" } };
+    // The second always ends before the rewinds do.
+    return { ...benchmark(name, phases, { engineOptions, ...more }), mayStopEarly: true };
+  };
+  const duration = "1s";
+  const fill = { name: "fill", measured: false, produce: { records } };
+  const append = { name: "append", duration, produce: true };
+  // One pass is too short, and several groups would each find in the processor's cache what the last read.
+  const scan = { name: "scan", duration, cache: "warm", consume: { rewind: 1_000_000 } };
+  const lookups = ["offset", "time"].map((by) => ({
+    name: `${by}-lookup`,
+    duration,
+    cache: "warm",
+    lookup: { by },
+  }));
+  // Appends come last, so that all engines read a store of the same size.
+  return {
+    batches: timed("batches", [fill, scan, append], { encoded: true }),
+    objects: timed("records", [fill, ...lookups, scan, append]),
+    encodedAppends: timed("encoded-appends", [append], { encoded: true }),
+    single: timed("single", [append], { batch: 1 }),
+  };
+}
+
+/** For the designs against the real databases, and against themselves. All do the same work. */
+function countedBenchmarks(records: number) {
+  const fill = (count: number) => ({ name: "append", produce: { records: Math.ceil(count) } });
+  const scan = { name: "scan", cache: "warm", consume: { from: "start" } };
+  const lookup = {
+    name: "offset-lookup",
+    cache: "warm",
+    lookup: { by: "offset", count: Math.ceil(records / 10) },
+  };
+  const coarse = (name: string, phases: object[]) => ({
+    ...benchmark(name, phases),
+    isCoarse: true,
+  });
+  return {
+    main: coarse("main", [fill(records), lookup, scan]),
+    oneWorker: benchmark("one-worker", [fill(records)], { partitions: 2 }),
+    twoWorkers: benchmark("two-workers", [fill(records)], { partitions: 2, workers: 2 }),
+    // By default, the small store is just large enough to fill an engine's cache.
+    small: coarse("small", [fill(records * 0.4), scan]),
+    large: coarse("large", [fill(records * 4), scan]),
+  };
+}
+
+/** Whether it can be tested only where `kafka-log` is set up. */
+export function needsKafka({ id }: Claim): boolean {
+  return id.endsWith("-kafka");
+}
+
 export function targets(records: number, cores: number): Claim[] {
-  const { main, lookups, limits, single, oneWorker, twoWorkers, small, large } =
-    benchmarks(records);
+  const { batches, objects, encodedAppends, single } = timedBenchmarks(records);
+  const { main, oneWorker, twoWorkers, small, large } = countedBenchmarks(records);
   return [
+    versus("log-encoded-raw", [encodedAppends, "encodedAppend", LOG], ["raw-file"], atLeast(0.7)),
+    versus("log-encoded-kafka", [batches, "encodedAppend", LOG], [KAFKA], atLeast(1.3)),
+    versus(
+      "log-encoded-lmdb",
+      [encodedAppends, "encodedAppend", LOG],
+      [UNSAFE_BATCH_LMDB],
+      atLeast(1.3),
+    ),
+    versus("log-encoded-safe-lmdb", [encodedAppends, "encodedAppend", LOG], [BATCH_LMDB], REPORTED),
+    versus("log-append-kafka", [objects, "append", LOG], [KAFKA], atLeast(2)),
+    versus("log-single-raw", [single, "singleAppend", LOG], ["raw-file"], atLeast(0.85)),
+    versus("log-scan-kafka", [batches, "cursorScan", LOG], [KAFKA], atLeast(1.2)),
+    versus("log-read-kafka", [objects, "scan", LOG], [KAFKA], REPORTED),
+    versus("log-offset-lookup-kafka", [objects, "offsetLookup", LOG], [KAFKA], atLeast(3)),
+    versus("log-time-lookup-kafka", [objects, "timeLookup", LOG], [KAFKA], atLeast(3)),
+
     versus("log-append", [main, "append", LOG], PEERS, atLeast(3.5)),
-    versus("log-append-batch-peers", [limits, "append", LOG], BATCH_PEERS, atLeast(1.3)),
-    versus("log-append-unsafe", [main, "append", LOG], [UNSAFE_LMDB], REPORTED),
-    versus("log-append-unsafe-batch", [limits, "append", LOG], [UNSAFE_BATCH_LMDB], REPORTED),
-    versus("log-append-raw", [limits, "append", LOG], ["raw-file"], atLeast(0.35)),
     versus("log-single", [single, "singleAppend", LOG], PEERS, atLeast(2.5)),
-    versus("log-single-unsafe", [single, "singleAppend", LOG], [UNSAFE_LMDB], REPORTED),
-    versus("log-single-raw", [single, "singleAppend", LOG], ["raw-file"], atLeast(0.65)),
-    versus("log-scan", [main, "scan", LOG], PEERS, atLeast(8)),
+    versus("log-scan", [main, "scan", LOG], PEERS, REPORTED),
     versus("log-lookup", [main, "offsetLookup", LOG], ["lmdb"], atLeast(0.25)),
     versus("log-lookup-mapped", [main, "offsetLookup", MAPPED_LOG], ["lmdb"], atLeast(0.8)),
-    target(
-      "log-time-lookup",
-      atLeast(0.7),
-      [lookups, "timeLookup", LOG],
-      [lookups, "offsetLookup", LOG],
-      "its offset lookups",
-    ),
     versus("hash-index-append", [main, "append", HASH], [LOG], atLeast(0.5)),
     versus("btree-append", [main, "append", BTREE], TREES, atLeast(1)),
     versus("btree-append-unsafe", [main, "append", BTREE], [UNSAFE_LMDB], REPORTED),
@@ -161,7 +210,7 @@ function target(
       const result = ratio(found, title, above, below);
       // The rival that is best with a final sync need not be the one that is best without.
       const notes =
-        below && (figure === "append" || figure === "singleAppend")
+        below && APPENDS.includes(figure)
           ? [ratio(found, "With a final sync", durable(above), durable(below))]
           : [];
       return threshold === REPORTED
