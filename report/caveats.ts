@@ -97,13 +97,11 @@ export function termsOf(engines: Run["engines"]): string[] {
     );
 }
 
-/** A caption has no room for all of a server's terms. It gives those about syncs, which weigh most. */
+/** A caption has no room for all of a server's terms. It gives those about syncs and decoding, which weigh most. */
 export function captionTermsOf(engines: Run["engines"]): string[] {
-  const isAboutSyncs = (term: string) => /\bsync|page cache/.test(term);
+  const weighsMost = (term: string) => /\bsync|page cache|decoded/.test(term);
   return termsOf(
-    engines.map((each) =>
-      each.server ? { ...each, terms: each.terms.filter(isAboutSyncs) } : each,
-    ),
+    engines.map((each) => (each.server ? { ...each, terms: each.terms.filter(weighsMost) } : each)),
   );
 }
 

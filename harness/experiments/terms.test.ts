@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadWorkload } from "../../workloads/load.ts";
-import { describeEngine, idleProducers, overlapTerms } from "./terms.ts";
+import { decodingTerms, describeEngine, idleProducers, overlapTerms } from "./terms.ts";
 
 test.each([
   ["lsm", 1, ["producers=8"], /^producers has no effect on lsm, since it takes one call at a time/],
@@ -49,4 +49,25 @@ test("the terms of a long sweep name only its first points", () => {
     "in a, b, c and 2 more, loose",
     "in f, g, h and 2 more, strict",
   ]);
+});
+
+test.each([
+  ["segmented-log", {}, {}, /^$/],
+  ["btree", { granularity: "batch" }, {}, /^$/],
+  [
+    "btree",
+    { granularity: "record" },
+    {},
+    /^without granularity=batch, encoded batches are decoded/,
+  ],
+  ["sqlite", { granularity: "record" }, {}, /^without granularity=batch/],
+  ["exec:./mine", {}, { takesBatches: false }, /^encoded batches are decoded/],
+  ["exec:./mine", {}, { takesBatches: true }, /^$/],
+  ["redis", {}, {}, /^encoded batches are decoded/],
+  ["kafka", {}, {}, /^encoded batches are sent as they are/],
+])("the terms of %s with %j and %j for encoded batches", (design, options, probed, expected) => {
+  const termsWith = (set) =>
+    decodingTerms(design, options, probed, loadWorkload("append", { set }).workload);
+  expect(termsWith(["encoded=true"]).join()).toMatch(expected);
+  expect(termsWith([])).toEqual([]);
 });

@@ -20,6 +20,9 @@ import type { ServerPlan } from "./server-terms.ts";
 
 type Options = RunWorkload["engineOptions"][string];
 
+export const DECODED_TERM =
+  "encoded batches are decoded for it within its time, and its readers get records";
+
 const MOST_NAMED_WORKLOADS = 3;
 const LIST = new Intl.ListFormat("en-GB");
 
@@ -180,13 +183,12 @@ export function decodingTerms(
   { encoded }: Workload,
 ): string[] {
   if (!encoded) return [];
-  const term = "encoded batches are decoded for it within its time, and its readers get records";
   if (findDesign(design)?.options?.granularity !== undefined) {
-    return options.granularity === "batch" ? [] : [`without granularity=batch, ${term}`];
+    return options.granularity === "batch" ? [] : [`without granularity=batch, ${DECODED_TERM}`];
   }
   const server = findServer(design);
-  if (server !== undefined) return server.encoded ? [...server.encoded.terms] : [term];
-  return takesBatches ? [] : [term];
+  if (server !== undefined) return server.encoded ? [...server.encoded.terms] : [DECODED_TERM];
+  return takesBatches ? [] : [DECODED_TERM];
 }
 
 /** Where the workload lets readers wait for the disk apart, and this engine's cannot. */

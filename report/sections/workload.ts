@@ -24,6 +24,9 @@ import {
 } from "../measure.ts";
 import { criteriaIn, leadingOperations } from "../ranking.ts";
 
+/** Terms that are longer in all do not fit the head of a column. They stand with the findings anyway. */
+const MOST_TERM_CHARACTERS = 400;
+
 const KEY_METRICS: Metric[] = [
   "throughput",
   "throughput_durable",
@@ -161,10 +164,9 @@ function table(groups: Measure[][], engines: readonly StyledEngine[]): Table {
   return {
     kind: "table",
     corner: "",
-    // A real system's terms are too long for a column, and stand with the findings.
     columns: engines.map((engine) => [
       { engine },
-      ...(engine.server || engine.design === "kafka-log" ? [] : engine.terms.map(small)),
+      ...(engine.terms.join().length > MOST_TERM_CHARACTERS ? [] : engine.terms.map(small)),
     ]),
     groups: groups.filter((group) => group.length > 0).map((group) => rowGroup(group, engines)),
   };

@@ -22,6 +22,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import { emptyRun, type Pair } from "../experiment.ts";
 import { machineWarnings } from "../machine.ts";
+import { DECODED_TERM } from "../terms.ts";
 import type { PlannedWorkload } from "../plan.ts";
 import { taskOf } from "../schedule.ts";
 import { runInTurn, runPair } from "./pair.ts";
@@ -66,7 +67,10 @@ export async function compareEngines(
   const names = { base: base.id, head: head.id };
   const isOneEngine = areOneEngine(base.design, head.design);
   const servers = plan.engines.filter(({ server }) => server);
-  const notes = termsOf(servers);
+  const decoded = plan.engines
+    .filter(({ server }) => !server)
+    .map((each) => ({ ...each, terms: each.terms.filter((term) => term.endsWith(DECODED_TERM)) }));
+  const notes = termsOf([...servers, ...decoded]);
   if (servers.length === 1) {
     notes.unshift("Only one side is a server, whose numbers include a network and a client.");
   }
