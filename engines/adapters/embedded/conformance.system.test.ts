@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
 import { checkApart, CONTRACT_CASES } from "../../../harness/verify/cases/contract-suite.ts";
+import { ENCODED_CASES, ENCODED_GUARD_CASES } from "../../../harness/verify/cases/encoded-cases.ts";
 import { checkAgainstModel } from "../../../harness/verify/model-check.ts";
 import { assertHolds, series } from "../../../harness/verify/records.ts";
 import { TestStore } from "../../../harness/verify/test-store.ts";
@@ -29,6 +30,13 @@ describePeers((peer) => {
   });
 
   describeBatchCalls(peer);
+
+  test.for(Object.entries({ ...ENCODED_CASES, ...ENCODED_GUARD_CASES }))(
+    "encoded: %s",
+    async ([, check]) => {
+      await expect(check(siteOf(peer.name, { granularity: "batch" }))).resolves.toBeUndefined();
+    },
+  );
 
   test("partitions beyond those with tables of their own stay apart", async () => {
     const store = siteOf(peer.name, {});

@@ -2,7 +2,7 @@
 // hand them back undecoded. A batch is numbered on its way in, opened where it lies, and gathered
 // with its neighbours on its way out.
 
-import type { Header, NewRecord, StoredRecord } from "../../contract.ts";
+import type { NewRecord, StoredRecord } from "../../contract.ts";
 import { EngineError } from "../../errors.ts";
 import { checkBatch, MAX_BATCH_BYTES } from "../store/arguments.ts";
 import { ensureRoom, keepBytes } from "./bytes.ts";
@@ -137,20 +137,19 @@ export class BatchReader {
 
   /** What `maxBytes` counts: key, value and header bytes. */
   get payloadBytes(): number {
-    const records = this.#records;
-    const bodyBytes = Math.max(0, records.keyLength) + Math.max(0, records.valueLength);
-    return records.headerCount === 0 ? bodyBytes : bodyBytes + this.#headerBytes();
+    return this.#records.payloadBytes;
   }
 
   toRecord(): StoredRecord {
     const records = this.#records;
     if (this.#returnsViews && records.bytes === this.bytes) return records.toRecord();
+    if (records.headerCount > 0) return records.copyRecord();
     return {
       offset: records.offset,
       timestamp: records.timestamp,
       key: this.#keep(records.keyStart, records.keyLength),
       value: this.#keep(records.valueStart, records.valueLength),
-      headers: records.headerCount === 0 ? NO_HEADERS : this.#keepHeaders(),
+      headers: NO_HEADERS,
     };
   }
 
@@ -167,21 +166,6 @@ export class BatchReader {
       this.#aheadBytes = Math.min(MAX_COPY_BYTES, 16 * takenBytes);
     }
     return new Uint8Array(this.#copy, start + this.#shift, length);
-  }
-
-  #keepHeaders(): Header[] {
-    return this.#records.toRecord().headers.map(({ key, value }) => ({
-      key,
-      value: value && keepBytes(value, 0, value.length),
-    }));
-  }
-
-  #headerBytes(): number {
-    let total = 0;
-    for (const { key, value } of this.#records.toRecord().headers) {
-      total += Buffer.byteLength(key) + (value?.length ?? 0);
-    }
-    return total;
   }
 }
 
