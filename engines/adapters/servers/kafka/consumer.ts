@@ -6,7 +6,7 @@
 import { type Broker, createAPI, ProtocolError, type Reader, Writer } from "@platformatic/kafka";
 import type { PartitionName, StoredRecord } from "../../../contract.ts";
 import { EngineError } from "../../../errors.ts";
-import { BATCH_HEADER_BYTES, BatchHeader } from "../../../shared/records/kafka-batch.ts";
+import { BATCH_HEADER_BYTES, BatchHeader, CONTROL } from "../../../shared/records/kafka-batch.ts";
 import { RecordCursor } from "../../../shared/records/record-cursor.ts";
 import { nameText } from "../../../shared/store/arguments.ts";
 import {
@@ -213,10 +213,7 @@ function wholeBatches(sent: Buffer, from: Position): { batches: Uint8Array; endO
   for (; end + BATCH_HEADER_BYTES <= sent.length; end += header.sizeBytes) {
     header.parseExtent(sent, end);
     if (end + header.sizeBytes > sent.length) break;
-    if (!header.parseChecked(sent, end)) {
-      const place = `at offset ${header.baseOffset} of ${nameText(from)}`;
-      throw new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`);
-    }
+    if (!header.parseChecked(sent, end)) throw damagedBatch(header, from);
     endOffset = header.lastOffset + 1;
   }
   return { batches: new Uint8Array(sent.buffer, sent.byteOffset, end), endOffset };
@@ -230,19 +227,31 @@ function decode(
   maxBytes: number,
 ): StoredRecord[] {
   const records: StoredRecord[] = [];
-  const cursor = new RecordCursor(wholeBatches(batches, from).batches, from.offset);
-  try {
-    for (let bytesLeft = maxBytes; records.length < maxRecords && cursor.next(); ) {
-      bytesLeft -= cursor.payloadBytes;
-      if (bytesLeft < 0 && records.length > 0) break;
-      records.push(cursor.toRecord());
+  const header = new BatchHeader();
+  const cursor = new RecordCursor();
+  const bytes = new Uint8Array(batches.buffer, batches.byteOffset, batches.length);
+  let payloadBytes = 0;
+  for (let start = 0; start + BATCH_HEADER_BYTES <= bytes.length; start += header.sizeBytes) {
+    header.parseExtent(bytes, start);
+    if (start + header.sizeBytes > bytes.length) break;
+    if (!header.parseChecked(bytes, start)) throw damagedBatch(header, from);
+    if (header.attributes & CONTROL) continue;
+    try {
+      for (cursor.enter({ header, bytes, start, source: null }, from.offset); cursor.next(); ) {
+        payloadBytes += cursor.payloadBytes;
+        if (payloadBytes > maxBytes && records.length > 0) return records;
+        if (records.push(cursor.toRecord()) === maxRecords) return records;
+      }
+    } catch (error) {
+      throw error instanceof EngineError && error.code !== "IO" ? damagedBatch(header, from) : error;
     }
-  } catch (cause) {
-    if (!(cause instanceof EngineError) || cause.code !== "INVALID") throw cause;
-    const place = `from offset ${from.offset} of ${nameText(from)}`;
-    throw new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`, { cause });
   }
   return records;
+}
+
+function damagedBatch({ baseOffset }: BatchHeader, from: Position): EngineError {
+  const place = `at offset ${baseOffset} of ${nameText(from)}`;
+  return new EngineError("CORRUPT", `kafka sent a damaged batch ${place}`);
 }
 
 // Fetch, version 11: the last without tagged fields, which the library cannot step over. Its own
