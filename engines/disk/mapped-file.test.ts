@@ -84,3 +84,16 @@ test.for(ENGINES.slice(0, 2))(
     expect(found.map(({ value }) => Number(Buffer.from(value)))).toEqual(offsets);
   },
 );
+
+test.runIf(process.platform === "linux")("indexAccess=mmap maps the indexes alone", async () => {
+  const dir = scratchFolder();
+  const engine = openDefinition(ENGINES[0], { dir, indexAccess: "mmap", indexIntervalBytes: 0 });
+  const partition = engine.partition("events", 0);
+  for (let timestamp = 0; timestamp < 500; timestamp++)
+    await partition.append([{ timestamp, value: null }]);
+  expect(partition.offsetForTime(200)).toBe(200);
+  const segment = join(dir, "events-0", "0".repeat(20));
+  const mapped = [".index", ".timeindex", ".log"].map((suffix) => isMapped(segment + suffix));
+  await engine.close();
+  expect([...mapped, isMapped(dir)]).toEqual([true, true, false, false]);
+});

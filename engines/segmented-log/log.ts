@@ -9,7 +9,7 @@
 // Records are a layer above: `append` encodes a batch first, and `read` decodes batches afterwards.
 
 import type { NewRecord, Partition, ReadLimit, Retention, StoredRecord } from "../contract.ts";
-import { BatchHeader } from "../shared/records/kafka-batch.ts";
+import { Batches, type BatchHeader } from "../shared/records/kafka-batch.ts";
 import { BatchWriter } from "../shared/records/kafka-records.ts";
 import { ProducedBatches } from "../shared/records/produced-batches.ts";
 import type { SegmentChain } from "../shared/segments/segment-chain.ts";
@@ -40,7 +40,7 @@ export function sharedByLogs(options: LogOptions) {
     options,
     produced: new ProducedBatches(options.leaderEpoch),
     writer: new BatchWriter(options.leaderEpoch),
-    header: new BatchHeader(),
+    accepted: new Batches(),
     smallFetches: new BatchReader("reused", options.verifyChecksums),
     largeFetches: new BatchReader("fresh", options.verifyChecksums),
     lookups: new RecordReader("reused", options.verifyChecksums),
@@ -82,10 +82,13 @@ export class Log implements Partition, ReadableLog {
   }
 
   appendEncoded(bytes: Uint8Array): number {
-    const { produced } = this.#shared;
+    const { produced, accepted } = this.#shared;
     this.#store.checkWritable();
     produced.accept(bytes, this.#endOffset);
-    return this.#write(produced.bytes, produced.sizeBytes);
+    for (accepted.reset(produced.bytes, produced.sizeBytes); accepted.next(); ) {
+      this.#write(accepted.header, accepted.bytes, accepted.start);
+    }
+    return this.#acknowledge();
   }
 
   fetch(offset: number, maxBytes: number): Uint8Array {
@@ -104,7 +107,8 @@ export class Log implements Partition, ReadableLog {
     const boundBytes = checkBatch(records);
     checkOffsetsLeft(this.#endOffset, records.length);
     writer.encode(records, this.#endOffset, boundBytes);
-    return this.#write(writer.bytes, writer.sizeBytes);
+    this.#write(writer.header, writer.bytes, 0);
+    return this.#acknowledge();
   }
 
   read(offset: number, limit?: ReadLimit): StoredRecord[] {
@@ -146,24 +150,23 @@ export class Log implements Partition, ReadableLog {
     for (const segment of this.segments) checkSegment(segment);
   }
 
-  /** Adds the batches in `bytes[0, sizeBytes)`, which are sound and have their offsets. */
-  #write(bytes: Uint8Array, sizeBytes: number): number {
+  /** The batch is sound, and has its offsets. */
+  #write(header: BatchHeader, bytes: Uint8Array, start: number): void {
     const { chain } = this;
-    const { header } = this.#shared;
     try {
-      for (let start = 0; start < sizeBytes; start += header.sizeBytes) {
-        header.parseExtent(bytes, start);
-        header.parseRest(bytes, start);
-        if (chain.active.mustRollFor(header)) chain.roll();
-        // Recovery must be told of the first write after a sync.
-        if (chain.active.syncedBytes === chain.active.sizeBytes) chain.beginChanges();
-        chain.active.append(header, bytes, start);
-      }
+      if (chain.active.mustRollFor(header)) chain.roll();
+      // Recovery must be told of the first write after a sync.
+      if (chain.active.syncedBytes === chain.active.sizeBytes) chain.beginChanges();
+      chain.active.append(header, bytes, start);
     } catch (error) {
       throw this.#store.fail(error);
     }
+  }
+
+  /** Lets readers see what has been written, and returns its first offset. */
+  #acknowledge(): number {
     const firstOffset = this.#endOffset;
-    this.#endOffset = header.lastOffset + 1;
+    this.#endOffset = this.chain.active.endOffset;
     this.#store.acknowledge();
     return firstOffset;
   }

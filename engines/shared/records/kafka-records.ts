@@ -9,11 +9,11 @@
 import type { Header, NewRecord } from "../../contract.ts";
 import { ensureRoom } from "./bytes.ts";
 import { crc32c } from "./crc32c.ts";
-import { writeUint32 } from "./integers.ts";
 import {
   ATTRIBUTES_AT,
   BASE_TIMESTAMP_AT,
   BATCH_HEADER_BYTES,
+  BatchHeader,
   CHECKSUM_AT,
   LAST_OFFSET_DELTA_AT,
   LEADER_EPOCH_AT,
@@ -23,26 +23,38 @@ import {
   MAX_TIMESTAMP_AT,
   PRODUCER_AT,
   RECORD_COUNT_AT,
-  writeInt64,
 } from "./kafka-batch.ts";
 import { writeZigzag, zigzagBytes } from "./zigzag.ts";
+
+/** The varint of -1. */
+const NULL_STRING = 1;
 
 export class BatchWriter {
   /** The last batch lies in `[0, sizeBytes)`. */
   bytes: Buffer = Buffer.alloc(4096);
-  sizeBytes = 0;
-  maxTimestamp = 0;
+  /** What parsing that batch would give. */
+  readonly header = new BatchHeader();
+  /** It writes a number with one instruction, which counts when a batch has one record. */
+  #numbers = new DataView(this.bytes.buffer, this.bytes.byteOffset);
 
   constructor(leaderEpoch: number) {
     // These fields are the same in every batch. A producer id, epoch and sequence of -1 mean none.
-    writeUint32(this.bytes, LEADER_EPOCH_AT, leaderEpoch);
-    this.bytes[MAGIC_AT] = MAGIC;
+    this.#numbers.setInt32(LEADER_EPOCH_AT, leaderEpoch);
+    this.bytes[MAGIC_AT] = this.header.magic = MAGIC;
     this.bytes.fill(0xff, PRODUCER_AT, RECORD_COUNT_AT);
+  }
+
+  get sizeBytes(): number {
+    return this.header.sizeBytes;
   }
 
   /** The encoded records must fit in `boundBytes`. */
   encode(records: readonly NewRecord[], baseOffset: number, boundBytes: number): void {
-    const bytes = ensureRoom(this.bytes, BATCH_HEADER_BYTES + boundBytes, BATCH_HEADER_BYTES);
+    if (BATCH_HEADER_BYTES + boundBytes > this.bytes.length) {
+      this.bytes = ensureRoom(this.bytes, BATCH_HEADER_BYTES + boundBytes, BATCH_HEADER_BYTES);
+      this.#numbers = new DataView(this.bytes.buffer, this.bytes.byteOffset);
+    }
+    const { bytes, header } = this;
     const baseTimestamp = records[0]!.timestamp;
     let maxTimestamp = baseTimestamp;
     let at = BATCH_HEADER_BYTES;
@@ -51,17 +63,32 @@ export class BatchWriter {
       if (record.timestamp > maxTimestamp) maxTimestamp = record.timestamp;
       at = writeRecord(bytes, at, record, record.timestamp - baseTimestamp, index);
     }
-    writeInt64(bytes, 0, baseOffset);
-    writeUint32(bytes, LENGTH_AT, at - LEADER_EPOCH_AT);
-    writeUint32(bytes, LAST_OFFSET_DELTA_AT, records.length - 1);
-    writeInt64(bytes, BASE_TIMESTAMP_AT, baseTimestamp);
-    writeInt64(bytes, MAX_TIMESTAMP_AT, maxTimestamp);
-    writeUint32(bytes, RECORD_COUNT_AT, records.length);
-    writeUint32(bytes, CHECKSUM_AT, crc32c(bytes, ATTRIBUTES_AT, at));
-    this.bytes = bytes;
-    this.sizeBytes = at;
-    this.maxTimestamp = maxTimestamp;
+    header.baseOffset = baseOffset;
+    header.lastOffset = baseOffset + (records.length - 1);
+    header.sizeBytes = at;
+    header.baseTimestamp = baseTimestamp;
+    header.maxTimestamp = maxTimestamp;
+    header.recordCount = records.length;
+    this.#writeHeader();
   }
+
+  #writeHeader(): void {
+    const numbers = this.#numbers;
+    const { baseOffset, sizeBytes, baseTimestamp, maxTimestamp, recordCount } = this.header;
+    setInt64(numbers, 0, baseOffset);
+    numbers.setUint32(LENGTH_AT, sizeBytes - LEADER_EPOCH_AT);
+    numbers.setUint32(LAST_OFFSET_DELTA_AT, recordCount - 1);
+    setInt64(numbers, BASE_TIMESTAMP_AT, baseTimestamp);
+    setInt64(numbers, MAX_TIMESTAMP_AT, maxTimestamp);
+    numbers.setUint32(RECORD_COUNT_AT, recordCount);
+    numbers.setUint32(CHECKSUM_AT, crc32c(this.bytes, ATTRIBUTES_AT, sizeBytes));
+  }
+}
+
+/** For values from 0 to 2^53 - 1. Each half keeps the low 32 bits of its number's whole part. */
+function setInt64(numbers: DataView, at: number, value: number): void {
+  numbers.setUint32(at, value / 2 ** 32);
+  numbers.setUint32(at + 4, value);
 }
 
 function writeRecord(
@@ -72,16 +99,17 @@ function writeRecord(
   offsetDelta: number,
 ): number {
   const { key = null, value, headers } = record;
+  const hasHeaders = headers !== undefined && headers.length > 0;
   let length = 1 + zigzagBytes(timestampDelta) + zigzagBytes(offsetDelta);
   length += stringBytes(key) + stringBytes(value);
-  length += headers === undefined ? 1 : headersBytes(headers);
+  length += hasHeaders ? headersBytes(headers) : 1;
   let at = writeZigzag(target, start, length);
   target[at++] = 0;
   at = writeZigzag(target, at, timestampDelta);
   at = writeZigzag(target, at, offsetDelta);
   at = writeString(target, at, key);
   at = writeString(target, at, value);
-  if (headers !== undefined) return writeHeaders(target, at, headers);
+  if (hasHeaders) return writeHeaders(target, at, headers);
   target[at] = 0;
   return at + 1;
 }
@@ -91,7 +119,10 @@ function stringBytes(bytes: Uint8Array | null): number {
 }
 
 function writeString(target: Buffer, start: number, bytes: Uint8Array | null): number {
-  if (bytes === null) return writeZigzag(target, start, -1);
+  if (bytes === null) {
+    target[start] = NULL_STRING;
+    return start + 1;
+  }
   const at = writeZigzag(target, start, bytes.length);
   target.set(bytes, at);
   return at + bytes.length;

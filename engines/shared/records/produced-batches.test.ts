@@ -1,6 +1,12 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import {
+  batch as kafkaBatch,
+  withMendedChecksums,
+} from "../../adapters/kafka-files/broker.fixture.ts";
+import { fuzz, mutate } from "../../fuzz.fixture.ts";
 import { crc32c } from "./crc32c.ts";
+import { CODECS } from "./kafka-codecs.ts";
 import { encodeBatch, ProducedBatches } from "./produced-batches.ts";
 import { RecordCursor } from "./record-cursor.ts";
 
@@ -67,4 +73,49 @@ test.each([
   expect(() => accepted(bytes)).toThrow(
     expect.objectContaining({ code: "INVALID", message: expect.stringMatching(message) }),
   );
+});
+
+const PLAIN = [1000, 900, 1000, 5000].map((timestamp, at) => ({
+  timestamp,
+  key: at % 2 === 0 ? null : Uint8Array.of(at),
+  value: at === 2 ? null : new Uint8Array(23 * at),
+}));
+
+const SAMPLES = [
+  ["plain records", Buffer.concat([encodeBatch(PLAIN), encodeBatch(PLAIN.slice(1, 3))])],
+  ["records with headers", encodeBatch(RECORDS)],
+  ...CODECS.slice(1).map((codec) => [codec, kafkaBatch([0, 1, 2], { codec })]),
+];
+
+test.for(SAMPLES)("mutated %s: whatever is accepted reads back whole", async ([, sample]) => {
+  const tally = await fuzz(1000, (random) => {
+    const bytes = accepted(withMendedChecksums(mutate(sample, random)), 7);
+    let records;
+    expect(() => (records = recordsOf(bytes))).not.toThrow();
+    expect(records.map(({ offset }) => offset)).toEqual(records.map((_, at) => 7 + at));
+    const first = Buffer.from(bytes);
+    const times = records.map(({ timestamp }) => timestamp);
+    expect(times.filter((time) => !Number.isSafeInteger(time) || time < 0)).toEqual([]);
+    const maxTimestamp = Math.max(...times.slice(0, first.readInt32BE(57)));
+    expect(first.readBigInt64BE(35)).toBe(BigInt(maxTimestamp));
+  });
+  expect(Math.min(tally.valid, tally.refused)).toBeGreaterThan(20);
+});
+
+test.for(SAMPLES)("mutated %s: the cursor ends, within the bytes", async ([, sample]) => {
+  const tally = await fuzz(1000, (random) => {
+    // The batches fill their buffer, so a view beyond them would throw.
+    recordsOf(new Uint8Array(mutate(sample, random)), random.below(3));
+  });
+  expect(Math.min(tally.valid, tally.refused)).toBeGreaterThan(20);
+});
+
+test("a varint that is too long for Kafka is refused", () => {
+  const withPaddedLength = (padding) =>
+    altered((batch) => {
+      const length = [batch[61] | 0x80, ...Array(padding).fill(0x80), 0];
+      return Buffer.concat([batch.subarray(0, 61), Buffer.from(length), batch.subarray(62)]);
+    });
+  expect(recordsOf(accepted(withPaddedLength(3)))).toHaveLength(2);
+  expect(() => accepted(withPaddedLength(4))).toThrow(/lengths/);
 });

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Disk, DiskEntry, OpenMode } from "../../disk/disk.ts";
 import { ioFailure, notOurs } from "../../errors.ts";
-import { HandlePool, StoreFile } from "./store-file.ts";
+import { HandlePool } from "./handle-pool.ts";
+import { StoreFile } from "./store-file.ts";
 
 /** Ends the name of a file that `replace` has not yet put in place. */
 export const TEMPORARY_SUFFIX = ".tmp";

@@ -8,6 +8,7 @@ import { corrupt, EngineError, invalid, ioFailure, systemCode } from "../../erro
 import { crc32c } from "../records/crc32c.ts";
 import { nameText } from "./arguments.ts";
 import { Folder, TEMPORARY_SUFFIX } from "./folder.ts";
+import { StoreState } from "./store-state.ts";
 
 /** A tree's partitions share one log, so a cut can concern thousands. */
 const MOST_NAMED = 5;
@@ -18,13 +19,8 @@ interface StoreHooks {
   onCut?: (cut: RecoveryCut) => void;
 }
 
-/**
- * A locked directory that belongs to one engine, and whether that engine may still be used.
- *
- * After any failed write the store refuses all others. A failed sync may have marked lost pages as
- * clean, so only recovery can tell what is on the disk.
- */
-export class Store {
+/** A locked directory that belongs to one engine. */
+export class Store extends StoreState {
   readonly folder: Folder;
   readonly emit: (event: EngineEvent) => void;
   /**
@@ -38,9 +34,6 @@ export class Store {
   readonly #onCut: StoreHooks["onCut"];
   #kept: { path: string; sizeBytes: number }[] = [];
   #overlay: Store | null = null;
-  #isClosed = false;
-  #failure: Error | null = null;
-  #hasUnsyncedWrites = false;
 
   /** Creates the directory if need be. The engine's own first files are up to the engine. */
   constructor(
@@ -51,6 +44,7 @@ export class Store {
     { takeOver, onCut }: StoreHooks = {},
   ) {
     const path = resolve(dir);
+    super(path);
     this.folder = new Folder(disk, path);
     this.emit = emit;
     this.#disk = disk;
@@ -67,45 +61,6 @@ export class Store {
       this.abandon();
       throw error;
     }
-  }
-
-  get isClosed(): boolean {
-    return this.#isClosed;
-  }
-
-  checkOpen(): void {
-    if (this.#isClosed) throw new EngineError("CLOSED", `${this.folder.path} is closed`);
-  }
-
-  checkWritable(): void {
-    this.checkOpen();
-    if (this.#failure !== null) throw this.#refusal("takes no writes until it is reopened");
-  }
-
-  /** Makes a change, whose failure stops all further writes. */
-  change<Result>(work: () => Result): Result {
-    this.checkWritable();
-    try {
-      return work();
-    } catch (error) {
-      throw this.fail(error);
-    }
-  }
-
-  /** Notes a change that the caller has been told of, and that a power cut could still take. */
-  acknowledge(): void {
-    this.#hasUnsyncedWrites = true;
-  }
-
-  markSynced(): void {
-    this.#hasUnsyncedWrites = false;
-  }
-
-  /** Stops all further writes. Returns the error, to be thrown. */
-  fail(error: unknown): Error {
-    const failure = error instanceof Error ? error : new Error(String(error));
-    this.#failure ??= failure;
-    return failure;
   }
 
   /** Notes bytes that recovery has moved out of a log. */
@@ -129,7 +84,7 @@ export class Store {
   /** Forgets a recovery that ran out of space, as a new process would. */
   startOver(): void {
     this.#overlay?.abandon();
-    this.#failure = null;
+    this.failure = null;
     this.folder.closeAll();
     this.folder.sync();
   }
@@ -144,8 +99,8 @@ export class Store {
   /** Releases everything even if it throws. It returns only if all acknowledged writes are safe. */
   close(shutDown: () => void): void {
     try {
-      if (this.#failure === null) shutDown();
-      else if (this.#hasUnsyncedWrites) throw this.#refusal("was closed without a sync");
+      if (this.failure === null) shutDown();
+      else if (this.hasUnsyncedWrites) throw this.refusal("was closed without a sync");
       this.folder.closeAll();
     } finally {
       this.abandon();
@@ -154,8 +109,8 @@ export class Store {
 
   /** Releases descriptors and the lock, and writes nothing. */
   abandon(): void {
-    if (this.#isClosed) return;
-    this.#isClosed = true;
+    if (this.isClosed) return;
+    this.isClosed = true;
     this.#overlay?.abandon();
     for (const release of [() => this.folder.closeAll(), () => this.#lock.release()]) {
       try {
@@ -166,11 +121,6 @@ export class Store {
     }
     // A recovery that fails later must not hide what it has cut.
     this.reportKept([]);
-  }
-
-  #refusal(consequence: string): EngineError {
-    const message = `${this.folder.path} ${consequence}, after an earlier failure: ${this.#failure?.message}`;
-    return new EngineError("IO", message, { cause: this.#failure });
   }
 }
 

@@ -243,7 +243,9 @@ function decode(
         if (records.push(cursor.toRecord()) === maxRecords) return records;
       }
     } catch (error) {
-      throw error instanceof EngineError && error.code !== "IO" ? damagedBatch(header, from) : error;
+      throw error instanceof EngineError && error.code !== "IO"
+        ? damagedBatch(header, from)
+        : error;
     }
   }
   return records;
