@@ -63,7 +63,7 @@ test("only `encoded: true` shows in a workload, and delivery is refused with it"
 
 test("an engine with the calls gets no records, and encoding takes none of its time", async () => {
   const clock = new TestClock();
-  const encode = EncodedBatches.prototype.encode;
+  const encode = Reflect.get(EncodedBatches.prototype, "encode");
   const slowed = vi.spyOn(EncodedBatches.prototype, "encode").mockImplementation(function (
     ...place
   ) {

@@ -84,7 +84,7 @@ describe.skipIf(isKafkaSkipped)("a Kafka broker", () => {
       partition.appendEncoded(encodeBatch(numbered(9, 2))),
       partition.append(numbered(11, 2)),
     ];
-    expect(await Promise.all(appends)).toEqual([7, 9, 11]);
+    expect(await Promise.all(appends.map(async (each) => each))).toEqual([7, 9, 11]);
     const values = (records) => records.map(({ value }) => textOf(value));
     expect(values(await partition.read(0))).toEqual(values(numbered(0, 13)));
   });
