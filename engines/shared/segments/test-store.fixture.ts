@@ -2,8 +2,7 @@ import { expect } from "vitest";
 import { CountingDisk } from "../../disk/counting-disk.ts";
 import { seededDisk } from "../../disk/memory-disk.fixture.ts";
 import { openDefinition } from "../../open-definition.ts";
-import type { ChainEngine } from "./chain-engine.ts";
-import type { Segment } from "./segment.ts";
+import type { BaseEngine, BasePartition } from "../store/base-engine.ts";
 
 export const DIR = "/store";
 
@@ -14,7 +13,7 @@ export function openStore(definition, options = {}, disk = seededDisk()) {
     ...options,
     dir: DIR,
     disk: counting,
-  }) as ChainEngine<Segment>;
+  }) as BaseEngine<BasePartition>;
   const partition = engine.partition("events", 0);
   const cost = (work) => {
     const before = { ...counting.counts };
