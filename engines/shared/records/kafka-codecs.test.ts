@@ -63,6 +63,18 @@ test("an lz4 block may copy from the block before it", () => {
   expect(textOf("lz4", frame)).toBe("abcdefghij".repeat(7000));
 });
 
+test.each([
+  ["copies from where it writes", "10 61 0000 10 62"],
+  ["copies from before the frame", "10 61 0200 10 62"],
+  ["ends within its literals", "50 61 62"],
+  ["ends within a distance", "10 61 01"],
+  ["ends with a copy", "10 61 0100"],
+])("an lz4 block that %s is refused, and gives no bytes that were never sent", (_, digits) => {
+  const block = hex(digits);
+  const head = Buffer.concat([hex("04224d18 6070 73"), Buffer.of(block.length, 0, 0, 0)]);
+  expect(() => textOf("lz4", head, block, hex("00000000"))).toThrow(/copies from|ends early/);
+});
+
 const BOMBS = {
   gzip: () => Buffer.concat(Array(65).fill(gzipSync(Buffer.alloc(2 ** 20)))),
   snappy: () => hex("81808020 00"),

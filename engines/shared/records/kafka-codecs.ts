@@ -17,8 +17,7 @@ export const MAX_EXPANDED_BYTES = 64 * 2 ** 20;
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
 const XERIAL_HEADER_BYTES = 16;
 const LZ4_MAGIC = 0x184d2204;
-/** One byte of an LZ4 block stands for at most this many. */
-const LZ4_MAX_RATIO = 255;
+const LZ4_MIN_COPY_BYTES = 4;
 const ZSTD_MAGIC = 0xfd2fb528;
 const ZSTD_BLOCK_BYTES = 128 * 1024;
 /** LZ4 and zstd both allow frames for readers to skip, with any last four bits. */
@@ -104,9 +103,19 @@ class Input {
     return this.bytes.length - this.at;
   }
 
-  take(length: number): Buffer {
+  skip(length: number): void {
     if (length > this.leftBytes) throw new Error("the stream ends early");
-    return this.bytes.subarray(this.at, (this.at += length));
+    this.at += length;
+  }
+
+  take(length: number): Buffer {
+    this.skip(length);
+    return this.bytes.subarray(this.at - length, this.at);
+  }
+
+  byte(): number {
+    this.skip(1);
+    return this.bytes[this.at - 1]!;
   }
 
   littleEndian(length: number): number {
@@ -181,20 +190,48 @@ function unlz4(input: Input, output: Output): void {
   let sizeBytes = 0;
   for (let word = input.littleEndian(4); word !== 0; word = input.littleEndian(4)) {
     const block = input.take(word & 0x7fffffff);
-    const roomBytes = Math.min(maxBlockBytes, LZ4_MAX_RATIO * block.length);
-    frame = ensureRoom(frame, sizeBytes + roomBytes, sizeBytes);
     const isStored = word >>> 31 === 1;
-    const end = isStored
-      ? sizeBytes + block.length
-      : lz4().decompressBlock(block, frame, 0, block.length, sizeBytes);
-    if (!(end <= sizeBytes + roomBytes)) throw new Error("a block is larger than its frame allows");
+    const blockBytes = isStored ? block.length : measureLz4Block(new Input(block), sizeBytes);
+    if (blockBytes > maxBlockBytes) throw new Error("a block is larger than its frame allows");
+    output.checkRoom(sizeBytes + blockBytes);
+    frame = ensureRoom(frame, sizeBytes + blockBytes, sizeBytes);
     if (isStored) frame.set(block, sizeBytes);
-    sizeBytes = end;
-    output.checkRoom(sizeBytes);
+    else lz4().decompressBlock(block, frame, 0, block.length, sizeBytes);
+    sizeBytes += blockBytes;
     if (hasBlockChecksums) input.take(4);
   }
   if (hasContentChecksum) input.take(4);
   output.add(frame.subarray(0, sizeBytes));
+}
+
+/**
+ * What a block expands to. It takes turns between literal bytes and copies of earlier output. The
+ * library checks neither, and would make a bad copy out of whatever its buffer held before.
+ */
+function measureLz4Block(block: Input, earlierBytes: number): number {
+  for (let sizeBytes = 0; ; ) {
+    const token = block.byte();
+    const literalBytes = lz4Length(block, token >> 4);
+    block.skip(literalBytes);
+    sizeBytes += literalBytes;
+    if (block.leftBytes === 0) return sizeBytes;
+    const distance = block.byte() | (block.byte() << 8);
+    if (distance === 0 || distance > earlierBytes + sizeBytes) {
+      throw new Error("a block copies from outside what came before");
+    }
+    sizeBytes += LZ4_MIN_COPY_BYTES + lz4Length(block, token & 0x0f);
+  }
+}
+
+/** Four bits of a token. If all are set, bytes are added to them, up to the first below 255. */
+function lz4Length(block: Input, bits: number): number {
+  let length = bits;
+  for (let goesOn = bits === 0x0f; goesOn; ) {
+    const byte = block.byte();
+    length += byte;
+    goesOn = byte === 0xff;
+  }
+  return length;
 }
 
 function unzstd(input: Input, output: Output): void {
