@@ -75,6 +75,23 @@ test.each([
   );
 });
 
+function gzipped(plain) {
+  const batch = Buffer.concat([plain.subarray(0, 61), gzipSync(plain.subarray(61), { level: 1 })]);
+  batch[22] = 1;
+  return altered(() => batch);
+}
+
+test("the limit on expansion is for the call, which ends at the batch that passes it", () => {
+  const large = gzipped(encodeBatch([{ timestamp: 0, value: new Uint8Array(22 * 2 ** 20) }]));
+  const produced = new ProducedBatches();
+  const message = expect.stringMatching(`up to the one at byte ${2 * large.length} expand past`);
+  expect(() => produced.accept(Buffer.concat(Array(5).fill(large)), 0)).toThrow(
+    expect.objectContaining({ code: "TOO_LARGE", message }),
+  );
+  produced.accept(Buffer.concat([large, large]), 0);
+  expect(produced.recordCount).toBe(2);
+});
+
 const PLAIN = [1000, 900, 1000, 5000].map((timestamp, at) => ({
   timestamp,
   key: at % 2 === 0 ? null : Uint8Array.of(at),
@@ -108,6 +125,42 @@ test.for(SAMPLES)("mutated %s: the cursor ends, within the bytes", async ([, sam
     recordsOf(new Uint8Array(mutate(sample, random)), random.below(3));
   });
   expect(Math.min(tally.valid, tally.refused)).toBeGreaterThan(20);
+});
+
+/** Records whose varints and timestamps lie at the edges of what the short check takes. */
+function drawEdgyBatch(random) {
+  const pick = (choices) => choices[random.below(choices.length)];
+  const string = () => pick([null, ...[0, 1, 2, 57, 63, 64].map((size) => new Uint8Array(size))]);
+  const base = pick([8193, 2 ** 40, 2 ** 53 - 2 ** 14 - 1, 2 ** 53 - 8193]);
+  const records = Array.from({ length: pick([1, 2, 3, 66]) }, (_, index) => ({
+    timestamp: base + (index % 40 === 1 ? pick([-8193, -8192, -65, 64, 8191, 8192]) : 0),
+    key: string(),
+    value: random.below(50) === 0 ? new Uint8Array(8180 + random.below(14)) : string(),
+  }));
+  const batch = Buffer.from(encodeBatch(records));
+  if (random.below(8) === 0) batch.writeBigInt64BE(pick([-1n, 0n, 64n, 2n ** 53n - 1n]), 27);
+  return batch;
+}
+
+test("a plain batch gets the verdict that the cursor gives the same records compressed", async () => {
+  const verdictOn = (batch) => {
+    try {
+      return Buffer.from(accepted(batch)).readBigInt64BE(35);
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const kinds = new Set();
+  await fuzz(2000, (random) => {
+    const sound = drawEdgyBatch(random);
+    const records = sound.subarray(61);
+    const changed = random.below(4) === 0 ? records : mutate(records, random, random.below(4) > 0);
+    const plain = altered(() => Buffer.concat([sound.subarray(0, 61), changed]));
+    const verdict = verdictOn(plain);
+    expect(verdict).toBe(verdictOn(gzipped(plain)));
+    kinds.add(typeof verdict);
+  });
+  expect(kinds).toEqual(new Set(["bigint", "string"]));
 });
 
 test("a varint that is too long for Kafka is refused", () => {

@@ -21,6 +21,7 @@ import {
   MAX_TIMESTAMP_AT,
   writeInt64,
 } from "./kafka-batch.ts";
+import { MAX_EXPANDED_BYTES } from "./kafka-codecs.ts";
 import { BatchWriter } from "./kafka-records.ts";
 import { RecordCursor } from "./record-cursor.ts";
 
@@ -44,6 +45,7 @@ export class ProducedBatches {
   readonly #leaderEpoch: number;
   readonly #batches = new Batches();
   readonly #records = new RecordCursor();
+  #expandedBytes = 0;
 
   constructor(leaderEpoch = 0) {
     this.#leaderEpoch = leaderEpoch;
@@ -64,6 +66,7 @@ export class ProducedBatches {
     this.bytes.set(batches);
     this.sizeBytes = batches.length;
     this.recordCount = 0;
+    this.#expandedBytes = 0;
     for (this.#batches.reset(this.bytes, this.sizeBytes); this.#batches.next(); ) {
       this.#acceptBatch(baseOffset + this.recordCount);
       this.recordCount += this.#batches.header.recordCount;
@@ -99,7 +102,9 @@ export class ProducedBatches {
     const { baseTimestamp } = this.#batches.header;
     let minTimestamp = baseTimestamp;
     let maxTimestamp = 0;
-    for (records.enter(this.#batches); records.next(); ) {
+    records.enter(this.#batches);
+    if (records.bytes !== this.bytes) this.#countExpansion(records.bytes.length);
+    while (records.next()) {
       const { timestamp } = records;
       if (timestamp < minTimestamp) minTimestamp = timestamp;
       if (timestamp > maxTimestamp) maxTimestamp = timestamp;
@@ -108,6 +113,17 @@ export class ProducedBatches {
       throw badBatch(this.#batches, "has a timestamp outside 0 to 2^53 - 1");
     }
     return maxTimestamp;
+  }
+
+  /** With a limit for each batch alone, a small call of many batches could take hours to check. */
+  #countExpansion(sizeBytes: number): void {
+    this.#expandedBytes += sizeBytes;
+    if (this.#expandedBytes <= MAX_EXPANDED_BYTES) return;
+    throw new EngineError(
+      "TOO_LARGE",
+      `the batches up to the one at byte ${this.#batches.start} expand past the limit of ` +
+        `${MAX_EXPANDED_BYTES / 2 ** 20} MiB for one call`,
+    );
   }
 }
 
