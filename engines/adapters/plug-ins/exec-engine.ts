@@ -11,8 +11,7 @@ import type {
   StoredRecord,
 } from "../../contract.ts";
 import { invalid } from "../../errors.ts";
-import { BatchHeader } from "../../shared/records/kafka-batch.ts";
-import { ProducedBatches } from "../../shared/records/produced-batches.ts";
+import { IncomingBatches } from "../../shared/records/stored-batches.ts";
 import {
   checkBatch,
   checkDir,
@@ -41,7 +40,7 @@ const PATIENCE: Patience = { greetingMs: 60_000, exitMs: 10_000 };
 const FEATURE = { maintain: 1, statistics: 2, reopen: 4, batches: 8 };
 
 /** One serves all, since a request is written before anything is awaited. */
-const produced = new ProducedBatches();
+const incoming = new IncomingBatches();
 
 /** Opens a store in a process of its own, which ends when the store is closed. */
 export function openExecEngine(
@@ -263,19 +262,13 @@ class EncodedExecPartition extends ExecPartition {
   /** The program gets only sound batches, one by one, so that it need not undo any. */
   appendEncoded(given: Uint8Array): Promise<number> {
     return this.connection.metered(() => {
-      produced.accept(given, this.endOffset);
-      const { bytes, sizeBytes, recordCount } = produced;
-      const header = new BatchHeader();
-      const batches: Uint8Array[] = [];
-      for (let at = 0; at < sizeBytes; at += header.sizeBytes) {
-        header.parseExtent(bytes, at);
-        batches.push(bytes.subarray(at, at + header.sizeBytes));
-      }
+      const batches = incoming.accept(given, this.endOffset);
+      const recordCount = batches.at(-1)!.endOffset - this.endOffset;
       return this.connection.ask(
         "appendEncoded",
         (request) => {
           request.u32(this.handle).u32(batches.length);
-          for (const batch of batches) request.bytes(batch);
+          for (const { bytes } of batches) request.bytes(bytes);
         },
         (reply) => {
           const firstOffset = reply.i64();

@@ -21,14 +21,13 @@ import { crc32c } from "../../../shared/records/crc32c.ts";
 import {
   ATTRIBUTES_AT,
   BATCH_HEADER_BYTES,
-  BatchHeader,
   CHECKSUM_AT,
   LEADER_EPOCH_AT,
   LENGTH_AT,
   PRODUCER_AT,
 } from "../../../shared/records/kafka-batch.ts";
 import { BatchWriter } from "../../../shared/records/kafka-records.ts";
-import { ProducedBatches } from "../../../shared/records/produced-batches.ts";
+import { IncomingBatches } from "../../../shared/records/stored-batches.ts";
 import { checkBatch, FRAMING_BYTES, nameText } from "../../../shared/store/arguments.ts";
 import {
   addressOf,
@@ -115,7 +114,7 @@ export class Producer {
   readonly #identity: initProducerIdV3.InitProducerIdResponse | null;
   readonly #connections: Connections;
   readonly #writer = new BatchWriter(-1);
-  readonly #produced = new ProducedBatches();
+  readonly #incoming = new IncomingBatches();
   readonly #queues = new Map<string, PartitionQueue>();
   /** The queues with something to send, those that have waited longest first. */
   readonly #due = new Set<PartitionQueue>();
@@ -155,16 +154,12 @@ export class Producer {
 
   /** A request holds one batch of a partition, so only a check here can refuse all for the sake of one. */
   async #enqueueBatches(queue: PartitionQueue, given: Uint8Array) {
-    this.#produced.accept(given, 0);
-    const { bytes, sizeBytes, recordCount } = this.#produced;
-    const header = new BatchHeader();
-    const answers: Promise<number>[] = [];
-    for (let at = 0; at < sizeBytes; at += header.sizeBytes) {
-      header.parseExtent(bytes, at);
-      const batch = Buffer.from(bytes.subarray(at, at + header.sizeBytes));
-      // The broker insists on a base offset of 0.
-      answers.push(this.#enqueue(queue, [], batch.length, batch.fill(0, 0, LENGTH_AT)));
-    }
+    const batches = this.#incoming.accept(given, 0);
+    const recordCount = batches.at(-1)!.endOffset;
+    // The broker insists on a base offset of 0.
+    const answers = batches.map(({ bytes }) =>
+      this.#enqueue(queue, [], bytes.length, Buffer.from(bytes).fill(0, 0, LENGTH_AT)),
+    );
     return { offset: (await Promise.all(answers))[0]!, recordCount };
   }
 
