@@ -71,11 +71,7 @@ export class Bookmarks {
     const waiting = bookmark && this.#takeReader(bookmark);
     if (bookmark?.segment !== segment) {
       const reader = new RecordReader("fresh", this.#checksChecksums);
-      const wantedBytes = bytesToRead(
-        segment,
-        Math.min(maxRecords, log.endOffset - offset),
-        maxBytes,
-      );
+      const wantedBytes = bytesToRead(segment, log.endOffset - offset, maxRecords, maxBytes);
       // The offset may lie at the end of its batch.
       return reader.seek(log, offset, segment.meanBatchBytes + wantedBytes) ? reader : null;
     }

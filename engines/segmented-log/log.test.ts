@@ -157,3 +157,11 @@ test("with indexAccess=read, every lookup reads its page of the index", () => {
   partition.fetch(500, 0);
   expect(cost(() => partition.fetch(500, 0)).reads).toBe(2);
 });
+
+test("a consumer at the end gets a batch in one read, even one that is larger than the mean", () => {
+  const { partition, cost } = open();
+  fill(partition, 10, 100);
+  partition.read(0);
+  partition.append(Array(100).fill({ timestamp: 0, value: new Uint8Array(150) }));
+  expect(cost(() => expect(partition.read(1000)).toHaveLength(100)).reads).toBe(1);
+});

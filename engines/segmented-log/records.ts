@@ -131,11 +131,7 @@ export class RecordReader {
     const offset = batches.header.lastOffset + 1;
     if (offset >= log.endOffset) return false;
     const segment = batches.segment as IndexedSegment;
-    const wantedBytes = bytesToRead(
-      segment,
-      Math.min(maxRecords, log.endOffset - offset),
-      maxBytes,
-    );
+    const wantedBytes = bytesToRead(segment, log.endOffset - offset, maxRecords, maxBytes);
     batches.window.aheadBytes = Math.max(wantedBytes, segment.meanBatchBytes);
     if (!batches.next()) {
       batches.watcher?.endedScan(null);
@@ -160,9 +156,15 @@ export class RecordReader {
   }
 }
 
-/** About how much of a segment a read with these limits needs. */
-export function bytesToRead(segment: IndexedSegment, maxRecords: number, maxBytes: number): number {
+/** About how much of a segment a read with these limits needs, with `leftRecords` ahead in the log. */
+export function bytesToRead(
+  segment: IndexedSegment,
+  leftRecords: number,
+  maxRecords: number,
+  maxBytes: number,
+): number {
   const meanRecordBytes = segment.sizeBytes / Math.max(1, segment.endOffset - segment.baseOffset);
-  const wantedBytes = Math.min(maxRecords * meanRecordBytes, maxBytes + segment.meanBatchBytes);
-  return Math.max(wantedBytes, MIN_SCAN_BYTES);
+  // The mean falls short half of the time, which costs a second read. The file's end needs no guess.
+  const recordBytes = maxRecords >= leftRecords ? Infinity : maxRecords * meanRecordBytes;
+  return Math.max(Math.min(recordBytes, maxBytes + segment.meanBatchBytes), MIN_SCAN_BYTES);
 }
