@@ -32,6 +32,7 @@ import {
   idleProducers,
   onlyAppends,
   overlapTerms,
+  scopedTerms,
   whyUnseen,
 } from "./terms.ts";
 
@@ -188,16 +189,23 @@ export async function planCells(
   return {
     engines: Array.from(known.values(), ({ choice, probed, asServer }) => {
       const engine = describeEngine(choice, probed, workloads, asServer);
-      const workloadTerms = workloads.flatMap(({ engineOptions, resolved, device }) => {
-        const options = engineOptions[choice.id];
-        if (options === undefined) return [];
-        return [
-          ...overlapTerms(probed, resolved),
-          ...decodingTerms(choice.design, options, probed, resolved),
-          ...blockedReaderTerms(choice.design, options, resolved, device.simulation !== null),
-        ];
-      });
-      return { ...engine, terms: [...engine.terms, ...new Set(workloadTerms)] };
+      const own = workloads.filter(({ engineOptions }) => engineOptions[choice.id] !== undefined);
+      const workloadTerms = own.flatMap(({ engineOptions, resolved, device }) => [
+        ...overlapTerms(probed, resolved),
+        ...blockedReaderTerms(
+          choice.design,
+          engineOptions[choice.id]!,
+          resolved,
+          device.simulation !== null,
+        ),
+      ]);
+      const decoding = scopedTerms(
+        own.map(({ engineOptions, resolved }) => ({
+          terms: decodingTerms(choice.design, engineOptions[choice.id]!, probed, resolved),
+        })),
+        own.map(({ name }) => name),
+      );
+      return { ...engine, terms: [...engine.terms, ...new Set(workloadTerms), ...decoding] };
     }),
     workloads,
     notices: [...new Set(notices)],

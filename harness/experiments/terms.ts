@@ -148,7 +148,10 @@ export function describeEngine(
  * A server is set up for each workload, so one run may have two meanings of an acknowledgement. A term
  * that does not always hold says where it does. `workloads` has the name for each plan.
  */
-function scopedTerms(plans: readonly ServerPlan[], workloads: readonly string[]): string[] {
+export function scopedTerms(
+  plans: readonly { terms: readonly string[] }[],
+  workloads: readonly string[],
+): string[] {
   const listed = (names: string[]) => {
     const more = names.length - MOST_NAMED_WORKLOADS;
     return LIST.format(

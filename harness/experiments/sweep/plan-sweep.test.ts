@@ -148,3 +148,11 @@ test.each([
 ])("%j is refused", async (vary, changes, message) => {
   await expect(plan(vary, changes)).rejects.toThrow(message);
 });
+
+test("where only some points are encoded, the term about decoding names them", async () => {
+  const { engines } = await plan(["encoded=true,false"]);
+  expect(engines.map(({ terms }) => terms)).toEqual([
+    [],
+    [expect.stringMatching(/^in append encoded=true, without granularity=batch, .* decoded/)],
+  ]);
+});
