@@ -21,6 +21,7 @@ const kept = (...names: string[]) => join(import.meta.dirname, "kept-files", ...
 test.each([
   ["workload/every-key.yaml", "bf8520482f39fa3b"],
   ["workload/short-forms.yaml", "c17d11078f6b9eb1"],
+  ["workload/encoded.yaml", "7db677db61e69875"],
   ["device/every-key.yaml", "53691fe85919a2ad"],
   ["scenario/every-key.yaml", "860dec7ef89257ba"],
 ])("%s has not been edited", (name, digest) => {
@@ -127,6 +128,13 @@ test("a workload of short forms is read as it was", () => {
       { cache: "warm", consume: [{ rewind: { times: 2 } }], lookups: [{ count: 40 }] },
       { produce: { rate: "search" }, consume: [{ groups: 2 }] },
     ],
+  });
+});
+
+test("a workload of encoded batches is read as it was", () => {
+  expect(loadWorkload(kept("workload", "encoded.yaml")).workload).toMatchObject({
+    encoded: true,
+    phases: [{ produce: { records: 1000, batch: 100 } }, { consume: [{ groups: 1 }] }],
   });
 });
 
