@@ -74,16 +74,16 @@ workloads:
           device_writes: 11
           seeks: 4403
           bytes_written: 0
-          bytes_read: 82337239
+          bytes_read: 82348627
           write_calls: 0
-          read_calls: 6735
+          read_calls: 6726
           sync_calls: 0
           open_calls: 128
           files_created: 0
           disk_bytes: 16372180
           index_bytes: 24560
           engine_memory: 27008
-          read_amplification: 118.8073
+          read_amplification: 118.8237
           space_amplification: 1.086603
         cold-scan:
           device_time: 813.573
@@ -105,24 +105,24 @@ workloads:
           read_amplification: 1.084899
           space_amplification: 1.086984
         steady-state:
-          device_time: 38793.44
+          device_time: 38841.97
           device_bytes_read: 69332992
           device_bytes_written: 8679424
-          device_reads: 4171
+          device_reads: 4173
           device_writes: 162
           seeks: 4251
           bytes_written: 7556864
-          bytes_read: 92972241
+          bytes_read: 92982515
           write_calls: 657
-          read_calls: 7679
+          read_calls: 7478
           sync_calls: 78
           open_calls: 258
           files_created: 66
           disk_bytes: 13856753
           index_bytes: 20720
-          engine_memory: 23456
+          engine_memory: 40129
           write_amplification: 1.086166
-          read_amplification: 12.14752
+          read_amplification: 12.14886
           space_amplification: 1.10128
         purge:
           device_time: 548.2
@@ -140,7 +140,7 @@ workloads:
           files_created: 0
           disk_bytes: 3782744
           index_bytes: 5680
-          engine_memory: 7136
+          engine_memory: 23809
           space_amplification: 1.720411
         reopen:
           device_time: 1
