@@ -1,5 +1,5 @@
-// loglab's exec protocol (docs/exec-protocol.md) for Java 17 or later. Copy this file beside your
-// engine, implement the interface, and serve it:
+// loglab's exec protocol (docs/reference/exec-protocol.md) for Java 17 or later. Copy this file
+// beside your engine, implement the interface, and serve it:
 //
 //   public static void main(String[] arguments) throws IOException {
 //     LogEngine.serve((directory, options) -> new MyLog(directory));
@@ -25,7 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** An open store. Each call does what docs/engines/contract.md says of the one with its name. */
+/** An open store. Each call does what docs/reference/library.md says of the one with its name. */
 public interface LogEngine {
   /** Called once for each partition. {@code startOffset} counts only if the partition is new. */
   Partition partition(String topic, int index, long startOffset) throws IOException;
