@@ -20,7 +20,7 @@ import type { ServerPlan } from "./server-terms.ts";
 
 type Options = RunWorkload["engineOptions"][string];
 
-export const DECODED_TERM =
+const DECODED_TERM =
   "encoded batches are decoded for it within its time, and its readers get records";
 
 const MOST_NAMED_WORKLOADS = 3;

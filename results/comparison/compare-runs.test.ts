@@ -96,6 +96,15 @@ describe("timings", () => {
     expect(compare(run, run, { latency_p50: 0.2 }).notes).toEqual([]);
   });
 
+  test("a side whose batches were decoded is named", () => {
+    const [plain, decoded] = [1, 1].map(() => runWith({ [BYTES]: 1 }));
+    for (const { phases } of decoded.trials) phases[0].marks.push("decoded");
+    expect(compare(plain, decoded).notes).toEqual([
+      expect.stringMatching(/^append: encoded batches were decoded for head,/),
+    ]);
+    expect(compare(decoded, decoded).notes.join()).toContain("decoded for base and head");
+  });
+
   test("one trial cannot tell, unless it is the same trial", () => {
     const [one, other] = [1, 1].map(() => runWith({ [RATE]: 100 }, { trials: 1 }));
     expect(compare(one, other).verdict).toBe("inconclusive");

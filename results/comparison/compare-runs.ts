@@ -12,7 +12,7 @@ import {
 } from "../run.ts";
 import { withTrialWarnings } from "../warnings.ts";
 import { type Comparison, conclude, type Failure, type Limits, SIDES } from "./comparison.ts";
-import { areOneEngine, type ComparedWorkload, notesOn } from "./gating.ts";
+import { areOneEngine, type ComparedWorkload, decodedSides, notesOn } from "./gating.ts";
 import { judge } from "./judge.ts";
 import { readingsOf } from "./readings.ts";
 
@@ -68,6 +68,7 @@ export function compareRuns(base: NamedRun, head: NamedRun, limits: Limits): Com
         phases: workloads[1].phases,
         base: readingsOf(ours),
         head: readingsOf(theirs),
+        decoded: decodedSides(ours, theirs),
         timings,
         isOneEngine: areOneEngine(one.design, other.design),
       });

@@ -1,6 +1,6 @@
 // Which metrics are gated and at what limit, with notes on those that are not.
 
-import type { RunPhase } from "../run.ts";
+import type { RunPhase, Trial } from "../run.ts";
 import type { Change, Limits } from "./comparison.ts";
 import { ROLES } from "./metric-roles.ts";
 import type { Reading, Readings } from "./readings.ts";
@@ -23,6 +23,16 @@ export interface ComparedWorkload {
   isOneEngine: boolean;
   /** Whether all the pairs that the budget allows have run. */
   isBudgetSpent?: boolean;
+  /** The sides that lack the calls for an `encoded` workload. */
+  decoded?: readonly string[];
+}
+
+export function decodedSides(base: readonly Trial[], head: readonly Trial[]): string[] {
+  const isDecoded = (trial: Trial) =>
+    trial.status === "ok" && trial.phases.some(({ marks }) => marks.includes("decoded"));
+  return Object.entries({ base, head }).flatMap(([side, trials]) =>
+    trials.some(isDecoded) ? side : [],
+  );
 }
 
 export interface Sides {
@@ -95,6 +105,7 @@ export function notesOn(
   const notes = workloads.flatMap((compared) => [
     ...notesOnCounts(compared),
     ...notesOnFixedRates(compared, changes),
+    ...notesOnDecoding(compared),
   ]);
   const absent = Object.entries(limits.named).flatMap(([metric, limit]) =>
     limit === null || changes.some((change) => change.metric === metric) ? [] : metric,
@@ -108,6 +119,14 @@ export function notesOn(
     notes.push("Nothing could be gated.");
   }
   return [...new Set(notes)];
+}
+
+function notesOnDecoding({ workload, engine, decoded = [] }: ComparedWorkload): string[] {
+  if (decoded.length === 0) return [];
+  const subject = [workload, engine].filter(Boolean).join(", ");
+  return [
+    `${subject}: encoded batches were decoded for ${decoded.join(" and ")}, within the engine's time, and its readers got records.`,
+  ];
 }
 
 function notesOnFixedRates(

@@ -18,6 +18,7 @@ export function runWith(figures, { trials = 3, engines = ["log"], name = "append
   const phaseOf = (trial) => ({
     name: "load",
     latencies: [],
+    marks: [],
     measurements: Object.entries({ "counted live_bytes": 1, ...figures }).flatMap(
       ([key, value]) => {
         const [source, ...words] = key.split(" ");

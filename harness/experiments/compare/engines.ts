@@ -12,6 +12,7 @@ import { FIRST_ALARM_PAIRS, FIRST_LOOK_PAIRS } from "../../../results/comparison
 import {
   areOneEngine,
   type ComparedWorkload,
+  decodedSides,
   notesOn,
 } from "../../../results/comparison/gating.ts";
 import { isFarBeyondLimit, judge } from "../../../results/comparison/judge.ts";
@@ -22,7 +23,6 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import { emptyRun, type Pair } from "../experiment.ts";
 import { machineWarnings } from "../machine.ts";
-import { DECODED_TERM } from "../terms.ts";
 import type { PlannedWorkload } from "../plan.ts";
 import { taskOf } from "../schedule.ts";
 import { runInTurn, runPair } from "./pair.ts";
@@ -67,10 +67,7 @@ export async function compareEngines(
   const names = { base: base.id, head: head.id };
   const isOneEngine = areOneEngine(base.design, head.design);
   const servers = plan.engines.filter(({ server }) => server);
-  const decoded = plan.engines
-    .filter(({ server }) => !server)
-    .map((each) => ({ ...each, terms: each.terms.filter((term) => term.endsWith(DECODED_TERM)) }));
-  const notes = termsOf([...servers, ...decoded]);
+  const notes = termsOf(servers);
   if (servers.length === 1) {
     notes.unshift("Only one side is a server, whose numbers include a network and a client.");
   }
@@ -194,10 +191,15 @@ function comparedWorkloads(
 ): ComparedWorkload[] {
   return all.map(({ workload: { name, phases }, pairs, isBudgetSpent }) => {
     const paired = trials.filter(({ workload, number }) => workload === name && number <= pairs);
-    const [base, head] = engines.map(({ id }) =>
-      readingsOf(paired.filter(({ engine }) => engine === id)),
+    const [base = [], head = []] = engines.map(({ id }) =>
+      paired.filter(({ engine }) => engine === id),
     );
-    const sides = { base: base!, head: head!, timings: "paired" } as const;
+    const sides = {
+      base: readingsOf(base),
+      head: readingsOf(head),
+      decoded: decodedSides(base, head),
+      timings: "paired",
+    } as const;
     return { workload: name, engine: null, phases, ...sides, isOneEngine, isBudgetSpent };
   });
 }
