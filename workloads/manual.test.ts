@@ -28,7 +28,7 @@ test("every example of --set loads without a warning", () => {
   const commands = matches(/^loglab run (.*--set.*)$/gm);
   expect(commands.length).toBeGreaterThan(0);
   for (const command of commands) {
-    const [preset = "", ...set] = command.replace(/\s+#.*/, "").split(" --set ");
+    const [preset = "", ...set] = command.replace(/\s+#.*| --engine \S+/g, "").split(" --set ");
     expect(loadWorkload(preset, { set }).warnings).toEqual([]);
   }
 });
