@@ -142,13 +142,25 @@ function drawEdgyBatch(random) {
   return batch;
 }
 
-test("a plain batch gets the verdict that the cursor gives the same records compressed", async () => {
+test("a plain batch gets the same verdict, and gives the same records, as when compressed", async () => {
   const verdictOn = (batch) => {
     try {
       return Buffer.from(accepted(batch)).readBigInt64BE(35);
     } catch (error) {
       return error.message;
     }
+  };
+  const walk = (batch) => {
+    const found = [];
+    try {
+      for (const cursor = new RecordCursor(batch); cursor.next(); ) {
+        const { offset, timestamp, key, value } = cursor.toRecord();
+        found.push(offset, timestamp, key?.length, key?.[0], value?.length, value?.[0]);
+      }
+    } catch (error) {
+      found.push(error.message);
+    }
+    return found.join();
   };
   const kinds = new Set();
   await fuzz(2000, (random) => {
@@ -158,6 +170,7 @@ test("a plain batch gets the verdict that the cursor gives the same records comp
     const plain = altered(() => Buffer.concat([sound.subarray(0, 61), changed]));
     const verdict = verdictOn(plain);
     expect(verdict).toBe(verdictOn(gzipped(plain)));
+    expect(walk(plain)).toBe(walk(gzipped(plain)));
     kinds.add(typeof verdict);
   });
   expect(kinds).toEqual(new Set(["bigint", "string"]));

@@ -24,10 +24,9 @@ import {
 import { MAX_EXPANDED_BYTES } from "./kafka-codecs.ts";
 import { BatchWriter } from "./kafka-records.ts";
 import { RecordCursor } from "./record-cursor.ts";
+import { SHORT_VARINT_RANGE } from "./zigzag.ts";
 
 const NO_LEADER_EPOCH = -1;
-/** Two bytes of a varint hold 14 bits. */
-const SHORT_VARINT_RANGE = 2 ** 14;
 
 const producer = new BatchWriter(NO_LEADER_EPOCH);
 
@@ -129,8 +128,8 @@ export class ProducedBatches {
 
 /**
  * The usual batch is uncompressed, and its records have no headers and no varint over two bytes. This
- * loop checks those at a third of the cursor's cost, by leaving the varints folded (zigzag.ts): 2n
- * stands for n, and 1 for null. Returns the highest timestamp, or null to leave the verdict to the cursor.
+ * loop checks those as the cursor's own short path does, and at half its cost, since it
+ * keeps nothing. Returns the highest timestamp, or null to leave the verdict to the cursor.
  */
 function checkPlainRecords({ header, bytes, start }: Batch): number | null {
   const { attributes, baseTimestamp, recordCount } = header;

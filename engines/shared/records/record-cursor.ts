@@ -23,7 +23,7 @@ import {
 } from "./kafka-batch.ts";
 import { expandBatch } from "./kafka-codecs.ts";
 import { NO_HEADERS } from "./row.ts";
-import { MAX_INT64_BYTES, readZigzag, skipZigzag } from "./zigzag.ts";
+import { MAX_INT64_BYTES, readZigzag, SHORT_VARINT_RANGE, skipZigzag } from "./zigzag.ts";
 
 const NO_BYTES = new Uint8Array(0);
 const NULL_LENGTH = -1;
@@ -54,6 +54,8 @@ export class RecordCursor {
   #recordsLeft = 0;
   #nextStart = 0;
   #recordsEnd = 0;
+  /** The same, or 0 if the batch is not one for `#parsePlainRecord`. */
+  #plainEnd = 0;
   #headersStart = 0;
   #headerBytes = 0;
   #exactTimestamp: number | bigint = 0;
@@ -94,6 +96,8 @@ export class RecordCursor {
     this.#baseOffset = baseOffset;
     this.#baseTimestamp = baseTimestamp;
     this.#plainDeltaLimit = attributes & LOG_APPEND_TIME ? 0 : 2 ** 53 - Math.abs(baseTimestamp);
+    const isPlain = !isCompressed && this.#plainDeltaLimit > SHORT_VARINT_RANGE;
+    this.#plainEnd = isPlain ? this.#recordsEnd : 0;
     this.#gapsLeft = header.offsetCount - recordCount;
     this.#nextOffsetDelta = 0;
     this.#recordsLeft = recordCount;
@@ -107,7 +111,7 @@ export class RecordCursor {
   next(): boolean {
     do {
       while (this.#recordsLeft === 0) if (!this.#nextBatch()) return false;
-      this.#parseRecord();
+      if (!this.#parsePlainRecord()) this.#parseRecord();
     } while (this.offset < this.#fromOffset);
     return true;
   }
@@ -151,7 +155,45 @@ export class RecordCursor {
     this.#recordsLeft -= count;
   }
 
-  /** The hot loop of every scan. Its tests are worded so that the NaN of a bad varint fails them. */
+  /**
+   * The hot loop of every scan. The usual record has no headers and no varint over two bytes, and is
+   * checked with its varints still folded (zigzag.ts): 2n stands for n, and 1 for null. The last
+   * of a batch, and any other record, good or bad, is left to `#parseRecord`.
+   */
+  #parsePlainRecord(): boolean {
+    const { bytes } = this;
+    let at = this.#nextStart;
+    let length = bytes[at++]! | 0;
+    if (length >= 0x80) length += (bytes[at++]! - 1) << 7;
+    const end = at++ + (length >> 1);
+    let time = bytes[at++]! | 0;
+    if (time >= 0x80) time += (bytes[at++]! - 1) << 7;
+    let offset = bytes[at++]! | 0;
+    if (offset >= 0x80) offset += (bytes[at++]! - 1) << 7;
+    let key = bytes[at++]! | 0;
+    if (key >= 0x80) key += (bytes[at++]! - 1) << 7;
+    const keyStart = at;
+    at += key >> 1;
+    let value = bytes[at++]! | 0;
+    if (value >= 0x80) value += (bytes[at++]! - 1) << 7;
+    if (at + (value >> 1) + 1 !== end || end >= this.#plainEnd || bytes[end - 1] !== 0)
+      return false;
+    if ((length | time | offset | key | value) >= SHORT_VARINT_RANGE) return false;
+    if (length & 1 || (key & 1 && key !== 1) || (value & 1 && value !== 1)) return false;
+    if (offset !== 2 * this.#nextOffsetDelta || this.#recordsLeft === 1) return false;
+    this.timestamp = this.#baseTimestamp + ((time >> 1) ^ -(time & 1));
+    this.offset = this.#baseOffset + this.#nextOffsetDelta++;
+    this.keyStart = keyStart;
+    this.keyLength = (key >> 1) - (key & 1);
+    this.valueStart = at;
+    this.valueLength = (value >> 1) - (value & 1);
+    this.headerCount = 0;
+    this.#recordsLeft--;
+    this.#nextStart = end;
+    return true;
+  }
+
+  /** Its tests are worded so that the NaN of a bad varint fails them. */
   #parseRecord(): void {
     const { bytes } = this;
     let at = this.#nextStart;

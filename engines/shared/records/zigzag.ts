@@ -11,6 +11,8 @@
 const FIRST_BYTE_RANGE = 64;
 const MAX_INT32_BYTES = 5;
 export const MAX_INT64_BYTES = 10;
+/** Two bytes hold 14 bits. */
+export const SHORT_VARINT_RANGE = 2 ** 14;
 
 export function zigzagBytes(value: number): number {
   if (value >= -64 && value < 64) return 1;
