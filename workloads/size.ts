@@ -43,7 +43,8 @@ export function estimateVolume(workload: Workload): Volume {
   return { peakRecords, peakBytes: Math.ceil(peakRecords * recordBytes), isOpenEnded };
 }
 
-function plannedRecords({ produce, durationMs }: Phase): number {
+/** Infinity where only time bounds a flat-out producer. */
+export function plannedRecords({ produce, durationMs }: Phase): number {
   if (produce === null) return 0;
   const { records, rate } = produce;
   const due = typeof rate === "number" && durationMs !== null ? (rate * durationMs) / 1000 : null;

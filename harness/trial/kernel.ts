@@ -1,6 +1,7 @@
 // What the operating system knows about a store's files, the room on their disk, and this process.
 
 import * as fs from "node:fs";
+import { freemem } from "node:os";
 import { join } from "node:path";
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { systemCode } from "../../engines/errors.ts";
@@ -14,6 +15,8 @@ const RECORD_OVERHEAD_BYTES = 48;
 const SPACE_AMPLIFICATION = 1.5;
 /** The rest of the machine needs the disk too. */
 const USABLE_SHARE = 0.9;
+/** A second of the fastest appends. Beyond it write-back soon sets the pace, and touching takes seconds. */
+const MOST_TOUCHED_BYTES = 1.5 * 2 ** 30;
 
 /** A process's running totals. Null where the kernel does not say. */
 export function kernelCounts(pid: number | "self") {
@@ -70,6 +73,32 @@ export function warmFiles(dir: string, heartbeat: () => void): void {
     withFile(path, (descriptor) => {
       while (fs.readSync(descriptor, buffer) > 0) heartbeat();
     });
+  }
+}
+
+/**
+ * Has the kernel use so much memory and free it again, which makes that the next memory it hands out.
+ *
+ * A hypervisor may take back memory that lies free, and its next use then costs several times a write.
+ * That would slow appends by chance, and most for an engine that is slow to start. Reading a hole fills
+ * the page cache without any I/O, and takes no memory that the kernel cannot reclaim.
+ */
+export function touchFreeMemory(
+  scratchPath: string,
+  wantedBytes: number,
+  heartbeat: () => void,
+): void {
+  const buffer = Buffer.allocUnsafe(2 ** 20);
+  const descriptor = fs.openSync(scratchPath, "wx+");
+  try {
+    fs.unlinkSync(scratchPath);
+    fs.ftruncateSync(
+      descriptor,
+      Math.floor(Math.min(wantedBytes, MOST_TOUCHED_BYTES, freemem() / 4)),
+    );
+    while (fs.readSync(descriptor, buffer) > 0) heartbeat();
+  } finally {
+    fs.closeSync(descriptor);
   }
 }
 

@@ -4,16 +4,20 @@ import type { EngineStatistics } from "../../engines/contract.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
 import { batchRecords, type Phase, type Workload } from "../../workloads/workload.ts";
 import { meanSize } from "../../workloads/random.ts";
+import { plannedRecords } from "../../workloads/size.ts";
 import { checkRun } from "../load/answers.ts";
 import { searchRate } from "../load/rate-search.ts";
 import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
 import type { LoadOutcome } from "../load/run-load.ts";
+import { footprintBytes, touchFreeMemory } from "./kernel.ts";
 import type { MeteredStore } from "./metered-store.ts";
 import { type PhaseTally, takeTally } from "./tally.ts";
 import type { ServerUnderTest, Testbed } from "./testbed.ts";
 import { WarmUp } from "./warm-up.ts";
 
 const ONE_RECORD = { maxRecords: 1, maxBytes: 1 };
+/** Of plain writes into the page cache. */
+const FASTEST_BYTES_PER_MS = 1_500_000;
 
 /** Sets the cache as the phase asks, runs it, and leaves no dirty pages for the next. */
 export async function runPhase(
@@ -21,6 +25,7 @@ export async function runPhase(
   phase: Phase,
   number: number,
 ): Promise<PhaseTally> {
+  touchMemoryFor(store, phase);
   const isCacheAsAsked = await prepareCache(store, phase.cache);
   const search = await searchIfAsked(store, phase, number);
   const { recorder, before, endSample } = begin(store);
@@ -96,6 +101,19 @@ async function inspect(
   const statistics = await recorder.whilePaused(() => store.statistics());
   store.meetOthers();
   return statistics;
+}
+
+/** For the page cache that the phase's appends will fill. */
+function touchMemoryFor({ device, dir, log, heartbeat }: MeteredStore, phase: Phase): void {
+  if (device.source === "simulated" || phase.produce === null || !phase.measured) return;
+  const records = plannedRecords(phase);
+  const storedBytes = footprintBytes(
+    records,
+    records * Math.max(1, meanSize(log.workload.valueBytes)),
+  );
+  // A tree writes each record to a log first.
+  const bytes = Math.min(2 * storedBytes, FASTEST_BYTES_PER_MS * (phase.durationMs ?? Infinity));
+  touchFreeMemory(`${dir}.hole`, bytes, heartbeat);
 }
 
 async function prepareCache(store: MeteredStore, cache: Phase["cache"]): Promise<boolean> {
