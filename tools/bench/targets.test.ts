@@ -93,7 +93,7 @@ test("the targets head an ordinary report, even that of a run that was killed", 
   expect(first.blocks[0].groups[0].rows).toHaveLength(1);
 });
 
-test("each phase that is held against a limit or Kafka runs for a second, and those that need Kafka say so", () => {
+test("each figure that is held against a limit or Kafka is timed for a second, and those that need Kafka say so", () => {
   const setting = settingOf({ isQuick: false, isSimulated: false, hasBroker: false });
   for (const target of targets(1000, 2)) {
     const queries = [];
@@ -101,10 +101,12 @@ test("each phase that is held against a limit or Kafka runs for a second, and th
     const engines = queries.map(({ engine }) => engine);
     expect(needsKafka(target)).toBe(engines.includes("kafka-log"));
     if (!engines.some((engine) => /kafka-log|raw-file|granularity=batch/.test(engine))) continue;
-    for (const { benchmark, phase } of queries) {
-      const { workload } = defineWorkload(benchmark.name, benchmark.workload(setting));
-      const { durationMs, produce, lookups } = workload.phases.find(({ name }) => name === phase);
-      expect([durationMs, produce?.records ?? lookups[0]?.count ?? null]).toEqual([1000, null]);
+    const { benchmark } = queries[0];
+    const { workload } = defineWorkload(benchmark.name, benchmark.workload(setting));
+    const timed = workload.phases.filter(({ name }) => queries.some(({ phase }) => phase === name));
+    expect(timed.reduce((totalMs, { durationMs }) => totalMs + durationMs, 0)).toBe(1000);
+    for (const { produce, lookups } of timed) {
+      expect(produce?.records ?? lookups[0]?.count ?? null).toBeNull();
     }
   }
 });

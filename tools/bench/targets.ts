@@ -1,6 +1,7 @@
 // The speed that we hold our engines to, written as claims. Every target is a ratio, since speeds
 // themselves drift.
 
+import { mean } from "simple-statistics";
 import type { WorkloadBenchmark } from "../../harness/experiments/claims/benchmark.ts";
 import { BTREE, HASH, LOG, LSM, PEERS } from "../../harness/experiments/claims/catalog/shared.ts";
 import { atLeast, atMost, type Claim, type Note } from "../../harness/experiments/claims/claim.ts";
@@ -20,6 +21,16 @@ const CORES_FOR_TWO_WORKERS = 4;
 /** In place of a threshold, for a figure that decides nothing. */
 const REPORTED = null;
 
+/**
+ * Kafka's second of appends takes three by the wall clock, because of the pipe. By then a hypervisor has
+ * taken back the memory that the harness touched before the phase, which slows only Kafka. So against
+ * Kafka, that second comes in quarters.
+ */
+const QUARTERS = [1, 2, 3, 4].map((number) => `append-${number}`);
+
+const overQuarters = (rate: (phase: string) => Quantity) =>
+  Quantity.from(QUARTERS.map(rate), "records/s", (...rates) => mean(rates));
+
 const figureOf = (name: string, read: (trials: Trials) => Quantity) => ({ name, read });
 
 const FIGURES = {
@@ -27,6 +38,12 @@ const FIGURES = {
   encodedAppend: figureOf("Encoded appends", (trials) => trials.rate("append")),
   singleAppend: figureOf("Single appends", (trials) => trials.rate("append")),
   durable: figureOf("Durable appends", (trials) => trials.durableRate()),
+  quarteredAppend: figureOf("Appends", (trials) =>
+    overQuarters((phase) => trials.rate("append", phase)),
+  ),
+  quarteredEncodedAppend: figureOf("Encoded appends", (trials) =>
+    overQuarters((phase) => trials.rate("append", phase)),
+  ),
   scan: figureOf("Scans", (trials) => trials.rate("scan")),
   cursorScan: figureOf("Scans with a cursor", (trials) => trials.rate("scan")),
   offsetLookup: figureOf("Offset lookups", (trials) => trials.rate("offset-lookup")),
@@ -60,7 +77,7 @@ function benchmark(name: string, phases: object[], more = {}): WorkloadBenchmark
  * For the log against its limit and against Kafka. Each phase lasts a second, whatever the engine's speed.
  *
  * A second of appends may dirty a gigabyte, and write-back would then time the disk. Three things keep it
- * out. A trial has one such phase, and the harness syncs before and after it. The segment is so large that
+ * out. A trial appends for one second in all, and the harness syncs after each phase. The segment is so large that
  * neither log rolls, which would sync. And the kernel begins only above a threshold, of about a tenth of
  * the memory: main.ts warns if a phase reached that.
  */
@@ -73,6 +90,7 @@ function timedBenchmarks(records: number) {
   const duration = "1s";
   const fill = { name: "fill", measured: false, produce: { records } };
   const append = { name: "append", duration, produce: true };
+  const quarters = QUARTERS.map((name) => ({ ...append, name, duration: "250ms" }));
   // One pass is too short, and several groups would each find in the processor's cache what the last read.
   const scan = { name: "scan", duration, cache: "warm", consume: { rewind: 1_000_000 } };
   const lookups = ["offset", "time"].map((by) => ({
@@ -83,8 +101,8 @@ function timedBenchmarks(records: number) {
   }));
   // Appends come last, so that all engines read a store of the same size.
   return {
-    batches: timed("batches", [fill, scan, append], { encoded: true }),
-    objects: timed("records", [fill, ...lookups, scan, append]),
+    batches: timed("batches", [fill, scan, ...quarters], { encoded: true }),
+    objects: timed("records", [fill, ...lookups, scan, ...quarters]),
     encodedAppends: timed("encoded-appends", [append], { encoded: true }),
     single: timed("single", [append], { batch: 1 }),
   };
@@ -123,7 +141,7 @@ export function targets(records: number, cores: number): Claim[] {
   const { main, oneWorker, twoWorkers, small, large } = countedBenchmarks(records);
   return [
     versus("log-encoded-raw", [encodedAppends, "encodedAppend", LOG], ["raw-file"], atLeast(0.7)),
-    versus("log-encoded-kafka", [batches, "encodedAppend", LOG], [KAFKA], atLeast(1.3)),
+    versus("log-encoded-kafka", [batches, "quarteredEncodedAppend", LOG], [KAFKA], atLeast(1.3)),
     versus(
       "log-encoded-lmdb",
       [encodedAppends, "encodedAppend", LOG],
@@ -131,7 +149,7 @@ export function targets(records: number, cores: number): Claim[] {
       atLeast(1.3),
     ),
     versus("log-encoded-safe-lmdb", [encodedAppends, "encodedAppend", LOG], [BATCH_LMDB], REPORTED),
-    versus("log-append-kafka", [objects, "append", LOG], [KAFKA], atLeast(2)),
+    versus("log-append-kafka", [objects, "quarteredAppend", LOG], [KAFKA], atLeast(2)),
     versus("log-single-raw", [single, "singleAppend", LOG], ["raw-file"], atLeast(0.85)),
     versus("log-scan-kafka", [batches, "cursorScan", LOG], [KAFKA], atLeast(1.2)),
     versus("log-read-kafka", [objects, "scan", LOG], [KAFKA], REPORTED),
