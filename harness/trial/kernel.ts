@@ -97,6 +97,9 @@ export function touchFreeMemory(
       Math.floor(Math.min(wantedBytes, MOST_TOUCHED_BYTES, freemem() / 4)),
     );
     while (fs.readSync(descriptor, buffer) > 0) heartbeat();
+  } catch (error) {
+    // Where files are limited in size, the engine's own may still fit.
+    if (systemCode(error) !== "EFBIG") throw error;
   } finally {
     fs.closeSync(descriptor);
   }
