@@ -10,7 +10,7 @@ const VERIFY_COUNTS = ["--operations", "--crash-states", "--faults", "--bit-flip
 const RULES = { run, sweep, claims, compare, verify, micro, startup, cluster };
 
 export function reduceCommand(text) {
-  if (text.startsWith(BENCH)) return `${BENCH} log-time-lookup --records 1k --repeat 1`;
+  if (text.startsWith(BENCH)) return `${BENCH} btree-leaf-fill --records 1k --repeat 1`;
   const call = loglabCall(text);
   const rule = RULES[call?.words[0]];
   if (rule === undefined || call.words.includes("--help")) return text;
