@@ -1,15 +1,17 @@
 // The device: requests go in with the time at which they are made, and each gets back the time at
-// which it is done. They are served in order.
+// which it is done. Those that are handed over together wait in its queue, which joins neighbours and
+// serves them in one sweep. One rule prices them all: a request that goes on where the last ended
+// needs no positioning, and any other needs less the more are waiting.
 //
 // A spinning disk does one thing at a time. Any other device takes a new request as soon as its
 // bandwidth and IOPS allow, while earlier ones are still sitting out their latency. So dependent
 // requests reach 1 / latency, and only a queue reaches the IOPS.
 //
-// Left out are a drive's write cache, its slower inner tracks, and its own stalls, such as retries
-// and garbage collection.
+// Left out are a drive's slower inner tracks, and its own stalls, such as retries and garbage
+// collection. Its write cache holds only the page that was written last.
 
 import { Random } from "../../workloads/random.ts";
-import { type FreeSpace, JOURNAL_PAGES } from "./inode.ts";
+import { addRun, type FreeSpace, JOURNAL_PAGES, type Run } from "./inode.ts";
 import { type Figures, msFor, PAGE_BYTES } from "./profile.ts";
 
 export interface DeviceRequest {
@@ -78,6 +80,7 @@ export class Device {
   #headPage: number | null = null;
   /** A disk's own buffer hides a pause between two requests, unless it has been flushed. */
   #turningSinceMs: number | null = null;
+  #bufferedPage: number | null = null;
 
   constructor(figures: Figures, space: FreeSpace, counters: DeviceCounters, seed: number) {
     const { turnMs, shortestSeekMs = 0 } = figures;
@@ -98,9 +101,33 @@ export class Device {
     this.#counters = counters;
   }
 
-  /** `together` is the number of requests that are handed over at once, with this one. */
+  /** Hands over several runs at once. Gives the requests that they became, in the order served. */
+  enqueue(kind: Kind, runs: readonly Run[], atMs: number): { doneMs: number; pages: number }[] {
+    const joined: Run[] = [];
+    for (const { diskPage, pages } of runs.toSorted((a, b) => a.diskPage - b.diskPage)) {
+      addRun(joined, diskPage, pages);
+    }
+    const lastPage = (this.#headPage ?? 0) - 1;
+    const sweep = [
+      ...joined.filter(({ diskPage }) => diskPage >= lastPage),
+      ...joined.filter(({ diskPage }) => diskPage < lastPage),
+    ];
+    const depth = Math.min(sweep.length, QUEUE_DEPTH);
+    const served = [];
+    for (const run of sweep) {
+      for (let done = 0; done < run.pages; done += this.largestRequestPages) {
+        const pages = Math.min(run.pages - done, this.largestRequestPages);
+        served.push({ doneMs: this.submit(kind, run.diskPage + done, pages, atMs, depth), pages });
+      }
+    }
+    return served;
+  }
+
+  /** `together` is the number of requests that wait in the queue with this one. */
   submit(kind: Kind, diskPage: number, pages: number, atMs: number, together = 1): number {
     const { pageMs, latencyMs, iops, spindle } = this.#speeds[kind];
+    // An append writes its file's last page again. The drive still holds that, and loses no turn.
+    if (kind === "write" && diskPage === this.#bufferedPage) this.#headPage = diskPage;
     const startMs = Math.max(atMs, this.freeAtMs);
     const transferMs = pages * pageMs;
     let positioningMs = 0;
@@ -116,6 +143,7 @@ export class Device {
     }
     this.#count(kind, diskPage, pages, startMs, positioningMs);
     this.#headPage = diskPage + pages;
+    this.#bufferedPage = kind === "write" ? this.#headPage - 1 : null;
     this.#turningSinceMs = null;
     return this.#work(startMs, doneMs);
   }
@@ -134,6 +162,7 @@ export class Device {
   /** Work that waits for all before it, and holds up all after it. */
   #barrier(atMs: number, durationMs: number): number {
     const startMs = Math.max(atMs, this.idleAtMs);
+    this.#bufferedPage = null;
     this.freeAtMs = startMs + durationMs;
     return this.#work(startMs, this.freeAtMs);
   }
@@ -198,8 +227,8 @@ interface Move {
 /**
  * How long a spinning disk takes to get its head over a page.
  *
- * Distances are shares of the space that the store has used, as if it filled the disk. Simulated
- * stores are scale models: 100 MB on a real disk would lie on neighbouring tracks, and hide seeks.
+ * Distances are shares of the space that the store has used, as if it filled the disk. A few gigabytes
+ * on an empty disk would lie on neighbouring tracks, and hide the seeks of a broker's full one.
  */
 class Spindle {
   readonly #figures: SpindleFigures;

@@ -89,6 +89,13 @@ export interface Run {
   pages: number;
 }
 
+/** Lengthens the last run where the new pages follow on it. */
+export function addRun(runs: Run[], diskPage: number, pages: number): void {
+  const last = runs.at(-1);
+  if (last !== undefined && last.diskPage + last.pages === diskPage) last.pages += pages;
+  else runs.push({ diskPage, pages });
+}
+
 /** The first pages stand for the journal. They are as many as a small commit writes. */
 export const JOURNAL_PAGES = 4;
 

@@ -9,7 +9,7 @@
 // would have done by then.
 
 import { type Device, QUEUE_DEPTH } from "./device.ts";
-import type { Inode, Run } from "./inode.ts";
+import { addRun, type Inode, type Run } from "./inode.ts";
 import type { PageCache } from "./page-cache.ts";
 import { type Figures, PAGE_BYTES } from "./profile.ts";
 
@@ -67,6 +67,8 @@ export class WriteBack {
       if (this.#inFlight.length === 0) this.#burst(timeMs, true);
       timeMs = this.#inFlight[0]!.doneMs;
       this.runUntil(timeMs);
+      // The device is the limit, so it must not stand idle while the writer refills the cache.
+      if (this.#inFlight.length === 0 && this.#dirtyPages > 0) this.#burst(timeMs, true);
     }
     return timeMs;
   }
@@ -150,27 +152,12 @@ export class WriteBack {
     addRun(runs, file.extents.diskPageOf(page), 1);
   }
 
-  /** Sorts by place on the device, merges neighbours, and cuts to the largest request. */
   #submit(runs: Run[], atMs: number): void {
-    const merged: Run[] = [];
-    runs.sort((left, right) => left.diskPage - right.diskPage);
-    for (const { diskPage, pages } of runs) addRun(merged, diskPage, pages);
-    const together = Math.min(merged.length, QUEUE_DEPTH);
-    for (const run of merged) {
-      for (let done = 0; done < run.pages; done += this.#device.largestRequestPages) {
-        const pages = Math.min(run.pages - done, this.#device.largestRequestPages);
-        const doneMs = this.#device.submit("write", run.diskPage + done, pages, atMs, together);
-        this.#inFlight.push({ doneMs, pages });
-        this.#inFlightPages += pages;
-      }
+    for (const request of this.#device.enqueue("write", runs, atMs)) {
+      this.#inFlight.push(request);
+      this.#inFlightPages += request.pages;
     }
   }
-}
-
-function addRun(runs: Run[], diskPage: number, pages: number): void {
-  const last = runs.at(-1);
-  if (last !== undefined && last.diskPage + last.pages === diskPage) last.pages += pages;
-  else runs.push({ diskPage, pages });
 }
 
 /**
