@@ -44,7 +44,7 @@ export type Block =
   /** Lines in another program's format, whose fields stand between tabs. */
   | { kind: "tabbed"; lines: string[][] }
   | { kind: "figures"; figures: CaptionedFigure[] }
-  | { kind: "details"; summary: string; blocks: Block[] }
+  | { kind: "details"; summary: string; blocks: Block[]; id?: string }
   | Table;
 
 export interface Entry {

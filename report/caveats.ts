@@ -71,9 +71,15 @@ function simulationNote(workloads: readonly RunWorkload[]): string[] {
     workloads.flatMap(({ device }) => (device.simulation ? device.name : [])),
   );
   if (devices.size === 0) return [];
-  return [
-    `Simulated on ${list([...devices])}: times are those of I/O, and leave out the engine's CPU time.`,
-  ];
+  const times = chargesProcessor(workloads)
+    ? "come from a model of the device, and from fitted prices for each design's CPU time"
+    : "are those of I/O, and leave out the engine's CPU time";
+  return [`Simulated on ${list([...devices])}: times ${times}.`];
+}
+
+/** False for a stored run whose model timed I/O alone. */
+export function chargesProcessor(workloads: readonly RunWorkload[]): boolean {
+  return workloads.some(({ device }) => device.simulation?.modelError !== undefined);
 }
 
 /** Where a chart's numbers come from, for its subtitle. */
@@ -81,7 +87,7 @@ export function sourceLabel(
   simulatedDevices: readonly string[],
   sources: readonly Source[],
 ): string {
-  const simulated = `simulated ${[...new Set(simulatedDevices)].join(", ")}, without the engine's CPU time`;
+  const simulated = `simulated ${[...new Set(simulatedDevices)].join(", ")}`;
   return [...new Set(sources)]
     .map((source) => (source === "simulated" ? simulated : source))
     .join(" and ");

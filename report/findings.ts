@@ -8,7 +8,14 @@ import type { Run, RunEngine, RunWorkload } from "../results/run.ts";
 import { type Estimate, estimate, excludesOne, pairedRatios } from "../results/statistics.ts";
 import { caveats, sweepCaveats, termsOf } from "./caveats.ts";
 import { type Division, divisionsOf } from "./divisions.ts";
-import { formatInterval, formatValue, formatWithUnit, read, timeOf } from "./measure.ts";
+import {
+  formatInterval,
+  formatValue,
+  formatWithUnit,
+  isCacheRate,
+  read,
+  timeOf,
+} from "./measure.ts";
 import { anyOf, list } from "./prose.ts";
 import {
   type Criterion,
@@ -23,6 +30,13 @@ import {
   type Ranking,
 } from "./ranking.ts";
 import { sweepFindings, topicsOf } from "./sweep-topics.ts";
+
+const EXPIRY_COSTS = [
+  ["freed N", null, "bytes_freed"],
+  ["wrote N", null, "bytes_written"],
+  ["made N syncs", null, "sync_calls"],
+  ["stalled for up to N", "retention", "stall"],
+] as const;
 
 export interface Finding {
   /** The phase, and the operation if several rank it. */
@@ -93,6 +107,10 @@ function phaseFindings(summary: PhaseSummary, engines: readonly RunEngine[]): Fi
     const ranking = rank(criterion, engines);
     return [
       ...found(topic, rankingSentence(criterion, ranking, engines), ranking?.winner),
+      ...found(
+        `${topic}, costs`,
+        criterion.kind === "expiry" ? expiryCosts(summary, engines) : null,
+      ),
       ...found(`${topic}, baselines`, ranking && baselineSentence(criterion, ranking, engines)),
     ];
   });
@@ -120,14 +138,36 @@ function rankingSentence(
   ranking: Ranking | null,
   engines: readonly RunEngine[],
 ): string | null {
-  const someFellBehind = engines.some(
-    (engine) => !engine.isBaseline && isDisqualified(criterion, engine),
-  );
+  const designs = engines.filter(({ isBaseline }) => !isBaseline);
+  const someAreOut = designs.some((engine) => isDisqualified(criterion, engine));
+  const duty = criterion.kind === "expiry" ? "gave back half of the expired bytes" : "kept up";
   if (ranking === null) {
-    return someFellBehind ? `no engine kept up, so ${subject(criterion)} ranks none.` : null;
+    return someAreOut ? `no engine ${duty}, so ${subject(criterion)} ranks none.` : null;
   }
-  const scope = someFellBehind ? "of the engines that kept up, " : "";
-  return `${scope}${outcome(criterion, ranking)}.${durableUpset(criterion, ranking, engines)}`;
+  const scope = someAreOut ? `of the engines that ${duty}, ` : "";
+  const upset = durableUpset(criterion, ranking, engines);
+  return `${scope}${outcome(criterion, ranking)}.${upset}${cacheRemark(criterion, designs)}`;
+}
+
+function cacheRemark(criterion: Criterion, designs: readonly RunEngine[]): string {
+  const cached = designs.filter(({ id }) => isCacheRate(criterion, id)).map(engineLabel);
+  if (cached.length === 0) return "";
+  if (cached.length === designs.length) return " Only the page cache allows such a rate.";
+  return ` Only the page cache allows the rate of ${list(cached)}.`;
+}
+
+/** What each engine freed, and what it paid for that. */
+function expiryCosts(summary: PhaseSummary, engines: readonly RunEngine[]): string {
+  const clauses = engines
+    .filter(({ id, isBaseline }) => !isBaseline && summary.engines.includes(id))
+    .map((engine) => {
+      const parts = EXPIRY_COSTS.flatMap(([word, operation, metric]) => {
+        const reading = summary.read(engine.id, operation, metric);
+        return reading ? word.replace("N", formatValue({ operation, metric }, reading.value)) : [];
+      });
+      return `${engineLabel(engine)} ${list(parts) || "shows none"}`;
+    });
+  return `${clauses.join("; ")}.`;
 }
 
 /** How the engines stand to `raw-file` and `null`, in a phase that throughput ranks. */
@@ -227,6 +267,7 @@ function outcome(criterion: Criterion, ranking: Ranking): string {
 
 function subject({ kind, operation, metric, summary }: Criterion): string {
   if (kind === "throughput") return "throughput";
+  if (kind === "expiry") return "space freed a second";
   if (kind === "search") return "sustainable rate";
   if (kind === "drain") return "drain time";
   if (kind === "reopen") return "reopen time";
@@ -237,6 +278,7 @@ function subject({ kind, operation, metric, summary }: Criterion): string {
 
 function victory(criterion: Criterion): string {
   if (criterion.kind === "throughput") return "was fastest at";
+  if (criterion.kind === "expiry") return "gave space back fastest, at";
   if (criterion.kind === "search") return "sustained the highest rate,";
   if (criterion.kind === "drain") return "drained the backlog first, in";
   if (criterion.kind === "reopen") return "reopened fastest, in";

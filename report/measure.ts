@@ -1,6 +1,7 @@
 // One number of a phase: how it is read from the trials, named and written.
 
 import {
+  formatBandwidth,
   formatBytes,
   formatCount,
   formatMicroseconds,
@@ -31,9 +32,16 @@ export interface Plotted extends Estimate {
 
 export const UNSUPPORTED = "unsupported";
 
+/** An append's rate is the cache's if it is this far above the durable one; a read's, if it misses less. */
+const CACHE_GAIN = 1.2;
+const CACHE_MISS_SHARE = 0.1;
+
 const NAMES: Partial<Record<Metric, string>> = {
   throughput_durable: "durable throughput",
   throughput_with_pipe: "throughput with the pipe",
+  freeing_rate: "space freed a second",
+  stall: "longest stall",
+  bytes_freed: "space freed",
   latency_p50: "median latency",
   latency_p99: "p99 latency",
   latency_p999: "p99.9 latency",
@@ -80,6 +88,17 @@ export function suiteMeasures(summary: PhaseSummary): (Measure & { name: string 
   ];
 }
 
+/** Whether a flat-out rate is one that the device did not carry, and only the page cache allows. */
+export function isCacheRate({ summary, operation, metric }: Measure, engine: string): boolean {
+  if (metric !== "throughput" || summary.phase.load !== "flat-out") return false;
+  const value = (of: Operation | null, name: Metric) =>
+    summary.estimate(engine, of, name)?.value ?? Number.NaN;
+  if (operation === "append")
+    return value(operation, metric) > CACHE_GAIN * value(operation, "throughput_durable");
+  const isRead = operation === "scan" || operation?.endsWith("lookup") === true;
+  return isRead && value(null, "device_bytes_read") < CACHE_MISS_SHARE * value(null, "bytes_read");
+}
+
 export function hasData(measure: Measure): boolean {
   return measure.summary.engines.some((engine) => read(measure, engine) !== null);
 }
@@ -97,7 +116,7 @@ export function titled({ phase }: PhaseSummary, operation: Operation | null, wha
 /** Such as "records/s". Null where `formatValue` writes the unit itself. */
 export function rateUnit({ operation, metric }: Quantity): string | null {
   const unit = unitOf(metric, operation);
-  if (!unit.endsWith("/s")) return null;
+  if (!unit.endsWith("/s") || unit === "bytes/s") return null;
   return operation === "retention" ? `deleted ${unit}` : unit;
 }
 
@@ -110,6 +129,8 @@ export function formatValue({ operation, metric }: Quantity, value: number): str
       return formatMilliseconds(value);
     case "bytes":
       return formatBytes(value);
+    case "bytes/s":
+      return formatBandwidth(value);
     case "ratio":
       return formatRatio(value);
     default:

@@ -4,12 +4,12 @@ import { SAMPLES_FOR_P99 } from "../results/histogram.ts";
 import { type Operation, REOPEN_PHASE } from "../results/metrics.ts";
 import { type PhaseSummary, suiteOf } from "../results/phase-summary.ts";
 import type { PhaseMark, RunEngine } from "../results/run.ts";
-import { type Estimate, SIMULATION_MARGIN, verdictOf } from "../results/statistics.ts";
+import { type Estimate, marginOn, verdictOf } from "../results/statistics.ts";
 import { hasData, type Measure, read } from "./measure.ts";
 
 /** A number that ranks the engines. */
 export interface Criterion extends Measure {
-  kind: "throughput" | "search" | "latency" | "drain" | "reopen";
+  kind: "throughput" | "expiry" | "search" | "latency" | "drain" | "reopen";
 }
 
 export interface Score {
@@ -42,13 +42,16 @@ const DISQUALIFYING: Partial<Record<Criterion["kind"], PhaseMark[]>> = {
   drain: ["saturated", "backlog-not-drained", "cut-short", "disk-budget", "records-skipped"],
 };
 
+/** An engine that only moves a start offset would win any race to delete. */
+const LEAST_FREED_SHARE = 0.5;
+
 export function criteriaIn(summary: PhaseSummary): Criterion[] {
   return candidates(summary).filter(hasData);
 }
 
 /** Of a rate more is better, and of a time less. */
 export function isRate(kind: Criterion["kind"]): boolean {
-  return kind === "throughput" || kind === "search";
+  return kind === "throughput" || kind === "expiry" || kind === "search";
 }
 
 export function durableOf(criterion: Criterion): Criterion {
@@ -68,7 +71,16 @@ export function isUnrankable(summary: PhaseSummary): boolean {
 }
 
 export function isDisqualified({ kind, summary }: Criterion, engine: RunEngine): boolean {
+  if (kind === "expiry" && freedShare(summary, engine.id) < LEAST_FREED_SHARE) return true;
   return summary.marks(engine.id).some((mark) => DISQUALIFYING[kind]?.includes(mark));
+}
+
+/** The space that came back, over the keys and values that expired. NaN without data. */
+function freedShare(summary: PhaseSummary, engine: string): number {
+  const [freed, before, after] = (["bytes_freed", "live_bytes_before", "live_bytes"] as const).map(
+    (metric) => summary.estimate(engine, null, metric)?.value ?? Number.NaN,
+  );
+  return freed! / (before! - after!);
 }
 
 /** Null if no engine can be ranked. Baselines are limits to measure against, and take no part. */
@@ -90,10 +102,7 @@ export function rank(criterion: Criterion, engines: readonly RunEngine[]): Ranki
   });
   // A rival is beaten once it is refuted that the lead is at most this. The pairs may favour the
   // rival although the totals do not, and that is no lead either.
-  const noLead = {
-    direction: "at-most",
-    value: summary.isSimulated ? SIMULATION_MARGIN : 1,
-  } as const;
+  const noLead = { direction: "at-most", value: marginOn(summary.workload.device) } as const;
   const unbeaten = rivals.filter(
     ({ lead }) => verdictOf(lead?.interval ?? null, noLead) !== "fails",
   );
@@ -115,6 +124,13 @@ function candidates(summary: PhaseSummary): Criterion[] {
   if (load === "search") {
     return [{ kind: "search", summary, operation: "append", metric: "sustainable_rate" }];
   }
+  const expiry: Criterion = {
+    kind: "expiry",
+    summary,
+    operation: "retention",
+    metric: "freeing_rate",
+  };
+  if (hasData(expiry)) return [expiry];
   const leading = leadingOperations(summary);
   if (load === "flat-out") {
     return leading.map((operation) => ({

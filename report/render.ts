@@ -9,6 +9,7 @@ import { styleEngines } from "./engine-style.ts";
 import { findingsByWorkload } from "./findings.ts";
 import { methodOf, methodSection, repeatSection, warningsSection } from "./sections/closing.ts";
 import { findingsSection, header, reportTitle } from "./sections/opening.ts";
+import { overviewSections } from "./sections/overview.ts";
 import { workloadSection } from "./sections/workload.ts";
 import { sweepSection } from "./sections/sweep.ts";
 
@@ -30,6 +31,7 @@ export function runArticle(run: Run): Article {
     opening: header(run, engines),
     sections: [
       ...(claims ? [{ id: "targets", title: "Targets", blocks: [targetsTable(claims)] }] : []),
+      ...(claims ? [] : overviewSections(run)),
       findingsSection(run, found, engines),
       ...workloads,
       warningsSection(run),

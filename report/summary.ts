@@ -20,6 +20,7 @@ import {
 import { counted, list } from "./prose.ts";
 import { warningsSection } from "./sections/closing.ts";
 import { findingsSection } from "./sections/opening.ts";
+import { overviewSections } from "./sections/overview.ts";
 import { workloadOutline } from "./sections/workload.ts";
 import { sweepOutline } from "./sections/sweep.ts";
 import { outcomeAt, pointLabels, sourcesAt, type Topic, topicsOf } from "./sweep-topics.ts";
@@ -92,6 +93,7 @@ export function summaryArticle(run: Run): Pick<Article, "opening" | "sections"> 
   const sections = [
     ...numbers.filter(({ blocks }) => blocks.length > 0),
     findingsSection(run, found, styleEngines(run.engines)),
+    ...overviewSections(run),
     ...(hasWarnings ? [warningsSection(run)] : []),
   ];
   return { opening: [], sections };

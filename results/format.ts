@@ -36,6 +36,10 @@ export function formatBytes(bytes: number): string {
   return scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
 }
 
+export function formatBandwidth(bytesPerSecond: number): string {
+  return scaled(bytesPerSecond, 1000, [" B/s", " kB/s", " MB/s", " GB/s"]);
+}
+
 export function formatMicroseconds(microseconds: number): string {
   return scaled(microseconds, 1000, [" µs", " ms", " s"]);
 }

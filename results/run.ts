@@ -157,6 +157,8 @@ const device = z.object({
       memoryBytes: z.number(),
       /** By engine id. */
       pageCacheBytes: z.record(z.string(), z.number()),
+      /** The profile's. Absent where the model charged no processor time, as in format 1. */
+      modelError: z.number().optional(),
     })
     .nullable(),
 });
@@ -177,7 +179,7 @@ const runWorkload = z.object({
   description: z.string(),
   /** Equal for two workloads only if they do the same work with the same options. */
   fingerprint: z.string(),
-  /** The workload as understood, a line at a time, and what `--duration` changed. */
+  /** The workload as understood, a line at a time, and what `--duration` or `--scale` changed. */
   summary: z.array(z.string()),
   scaled: z.array(z.string()),
   /** The measured phases, then `reopen`. */
@@ -205,6 +207,10 @@ export const machineSchema = z.object({
   /** Of the data directory. */
   fileSystem: z.string(),
   node: z.string(),
+  /** The device under the data directory, as the kernel describes it. Absent where it does not. */
+  disk: z.string().optional(),
+  /** Under a hypervisor, the host's own cache may answer for that disk. */
+  isVirtual: z.boolean().optional(),
 });
 
 const sweepAxis = z.object({

@@ -2,14 +2,20 @@
 
 import { bisect, mean, sampleStandardDeviation } from "simple-statistics";
 import type { Threshold } from "./claims.ts";
+import type { RunDevice } from "./run.ts";
 
 const CONFIDENCE = 0.95;
 
+/** Of a model that timed I/O alone, and stored no error of its own. */
+const IO_MODEL_ERROR = 0.1;
+
 /**
  * A simulation has no noise, but its model is not exact. A simulated number within this factor of a
- * threshold, or of another engine's number, decides nothing.
+ * threshold, or of another engine's number, decides nothing. It is 1 on the real disk.
  */
-export const SIMULATION_MARGIN = 1.1;
+export function marginOn({ simulation }: RunDevice): number {
+  return simulation === null ? 1 : 1 + (simulation.modelError ?? IO_MODEL_ERROR);
+}
 
 /** A value from several trials. One trial gives no interval. */
 export interface Estimate {

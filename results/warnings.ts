@@ -253,7 +253,9 @@ function doubts(summary: PhaseSummary, engine: string, isBaseline: boolean): War
   }
   // Reopening happens once a trial, and no percentile of it is shown.
   const operations = summary.operations.filter((operation) => operation !== "open");
-  if (operations.some((operation) => sampleCount(summary, engine, operation) < SAMPLES_FOR_P99)) {
+  // Retention takes few calls by its nature, and is judged by the longest.
+  const sampled = operations.filter((operation) => operation !== "retention");
+  if (sampled.some((operation) => sampleCount(summary, engine, operation) < SAMPLES_FOR_P99)) {
     kinds.push("few-samples");
   }
   const total = (metric: Metric) => summary.estimate(engine, null, metric)?.value ?? Number.NaN;

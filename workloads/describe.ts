@@ -151,8 +151,10 @@ function describeRetention(retention: Retention, hasProducer: boolean): string {
   return `keep at most ${rules}, ${pace}`;
 }
 
-function describeEnd({ durationMs, untilDrained, produce, lookups }: Phase): string | null {
-  if (durationMs === null) return null;
+function describeEnd(phase: Phase): string | null {
+  const { durationMs, minDurationMs, untilDrained, produce, lookups } = phase;
+  if (durationMs === null)
+    return minDurationMs ? `repeated for at least ${timeText(minDurationMs)}` : null;
   const time = timeText(durationMs);
   if (untilDrained !== null) {
     return `until ${shareText(untilDrained)} of the backlog is drained, within ${time}`;

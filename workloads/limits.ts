@@ -33,6 +33,9 @@ export const LIMITS = {
   keyBytes: 1024,
   poolValues: 1_000_000,
   poolBytes: 2 ** 30,
+  pageCacheBytes: 16 * 2 ** 30,
+  /** Below this there is no room for read-ahead and dirty pages. */
+  leastPageCacheBytes: 256 * 2 ** 10,
   /** Records, lookups and any other count without a limit of its own. */
   count: 1e12,
   /** The share of deliveries that fail. At 1 none would ever end. */

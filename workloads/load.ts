@@ -15,7 +15,7 @@ import { resolveWorkload } from "./format/resolve.ts";
 import { workloadSchema } from "./format/schema.ts";
 import { WORKLOAD_FILES } from "./presets.ts";
 import { plural } from "./quantity-text.ts";
-import { checkDuration, scaleWorkload } from "./size.ts";
+import { checkDuration, multiplyStores, scaleWorkload } from "./size.ts";
 import { whyIndivisible } from "./shares.ts";
 import type { Workload } from "./workload.ts";
 
@@ -24,13 +24,15 @@ export interface LoadOptions {
   set?: readonly string[];
   /** `--duration`: about how long the whole workload should take. */
   durationMs?: number | null;
+  /** `--scale`: what its stores are multiplied by. */
+  scale?: number;
   /** A program's own workload, which is read in place of the file that will keep it. */
   content?: object;
 }
 
 export interface LoadedWorkload {
   workload: Workload;
-  /** A line for each change that `durationMs` made. */
+  /** A line for each change that `scale` or `durationMs` made. */
   scaled: string[];
   warnings: string[];
   /** Where a key of the format was given: "file.yaml:12:5", or the `--set` that gave it. */
@@ -53,7 +55,7 @@ export function defineWorkload(name: string, written: object): LoadedWorkload {
 }
 
 function fromFile(file: InputFile, options: LoadOptions): LoadedWorkload {
-  const { set = [], durationMs = null } = options;
+  const { set = [], durationMs = null, scale = 1 } = options;
   const { written, folder } = file;
   const overrides = set.map(parseOverride);
   refuseDriverFile(written);
@@ -70,7 +72,7 @@ function fromFile(file: InputFile, options: LoadOptions): LoadedWorkload {
   const mistakes = isImported || set.length > 0 ? [] : unused;
   const warnings = [input.warnings, mistakes, unreached, dropIdleConsumers(workload, root)].flat();
   const sized =
-    durationMs === null ? { workload, scaled: [] } : scaleWorkload(workload, durationMs);
+    durationMs === null ? multiplyStores(workload, scale) : scaleWorkload(workload, durationMs);
   const obstacle = whyIndivisible(sized.workload);
   if (obstacle !== null) throw errorAt(originOf(root, ["workers"]), obstacle);
   return {

@@ -76,6 +76,24 @@ export function checkDuration(durationMs: number | null): void {
   }
 }
 
+/** Multiplies what a workload stores. The caches, the segments and the lookups stay as they are. */
+export function multiplyStores(original: Workload, factor: number): Scaled {
+  if (factor === 1) return { workload: original, scaled: [] };
+  const workload = structuredClone(original);
+  const times = (amount: number) => Math.max(1, Math.round(amount * factor));
+  for (const phase of workload.phases) {
+    const { produce, retention } = phase;
+    if (produce !== null) {
+      produce.records &&= times(produce.records);
+      phase.durationMs &&= times(phase.durationMs);
+    }
+    if (retention === null) continue;
+    retention.bytes &&= times(retention.bytes);
+    retention.ageMs &&= times(retention.ageMs);
+  }
+  return { workload, scaled: [`stores ${factor}× as large`] };
+}
+
 /** Makes a whole workload take about a given time, and keeps its proportions. */
 export function scaleWorkload(original: Workload, durationMs: number): Scaled {
   const workload = structuredClone(original);

@@ -21,6 +21,8 @@ export interface Workload {
   encoded?: true;
   /** The memory budget of every engine; null leaves their default. */
   cacheBytes: number | null;
+  /** Of a simulated device, unless `--cache` says otherwise. */
+  pageCacheBytes?: number;
   /** Absent where consumers keep their positions in memory. */
   delivery?: Delivery;
   /** By engine name, as written: only the harness knows what each option means. */
@@ -113,6 +115,8 @@ export interface Phase {
   cache: "warm" | "cold" | "as-is";
   /** No new work comes due after this. Clients with a count also stop when they reach it. */
   durationMs: number | null;
+  /** A phase that only reads is repeated until it has lasted this long. */
+  minDurationMs?: number;
   /**
    * Ends the phase once consumers have drained this share (above 0, up to 1) of the backlog that it
    * began with. `durationMs` is then required, and is the deadline.
@@ -212,6 +216,10 @@ export function recordedRate({ records, passMs }: Traffic): number {
 export function readersWaitApart({ produce, consume, lookups, durationMs }: Phase): boolean {
   if (produce === null || consume.length + lookups.length === 0) return false;
   return produce.rate !== "max" || durationMs !== null;
+}
+
+export function onlyExpires({ retention, produce, consume, lookups }: Phase): boolean {
+  return retention !== null && produce === null && consume.length + lookups.length === 0;
 }
 
 /** The most batches that one sync of an embedded engine acknowledges: one of each producer. */

@@ -23,7 +23,7 @@ const parser = yargs(words)
   .command(COMMANDS)
   .example(
     stacked([
-      ["loglab run", "The tour of all four designs, in about a minute"],
+      ["loglab run", "The tour of all four designs, in about two minutes"],
       ["loglab claims --quick", "Is Kafka's design rationale true on this machine?"],
       ["loglab run --help", "A command's flags and examples"],
     ]),

@@ -5,6 +5,7 @@
 
 import { stringify } from "yaml";
 import { z } from "zod";
+import { ENGINES } from "../../engines/registry.ts";
 import { blame, type Entry, errorAt, originOf } from "../../workloads/format/entry.ts";
 import { expand, validate, withShortForm } from "../../workloads/format/expand.ts";
 import { choice, field, type Form, name, text } from "../../workloads/format/fields.ts";
@@ -24,6 +25,7 @@ import {
   parseShare,
   shareText,
 } from "../../workloads/quantity-text.ts";
+import { type ProcessorCosts, STAND_IN, WORK, WORK_NAMES } from "./processor.ts";
 import {
   BASES,
   type DeviceProfile,
@@ -117,6 +119,7 @@ const FIGURES: Record<FigureName, [quantity: Quantity, meaning: string]> = {
   backgroundDirtyShare: [share, "The dirty share of the page cache at which write-back starts"],
   dirtyLimitShare: [share, "The dirty share of the page cache at which writers wait"],
   dirtyExpiryMs: [timeOrNone, "How long a file may stay dirty"],
+  modelError: [share, "The model's median error, within which a simulated number decides nothing"],
 };
 
 export const FIGURE_NAMES = Object.keys(FIGURES) as FigureName[];
@@ -131,8 +134,18 @@ export function clampFigure(name: FigureName, value: number): number {
   return parseFigure(name, figureText(name, Math.min(Math.max(value, least), most)));
 }
 
+export const costText = (costMs: number): string => timeOrNone.show(costMs);
+
+/** The same for a processor's cost. Below a picosecond it would be written with an exponent. */
+export function clampCost(costMs: number): number {
+  return costMs < 1e-9 ? 0 : timeOrNone.parse(costText(costMs));
+}
+
 function parseFigure(name: FigureName, written: string): number {
-  const [quantity] = FIGURES[name];
+  return parseQuantity(FIGURES[name][0], written);
+}
+
+function parseQuantity(quantity: Quantity, written: string): number {
   const { least, most } = quantity;
   const value = quantity.parse(written);
   if (value >= least && value <= most) return value;
@@ -168,6 +181,19 @@ const figureKeys = Object.fromEntries(
   FIGURE_NAMES.map((figure) => [figure, figureSchema(figure)]),
 ) as Record<FigureName, ReturnType<typeof figureSchema>>;
 
+const cost = field((written) => parseQuantity({ ...timeOrNone, most: 1000 }, written), {
+  forms: ["milliseconds"],
+  number: { least: 0, most: 1000 },
+});
+
+const costsSchema = z
+  .object(Object.fromEntries(WORK_NAMES.map((work) => [work, cost.describe(WORK[work])])))
+  .partial();
+
+const processorSchema = z
+  .object(Object.fromEntries(ENGINES.map(({ name }) => [name, costsSchema.describe("Its prices")])))
+  .partial();
+
 export const profileSchema = z
   .object({
     ...headerKeys(PROFILE_FILES),
@@ -177,6 +203,7 @@ export const profileSchema = z
       "The profile that supplies what this file leaves out",
     ),
     ...figureKeys,
+    processor: processorSchema.describe("The processor time of each design's work"),
   })
   .partial();
 
@@ -194,8 +221,8 @@ function readProfileFile(nameOrPath: string) {
     }
     figures[figure] = { value: given.value, basis, note: given[basis] || "No source is given" };
   }
-  const { description = "", base } = values;
-  return { root, name: values.name ?? file.name, description, base, figures };
+  const { description = "", base, processor = {} } = values;
+  return { root, name: values.name ?? file.name, description, base, figures, processor };
 }
 
 export function profileText(profile: DeviceProfile, syntax: "yaml" | "json"): string {
@@ -206,9 +233,15 @@ export function profileText(profile: DeviceProfile, syntax: "yaml" | "json"): st
     return [[key, { value: figureText(key, figure.value), [figure.basis]: figure.note }] as const];
   });
   const heading = { formatVersion: PROFILE_FILES.formatVersion, name, description };
-  const content = { ...heading, ...Object.fromEntries(sections) };
+  const content = { ...heading, ...Object.fromEntries(sections), processor: writtenCosts(profile) };
   if (syntax === "json") return `${JSON.stringify(content, null, 2)}\n`;
   return stringify(content, { lineWidth: 0 });
+}
+
+export function writtenCosts({ processor }: DeviceProfile): Record<string, Record<string, string>> {
+  const written = (costs: ProcessorCosts) =>
+    Object.fromEntries(WORK_NAMES.map((work) => [work, costText(costs[work])]));
+  return Object.fromEntries(Object.entries(processor).map(([name, own]) => [name, written(own)]));
 }
 
 const SPINDLE_FIGURES: FigureName[] = ["turnMs", "shortestSeekMs"];
@@ -217,7 +250,12 @@ const SPINDLE_FIGURES: FigureName[] = ["turnMs", "shortestSeekMs"];
 export function loadProfile(nameOrPath: string): DeviceProfile {
   const file = readProfileFile(nameOrPath);
   const base = file.base === undefined ? {} : readProfileFile(file.base).figures;
-  const figures = { ...hostFigures(), ...base, ...file.figures };
+  const host = readHostFile();
+  const figures = { ...host.figures, ...base, ...file.figures };
+  const processor = ENGINES.map(({ name }) => [
+    name,
+    { ...(host.processor[name] ?? host.processor[STAND_IN]), ...file.processor[name] },
+  ]);
   const isSpinning = SPINDLE_FIGURES.some((name) => name in figures);
   const needed = FIGURE_NAMES.filter((name) => isSpinning || !SPINDLE_FIGURES.includes(name));
   const missing = needed.filter((name) => !(name in figures));
@@ -232,6 +270,7 @@ export function loadProfile(nameOrPath: string): DeviceProfile {
     name: file.name,
     description: file.description,
     figures: Object.fromEntries(needed.map((name) => [name, figures[name]])),
+    processor: Object.fromEntries(processor) as DeviceProfile["processor"],
   } as DeviceProfile;
   checkConsistency(profile, file.root);
   return profile;
@@ -244,7 +283,11 @@ export function listProfiles(): { name: string; description: string }[] {
 
 /** The figures of the processor and the operating system, which a profile may leave out. */
 export function hostFigures(): SomeFigures {
-  return readProfileFile(builtInPath(PROFILE_FILES, "host")).figures;
+  return readHostFile().figures;
+}
+
+function readHostFile() {
+  return readProfileFile(builtInPath(PROFILE_FILES, "host"));
 }
 
 /** A few lines for a report. */

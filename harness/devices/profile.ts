@@ -1,3 +1,5 @@
+import type { ProcessorCosts } from "./processor.ts";
+
 /** The unit of the page cache and of the device. */
 export const PAGE_BYTES = 4096;
 
@@ -34,6 +36,8 @@ export interface Figures {
   backgroundDirtyShare: number;
   dirtyLimitShare: number;
   dirtyExpiryMs: number;
+  /** A simulated number decides nothing within this share of a threshold or of a rival's. */
+  modelError: number;
 }
 
 export type FigureName = keyof Figures;
@@ -54,9 +58,11 @@ export interface DeviceProfile {
   name: string;
   description: string;
   figures: { [Name in keyof Figures]: Figure };
+  /** By design. */
+  processor: Record<string, ProcessorCosts>;
 }
 
-export function valuesOf({ figures }: DeviceProfile): Figures {
+export function valuesOf({ figures }: Pick<DeviceProfile, "figures">): Figures {
   const values = Object.entries(figures).map(([name, { value }]) => [name, value]);
   return Object.fromEntries(values) as Figures;
 }

@@ -12,6 +12,7 @@ import { bytesText } from "../../workloads/quantity-text.ts";
 import type { DeviceCounters, DeviceRequest } from "./device.ts";
 import { FileSystem } from "./file-system.ts";
 import type { Inode } from "./inode.ts";
+import { NO_COSTS, type ProcessorCosts, withByteCosts } from "./processor.ts";
 import { type DeviceProfile, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 
@@ -28,6 +29,8 @@ interface SimulationOptions {
   pageCacheBytes: number;
   clock: VirtualClock;
   seed: number;
+  /** Of the engine on this disk. Without them, only the kernel's work takes time. */
+  costs?: ProcessorCosts;
 }
 
 export class SimulatedDisk implements Disk, WaitingReads {
@@ -35,8 +38,10 @@ export class SimulatedDisk implements Disk, WaitingReads {
   readonly #inner: Disk;
   readonly #system: FileSystem;
   readonly #files = new Map<string, Inode>();
+  readonly #fileReadMs: number;
 
-  constructor(inner: Disk, { profile, pageCacheBytes, clock, seed }: SimulationOptions) {
+  constructor(inner: Disk, options: SimulationOptions) {
+    const { profile, pageCacheBytes, clock, seed, costs = NO_COSTS } = options;
     const { least, most } = PAGE_CACHE_BYTES;
     if (!(pageCacheBytes >= least && pageCacheBytes <= most)) {
       throw new InputError(
@@ -45,7 +50,8 @@ export class SimulatedDisk implements Disk, WaitingReads {
       );
     }
     const cachePages = Math.floor(pageCacheBytes / PAGE_BYTES);
-    this.#system = new FileSystem(valuesOf(profile), cachePages, clock, seed);
+    this.#system = new FileSystem(withByteCosts(valuesOf(profile), costs), cachePages, clock, seed);
+    this.#fileReadMs = costs.fileRead;
     this.#inner = wrapCalls(inner, (call) => {
       try {
         return call();
@@ -70,6 +76,11 @@ export class SimulatedDisk implements Disk, WaitingReads {
   set onRequest(listener: ((request: DeviceRequest) => void) | null) {
     this.#system.catchUp();
     this.#system.device.onRequest = listener;
+  }
+
+  /** Lets time pass on the processor, while the device works on. */
+  spend(durationMs: number): void {
+    this.#system.spend(durationMs);
   }
 
   /** Writes back all dirty pages, which takes time, and empties the page cache. */
@@ -168,7 +179,7 @@ export class SimulatedDisk implements Disk, WaitingReads {
     } else {
       this.#system.spend(this.#system.figures.callMs);
     }
-    return new SimulatedFile(handle, file, this.#system, readCallMs);
+    return new SimulatedFile(handle, file, this.#system, readCallMs + this.#fileReadMs);
   }
 
   /** An engine would get round `EMFILE` by closing files, and so give other numbers than elsewhere. */

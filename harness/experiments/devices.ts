@@ -5,6 +5,7 @@ import { CACHE_BYTES } from "../../engines/options.ts";
 import { formatBytes } from "../../results/format.ts";
 import type { RunDevice, RunWorkload } from "../../results/run.ts";
 import { InputError } from "../../workloads/input-error.ts";
+import { LIMITS } from "../../workloads/limits.ts";
 import { parseBounded, parseBytes } from "../../workloads/quantity-text.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { describeProfile, loadProfile } from "../devices/load-profile.ts";
@@ -13,9 +14,6 @@ import { uniqueNamer } from "../trial/engine-choice.ts";
 
 export const REAL = "real";
 export const DEFAULT_PAGE_CACHE_BYTES = 256 * 2 ** 20;
-/** Below this there is no room for read-ahead and dirty pages. */
-const LEAST_PAGE_CACHE_BYTES = 256 * 2 ** 10;
-const MOST_PAGE_CACHE_BYTES = 16 * 2 ** 30;
 
 export interface DeviceChoice {
   /** Unique among the choices. */
@@ -43,8 +41,8 @@ export function parseDeviceChoices(texts: readonly string[]): DeviceChoice[] {
 
 export function parsePageCache(place: string, text: string): number {
   const bytes = parseBounded(place, text, parseBytes, 0);
-  if (bytes >= LEAST_PAGE_CACHE_BYTES && bytes <= MOST_PAGE_CACHE_BYTES) return bytes;
-  const range = [LEAST_PAGE_CACHE_BYTES, MOST_PAGE_CACHE_BYTES].map(formatBytes).join(" to ");
+  if (bytes >= LIMITS.leastPageCacheBytes && bytes <= LIMITS.pageCacheBytes) return bytes;
+  const range = [LIMITS.leastPageCacheBytes, LIMITS.pageCacheBytes].map(formatBytes).join(" to ");
   throw new InputError(`${place} ${text}: it must be from ${range}.`);
 }
 
@@ -70,13 +68,13 @@ export function planDevice(
   if (profile === null) return { name, simulation: null };
   if (workload.workers > 1) {
     throw new InputError(
-      `--device ${name}: workers add processor time, which a simulated device leaves out. Use one worker, or --device real.`,
+      `--device ${name}: a simulation has one processor, and so cannot run several workers. Use one worker, or --device real.`,
     );
   }
   const memoryBytes = pageCacheBytes + (workload.cacheBytes ?? CACHE_BYTES.default);
   const shares = Object.entries(engineOptions).map(([id, { cacheBytes = 0 }]) => {
     const restBytes = memoryBytes - Number(cacheBytes);
-    if (restBytes >= LEAST_PAGE_CACHE_BYTES) return [id, restBytes] as const;
+    if (restBytes >= LIMITS.leastPageCacheBytes) return [id, restBytes] as const;
     throw new InputError(
       `--engine ${id}: every engine has ${formatBytes(memoryBytes)} for its cacheBytes and the page cache together, ` +
         `and a cacheBytes of ${formatBytes(Number(cacheBytes))} leaves too little. Lower it, or raise --cache.`,
@@ -88,6 +86,12 @@ export function planDevice(
   ];
   return {
     name,
-    simulation: { profile, summary, memoryBytes, pageCacheBytes: Object.fromEntries(shares) },
+    simulation: {
+      profile,
+      summary,
+      memoryBytes,
+      pageCacheBytes: Object.fromEntries(shares),
+      modelError: profile.figures.modelError.value,
+    },
   };
 }

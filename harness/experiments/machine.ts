@@ -1,13 +1,15 @@
 // Where a run happened, which its numbers mean nothing without.
 
 import { execFileSync } from "node:child_process";
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import * as os from "node:os";
 import { nativeCalls } from "../../engines/disk/native.ts";
 import { hasHardwareCrc } from "../../engines/shared/records/crc32c.ts";
+import { formatBytes } from "../../results/format.ts";
 import type { Machine, Warning } from "../../results/run.ts";
 import { runWarning } from "../../results/warnings.ts";
 
+const SECTOR_BYTES = 512;
 const FULL_SYNC_FILE_SYSTEMS = ["apfs", "hfs"];
 
 export function describeMachine(dataDir: string): Machine {
@@ -18,6 +20,8 @@ export function describeMachine(dataDir: string): Machine {
     kernel: `${os.type()} ${os.release()}`,
     fileSystem: fileSystemAt(dataDir),
     node: process.version,
+    ...diskAt(dataDir),
+    isVirtual: /^flags\b.*\bhypervisor\b/m.test(systemFile("/proc/cpuinfo") ?? ""),
   };
 }
 
@@ -42,8 +46,38 @@ export function currentCommit(): string | null {
   return changes === "" ? hash : `${hash}-dirty`;
 }
 
+/** Where Linux describes the disk under a path. A partition's description is its parent's. */
+export function diskFolders(path: string): string[] {
+  const { dev } = statSync(path, { bigint: true });
+  const device = `${(dev >> 8n) & 0xfffn}:${(dev & 0xffn) | ((dev >> 12n) & 0xfff00n)}`;
+  return [`/sys/dev/block/${device}`, `/sys/dev/block/${device}/..`, `/sys/class/bdi/${device}`];
+}
+
+/** Null where there is no such file. */
+export function systemFile(path: string): string | null {
+  try {
+    return readFileSync(path, "utf8").trim();
+  } catch {
+    return null;
+  }
+}
+
+/** The kernel's flag for a spinning disk is left out, since most virtual disks set it. */
+function diskAt(path: string): Pick<Machine, "disk"> {
+  const fact = (file: string) =>
+    diskFolders(path)
+      .map((folder) => systemFile(`${folder}/${file}`))
+      .find(Boolean);
+  const name = /^DEVNAME=(.+)$/m.exec(fact("uevent") ?? "")?.[1];
+  if (name === undefined) return {};
+  const model = fact("device/model") ?? /^DRIVER=(.+)$/m.exec(fact("device/uevent") ?? "")?.[1];
+  const sizeBytes = Number(fact("size")) * SECTOR_BYTES;
+  return { disk: [name, model, formatBytes(sizeBytes)].filter(Boolean).join(", ") };
+}
+
 function fileSystemAt(path: string): string {
-  return fileSystemOf(realpathSync(path), askSystem("/proc/mounts", "mount", []) ?? "");
+  // Linux has a file where macOS has a program.
+  return fileSystemOf(realpathSync(path), systemFile("/proc/mounts") ?? output("mount", []) ?? "");
 }
 
 /** Reads Linux's `/proc/mounts`, or what macOS's `mount` prints. */
@@ -60,15 +94,6 @@ export function fileSystemOf(path: string, table: string): string {
     }
   }
   return best.type;
-}
-
-/** Linux has a file where macOS has a program. */
-function askSystem(file: string, program: string, args: string[]): string | null {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return output(program, args);
-  }
 }
 
 function output(program: string, args: string[]): string | null {

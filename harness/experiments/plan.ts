@@ -24,6 +24,7 @@ import {
   type PlannedDevice,
 } from "./devices.ts";
 import { checkWorkloadOptions, optionsFor, withUsualSpelling } from "./engine-options.ts";
+import { idleOptions } from "./idle-options.ts";
 import { type Descriptions, idleSettings, planServer, type ServerPlan } from "./server-terms.ts";
 import {
   blockedReaderTerms,
@@ -33,6 +34,7 @@ import {
   onlyAppends,
   overlapTerms,
   scopedTerms,
+  standInTerms,
   whyUnseen,
 } from "./terms.ts";
 
@@ -64,6 +66,8 @@ export interface RunOptions {
   pageCacheBytes: number | null;
   set: string[];
   durationMs: number | null;
+  /** What the stores are multiplied by. */
+  scale: number;
   /** Null for several on the real disk, and one where a simulation would only repeat itself. */
   repeat: number | null;
   seed: number;
@@ -153,6 +157,7 @@ export async function planCells(
         known.get(choice.id)?.probed ?? (await probeEngine(choice, options, request.timeoutMs));
       checkVisible(choice, probed, device);
       notices.push(...idleProducers(choice, probed, workload));
+      notices.push(...idleOptions(choice, options, workload));
       engineOptions[choice.id] = options;
       const asServer = known.get(choice.id)?.asServer ?? [];
       known.set(choice.id, { choice, probed, asServer });
@@ -176,7 +181,7 @@ export async function planCells(
       name,
       device: planDevice(
         device,
-        pageCacheBytes ?? DEFAULT_PAGE_CACHE_BYTES,
+        pageCacheBytes ?? workload.pageCacheBytes ?? DEFAULT_PAGE_CACHE_BYTES,
         workload,
         engineOptions,
       ),
@@ -192,6 +197,7 @@ export async function planCells(
       const own = workloads.filter(({ engineOptions }) => engineOptions[choice.id] !== undefined);
       const workloadTerms = own.flatMap(({ engineOptions, resolved, device }) => [
         ...overlapTerms(probed, resolved),
+        ...(device.simulation ? standInTerms(choice.design) : []),
         ...blockedReaderTerms(
           choice.design,
           engineOptions[choice.id]!,

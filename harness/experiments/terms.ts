@@ -12,6 +12,7 @@ import {
   syncNeedOf,
   type Workload,
 } from "../../workloads/workload.ts";
+import { STAND_IN } from "../devices/processor.ts";
 import { type Design, findDesign, findPeer, findServer } from "../trial/designs.ts";
 import { BASELINES } from "../trial/baselines.ts";
 import type { EngineChoice } from "../trial/engine-choice.ts";
@@ -176,6 +177,12 @@ export function overlapTerms({ maxInFlight = 1 }: Probed, { delivery }: Workload
       ? "its calls overlap: flat out, each producer keeps one append in flight; at a rate, each is sent when it is due"
       : "under durable delivery it gets one call at a time, whatever its maxInFlight",
   ];
+}
+
+/** On a simulated device, where only our own designs have prices for their work. */
+export function standInTerms(design: string): string[] {
+  if (findDesign(design)?.kind !== "module") return [];
+  return [`a simulated device charges it the processor time of ${STAND_IN}, and not its own`];
 }
 
 /** Where an `encoded` workload meets an engine without the calls for it. */

@@ -6,7 +6,7 @@ import { didYouMean } from "../../workloads/suggest.ts";
 import type { WrittenOptions } from "../experiments/run.ts";
 import { RunError } from "./types.ts";
 
-const RUN_OPTIONS = ["devices", "repeat", "seed", "dataDir", "out", "signal"];
+const RUN_OPTIONS = ["devices", "scale", "repeat", "seed", "dataDir", "out", "signal"];
 
 export type Request = { options: WrittenOptions } & (
   | { kind: "workload"; vary: string[]; content?: object }
@@ -29,6 +29,8 @@ export function workloadRequest(workload: unknown, options: unknown): Request {
     if (!words.some((word) => word.includes(","))) return `${key}=${words.join(",")}`;
     throw refusal(`vary.${key}`, "a list of values without commas");
   });
+  if (axes.length > 0 && written.scale)
+    throw new RunError("INVALID", "A sweep takes no scale. Vary or set its records.");
   if (isObject(workload) && !Array.isArray(workload))
     return { kind: "workload", options: written, vary: axes, content: plainData(workload) };
   if (typeof workload !== "string" || workload === "")
@@ -58,11 +60,12 @@ function knownOptions(options: unknown, known: string[]): Record<string, unknown
 }
 
 function runOptions(given: Record<string, unknown>): WrittenOptions {
-  const { devices, repeat, seed, dataDir, out, signal } = given;
+  const { devices, scale, repeat, seed, dataDir, out, signal } = given;
   if (signal !== undefined && !(signal instanceof AbortSignal))
     throw refusal("signal", "an AbortSignal");
   return {
     devices: devices === undefined ? [] : wordsOf(devices, "devices"),
+    scale: optionalWord(scale, "scale"),
     repeat: optionalWord(repeat, "repeat"),
     seed: optionalWord(seed, "seed"),
     dataDir: optionalWord(dataDir, "dataDir"),

@@ -3,6 +3,8 @@
 export interface RunOptions {
   /** `real`, a simulated device such as `hdd`, or a profile's path. */
   devices?: readonly string[];
+  /** Multiplies the stores, as `--scale` does. Not in a sweep. */
+  scale?: number;
   /** Trials for each engine. */
   repeat?: number;
   seed?: number;

@@ -57,6 +57,7 @@ export class Recorder {
   polledMs = 0;
   /** Time with the stopwatch standing still. */
   pausedMs = 0;
+  longestDeferredStepMs = 0;
   /** When the current call on the engine began; its events are placed there. */
   callStartedAt = 0;
   readonly #clock: Clock;

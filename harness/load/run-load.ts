@@ -6,6 +6,8 @@
 // disk: see waiting-readers.ts.
 
 import type { PhaseMark } from "../../results/run.ts";
+import { LIMITS } from "../../workloads/limits.ts";
+import { onlyExpires } from "../../workloads/workload.ts";
 import type { Client, LoadContext } from "./client.ts";
 import { Clients } from "./phase-clients.ts";
 import { InFlight } from "./in-flight.ts";
@@ -16,7 +18,7 @@ import type { WaitingReaders } from "./waiting-readers.ts";
 /** Small, because an operation that comes due meanwhile has to wait for the step to end. */
 const IDLE_STEP_BYTES = 64 * 1024;
 const FINAL_STEP_BYTES = 2 ** 20;
-const HEARTBEAT_MS = 200;
+export const HEARTBEAT_MS = 200;
 /** A simulated clock may hardly move while real time passes. */
 const HEARTBEAT_CALLS = 20_000;
 
@@ -79,7 +81,14 @@ class Loop {
     const { subscribers, pollers } = clients;
     this.#pollers = pollers;
     this.#readers = clients.readers;
-    const stoppedAt = await this.#takeTurns(clients);
+    let stoppedAt = await this.#takeTurns(clients);
+    // A phase with a deadline has its length, and a server's consumers cannot begin again.
+    const leastMs = phase.durationMs === null && pollers === null ? phase.minDurationMs : undefined;
+    for (let pass = 1; stoppedAt < (leastMs ?? 0) && log.liveRecords > 0; pass++) {
+      // A number that no phase has, so that each pass looks up other records.
+      const phaseNumber = this.#context.phaseNumber + pass * LIMITS.phases;
+      stoppedAt = await this.#takeTurns(new Clients({ ...this.#context, phaseNumber }));
+    }
     // What has been sent or delivered is acknowledged even past a deadline, and the time counts.
     await this.#finishCalls(clients);
     if (subscribers !== null) {
@@ -95,7 +104,11 @@ class Loop {
     const marks = clients.conclude(stoppedAt);
     if (pollers !== null) await this.#dismiss(pollers);
     const ranOutOfTime = stoppedAt >= (phase.durationMs ?? Infinity);
-    const isTimed = clients.isFixedRate || ranOutOfTime || phase.sync.kind === "interval";
+    const isTimed =
+      clients.isFixedRate ||
+      ranOutOfTime ||
+      phase.sync.kind === "interval" ||
+      leastMs !== undefined;
     // The order in which answers come decides what each read finds.
     const isRaced =
       clients.readers !== null ||
@@ -116,6 +129,7 @@ class Loop {
     const flight = this.#flight;
     const readers = this.#readers;
     const pulse = this.#pulse;
+    const expires = onlyExpires(this.#context.phase);
     let now = recorder.now();
     let idleWork: MaintenanceLimit | null = null;
     let mayHaveDeferredWork = false;
@@ -149,6 +163,11 @@ class Loop {
       if (wasBusy) {
         mayHaveDeferredWork = engine.maintain !== undefined;
         idleWork = null;
+        // Each round of retention must give its space back, or a tree would pay for the last alone.
+        if (expires && flight === null) {
+          await finishDeferredWork(this.#context);
+          now = recorder.now();
+        }
         if (flight?.isEmpty === false) now = await this.#wait(flight, now);
         continue;
       }
@@ -236,11 +255,13 @@ async function finishDeferredWork(context: LoadContext): Promise<void> {
   const { engine, recorder } = context;
   const startedAt = recorder.now();
   const limit = new MaintenanceLimit(context);
-  recorder.callStartedAt = startedAt;
-  while (await engine.maintain?.(FINAL_STEP_BYTES)) {
+  for (let isDue = engine.maintain !== undefined; isDue; ) {
+    recorder.callStartedAt = recorder.now();
+    isDue = await engine.maintain!(FINAL_STEP_BYTES);
     const now = recorder.now();
-    recorder.callStartedAt = now;
-    limit.check(now);
+    const stepMs = now - recorder.callStartedAt;
+    recorder.longestDeferredStepMs = Math.max(recorder.longestDeferredStepMs, stepMs);
+    if (isDue) limit.check(now);
   }
   recorder.engineMs += recorder.now() - startedAt;
 }

@@ -12,12 +12,6 @@ import type { TrialTask } from "./trial-task.ts";
 const REHEARSAL_CACHE_BYTES = 2 ** 20;
 const REHEARSAL_STATE_BYTES = 2 ** 18;
 
-/**
- * What every operation of every engine costs on a virtual clock, besides its I/O. Without it, an
- * answer from the engine's own cache would take no time, and a phase made of those would never end.
- */
-export const OPERATION_MS = 0.001;
-
 /** Opens what a trial runs: an engine with its options, or a baseline. */
 export interface EngineFactory {
   /** A baseline keeps nothing that could be reopened, evicted or checked byte by byte. */

@@ -77,31 +77,41 @@ export function warmFiles(dir: string, heartbeat: () => void): void {
 }
 
 /**
- * Has the kernel use so much memory and free it again, which makes that the next memory it hands out.
+ * Memory that the kernel has just used, to be freed in step with a phase that needs it.
  *
- * A hypervisor may take back memory that lies free, and its next use then costs several times a write.
- * That would slow appends by chance, and most for an engine that is slow to start. Reading a hole fills
- * the page cache without any I/O, and takes no memory that the kernel cannot reclaim.
+ * A hypervisor may take back memory that lies free for a second or two, and its next use then costs
+ * several times a write. That would slow appends by chance, and most for a slow engine. Reading a hole
+ * fills the page cache without any I/O, and takes no memory that the kernel cannot reclaim.
  */
-export function touchFreeMemory(
-  scratchPath: string,
-  wantedBytes: number,
-  heartbeat: () => void,
-): void {
-  const buffer = Buffer.allocUnsafe(2 ** 20);
-  const descriptor = fs.openSync(scratchPath, "wx+");
-  try {
+export class TouchedMemory {
+  readonly #descriptor: number;
+  #heldBytes = 0;
+
+  constructor(scratchPath: string, wantedBytes: number, heartbeat: () => void) {
+    const buffer = Buffer.allocUnsafe(2 ** 20);
+    const bytes = Math.floor(Math.min(wantedBytes, MOST_TOUCHED_BYTES, freemem() / 4));
+    this.#descriptor = fs.openSync(scratchPath, "wx+");
     fs.unlinkSync(scratchPath);
-    fs.ftruncateSync(
-      descriptor,
-      Math.floor(Math.min(wantedBytes, MOST_TOUCHED_BYTES, freemem() / 4)),
-    );
-    while (fs.readSync(descriptor, buffer) > 0) heartbeat();
-  } catch (error) {
-    // Where files are limited in size, the engine's own may still fit.
-    if (systemCode(error) !== "EFBIG") throw error;
-  } finally {
-    fs.closeSync(descriptor);
+    try {
+      fs.ftruncateSync(this.#descriptor, bytes);
+    } catch (error) {
+      // Where files are limited in size, the engine's own may still fit.
+      if (systemCode(error) === "EFBIG") return;
+      throw error;
+    }
+    this.#heldBytes = bytes;
+    while (fs.readSync(this.#descriptor, buffer) > 0) heartbeat();
+  }
+
+  /** What was freed last is the next that the kernel hands out. */
+  free(bytes: number): void {
+    if (this.#heldBytes === 0) return;
+    this.#heldBytes = Math.max(0, this.#heldBytes - Math.ceil(bytes));
+    fs.ftruncateSync(this.#descriptor, this.#heldBytes);
+  }
+
+  close(): void {
+    fs.closeSync(this.#descriptor);
   }
 }
 

@@ -18,7 +18,7 @@ import { type LoadOutcome, runLoad } from "../load/run-load.ts";
 import { drainingPhase } from "../load/server-consumers.ts";
 import type { TrackedLog } from "../load/tracked-log.ts";
 import { openWithDelivery } from "./engine-factory.ts";
-import { removeStore } from "./kernel.ts";
+import { footprintBytes, removeStore, sizeOnDisk, type TouchedMemory } from "./kernel.ts";
 import type { Device, Gauge, Testbed, Totals } from "./testbed.ts";
 
 const samples = makeSampleArray();
@@ -136,8 +136,19 @@ export class MeteredStore {
     return this.#recorder;
   }
 
-  async run(phase: Phase, phaseNumber: number, recorder: Recorder): Promise<LoadOutcome> {
-    const { engine, log, heartbeat } = this;
+  async run(
+    phase: Phase,
+    phaseNumber: number,
+    recorder: Recorder,
+    memory: TouchedMemory | null = null,
+  ): Promise<LoadOutcome> {
+    const { engine, log } = this;
+    let appendedBytes = log.appendedBytes;
+    const heartbeat = () => {
+      this.heartbeat();
+      recorder.aside(() => memory?.free(footprintBytes(0, log.appendedBytes - appendedBytes)));
+      appendedBytes = log.appendedBytes;
+    };
     const { hasRoom, timeoutMs } = this.#setup;
     const broker = engine instanceof Broker ? engine : null;
     // A rehearsal changes a phase's rate and length, but must warm the code that the phase will run.
@@ -174,6 +185,12 @@ export class MeteredStore {
   /** Keeps worker threads in step, so that none is timed while another prepares or checks. */
   meetOthers(): void {
     this.#setup.meet();
+  }
+
+  /** Null for a user's server. */
+  diskBytes(): number | null {
+    if (this.server) return this.server.diskBytes();
+    return sizeOnDisk(this.dir, { isExact: this.gauge.isRepeatable });
   }
 
   readMeters(): Meters {

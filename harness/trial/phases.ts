@@ -2,14 +2,14 @@
 
 import type { EngineStatistics } from "../../engines/contract.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
-import { batchRecords, type Phase, type Workload } from "../../workloads/workload.ts";
+import { batchRecords, onlyExpires, type Phase, type Workload } from "../../workloads/workload.ts";
 import { meanSize } from "../../workloads/random.ts";
 import { plannedRecords } from "../../workloads/size.ts";
 import { checkRun } from "../load/answers.ts";
 import { searchRate } from "../load/rate-search.ts";
 import { OPERATION_CODES, type Recorder } from "../load/recorder.ts";
-import type { LoadOutcome } from "../load/run-load.ts";
-import { footprintBytes, touchFreeMemory } from "./kernel.ts";
+import { HEARTBEAT_MS, type LoadOutcome } from "../load/run-load.ts";
+import { footprintBytes, TouchedMemory } from "./kernel.ts";
 import type { MeteredStore } from "./metered-store.ts";
 import { type PhaseTally, takeTally } from "./tally.ts";
 import type { ServerUnderTest, Testbed } from "./testbed.ts";
@@ -25,11 +25,12 @@ export async function runPhase(
   phase: Phase,
   number: number,
 ): Promise<PhaseTally> {
-  touchMemoryFor(store, phase);
+  const memory = touchMemoryFor(store, phase);
   const isCacheAsAsked = await prepareCache(store, phase.cache);
   const search = await searchIfAsked(store, phase, number);
+  const diskBytesBefore = onlyExpires(phase) ? store.diskBytes() : null;
   const { recorder, before, endSample } = begin(store);
-  const outcome = await store.run(search?.hold ?? phase, number, recorder);
+  const outcome = await store.run(search?.hold ?? phase, number, recorder, memory);
   // Before the sync, which may write out and free what the engine was holding.
   const statistics = await inspect(store, recorder);
 
@@ -47,7 +48,8 @@ export async function runPhase(
     outcome.marks.push("saturated");
   }
   const finished = { name: phase.name, recorder, outcome, finalSyncMs, before, statistics };
-  const tally = takeTally(store, { ...finished, io: endSample() });
+  const tally = takeTally(store, { ...finished, diskBytesBefore, io: endSample() });
+  memory?.close();
   return { ...tally, sustainableRate: search?.sustainableRate || null };
 }
 
@@ -104,16 +106,19 @@ async function inspect(
 }
 
 /** For the page cache that the phase's appends will fill. */
-function touchMemoryFor({ device, dir, log, heartbeat }: MeteredStore, phase: Phase): void {
-  if (device.source === "simulated" || phase.produce === null || !phase.measured) return;
+function touchMemoryFor(store: MeteredStore, phase: Phase): TouchedMemory | null {
+  const { device, dir, log, heartbeat } = store;
+  if (device.source === "simulated" || phase.produce === null || !phase.measured) return null;
   const records = plannedRecords(phase);
-  const storedBytes = footprintBytes(
-    records,
-    records * Math.max(1, meanSize(log.workload.valueBytes)),
+  const bytes = Math.min(
+    footprintBytes(records, records * Math.max(1, meanSize(log.workload.valueBytes))),
+    FASTEST_BYTES_PER_MS * (phase.durationMs ?? Infinity),
   );
-  // A tree writes each record to a log first.
-  const bytes = Math.min(2 * storedBytes, FASTEST_BYTES_PER_MS * (phase.durationMs ?? Infinity));
-  touchFreeMemory(`${dir}.hole`, bytes, heartbeat);
+  const memory = new TouchedMemory(`${dir}.hole`, bytes, heartbeat);
+  // Freeing takes time, and the stopwatch can stand still for that only between calls that are not due.
+  const canPause = (store.engine.maxInFlight ?? 1) === 1 && phase.produce.rate === "max";
+  memory.free(canPause ? FASTEST_BYTES_PER_MS * HEARTBEAT_MS : Infinity);
+  return memory;
 }
 
 async function prepareCache(store: MeteredStore, cache: Phase["cache"]): Promise<boolean> {

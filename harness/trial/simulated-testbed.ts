@@ -5,10 +5,11 @@ import type { Disk } from "../../engines/disk/disk.ts";
 import type { IoSample } from "../../results/run.ts";
 import { Random } from "../../workloads/random.ts";
 import type { DeviceRequest } from "../devices/device.ts";
+import { type ProcessorCosts, withCallCosts } from "../devices/processor.ts";
 import { SimulatedDisk } from "../devices/simulated-disk.ts";
 import { VirtualClock } from "../devices/virtual-clock.ts";
 import { diskFigures, type Gauge, type Testbed } from "./testbed.ts";
-import { type EngineFactory, OPERATION_MS, withOperationHook } from "./engine-factory.ts";
+import type { EngineFactory } from "./engine-factory.ts";
 import type { Simulation } from "./trial-task.ts";
 
 /** Enough to tell a line from a cloud. */
@@ -19,14 +20,14 @@ const OPERATIONS_PER_HEARTBEAT = 256;
 export function simulatedTestbed(
   factory: EngineFactory,
   files: Disk,
-  simulation: Simulation & { seed: number },
+  simulation: Simulation & { seed: number; costs: ProcessorCosts },
   heartbeat: () => void,
 ): Testbed {
   const clock = new VirtualClock();
   const disk = new SimulatedDisk(withoutSyncs(files), { ...simulation, clock });
   let operations = 0;
-  const onOperation = () => {
-    clock.waitUntil(clock.now() + OPERATION_MS);
+  const spend = (durationMs: number) => {
+    disk.spend(durationMs);
     if (++operations % OPERATIONS_PER_HEARTBEAT === 0) heartbeat();
   };
   return {
@@ -36,7 +37,7 @@ export function simulatedTestbed(
     gauge: modelGauge(disk),
     factory: {
       ...factory,
-      open: async (context) => withOperationHook(await factory.open(context), onOperation),
+      open: async (context) => withCallCosts(await factory.open(context), simulation.costs, spend),
     },
     device: {
       source: "simulated",
@@ -97,7 +98,7 @@ function sampleRequests(disk: SimulatedDisk, startMs: number, random: Random): (
 }
 
 /** The files are thrown away, so waiting for the real disk would only slow the simulation. */
-function withoutSyncs(disk: Disk): Disk {
+export function withoutSyncs(disk: Disk): Disk {
   return {
     openFileLimit: disk.openFileLimit,
     open: (path, mode) => Object.assign(disk.open(path, mode), { sync() {} }),

@@ -14,8 +14,6 @@ import type {
 } from "../../results/run.ts";
 import type { Recorder } from "../load/recorder.ts";
 import type { LoadOutcome } from "../load/run-load.ts";
-import { OPERATION_MS } from "./engine-factory.ts";
-import { sizeOnDisk } from "./kernel.ts";
 import type { MeteredStore, Meters } from "./metered-store.ts";
 import type { Figures } from "./testbed.ts";
 
@@ -40,7 +38,9 @@ export interface PhaseTally {
   isProcessWide: boolean;
   marks: PhaseMark[];
   /** Workers run side by side, so the longest counts. */
-  times: { elapsedMs: number; deferredMs: number; finalSyncMs: number | null };
+  times: Record<"elapsedMs" | "deferredMs" | "deferredStepMs", number> & {
+    finalSyncMs: number | null;
+  };
   /** These add up over workers. `idleCpuMs` went to waiting and to the harness's own pauses. */
   work: Record<"appendedBytes" | "readBytes" | "engineMs" | "busyMs" | "idleCpuMs", number>;
   operations: OperationTally[];
@@ -67,6 +67,8 @@ interface FinishedPhase {
   /** The sync after the last write; null if nothing was written, or a server cannot be made to sync. */
   finalSyncMs: number | null;
   before: Meters;
+  /** Only of a phase that does nothing but expire records. */
+  diskBytesBefore?: number | null;
   statistics: EngineStatistics | undefined;
   io: IoSample | null;
 }
@@ -82,6 +84,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
   // The kernel's meters cover the whole process, so another worker's next step would show in them.
   store.meetOthers();
   recorder.digest();
+  const diskBytes = store.diskBytes();
   return {
     name,
     timeSource: store.device.source,
@@ -89,7 +92,7 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
     isDeliveryRepeatable: store.server !== undefined && store.isDeliveryRepeatable,
     isProcessWide: store.gauge.isProcessWide,
     marks: outcome.marks,
-    times: { elapsedMs, deferredMs, finalSyncMs },
+    times: { elapsedMs, deferredMs, deferredStepMs: recorder.longestDeferredStepMs, finalSyncMs },
     work: {
       appendedBytes: after.appendedBytes - before.appendedBytes,
       readBytes: after.readBytes - before.readBytes,
@@ -117,9 +120,11 @@ export function takeTally(store: MeteredStore, finished: FinishedPhase): PhaseTa
       records_repeated: clients?.pollers?.repeatedRecords,
       records_reordered: clients?.pollers?.reorderedRecords,
       records_redelivered: clients?.subscribers?.redeliveredRecords || null,
-      disk_bytes: store.server
-        ? store.server.diskBytes()
-        : sizeOnDisk(store.dir, { isExact: store.gauge.isRepeatable }),
+      disk_bytes: diskBytes,
+      bytes_freed: Math.max(
+        0,
+        (finished.diskBytesBefore ?? Number.NaN) - (diskBytes ?? Number.NaN),
+      ),
       index_bytes: statistics?.indexBytes,
       engine_memory: statistics?.memoryBytes,
     },
@@ -169,7 +174,7 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
   return {
     name,
     elapsedMs: times.elapsedMs,
-    marks: [...tally.marks, ...(hasLittleIo(tally) ? (["little-io"] as const) : [])],
+    marks: tally.marks,
     measurements: [
       ...operations.flatMap((each) => [
         ...rows(each.operation, timeSource, operationFigures(each, tally)),
@@ -205,7 +210,8 @@ export function phaseResult(tally: PhaseTally): PhaseResult {
 
 function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
   const { operation, completed } = each;
-  const { elapsedMs, finalSyncMs } = tally.times;
+  const { elapsedMs, deferredStepMs, finalSyncMs } = tally.times;
+  const freedBytes = tally.counted.bytes_freed ?? Number.NaN;
   const pipeMs = tally.observed.pipe_time ?? Number.NaN;
   const latency = LatencyHistogram.merge([each.latency]);
   const service = each.service && LatencyHistogram.merge([each.service]);
@@ -216,6 +222,10 @@ function operationFigures(each: OperationTally, tally: PhaseTally): Figures {
   return {
     throughput: hasRate ? rateOver(elapsedMs) : null,
     throughput_durable: writes && finalSyncMs !== null ? rateOver(elapsedMs + finalSyncMs) : null,
+    freeing_rate: (1000 * freedBytes) / (elapsedMs + (finalSyncMs ?? 0)),
+    stall: Number.isNaN(freedBytes)
+      ? null
+      : Math.max(latency.maxMicroseconds, 1000 * deferredStepMs),
     throughput_with_pipe: hasRate ? rateOver(elapsedMs + pipeMs) : null,
     sustainable_rate: operation === "append" ? tally.sustainableRate : null,
     duration: operation === "open" ? elapsedMs : null,
@@ -260,12 +270,6 @@ function withMappedWrites({ observed, work }: PhaseTally): Figures {
   const { bytes_written: written, device_bytes_written: dirtied } = observed;
   if (typeof written !== "number" || written >= work.appendedBytes / 2) return observed;
   return { ...observed, bytes_written: Math.max(written, dirtied ?? 0) };
-}
-
-function hasLittleIo({ timeSource, operations, work }: PhaseTally): boolean {
-  if (timeSource !== "simulated") return false;
-  const calls = operations.filter(({ operation }) => operation !== "end-to-end");
-  return calls.reduce((sum, each) => sum + each.operations, 0) * OPERATION_MS > work.engineMs / 2;
 }
 
 function rows(operation: Operation | null, source: Source, figures: Figures): Measurement[] {

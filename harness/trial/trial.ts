@@ -10,6 +10,7 @@ import { RealDisk } from "../../engines/disk/real-disk.ts";
 import { messageOf, systemCode } from "../../engines/errors.ts";
 import { REOPEN_PHASE } from "../../results/metrics.ts";
 import type { Workload } from "../../workloads/workload.ts";
+import { costsOf, NO_COSTS } from "../devices/processor.ts";
 import { WrongAnswer } from "../load/answers.ts";
 import { TrackedLog } from "../load/tracked-log.ts";
 import { findDesign, findServer } from "./designs.ts";
@@ -117,7 +118,11 @@ async function testbedFor(task: TrialTask, disk: Disk, heartbeat: () => void): P
   const design = findDesign(task.design);
   if (simulation === null) return realTestbed(task, design, disk);
   const { simulatedTestbed } = await import("./simulated-testbed.ts");
-  return simulatedTestbed(factoryFor(task, design), disk, { ...simulation, seed }, heartbeat);
+  const costs = design
+    ? costsOf(simulation.profile.processor, design.name, task.options)
+    : NO_COSTS;
+  const factory = factoryFor(task, design);
+  return simulatedTestbed(factory, disk, { ...simulation, seed, costs }, heartbeat);
 }
 
 /** One engine through one workload. Throws at the first failure or wrong answer. */

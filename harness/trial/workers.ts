@@ -108,6 +108,7 @@ export function mergeTallies(tallies: readonly PhaseTally[]): PhaseTally {
     times: {
       elapsedMs: longest((times) => times.elapsedMs),
       deferredMs: longest((times) => times.deferredMs),
+      deferredStepMs: longest((times) => times.deferredStepMs),
       finalSyncMs: first.times.finalSyncMs === null ? null : longest((times) => times.finalSyncMs),
     },
     work: {

@@ -3,7 +3,15 @@
 
 import { markLabels, sourceLabel } from "../caveats.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { absence, axisOf, formatInterval, type Measure, type Plotted, read } from "../measure.ts";
+import {
+  absence,
+  axisOf,
+  formatInterval,
+  isCacheRate,
+  type Measure,
+  type Plotted,
+  read,
+} from "../measure.ts";
 import {
   type Figure,
   figure,
@@ -67,7 +75,11 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
       const reading = read(own, engine.id);
       return reading === null && isOptional
         ? null
-        : { tag, reading, absence: absence(own, engine.id) };
+        : {
+            tag: isCacheRate(own, engine.id) ? "page cache" : tag,
+            reading,
+            absence: absence(own, engine.id),
+          };
     });
     return { engine, notes: [...marks], bars };
   });

@@ -51,6 +51,7 @@ export function phaseFigures(summary: PhaseSummary, engines: readonly StyledEngi
       timeline(operation),
     ]),
     ...rankings.slice(leading.length),
+    ...(criteria[0]?.kind === "expiry" ? comparisonFigures(expiryCosts(summary), present) : []),
     ...others.map(percentiles),
     ...comparisonFigures(achieved, present),
     ioMapFigure(summary, present),
@@ -63,6 +64,14 @@ function criterionChart(criterion: Criterion): Comparison {
   switch (kind) {
     case "throughput":
       return throughput(summary, operation!);
+    case "expiry":
+      return {
+        title: titled(summary, operation, "by the space given back"),
+        caption: "What the files shrank by, over the time with deferred work and a final sync.",
+        axisTitle: "space freed a second",
+        direction: HIGHER,
+        bars: alone,
+      };
     case "search":
       return {
         title: titled(summary, null, "highest sustainable rate"),
@@ -99,6 +108,26 @@ function criterionChart(criterion: Criterion): Comparison {
         bars: alone,
       };
   }
+}
+
+function expiryCosts(summary: PhaseSummary): Comparison[] {
+  const chart = (what: string, caption: string, axisTitle: string, bars: Comparison["bars"]) => ({
+    title: titled(summary, "retention", what),
+    direction: bars.length > 1 ? "less written and more freed is better" : LOWER,
+    ...{ caption, axisTitle, bars },
+  });
+  return [
+    chart("in bytes", "A design that must move what survives writes in order to delete.", "size", [
+      { measure: whole(summary, "bytes_freed"), tag: "freed" },
+      { measure: whole(summary, "bytes_written"), tag: "written" },
+    ]),
+    chart("syncs", "Of files and directories, the final one included.", "syncs", [
+      { measure: whole(summary, "sync_calls"), tag: "" },
+    ]),
+    chart("stall", "The longest call, or step of deferred work.", "time", [
+      { measure: { summary, operation: "retention", metric: "stall" }, tag: "" },
+    ]),
+  ];
 }
 
 function throughput(summary: PhaseSummary, operation: Operation): Comparison {

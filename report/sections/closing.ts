@@ -1,10 +1,9 @@
 // The end of the report: what to doubt, how to repeat the run, and how it was measured.
 
-import { formatBytes, formatShare } from "../../results/format.ts";
+import { formatBytes } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import type { Machine, Run, Warning } from "../../results/run.ts";
-import { SIMULATION_MARGIN } from "../../results/statistics.ts";
 import type { Block, Entry, Section, Text } from "../article.ts";
 import { counted, list } from "../prose.ts";
 
@@ -53,6 +52,9 @@ export function repeatSection(run: Run): Section {
         run.workloads.map(({ device }) => device.name + (device.simulation ? " (simulated)" : "")),
       ),
     ].join(", "),
+    ...(run.workloads.some(({ device }) => device.simulation === null) && {
+      "Real disk": realDiskText(run.machine),
+    }),
     Seed: String(run.seed),
     Commit: run.commit ?? "not in a git repository",
     Started: `${run.startedAt}, with loglab ${run.loglabVersion}`,
@@ -84,8 +86,7 @@ const METHOD = [
     { strong: "Counted" },
     " values are exact and repeatable. ",
     { strong: "Simulated" },
-    " values come from a model of a device that times the engine's real I/O. They leave " +
-      `out the engine's CPU time, and a lead of under ${formatShare(SIMULATION_MARGIN - 1)} names no winner.`,
+    " values come from a model of a device that times the engine's real I/O. A lead that lies within the model's error names no winner.",
   ],
 ];
 
@@ -124,6 +125,13 @@ export function methodOf(run: Run): Text[] {
 export function methodSection(items: Text[], ...more: Block[]): Section {
   const blocks: Block[] = [{ kind: "list", style: "method", items }, ...more];
   return { id: "method", title: "Method", blocks };
+}
+
+export function realDiskText({ disk, fileSystem, isVirtual }: Machine): string {
+  const what = disk === undefined ? `A disk with ${fileSystem}.` : `${disk}, with ${fileSystem}.`;
+  return isVirtual
+    ? `${what} The machine is virtual, so the hypervisor's cache may answer its cold reads and its syncs.`
+    : what;
 }
 
 function hardwareOf({ cpu, cores, memoryBytes }: Machine): string {

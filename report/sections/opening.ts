@@ -3,7 +3,7 @@
 import { formatBytes, formatShare } from "../../results/format.ts";
 import { suiteNameOf } from "../../results/phase-summary.ts";
 import { hasReachedEnd, type Run } from "../../results/run.ts";
-import { SIMULATION_MARGIN } from "../../results/statistics.ts";
+import { marginOn } from "../../results/statistics.ts";
 import type { Block, Entry, Section, Text } from "../article.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Finding, WorkloadFindings } from "../findings.ts";
@@ -14,10 +14,9 @@ const MOST_NAMED_WORKLOADS = 3;
 export function reportTitle({ workloads, engines, sweep }: Run): string {
   if (sweep !== null)
     return `${workloads[0]!.baseName} by ${list(sweep.axes.map(({ name }) => name))}`;
-  const isShort = workloads.length > 0 && workloads.length <= MOST_NAMED_WORKLOADS;
-  const what = isShort
-    ? list(workloads.map(({ name }) => name))
-    : counted(workloads.length, "workload");
+  const names = [...new Set(workloads.map(({ baseName }) => baseName))];
+  const isShort = names.length > 0 && names.length <= MOST_NAMED_WORKLOADS;
+  const what = isShort ? list(names) : counted(names.length, "workload");
   const designs = engines.filter((engine) => !engine.isBaseline);
   const suite = suiteNameOf({ workloads });
   if (suite === "micro") return isShort ? `Micro-benchmarks: ${what}` : "Micro-benchmarks";
@@ -77,7 +76,7 @@ function winningRules({ workloads }: Run): string[] {
   const rules = workloads.map(({ device }) =>
     device.simulation === null
       ? "An engine wins only if the 95% interval of its lead over every other excludes 1×. “No clear difference” means that these trials cannot tell; more may."
-      : `A simulation has no noise, so there an engine wins if it leads every other by over ${formatShare(SIMULATION_MARGIN - 1)}.`,
+      : `A simulation has no noise, so there an engine wins if it leads every other by over ${formatShare(marginOn(device) - 1)}, which is the model's error.`,
   );
   return [...new Set(rules)];
 }

@@ -58,7 +58,7 @@ export function workloadSection(
 
 /** What loglab took the workload to mean. */
 export function workloadOutline(workload: RunWorkload): string[] {
-  const scaled = workload.scaled.map((line) => `Scaled by --duration: ${line}`);
+  const scaled = workload.scaled.map((line) => `Scaled: ${line}`);
   // The first line names the device.
   const simulated = (workload.device.simulation?.summary ?? []).map((line, at) =>
     at === 0 ? `Simulated device ${line}` : line,

@@ -121,7 +121,7 @@ async function blockHtml(block: Block): Promise<Html> {
     case "figures":
       return figuresHtml(block.figures);
     case "details":
-      return html`<details><summary>${block.summary}</summary>${await blocksHtml(block.blocks)}</details>`;
+      return html`<details${block.id !== undefined && html` id="${block.id}"`}><summary>${block.summary}</summary>${await blocksHtml(block.blocks)}</details>`;
     case "table":
       return tableHtml(block);
   }

@@ -98,6 +98,16 @@ body #vg-tooltip-element {
 body #vg-tooltip-element table { width: auto; min-width: 0; table-layout: auto; }
 body #vg-tooltip-element table tr td.key { display: table-cell; color: var(--muted); }
 
+@media (min-width: 900px) {
+  #overview { display: grid; grid-template-columns: 460px minmax(0, 1fr); gap: 0 48px; }
+  #overview h2 { grid-column: 1 / -1; }
+  #overview figure { max-width: none; }
+}
+#overview h2 { margin-top: 30px; }
+#overview dl > div { display: block; }
+#overview dt { color: var(--ink); }
+#overview dd p { margin-top: 3px; font-size: 15px; }
+
 .scroll { overflow-x: auto; }
 table {
   --names: 330px; width: min(100%, var(--names) + var(--engines) * 220px);
@@ -114,7 +124,14 @@ small { display: block; }
 .phase td { color: var(--caution); font-size: 12px; }
 .scoreboard { width: min(100%, 480px + var(--engines) * 190px); min-width: calc(120px + var(--engines) * 112px); table-layout: auto; }
 .scoreboard th, .scoreboard td { position: static; width: auto; text-align: left; overflow-wrap: normal; }
-.scoreboard small { margin-top: 2px; }
+.scoreboard small { margin-top: 3px; }
+#scoreboard table, #losses table { width: 100%; }
+#scoreboard thead td, #losses thead td { width: 36%; }
+#scoreboard td small, #losses td small { color: var(--ink); font-size: 12.5px; }
+#conclusion h2 { margin-top: 30px; }
+#conclusion h3 { margin: 20px 0 6px; padding: 0; border: 0; }
+#experiments summary { margin: 0; padding: 7px 0; color: var(--ink); border-top: 1px solid var(--rule); }
+#experiments details[open] summary { margin-bottom: 10px; font-weight: 600; }
 summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
 
 @media (max-width: 640px) {

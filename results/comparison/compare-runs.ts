@@ -202,10 +202,11 @@ function optionNotes(workloads: RunWorkload[], engines: RunEngine[]): string[] {
 function machineDifference(base: Run, head: Run): string | null {
   const machinesOf = (run: Run) => run.sweep?.shards.map(({ machine }) => machine) ?? [run.machine];
   // A kernel keeps a little more or less memory for itself from one boot to the next.
-  const traits = ({ memoryBytes, ...rest }: Machine): Record<string, string | number> => ({
-    ...rest,
-    memory: `${Math.round(memoryBytes / 2 ** 30)} GiB`,
-  });
+  const traits = (machine: Machine): Record<string, string | number> => {
+    const { cpu, cores, kernel, fileSystem, node, memoryBytes } = machine;
+    const memory = `${Math.round(memoryBytes / 2 ** 30)} GiB`;
+    return { cpu, cores, kernel, fileSystem, node, memory };
+  };
   const [first, ...others] = [...machinesOf(base), ...machinesOf(head)].map(traits);
   for (const other of others) {
     const trait = Object.keys(other).find((name) => first![name] !== other[name]);

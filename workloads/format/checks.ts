@@ -116,6 +116,7 @@ function checkPhases(workload: Workload, root: Entry): void {
     checkLookups(phase, source);
     checkRetention(phase, source);
     checkDrain(phase, source);
+    checkRepeats(phase, workload, source);
     if (!hasRecords) checkEmptyStart(phase, source);
     hasRecords = phase.produce !== null || (hasRecords && phase.retention?.keep !== 0);
   }
@@ -146,6 +147,21 @@ function checkClients(phase: Phase, { delivery }: Workload, source: Source): voi
   if (source.has("sync") && !acknowledges) {
     source.refuse(["sync"], `"${name}" produces nothing to sync. Remove sync, or add produce.`);
   }
+}
+
+function checkRepeats(phase: Phase, { delivery }: Workload, source: Source): void {
+  const { name, minDurationMs, produce, retention, consume, lookups } = phase;
+  const canRepeat =
+    produce === null &&
+    retention === null &&
+    lookups.every(({ rate }) => rate === "max") &&
+    consume.every(({ from }) => from === "start" && delivery === undefined);
+  if (minDurationMs === undefined || canRepeat) return;
+  source.refuse(
+    ["minDuration"],
+    `"${name}" cannot be repeated. That takes a phase that only reads, with lookups flat out, and ` +
+      'consumers "from: start" that store no delivery state. Remove minDuration.',
+  );
 }
 
 function checkProduce(phase: Phase, workload: Workload, source: Source): void {

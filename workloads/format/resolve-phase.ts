@@ -34,6 +34,7 @@ export function resolvePhase(spec: PhaseSpec, defaults: Defaults, delivery?: Del
     measured,
     cache: spec.cache ?? (measured && reads ? defaults.take("cache") : null) ?? usualCache,
     durationMs: spec.duration ?? (inheritsDuration ? defaults.take("duration") : null) ?? null,
+    ...(spec.minDuration !== undefined && { minDurationMs: spec.minDuration }),
     untilDrained: spec.untilDrained ?? null,
     produce,
     sync: spec.sync ?? (hasBatches ? defaults.take("sync") : null) ?? { kind: "never" },

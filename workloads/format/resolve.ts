@@ -47,6 +47,7 @@ export function resolveWorkload(root: Entry, file: { name: string; folder: strin
     timestamps: resolveTimestamps(spec, phases),
     ...(spec.encoded && { encoded: true }),
     ...memory,
+    ...(spec.pageCacheBytes !== undefined && { pageCacheBytes: spec.pageCacheBytes }),
     engineOptions: sortOptions(spec.engineOptions ?? {}),
     phases,
   };

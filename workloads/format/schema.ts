@@ -118,6 +118,9 @@ const phaseSchema = z
     name: fields.name.describe('A unique name, other than "reopen"'),
     measured: fields.flag.describe("false for filling and warming up, which gives no numbers"),
     duration,
+    minDuration: time().describe(
+      "A phase that only reads, flat out, is repeated until it has lasted this long",
+    ),
     untilDrained: fields.positiveShare.describe(
       "End once consumers have read this share of the backlog. The duration is the deadline",
     ),
@@ -226,6 +229,9 @@ const dataKeys = {
     "true appends and fetches batches in Kafka's format, as a broker does. Default: false",
   ),
   cacheBytes: bytes().describe("Every engine's memory budget"),
+  pageCacheBytes: bytes(LIMITS.pageCacheBytes)
+    .refine((size) => size >= LIMITS.leastPageCacheBytes, "it must be at least 256 KiB.")
+    .describe("The page cache of a simulated device, unless --cache is given. Default: 256MiB"),
   delivery: delivery.describe("What is stored about consumers. Default: memory"),
   engineOptions: z
     .record(z.string(), z.record(z.string(), engineOption))

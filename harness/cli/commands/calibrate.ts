@@ -1,15 +1,17 @@
 import { parse, resolve } from "node:path";
+import { parseCount } from "../../../workloads/quantity-text.ts";
 import { EXIT } from "../exit-codes.ts";
-import { defineCommand, json, text } from "./flags.ts";
+import { defineCommand, json, number, text } from "./flags.ts";
 
 export const calibrate = defineCommand({
   usage: "calibrate",
-  summary: "Measure a disk, write its profile, and show how well that predicts it",
+  summary: "Measure a disk and the processor, write their profile, and show its error",
   flags: (command) =>
     command.options({
       "data-dir": { ...text, describe: "A folder on the disk; by default the current one" },
       out: { ...text, describe: "The profile's file; by default a new calibrated.yaml" },
       force: { type: "boolean", describe: "Replace the file that --out names" },
+      repeat: { ...text, default: "3", describe: "Rounds of trials on the engines" },
       json,
     }),
   examples: [
@@ -23,19 +25,20 @@ export const calibrate = defineCommand({
     const experiment = await import("../../experiments/calibrate/calibrate.ts");
     const { interruptionSignal } = await import("../../experiments/experiment.ts");
     const { printJson, tell } = await import("../present.ts");
+    const rounds = number("--repeat", flags.repeat, parseCount, 1, 100)!;
     const mayOverwrite = flags.force === true;
     const dataDir = flags.dataDir ?? ".";
     const path = resolve(experiment.profilePath(flags.out ?? null, mayOverwrite));
     const name = escapeText(parse(path).name).trim().slice(0, 100) || "calibrated";
     const signal = interruptionSignal();
-    const opening = `Calibrating the disk of ${resolve(dataDir)}. This takes a minute or two.`;
+    const opening = `Calibrating the disk of ${resolve(dataDir)}. This takes a few minutes.`;
     const watch = {
       signal,
       onStart: () => tell(opening),
       onActivity: (activity: string) => tell(`  ${activity}`),
     };
     try {
-      const result = await experiment.calibrate({ name, dataDir }, watch);
+      const result = await experiment.calibrate({ name, dataDir, rounds }, watch);
       // Shown first, so that a file that cannot be written does not take the results with it.
       if (flags.json) printJson({ path, ...result });
       else console.log(renderTerminal(calibrationArticle(result, path)));

@@ -13,6 +13,8 @@ export const engine = {
   describe: "Engines, as a,b:option=value:label=name, ./module.ts or exec:COMMAND; may repeat",
 } as const;
 
+export const scale = { ...text, describe: "Multiply the stores by this, such as 4" } as const;
+
 /** The flags of every command that runs trials into a run folder. */
 export const trialFlags = {
   engine,

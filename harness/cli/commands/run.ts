@@ -1,4 +1,4 @@
-import { defineCommand, texts, trialFlags, words } from "./flags.ts";
+import { defineCommand, scale, texts, trialFlags, words } from "./flags.ts";
 
 export const run = defineCommand({
   usage: "run [workload..]",
@@ -11,10 +11,12 @@ export const run = defineCommand({
       })
       .options({
         ...trialFlags,
+        scale,
         replay: { ...texts, describe: "A Kafka partition, whose traffic becomes a workload" },
       }),
   examples: [
-    ["loglab run", "The tour of all four engines"],
+    ["loglab run", "The tour of all four engines, on this disk and a simulated hard disk"],
+    ["loglab run --device hdd --scale 4", "Does it hold with four times the data?"],
     ["loglab run append --set batch=1 --set records=200k", "Without batching"],
     ["loglab run lookup --engine btree,btree:cacheBytes=4MiB", "One engine, two ways"],
     ["loglab run my-workload.yaml --duration 5s", "A long workload, shortened"],

@@ -1,18 +1,20 @@
 # The processor and the operating system. Every profile takes these figures unless it gives its own.
+# What is measured here, and the prices under `processor`, come from `npm run reference:processor`,
+# on the machine of docs/reference/measurements.md.
 formatVersion: 1
 
 callMs:
-  value: 3 µs
-  assumed: A cached 4 KiB read from Node 20 takes about 4 µs on a virtual machine, less 1 µs for the copy
+  value: 2.23 µs
+  measured: Cached reads of five sizes, the fixed part
 writeCallMs:
-  value: 4 µs
-  assumed: Node 20 makes about 270,000 small appends a second on a virtual machine
+  value: 3.43 µs
+  measured: Appends of five sizes, the fixed part
 readCopyBytesPerSecond:
-  value: 4 GiB/s
-  assumed: About what one thread reads from the page cache, which is well below a plain memory copy
+  value: 10600 MB/s
+  measured: The same reads, the part for each byte
 writeCopyBytesPerSecond:
-  value: 3 GiB/s
-  assumed: A little below the rate for reads, since an append also allocates its pages
+  value: 2330 MB/s
+  measured: The same appends, for each byte
 fillBytesPerSecond:
   value: 32 GiB/s
   assumed: About 0.1 µs to allocate a page and add it to a request. A virtual machine may take ten times that
@@ -43,3 +45,47 @@ dirtyLimitShare:
 dirtyExpiryMs:
   value: 30 s
   source: Linux, mm/page-writeback.c, dirty_expire_interval
+modelError:
+  value: 17%
+  measured: The median over the four designs, on work that nothing was fitted to
+processor:
+  segmented-log:
+    append: 0.674 µs
+    appendedRecord: 0.0962 µs
+    read: 0 µs
+    readRecord: 0.176 µs
+    timeLookup: 0.358 µs
+    deletedRecord: 0.000183 µs
+    fileRead: 0 µs
+    readKiB: 0.565 µs
+    writtenKiB: 0.754 µs
+  hash-index:
+    append: 0.0157 µs
+    appendedRecord: 0.272 µs
+    read: 2.59 µs
+    readRecord: 0.196 µs
+    timeLookup: 0 µs
+    deletedRecord: 0.155 µs
+    fileRead: 0 µs
+    readKiB: 0.947 µs
+    writtenKiB: 1.05 µs
+  btree:
+    append: 0.577 µs
+    appendedRecord: 0.495 µs
+    read: 1.9 µs
+    readRecord: 0.204 µs
+    timeLookup: 3.92 µs
+    deletedRecord: 0.0187 µs
+    fileRead: 0 µs
+    readKiB: 2.23 µs
+    writtenKiB: 2.47 µs
+  lsm:
+    append: 1.74 µs
+    appendedRecord: 0.614 µs
+    read: 2.13 µs
+    readRecord: 0.411 µs
+    timeLookup: 6.82 µs
+    deletedRecord: 0.0671 µs
+    fileRead: 2.07 µs
+    readKiB: 1.36 µs
+    writtenKiB: 1.92 µs

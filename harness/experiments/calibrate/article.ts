@@ -3,7 +3,9 @@
 import type { Article, Block, Section } from "../../../report/article.ts";
 import { shellCommand } from "../../../results/format.ts";
 import { plural } from "../../../workloads/quantity-text.ts";
-import { FIGURE_NAMES, figureText } from "../../devices/load-profile.ts";
+import { costText, FIGURE_NAMES, figureText } from "../../devices/load-profile.ts";
+import { WORK_NAMES } from "../../devices/processor.ts";
+import type { DeviceProfile } from "../../devices/profile.ts";
 import type { Calibration } from "./calibrate.ts";
 import type { CrossCheck } from "./fio.ts";
 import type { Validation } from "./validate.ts";
@@ -19,6 +21,7 @@ export function calibrationArticle(
   const items = warnings.map(({ message, advice }) => `${message} ${advice}`);
   const sections: Section[] = [
     { id: "figures", title: profile.description, blocks: [table(["basis", "value"], figures)] },
+    processorSection(profile),
     crossCheckSection(crossCheck),
     validationSection(validation),
   ];
@@ -51,19 +54,30 @@ function crossCheckSection({ skipped, rows }: CrossCheck): Section {
   return { id: "cross-check", title, blocks: [block] };
 }
 
-function validationSection({ rounds, predictions, medianError }: Validation): Section {
+function processorSection({ processor }: DeviceProfile): Section {
+  const rows = WORK_NAMES.map((work) => [
+    work,
+    ...Object.values(processor).map((costs) => costText(costs[work])),
+  ]);
+  const blocks = [table(Object.keys(processor), rows)];
+  return { id: "processor", title: "The processor time of each design's work", blocks };
+}
+
+function validationSection(validation: Validation): Section {
+  const { rounds, predictions, medianError, durableError } = validation;
+  const [all, durable] = [medianError, durableError].map((error) => Math.round(100 * error));
   const cells = predictions.map(({ engine, workload, measuredMs, predictedMs, error }) => [
     `${engine}: ${workload}`,
     `${measuredMs.toFixed(1)} ms`,
     `${predictedMs.toFixed(1)} ms`,
-    error === null ? "no I/O" : signedPercent(error),
+    signedPercent(error),
   ]);
   return {
     id: "validation",
-    title: `Time in I/O on workloads that the profile was not fitted on (the middle of ${plural(rounds, "round")})`,
+    title: `Time in the engine, on work that the profile was not fitted on (the mean of ${plural(rounds, "round")})`,
     blocks: [
       table(["measured", "simulated", "error"], cells),
-      { kind: "paragraph", text: `Median error: ${Math.round(100 * medianError)}%` },
+      { kind: "paragraph", text: `Median error: ${all}%, and ${durable}% for durable appends` },
     ],
   };
 }

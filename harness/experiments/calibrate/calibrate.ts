@@ -1,8 +1,9 @@
-// The steps of a calibration: probe, fit, ask fio, and try the result on engines.
+// The steps of a calibration: probe the disk, time the engines, fit both, try the result, and ask fio.
 
 import * as fs from "node:fs";
-import { loadavg, totalmem } from "node:os";
+import { loadavg } from "node:os";
 import { dirname } from "node:path";
+import { ENGINES } from "../../../engines/registry.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { bytesText } from "../../../workloads/quantity-text.ts";
 import { freeBytesIn } from "../../trial/kernel.ts";
@@ -10,17 +11,19 @@ import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";
 import type { Machine } from "../../../results/run.ts";
 import { runWarning } from "../../../results/warnings.ts";
 import { describeMachine, machineWarnings } from "../machine.ts";
-import { hostFigures, loadProfile, profileText } from "../../devices/load-profile.ts";
+import { clampFigure, hostFigures, loadProfile, profileText } from "../../devices/load-profile.ts";
 import { type DeviceProfile, valuesOf } from "../../devices/profile.ts";
-import { PAGE_CACHE_BYTES } from "../../devices/simulated-disk.ts";
+import { NO_COSTS } from "../../devices/processor.ts";
+import { runEngines, type Workloads } from "./engine-trials.ts";
 import { type CrossCheck, crossCheck, fioOn } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
 import { kernelSettings, RealDiskUnderTest } from "./disk-under-test.ts";
 import { Probes, type Timings } from "./probes.ts";
-import { type Validation, validate } from "./validate.ts";
+import { FITTING, fitProcessor } from "./processor-fit.ts";
+import { UNSEEN, type Validation, validate } from "./validate.ts";
 
 const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 };
-const NEEDED_BYTES = 2 * PROBE_SIZES.fileBytes;
+const NEEDED_BYTES = 2 ** 30;
 
 /** Rounds whose middle ones differ by more than this leave the figures in doubt. */
 const NOISY_RATIO = 1.5;
@@ -53,6 +56,8 @@ export interface CalibrateOptions {
   name: string;
   /** A folder on the disk. It is left as it was found. */
   dataDir: string;
+  /** Of the engines' trials. */
+  rounds: number;
 }
 
 export interface CalibrateWatch {
@@ -63,9 +68,10 @@ export interface CalibrateWatch {
 }
 
 export async function calibrate(
-  { name, dataDir }: CalibrateOptions,
+  options: CalibrateOptions,
   watch: CalibrateWatch,
 ): Promise<Calibration> {
+  const { dataDir } = options;
   checkFolder(`--data-dir ${dataDir}`, dataDir);
   clearLeftovers([dataDir]);
   if (freeBytesIn(dataDir) < NEEDED_BYTES) {
@@ -75,11 +81,11 @@ export async function calibrate(
     );
   }
   watch.onStart();
-  return withStoresFolder(dataDir, (dir) => measure(name, dir, watch));
+  return withStoresFolder(dataDir, (dir) => measure(options, dir, watch));
 }
 
 async function measure(
-  name: string,
+  { name, rounds }: CalibrateOptions,
   dir: string,
   { signal, onActivity }: CalibrateWatch,
 ): Promise<Calibration> {
@@ -87,20 +93,45 @@ async function measure(
   const isBusy = loadavg()[0]! > BUSY_LOAD * machine.cores;
   const target = new RealDiskUnderTest(dir, signal, onActivity);
   const probes = new Probes(target, PROBE_SIZES);
-  const rounds = await probes.run();
-  const profile = {
+  const timings = await probes.run();
+  const unpriced = {
     name,
     description: `Calibrated on ${machine.fileSystem}, ${machine.kernel}, ${machine.cpu}`,
     figures: {
       largestRequestBytes: loadProfile("nvme").figures.largestRequestBytes,
       ...hostFigures(),
       ...kernelSettings(dir),
-      ...fitFigures(rounds),
+      ...fitFigures(timings),
     },
+    processor: Object.fromEntries(ENGINES.map((engine) => [engine.name, NO_COSTS])),
   } as DeviceProfile;
 
-  const pageCacheBytes = Math.min(totalmem(), PAGE_CACHE_BYTES.most);
-  const validation = await validate(target, profile, { rounds: 3, scale: 1, pageCacheBytes });
+  const run = (workloads: Workloads, model: DeviceProfile | null) => {
+    let shown = "";
+    return runEngines(
+      workloads,
+      { profile: model, rounds, dir },
+      {
+        signal,
+        onActivity({ number }) {
+          const activity = model
+            ? "simulating the engines"
+            : `timing the engines, round ${number} of ${rounds}`;
+          if (activity !== shown) onActivity((shown = activity));
+        },
+      },
+    );
+  };
+  const measured = await run({ ...FITTING, ...UNSEEN }, null);
+  const phasesOf = (some: Workloads) => measured.filter(({ workload }) => workload.name in some);
+  const processor = fitProcessor(phasesOf(FITTING), await run(FITTING, unpriced));
+  const profile = { ...unpriced, processor };
+  const validation = validate(phasesOf(UNSEEN), await run(UNSEEN, profile));
+  profile.figures.modelError = {
+    value: clampFigure("modelError", Number(validation.medianError.toFixed(2))),
+    basis: "measured",
+    note: "The median over the four designs, on work that nothing was fitted to",
+  };
   // Last, since a device may take a while to recover from fio's writes.
   await target.pause("cross-checking with fio");
   const checked = await crossCheck(valuesOf(profile), fioOn(probes.path, signal));
@@ -110,7 +141,7 @@ async function measure(
     ...machineWarnings(machine).filter(({ kind }) => kind === "memory-file-system"),
     ...(target.isColdConfirmed ? [] : [runWarning("cold-unconfirmed")]),
     ...(isBusy ? [BUSY_MACHINE] : []),
-    ...noiseWarnings(rounds),
+    ...noiseWarnings(timings),
   ].map(({ kind, message, advice }) => ({ kind, message, advice }));
   return { profile, machine, crossCheck: checked, validation, warnings };
 }

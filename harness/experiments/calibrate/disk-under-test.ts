@@ -1,14 +1,14 @@
 // The disk that is calibrated, and what the operating system can say about it.
 
 import { once } from "node:events";
-import { readFileSync, statSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import type { Disk } from "../../../engines/disk/disk.ts";
 import { RealDisk } from "../../../engines/disk/real-disk.ts";
 import { clampFigure } from "../../devices/load-profile.ts";
 import type { FigureName, SomeFigures } from "../../devices/profile.ts";
-import { evictFiles } from "../../trial/kernel.ts";
+import { evictFiles, TouchedMemory } from "../../trial/kernel.ts";
+import { diskFolders, systemFile } from "../machine.ts";
 import type { ReaderTask } from "./queued-reader.ts";
 
 /** Tests supply a simulated disk, whose figures are known. */
@@ -21,6 +21,8 @@ export interface DiskUnderTest {
   spend(durationMs: number): void;
   /** Syncs the files under a directory, and drops them from the page cache. */
   evict(dir: string): void;
+  /** Makes sure that the next so many bytes of page cache cost what they do in a trial. */
+  touchMemory(bytes: number): void;
   /** Reads pages of a cold file, many at once. Gives the pages a second. */
   readQueued(path: string, positions: Float64Array): Promise<number>;
   /** Called between steps of about a second. It throws if the user has interrupted. */
@@ -60,6 +62,10 @@ export class RealDiskUnderTest implements DiskUnderTest {
     if (!evictFiles(dir, () => {})) this.isColdConfirmed = false;
   }
 
+  touchMemory(bytes: number): void {
+    new TouchedMemory(`${this.dir}/hole`, bytes, () => {}).close();
+  }
+
   async readQueued(path: string, positions: Float64Array): Promise<number> {
     const shared = new Int32Array(new SharedArrayBuffer(8));
     const workerData: ReaderTask = { path, positions, shared };
@@ -96,10 +102,8 @@ export class RealDiskUnderTest implements DiskUnderTest {
 
 /** The figures that Linux states for the disk under `dir`. Elsewhere there are none. */
 export function kernelSettings(dir: string): SomeFigures {
-  const { dev } = statSync(dir, { bigint: true });
-  const device = `${(dev >> 8n) & 0xfffn}:${(dev & 0xffn) | ((dev >> 12n) & 0xfff00n)}`;
-  // A partition has no queue of its own, and uses its parent's.
-  const queues = [`/sys/dev/block/${device}/queue`, `/sys/dev/block/${device}/../queue`];
+  const folders = diskFolders(dir);
+  const queues = folders.map((folder) => `${folder}/queue`);
   const figures: SomeFigures = {};
   const take = (name: FigureName, folders: string[], setting: string, factor: number): void => {
     const [value] = folders.flatMap((folder) => numberIn(`${folder}/${setting}`) ?? []);
@@ -108,7 +112,7 @@ export function kernelSettings(dir: string): SomeFigures {
     figures[name] = { value: clampFigure(name, value * factor), basis: "source", note };
   };
   take("largestRequestBytes", queues, "max_sectors_kb", 1024);
-  take("readAheadBytes", [...queues, `/sys/class/bdi/${device}`], "read_ahead_kb", 1024);
+  take("readAheadBytes", [...queues, ...folders], "read_ahead_kb", 1024);
   take("dirtyExpiryMs", ["/proc/sys/vm"], "dirty_expire_centisecs", 10);
   const [background, limit] = ["dirty_background_ratio", "dirty_ratio"];
   // A ratio reads 0 where a number of bytes is set in its place.
@@ -121,10 +125,6 @@ export function kernelSettings(dir: string): SomeFigures {
 }
 
 function numberIn(path: string): number | null {
-  try {
-    const value = Number.parseInt(readFileSync(path, "utf8"), 10);
-    return Number.isNaN(value) ? null : value;
-  } catch {
-    return null;
-  }
+  const value = Number.parseInt(systemFile(path) ?? "", 10);
+  return Number.isNaN(value) ? null : value;
 }

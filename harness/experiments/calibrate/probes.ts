@@ -13,6 +13,8 @@ import type { DiskUnderTest } from "./disk-under-test.ts";
 /** Not multiples of a page, as few of a program's calls are. */
 export const CALL_BYTES = [100, 1000, 10_000, 100_000, 1_000_000];
 const STREAM_CALL_BYTES = 2 ** 20;
+/** As an engine writes. Linux caches larger writes in larger pieces, which sync up to twice as fast. */
+const FILL_CALL_BYTES = 2 ** 13;
 /** Small enough for the usual read-ahead to stay in front. */
 export const PACED_CALL_BYTES = 2 ** 16;
 const PACED_CALLS = { rampingUp: 32, timed: 128 };
@@ -66,7 +68,7 @@ export class Probes {
     this.path = join(target.dir, "probed");
     this.#target = target;
     this.#sizes = sizes;
-    this.#largeBytes = sizes.fileBytes / 16;
+    this.#largeBytes = sizes.fileBytes / 8;
     this.#positions = scatteredPositions(sizes.fileBytes);
     // Some devices compress, or skip zeros.
     this.#random.fill(this.#buffer);
@@ -97,6 +99,7 @@ export class Probes {
     const cold = async <Result>(probe: () => Result): Promise<Awaited<Result>> => {
       await pause();
       this.#target.evict(this.#target.dir);
+      this.#target.touchMemory(this.#sizes.fileBytes);
       return await probe();
     };
     return {
@@ -231,7 +234,12 @@ export class Probes {
 
   #fill(file: DiskFile, start: number, bytes: number): void {
     for (let done = 0; done < bytes; ) {
-      done += file.write(this.#buffer, 0, Math.min(bytes - done, STREAM_CALL_BYTES), start + done);
+      done += file.write(
+        this.#buffer,
+        done % STREAM_CALL_BYTES,
+        Math.min(bytes - done, FILL_CALL_BYTES),
+        start + done,
+      );
     }
   }
 

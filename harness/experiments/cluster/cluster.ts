@@ -155,14 +155,22 @@ function realSlot(
     workload,
     engine,
     number: 1,
-    async perform({ seed, dir }, supervision) {
-      const task: RealTask = { scenario, seed, dir };
-      const outcome = await supervise<RealOutcome>(BROKERS_PROGRAM, task, supervision);
-      if (outcome.status !== "ok") return outcome;
-      stories.push({ workload: workload.name, engine: engine.id, ...outcome.history });
-      return { status: "ok", phases: [measure(scenario, outcome, "measured")] };
-    },
+    perform: ({ seed, dir }, supervision) =>
+      runOnBrokers({ scenario, seed, dir }, supervision, (history) =>
+        stories.push({ workload: workload.name, engine: engine.id, ...history }),
+      ),
   };
+}
+
+export async function runOnBrokers(
+  task: RealTask,
+  supervision: Supervision,
+  keep: (history: ClusterHistory) => void,
+): Promise<SlotOutcome> {
+  const outcome = await supervise<RealOutcome>(BROKERS_PROGRAM, task, supervision);
+  if (outcome.status !== "ok") return outcome;
+  keep(outcome.history);
+  return { status: "ok", phases: [measure(task.scenario, outcome, "measured")] };
 }
 
 export async function runScenario(

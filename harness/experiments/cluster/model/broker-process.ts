@@ -6,9 +6,9 @@ import type { Engine, PartitionName } from "../../../../engines/contract.ts";
 import type { Disk } from "../../../../engines/disk/disk.ts";
 import { openDefinition } from "../../../../engines/open-definition.ts";
 import { ENGINES } from "../../../../engines/registry.ts";
+import { LEAST_CALL_MS } from "../../../devices/processor.ts";
 import { SimulatedDisk } from "../../../devices/simulated-disk.ts";
 import { VirtualClock } from "../../../devices/virtual-clock.ts";
-import { OPERATION_MS } from "../../../trial/engine-factory.ts";
 import { Host } from "./network.ts";
 import { ReplicaLog } from "./replica-log.ts";
 import { nameOf, type World } from "./world.ts";
@@ -79,7 +79,7 @@ export class BrokerProcess extends Host {
 
   readonly #work = (): void => {
     if (!this.isUp) return;
-    this.#clock.waitUntil(this.nowMs - this.#originMs + OPERATION_MS);
+    this.#clock.waitUntil(this.nowMs - this.#originMs + LEAST_CALL_MS);
     const job = this.#inbox.shift();
     job?.();
     // Compaction and checkpoints get the time that no request wants.

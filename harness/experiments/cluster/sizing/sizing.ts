@@ -100,7 +100,9 @@ function doubtsAbout(run: Run, summary: PhaseSummary, projected: number): string
       return engines.length > 0 ? `${engines.join(", ")}: ${message}` : message;
     });
   if (summary.isSimulated) {
-    doubts.push("The append rates are simulated. They leave out CPU time, and so are too high.");
+    doubts.push(
+      "The append rates are simulated. They leave out the network and the protocol, and so are too high.",
+    );
   }
   if (summary.phase.load !== "flat-out") {
     doubts.push("The phase did not run flat out, so how fast a broker can append is left out.");

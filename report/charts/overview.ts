@@ -1,0 +1,149 @@
+// One figure of every design against every operation, on each device: a small panel of bars for each.
+
+import type { StyledEngine } from "../engine-style.ts";
+import { formatInterval, formatValue, isCacheRate, rateUnit, read } from "../measure.ts";
+import { type Criterion, isDisqualified } from "../ranking.ts";
+import { type Figure, figure, type Panel, readingRow, type Room } from "./figure.ts";
+import { INTERVAL_REACH, pixels } from "./scales.ts";
+import { textWidth, wrap } from "./text.ts";
+import { INK, MUTED } from "./theme.ts";
+
+const TEXT_SIZE = 10;
+const LINE_HEIGHT = 13;
+const GAP = 10;
+const NUMBER_WIDTH = 52;
+const WIDEST_NAME_SHARE = 0.25;
+
+export interface OverviewPanel {
+  operation: string;
+  device: string;
+  criterion: Criterion;
+}
+
+/** `panels` has a row for each operation, and in that a panel for each device. */
+export function overviewFigure(
+  panels: OverviewPanel[][],
+  engines: readonly StyledEngine[],
+): Figure {
+  const heading = {
+    title: "Each design at each operation",
+    subtitle: "longer is faster · each panel has its own scale",
+    caption:
+      "Appends and retention include deferred work and a final sync. Whiskers are 95% intervals.",
+  };
+  const data = panels
+    .flat()
+    .flatMap(({ criterion }) => engines.map(({ id }) => readingRow(criterion, id)));
+  return figure(heading, engines, data, (room) => {
+    const byDevice = panels[0]!.map((_, at) => panels.map((row) => row[at]!));
+    return grid(room.isSlide ? byDevice : panels, engines, room);
+  });
+}
+
+function grid(rows: OverviewPanel[][], engines: readonly StyledEngine[], room: Room): Panel {
+  const nameLines = engines.map(({ label }) =>
+    wrap(label, room.width * WIDEST_NAME_SHARE, TEXT_SIZE),
+  );
+  const left = Math.max(...nameLines.flat().map((line) => textWidth(line, TEXT_SIZE))) + GAP / 2;
+  const width = (room.width - left + GAP) / rows[0]!.length - GAP;
+  const [texts, notes, heads, bars] = [[], [], [], []] as [Label[], Label[], Label[], Bar[]];
+  let y = LINE_HEIGHT / 2;
+  for (const row of rows) {
+    const places = row.map((_, column) => left + column * (width + GAP));
+    const titles = row.map(({ operation }) => wrap(operation, width, TEXT_SIZE + 1, true));
+    const remarks = row.map((panel) =>
+      remarksOn(panel, engines).flatMap((text) => wrap(text, width, TEXT_SIZE)),
+    );
+    heads.push(...titles.map((lines, at) => ({ x: places[at]!, y, lines })));
+    y += LINE_HEIGHT * Math.max(...titles.map(({ length }) => length));
+    notes.push(...remarks.map((lines, at) => ({ x: places[at]!, y, lines })));
+    y += LINE_HEIGHT * Math.max(...remarks.map(({ length }) => length)) + 2;
+    for (const [index, engine] of engines.entries()) {
+      texts.push({ x: 0, y, lines: nameLines[index]! });
+      for (const [at, { criterion }] of row.entries()) {
+        const bar = barOf(criterion, engine, engines, places[at]!, width - NUMBER_WIDTH);
+        bars.push({ ...bar, y });
+        texts.push({ x: Math.max(bar.x2, bar.high ?? 0) + 3, y, lines: [bar.number] });
+      }
+      y += LINE_HEIGHT * nameLines[index]!.length;
+    }
+    y += GAP;
+  }
+  const [x, down] = [pixels("x"), pixels("y")];
+  const labels = (values: Label[], look: object) => ({
+    data: { values },
+    mark: {
+      type: "text" as const,
+      align: "left" as const,
+      fontSize: TEXT_SIZE,
+      lineHeight: LINE_HEIGHT,
+      ...look,
+    },
+    encoding: { x, y: down, text: { field: "lines" } },
+  });
+  const color = { field: "color", type: "nominal", scale: null } as const;
+  return {
+    width: room.width,
+    height: y - GAP - LINE_HEIGHT / 2,
+    layer: [
+      {
+        data: { values: bars },
+        mark: { type: "rule", strokeWidth: LINE_HEIGHT - 3 },
+        encoding: { x, x2: { field: "x2" }, y: down, color, tooltip: { field: "tooltip" } },
+      },
+      {
+        data: { values: bars.filter(({ low }) => low !== null) },
+        mark: { type: "rule", color: INK, strokeWidth: 1.2 },
+        encoding: { x: pixels("low"), x2: { field: "high" }, y: down },
+      },
+      labels(heads, { fontSize: TEXT_SIZE + 1, fontWeight: "bold" }),
+      labels(notes, { color: MUTED }),
+      labels(texts, {}),
+    ],
+  };
+}
+
+interface Label {
+  x: number;
+  y: number;
+  lines: string[];
+}
+
+type Bar = ReturnType<typeof barOf> & { y: number };
+
+function remarksOn(
+  { device, criterion }: OverviewPanel,
+  engines: readonly StyledEngine[],
+): string[] {
+  const isCached = engines.some(({ id }) => isCacheRate(criterion, id));
+  return [device, `${rateUnit(criterion) ?? "space freed"}${isCached ? ", page cache" : ""}`];
+}
+
+function barOf(
+  criterion: Criterion,
+  engine: StyledEngine,
+  all: readonly StyledEngine[],
+  x: number,
+  width: number,
+) {
+  const readingOf = (each: StyledEngine) =>
+    isDisqualified(criterion, each) ? null : read(criterion, each.id);
+  const reach = (reading: ReturnType<typeof read>) =>
+    reading ? Math.min(reading.interval?.high ?? reading.value, reading.value * INTERVAL_REACH) : 0;
+  const largest = Math.max(...all.map(readingOf).map(reach));
+  const place = (value: number) => x + (largest > 0 ? (width * value) / largest : 0);
+  const format = (value: number) => formatValue(criterion, value);
+  const reading = readingOf(engine);
+  const interval = reading && formatInterval(reading, format);
+  const absence = isDisqualified(criterion, engine) ? "no rank" : "no data";
+  const number = reading === null ? absence : format(reading.value);
+  return {
+    x,
+    x2: place(reading?.value ?? 0),
+    low: interval ? place(reading.interval!.low) : null,
+    high: interval ? place(reach(reading)) : null,
+    number,
+    color: engine.color,
+    tooltip: `${engine.label}: ${number}${interval ? ` (95% interval ${interval})` : ""}`,
+  };
+}
