@@ -1,7 +1,8 @@
 // A claim's numbers and verdicts in words, the same in the terminal and in the report.
 
-import type { Amount, ClaimFinding, Threshold, Unit } from "./claims.ts";
+import type { Amount, ClaimFinding, Threshold, Unit, Verdict } from "./claims.ts";
 import {
+  formatBandwidth,
   formatBytes,
   formatCount,
   formatMicroseconds,
@@ -20,12 +21,14 @@ export function formatBare(value: number, unit: Unit): string {
   switch (unit) {
     case "ratio":
       return formatRatio(value);
+    case "slope":
+      return `size^${(Math.round(100 * value) / 100).toFixed(2)}`;
     case "share":
       return formatShare(value);
     case "bytes":
       return formatBytes(value);
     case "bytes/s":
-      return formatCount(value).replace(/([kMG]?)$/, " $1B/s");
+      return formatBandwidth(value);
     case "us":
       return value > 0 && value < 1 ? `${formatCount(value * 1000)} ns` : formatMicroseconds(value);
     case "ms": {
@@ -54,17 +57,16 @@ export function formatThreshold({ direction, value }: Threshold, unit: Unit): st
   return `${direction.replace("-", " ")} ${formatAmount(value, unit)}`;
 }
 
-/** "2 of 3 parts hold", or for a claim that holds, "2 of 3 parts apply". Null where the verdict says it all. */
-export function partsTally({ parts }: ClaimFinding): string | null {
-  const judged = parts.filter(({ verdict }) => verdict !== "not-applicable");
-  const held = judged.filter(({ verdict }) => verdict === "holds").length;
-  if (held === 0 || held === parts.length) return null;
-  if (held === judged.length)
-    return `${held} of ${parts.length} parts ${held === 1 ? "applies" : "apply"}`;
-  return `${held} of ${judged.length} parts ${held === 1 ? "holds" : "hold"}`;
+export function verdictWords(verdict: Verdict): string {
+  return verdict === "not-applicable" ? "not tested" : verdict;
 }
 
-export function verdictText(finding: ClaimFinding): string {
-  const tally = partsTally(finding);
-  return finding.verdict + (tally === null ? "" : ` (${tally})`);
+/** The number of each part that has one. Those that stand in a claim's way say so. */
+export function partLabels({ parts }: Pick<ClaimFinding, "parts">): string[] {
+  const judged = parts.filter(({ found }) => found !== null);
+  const isMixed = new Set(judged.map(({ verdict }) => verdict)).size > 1;
+  return judged.map(({ label, found, unit, verdict }) => {
+    const text = label ?? formatAmount(found!.value, unit);
+    return isMixed && verdict !== "holds" ? `${text} (${verdict})` : text;
+  });
 }

@@ -7,6 +7,7 @@ export const VERDICTS = ["holds", "fails", "inconclusive", "not-applicable"] as 
 
 export const UNITS = [
   "ratio",
+  "slope",
   "share",
   "count",
   "bytes",
@@ -42,6 +43,19 @@ const part = note.extend({
   found: amount.nullable(),
   /** All of it together. */
   sentence: z.string(),
+  /** Its number in a few words, and what it adds to the conclusion. Format 1 has neither. */
+  label: z.string().optional(),
+  headline: z.string().optional(),
+  /** Set where it applies, but its server was not there. */
+  isUntested: z.boolean().optional(),
+});
+
+const cause = z.object({
+  words: z.string(),
+  explanation: z.string(),
+  /** What became of the effect when the cause was taken away, in a sentence. */
+  control: z.string(),
+  isSupported: z.boolean(),
 });
 
 const point = z.object({
@@ -79,6 +93,8 @@ const finding = z.object({
   parts: z.array(part),
   /** Numbers that no verdict rests on. */
   notes: z.array(note),
+  /** Those that were put to a control. Format 1 has none. */
+  causes: z.array(cause).optional(),
   charts: z.array(chart),
   /** The names of the run's workloads that it rests on. */
   workloads: z.array(z.string()),
@@ -91,7 +107,8 @@ const claim = z.object({
   title: z.string(),
   statement: z.string(),
   experiment: z.string(),
-  reason: z.string(),
+  /** Only in format 1, where no control stands behind it. */
+  reason: z.string().optional(),
   /** Repeats this claim alone. */
   command: z.string(),
   /** One for each device. */
@@ -102,7 +119,12 @@ export const claimsSchema = z.object({
   isQuick: z.boolean(),
   /** Whether it was given `--amqp`. */
   hasBroker: z.boolean(),
-  devices: z.array(z.object({ name: z.string(), isSimulated: z.boolean() })),
+  /** `--scale`, and the servers that could be tested. Format 1 has neither. */
+  scale: z.number().optional(),
+  servers: z.array(z.string()).optional(),
+  devices: z.array(
+    z.object({ name: z.string(), isSimulated: z.boolean(), isSpinning: z.boolean().optional() }),
+  ),
   results: z.array(claim),
 });
 
@@ -110,6 +132,7 @@ export type Claims = z.infer<typeof claimsSchema>;
 export type ClaimResult = z.infer<typeof claim>;
 export type ClaimFinding = z.infer<typeof finding>;
 export type ClaimPart = z.infer<typeof part>;
+export type ClaimCause = z.infer<typeof cause>;
 export type ClaimChart = z.infer<typeof chart>;
 export type Amount = z.infer<typeof amount>;
 export type Threshold = z.infer<typeof threshold>;

@@ -12,6 +12,8 @@ export interface NativeCalls {
    * call fails for another reason, as on a file system that lacks it. Only Linux has such a call.
    */
   readCached: ((descriptor: number, target: Uint8Array, position: number) => number | null) | null;
+  /** Sends part of a file to a socket within the kernel, and returns how much. Null except on Linux. */
+  sendFile: ((socket: number, file: number, position: number, length: number) => number) | null;
   /** Lets go of the pages behind a shared mapping. It stays valid, and finds them again when touched. */
   releaseMappedPages(address: bigint, lengthBytes: number): void;
   /** Maps a range of a file for reading. `position` is a multiple of the page size. */
@@ -64,7 +66,17 @@ function bindLibc(): NativeCalls {
   );
   const munmap = libc.func("int munmap(void *at, size_t length)");
   const madvise = libc.func("int madvise(uintptr_t at, size_t length, int advice)");
+  const sendfile = isLinux
+    ? libc.func("intptr_t sendfile(int to, int from, int64_t *position, size_t length)")
+    : null;
   return {
+    sendFile:
+      sendfile &&
+      ((socket, file, position, length) => {
+        const bytesSent = sendfile(socket, file, [position], length) as number;
+        if (bytesSent < 0) throw new Error(`sendfile failed with errno ${koffi.errno()}`);
+        return bytesSent;
+      }),
     releaseMappedPages: (address, lengthBytes) => void madvise(address, lengthBytes, MADV_DONTNEED),
     map(descriptor, position, lengthBytes) {
       const at: unknown = mmap(

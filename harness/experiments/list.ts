@@ -35,7 +35,7 @@ export function listAll() {
     baselines: BASELINES.map(({ name, summary }) => ({ name, summary })),
     workloads: listPresets(),
     devices: [{ name: REAL, description: "The disk under --data-dir" }, ...listProfiles()],
-    claims: CLAIMS.map(({ id, kind = "claim", statement }) => ({ id, kind, statement })),
+    claims: CLAIMS.map(({ id, kind = "claim", title }) => ({ id, kind, statement: `${title}.` })),
   };
 }
 

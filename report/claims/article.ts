@@ -1,12 +1,20 @@
 // A run of the claims as an article, and the part of it that a terminal shows.
 
-import { formatFound, formatThreshold, partsTally } from "../../results/claim-text.ts";
-import { type ClaimResult, type Claims, VERDICTS } from "../../results/claims.ts";
+import { formatThreshold } from "../../results/claim-text.ts";
+import type { ClaimResult, Claims } from "../../results/claims.ts";
+import { formatShare } from "../../results/format.ts";
 import { hasReachedEnd, type Run } from "../../results/run.ts";
-import type { Article, Block, Section, Table, Text } from "../article.ts";
-import { capitalized, counted, list } from "../prose.ts";
-import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
-import { badge, claimBlocks, deviceName, prose } from "./section.ts";
+import type { Article, Block, Entry, Section, Table, Text } from "../article.ts";
+import { chargesProcessor } from "../caveats.ts";
+import { capitalized, counted } from "../prose.ts";
+import {
+  methodSection,
+  realDiskText,
+  repeatSection,
+  warningsSection,
+} from "../sections/closing.ts";
+import { conclusionBlocks, scoreboard } from "./scoreboard.ts";
+import { badge, causesOf, claimBlocks, deviceName, figureGroups, prose } from "./section.ts";
 
 /** With more, their parts would push the scoreboard off the screen. The report has them all. */
 const MOST_DETAILED = 4;
@@ -28,26 +36,24 @@ const NEEDS: Text[] = [
   "What it does not need matters as much. No record is changed, none is deleted from the middle, and keys arrive already sorted. " +
     "A hash index, a B+tree and an LSM tree can all hold such a log, but each was made for a harder problem, and pays for that. " +
     "Kafka's answer is to append to a file, cut the file into segments, and keep a small index beside each.",
-  "The reasons given for that design are claims, and claims can be tested. Each one below has an experiment and a threshold, and its verdict is computed from the two. " +
-    "All four designs are built with equal care, and every answer that they give is checked. Where a textbook has a cruder form of one in mind, that form stands beside it, marked as naive.",
 ];
 
-const DISKS: Text[] = [
-  "A hard disk is quick to pass bytes under its head, and slow to get the head there. So the order of the I/O can matter more than its amount. " +
-    "Flash has no head, and charges for each request instead. Above both sits the page cache, which takes writes at the speed of memory until a sync asks for the truth.",
-  "The case for the log was made on hard disks, so a verdict is given for each device. A simulated device times the engines' real reads and writes with a model. " +
-    "It leaves out processor time, and a claim that is about that does not apply to it.",
-];
+const SCOREBOARD =
+  "Each row is a statement, with the numbers that decide it. Its thresholds were fixed beforehand, and it holds only if all its parts do. " +
+  "“size^1.00” grows in step with the store, and “size^0.00” not at all.";
 
 const LOSSES =
-  "A design that is made for one pattern of use is weak outside it. These are the places where the log is said to lose, tested in the same way. Here “holds” means that it does lose.";
+  "These are the places where the log is said to lose. Here “holds” means that it does.";
+
+const CAUSES =
+  "A cause is given only if a control in this run supports it: with the cause taken away, the verdict turns, or at least two thirds of the effect goes.";
 
 const METHOD: Text[] = [
-  "Each measured trial is a fresh process, but in a quick run, where an engine keeps one for a round. Engines take turns in rotating order, on the same seeded operations, and every answer is checked. Producers and consumers are logical clients on one thread.",
+  "Each measured trial is a fresh process, but in a quick run, where an engine keeps one for a round. Engines take turns in rotating order, on the same seeded operations, and every answer is checked.",
   [
     { strong: "Measured" },
     " values are geometric means over the trials. A ratio is taken trial by trial. A part holds or fails only if its whole 95% interval lies on one side of the threshold. " +
-      "There is no correction for testing many parts, so one that lies close to its threshold may fall either way.",
+      "There is no correction for testing many parts.",
   ],
   [
     { strong: "Counted" },
@@ -55,40 +61,52 @@ const METHOD: Text[] = [
   ],
   [
     { strong: "Simulated" },
-    " values have no noise, but the model is not exact: within 10% of a threshold they are inconclusive.",
+    " values have no noise, but decide nothing within the model's error of a threshold.",
   ],
-  "Engines and sizes that are only drawn, and decide nothing, get fewer trials. Real databases join in on the real disk, where they are installed.",
-  "The stores are scale models: small enough to run in minutes, with caches and segments shrunk to match. The engines are written in TypeScript, so their ratios say more than their rates.",
+  "Controls get fewer trials, and so do the engines that are only noted or drawn. The engines are written in TypeScript, so their ratios say more than their rates.",
 ];
 
 const QUICK_CAVEAT =
-  "This is a quick run, with small stores and few trials. Some gaps grow with the store, so a claim that fails here may hold in a full run. Quote that one.";
+  "This is a quick run, with a quarter of the stores and caches, few trials and no servers of its own. It leaves open whatever lies near a threshold. Quote a full run.";
 
 export function claimsArticle(run: Run, claims: Claims): Article {
-  const proper = claims.results.filter(({ kind }) => kind === "claim");
-  const losses = claims.results.filter(({ kind }) => kind === "loss");
-  const sections: (Section | false)[] = [
-    { id: "needs", title: "What a message log needs", blocks: NEEDS.map(prose) },
-    {
-      id: "disks",
-      title: "What disks do",
-      blocks: [...DISKS.map(prose), deviceEntries(run, claims)],
-    },
-    proper.length > 0 && {
-      id: "scoreboard",
-      title: "Scoreboard",
-      blocks: scoreboardBlocks(run, claims, proper),
-    },
-    ...proper.map((claim) => ({
+  const { results } = claims;
+  const board = (kind: ClaimResult["kind"], introduction: string): Block[] => {
+    const own = results.filter((result) => result.kind === kind);
+    const nameOf = ({ id, title }: ClaimResult): Text => [
+      { link: title, section: id },
+      { small: id },
+    ];
+    return own.length === 0 ? [] : [prose(introduction), scoreboard(run, own, nameOf)];
+  };
+  const isShort = results.length <= MOST_DETAILED;
+  const folded = results.map(
+    (claim): Block => ({
+      kind: "details",
       id: claim.id,
-      title: claim.title,
+      summary: claim.title,
       blocks: claimBlocks(run, claim),
-    })),
-    losses.length > 0 && {
-      id: "losses",
-      title: "Where the log loses",
-      blocks: [prose(LOSSES), ...losses.flatMap((loss) => titledBlocks(run, loss))],
+    }),
+  );
+  const sections: Section[] = [
+    { id: "conclusion", title: "Conclusion", blocks: conclusionBlocks(run, claims) },
+    { id: "scoreboard", title: "Scoreboard", blocks: board("claim", SCOREBOARD) },
+    { id: "losses", title: "Where the log loses", blocks: board("loss", LOSSES) },
+    {
+      id: "needs",
+      title: "What was tested",
+      blocks: [...NEEDS.map(prose), deviceEntries(run, claims)],
     },
+    ...(isShort
+      ? results.map((claim) => ({
+          id: claim.id,
+          title: claim.title,
+          blocks: claimBlocks(run, claim),
+        }))
+      : [
+          { id: "causes", title: "Why", blocks: causeBlocks(run, results) },
+          { id: "experiments", title: "Every experiment, in full", blocks: folded },
+        ]),
     ...runWideWarnings(run),
     repeatSection(run),
     methodSection(METHOD, whatRan(run)),
@@ -97,8 +115,31 @@ export function claimsArticle(run: Run, claims: Claims): Article {
     title: "Why Kafka stores a log, claim by claim",
     date: run.startedAt,
     opening: opening(run, claims),
-    sections: sections.filter((section) => section !== false),
+    sections: sections.filter(({ blocks }) => blocks.length > 0),
   };
+}
+
+/** The claims that the conclusion rests on, each with its first figures. The rest have their causes folded away. */
+function causeBlocks(run: Run, results: ClaimResult[]): Block[] {
+  const blocks = results
+    .filter(({ findings }) => findings.some(({ parts }) => parts.some(({ headline }) => headline)))
+    .flatMap((claim): Block[] => {
+      const causes = causesOf(claim).filter(({ supporting }) => supporting.length > 0);
+      const all = figureGroups(run, claim).flat();
+      const figures = all.filter(({ title }) => title === all[0]!.title);
+      return [
+        { kind: "heading", text: claim.title },
+        ...causes.map(({ explanation, supporting: [first] }) =>
+          prose([
+            explanation,
+            " ",
+            { aside: `On ${deviceName(run, first!.device)}: ${first!.control}` },
+          ]),
+        ),
+        { kind: "figures", figures: figures.map((figure) => ({ ...figure, subject: "why" })) },
+      ];
+    });
+  return blocks.length === 0 ? [] : [prose(CAUSES), ...blocks];
 }
 
 /** A few claims in full, and the scoreboards. These name a claim by its id, as a command does. */
@@ -107,7 +148,7 @@ export function claimsSummary(run: Run, claims: Claims): Block[] {
   const scoreboards = Object.entries({ claim: "Claim", loss: "Where the log loses" })
     .map(([wanted, corner]) => {
       const results = claims.results.filter(({ kind }) => kind === wanted);
-      return { ...scoreboard(claims, results, ({ id }) => id), corner };
+      return { ...scoreboard(run, results, ({ id }) => id), corner };
     })
     .filter(({ groups }) => groups[0]!.rows.length > 0);
   return [
@@ -152,31 +193,12 @@ function runWideWarnings(run: Run): Section[] {
   return warnings.length > 0 || hasFailures ? [warningsSection({ ...run, warnings })] : [];
 }
 
-export function deviceHeading({ name, isSimulated }: Claims["devices"][number]): string {
-  return isSimulated ? `Simulated ${name}` : `${capitalized(name)} disk`;
-}
-
-function scoreboard(
-  { devices }: Claims,
-  results: ClaimResult[],
-  nameOf: (result: ClaimResult) => Text,
-): Table {
-  const rows = results.map((result) => ({
-    head: nameOf(result),
-    cells: result.findings.map((finding) => {
-      const tally = partsTally(finding);
-      return { text: [badge(finding.verdict), tally === null ? "" : { small: tally }] };
-    }),
-  }));
-  const columns = devices.map(deviceHeading);
-  return { kind: "table", style: "scoreboard", corner: "Claim", columns, groups: [{ rows }] };
-}
-
-function opening(run: Run, { isQuick }: Claims): Block[] {
+function opening(run: Run, { isQuick, scale = 1 }: Claims): Block[] {
   const { cpu, cores, fileSystem } = run.machine;
   const finished = run.trials.filter(({ status }) => status === "ok").length;
   const caveats = [
     isQuick && QUICK_CAVEAT,
+    scale !== 1 && `The stores are ${scale}× as large as the experiments say.`,
     !hasReachedEnd(run) && "The run did not reach its end, so the verdicts rest on fewer trials.",
   ].filter((caveat) => caveat !== false);
   const facts = [
@@ -190,46 +212,21 @@ function opening(run: Run, { isQuick }: Claims): Block[] {
   ];
 }
 
-function deviceEntries(run: Run, { devices, results }: Claims): Block {
-  const writes = results.find(({ id }) => id === "sequential-writes");
-  const entries = devices.map(({ name }, index) => {
-    const profile = run.workloads.find(({ device }) => device.name === name)?.device.simulation;
-    const found = (writes?.findings[index]?.parts ?? []).filter((part) => part.found !== null);
+function deviceEntries(run: Run, { devices }: Claims): Block {
+  const entries = devices.map(({ name, isSimulated }): Entry => {
+    const simulation = run.workloads.find(({ device }) => device.name === name)?.device.simulation;
+    const model = chargesProcessor(run.workloads)
+      ? `A model times the engines' real reads and writes, and their work on the processor. Its median error is ${formatShare(simulation?.modelError ?? 0)}.`
+      : "A model times the engines' real reads and writes, and leaves out their processor time.";
+    const what = simulation
+      ? `${simulation.summary[0]!.replace(/^.*?: /, "")}. ${model}`
+      : "Nothing ran on it.";
     return {
       term: capitalized(deviceName(run, name)),
-      paragraphs: [
-        profile
-          ? `${profile.summary[0]!.replace(/^.*?: /, "")}.`
-          : `The disk under test, with ${run.machine.fileSystem}.`,
-        ...found.map(
-          ({ measure, unit, found: amount }) => `${measure}: ${formatFound(amount!, unit)}.`,
-        ),
-      ],
+      paragraphs: [isSimulated ? what : realDiskText(run.machine)],
     };
   });
   return { kind: "entries", style: "findings", entries };
-}
-
-function scoreboardBlocks(run: Run, claims: Claims, results: ClaimResult[]): Block[] {
-  const tallies = claims.devices.map(({ name }, index) => {
-    const counts = VERDICTS.flatMap((verdict) => {
-      const count = results.filter(({ findings }) => findings[index]!.verdict === verdict).length;
-      const verbs = {
-        holds: ["holds", "hold"],
-        fails: ["fails", "fail"],
-        inconclusive: ["is inconclusive", "are inconclusive"],
-        "not-applicable": ["does not apply", "do not apply"],
-      };
-      return count === 0 ? [] : `${count} ${verbs[verdict][count === 1 ? 0 : 1]}`;
-    });
-    return `On ${deviceName(run, name)}, ${list(counts)}.`;
-  });
-  const rule =
-    "A claim holds only if all its parts do, so read the parts of one that fails. There, one thing “over” another is their ratio.";
-  return [
-    prose([...tallies, rule].join(" ")),
-    scoreboard(claims, results, ({ id, title }) => [{ link: title, section: id }, { small: id }]),
-  ];
 }
 
 function whatRan({ workloads }: Run): Block {

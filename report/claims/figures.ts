@@ -36,7 +36,7 @@ export function claimFigure(chart: ClaimChart, device: string, run: Run): Figure
   );
   const isSimulated = run.claims!.devices.some((each) => each.name === device && each.isSimulated);
   const sources = list([...new Set(found.map(({ source }) => source))]);
-  const origin = isSimulated ? `simulated ${device}, I/O time only` : `${sources} on the real disk`;
+  const origin = isSimulated ? `simulated ${device}` : `${sources} on the real disk`;
   const subtitle = [
     isCounted(chart) ? sources : origin,
     chart.better && `${chart.better} is better`,

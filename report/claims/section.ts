@@ -1,7 +1,8 @@
-// One claim in the article: what is claimed, what was found, why, and how to repeat it.
+// One claim in full: the experiment, what was found, the controls, and how to repeat it.
 
-import { formatThreshold, partsTally, verdictText } from "../../results/claim-text.ts";
+import { formatThreshold, verdictWords } from "../../results/claim-text.ts";
 import type { ClaimResult, Verdict } from "../../results/claims.ts";
+import { grouped } from "../../results/grouped.ts";
 import type { Run } from "../../results/run.ts";
 import type { Block, Entry, Text } from "../article.ts";
 import { cautionOf, type CaptionedFigure, withCaptions } from "../charts/caption.ts";
@@ -11,7 +12,7 @@ import { claimFigure, isCounted } from "./figures.ts";
 const FIGURES_IN_ROW = 3;
 
 export function badge(verdict: Verdict): Text {
-  return { strong: verdict.replace("-", " "), verdict };
+  return { strong: verdictWords(verdict), verdict };
 }
 
 export function prose(text: Text): Block {
@@ -44,33 +45,34 @@ export function claimBlocks(run: Run, claim: ClaimResult): Block[] {
     {
       kind: "entries",
       style: "parts",
-      entries: [...partEntries(run, claim), ...noteEntries(run, claim)],
+      entries: [
+        ...partEntries(run, claim),
+        ...causeEntries(run, claim),
+        ...noteEntries(run, claim),
+      ],
     },
-    prose([{ strong: "Why:" }, " ", claim.reason]),
+    claim.reason !== undefined && prose([{ strong: "Why:" }, " ", claim.reason]),
     caution !== "" && { kind: "paragraph", style: "note", text: caution },
     { kind: "command", command: claim.command },
   ];
   return blocks.filter((block) => block !== false);
 }
 
-function placesOf(run: Run, some: readonly { device: string }[]): string {
-  const isEverywhere = some.length > 1 && some.length === run.claims!.devices.length;
-  return isEverywhere ? "every device" : list(some.map(({ device }) => deviceName(run, device)));
+export function placesOf(run: Run, some: readonly { device: string }[]): string {
+  const devices = [...new Set(some.map(({ device }) => device))];
+  const isEverywhere = devices.length > 1 && devices.length === run.claims!.devices.length;
+  return isEverywhere ? "every device" : list(devices.map((device) => deviceName(run, device)));
 }
 
 function verdictSentence(run: Run, { findings }: ClaimResult): Text {
-  return [...new Set(findings.map(verdictText))].map((text, index) => {
-    const alike = findings.filter((finding) => verdictText(finding) === text);
-    const { verdict, parts } = alike[0]!;
-    const tally = partsTally(alike[0]!);
-    const ending =
-      verdict === "not-applicable"
-        ? `: ${parts[0]!.result}`
-        : tally === null
-          ? "."
-          : `, where ${tally}.`;
-    return [index === 0 ? "" : " ", badge(verdict), ` on ${placesOf(run, alike)}${ending}`];
-  });
+  return Array.from(
+    grouped(findings, ({ verdict }) => verdict),
+    ([verdict, alike], index) => [
+      index === 0 ? "" : " ",
+      badge(verdict),
+      ` on ${placesOf(run, alike)}.`,
+    ],
+  );
 }
 
 /** A line for each device. What several agree on to the letter, as they do on counts, is said once. */
@@ -92,14 +94,41 @@ function resultLines(
 }
 
 function partEntries(run: Run, { findings }: ClaimResult): Entry[] {
-  const applying = findings.filter(({ verdict }) => verdict !== "not-applicable");
   return findings[0]!.parts.map(({ statement, measure, threshold, unit }, index) => ({
     term: statement,
     paragraphs: [
       `${measure}. The claim needs ${formatThreshold(threshold, unit)}.`,
       ...resultLines(
         run,
-        applying.map(({ device, parts }) => ({ device, ...parts[index]! })),
+        findings.map(({ device, parts }) => ({ device, ...parts[index]! })),
+      ),
+    ],
+  }));
+}
+
+/** Each cause that was put to a control, with its results on every device. */
+export function causesOf({ findings }: ClaimResult) {
+  const all = findings.flatMap(({ device, causes = [] }) =>
+    causes.map((cause) => ({ device, ...cause })),
+  );
+  return Array.from(grouped(all, ({ words }) => words).values(), (controls) => ({
+    ...controls[0]!,
+    controls,
+    supporting: controls.filter(({ isSupported }) => isSupported),
+  }));
+}
+
+function causeEntries(run: Run, claim: ClaimResult): Entry[] {
+  return causesOf(claim).map(({ words, explanation, controls, supporting }) => ({
+    term: supporting.length > 0 ? `Why: ${words}` : `Not shown to be the cause: ${words}`,
+    paragraphs: [
+      ...(supporting.length > 0 ? [explanation] : []),
+      ...resultLines(
+        run,
+        controls.map(({ device, control, isSupported }) => ({
+          device,
+          result: isSupported ? control : `${control} That does not take the effect away clearly.`,
+        })),
       ),
     ],
   }));
@@ -122,7 +151,7 @@ function noteEntries(run: Run, { findings }: ClaimResult): Entry[] {
 }
 
 /** The counted figures, then each device's. They share a row where they fit in one. */
-function figureGroups(run: Run, { id, findings }: ClaimResult): CaptionedFigure[][] {
+export function figureGroups(run: Run, { id, findings }: ClaimResult): CaptionedFigure[][] {
   const all = findings.flatMap(({ device, charts }) => charts.map((chart) => ({ chart, device })));
   const size = ({ chart }: (typeof all)[number]) =>
     chart.series.flatMap(({ values }) => values.filter(Boolean)).length;

@@ -69,6 +69,7 @@ type Side = [benchmark: WorkloadBenchmark, figure: Figure, ...engines: string[]]
 function benchmark(name: string, phases: object[], more = {}): WorkloadBenchmark {
   return {
     name,
+    trials: 4,
     workload: () => ({ partitions: 1, valueBytes: 100, batch: 100, ...more, phases }),
   };
 }
@@ -119,7 +120,7 @@ function countedBenchmarks(records: number) {
   };
   const coarse = (name: string, phases: object[]) => ({
     ...benchmark(name, phases),
-    isCoarse: true,
+    trials: 3,
   });
   return {
     main: coarse("main", [fill(records), lookup, scan]),
@@ -223,7 +224,7 @@ function target(
   };
   const durable = ([benchmark, , ...engines]: Side): Side => [benchmark, "durable", ...engines];
   return {
-    ...{ id, kind: "target", title, statement: title, experiment: "", reason: "" },
+    ...{ id, kind: "target", title, experiment: "" },
     examine(found) {
       const result = ratio(found, title, above, below);
       // The rival that is best with a final sync need not be the one that is best without.

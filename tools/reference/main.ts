@@ -1,4 +1,5 @@
 // `npm run reference`: runs the claims and the tour, and rewrites results/reference and the manual's scoreboard.
+// Given the folders of such runs, it takes those.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { loadRun } from "../../results/run-folder.ts";
@@ -13,9 +14,10 @@ import {
 } from "./reference.ts";
 
 await exitWith(async () => {
-  console.error("Running the claims and the tour, for about ten minutes. Leave the machine alone.");
-  const claims = loadRun((await runClaims()).folder);
-  const tour = loadRun((await runWorkload("tour")).folder);
+  const [claimsFolder, tourFolder] = process.argv.slice(2);
+  if (tourFolder === undefined) console.error("This takes half an hour. Leave the machine alone.");
+  const claims = loadRun(claimsFolder ?? (await runClaims()).folder);
+  const tour = loadRun(tourFolder ?? (await runWorkload("tour")).folder);
   // All of it is made before any of the old is removed.
   const files = await referenceFiles(claims, tour);
   const page = withScoreboard(readFileSync(MEASUREMENTS, "utf8"), claims);

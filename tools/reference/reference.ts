@@ -3,17 +3,16 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { deviceHeading } from "../../report/claims/article.ts";
+import { scoreboard } from "../../report/claims/scoreboard.ts";
 import { exportFiles } from "../../report/export/files.ts";
 import { runArticle } from "../../report/render.ts";
 import { markdownTable } from "../../report/writers/markdown.ts";
-import { verdictText } from "../../results/claim-text.ts";
 import type { Run } from "../../results/run.ts";
 
 export const REFERENCE = "results/reference";
 export const MEASUREMENTS = "docs/reference/measurements.md";
 
-const HEADLINE = "index-tradeoff-writes-against-reads-real";
+const HEADLINE = "tour-each-design-at-each-operation";
 /** The first of that name has the embedded engines. */
 const SERVERS_HEADLINE = "servers-append-throughput-2";
 const SCOREBOARD = /(?<=<!-- scoreboard -->\n)[^]*(?=<!-- end of scoreboard -->)/;
@@ -26,9 +25,9 @@ export async function referenceFiles(claims: Run, tour: Run): Promise<Files> {
   const exported = await exportFiles(runArticle(claims), ["md"], ["light"]);
   return new Map<string, string | Buffer>([
     ["claims/run.json.gz", gzipSync(JSON.stringify(claims))],
-    ["tour/run.json", JSON.stringify(tour)],
+    ["tour/run.json.gz", gzipSync(JSON.stringify(tour))],
     ...exported.map(({ path, content }) => [`claims/${path}`, content] as const),
-    ...(await pictures(claims, HEADLINE, "headline")),
+    ...(await pictures(tour, HEADLINE, "headline")),
   ]);
 }
 
@@ -60,23 +59,10 @@ export function writeReference(files: Files): void {
   }
 }
 
-export function withScoreboard(page: string, { claims }: Run): string {
-  if (claims === undefined || !SCOREBOARD.test(page)) {
+export function withScoreboard(page: string, run: Run): string {
+  if (run.claims === undefined || !SCOREBOARD.test(page)) {
     throw new Error("there is no scoreboard to rewrite");
   }
-  const rows = claims.results
-    .filter(({ kind }) => kind === "claim")
-    .map(({ title, findings }) => ({
-      head: title,
-      cells: findings.map((finding) => ({ text: verdictText(finding) })),
-    }));
-  const columns = claims.devices.map(deviceHeading);
-  const table = markdownTable({
-    kind: "table",
-    style: "scoreboard",
-    corner: "Claim",
-    columns,
-    groups: [{ rows }],
-  });
+  const table = markdownTable(scoreboard(run, run.claims.results, ({ title }) => title));
   return page.replace(SCOREBOARD, () => `${table}\n`);
 }

@@ -1,5 +1,5 @@
 import type { Claims } from "../../../results/claims.ts";
-import { defineCommand, text, trialFlags, words } from "./flags.ts";
+import { defineCommand, scale, text, trialFlags, words } from "./flags.ts";
 
 const { device, repeat, seed, out, timeout, json } = trialFlags;
 
@@ -14,10 +14,14 @@ export const claims = defineCommand({
           ...device,
           describe: "real,hdd by default; also sata-ssd, nvme, cloud or a file",
         },
-        quick: { type: "boolean", describe: "Smaller stores and fewer trials" },
+        quick: {
+          type: "boolean",
+          describe: "A first look: smaller stores, fewer trials and no servers",
+        },
+        scale,
         amqp: {
           ...text,
-          describe: "amqp://user:password@host: also test the queue claims on this RabbitMQ",
+          describe: "amqp://user:password@host: use this RabbitMQ, and not a private one",
         },
         repeat: { ...repeat, describe: "Trials on the real disk; more settle more claims" },
         ...{ seed, "data-dir": trialFlags["data-dir"], out, timeout, json },
@@ -26,6 +30,7 @@ export const claims = defineCommand({
     ["loglab claims", "All of them, on this disk and on a simulated hard disk"],
     ["loglab claims --quick", "A first look"],
     ["loglab claims sequential-writes --device hdd,nvme", "One claim, on two devices"],
+    ["loglab claims --device hdd --scale 4", "Do the verdicts stand with four times the data?"],
     ["loglab claims mmap --repeat 12", "Settle one that was inconclusive"],
   ],
   async run(flags) {
@@ -60,13 +65,14 @@ function claimsJson({ results }: Claims, wereNamed: boolean, folder: string) {
   return results
     .filter(({ kind }) => wereNamed || kind === "claim")
     .flatMap(({ id, statement, command, findings }) =>
-      findings.map(({ device, verdict, parts, notes }) => ({
+      findings.map(({ device, verdict, parts, notes, causes }) => ({
         id,
         device,
         verdict,
         statement,
         parts,
         notes,
+        causes,
         command,
         folder,
       })),

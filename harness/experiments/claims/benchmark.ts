@@ -3,6 +3,7 @@
 import type { Metric, Operation } from "../../../results/metrics.ts";
 import type { RunEngine } from "../../../results/run.ts";
 import type { SlotOutcome, TrialContext } from "../schedule.ts";
+import { findServer } from "../../trial/designs.ts";
 import type { Supervision } from "../../trial/supervise.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
 
@@ -12,22 +13,21 @@ interface Common {
   /** One name stands for one benchmark in all claims. */
   name: string;
   /**
-   * By default it is timed on every device. `processor` runs on the real disk alone. `counts` wants
-   * no timing of the real disk, and needs one trial, on any device. `simulation` cannot run on the
-   * real disk, and `broker` needs `--amqp`, and its engines are `rabbitmq-classic` and `rabbitmq-stream`.
+   * By default it is timed on every device. `machine` runs on the real disk alone, and `simulation`
+   * on the others. `counts` wants no timing of the real disk, and needs one trial, on any device.
    */
-  wants?: "processor" | "counts" | "simulation" | "broker";
-  /** Whether it expects differences so large that a trial less will do. */
-  isCoarse?: boolean;
+  wants?: "machine" | "counts" | "simulation";
+  /** On the real disk, of an engine that decides a verdict. The default is in plan.ts. */
+  trials?: number;
   /** Whether a trial that its deadline ends early may still decide a verdict. */
   mayStopEarly?: boolean;
+  /** For a control: the simulated device, with a cause taken away. */
+  changeDevice?(profile: DeviceProfile): DeviceProfile;
 }
 
 export interface WorkloadBenchmark extends Common {
   /** With the keys of a workload file. */
   workload(setting: Setting): object;
-  /** Of a simulated device, where reads are meant to miss it. */
-  pageCacheBytes?(setting: Setting): number;
 }
 
 /** One that is no workload, such as a probe of the disk. */
@@ -45,16 +45,49 @@ export interface CustomTrial extends TrialContext {
   profile: DeviceProfile | null;
 }
 
-/** What decides the size of a benchmark, and which parts of a claim apply. */
-export interface Setting {
+/** What a quick run multiplies its stores and its caches by. */
+const QUICK_SCALE = 1 / 4;
+/** A shorter timing mostly shows what else the machine was doing. */
+const TIMED_MS = 500;
+
+export interface Conditions {
   isQuick: boolean;
-  isSimulated: boolean;
+  /** `--scale`. */
+  scale: number;
+  /** The servers that can be tested, by their names as engines. */
+  servers: readonly string[];
+  /** Whether the user has named a RabbitMQ. */
   hasBroker: boolean;
-  pick: <Value>(full: Value, quick: Value) => Value;
+  cores: number;
+  isSimulated: boolean;
+  isSpinning: boolean;
 }
 
-export function settingOf({ isQuick, isSimulated, hasBroker }: Omit<Setting, "pick">): Setting {
-  return { isQuick, isSimulated, hasBroker, pick: (full, quick) => (isQuick ? quick : full) };
+/** What decides the size of a benchmark, and which parts of a claim apply. */
+export interface Setting extends Conditions {
+  /** A number of records or bytes to store, from that of a full run at scale 1. */
+  stored: (amount: number) => number;
+  /** A cache, a segment or a number of lookups, which `--scale` leaves as it is. */
+  fixed: (amount: number) => number;
+  /** The least time of a phase on the real disk. */
+  timed: string;
+}
+
+export function settingOf(conditions: Conditions): Setting {
+  const shrink = conditions.isQuick ? QUICK_SCALE : 1;
+  return {
+    ...conditions,
+    stored: (amount) => Math.ceil(amount * shrink * conditions.scale),
+    fixed: (amount) => Math.ceil(amount * shrink),
+    timed: `${TIMED_MS * shrink}ms`,
+  };
+}
+
+/** Whether a quick run has made it smaller. */
+export function isShrunk(benchmark: Benchmark, setting: Setting): boolean {
+  const workIn = (given: Setting) =>
+    JSON.stringify("workload" in benchmark ? benchmark.workload(given) : benchmark.describe(given));
+  return setting.isQuick && workIn(setting) !== workIn(settingOf({ ...setting, isQuick: false }));
 }
 
 /** One engine in one benchmark. */
@@ -69,6 +102,12 @@ export type Query = Arm & { phase: string } & (
     | { operation: Operation | null; metric: Metric }
     | { detail: string }
   );
+
+/** The server that an arm runs, or null. */
+export function serverOf({ engine }: Arm): string | null {
+  const design = engine.replace(/:.*|-classic$|-stream$/, "");
+  return findServer(design)?.name ?? null;
+}
 
 export function workloadName({ name }: Benchmark, device: string): string {
   return `${name} on ${device}`;

@@ -39,11 +39,12 @@ export function parseBrokerUrl(text: string): string {
   return parsed.url;
 }
 
-export function brokerEngine(url: string, id: string): EngineChoice {
+/** With no URL, on a private server. */
+export function brokerEngine(url: string | null, id: string): EngineChoice {
   return {
     id,
     design: RABBITMQ.name,
-    url,
+    ...(url !== null && { url }),
     options: { type: id === STREAM ? "stream" : "classic" },
   };
 }

@@ -9,11 +9,10 @@ export interface Claim {
   id: string;
   /** By default a claim. */
   kind?: ClaimResult["kind"];
+  /** The statement that is tested, without a full stop. */
   title: string;
-  statement: string;
-  /** These two stand beside any verdict, so they quote no result and foretell none. */
+  /** It stands beside any verdict, so it quotes no result and foretells none. */
   experiment: string;
-  reason: string;
   examine(found: Evidence): Examination;
 }
 
@@ -23,7 +22,7 @@ export interface Examination {
   charts: Chart[];
 }
 
-/** `real` marks processor time, which a simulation leaves out; `simulated`, what only a model can see. */
+/** `real` marks what a model cannot say, and `simulated` what only a model can see. */
 type DeviceKind = "real" | "simulated";
 
 export interface Note {
@@ -31,11 +30,32 @@ export interface Note {
   measure: string;
   value: Quantity;
   only?: DeviceKind;
+  /** Why it does not apply here, for a reason of its own. */
+  unless?: string | false;
 }
 
 export interface Part extends Note {
   statement: string;
   threshold: Threshold;
+  /** Its number in a scoreboard, where N stands for the value. By default the value alone. */
+  label?: string;
+  /** For the article's conclusion, if the part holds. N stands for the value. */
+  headline?: string;
+  causes?: Cause[];
+}
+
+/** Why a part may hold or fail. It is given only if its control takes the effect away. */
+export interface Cause {
+  /** By default it explains why the part holds. */
+  when?: "fails";
+  /** A few words for the scoreboard, and the same in a sentence or two. Neither quotes a result. */
+  words: string;
+  explanation: string;
+  /** How the cause is taken away, to open a sentence. */
+  without: string;
+  /** The part's own measure, with the cause taken away. */
+  control: Quantity;
+  only?: DeviceKind;
 }
 
 export interface Chart extends Pick<ClaimChart, "kind" | "title"> {
@@ -99,6 +119,8 @@ export const FASTER = atLeast(1.2);
 /** The same margin, for a cost. */
 export const MORE = FASTER;
 export const LOSES_LITTLE = atLeast(0.5);
-/** Also "does not disturb". */
-export const DOES_NOT_GROW = atMost(1.5);
+export const DOES_NOT_DISTURB = atMost(1.5);
+/** These two are exponents of the store's size. */
+export const GROWS = atLeast(0.7);
+export const DOES_NOT_GROW = atMost(0.15);
 export const NEXT_TO_NOTHING = atMost(0.01);

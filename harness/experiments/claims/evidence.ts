@@ -2,7 +2,7 @@
 
 import { UNITS, type Unit } from "../../../results/claims.ts";
 import { type Metric, type Operation, PERCENTILES, unitOf } from "../../../results/metrics.ts";
-import { type PhaseSummary, summarize, valueIn } from "../../../results/phase-summary.ts";
+import { type PhaseSummary, valueIn } from "../../../results/phase-summary.ts";
 import type { PhaseMark, Run } from "../../../results/run.ts";
 import { type Arm, type Benchmark, type Query, type Setting, workloadName } from "./benchmark.ts";
 import { type Observed, Quantity } from "./quantity.ts";
@@ -20,11 +20,17 @@ export const NO_DATA: Observed = {
 type Observe = (query: Query) => Observed;
 
 export interface Evidence extends Setting {
+  /** The factor within which a simulated number decides nothing. */
+  margin: number;
   of(benchmark: Benchmark, engine: string): Trials;
 }
 
-export function evidenceOf(setting: Setting, observe: Observe): Evidence {
-  return { ...setting, of: (benchmark, engine) => new Trials({ benchmark, engine }, observe) };
+export function evidenceOf(setting: Setting, observe: Observe, margin = 1): Evidence {
+  return {
+    ...setting,
+    margin,
+    of: (benchmark, engine) => new Trials({ benchmark, engine }, observe),
+  };
 }
 
 /** One engine's trials of one benchmark. Most phases are named after their operation. */
@@ -83,8 +89,7 @@ export function workloadOf(run: Run, { benchmark, engine }: Arm, device: string)
 }
 
 /** Answers queries about one device from the run's trials. */
-export function observerOf(run: Run, device: string): Observe {
-  const summaries = summarize(run);
+export function observerOf(run: Run, summaries: PhaseSummary[], device: string): Observe {
   return (query) => {
     const name = workloadOf(run, query, device);
     const summary = summaries.find(
@@ -120,9 +125,7 @@ function observe(run: Run, summary: PhaseSummary, query: Query): Observed {
   if ("detail" in query) return { values, absence, source: sourceOfCounts, marks: [] };
 
   const { operation, metric } = query;
-  const isTime = /\/s$|^[mu]s$/.test(unitOf(metric, operation));
-  const matters = (mark: PhaseMark) =>
-    mark === "little-io" ? isTime : !(mark === "cut-short" && benchmark.mayStopEarly);
+  const matters = (mark: PhaseMark) => !(mark === "cut-short" && benchmark.mayStopEarly);
   const percentile = PERCENTILES[metric];
   const histogram = percentile && operation && summary.latency(engine, operation, percentile.kind);
   return {

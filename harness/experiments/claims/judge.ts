@@ -4,28 +4,32 @@
 import { formatAmount, formatFound, formatThreshold } from "../../../results/claim-text.ts";
 import type {
   Amount,
+  ClaimCause,
   ClaimChart,
   ClaimFinding,
   ClaimPart,
   ClaimResult,
   Claims,
+  Unit,
   Verdict,
 } from "../../../results/claims.ts";
+import { summarize } from "../../../results/phase-summary.ts";
 import type { PhaseMark, Run } from "../../../results/run.ts";
-import { SIMULATION_MARGIN, verdictOf } from "../../../results/statistics.ts";
-import type { Chart, Claim, Note, Part } from "./claim.ts";
+import { marginOn, verdictOf } from "../../../results/statistics.ts";
+import type { Cause, Chart, Claim, Note, Part } from "./claim.ts";
 import { type Evidence, evidenceOf, observerOf, workloadOf } from "./evidence.ts";
-import { type Setting, settingOf } from "./benchmark.ts";
+import { isShrunk, serverOf, type Setting, settingOf } from "./benchmark.ts";
 import type { Quantity } from "./quantity.ts";
 import { CLAIMS } from "./registry.ts";
 
+/** A quick run's stores are so small that a number decides only if it is this far from its threshold. */
+const QUICK_MARGIN = 2;
+/** A cause stands if its control turns the verdict, or takes away this share of a ratio's logarithm. */
+const LEAST_SHARE_GONE = 2 / 3;
+
 const NOT_APPLICABLE = {
-  real: "this is about processor time, which a simulated device leaves out.",
-  simulated: "a real disk does not tell where its head goes; a simulated one does.",
-  noBroker: "this part was not run. It needs a RabbitMQ, named with --amqp URL.",
-  broker: "a real broker uses its own disk.",
-  cluster: "a cluster's brokers are simulated, and so must their devices be.",
-  littleIo: "nearly no I/O was needed, and a simulated device leaves out processor time.",
+  real: "only a real machine can show this.",
+  simulated: "only a simulated device can show this.",
 };
 
 const SPOILERS: Partial<Record<PhaseMark, string>> = {
@@ -38,23 +42,38 @@ const SPOILERS: Partial<Record<PhaseMark, string>> = {
 export function judgeClaims(
   run: Run,
   claims: readonly (Claim & { command: string })[],
-  { devices, isQuick, hasBroker }: Omit<Claims, "results">,
+  { devices, isQuick, hasBroker, scale = 1, servers = [] }: Omit<Claims, "results">,
 ): Claims {
-  const evidence = devices.map(({ name, isSimulated }) =>
-    evidenceOf(settingOf({ isQuick, isSimulated, hasBroker }), observerOf(run, name)),
-  );
-  const results = claims.map((claim): ClaimResult => {
-    const { id, kind = "claim", title, statement, experiment, reason, command } = claim;
-    const findings = devices.map(({ name }, at) => findingOf(run, claim, evidence[at]!, name));
-    return { id, kind, title, statement, experiment, reason, command, findings };
+  const summaries = summarize(run);
+  const evidence = devices.map(({ name, isSimulated, isSpinning = false }) => {
+    const { cores } = run.machine;
+    const setting = settingOf({
+      isQuick,
+      scale,
+      servers,
+      hasBroker,
+      cores,
+      isSimulated,
+      isSpinning,
+    });
+    const device = run.workloads.find((workload) => workload.device.name === name)?.device;
+    return evidenceOf(setting, observerOf(run, summaries, name), device && marginOn(device));
   });
-  return { isQuick, hasBroker, devices, results };
+  const results = claims.map((claim): ClaimResult => {
+    const { id, kind = "claim", title, experiment, command } = claim;
+    const findings = devices.map(({ name }, at) => findingOf(run, claim, evidence[at]!, name));
+    return { id, kind, title, statement: `${title}.`, experiment, command, findings };
+  });
+  return { isQuick, hasBroker, scale, servers, devices, results };
 }
 
-/** A run that was killed has trials that its verdicts have not seen. A claim that we do not know stays as stored. */
+/**
+ * A run that was killed has trials that its verdicts have not seen. A claim that we do not know stays as
+ * stored, and so do those of format 1, whose experiments were others.
+ */
 export function withVerdictsRenewed(run: Run): Run {
   const { claims } = run;
-  if (claims === undefined || run.status !== "running") return run;
+  if (claims?.scale === undefined || run.status !== "running") return run;
   const known = claims.results.flatMap(({ id, command }) =>
     CLAIMS.filter((claim) => claim.id === id).map((claim) => ({ ...claim, command })),
   );
@@ -88,6 +107,11 @@ function findingOf(run: Run, claim: Claim, found: Evidence, device: string): Cla
     notes: notes
       .filter((note) => applying.includes(note) && note.value.amount)
       .map(({ measure, value }) => ({ measure, result: resultOf(value) })),
+    causes: parts.flatMap((part, at) =>
+      controlsOf(part, found)
+        .filter(({ when = "holds" }) => when === judged[at]!.verdict)
+        .map((cause) => judgeCause(cause, part)),
+    ),
     charts: drawn,
     workloads: [...workloads],
   };
@@ -111,9 +135,7 @@ function chartOf(chart: Chart, workloadBehind: (value: Quantity) => string | nul
       if (!workload) return null;
       const { engine, phase, ...first } = value.queries[0]!;
       const metric = value.queries.length === 1 && "metric" in first ? first.metric : null;
-      // Without I/O, a simulated time is only the fixed cost that the model gives every operation.
-      const found = value.observed.marks.includes("little-io") ? null : value.amount;
-      return { workload, engine, phase, metric, found };
+      return { workload, engine, phase, metric, found: value.amount };
     }),
   }));
   const wasRun = (_: unknown, step: number) => series.some(({ values }) => values[step]);
@@ -132,24 +154,37 @@ function chartOf(chart: Chart, workloadBehind: (value: Quantity) => string | nul
   };
 }
 
-/** Null if it applies. */
-export function whyNotApplicable(
-  { only, value }: Note,
-  { isSimulated, hasBroker }: Setting,
-): string | null {
-  const wants = new Set(value.queries.map(({ benchmark }) => benchmark.wants));
-  if (wants.has("broker") && !hasBroker) return NOT_APPLICABLE.noBroker;
-  if (wants.has("broker") && isSimulated) return NOT_APPLICABLE.broker;
-  if (wants.has("simulation") && !isSimulated) return NOT_APPLICABLE.cluster;
-  if (isSimulated && (only === "real" || wants.has("processor"))) return NOT_APPLICABLE.real;
-  if (!isSimulated && only === "simulated") return NOT_APPLICABLE.simulated;
-  return value.observed.marks.includes("little-io") ? NOT_APPLICABLE.littleIo : null;
+/** Null if it applies, and can be tested. */
+export function whyNotApplicable(note: Omit<Note, "measure">, setting: Setting): string | null {
+  const server = missingServer(note.value, setting);
+  const remedy = setting.isQuick ? "a quick run starts no server" : `run "loglab setup ${server}"`;
+  return whyNotHere(note, setting) ?? (server && `it needs ${server}; ${remedy}.`);
 }
 
-export function judgePart(part: Part, setting: Setting): ClaimPart {
-  const { statement, measure, threshold, value } = part;
+function whyNotHere({ only, unless, value }: Omit<Note, "measure">, { isSimulated }: Setting) {
+  const wants = new Set(value.queries.map(({ benchmark }) => benchmark.wants));
+  const needsMachine = only === "real" || wants.has("machine") || value.queries.some(serverOf);
+  if (isSimulated && needsMachine) return NOT_APPLICABLE.real;
+  if (!isSimulated && (only === "simulated" || wants.has("simulation")))
+    return NOT_APPLICABLE.simulated;
+  return unless || null;
+}
+
+function missingServer({ queries }: Quantity, { servers }: Setting): string | null {
+  return queries.map(serverOf).find((name) => name !== null && !servers.includes(name)) ?? null;
+}
+
+/** The causes whose controls can run here. */
+export function controlsOf({ causes = [] }: Part, setting: Setting): Cause[] {
+  return causes.filter(
+    (cause) => whyNotApplicable({ ...cause, value: cause.control }, setting) === null,
+  );
+}
+
+export function judgePart(part: Part, evidence: Evidence): ClaimPart {
+  const { statement, measure, threshold, value, label = "N", headline } = part;
   const common = { statement, measure, threshold, unit: value.unit };
-  const objection = whyNotApplicable(part, setting);
+  const objection = whyNotApplicable(part, evidence);
   if (objection !== null) {
     return {
       ...common,
@@ -157,22 +192,59 @@ export function judgePart(part: Part, setting: Setting): ClaimPart {
       found: null,
       result: objection,
       sentence: `${measure}: ${objection}`,
+      ...(whyNotHere(part, evidence) === null && { isUntested: true }),
     };
   }
   const found = value.amount;
   const spoiler = value.observed.marks.map((mark) => SPOILERS[mark]).find(Boolean);
+  const isSmall = value.queries.some(({ benchmark }) => isShrunk(benchmark, evidence));
+  const margin =
+    (found?.source === "simulated" ? evidence.margin : 1) * (isSmall ? QUICK_MARGIN : 1);
   const verdict =
-    found === null || spoiler !== undefined ? "inconclusive" : verdictOf(rangeOf(found), threshold);
-  const doubt = verdict === "inconclusive" && found !== null ? (spoiler ?? doubtOf(found)) : null;
+    found === null || spoiler !== undefined
+      ? "inconclusive"
+      : verdictOf(rangeOf(found, value.unit, margin), threshold);
+  const doubt = verdict === "inconclusive" && found ? (spoiler ?? doubtOf(found, isSmall)) : null;
   const result = resultOf(value, doubt);
   const sentence = `${measure}: ${result} The claim needs ${formatThreshold(threshold, value.unit)}.`;
-  return { ...common, verdict, found, result, sentence };
+  const filled = (text: string) => text.replace(/\bN\b/, formatAmount(found!.value, value.unit));
+  return {
+    ...{ ...common, verdict, found, result, sentence },
+    ...(found && { label: filled(label) }),
+    ...(headline !== undefined && verdict === "holds" && { headline: filled(headline) }),
+  };
 }
 
-/** A claim is as true as its weakest part. */
+export function judgeCause(
+  { words, explanation, without, control }: Cause,
+  { value, threshold }: Part,
+): ClaimCause {
+  const [effect, left] = [value.amount!, control.amount];
+  if (left === null) {
+    return { words, explanation, control: `${without}: ${resultOf(control)}`, isSupported: false };
+  }
+  const sideOf = (at: number) => verdictOf({ low: at, high: at }, threshold);
+  const turns = sideOf(left.value) !== sideOf(effect.value);
+  const isGain =
+    value.unit === "ratio" && threshold.direction === "at-least" && threshold.value > 1;
+  const isMostlyGone =
+    isGain &&
+    sideOf(effect.value) === "holds" &&
+    Math.log(left.value) <= (1 - LEAST_SHARE_GONE) * Math.log(effect.value);
+  const range = rangeOf(left, control.unit, 1);
+  const differs = range !== null && (effect.value < range.low || effect.value > range.high);
+  const change = `${formatAmount(effect.value, value.unit)} becomes ${formatFound(left, control.unit)}`;
+  const isSupported = (turns || isMostlyGone) && differs;
+  return { words, explanation, control: `${without}, ${change}.`, isSupported };
+}
+
+/** A claim is as true as its weakest part, and does not hold while one is untested. */
 export function overallVerdict(parts: readonly ClaimPart[]): Verdict {
   const has = (verdict: Verdict) => parts.some((part) => part.verdict === verdict);
-  return (["fails", "inconclusive", "holds"] as const).find(has) ?? "not-applicable";
+  const verdict = (["fails", "inconclusive", "holds"] as const).find(has) ?? "not-applicable";
+  return verdict === "holds" && parts.some(({ isUntested }) => isUntested)
+    ? "not-applicable"
+    : verdict;
 }
 
 function resultOf(
@@ -192,14 +264,22 @@ function resultOf(
   return `${formatFound(amount, unit)}${origin}${doubt === null ? "" : `; ${doubt}`}.`;
 }
 
-function rangeOf({ value, interval, source }: Amount): Amount["interval"] {
-  if (source === "measured") return interval;
-  const margin = source === "simulated" ? SIMULATION_MARGIN : 1;
-  return { low: (interval?.low ?? value) / margin, high: (interval?.high ?? value) * margin };
+/** Where the truth may lie: within the interval of the trials, widened by a factor. */
+function rangeOf(
+  { value, interval, source }: Amount,
+  unit: Unit,
+  margin: number,
+): Amount["interval"] {
+  if (source === "measured" && interval === null) return null;
+  const { low, high } = interval ?? { low: value, high: value };
+  // The error is taken to build up over a tenfold size.
+  if (unit === "slope") return { low: low - Math.log10(margin), high: high + Math.log10(margin) };
+  return { low: low / margin, high: high * margin };
 }
 
 /** Null where the interval shows it. */
-function doubtOf({ source, interval }: Amount): string | null {
-  if (source === "simulated") return "that is too near the threshold for a model to decide";
-  return interval === null ? "one trial gives no interval" : null;
+function doubtOf({ source, interval }: Amount, isSmall: boolean): string | null {
+  if (source === "measured" && interval === null) return "one trial gives no interval";
+  if (isSmall) return "a quick run's stores are too small to decide that";
+  return source === "simulated" ? "that is within the model's error of the threshold" : null;
 }

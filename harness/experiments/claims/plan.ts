@@ -9,32 +9,36 @@ import { parseEngineChoices } from "../../trial/engine-choice.ts";
 import { type Cell, hashOf, planCells, type PlanRequest } from "../plan.ts";
 import type { DeviceChoice } from "../devices.ts";
 import { type AnySlot, roundByRound, scheduleTrials } from "../schedule.ts";
-import { brokerEngine } from "./broker.ts";
+import { brokerEngine, CLASSIC, STREAM } from "./broker.ts";
 import type { Claim, Note } from "./claim.ts";
 import { evidenceOf, NO_DATA } from "./evidence.ts";
 import {
   type Arm,
+  type Conditions,
   type CustomBenchmark,
   type Benchmark,
+  serverOf,
   type Setting,
   settingOf,
   type WorkloadBenchmark,
   workloadName,
 } from "./benchmark.ts";
-import { isShownOn, whyNotApplicable } from "./judge.ts";
+import { controlsOf, isShownOn, whyNotApplicable } from "./judge.ts";
 import type { Quantity } from "./quantity.ts";
 
-/** On the real disk. A verdict rests on the first kind; the second is only drawn beside it. */
+/**
+ * On the real disk, unless a benchmark has its own number for an engine that decides. Those beside are
+ * only noted or drawn.
+ */
 const TRIALS = {
-  full: { deciding: 4, beside: 2 },
-  coarse: { deciding: 3, beside: 2 },
-  quick: { deciding: 2, beside: 0 },
+  full: { deciding: 5, control: 3, beside: 2 },
+  quick: { deciding: 2, control: 0, beside: 0 },
 };
 
-interface ClaimsRequest {
+type Role = keyof typeof TRIALS.full;
+
+export interface ClaimsRequest extends Omit<Conditions, "isSimulated" | "isSpinning"> {
   devices: readonly DeviceChoice[];
-  isQuick: boolean;
-  hasBroker: boolean;
   repeat: number | null;
 }
 
@@ -49,26 +53,29 @@ export interface Need<Kind extends Benchmark = Benchmark> {
 
 export function needsOf(
   claims: readonly Claim[],
-  { devices, isQuick, hasBroker, repeat }: ClaimsRequest,
+  { devices, repeat, ...conditions }: ClaimsRequest,
 ): Need[] {
   const needs = new Map<string, Need>();
   const simulator = devices.find(({ profile }) => profile !== null);
-  const settingOn = ({ profile }: DeviceChoice) =>
-    settingOf({ isQuick, hasBroker, isSimulated: profile !== null });
+  const settingOn = (device: DeviceChoice) => settingOf({ ...conditions, ...kindOf(device) });
   for (const claim of claims) {
     for (const asked of devices) {
       for (const { role, ...arm } of armsOf(claim, settingOn(asked))) {
         const { benchmark, engine } = arm;
         const wantsCounts = benchmark.wants === "counts";
-        const device = wantsCounts && asked.profile === null ? (simulator ?? asked) : asked;
+        const canMove = wantsCounts && asked.profile === null && serverOf(arm) === null;
+        const device = canMove ? (simulator ?? asked) : asked;
         const setting = settingOn(device);
-        const usual = TRIALS[isQuick ? "quick" : benchmark.isCoarse ? "coarse" : "full"][role];
+        const usual = usualTrials(benchmark, role, setting);
         const trials = setting.isSimulated || wantsCounts ? 1 : usual && (repeat ?? usual);
         if (trials === 0 || !canRun(arm, setting)) continue;
         const name = workloadName(benchmark, device.name);
         const need = needs.get(name) ?? {
           benchmark,
-          device,
+          device: {
+            ...device,
+            profile: device.profile && (benchmark.changeDevice?.(device.profile) ?? device.profile),
+          },
           setting,
           trials: new Map<string, number>(),
         };
@@ -80,31 +87,43 @@ export function needsOf(
   return [...needs.values()];
 }
 
+export function kindOf({ profile }: DeviceChoice): Pick<Conditions, "isSimulated" | "isSpinning"> {
+  return { isSimulated: profile !== null, isSpinning: profile?.figures.turnMs !== undefined };
+}
+
+function usualTrials({ trials }: Benchmark, role: Role, { isQuick }: Setting): number {
+  if (isQuick) return TRIALS.quick[role];
+  return role === "deciding" ? (trials ?? TRIALS.full.deciding) : TRIALS.full[role];
+}
+
 function armsOf(claim: Claim, setting: Setting) {
   const { parts, notes = [], charts } = claim.examine(evidenceOf(setting, () => NO_DATA));
-  const valuesOf = (some: Note[]) =>
-    some.filter((each) => whyNotApplicable(each, setting) === null).map(({ value }) => value);
+  const applies = (each: Note) => whyNotApplicable(each, setting) === null;
+  const valuesOf = (some: Note[]) => some.filter(applies).map(({ value }) => value);
+  const causes = parts.filter(applies).flatMap((part) => controlsOf(part, setting));
   const drawn = charts
     .filter((chart) => isShownOn(chart, setting.isSimulated))
     .flatMap(({ series }) => series.flatMap(({ values }) => values));
-  const inRole = (role: "deciding" | "beside", values: (Quantity | null)[]) =>
+  const inRole = (role: Role, values: (Quantity | null)[]) =>
     values.flatMap((value) => value?.queries ?? []).map((query) => ({ ...query, role }));
   return [
     ...inRole("deciding", valuesOf(parts)),
+    ...inRole(
+      "control",
+      causes.map(({ control }) => control),
+    ),
     ...inRole("beside", [...valuesOf(notes), ...drawn]),
   ];
 }
 
-function canRun(
-  { benchmark: { wants }, engine }: Arm,
-  { isSimulated, hasBroker }: Setting,
-): boolean {
-  if (wants === "broker") return hasBroker && !isSimulated;
-  if (wants === (isSimulated ? "processor" : "simulation")) return false;
+function canRun(arm: Arm, { isSimulated, servers }: Setting): boolean {
+  const { benchmark, engine } = arm;
+  if (benchmark.wants === (isSimulated ? "machine" : "simulation")) return false;
+  const server = serverOf(arm);
+  if (server !== null) return !isSimulated && servers.includes(server);
   const peer = findPeer(engine.split(":")[0]!);
-  return (
-    peer === undefined || (!isSimulated && wants !== "counts" && peer.installedVersion() !== null)
-  );
+  if (peer === undefined) return true;
+  return !isSimulated && benchmark.wants !== "counts" && peer.installedVersion() !== null;
 }
 
 type Limits = Pick<PlanRequest, "repeat" | "timeoutMs" | "dataDir" | "freeBytes">;
@@ -159,12 +178,11 @@ function cellOf(
   return {
     name: workloadName(benchmark, device.name),
     loaded: defineWorkload(benchmark.name, benchmark.workload(setting)),
-    engines:
-      benchmark.wants === "broker"
-        ? ids.map((id) => brokerEngine(brokerUrl!, id))
-        : parseEngineChoices(ids),
+    engines: ids.flatMap((id) =>
+      id === CLASSIC || id === STREAM ? brokerEngine(brokerUrl, id) : parseEngineChoices([id]),
+    ),
     device,
-    pageCacheBytes: benchmark.pageCacheBytes?.(setting) ?? null,
+    pageCacheBytes: null,
     parameters: {},
   };
 }
@@ -177,6 +195,7 @@ function customSlots({ benchmark, device, setting, trials }: Need<CustomBenchmar
     summary: describeProfile(profile),
     memoryBytes: 0,
     pageCacheBytes: {},
+    modelError: profile.figures.modelError.value,
   };
   const workload: RunWorkload = {
     name: workloadName(benchmark, name),

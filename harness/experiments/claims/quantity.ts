@@ -1,6 +1,7 @@
 // A number with one value for each trial. Arithmetic goes trial by trial, so that a ratio's interval
 // comes from trials that ran side by side.
 
+import { linearRegression } from "simple-statistics";
 import type { Amount, Unit } from "../../../results/claims.ts";
 import type { PhaseMark } from "../../../results/run.ts";
 import { type ByTrial, estimate, pairedRatios } from "../../../results/statistics.ts";
@@ -74,11 +75,30 @@ export class Quantity {
     return derived(inputs, new Map(values.filter(([, value]) => Number.isFinite(value))), unit);
   }
 
+  /**
+   * The exponent with which some values grow with their sizes, by least squares on the logarithms.
+   * Each trial keeps it as the growth over a tenfold size, whose noise multiplies like any other.
+   */
+  static slope(
+    sizes: readonly number[],
+    valueAt: (size: number, step: number) => Quantity,
+  ): Quantity {
+    return Quantity.from(sizes.map(valueAt), "slope", (...values) => {
+      const points = values.map((value, at) => [Math.log(sizes[at]!), Math.log(value)]);
+      return 10 ** linearRegression(points).m;
+    });
+  }
+
   /** Null where there is no data. */
   get amount(): Amount | null {
     const { values, source, merged } = this.observed;
     const found = estimate([...values.values()]);
     if (found === null) return null;
+    if (this.unit === "slope") {
+      const { value, interval, trials } = found;
+      const range = interval && { low: Math.log10(interval.low), high: Math.log10(interval.high) };
+      return { value: Math.log10(value), interval: range, trials, source };
+    }
     return merged === undefined
       ? { ...found, source }
       : { ...found, source, value: merged, interval: null };

@@ -1,8 +1,9 @@
 import type { Claim } from "./claim.ts";
 import { btreeWriteCost, hashMemory, hashRanges, indexTradeoff } from "./catalog/indexes.ts";
 import { dailyVolume, placement, replicasSurvive } from "./catalog/cluster.ts";
-import { diskBeatsMemory, sequentialWrites } from "./catalog/disks.ts";
-import { independentConsumers, queueCost, queueReplay } from "./catalog/consumers.ts";
+import { diskBeatsMemory, sequentialWrites, zeroCopy } from "./catalog/disks.ts";
+import { independentConsumers } from "./catalog/consumers.ts";
+import { databaseAsLog, queueCost, queueReplay } from "./catalog/servers.ts";
 import { logIsLsm, lsmTradeoff } from "./catalog/lsm.ts";
 import { losesOnLookups, losesOnSpace, losesOnSyncs } from "./catalog/losses.ts";
 import { millionAppends, partitionsScale, sizeIndependent } from "./catalog/scale.ts";
@@ -24,12 +25,14 @@ export const CLAIMS: readonly Claim[] = [
   segmentRetention,
   segmentSize,
   mmap,
+  zeroCopy,
   millionAppends,
   sizeIndependent,
   partitionsScale,
   independentConsumers,
   queueReplay,
   queueCost,
+  databaseAsLog,
   placement,
   replicasSurvive,
   dailyVolume,

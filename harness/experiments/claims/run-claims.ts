@@ -1,6 +1,11 @@
 // `loglab claims`: plans the trials that some claims need, runs them, and judges the claims.
 
 import { availableParallelism } from "node:os";
+import {
+  missingClient,
+  type ServerDefinition,
+} from "../../../engines/adapters/servers/definition.ts";
+import { SERVERS } from "../../../engines/adapters/servers/registry.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import { shellCommand } from "../../../results/format.ts";
@@ -9,10 +14,10 @@ import { superviseTrial } from "../../trial/supervise.ts";
 import { parseDeviceChoices, REAL } from "../devices.ts";
 import { conduct, emptyRun, type Experiment, type Finished, type Watch } from "../experiment.ts";
 import { checkPlaces } from "../folders.ts";
-import { checkBroker, parseBrokerUrl } from "./broker.ts";
+import { checkBroker, CLASSIC, STREAM, parseBrokerUrl } from "./broker.ts";
 import type { Claim } from "./claim.ts";
 import { judgeClaims } from "./judge.ts";
-import { type Need, needsOf, planClaims } from "./plan.ts";
+import { kindOf, type Need, needsOf, planClaims } from "./plan.ts";
 import { CLAIMS } from "./registry.ts";
 
 const DEFAULT_DEVICES = [`${REAL},hdd`];
@@ -25,7 +30,8 @@ export interface ClaimsOptions {
   /** As `--device` takes them. With none, the real disk and a simulated hard disk. */
   devices: readonly string[];
   isQuick: boolean;
-  /** A RabbitMQ, for the parts of the queue claims that need a real one. */
+  scale: number;
+  /** The user's RabbitMQ, in place of a private one. */
   amqpUrl: string | null;
   /** Trials on the real disk. With null, each benchmark gets its usual number. */
   repeat: number | null;
@@ -41,7 +47,10 @@ export function runClaims(options: ClaimsOptions, watch: Watch): Promise<Finishe
   const commandStart: CommandStart = (ids, needs) => [
     ...["loglab", "claims", ...ids],
     ...(options.isQuick ? ["--quick"] : []),
-    ...(usesBroker(needs) ? ["--amqp", parseBrokerUrl(options.amqpUrl!)] : []),
+    ...(options.scale === 1 ? [] : ["--scale", String(options.scale)]),
+    ...(options.amqpUrl !== null && usesBroker(needs)
+      ? ["--amqp", parseBrokerUrl(options.amqpUrl)]
+      : []),
     ...devices.flatMap((text) => ["--device", text]),
   ];
   return testClaims(CLAIMS, commandStart, { ...options, devices }, watch);
@@ -57,13 +66,23 @@ export async function testClaims(
   options: ClaimsOptions,
   watch: Watch,
 ): Promise<Finished> {
-  const { isQuick, amqpUrl, repeat, seed, dataDir, timeoutMs } = options;
+  const { isQuick, scale, amqpUrl, repeat, seed, dataDir, timeoutMs } = options;
   const words = options.ids.flatMap((text) => text.split(","));
   const named = [...new Set(words.map((word) => findClaim(all, word)))];
   const claims = named.length > 0 ? named : all;
   const devices = parseDeviceChoices(options.devices);
   const places = checkPlaces(options.out, dataDir);
-  const request = { devices, isQuick, hasBroker: amqpUrl !== null, repeat };
+  const hasBroker = amqpUrl !== null;
+  const servers = availableServers(isQuick, hasBroker);
+  const request = {
+    devices,
+    isQuick,
+    scale,
+    servers,
+    hasBroker,
+    repeat,
+    cores: availableParallelism(),
+  };
   const needs = needsOf(claims, request);
   const limits = { ...options, dataDir: places.existingDataDir, freeBytes: places.freeBytes };
   const { slots, ...plan } = await planClaims(needs, limits, await brokerFor(amqpUrl, needs));
@@ -79,7 +98,7 @@ export async function testClaims(
   };
   const run = emptyRun(plan, { seed, command: commandFor(named) }, places);
   const repeatable = claims.map((claim) => ({ ...claim, command: commandFor([claim]) }));
-  const judgedOn = devices.map(({ name, profile }) => ({ name, isSimulated: profile !== null }));
+  const judgedOn = devices.map((device) => ({ name: device.name, ...kindOf(device) }));
   const conclude = () => {
     run.claims = judgeClaims(run, repeatable, { ...request, devices: judgedOn });
   };
@@ -111,8 +130,17 @@ function conductPooled(experiment: Experiment, isQuick: boolean, watch: Watch): 
   ).finally(() => pool.close());
 }
 
+/** Starting and warming servers would take a quick run's three minutes by itself. */
+function availableServers(isQuick: boolean, hasBroker: boolean): string[] {
+  const isInstalled = (server: ServerDefinition) =>
+    (missingClient(server) ?? server.missing()) === null;
+  return SERVERS.filter(
+    (server) => (hasBroker && server.name === "rabbitmq") || (!isQuick && isInstalled(server)),
+  ).map(({ name }) => name);
+}
+
 function usesBroker(needs: readonly Need[]): boolean {
-  return needs.some(({ benchmark }) => benchmark.wants === "broker");
+  return needs.some(({ trials }) => trials.has(CLASSIC) || trials.has(STREAM));
 }
 
 async function brokerFor(url: string | null, needs: readonly Need[]) {

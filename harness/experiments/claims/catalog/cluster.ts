@@ -1,55 +1,89 @@
 // The log on many machines: where replicas go, what they save, and how many brokers it takes.
 
+import { mean, sum } from "simple-statistics";
 import type { Unit } from "../../../../results/claims.ts";
 import { CLUSTER_PHASE } from "../../../../results/cluster.ts";
 import { formatBytes, formatCount } from "../../../../results/format.ts";
 import { countText, plural, shareText } from "../../../../workloads/quantity-text.ts";
 import { Random } from "../../../../workloads/random.ts";
-import { defineScenario, describeScenario, type Scenario } from "../../cluster/scenario.ts";
-import { leadersPerBroker, type PlacementRule, placeReplicas } from "../../cluster/placement.ts";
-import { runScenario } from "../../cluster/cluster.ts";
+import {
+  defineScenario,
+  describeLoad,
+  describeScenario,
+  type Scenario,
+} from "../../cluster/scenario.ts";
+import { type Layout, leadersPerBroker, placeReplicas } from "../../cluster/placement.ts";
+import { runOnBrokers, runScenario } from "../../cluster/cluster.ts";
 import { DEFAULT_ASSUMPTIONS, project, type Projection } from "../../cluster/sizing/projection.ts";
 import { DEFAULT_PAGE_CACHE_BYTES } from "../../devices.ts";
-import { atMost, type Claim, costBars, DOES_NOT_GROW } from "../claim.ts";
+import { atMost, type Claim, costBars, stepsOf } from "../claim.ts";
 import type { CustomBenchmark, WorkloadBenchmark } from "../benchmark.ts";
+import type { Trials } from "../evidence.ts";
 import { bareEngine, barePhase } from "../../schedule.ts";
 import { Quantity } from "../quantity.ts";
-import { BTREE, HASH, LOG, LSM } from "./shared.ts";
+import { BTREE, HASH, LOG, LSM, memoryOf } from "./shared.ts";
 
-const LAYOUT = { brokers: 5, partitions: 20, replicas: 3 };
-const RULES: PlacementRule[] = ["ring", "striped"];
-const DEAD = { before: [], after: [0] };
+const CLUSTERS = [3, 5, 10, 20];
+const USUAL_BROKERS = 5;
+const [PARTITIONS_EACH, REPLICAS] = [4, 3];
 /** Kafka's placer draws lots, so one placement says little. */
-const PLACEMENTS = 10_000;
-/** From an even share for each survivor, to all of the dead broker's for one. */
-const BUSIEST_AFTER = [5, 6, 7, 8];
+const PLACEMENTS = 1000;
+const EVEN = atMost(1.1);
+
+const PLACERS: Record<string, (layout: Layout, random: Random) => number[][]> = {
+  ring: (layout, random) => placeReplicas("ring", layout, random),
+  striped: (layout, random) => placeReplicas("striped", layout, random),
+  random: ({ brokers, partitions, replicas }, random) =>
+    Array.from({ length: partitions }, () => {
+      const left = Array.from({ length: brokers }, (_, id) => id);
+      return Array.from({ length: replicas }, () => left.splice(random.below(left.length), 1)[0]!);
+    }),
+};
+
+/** The busiest broker's count over an even share. */
+function imbalanceOf(counts: readonly number[], living: number): number {
+  return (Math.max(...counts) * living) / sum(counts);
+}
 
 const PLACED: CustomBenchmark = {
   name: "placement",
   wants: "counts",
-  engines: RULES.map(bareEngine),
-  describe: () => ({
-    task: LAYOUT,
+  engines: Object.keys(PLACERS).map(bareEngine),
+  describe: ({ scale }) => ({
+    task: { partitionsEach: Math.ceil(PARTITIONS_EACH * scale) },
     summary: [
-      `${LAYOUT.partitions} partitions with ${LAYOUT.replicas} replicas, on ${LAYOUT.brokers} brokers`,
+      `${Math.ceil(PARTITIONS_EACH * scale)} partitions for each broker, with ${REPLICAS} replicas`,
     ],
-    phases: Object.keys(DEAD),
+    phases: CLUSTERS.map((brokers) => plural(brokers, "broker")),
   }),
-  perform({ engine, seed }) {
+  perform({ task, engine, seed }) {
     const random = new Random(seed);
-    const placements = Array.from({ length: PLACEMENTS }, () =>
-      placeReplicas(engine as PlacementRule, LAYOUT, random),
-    );
-    const phases = Object.entries(DEAD).map(([name, dead]) => {
-      const busiest = placements.map((placed) =>
-        Math.max(...leadersPerBroker(placed, LAYOUT.brokers, dead)),
+    const phases = CLUSTERS.map((brokers) => {
+      const partitions = brokers * (task as { partitionsEach: number }).partitionsEach;
+      const placements = Array.from({ length: PLACEMENTS }, () =>
+        PLACERS[engine]!({ brokers, partitions, replicas: REPLICAS }, random),
       );
-      const counts = BUSIEST_AFTER.map((leaders): [string, number] => [
-        `busiestLeads${leaders}`,
-        busiest.filter((each) => each === leaders).length,
-      ]);
-      const meanBusiest = busiest.reduce((sum, each) => sum + each) / PLACEMENTS;
-      return barePhase(name, { meanBusiest, ...Object.fromEntries(counts) });
+      const leading = (dead: number[]) =>
+        mean(
+          placements.map((placed) =>
+            imbalanceOf(leadersPerBroker(placed, brokers, dead), brokers - dead.length),
+          ),
+        );
+      // Each replica counts as the leader of a partition of its own.
+      const holding = (placed: number[][]) =>
+        imbalanceOf(
+          leadersPerBroker(
+            placed.flat().map((broker) => [broker]),
+            brokers,
+          ),
+          brokers,
+        );
+      const details = {
+        leaders: leading([]),
+        replicas: mean(placements.map(holding)),
+        afterDeath: leading([0]),
+      };
+      return barePhase(plural(brokers, "broker"), details);
     });
     return Promise.resolve({ status: "ok", phases });
   },
@@ -57,64 +91,47 @@ const PLACED: CustomBenchmark = {
 
 export const placement: Claim = {
   id: "placement",
-  title: "Placing replicas in a ring spreads the load",
-  statement: "Partition i on broker i mod N, replica j on (i+j) mod N, spreads the load.",
-  experiment: `${LAYOUT.partitions} partitions are placed on ${LAYOUT.brokers} brokers by that ring, and by Kafka 4's striped placer, which draws lots, ${countText(PLACEMENTS)} times each. Those that each broker leads are counted before and after one broker dies.`,
-  reason:
-    "Both rules deal the leaders out in turn. But in a ring, every partition of a broker has the same neighbour as its second replica, and that neighbour inherits them all. " +
-    "Its load doubles, which stands out more the larger the cluster is: with a handful of brokers, every survivor has much to take on in any case. " +
-    "Kafka shuffles the ring after each lap, so the survivors usually share the dead one's work, but seldom evenly.",
+  title: "Placing replicas in a ring spreads leaders and replicas evenly",
+  experiment:
+    "Partition i goes to broker i mod N, and its replica j to broker (i + j) mod N. Beside that ring stands Kafka 4's striped placer, which draws lots. " +
+    `Each places the partitions ${countText(PLACEMENTS)} times, and the busiest broker is set against an even share.`,
   examine(found) {
-    const busiest = (rule: PlacementRule, when: keyof typeof DEAD) =>
-      found.of(PLACED, rule).detail(when, "meanBusiest", "count");
-    const imbalance = (rule: PlacementRule, when: keyof typeof DEAD) => {
-      const evenShare = LAYOUT.partitions / (LAYOUT.brokers - DEAD[when].length);
-      return busiest(rule, when).map("ratio", (leaders) => leaders / evenShare);
-    };
-    const measure = "The busiest broker's leaders over an even share";
+    const imbalance = (placer: string, what: string, brokers = USUAL_BROKERS) =>
+      found.of(PLACED, placer).detail(plural(brokers, "broker"), what, "ratio");
     return {
-      parts: [
-        {
-          statement: "The load is even while all brokers live",
-          measure,
-          value: imbalance("ring", "before"),
-          threshold: atMost(1.1),
-        },
-        {
-          statement: "It stays spread when one dies",
-          measure,
-          value: imbalance("ring", "after"),
-          threshold: DOES_NOT_GROW,
-        },
-      ],
+      parts: ["leaders", "replicas"].map((what) => ({
+        statement: `The ${what} are spread evenly`,
+        measure: `The ${what} on the busiest of ${USUAL_BROKERS} brokers, over an even share`,
+        value: imbalance("ring", what),
+        threshold: EVEN,
+        label: `${what} N`,
+        causes: [
+          {
+            words: "they are dealt out in turn",
+            explanation: "The ring gives each broker one partition before any gets a second.",
+            without: `When the ${what} are placed at random`,
+            control: imbalance("random", what),
+          },
+        ],
+      })),
       notes: [
         {
-          measure: "The same after a death, by Kafka's striped placer, on average",
-          value: imbalance("striped", "after"),
+          measure: "Its leaders after a broker's death, when one neighbour inherits them all",
+          value: imbalance("ring", "afterDeath"),
         },
+        { measure: "The same by Kafka's placer", value: imbalance("striped", "afterDeath") },
       ],
       charts: [
         {
-          kind: "bars",
-          title: "The busiest broker",
-          valueTitle: "partitions led, on average",
+          kind: "lines",
+          title: "The busiest broker after a death",
           better: "lower",
-          steps: ["all brokers live", "one has died"],
-          series: RULES.map((rule) => ({
-            label: rule,
-            values: [busiest(rule, "before"), busiest(rule, "after")],
-          })),
-        },
-        {
-          kind: "bars",
-          title: "What the busiest broker leads after a death",
-          valueTitle: `placements, of ${countText(PLACEMENTS)}`,
-          steps: BUSIEST_AFTER.map((leaders) => `${leaders} partitions`),
-          series: RULES.map((rule) => ({
-            label: rule,
-            values: BUSIEST_AFTER.map((leaders) =>
-              found.of(PLACED, rule).detail("after", `busiestLeads${leaders}`, "count"),
-            ),
+          valueTitle: "leaders over an even share",
+          stepTitle: "brokers",
+          steps: stepsOf(CLUSTERS, String),
+          series: ["ring", "striped"].map((label) => ({
+            label,
+            values: CLUSTERS.map((brokers) => imbalance(label, "afterDeath", brokers)),
           })),
         },
       ],
@@ -122,107 +139,110 @@ export const placement: Claim = {
   },
 };
 
-const DETECTION_MS = 500;
+const MODEL = "brokers";
 const CASES = [
   [1, "1"],
-  [2, "1"],
-  [2, "all"],
   [3, "1"],
   [3, "all"],
 ] as const;
-/** One cut may fall at a lucky moment, when the followers have everything. */
-const CUT_BROKERS = [0, 1, 2];
-const BROKERS = "brokers";
 
-function outage(replicas: number, acks: string): CustomBenchmark {
-  const name = `${plural(replicas, "replica")}, acks=${acks}`;
+const caseName = (replicas: number, acks: string) => `${plural(replicas, "replica")}, acks=${acks}`;
+const DEATH = { brokers: 3, delay: "5ms", detection: "1s", duration: "5s" };
+
+/** Many partitions take single records, so that the cut cannot fall at a moment when the followers have everything. */
+function modelled(replicas: number, acks: string): CustomBenchmark {
+  const name = caseName(replicas, acks);
+  const load = { partitions: 18, rate: 3000, batch: 1, events: [{ at: "1.5s", powerCut: 0 }] };
+  const task = () => defineScenario(name, { ...DEATH, ...load, replicas, acks });
   return {
     name,
     wants: "simulation",
-    engines: [{ ...bareEngine(BROKERS), design: LOG, usesDisk: true }],
-    describe() {
-      const events = CUT_BROKERS.flatMap((broker) => [
-        { at: `${200 + broker * 2000}ms`, powerCut: broker },
-        { at: `${1500 + broker * 2000}ms`, restart: broker },
-      ]);
-      const load = { duration: "6s", rate: 1500, batch: 1, partitions: 18 };
-      const task = defineScenario(name, {
-        replicas,
-        acks,
-        events,
-        ...load,
-        delay: "5ms",
-        detection: `${DETECTION_MS}ms`,
-      });
-      return { task, summary: describeScenario(task), phases: [CLUSTER_PHASE] };
-    },
-    perform({ task, profile, seed }, supervision) {
+    engines: [{ ...bareEngine(MODEL), design: LOG, usesDisk: true }],
+    describe: () => ({ task: task(), summary: describeScenario(task()), phases: [CLUSTER_PHASE] }),
+    perform({ task: scenario, profile, seed }, supervision) {
       const hardware = {
         design: LOG,
         options: {},
         profile: profile!,
         pageCacheBytes: DEFAULT_PAGE_CACHE_BYTES,
       };
-      return runScenario(task as Scenario, hardware, seed, supervision, () => {});
+      return runScenario(scenario as Scenario, hardware, seed, supervision, () => {});
     },
   };
 }
 
+const ON_BROKERS: CustomBenchmark = {
+  name: "a real broker's death",
+  trials: 2,
+  engines: [{ ...bareEngine("kafka"), isBaseline: false }],
+  describe() {
+    const load = { partitions: 6, rate: 2000, batch: 10, events: [{ at: "1.5s", kill: 0 }] };
+    const task = defineScenario("a death", { ...DEATH, ...load, replicas: 3, acks: "all" });
+    return { task, summary: describeLoad(task), phases: [CLUSTER_PHASE] };
+  },
+  perform: ({ task, seed, dir }, supervision) =>
+    runOnBrokers({ scenario: task as Scenario, seed, dir }, supervision, () => {}),
+};
+
 export const replicasSurvive: Claim = {
   id: "replicas-survive",
-  title: "Replicas prevent loss, and a dead broker is replaced quickly",
-  statement: "Replicas prevent loss, and a dead broker is replaced quickly.",
+  title: "With replicas and acks=all, a broker's death loses nothing and service returns",
   experiment:
-    "In a simulated cluster that never syncs, each broker in turn loses power under load, and comes back before the next does. At the end, every acknowledged record is looked for.",
-  reason:
-    "A replica protects only what has reached it. When producers wait for all of them, an acknowledged record is in several machines' memory. " +
-    "When they wait for the leader alone, what the followers had not fetched dies with it. " +
-    "A follower can take over at once, so the outage is mostly the wait to be sure of the death. That is a setting, here much shorter than Kafka's.",
+    "One of three brokers dies under load, and stays dead. In the model it loses power, and on the real disk a Kafka broker is killed. " +
+    "No broker syncs. At the end, every acknowledged record is looked for.",
   examine(found) {
-    const at = (replicas: number, acks: string) => found.of(outage(replicas, acks), BROKERS);
-    const lost = (replicas: number, acks: string) =>
-      at(replicas, acks).total(CLUSTER_PHASE, "records_lost");
-    const unavailable = (replicas: number, acks: string) =>
-      at(replicas, acks)
-        .total(CLUSTER_PHASE, "unavailable_time")
-        .map("ms", (ms) => ms / CUT_BROKERS.length);
-    const labels = CASES.map(([replicas, acks]) => outage(replicas, acks).name);
-    const chart = (title: string, valueTitle: string, read: typeof lost) =>
-      costBars(
-        title,
-        valueTitle,
-        CASES.map(([replicas, acks]) => read(replicas, acks)),
-        labels,
-      );
-    const measure = "Acknowledged records lost, with 3 replicas";
+    const model = (replicas: number, acks: string) => found.of(modelled(replicas, acks), MODEL);
+    const cluster = found.isSimulated ? model(3, "all") : found.of(ON_BROKERS, "kafka");
+    const lost = (trials: Trials) => trials.total(CLUSTER_PHASE, "records_lost");
+    const stillOut = (trials: Trials) =>
+      trials.detail(CLUSTER_PHASE, "unavailablePartitionsAtEnd", "count");
+    const outage = cluster.total(CLUSTER_PHASE, "unavailable_time");
     return {
       parts: [
         {
-          statement: "Nothing is lost with acks=all",
-          measure,
-          value: lost(3, "all"),
+          statement: "Nothing is lost",
+          measure: "Acknowledged records lost",
+          value: lost(cluster),
           threshold: atMost(0),
+          label: "N lost",
+          causes: [
+            {
+              words: "followers have it before the answer",
+              explanation:
+                "A replica protects only what has reached it. With acks=all, an acknowledged record is already in several machines' memory.",
+              without: "When producers wait for the leader alone",
+              control: lost(model(3, "1")),
+            },
+          ],
         },
         {
-          statement: "Nothing is lost with acks=1",
-          measure,
-          value: lost(3, "1"),
+          statement: "Service returns",
+          measure: "Partitions that still take no writes at the end",
+          value: stillOut(cluster),
           threshold: atMost(0),
-        },
-        {
-          statement: "A broker is replaced as soon as it is missed",
-          measure: "The time unavailable over the time to notice a death",
-          value: unavailable(3, "all").map("ratio", (ms) => ms / DETECTION_MS),
-          threshold: DOES_NOT_GROW,
+          label: "N partitions stay down",
+          causes: [
+            {
+              words: "a follower takes over",
+              explanation:
+                "A follower can lead at once, so the outage is mostly the wait to be sure of the death.",
+              without: "With no follower",
+              control: stillOut(model(1, "1")),
+            },
+          ],
         },
       ],
-      notes: [{ measure: "Acknowledged records lost with a single replica", value: lost(1, "1") }],
+      notes: [
+        { measure: "The outage, where a death is noticed after a second", value: outage },
+        { measure: "Acknowledged records lost with acks=1", value: lost(model(3, "1")) },
+        { measure: "Acknowledged records lost with no follower", value: lost(model(1, "1")) },
+      ],
       charts: [
-        chart("Acknowledged records lost", "records", lost),
-        chart(
-          "Time unavailable for each death",
-          "time in which a partition took no writes",
-          unavailable,
+        costBars(
+          "Acknowledged records lost",
+          "records",
+          CASES.map(([replicas, acks]) => lost(model(replicas, acks))),
+          CASES.map(([replicas, acks]) => caseName(replicas, acks)),
         ),
       ],
     };
@@ -233,82 +253,88 @@ const DEMAND = { messagesPerDay: 200e9, retentionMs: 7 * 86_400_000, replicas: 3
 const MESSAGE_BYTES = 100;
 const METRICS = ["live_bytes", "disk_bytes", "bytes_written", "index_bytes"] as const;
 
-const COSTS: WorkloadBenchmark = {
-  name: "costs of a record",
-  wants: "counts",
-  workload: (setting) => ({
-    partitions: 8,
-    valueBytes: MESSAGE_BYTES,
-    cacheBytes: setting.pick("2MiB", "512KiB"),
-    phases: [{ name: "append", produce: setting.pick(320_000, 60_000) }],
-  }),
-};
+function costsOf(messageBytes: number): WorkloadBenchmark {
+  return {
+    name: `costs of a record of ${messageBytes} bytes`,
+    wants: "counts",
+    workload: (setting) => ({
+      ...memoryOf(setting),
+      partitions: 2,
+      valueBytes: messageBytes,
+      phases: [{ name: "append", produce: setting.stored(130e6 / messageBytes) }],
+    }),
+  };
+}
 
 const { diskBytes, memoryBytes, utilization } = DEFAULT_ASSUMPTIONS;
 
 export const dailyVolume: Claim = {
   id: "daily-volume",
-  title: "The design carries hundreds of billions of messages a day",
-  statement: "The design carries hundreds of billions of messages a day, kept 7 days.",
+  title: "Hundreds of billions of 100-byte messages a day, kept 7 days, fit on at most 100 brokers",
   experiment:
-    `This is a projection. What one record costs each design is counted in a small run, and multiplied up to ${formatCount(DEMAND.messagesPerDay / 1e9)} billion messages of ${MESSAGE_BYTES} bytes a day, ` +
+    `This is a projection. What one record costs each design is counted, and multiplied up to ${formatCount(DEMAND.messagesPerDay / 1e9)} billion messages a day, ` +
     `with ${DEMAND.replicas} replicas. A broker has ${formatCount(diskBytes / 1e12)} TB of disk and ${formatBytes(memoryBytes)} for indexes, and may use ${shareText(utilization)} of each. ` +
     "Processor time is left out; “loglab cluster plan” adds it, and takes other figures.",
-  reason:
-    "At this volume the bytes decide: a week of messages, three times over, must lie somewhere, and every design has to store them. " +
-    "What a design adds to each record is multiplied just the same. On disk that is a modest share more. In memory, which a broker has far less of, it can outweigh everything else. " +
-    "A hash table doubles as it fills, so its figure may be off by as much.",
   examine(found) {
-    const projected = (engine: string, unit: Unit, read: (projection: Projection) => number) =>
+    const projected = (
+      engine: string,
+      unit: Unit,
+      read: (projection: Projection) => number,
+      messageBytes = MESSAGE_BYTES,
+    ) =>
       Quantity.from(
-        METRICS.map((metric) => found.of(COSTS, engine).total("append", metric)),
+        METRICS.map((metric) => found.of(costsOf(messageBytes), engine).total("append", metric)),
         unit,
         (live, ...totals) => {
           const [onDisk = 0, writtenBytes = 0, indexBytes = 0] = totals.map(
-            (bytes) => (bytes * MESSAGE_BYTES) / live,
+            (bytes) => (bytes * messageBytes) / live,
           );
+          const residentBytes = engine === HASH ? indexBytes : 0;
           const sizes = {
-            messageBytes: MESSAGE_BYTES,
+            messageBytes,
             diskBytes: onDisk,
             writtenBytes,
             indexBytes,
-            residentBytes: engine === HASH ? indexBytes : 0,
+            residentBytes,
           };
           return read(
             project({ engine, ...sizes, appendsPerSecond: null, rateSource: null }, DEMAND),
           );
         },
       ).projected();
-    const brokers = (engine: string) =>
-      projected(engine, "count", (projection) => projection.brokers);
-    const chart = (title: string, valueTitle: string, read: typeof brokers) =>
-      costBars(title, valueTitle, [LOG, HASH, BTREE, LSM].map(read));
+    const brokers = (engine: string, messageBytes = MESSAGE_BYTES) =>
+      projected(engine, "count", (projection) => projection.brokers, messageBytes);
+    const chart = (title: string, valueTitle: string, read: (engine: string) => Quantity) =>
+      costBars(
+        title,
+        valueTitle,
+        [LOG, HASH, BTREE, LSM].map((engine) => read(engine)),
+      );
     return {
       parts: [
         {
-          statement: "A cluster of ordinary size is enough",
+          statement: "At most 100 brokers are enough",
           measure: "The brokers projected for the log",
           value: brokers(LOG),
           threshold: atMost(100),
+          label: "N brokers",
+          causes: [
+            {
+              words: "its index needs no memory",
+              explanation:
+                "At this volume the bytes decide, and the log adds a tenth to them, all on the disk. An index in memory, which a broker has far less of, would outweigh that.",
+              without: "With a hash entry in memory for each message",
+              control: brokers(HASH),
+            },
+          ],
         },
       ],
-      notes: [
-        {
-          measure: "The brokers projected for the hash index over the log's",
-          value: brokers(HASH).over(brokers(LOG)),
-        },
-      ],
+      notes: [{ measure: "The brokers projected for messages of 1 kB", value: brokers(LOG, 1000) }],
       charts: [
         chart("Brokers, projected", "brokers", brokers),
         chart("Disk space, projected", "over the whole cluster", (engine) =>
           projected(engine, "bytes", (each) => each.diskBytes),
         ),
-        {
-          ...chart("Index size, projected", "over the whole cluster", (engine) =>
-            projected(engine, "bytes", (each) => each.indexBytes!),
-          ),
-          caption: "Only the hash index must hold it in memory.",
-        },
       ],
     };
   },

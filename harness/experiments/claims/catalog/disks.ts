@@ -1,98 +1,128 @@
-// What disks do, with no engine on them: writing and reading in order and at random.
+// What disks and sockets do, with no engine on them.
 
 import { formatBytes } from "../../../../results/format.ts";
 import { shareText } from "../../../../workloads/quantity-text.ts";
-import {
-  A_THOUSAND_TIMES,
-  atLeast,
-  atMost,
-  type Claim,
-  FASTER,
-  NEARLY_ALL,
-  stepsOf,
-} from "../claim.ts";
+import { msFor, PAGE_BYTES } from "../../../devices/profile.ts";
+import type { CustomBenchmark } from "../benchmark.ts";
+import { A_THOUSAND_TIMES, type Claim, costBars, FASTER, MORE, stepsOf } from "../claim.ts";
 import { MACHINE, probeBenchmark } from "../probes/probe.ts";
 import { CACHE_LINE_BYTES, ITEM_BYTES, READ_PHASES, type ReadsTask } from "../probes/reads.ts";
+import { type SocketsTask, type Way, WAYS } from "../probes/sockets.ts";
 import {
   CACHED_SHARE,
-  cachedPhase,
   directPhase,
+  MEMORY,
+  MODELS,
+  pagesPhase,
+  type Pattern,
   PATTERNS,
+  writePhases,
   type WritesTask,
 } from "../probes/writes.ts";
+import { MIB, withFigures } from "./shared.ts";
 
-const [PAGE, LARGE] = [4096, 2 ** 20];
-const SIZES = [PAGE, 32 * 1024, 256 * 1024, LARGE];
+const SIZES = [PAGE_BYTES, 64 * 1024, MIB];
 
 const WRITES = probeBenchmark({
   name: "writes to the disk",
-  isCoarse: true,
-  describe(setting) {
-    const fileBytes = setting.pick(setting.isSimulated ? 256 : 128, 64) * 2 ** 20;
-    const durationMs = setting.isSimulated ? 5000 : setting.pick(100, 40);
+  trials: 6,
+  describe({ stored, timed, isSimulated }) {
+    const [fileBytes, durationMs] = [stored(256) * MIB, Number.parseInt(timed)];
     const task: WritesTask = { probe: "writes", fileBytes, writeBytes: SIZES, durationMs };
-    const direct = SIZES.flatMap((bytes) => PATTERNS.map((pattern) => directPhase(pattern, bytes)));
-    const summary = [
-      `A file of ${formatBytes(fileBytes)}, overwritten for ${durationMs} ms in each size and pattern`,
-    ];
-    return { task, summary, phases: [...direct, ...PATTERNS.map(cachedPhase)] };
+    const summary = [`A file of ${formatBytes(fileBytes)}, overwritten in each size and pattern`];
+    return { task, summary, phases: writePhases(task, isSimulated) };
   },
 });
 
+const WRITES_WITHOUT_SEEKS: CustomBenchmark = {
+  ...WRITES,
+  name: "writes to a disk without seeks",
+  wants: "simulation",
+  changeDevice: withFigures(({ figures }) => {
+    const pageMs = msFor(PAGE_BYTES, figures.writeBytesPerSecond.value);
+    return { turnMs: pageMs, shortestSeekMs: 0, writeLatencyMs: pageMs };
+  }),
+};
+
 export const sequentialWrites: Claim = {
   id: "sequential-writes",
-  title: "Writing in order beats writing at random",
-  statement:
-    "Sequential writes reach hundreds of MB/s and random ones hundreds of KB/s, about 1000× apart, because of seeks.",
+  title: "Writing in order is faster than writing at random, and on a hard disk about 1000× faster",
   experiment:
-    "A file is overwritten in order and at random, in writes of several sizes. Each goes past the page cache, and is awaited before the next. " +
-    "None is synced, so a drive may buffer it: the simulated hard disk loses no turn between two writes that follow on each other.",
-  reason:
-    "A hard disk must move its arm and wait for the platter before each random write, and that takes far longer than passing a page. " +
-    "The larger the write, the less that matters. Flash has nothing to move: there a small write costs a round trip wherever it lands. " +
-    "The page cache changes both sides: it sorts the random writes that it has gathered, and joins the sequential ones into large requests.",
+    "A file is overwritten in order and at random. Each write goes past the page cache, and is awaited before the next. " +
+    "None is synced, so the simulated hard disk loses no turn between two writes that follow on each other.",
   examine(found) {
-    const disk = found.of(WRITES, MACHINE);
-    const [inOrder, atRandom] = PATTERNS;
-    const rate = (...[pattern, bytes]: Parameters<typeof directPhase>) =>
-      disk.total(directPhase(pattern, bytes), "bandwidth");
-    const cached = PATTERNS.map((pattern) => disk.total(cachedPhase(pattern), "bandwidth"));
-    const [page, large] = [formatBytes(PAGE), formatBytes(LARGE)];
+    const rate = (phase: string, benchmark = WRITES) =>
+      found.of(benchmark, MACHINE).total(phase, "bandwidth");
+    const gap = (phaseOf: (pattern: Pattern) => string, benchmark = WRITES) =>
+      rate(phaseOf("in order"), benchmark).over(rate(phaseOf("at random"), benchmark));
+    const page = (pattern: Pattern) => directPhase(pattern, PAGE_BYTES);
+    const pages = (way: string) => (pattern: Pattern) => pagesPhase(pattern, way);
+    const measure = `In order over at random, in writes of ${formatBytes(PAGE_BYTES)}`;
+    const everywhere = {
+      "real disk": page,
+      ...Object.fromEntries([...MODELS, MEMORY].map((way) => [way, pages(way)])),
+    };
     return {
       parts: [
         {
-          statement: "Sequential writes reach hundreds of MB/s",
-          measure: `Writes of ${large} in order`,
-          value: rate(inOrder, LARGE),
-          threshold: atLeast(100e6),
-        },
-        {
-          statement: "Random writes reach only hundreds of KB/s",
-          measure: `Writes of ${page} at random`,
-          value: rate(atRandom, PAGE),
-          threshold: atMost(1e6),
-        },
-        {
-          statement: "They are about 1000× apart",
-          measure: `In order over at random, at ${page}`,
-          value: rate(inOrder, PAGE).over(rate(atRandom, PAGE)),
+          statement: "On a hard disk they are about 1000× apart",
+          measure,
+          value: gap(page),
           threshold: A_THOUSAND_TIMES,
+          unless: !found.isSpinning && "this is not known to be a hard disk.",
+          headline: "A hard disk writes pages N as fast in order as at random.",
+          causes: [
+            {
+              words: "seeks",
+              explanation:
+                "A hard disk must move its arm and wait for the platter before each random write, and that takes far longer than passing a page.",
+              without: "On the same disk with no seek and no wait for the platter",
+              control: gap(page, WRITES_WITHOUT_SEEKS),
+            },
+          ],
         },
         {
-          statement: "Seeks are the cause",
-          measure: "The share of a random write that goes to seeking and turning",
-          value: disk.detail(directPhase(atRandom, PAGE), "positioningShare", "share"),
-          threshold: NEARLY_ALL,
-          only: "simulated",
+          statement: "On any other device, writing in order is faster",
+          measure,
+          value: gap(page),
+          threshold: FASTER,
+          unless: found.isSpinning && "this is a hard disk.",
+          causes: [
+            {
+              when: "fails",
+              words: "no head to move",
+              explanation:
+                "Flash has nothing to move, so a small write costs one round trip wherever it lands. Order pays only once it lets neighbours share a request.",
+              without: "When the writes in order are joined into requests of a MiB",
+              control: rate(directPhase("in order", MIB)).over(rate(page("at random"))),
+            },
+          ],
         },
       ],
       notes: [
         {
-          measure: "In order over at random, through the page cache",
-          value: cached[0]!.over(cached[1]!),
+          measure: `The same through the page cache, for ${shareText(CACHED_SHARE)} of the file and one sync`,
+          value: gap(pages("cached")),
+        },
+        {
+          measure: "The same with a full queue, which the device may sort",
+          value: gap(pages("queued")),
+          only: "simulated",
         },
       ],
       charts: [
+        {
+          kind: "bars",
+          title: "Writing pages to every device",
+          better: "higher",
+          valueTitle: "bandwidth",
+          only: "real",
+          steps: [...PATTERNS],
+          series: Object.entries(everywhere).map(([label, phaseOf]) => ({
+            label,
+            values: PATTERNS.map((pattern) => rate(phaseOf(pattern))),
+          })),
+        },
         {
           kind: "lines",
           title: "Write bandwidth past the cache",
@@ -102,16 +132,8 @@ export const sequentialWrites: Claim = {
           steps: stepsOf(SIZES, formatBytes),
           series: PATTERNS.map((label) => ({
             label,
-            values: SIZES.map((bytes) => rate(label, bytes)),
+            values: SIZES.map((bytes) => rate(directPhase(label, bytes))),
           })),
-        },
-        {
-          kind: "bars",
-          title: "Write bandwidth through the cache",
-          better: "higher",
-          valueTitle: "bandwidth",
-          caption: `Writes of ${page} to ${shareText(CACHED_SHARE)} of the file, and one sync at the end.`,
-          series: PATTERNS.map((label, index) => ({ label, values: [cached[index]!] })),
         },
       ],
     };
@@ -120,11 +142,11 @@ export const sequentialWrites: Claim = {
 
 const READS = probeBenchmark({
   name: "reads of disk and memory",
-  isCoarse: true,
-  wants: "processor",
-  describe(setting) {
-    const [fileBytes, arrayBytes] = setting.pick([2 ** 28, 2 ** 29], [2 ** 26, 2 ** 28]);
-    const task: ReadsTask = { probe: "reads", fileBytes: fileBytes!, arrayBytes: arrayBytes! };
+  trials: 4,
+  wants: "machine",
+  describe({ stored, fixed, timed }) {
+    const sizes = { fileBytes: stored(256) * MIB, arrayBytes: fixed(512) * MIB };
+    const task: ReadsTask = { probe: "reads", ...sizes, durationMs: Number.parseInt(timed) };
     const summary = [
       `A cold file of ${formatBytes(task.fileBytes)}, and an array of ${formatBytes(task.arrayBytes)}`,
     ];
@@ -134,13 +156,8 @@ const READS = probeBenchmark({
 
 export const diskBeatsMemory: Claim = {
   id: "disk-beats-memory",
-  title: "Reading a disk in order can beat reading memory at random",
-  statement: "Reading a disk in order can beat reading memory at random.",
+  title: "A cold scan of the disk beats dependent loads from memory",
   experiment: `Numbers of ${ITEM_BYTES} bytes are summed from a cold file, and fetched from an array far larger than the processor's caches, where each one says which to fetch next.`,
-  reason:
-    "A load that depends on the one before waits for memory in full, and uses a fraction of the cache line that it gets. " +
-    "A scan is predictable, so the kernel reads ahead and the wait is paid once. The comparison is between patterns, not media: " +
-    "memory too can be read in order. On a virtual machine, the host's cache may stand behind a cold file.",
   examine(found) {
     const rate = (phase: string) => found.of(READS, MACHINE).total(phase, "bandwidth");
     const [disk, random] = [rate(READ_PHASES.disk), rate(READ_PHASES.random)];
@@ -152,11 +169,24 @@ export const diskBeatsMemory: Claim = {
           measure: "A cold scan over dependent loads",
           value: disk.over(random),
           threshold: FASTER,
+          causes: [
+            {
+              words: "each load waits for the last",
+              explanation:
+                "A load that depends on the one before waits for memory in full, and uses a fraction of the cache line that it gets. The race is between patterns, and not between media.",
+              without: "When memory is read in order too",
+              control: disk.over(rate(READ_PHASES.ordered)),
+            },
+          ],
         },
       ],
       notes: [
         {
-          measure: `The same, if each load used all ${CACHE_LINE_BYTES} bytes of its cache line`,
+          measure: "The simulated hard disk over the same loads",
+          value: rate(READ_PHASES.hardDisk).over(random),
+        },
+        {
+          measure: `The real disk, if each load used all ${CACHE_LINE_BYTES} bytes of its cache line`,
           value: disk.over(wholeLines),
         },
       ],
@@ -166,12 +196,64 @@ export const diskBeatsMemory: Claim = {
           title: "Useful bytes read a second",
           better: "higher",
           valueTitle: "bandwidth",
-          series: [READ_PHASES.random, READ_PHASES.disk, READ_PHASES.ordered].map((label) => ({
-            label,
-            values: [rate(label)],
-          })),
+          series: Object.values(READ_PHASES).map((label) => ({ label, values: [rate(label)] })),
         },
       ],
+    };
+  },
+};
+
+const SERVED = probeBenchmark({
+  name: "batches served to a socket",
+  trials: 6,
+  wants: "machine",
+  describe({ stored, timed }) {
+    const task: SocketsTask = {
+      probe: "sockets",
+      fileBytes: stored(64 * MIB),
+      durationMs: Number.parseInt(timed),
+    };
+    const summary = [
+      `A cached segment of ${formatBytes(task.fileBytes)}, sent over loopback in each way in turn`,
+    ];
+    return { task, summary, phases: [...WAYS] };
+  },
+});
+
+export const zeroCopy: Claim = {
+  id: "zero-copy",
+  title:
+    "Serving stored batches with sendfile takes less processor time than reading and writing them",
+  experiment:
+    "A process sends a cached segment to a socket, and another checks every byte. The sender's processor time is measured. On loopback it includes the receiving side of TCP.",
+  examine(found) {
+    const time = (way: Way) => found.of(SERVED, MACHINE).total(way, "cpu_time");
+    return {
+      parts: [
+        {
+          statement: "Reading and writing take more",
+          measure: "Their processor time over that of sendfile",
+          value: time("read and write").over(time("sendfile")),
+          threshold: MORE,
+          label: "copying takes N as long",
+          causes: [
+            {
+              words: "two copies saved",
+              explanation:
+                "Reading copies the bytes out of the page cache, and writing copies them into the socket. With sendfile, the socket refers to the cached pages.",
+              without: "When sendfile's side makes two such copies too",
+              control: time("read and write").over(time("sendfile after two copies")),
+            },
+          ],
+        },
+      ],
+      notes: [
+        {
+          measure: "Decoding and encoding the records over sendfile",
+          value: time("decode and encode").over(time("sendfile")),
+        },
+      ],
+      charts: [costBars("Processor time to serve a GiB", "time", WAYS.map(time), [...WAYS])],
     };
   },
 };

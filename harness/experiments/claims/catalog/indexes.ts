@@ -3,181 +3,286 @@
 import { formatBytes, formatCount } from "../../../../results/format.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
 import {
-  AN_ORDER_OF_MAGNITUDE,
-  atLeast,
   atMost,
   type Chart,
   type Claim,
+  DOES_NOT_GROW,
   FASTER,
-  LOSES_LITTLE,
+  GROWS,
   MORE,
   NEARLY_ALL,
+  type Part,
   rateBars,
   stepsOf,
 } from "../claim.ts";
-import type { Trials } from "../evidence.ts";
-import type { WorkloadBenchmark } from "../benchmark.ts";
-import type { Quantity } from "../quantity.ts";
-import { APPENDS, BTREE, DESIGNS, HASH, LOG, LSM, PEERS, stored, storeSizes } from "./shared.ts";
+import type { Evidence, Trials } from "../evidence.ts";
+import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
+import { Quantity } from "../quantity.ts";
+import {
+  APPENDED_VALUE_BYTES,
+  APPENDS,
+  appends,
+  BTREE,
+  growingSizes,
+  HASH,
+  keyed,
+  LOG,
+  lookupSlope,
+  lookupTime,
+  LSM,
+  memoryOf,
+  perBatch,
+  searchedBytes,
+  searchedSizes,
+  searchSlope,
+  sizeText,
+  spreadOver,
+  UNINDEXED,
+} from "./shared.ts";
 
-const UNINDEXED = "segmented-log:index=false";
-const DENSE = { "a hash index": HASH, "a B+tree": BTREE, "an LSM tree": LSM };
+const RAW = "raw-file";
+/** A B+tree writes about this many times the log's bytes. */
+const TREE_WRITES = 2.2;
+const PADDED_APPENDS = appends("appends of padded values", {
+  valueBytes: Math.round(TREE_WRITES * APPENDED_VALUE_BYTES),
+});
+const ENCODED_APPENDS = appends("encoded appends", { encoded: true });
+
+function coldLookupChart(found: Evidence, engines: string[]): Chart {
+  const sizes = growingSizes(found);
+  return {
+    kind: "lines",
+    title: "A cold lookup, by the size of the store",
+    better: "lower",
+    valueTitle: "median time",
+    stepTitle: "stored",
+    steps: stepsOf(sizes, sizeText),
+    series: engines.map((engine) => ({
+      values: sizes.map((_, step) => lookupTime(found, engine, "cold", step)),
+    })),
+  };
+}
+
+function searchChart(found: Evidence, by: "offset" | "time", engines: string[]): Chart {
+  const sizes = searchedSizes(found);
+  return {
+    kind: "lines",
+    title: `Bytes read to find a record by ${by}`,
+    better: "lower",
+    valueTitle: "bytes a lookup",
+    stepTitle: "stored",
+    steps: stepsOf(sizes, sizeText),
+    series: engines.map((engine) => ({
+      values: sizes.map((_, step) => searchedBytes(found, engine, by, step)),
+    })),
+  };
+}
 
 export const indexTradeoff: Claim = {
   id: "index-tradeoff",
-  title: "Indexes buy reads with writes",
-  statement:
-    "A log without an index writes at nearly disk speed and searches badly; indexes buy reads with writes.",
+  title:
+    "With no index, appends are at nearly disk speed and lookups grow with the data; a tree makes lookups flat and appends slower",
   experiment:
-    "Each design appends the same records and then looks single ones up by offset. A plain file that is only written stands for the disk's speed. " +
-    "The price is asked of the three indexes that have an entry for every record; the sparse one has a claim of its own.",
-  reason:
-    "Without an index, an append is one write and a lookup reads half of the file. A hash table adds only work in memory to each append. " +
-    "A tree writes every record at least twice, to its log and to its pages or tables. Where the device is the limit, bytes written decide; " +
-    "where it is fast, encoding and checksums take their share from every design, the unindexed log too. " +
-    "In a store this small, the few syncs that create it show as well, and the plain file has none of those.",
+    "Each design appends the same records, and the time includes a final sync. A plain file that is only written stands for the disk's speed. " +
+    "Then single records are looked up in a store as it grows.",
   examine(found) {
-    const [file, bare] = [found.of(APPENDS, "raw-file"), found.of(DESIGNS, UNINDEXED)];
-    const ours = [UNINDEXED, LOG, HASH, BTREE, LSM].map((engine) => found.of(DESIGNS, engine));
-    const all = [...ours, ...PEERS.map((engine) => found.of(DESIGNS, engine))];
+    const rate = (engine: string, benchmark = APPENDS) => found.of(benchmark, engine).durableRate();
     return {
       parts: [
         {
-          statement: "Without an index it writes at nearly disk speed",
+          statement: "With no index, appends are at nearly disk speed",
           measure: "Its durable appends over the plain file's",
-          value: bare.durableRate().over(file.durableRate()),
+          value: rate(UNINDEXED).over(rate(RAW)),
           threshold: NEARLY_ALL,
+          label: "appends at N of the disk",
+          causes: [
+            {
+              when: "fails",
+              words: "encoding takes longer than writing",
+              explanation:
+                "On a fast disk, putting each record into a batch costs as much as storing it. A broker is spared that, since producers send batches.",
+              without: "With batches that come encoded",
+              control: rate(UNINDEXED, ENCODED_APPENDS).over(rate(RAW)),
+            },
+          ],
         },
         {
-          statement: "Without an index it searches badly",
-          measure: "Lookups with the sparse index over those without",
-          value: found.of(DESIGNS, LOG).rate("offset-lookup").over(bare.rate("offset-lookup")),
-          threshold: AN_ORDER_OF_MAGNITUDE,
+          statement: "With no index, lookups grow with the data",
+          measure: "The growth of the bytes that a lookup reads",
+          value: searchSlope(found, UNINDEXED, "offset"),
+          threshold: GROWS,
+          label: "its lookups N",
+          causes: [
+            {
+              words: "a search reads half the file",
+              explanation:
+                "With no index, a lookup can only walk from batch to batch, from the start.",
+              without: "With the sparse index",
+              control: searchSlope(found, LOG, "offset"),
+            },
+          ],
         },
-        ...Object.entries(DENSE).map(([name, engine]) => ({
-          statement: `Writes pay for ${name}`,
-          measure: `Durable appends without an index over those of ${engine}`,
-          value: bare.durableRate().over(found.of(DESIGNS, engine).durableRate()),
+        {
+          statement: "A tree makes lookups flat",
+          measure: "The growth of the time of the B+tree's median cold lookup",
+          value: lookupSlope(found, BTREE),
+          threshold: DOES_NOT_GROW,
+          label: "a tree's N",
+        },
+        {
+          statement: "A tree makes appends slower",
+          measure: "Durable appends with no index over the B+tree's",
+          value: rate(UNINDEXED).over(rate(BTREE)),
           threshold: FASTER,
-        })),
+          label: "a tree appends N slower",
+          headline: "A plain log appends N as fast as a B+tree.",
+          causes: [
+            {
+              words: "the tree writes over twice the bytes",
+              explanation:
+                "A tree writes each record to its redo log and again to a page, and both must be checksummed and stored.",
+              without: "When the log's values are padded until it writes as much as the tree",
+              control: rate(UNINDEXED, PADDED_APPENDS).over(rate(BTREE)),
+            },
+          ],
+        },
+      ],
+      notes: [
+        {
+          measure: "Durable appends with no index over the hash index's",
+          value: rate(UNINDEXED).over(rate(HASH)),
+        },
+        {
+          measure: "The same over a B+tree with a key for each batch",
+          value: rate(UNINDEXED).over(rate(perBatch(BTREE))),
+        },
       ],
       charts: [
         {
-          kind: "scatter",
-          title: "Writes against reads",
-          caption: "The best place is the top right.",
-          steps: ["durable appends", "reads by offset"],
-          series: ours.map((each) => ({
-            values: [each.durableRate(), each.rate("offset-lookup")],
-          })),
-        },
-        {
           kind: "bars",
-          title: "Appends",
+          title: "Durable appends",
           better: "higher",
-          caption: "The durable rate includes a final sync.",
-          steps: ["durable", "unsynced"],
-          series: [file, ...all].map((each) => ({
-            values: [each.durableRate(), each.rate("append")],
+          series: [
+            RAW,
+            UNINDEXED,
+            HASH,
+            BTREE,
+            perBatch(BTREE),
+            ...(found.isSimulated ? [LSM, perBatch(LSM)] : []),
+          ].map((engine) => ({
+            label: engine.includes("granularity")
+              ? engine.replace(/:.*/, ", a key per batch")
+              : undefined,
+            values: [rate(engine)],
           })),
         },
-        rateBars(
-          "Lookups by offset",
-          all.map((each) => each.rate("offset-lookup")),
-        ),
+        searchChart(found, "offset", [UNINDEXED, LOG]),
+        coldLookupChart(found, [LOG, BTREE]),
       ],
     };
   },
 };
 
-const EVEN_SPLITS = "btree:splits=even";
-const MANY_PARTITIONS = 256;
-
-function spreadOver(partitions: number): WorkloadBenchmark {
-  return {
-    name: `writes to ${plural(partitions, "partition")}`,
-    wants: "counts",
-    workload: (setting) => ({
-      partitions,
-      valueBytes: 500,
-      cacheBytes: setting.pick("4MiB", "2MiB"),
-      phases: [{ name: "append", produce: { records: setting.pick(80_000, 24_000), batch: 10 } }],
-    }),
-  };
-}
-
-const amplification = (trials: Trials) => trials.total("append", "write_amplification");
-const perMegabyte = (trials: Trials, metric: "seeks" | "splits") =>
-  trials
-    .total("append", metric)
-    .combine(trials.total("append", "live_bytes"), "count", (count, live) => (1e6 * count) / live);
+const PARTITIONS = [1, 100];
 
 export const btreeWriteCost: Claim = {
   id: "btree-write-cost",
-  title: "A B+tree pays for every write",
-  statement: "A B+tree pays for writes with random I/O and page splits.",
+  title: "Holding a log, a B+tree writes more bytes than the log and seeks more",
   experiment:
-    "The B+tree and the log take the same appends, spread over more and more partitions, with one sync at the end. The naive tree splits every page in the middle.",
-  reason:
-    "A tree writes a record to its redo log and again to a page, and moves between the two files at every checkpoint. " +
-    "But a log's keys only ascend, so a tree that knows this splits at the right edge, leaves its pages full, and writes them in long runs. " +
-    "The textbook's half-empty pages belong to the naive form. The log has seeks of its own: every partition is a file, somewhere else on the disk.",
+    "The B+tree, with its default pool, and the log take the same appends to 1 partition and to 100, with one sync at the end.",
   examine(found) {
-    const counts = found.pick([1, 16, MANY_PARTITIONS], [1, MANY_PARTITIONS]);
     const at = (partitions: number, engine: string) => found.of(spreadOver(partitions), engine);
-    const seeks = (partitions: number) => ({
-      statement: `It seeks more than the log, with ${plural(partitions, "partition")}`,
-      measure: "Its seeks over the log's",
-      value: at(partitions, BTREE)
-        .total("append", "seeks")
-        .over(at(partitions, LOG).total("append", "seeks")),
+    const excess = (partitions: number, metric: "bytes_written" | "disk_bytes" | "seeks") =>
+      at(partitions, BTREE)
+        .total("append", metric)
+        .over(at(partitions, LOG).total("append", metric));
+    const perMegabyte = (trials: Trials, metric: "seeks" | "splits") =>
+      trials
+        .total("append", metric)
+        .combine(
+          trials.total("append", "live_bytes"),
+          "count",
+          (count, live) => (1e6 * count) / live,
+        );
+    const bytes = (partitions: number): Part => ({
+      statement: `It writes more bytes, with ${plural(partitions, "partition")}`,
+      measure: "Its bytes written over the log's",
+      value: excess(partitions, "bytes_written"),
       threshold: MORE,
-      only: "simulated" as const,
+      label: partitions === 1 ? "N the bytes" : `N with ${partitions} partitions`,
+      ...(partitions === 1 && { headline: "A B+tree writes N as many bytes as the log." }),
+      causes: [
+        {
+          words: "every record is written twice",
+          explanation:
+            "The copy in the redo log is thrown away once the page is safe. In a log, the first copy is the one that stays.",
+          without: "Counting only the bytes that stay on the disk",
+          control: excess(partitions, "disk_bytes"),
+        },
+      ],
+    });
+    const seeks = (partitions: number): Part => ({
+      statement: `It seeks more, with ${plural(partitions, "partition")}`,
+      measure: "Its seeks over the log's",
+      value: excess(partitions, "seeks"),
+      threshold: MORE,
+      label: partitions === 1 ? "N the seeks" : `N with ${partitions} partitions`,
+      only: "simulated",
     });
     const chart = (
       title: string,
       valueTitle: string,
       read: (trials: Trials) => Quantity,
-      engines = [LOG, BTREE, EVEN_SPLITS],
     ): Chart => ({
-      kind: "lines",
+      kind: "bars",
       title,
       valueTitle,
       better: "lower",
-      stepTitle: "partitions",
-      steps: stepsOf(counts, String),
-      series: engines.map((engine) => ({ values: counts.map((count) => read(at(count, engine))) })),
+      steps: PARTITIONS.map((count) => plural(count, "partition")),
+      series: [LOG, BTREE, perBatch(BTREE)].map((engine) => ({
+        label: engine.replace(/:.*/, ", a key per batch"),
+        values: PARTITIONS.map((count) => read(at(count, engine))),
+      })),
     });
     return {
       parts: [
-        {
-          statement: "It writes more bytes than the log",
-          measure: "Its write amplification over the log's, with 1 partition",
-          value: amplification(at(1, BTREE)).over(amplification(at(1, LOG))),
-          threshold: MORE,
-        },
-        {
-          statement: "Its pages split all the time",
-          measure: "Splits for each MB appended",
-          value: perMegabyte(at(1, BTREE), "splits"),
-          threshold: atLeast(10),
-        },
+        ...PARTITIONS.map(bytes),
         seeks(1),
-        seeks(MANY_PARTITIONS),
+        {
+          ...seeks(100),
+          causes: [
+            {
+              when: "fails",
+              words: "the log has a file for each partition",
+              explanation:
+                "A log's keys only ascend, so the tree writes its pages in long runs, into one file. The log must visit a file for each partition.",
+              without: "With one partition",
+              control: excess(1, "seeks"),
+            },
+          ],
+        },
       ],
       notes: [
         {
-          measure: "The naive tree's write amplification over the tuned one's",
-          value: amplification(at(1, EVEN_SPLITS)).over(amplification(at(1, BTREE))),
+          measure: "Its seeks for each MB with random keys, over those with a log's",
+          value: perMegabyte(found.of(keyed("random"), BTREE), "seeks").over(
+            perMegabyte(at(1, BTREE), "seeks"),
+          ),
+          only: "simulated",
         },
+        {
+          measure: "Its page splits for each MB appended",
+          value: perMegabyte(at(1, BTREE), "splits"),
+        },
+        ...PARTITIONS.map((count) => ({
+          measure: `The log's durable appends over its own, with ${plural(count, "partition")}`,
+          value: at(count, LOG).durableRate().over(at(count, BTREE).durableRate()),
+          only: "simulated" as const,
+        })),
       ],
       charts: [
-        chart("Bytes written for each byte appended", "write amplification", amplification),
-        chart(
-          "Page splits",
-          "splits for each MB appended",
-          (trials) => perMegabyte(trials, "splits"),
-          [BTREE, EVEN_SPLITS],
+        chart("Bytes written for each byte appended", "write amplification", (trials) =>
+          trials.total("append", "write_amplification"),
         ),
         {
           ...chart("Seeks", "seeks for each MB appended", (trials) => perMegabyte(trials, "seeks")),
@@ -188,162 +293,156 @@ export const btreeWriteCost: Claim = {
   },
 };
 
-const PER_BATCH = "hash-index:granularity=batch";
 const MEMORY_BYTES = 64 * 2 ** 30;
 const RECORDS_PER_SECOND = 1e6;
 /** Kafka's default retention. */
 const WEEK_MS = 7 * 86_400_000;
 
-const GROWING: WorkloadBenchmark = {
-  name: "a growing store",
-  wants: "counts",
-  workload: (setting) => ({
-    valueBytes: 100,
-    phases: storeSizes(setting).map((size, index, sizes) => ({
-      name: String(size),
-      produce: size - (sizes[index - 1] ?? 0),
-    })),
-  }),
-};
+/** A table doubles as it fills, so each is four times the last, and finds it as full. */
+const tableSizes = ({ stored }: Setting) => [160_000, 640_000, 2_560_000].map(stored);
+
+function holding(step: number): WorkloadBenchmark {
+  return {
+    name: `${["a small", "a middling", "a large"][step]} table`,
+    wants: "counts",
+    workload: (setting) => ({
+      ...memoryOf(setting),
+      valueBytes: 100,
+      phases: [{ name: "append", produce: tableSizes(setting)[step] }],
+    }),
+  };
+}
 
 export const hashMemory: Claim = {
   id: "hash-memory",
-  title: "A hash entry per message exhausts memory",
-  statement: "A hash entry per message exhausts memory.",
+  title: "A hash index's memory grows with the records, and fills within a week's retention",
   experiment:
-    "The index is weighed as the store grows, and a clean reopening is timed at each size. The time to fill memory is projected from the largest.",
-  reason:
-    "A hash table cannot find a record that it has no entry for, so it grows with the records, however small they are. " +
-    "It lives in memory, so every start reads all the data to fill it again. A sparse index grows with the bytes, far more slowly, and stays on disk. " +
-    "One entry for each batch saves most of the memory, but not the reading.",
+    "The index is weighed in stores of three sizes, and each is reopened. The time to fill memory is projected from the largest.",
   examine(found) {
-    const sizes = storeSizes(found);
-    const largest = sizes.at(-1)!;
-    const perRecord = (engine: string, size: number) =>
-      found
-        .of(GROWING, engine)
-        .total(String(size), "index_bytes")
-        .map("bytes", (bytes) => bytes / size);
-    const reopening = (engine: string, size: number) =>
-      found.of(stored(size), engine).get("reopen", "open", "duration");
+    const sizes = tableSizes(found);
+    const memory = (engine: string, step: number) =>
+      found.of(holding(step), engine).total("append", "engine_memory");
+    const reopening = (engine: string, step: number) =>
+      found.of(holding(step), engine).get("reopen", "open", "duration");
     const timeToFill = (engine: string) =>
-      found
-        .of(GROWING, engine)
-        .total(String(largest), "engine_memory")
-        .map("ms", (bytes) => (1000 * MEMORY_BYTES) / ((bytes / largest) * RECORDS_PER_SECOND))
+      memory(engine, 2)
+        .map("ms", (bytes) => (1000 * MEMORY_BYTES) / ((bytes / sizes[2]!) * RECORDS_PER_SECOND))
         .projected();
-    const across = {
+    const across = (title: string, valueTitle: string, read: typeof memory): Chart => ({
       kind: "lines",
+      title,
+      valueTitle,
       better: "lower",
       stepTitle: "records stored",
       steps: stepsOf(sizes, formatCount),
-    } as const;
+      series: [LOG, HASH].map((engine) => ({ values: sizes.map((_, step) => read(engine, step)) })),
+    });
     return {
       parts: [
         {
-          statement: "Its index dwarfs a sparse one",
-          measure: "Its index bytes a record over the log's",
-          value: perRecord(HASH, largest).over(perRecord(LOG, largest)),
-          threshold: AN_ORDER_OF_MAGNITUDE,
-        },
-        {
-          statement: "Memory is full before a week's retention",
-          measure: `The time to fill ${formatBytes(MEMORY_BYTES)} at ${formatCount(RECORDS_PER_SECOND)} records a second`,
-          value: timeToFill(HASH),
-          threshold: atMost(WEEK_MS),
-        },
-        {
-          statement: "Filling it again makes a restart slow",
-          measure: `Its time to reopen ${formatCount(largest)} records over the log's`,
-          value: reopening(HASH, largest).over(reopening(LOG, largest)),
-          threshold: AN_ORDER_OF_MAGNITUDE,
-        },
-      ],
-      notes: [
-        {
-          measure: "The time to fill that memory with an entry for each batch",
-          value: timeToFill(PER_BATCH),
-        },
-      ],
-      charts: [
-        {
-          ...across,
-          title: "Index size for each record",
-          valueTitle: "index a record",
-          caption: "A table doubles as it fills, so its size a record goes up and down.",
-          series: [
-            ...[LOG, HASH, "hash-index:table=map"].map((engine) => ({
-              values: sizes.map((size) => perRecord(engine, size)),
-            })),
+          statement: "Its memory grows with the records",
+          measure: "The growth of its memory",
+          value: Quantity.slope(sizes, (_, step) => memory(HASH, step)),
+          threshold: GROWS,
+          label: "memory N",
+          causes: [
             {
-              label: "hash-index, an entry per batch",
-              values: sizes.map((size) => perRecord(PER_BATCH, size)),
+              words: "every record has an entry in memory",
+              explanation:
+                "A hash table cannot find a record that it has no entry for, however small the record is. A sparse index has few entries, and leaves them on the disk.",
+              without: "With the log's sparse index",
+              control: Quantity.slope(sizes, (_, step) => memory(LOG, step)),
             },
           ],
         },
         {
-          ...across,
-          title: "Time to reopen",
-          valueTitle: "time",
-          series: [LOG, HASH].map((engine) => ({
-            values: sizes.map((size) => reopening(engine, size)),
-          })),
+          statement: "Memory is full within a week's retention",
+          measure: `The time to fill ${formatBytes(MEMORY_BYTES)} at ${formatCount(RECORDS_PER_SECOND)} records a second`,
+          value: timeToFill(HASH),
+          threshold: atMost(WEEK_MS),
+          label: "full in N",
+          headline: `A hash index would fill ${formatBytes(MEMORY_BYTES)} of memory in N, at a million records a second.`,
         },
+      ],
+      notes: [
+        {
+          measure: "The time to fill that memory with an entry for each batch of 100",
+          value: timeToFill(perBatch(HASH)),
+        },
+        {
+          measure: "The growth of its time to reopen",
+          value: Quantity.slope(sizes, (_, step) => reopening(HASH, step)),
+          only: "simulated",
+        },
+      ],
+      charts: [
+        across("Memory", "size", memory),
+        { ...across("Time to reopen", "time", reopening), only: "simulated" },
       ],
     };
   },
 };
 
-const ALONE = "hash-index:scan=probe:timeIndex=false";
+const ALONE = `${HASH}:timeIndex=false`;
+const PROBING = `${HASH}:scan=probe`;
+
+const SCANS: WorkloadBenchmark = {
+  name: "scans",
+  wants: "simulation",
+  workload: (setting) => ({
+    ...memoryOf(setting, 1024),
+    valueBytes: 200,
+    phases: [
+      { name: "fill", measured: false, produce: setting.stored(300_000) },
+      { name: "scan", consume: true },
+    ],
+  }),
+};
 
 export const hashRanges: Claim = {
   id: "hash-ranges",
-  title: "A hash index answers equality, not ranges",
-  statement: "A hash index answers equality, not ranges.",
+  title:
+    "A hash index finds an offset in flat time, but alone its lookups by time grow with the data",
   experiment:
-    "The hash table has to answer alone: a scan probes it for every record, and a lookup by time has no sorted file. Beside it stand the tuned form, which has both, and the log.",
-  reason:
-    "Hashing scatters keys on purpose, so it cannot say which key comes next, or which is the first after a time. " +
-    "A log's offsets are consecutive, so a scan can at least guess each key, at a probe and a read apiece. For a time it can only read from the start, so that gap widens as the store grows. " +
-    "The tuned form escapes by following the file and keeping a sorted index of times: by becoming a log.",
+    "Records are looked up in a store as it grows. For a time, the hash table has to answer alone, without the sorted file that our engine adds to it.",
   examine(found) {
-    const [alone, log] = [found.of(DESIGNS, ALONE), found.of(DESIGNS, LOG)];
-    const all = [log, found.of(DESIGNS, HASH), alone];
+    const scan = (engine: string) => found.of(SCANS, engine).rate("scan");
     return {
       parts: [
         {
-          statement: "It answers equality well",
-          measure: "Its lookups by offset over the log's",
-          value: alone.rate("offset-lookup").over(log.rate("offset-lookup")),
-          threshold: LOSES_LITTLE,
+          statement: "Equality is flat",
+          measure: "The growth of the time of its median cold lookup by offset",
+          value: lookupSlope(found, HASH),
+          threshold: DOES_NOT_GROW,
+          label: "by offset N",
         },
         {
-          statement: "It cannot find a time",
-          measure: "The log's lookups by time over those of the hash alone",
-          value: log.rate("time-lookup").over(alone.rate("time-lookup")),
-          threshold: AN_ORDER_OF_MAGNITUDE,
+          statement: "A lookup by time grows with the data",
+          measure: "The growth of the bytes that it reads",
+          value: searchSlope(found, ALONE, "time"),
+          threshold: GROWS,
+          label: "by time N",
+          causes: [
+            {
+              words: "a hash knows no order",
+              explanation:
+                "Hashing scatters keys on purpose, so it cannot say which is the first after a time. It can only read from the start.",
+              without: "With a sorted file of times beside the table",
+              control: searchSlope(found, HASH, "time"),
+            },
+          ],
         },
+      ],
+      notes: [
         {
-          statement: "It scans slowly",
-          measure: "The log's scan over that of the hash alone",
-          value: log.rate("scan").over(alone.rate("scan")),
-          threshold: FASTER,
+          measure: "A warm scan that follows the file, over one that probes for each record",
+          value: scan(HASH).over(scan(PROBING)),
         },
       ],
       charts: [
-        {
-          kind: "bars",
-          title: "Lookups by offset and by time",
-          better: "higher",
-          steps: ["by offset", "by time"],
-          series: all.map((each) => ({
-            values: [each.rate("offset-lookup"), each.rate("time-lookup")],
-          })),
-        },
-        rateBars(
-          "A scan from the start",
-          all.map((each) => each.rate("scan")),
-        ),
+        searchChart(found, "time", [ALONE, HASH]),
+        coldLookupChart(found, [HASH]),
+        rateBars("A warm scan", [HASH, PROBING].map(scan)),
       ],
     };
   },

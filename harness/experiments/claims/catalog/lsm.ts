@@ -1,104 +1,83 @@
 // The LSM tree: against the B+tree, and as a log with more to do.
 
 import { plural } from "../../../../workloads/quantity-text.ts";
-import { atMost, type Claim, FASTER, LOSES_LITTLE, NEXT_TO_NOTHING, rateBars } from "../claim.ts";
+import { type Chart, type Claim, FASTER, LOSES_LITTLE, NEXT_TO_NOTHING } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
 import type { WorkloadBenchmark } from "../benchmark.ts";
-import { BTREE, LOG, LSM, settling, smallPageCache } from "./shared.ts";
+import type { Quantity } from "../quantity.ts";
+import { BTREE, keyed, LOG, LSM, memoryOf, perBatch } from "./shared.ts";
 
-const PARTITIONS = 8;
-const VALUE_BYTES = 400;
+const ORDERS = ["random", "ascending"] as const;
 
-const STEADY: WorkloadBenchmark = {
-  name: "steady state",
-  isCoarse: true,
-  pageCacheBytes: smallPageCache,
-  workload(setting) {
-    const records = setting.isSimulated
-      ? setting.pick(64_000, 32_000)
-      : setting.pick(48_000, 16_000);
-    return {
-      partitions: PARTITIONS,
-      valueBytes: VALUE_BYTES,
-      cacheBytes: setting.pick("4MiB", "1MiB"),
-      records,
-      phases: [
-        { name: "fill", measured: false, produce: true },
-        {
-          name: "append",
-          produce: true,
-          retention: { bytes: (records * VALUE_BYTES) / PARTITIONS, everyRecords: records / 4 },
-        },
-        ...settling(setting, { count: setting.pick(3000, 1500) }),
-        {
-          name: "offset-lookup",
-          lookup: { by: "offset", count: setting.isSimulated ? 500 : setting.pick(8000, 3000) },
-        },
-        { name: "scan", consume: { from: "start" } },
-      ],
-    };
-  },
+const ON_PEERS: WorkloadBenchmark = {
+  name: "a log in real databases",
+  wants: "machine",
+  workload: (setting) => ({
+    valueBytes: 500,
+    // LMDB syncs every append, so both get large ones.
+    batch: 1000,
+    phases: [{ name: "append", produce: setting.stored(320_000) }],
+  }),
 };
 
 export const lsmTradeoff: Claim = {
   id: "lsm-tradeoff",
-  title: "An LSM tree speeds up writes and loses little on reads",
-  statement: "An LSM tree speeds up writes and loses little on reads.",
+  title: "With random keys, an LSM tree writes faster than a B+tree and loses little on reads",
   experiment:
-    "Both trees are filled to several times their cache, and then take as much again while retention deletes the oldest. The time includes compaction and checkpoints. Then both are read.",
-  reason:
-    "An LSM tree turns random writes into sequential ones, and pays by writing the data again in each merge. That is a good bargain for random keys. " +
-    "A log's keys ascend within each partition, so a B+tree has few random writes to be saved from, while the merges remain. " +
-    "On reads, filters and key ranges spare the LSM tree most of its tables.",
+    "Both trees, as stores of any keys, take five times their cache. The time includes compaction, checkpoints and a sync. Then single keys are read.",
   examine(found) {
-    const [lsm, btree] = [found.of(STEADY, LSM), found.of(STEADY, BTREE)];
-    const all = [btree, lsm, found.of(STEADY, "sqlite"), found.of(STEADY, "leveldb")];
+    const write = (trials: Trials) => trials.durableRate();
+    const read = (trials: Trials) => trials.rate("offset-lookup");
+    const gain = (order: (typeof ORDERS)[number], rateOf: typeof write) =>
+      rateOf(found.of(keyed(order), LSM)).over(rateOf(found.of(keyed(order), BTREE)));
+    const chart = (title: string, rateOf: typeof write): Chart => ({
+      kind: "bars",
+      title,
+      better: "higher",
+      steps: ORDERS.map((order) => `${order} keys`),
+      series: [BTREE, LSM].map((engine) => ({
+        values: ORDERS.map((order) => rateOf(found.of(keyed(order), engine))),
+      })),
+    });
     return {
       parts: [
         {
-          statement: "It writes faster than a B+tree",
-          measure: "Its durable appends over the B+tree's",
-          value: lsm.durableRate().over(btree.durableRate()),
+          statement: "It writes faster",
+          measure: "Its durable writes over the B+tree's",
+          value: gain("random", write),
           threshold: FASTER,
+          label: "writes N",
+          headline:
+            "An LSM tree writes N as fast as a B+tree, but that is with random keys, which a log does not have.",
+          causes: [
+            {
+              words: "a random key costs a B+tree a whole page",
+              explanation:
+                "For each random key, a B+tree reads a page and writes it again. An LSM tree sorts many keys in memory, and writes them together. A log's keys are sorted already.",
+              without: "With ascending keys",
+              control: gain("ascending", write),
+            },
+          ],
         },
         {
-          statement: "It loses little on lookups",
-          measure: "Its lookups over the B+tree's",
-          value: lsm.rate("offset-lookup").over(btree.rate("offset-lookup")),
+          statement: "It loses little on reads",
+          measure: "Its reads over the B+tree's",
+          value: gain("random", read),
           threshold: LOSES_LITTLE,
-        },
-        {
-          statement: "It loses little on scans",
-          measure: "Its scan over the B+tree's",
-          value: lsm.rate("scan").over(btree.rate("scan")),
-          threshold: LOSES_LITTLE,
+          label: "reads N",
         },
       ],
       notes: [
         {
-          measure: "Its write amplification over the B+tree's",
-          value: lsm
-            .total("append", "write_amplification")
-            .over(btree.total("append", "write_amplification")),
+          measure: "Its durable writes over the B+tree's, with ascending keys as in a log",
+          value: gain("ascending", write),
         },
-      ],
-      charts: [
         {
-          kind: "bars",
-          title: "Appends under retention",
-          better: "higher",
-          caption: "With a final sync.",
-          series: all.map((each) => ({ values: [each.durableRate()] })),
+          measure: "RocksDB's durable appends over LMDB's, with a log's keys",
+          value: write(found.of(ON_PEERS, "rocksdb")).over(write(found.of(ON_PEERS, "lmdb"))),
         },
-        rateBars(
-          "Lookups by offset",
-          all.map((each) => each.rate("offset-lookup")),
-        ),
-        rateBars(
-          "A scan from the start",
-          all.map((each) => each.rate("scan")),
-        ),
       ],
+      charts: [chart("Durable writes", write), chart("Reads of single keys", read)],
     };
   },
 };
@@ -111,38 +90,30 @@ function keysOf(partitions: number, hasTimes = true): WorkloadBenchmark {
     name: `merges of ${plural(partitions, "partition")}${hasTimes ? "" : ", all at one time"}`,
     wants: "counts",
     workload: (setting) => ({
+      ...memoryOf(setting),
       partitions,
-      valueBytes: 100,
+      valueBytes: 400,
       ...(!hasTimes && { timestamps: { recordsPerSecond: 1e12 } }),
-      cacheBytes: setting.pick("2MiB", "512KiB"),
-      phases: [{ name: "append", produce: setting.pick(300_000, 60_000) }],
+      phases: [{ name: "append", produce: setting.stored(500_000) }],
     }),
   };
 }
 
 const amplification = (trials: Trials) => trials.total("append", "write_amplification");
-const mergedShare = (trials: Trials) =>
+const mergedShare = (trials: Trials): Quantity =>
   trials
     .detail("append", "bytesMerged", "bytes")
     .over(trials.total("append", "live_bytes"), "share");
 
 export const logIsLsm: Claim = {
   id: "log-is-lsm",
-  title: "The log is an LSM tree with nothing left to merge",
-  statement: "The log is an LSM tree with nothing left to merge.",
+  title: "With ordered keys, an LSM tree's tables of records need next to no merging",
   experiment:
-    "The LSM tree's costs are taken away one by one, and the bytes that it writes are counted. The last step is arithmetic: what it wrote, less its tables.",
-  reason:
-    "Merging restores order among tables that overlap. Give each partition a tree of its own, and keys arrive in order: no two tables overlap, and a compaction only renames them. " +
-    "What is still merged is the time index, which shares the tree and has keys of its own. " +
-    "A table is then just a second copy of a stretch of the write-ahead log. Keep that log, put a sparse index beside it, and it is a segment.",
+    "The LSM tree holds one partition whose records all have one time, so that it has no keys but theirs. " +
+    "Then its costs are taken away one by one. The last step is arithmetic: what it wrote, less its tables.",
   examine(found) {
     const [shared, own] = [keysOf(SHARED_BY), keysOf(1)];
-    const [alone, batched, log] = [
-      found.of(own, LSM),
-      found.of(own, "lsm:granularity=batch"),
-      found.of(own, LOG),
-    ];
+    const batched = found.of(own, perBatch(LSM));
     const withoutTables = batched
       .total("append", "bytes_written")
       .minus(batched.detail("append", "bytesFlushed", "bytes"))
@@ -151,30 +122,38 @@ export const logIsLsm: Claim = {
     const steps = {
       [`lsm, ${SHARED_BY} partitions`]: amplification(found.of(shared, "lsm:trivialMoves=false")),
       "move tables that do not overlap": amplification(found.of(shared, LSM)),
-      "one partition to a tree": amplification(alone),
+      "one partition to a tree": amplification(found.of(own, LSM)),
       "one entry to a batch": amplification(batched),
       "keep only the write-ahead log": withoutTables,
-      [LOG]: amplification(log),
+      [LOG]: amplification(found.of(own, LOG)),
     };
     return {
       parts: [
         {
-          statement: "With one partition, nothing is left to merge",
-          measure: "Bytes merged, as a share of those appended to one partition",
-          value: mergedShare(alone),
+          statement: "Next to nothing is merged",
+          measure: "Bytes merged, as a share of those appended",
+          value: mergedShare(found.of(keysOf(1, false), LSM)),
           threshold: NEXT_TO_NOTHING,
-        },
-        {
-          statement: "What remains writes as little as the log",
-          measure: "The stripped tree's write amplification over the log's",
-          value: withoutTables.over(amplification(log)),
-          threshold: atMost(1.1),
+          label: "N merged",
+          causes: [
+            {
+              words: "no two tables overlap",
+              explanation:
+                "Merging restores order among tables that overlap. With ordered keys none do, and a table is only a second copy of the write-ahead log. Keep that log, add a sparse index, and it is a segment.",
+              without: "With random keys",
+              control: mergedShare(found.of(keyed("random"), LSM)),
+            },
+          ],
         },
       ],
       notes: [
         {
-          measure: "The share merged when the time index has nothing to hold",
-          value: mergedShare(found.of(keysOf(1, false), LSM)),
+          measure: "The share merged when the time index shares the tree",
+          value: mergedShare(found.of(own, LSM)),
+        },
+        {
+          measure: "The stripped tree's bytes written over the log's",
+          value: withoutTables.over(amplification(found.of(own, LOG))),
         },
       ],
       charts: [

@@ -1,13 +1,11 @@
 // How the log finds a record: by its sparse indexes of offsets and times, and through a mapping.
 
 import { formatBytes } from "../../../../results/format.ts";
-import type { Operation } from "../../../../results/metrics.ts";
 import { bytesText, shareText } from "../../../../workloads/quantity-text.ts";
 import {
   atMost,
   type Chart,
   type Claim,
-  DOES_NOT_GROW,
   FASTER,
   LOSES_LITTLE,
   NEXT_TO_NOTHING,
@@ -16,72 +14,65 @@ import {
 import type { Trials } from "../evidence.ts";
 import type { WorkloadBenchmark } from "../benchmark.ts";
 import type { Quantity } from "../quantity.ts";
-import { BTREE, DESIGNS, LOG, settling, smallPageCache } from "./shared.ts";
+import { bytesPerLookup, LOG, lookups, memoryOf, MIB, searchedBytes, UNINDEXED } from "./shared.ts";
 
 /** Kafka's default. */
-const BLOCK_BYTES = 4096;
+const INTERVAL_BYTES = 4096;
+/** Less than a record, so every batch has an entry. */
+const DENSE_BYTES = 128;
+const INTERVALS = [DENSE_BYTES, INTERVAL_BYTES, 64 * 1024, MIB];
+const BATCHES = [1, 10, 100];
+/** Entries stand at the ends of batches, so an interval is rounded up to whole ones. */
+const ABOUT_AS_MUCH = atMost(1.1);
 
-/** A wide interval makes a lookup slow, so fewer of them fill the time. */
-const MOST_SCANNED_BYTES = 64 * 2 ** 20;
-
-/** Records are appended singly, so that the interval and not the batch decides what a lookup reads. */
-export function lookups(indexIntervalBytes: number, disorder = 0): WorkloadBenchmark {
+function indexed(indexIntervalBytes: number, batch: number): WorkloadBenchmark {
   return {
-    name: `index every ${bytesText(indexIntervalBytes)}, ${shareText(disorder)} disorder`,
-    pageCacheBytes: smallPageCache,
-    workload(setting) {
-      const usual = setting.isSimulated ? 500 : setting.pick(8000, 3000);
-      const count = Math.min(usual, Math.ceil(MOST_SCANNED_BYTES / indexIntervalBytes));
-      return {
-        valueBytes: 500,
-        cacheBytes: setting.pick("4MiB", "1MiB"),
-        timestamps: { recordsPerSecond: 1000, disorder, maxDelay: "2s" },
-        engineOptions: { [LOG]: { indexIntervalBytes } },
-        phases: [
-          {
-            name: "append",
-            produce: {
-              records: setting.isSimulated
-                ? setting.pick(70_000, 30_000)
-                : setting.pick(40_000, 10_000),
-              batch: 1,
-            },
+    name: `index every ${bytesText(indexIntervalBytes)}, batches of ${batch}`,
+    wants: "counts",
+    workload: (setting) => ({
+      valueBytes: 200,
+      batch,
+      engineOptions: { [LOG]: { indexIntervalBytes } },
+      phases: [
+        { name: "append", produce: setting.stored(200_000) },
+        {
+          name: "load the index",
+          measured: false,
+          lookup: {
+            by: "offset",
+            count: Math.ceil(2e7 / Math.max(indexIntervalBytes, INTERVAL_BYTES)),
           },
-          ...settling(setting, { count: Math.ceil(count / 2) }),
-          { name: "offset-lookup", lookup: { by: "offset", count } },
-          { name: "time-lookup", lookup: { by: "time", count } },
-        ],
-      };
-    },
+        },
+        { name: "offset-lookup", lookup: { by: "offset", count: 200 } },
+      ],
+    }),
   };
 }
 
-/** Less than a record, so every record has an entry. */
-const DENSE_BYTES = 256;
-const INTERVALS = [DENSE_BYTES, BLOCK_BYTES, 64 * 1024, 2 ** 20];
-
 const indexShare = (trials: Trials) =>
   trials.total("append", "index_bytes").over(trials.total("append", "disk_bytes"), "share");
-const bytesPerLookup = (trials: Trials, kind: Operation = "offset-lookup") =>
-  trials.total(kind, "bytes_read").over(trials.get(kind, kind, "operations"), "bytes");
 
 export const sparseIndex: Claim = {
   id: "sparse-index",
-  title: "A sparse index is enough",
-  statement: "Ordered offsets make one 8-byte entry per block enough.",
+  title:
+    "The sparse index is at most 1% of the store, and a lookup reads one interval plus one batch",
   experiment:
-    "The log is written with an index entry for every record, for every block as in Kafka, and more sparsely still. Then single records are looked up by offset.",
-  reason:
-    "The file is in the order of its offsets, so an entry need only lead to a place shortly before the record, and a short scan does the rest. " +
-    "A device and the page cache deliver a whole block in any case, so entries closer than that save next to no I/O. " +
-    "Far beyond a block, the scan becomes the cost: soon on a fast device, and late on one that first has to seek.",
+    "Records are appended singly, which gives the most entries, with Kafka's interval of 4 KiB. Then single records are looked up by offset.",
   examine(found) {
-    const at = (intervalBytes: number) => found.of(lookups(intervalBytes), LOG);
-    const [dense, sparse] = [at(DENSE_BYTES), at(BLOCK_BYTES)];
-    const chart = (
+    const at = (intervalBytes: number, batch = 1) => found.of(indexed(intervalBytes, batch), LOG);
+    const sparse = at(INTERVAL_BYTES);
+    const promised = sparse
+      .total("append", "bytes_written")
+      .combine(
+        sparse.get("append", "append", "operations"),
+        "bytes",
+        (bytes, batches) => INTERVAL_BYTES + bytes / batches,
+      );
+    const read = (trials: Trials) => bytesPerLookup(trials, "offset");
+    const byInterval = (
       title: string,
       valueTitle: string,
-      read: (trials: Trials) => Quantity,
+      value: (trials: Trials) => Quantity,
     ): Chart => ({
       kind: "lines",
       title,
@@ -89,132 +80,180 @@ export const sparseIndex: Claim = {
       better: "lower",
       stepTitle: "bytes of log for each index entry",
       steps: stepsOf(INTERVALS, formatBytes),
-      series: [{ values: INTERVALS.map((interval) => read(at(interval))) }],
+      series: [{ values: INTERVALS.map((interval) => value(at(interval))) }],
     });
     return {
       parts: [
         {
-          statement: "The index is tiny",
-          measure: `With an entry every ${formatBytes(BLOCK_BYTES)}, both indexes' share of the store`,
+          statement: "The index is at most 1% of the store",
+          measure: "Both indexes' share of the store",
           value: indexShare(sparse),
           threshold: NEXT_TO_NOTHING,
+          label: "N of the store",
+          headline: "The log's sparse index is N of its store.",
+          causes: [
+            {
+              words: "one entry covers a block",
+              explanation:
+                "The file is in the order of its offsets, so an entry need only lead to a place shortly before the record. A short scan does the rest.",
+              without: "With an entry for every record",
+              control: indexShare(at(DENSE_BYTES)),
+            },
+          ],
         },
         {
-          statement: "A lookup reads about a block",
-          measure: "Bytes read for each lookup",
-          value: bytesPerLookup(sparse),
-          threshold: atMost(2 * BLOCK_BYTES),
-        },
-        {
-          statement: "It loses little to an entry per record",
-          measure: "Its lookups over those of the dense index",
-          value: sparse.rate("offset-lookup").over(dense.rate("offset-lookup")),
-          threshold: LOSES_LITTLE,
+          statement: "A lookup reads one interval plus one batch",
+          measure: "The bytes that a lookup reads, over an interval and a batch",
+          value: read(sparse).over(promised),
+          threshold: ABOUT_AS_MUCH,
+          label: "reads N that",
         },
       ],
       charts: [
-        chart("Size of the indexes", "share of the store", indexShare),
-        chart("Bytes read to find a record", "bytes a lookup", bytesPerLookup),
-        chart("Time to find a record", "mean time a lookup", (trials) =>
-          trials.timeEach("offset-lookup"),
-        ),
+        byInterval("Size of the indexes", "share of the store", indexShare),
+        byInterval("Bytes read to find a record", "bytes a lookup", read),
+        {
+          ...byInterval("Bytes read, by the size of a batch", "bytes a lookup", read),
+          stepTitle: "records in a batch",
+          steps: stepsOf(BATCHES, String),
+          series: [{ values: BATCHES.map((batch) => read(at(INTERVAL_BYTES, batch))) }],
+        },
       ],
     };
   },
 };
 
 const DISORDER = 0.3;
-const KINDS = ["offset-lookup", "time-lookup"] as const;
+
+/** A batch is about one interval, so that the index is as large as it gets. */
+function searched(kinds: readonly ("offset" | "time")[], disorder = 0): WorkloadBenchmark {
+  return {
+    name: `lookups by ${kinds.join(" and ")}${disorder > 0 ? ", in disorder" : ""}`,
+    trials: kinds.length > 1 ? 6 : 10,
+    workload: (setting) => ({
+      ...memoryOf(setting, 8),
+      valueBytes: 200,
+      batch: 20,
+      timestamps: { recordsPerSecond: 1000, disorder, maxDelay: "2s" },
+      phases: [
+        { name: "fill", measured: false, produce: setting.stored(700_000) },
+        // The first lookups also load the indexes, which would count against whichever kind came first.
+        {
+          name: "settle",
+          measured: false,
+          lookup: kinds.map((by) => ({ by, count: setting.stored(3000) })),
+        },
+        ...kinds.map((by) => lookups(by, 2000, setting)),
+      ],
+    }),
+  };
+}
+
+const KINDS = ["offset", "time"] as const;
 
 export const timeIndex: Claim = {
   id: "time-index",
-  title: "Lookup by time works the same way",
-  statement: "Lookup by time works the same way.",
+  title: "A lookup by time loses little against one by offset",
   experiment:
-    "The log answers lookups by offset and by time, once with timestamps in order and once with some of them set in the past, as producers' clocks do.",
-  reason:
-    "Timestamps need not ascend, but their running maximum does. The time index holds that maximum, so it can be searched like the other, and gives an offset to go on from. " +
-    "That adds one search in a small file. A late record never raises the maximum, so disorder leaves the index sorted and the scan short.",
+    "The log answers both kinds. The real disk's cache holds the store, and a simulated one a quarter of it.",
   examine(found) {
-    const cases = [
-      { label: "timestamps in order", trials: found.of(lookups(BLOCK_BYTES), LOG) },
-      {
-        label: `${shareText(DISORDER)} out of order`,
-        trials: found.of(lookups(BLOCK_BYTES, DISORDER), LOG),
-      },
-    ];
-    const bars = {
-      kind: "bars",
-      better: "lower",
-      steps: ["by offset", "by time"] as string[],
-    } as const;
+    const rates = (disorder: number) =>
+      KINDS.map((by) => found.of(searched(KINDS, disorder), LOG).rate(`${by}-lookup`));
+    const gap = (disorder: number) => rates(disorder)[1]!.over(rates(disorder)[0]!);
     return {
-      parts: cases.map(({ label, trials }) => ({
-        statement: `It costs about as much as by offset, with ${label}`,
-        measure: "The time of a lookup by time over one by offset",
-        value: trials.timeEach("time-lookup").over(trials.timeEach("offset-lookup")),
-        threshold: DOES_NOT_GROW,
-      })),
+      parts: [
+        {
+          statement: "It loses little",
+          measure: "Lookups by time over those by offset",
+          value: gap(0),
+          threshold: LOSES_LITTLE,
+          causes: [
+            {
+              words: "the running maximum is sorted",
+              explanation:
+                "Timestamps need not ascend, but their running maximum does. The time index holds that, so one more search in a small file gives an offset to go on from.",
+              without: "Without that index, going by the bytes that each kind reads",
+              control: searchedBytes(found, LOG, "offset", 2).over(
+                searchedBytes(found, UNINDEXED, "time", 2),
+              ),
+            },
+          ],
+        },
+      ],
+      notes: [
+        {
+          measure: `The same with ${shareText(DISORDER)} of the timestamps out of order`,
+          value: gap(DISORDER),
+        },
+      ],
       charts: [
         {
-          ...bars,
-          title: "Time to find a record",
-          valueTitle: "mean time a lookup",
-          series: cases.map(({ label, trials }) => ({
-            label,
-            values: KINDS.map((kind) => trials.timeEach(kind)),
-          })),
-        },
-        {
-          ...bars,
-          title: "Bytes read to find a record",
-          valueTitle: "bytes a lookup",
-          series: cases.map(({ label, trials }) => ({
-            label,
-            values: KINDS.map((kind) => bytesPerLookup(trials, kind)),
-          })),
+          kind: "bars",
+          title: "Lookups by offset and by time",
+          better: "higher",
+          steps: ["by offset", "by time"],
+          series: [
+            { label: "timestamps in order", values: rates(0) },
+            { label: `${shareText(DISORDER)} out of order`, values: rates(DISORDER) },
+          ],
         },
       ],
     };
   },
 };
 
-const READS = { "offset-lookup": "Lookups by offset", scan: "Scans" };
+const ACCESS = {
+  "index read for each lookup": `${LOG}:indexAccess=read`,
+  "index mapped": `${LOG}:indexAccess=mmap`,
+  "index in the engine's cache": LOG,
+  "index and records mapped": `${LOG}:mmap=true:indexAccess=mmap`,
+};
 
 export const mmap: Claim = {
   id: "mmap",
-  title: "Mapping files into memory speeds up access",
-  statement: "Mapping files into memory speeds up access.",
+  title: "Mapped indexes make lookups faster than unmapped ones that the engine does not cache",
   experiment:
-    "The same warm files are read through system calls and through a mapping, with checksums on in both.",
-  reason:
-    "A mapped read saves a system call and a copy, and pays a page fault the first time that it touches a page. " +
-    "That counts for small reads. A scan makes few calls and must copy its records out in any case, so that they outlive the mapping. " +
-    "Kafka maps only its indexes.",
+    "The same warm store is searched with its indexes mapped, as Kafka has them, and with a read of the index for each lookup.",
   examine(found) {
-    const rate = (design: string, isMapped: boolean, operation: keyof typeof READS) =>
-      found.of(DESIGNS, isMapped ? `${design}:mmap=true` : design).rate(operation);
-    const reads = Object.entries(READS) as [keyof typeof READS, string][];
+    const rate = (way: keyof typeof ACCESS) =>
+      found.of(searched(["offset"]), ACCESS[way]).rate("offset-lookup");
+    const ways = Object.keys(ACCESS) as (keyof typeof ACCESS)[];
+    const mapped = rate("index mapped");
     return {
-      parts: reads.map(([operation, name]) => ({
-        statement: `${name} are faster`,
-        measure: "The log's rate when mapped over that when not",
-        value: rate(LOG, true, operation).over(rate(LOG, false, operation)),
-        threshold: FASTER,
-        only: "real",
-      })),
-      charts: reads.map(
-        ([operation, name]): Chart => ({
+      parts: [
+        {
+          statement: "Lookups are faster",
+          measure: "Lookups with the index mapped over those that read it",
+          value: mapped.over(rate("index read for each lookup")),
+          threshold: FASTER,
+          only: "real",
+          causes: [
+            {
+              words: "no system call for the index",
+              explanation:
+                "A mapped index is searched where it lies in the page cache, with no call and no copy. An engine that keeps the index in a cache of its own saves the same.",
+              without: "When the unmapped index is cached, and so needs no call either",
+              control: mapped.over(rate("index in the engine's cache")),
+            },
+          ],
+        },
+      ],
+      notes: [
+        {
+          measure: "Mapping the records too, over the index alone",
+          value: rate("index and records mapped").over(mapped),
+          only: "real",
+        },
+      ],
+      charts: [
+        {
           kind: "bars",
-          title: `${name}, plain and mapped`,
+          title: "Warm lookups by offset",
           better: "higher",
           only: "real",
-          steps: ["plain", "mapped"],
-          series: [LOG, BTREE].map((design) => ({
-            values: [rate(design, false, operation), rate(design, true, operation)],
-          })),
-        }),
-      ),
+          series: ways.map((label) => ({ label, values: [rate(label)] })),
+        },
+      ],
     };
   },
 };

@@ -1,257 +1,325 @@
 // How far the log goes: in messages a second, in size, and in partitions.
 
-import { availableParallelism } from "node:os";
-import { formatBytes, formatCount } from "../../../../results/format.ts";
+import { formatBytes } from "../../../../results/format.ts";
 import { countText, plural } from "../../../../workloads/quantity-text.ts";
 import {
-  AN_ORDER_OF_MAGNITUDE,
-  type Chart,
   type Claim,
+  DOES_NOT_DISTURB,
   DOES_NOT_GROW,
   FASTER,
   MILLIONS,
+  rateBars,
   stepsOf,
 } from "../claim.ts";
-import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
+import type { WorkloadBenchmark } from "../benchmark.ts";
+import { Quantity } from "../quantity.ts";
+import { syncedRate } from "./losses.ts";
+import { KAFKA, served } from "./servers.ts";
 import {
-  BTREE,
+  growingSizes,
+  growingStore,
   LOG,
-  partitionCounts,
-  partitioned,
-  stored,
-  storeSizes,
-  SYNC_EVERY_RECORDS,
+  lookupSlope,
+  lookupTime,
+  memoryOf,
+  searchSlope,
+  sizeText,
+  spreadOver,
+  UNINDEXED,
+  withFigures,
 } from "./shared.ts";
 
-const [SMALL_BYTES, LARGE_BYTES] = [100, 1024];
 const BATCH = 100;
+const BATCHES = [1, 10, BATCH];
 
-const batchesOf = (setting: Setting) => setting.pick([1, 10, BATCH, 1000], [1, BATCH]);
+const MESSAGES: WorkloadBenchmark = {
+  name: "small messages",
+  workload: (setting) => ({
+    ...memoryOf(setting),
+    valueBytes: 100,
+    phases: [
+      { name: `${BATCH}`, produce: { records: setting.stored(3_000_000), batch: BATCH } },
+      { name: "1", produce: { records: setting.stored(250_000), batch: 1 } },
+    ],
+  }),
+};
+
+const ON_A_FASTER_DISK: WorkloadBenchmark = {
+  ...MESSAGES,
+  name: "small messages, at four times the bandwidth",
+  wants: "simulation",
+  changeDevice: withFigures(({ figures }) => ({
+    writeBytesPerSecond: 4 * figures.writeBytesPerSecond.value,
+  })),
+};
 
 function batching(valueBytes: number): WorkloadBenchmark {
   return {
     name: `batches of values of ${formatBytes(valueBytes)}`,
-    isCoarse: true,
-    wants: "processor",
-    workload(setting) {
-      const mostRecords = setting.pick(15e6, 10e6) / valueBytes;
-      const produce = (batch: number, batches: number) => ({
-        batch,
-        records: batch * Math.min(batches, Math.ceil(mostRecords / batch)),
-      });
-      return {
-        valueBytes,
-        cacheBytes: "4MiB",
-        phases: [
-          ...batchesOf(setting).map((batch) => ({
-            name: `${batch}`,
-            produce: produce(batch, setting.pick(5000, 4000)),
-          })),
-          ...[1, BATCH].map((batch) => ({
-            name: `${batch} synced`,
-            sync: "batch",
-            produce: produce(batch, setting.pick(100, 40)),
-          })),
-        ],
-      };
-    },
+    wants: "machine",
+    workload: ({ timed: duration }) => ({
+      valueBytes,
+      phases: BATCHES.flatMap((batch) => [
+        { name: `${batch}`, duration, produce: { batch } },
+        ...(valueBytes === 100
+          ? [{ name: `${batch} synced`, duration, sync: "batch", produce: { batch } }]
+          : []),
+      ]),
+    }),
   };
 }
 
 export const millionAppends: Claim = {
   id: "million-appends",
-  title: "A log takes millions of messages a second",
-  statement:
-    "An append-only log takes millions of messages a second, an order of magnitude above a classic broker.",
-  experiment:
-    "One thread appends in batches of several sizes, with and without a sync for each. The B+tree, with an entry for each message, stands for a classic broker's store.",
-  reason:
-    "An append costs one system call and a sync costs one trip to the device, whatever they carry. A batch shares both among its records. " +
-    "The famous figures set a log that batches and does not sync against a broker that commits each message. " +
-    "On equal terms, what remains is the tree's work for each record and its second copy of the data.",
+  title: "The log takes millions of messages a second",
+  experiment: `One thread appends values of 100 bytes in batches of ${BATCH}, without syncs, as Kafka does by default.`,
   examine(found) {
-    const batches = batchesOf(found);
-    const [log, btree] = [
-      found.of(batching(SMALL_BYTES), LOG),
-      found.of(batching(SMALL_BYTES), BTREE),
-    ];
-    const best = log.rate("append", `${BATCH}`);
-    const across = { kind: "lines", better: "higher", stepTitle: "records in a batch" } as const;
-    const lines = (sizes: number[], suffix: string) => ({
-      steps: stepsOf(sizes, String),
-      series: (
-        [
-          [LOG, SMALL_BYTES],
-          [LOG, LARGE_BYTES],
-          [BTREE, SMALL_BYTES],
-        ] as const
-      ).map(([engine, bytes]) => ({
-        label: `${engine}, ${formatBytes(bytes)}`,
-        values: sizes.map((batch) =>
-          found.of(batching(bytes), engine).rate("append", `${batch}${suffix}`),
-        ),
-      })),
+    const log = found.of(MESSAGES, LOG);
+    const line = (label: string, valueBytes: number, suffix = "") => ({
+      label,
+      values: BATCHES.map((batch) =>
+        found.of(batching(valueBytes), LOG).rate("append", `${batch}${suffix}`),
+      ),
     });
     return {
       parts: [
         {
           statement: "It takes millions a second",
-          measure: `Values of ${formatBytes(SMALL_BYTES)} in batches of ${BATCH}, without syncs`,
-          value: best,
+          measure: "Its appends, which end in the page cache while that has room",
+          value: log.rate("append", `${BATCH}`),
           threshold: MILLIONS,
-        },
-        {
-          statement: "That is an order of magnitude above a classic store, on equal terms",
-          measure: "Its rate over the B+tree's, with the same batches",
-          value: best.over(btree.rate("append", `${BATCH}`)),
-          threshold: AN_ORDER_OF_MAGNITUDE,
+          label: found.isSimulated ? "N" : "N into the page cache",
+          causes: [
+            {
+              words: "a batch shares one write",
+              explanation:
+                "An append costs one system call, whatever it carries, and a batch shares that among its records.",
+              without: "With one message in a batch",
+              control: log.rate("append", "1"),
+            },
+            {
+              when: "fails",
+              words: "the disk's bandwidth",
+              explanation:
+                "Once the page cache has filled, no design can take bytes faster than the device does.",
+              without: "On a disk with four times the bandwidth",
+              control: found.of(ON_A_FASTER_DISK, LOG).rate("append", `${BATCH}`),
+            },
+          ],
         },
       ],
       notes: [
-        { measure: "The log's rate with a final sync", value: log.durableRate(`${BATCH}`) },
+        { measure: "The same with a final sync", value: log.durableRate(`${BATCH}`) },
         {
-          measure: `What batching alone gives the log, from 1 record to ${BATCH}`,
-          value: best.over(log.rate("append", "1")),
-        },
-        {
-          measure: "On unequal terms: the log as above, over a B+tree that syncs every message",
-          value: best.over(btree.rate("append", "1 synced")),
+          measure: "Real Kafka, over a network and beside its client",
+          value: found.of(served("never"), KAFKA).rate("append", "batches"),
         },
       ],
       charts: [
-        { ...across, title: "Appends without syncs", ...lines(batches, "") },
-        { ...across, title: "Appends with a sync for each batch", ...lines([1, BATCH], " synced") },
+        {
+          kind: "lines",
+          title: "Appends, by batch, value and sync",
+          better: "higher",
+          stepTitle: "records in a batch",
+          steps: stepsOf(BATCHES, String),
+          series: [
+            line("100 B", 100),
+            line("1 KiB", 1024),
+            line("100 B, each batch synced", 100, " synced"),
+          ],
+        },
+        {
+          ...rateBars("Appends without syncs", []),
+          only: "simulated",
+          series: [1, BATCH].map((batch) => ({
+            label: `batches of ${batch}`,
+            values: [log.rate("append", `${batch}`)],
+          })),
+        },
       ],
     };
   },
 };
 
-const OPERATIONS = [
-  ["append", "An append"],
-  ["offset-lookup", "A lookup by offset"],
-  ["time-lookup", "A lookup by time"],
-  ["scan", "Scanning a record"],
-  ["retention", "Expiring a record"],
-] as const;
-
 export const sizeIndependent: Claim = {
   id: "size-independent",
-  title: "Cost does not grow with what is stored",
-  statement: "Cost does not grow with what is stored.",
+  title: "The log's appends and cold lookups do not grow with the store",
   experiment:
-    "Stores of very different sizes each get the same number of appends, lookups and deletions, and a scan. On the real disk all of them are warm; on a simulated one, the largest outgrows memory.",
-  reason:
-    "An append touches only the end of the log, and a lookup one block after two binary searches, so the work hardly depends on the size. " +
-    "Where that work lands does: a small store lies in the processor's cache, a larger one in memory, and a large one on the device. " +
-    "The claim is about the work, but a reader of old data also pays for the place.",
+    "One store grows sixteenfold. At three sizes it is evicted from the cache and searched, then read into the cache and searched again, and then takes single appends.",
   examine(found) {
-    const sizes = storeSizes(found);
-    const [smallest, largest] = [sizes[0]!, sizes.at(-1)!];
-    const cost = (engine: string, size: number, operation: (typeof OPERATIONS)[number][0]) =>
-      found.of(stored(size), engine).timeEach(operation);
+    const sizes = growingSizes(found);
+    const append = (step: number) =>
+      growingStore(found, LOG)
+        .durableRate(`append ${step}`)
+        .map("us", (rate) => 1e6 / rate);
+    const lookup = (cache: "cold" | "warm") => (step: number) =>
+      lookupTime(found, LOG, cache, step);
+    const lines = {
+      "cold lookup": lookup("cold"),
+      "warm lookup": lookup("warm"),
+      "durable append": append,
+    };
     return {
-      parts: OPERATIONS.map(([operation, name]) => ({
-        statement: `${name} costs no more`,
-        measure: `Its time with ${formatCount(largest)} records stored over that with ${formatCount(smallest)}`,
-        value: cost(LOG, largest, operation).over(cost(LOG, smallest, operation)),
-        threshold: DOES_NOT_GROW,
-        // These appends end in the page cache.
-        ...(operation === "append" && { only: "real" as const }),
-      })),
-      charts: [LOG, BTREE].map(
-        (engine): Chart => ({
+      parts: [
+        {
+          statement: "Appends do not grow",
+          measure: "The growth of the time of a durable append",
+          value: Quantity.slope(sizes, (_, step) => append(step)),
+          threshold: DOES_NOT_GROW,
+          label: "appends N",
+        },
+        {
+          statement: "Cold lookups do not grow",
+          measure: "The growth of the time of the median cold lookup",
+          value: lookupSlope(found, LOG),
+          threshold: DOES_NOT_GROW,
+          label: "cold lookups N",
+          causes: [
+            {
+              words: "the index leads to one block",
+              explanation:
+                "A lookup reads one block after two binary searches, however many blocks there are. What a larger store changes is whether that block is in the cache.",
+              without: "Without the index, going by the bytes read",
+              control: searchSlope(found, UNINDEXED, "offset"),
+            },
+          ],
+        },
+      ],
+      notes: [
+        {
+          measure: "The growth of a warm lookup, while the cache holds the store",
+          value: lookupSlope(found, LOG, "warm"),
+          only: "real",
+        },
+        {
+          measure:
+            "The step where the cache ends: a warm lookup in the largest store over one in the smallest",
+          value: lookup("warm")(2).over(lookup("warm")(0)),
+          only: "simulated",
+        },
+      ],
+      charts: [
+        {
           kind: "lines",
-          title: `Cost by size: ${engine}`,
+          title: "The log's costs, by the size of the store",
           better: "lower",
-          valueTitle: "mean time a record or lookup",
-          stepTitle: "records stored",
-          steps: stepsOf(sizes, formatCount),
-          series: OPERATIONS.map(([operation]) => ({
-            label: operation,
-            values: sizes.map((size) =>
-              engine === LOG || size === smallest || size === largest
-                ? cost(engine, size, operation)
-                : null,
-            ),
+          valueTitle: "time",
+          stepTitle: "stored",
+          steps: stepsOf(sizes, sizeText),
+          series: Object.entries(lines).map(([label, at]) => ({
+            label,
+            values: sizes.map((_, step) => at(step)),
           })),
-        }),
-      ),
+        },
+      ],
     };
   },
 };
 
-const WORKERS = availableParallelism() >= 4 ? [1, 2, 4] : [1, 2];
+const MANY = 100;
+/** Each worker keeps a second core busy, with Node's collector and the kernel's write-back. */
+const CORES_FOR_TWO_WORKERS = 4;
+
+/** A simulated broker has a small server's memory, and writes three times what may be dirty in it. */
+function sustained(partitions: number): WorkloadBenchmark {
+  return {
+    name: `sustained writes to ${plural(partitions, "partition")}`,
+    workload: (setting) => ({
+      ...memoryOf(setting, 4096),
+      partitions,
+      valueBytes: 1000,
+      batch: 16,
+      phases: [
+        { name: "create", measured: false, produce: partitions * 16 },
+        { name: "append", produce: setting.stored(setting.isSimulated ? 2_500_000 : 600_000) },
+      ],
+    }),
+  };
+}
 
 function sharedBy(workers: number): WorkloadBenchmark {
   return {
     name: plural(workers, "worker"),
-    wants: "processor",
+    wants: "machine",
     workload: (setting) => ({
       workers,
       partitions: 8,
-      cacheBytes: "8MiB",
       valueBytes: 100,
-      phases: [{ name: "append", produce: setting.pick(400_000, 120_000) }],
+      batch: 10,
+      phases: [{ name: "append", produce: setting.stored(1_600_000) }],
     }),
   };
 }
 
 export const partitionsScale: Claim = {
   id: "partitions-scale",
-  title: "Partitions do not disturb each other and add concurrency",
-  statement: "Partitions do not disturb each other and add concurrency.",
-  experiment: `The same appends are spread over more and more partitions, without syncs and with one every ${countText(SYNC_EVERY_RECORDS)} records. Then several threads share the partitions, each with an engine of its own.`,
-  reason:
-    "Partitions share no file and no lock, so threads can work on them side by side, as far as the machine has cores. " +
-    "But they share the device. Each is a file of its own, so a sync of the store is a sync of each, and one sequential stream becomes many short ones. " +
-    "Kafka avoids that by hardly ever syncing, and trusts its replicas instead.",
+  title: `Sustained, unsynced writes are not disturbed by going from 1 to ${MANY} partitions, and more workers are faster where there are cores for them`,
+  experiment:
+    "The same appends go to 1 partition and to 100, without syncs. Then threads share the partitions, each with an engine of its own.",
   examine(found) {
-    const counts = partitionCounts(found);
-    const most = counts.at(-1)!;
-    const over = (partitions: number) => found.of(partitioned(partitions), LOG);
+    const slowdown = (benchmarkOf: typeof sustained, partitions = MANY) =>
+      found
+        .of(benchmarkOf(partitions), LOG)
+        .timeEach("append")
+        .over(found.of(benchmarkOf(1), LOG).timeEach("append"));
     const rateOf = (workers: number) => found.of(sharedBy(workers), LOG).rate("append");
-    const growth = (phase: string) => ({
-      measure: `The time of an append with ${plural(most, "partition")} over that with 1`,
-      value: over(most).timeEach("append", phase).over(over(1).timeEach("append", phase)),
-      threshold: DOES_NOT_GROW,
-    });
+    const hasCores = found.cores >= CORES_FOR_TWO_WORKERS;
+    const workers = {
+      measure: "Appends with 2 workers over those with 1",
+      value: rateOf(2).over(rateOf(1)),
+    };
     return {
       parts: [
         {
-          statement: "They do not disturb each other without syncs",
-          ...growth("append"),
-          only: "real",
-        },
-        { statement: "They do not disturb each other with syncs", ...growth("synced") },
-        {
-          statement: "They add concurrency",
-          measure: "Appends with 2 workers over those with 1",
-          value: rateOf(2).over(rateOf(1)),
-          threshold: FASTER,
-        },
-      ],
-      charts: [
-        {
-          kind: "lines",
-          title: "Appends by partitions",
-          better: "higher",
-          stepTitle: "partitions",
-          steps: stepsOf(counts, countText),
-          series: [
-            { label: "without syncs", values: counts.map((count) => over(count).rate("append")) },
+          statement: "Partitions do not disturb sustained writes",
+          measure: `The time of an append with ${MANY} partitions over that with 1`,
+          value: slowdown(sustained),
+          threshold: DOES_NOT_DISTURB,
+          label: "N the time",
+          causes: [
             {
-              label: "with syncs",
-              values: counts.map((count) => over(count).rate("append", "synced")),
+              words: "the page cache gathers long runs",
+              explanation:
+                "Each partition is a file somewhere else on the disk. But the page cache gathers megabytes for each before it writes them, so the seeks between are few.",
+              without: "With a small page cache, which cannot",
+              control: slowdown(spreadOver),
+              only: "simulated",
             },
           ],
         },
         {
-          kind: "lines",
-          title: "Appends by workers",
+          ...workers,
+          statement: "More workers are faster",
+          threshold: FASTER,
+          label: "two workers N",
+          unless: !hasCores && `two workers need ${CORES_FOR_TWO_WORKERS} cores.`,
+        },
+      ],
+      notes: [
+        ...(hasCores ? [] : [workers]),
+        {
+          measure: `The time with ${countText(1000)} partitions and a small page cache`,
+          value: slowdown(spreadOver, 1000),
+          only: "simulated",
+        },
+        {
+          measure: `The time with ${MANY} partitions when each is synced often`,
+          value: syncedRate(found, 1, LOG).over(syncedRate(found, MANY, LOG)),
+        },
+      ],
+      charts: [
+        {
+          kind: "bars",
+          title: "Sustained appends, by partitions",
           better: "higher",
-          stepTitle: "worker threads",
-          steps: stepsOf(WORKERS, String),
-          series: [{ values: WORKERS.map(rateOf) }],
+          steps: ["unsynced", "with a final sync"],
+          series: [1, MANY].map((count) => {
+            const trials = found.of(sustained(count), LOG);
+            return {
+              label: plural(count, "partition"),
+              values: [trials.rate("append"), trials.durableRate()],
+            };
+          }),
         },
       ],
     };

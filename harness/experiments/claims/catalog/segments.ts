@@ -3,172 +3,184 @@
 import { formatBytes } from "../../../../results/format.ts";
 import {
   AN_ORDER_OF_MAGNITUDE,
-  atLeast,
   type Claim,
   costBars,
   FASTER,
-  NEARLY_ALL,
   NEXT_TO_NOTHING,
+  type Part,
+  rateBars,
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
 import type { WorkloadBenchmark } from "../benchmark.ts";
-import type { Quantity } from "../quantity.ts";
-import { BTREE, HASH, LOG, LSM } from "./shared.ts";
+import { BTREE, LOG, LSM, memoryOf, MIB, withFigures } from "./shared.ts";
 
-const ONE_FILE = "segmented-log:roll=false";
-const ENGINES = [
-  LOG,
-  ONE_FILE,
-  HASH,
-  BTREE,
-  "btree:rangeDeletes=false",
-  LSM,
-  "lsm:rangeDeletes=false",
-];
+const ONE_FILE = `${LOG}:roll=false`;
+const RIVALS = { "a single file": ONE_FILE, "a B+tree": BTREE, "an LSM tree": LSM };
 
 const EXPIRY: WorkloadBenchmark = {
   name: "expiry",
-  isCoarse: true,
-  workload(setting) {
-    const segments = { segmentBytes: setting.pick("4MiB", "1MiB") };
-    return {
-      valueBytes: 1000,
-      cacheBytes: setting.pick("4MiB", "1MiB"),
-      engineOptions: { [LOG]: segments, [HASH]: segments },
-      phases: [
-        { name: "append", produce: setting.pick(36_000, 12_000) },
-        { name: "retention", retention: { keep: "40%", steps: 2 } },
-      ],
-    };
-  },
+  workload: (setting) => ({
+    // A sixteenth of Kafka's, so that a store that takes seconds to fill has whole ones to drop.
+    ...memoryOf(setting, 32, { segmentBytes: setting.fixed(64 * MIB) }),
+    // A single file holds at most 2 GiB.
+    partitions: Math.ceil(setting.scale / 6),
+    valueBytes: 1000,
+    phases: [
+      { name: "fill", measured: false, produce: setting.stored(300_000) },
+      { name: "retention", retention: { keep: "30%", steps: 1 } },
+    ],
+  }),
 };
 
-const shrinkage = (trials: Trials, metric: "live_bytes" | "disk_bytes") =>
-  trials.total("append", metric).minus(trials.total("retention", metric));
 const written = (trials: Trials) => trials.total("retention", "bytes_written");
-const time = (trials: Trials) =>
-  trials
-    .total("retention", "duration")
-    .combine(trials.total("retention", "final_sync_time"), "ms", (work, sync) => work + sync);
-const stall = (trials: Trials) => trials.get("retention", "retention", "latency_max");
-const held = (trials: Trials) => trials.total("retention", "space_amplification");
+const freeing = (trials: Trials) => trials.get("retention", "retention", "freeing_rate");
+const stall = (trials: Trials) => trials.get("retention", "retention", "stall");
+const writtenShare = (trials: Trials) =>
+  written(trials).over(
+    trials.total("retention", "live_bytes_before").minus(trials.total("retention", "live_bytes")),
+    "share",
+  );
 
 export const segmentRetention: Claim = {
   id: "segment-retention",
-  title: "Segments make expiry a file deletion",
-  statement: "Segments make expiry a file deletion.",
+  title:
+    "Expiry by segment writes next to nothing, and frees the space sooner than a single file or a tree does",
   experiment:
-    "Every engine deletes the oldest part of a partition. The time includes deferred work and a sync. The naive log keeps one file, and the naive trees delete key by key.",
-  reason:
-    "Old records lie together, so a segment holds nothing else, and removing it touches none of them. In one file, the space comes back only when the rest is copied. " +
-    "An LSM tree can drop whole tables in the same way. A B+tree can unlink whole subtrees, but it is one file too: to shrink that, it has to move the pages that survive. " +
-    "The log still pays a few syncs to record what it dropped, and the file system takes time to free the blocks.",
+    "Every engine deletes the oldest 70% of a partition. Each is judged by the space that comes back, over the time with deferred work and a sync.",
   examine(found) {
-    const [log, oneFile] = [found.of(EXPIRY, LOG), found.of(EXPIRY, ONE_FILE)];
-    const deleted = shrinkage(log, "live_bytes");
-    const all = ENGINES.map((engine) => found.of(EXPIRY, engine));
+    const log = found.of(EXPIRY, LOG);
+    const all = [LOG, ...Object.values(RIVALS)].map((engine) => found.of(EXPIRY, engine));
     return {
       parts: [
         {
           statement: "It writes next to nothing",
           measure: "Bytes written, as a share of those deleted",
-          value: written(log).over(deleted, "share"),
+          value: writtenShare(log),
           threshold: NEXT_TO_NOTHING,
+          label: "writes N",
+          causes: [
+            {
+              words: "a segment holds only old records",
+              explanation:
+                "Old records lie together, so removing their file touches none that survive. In one file, be it a log's or a B+tree's, the space comes back only when the rest is moved.",
+              without: "With one file in place of segments",
+              control: writtenShare(found.of(EXPIRY, ONE_FILE)),
+            },
+          ],
         },
-        {
-          statement: "The space comes back",
-          measure: "Bytes freed, as a share of those deleted",
-          value: shrinkage(log, "disk_bytes").over(deleted, "share"),
-          threshold: NEARLY_ALL,
-        },
-        {
-          statement: "It is faster than in a single file",
-          measure: "The single file's time over that with segments",
-          value: time(oneFile).over(time(log)),
-          threshold: FASTER,
-        },
+        ...Object.entries(RIVALS).map(
+          ([name, engine]): Part => ({
+            statement: `It frees the space sooner than ${name}`,
+            measure: `The space that it frees a second over that of ${name}`,
+            value: freeing(log).over(freeing(found.of(EXPIRY, engine))),
+            threshold: FASTER,
+            label: `N ${name}`,
+            ...(engine === BTREE && {
+              headline: "The log gives expired space back N as fast as a B+tree.",
+            }),
+          }),
+        ),
       ],
+      notes: [{ measure: "Its longest stall", value: stall(log) }],
       charts: [
-        costBars("Bytes written to delete", "bytes written", all.map(written)),
-        costBars("Space held afterwards", "size on disk over what is retained", all.map(held)),
-        costBars("Time to delete", "time, with deferred work and a sync", all.map(time)),
         {
-          ...costBars(
-            "The longest stall in a call to delete",
-            "time of the slowest call",
-            all.map(stall),
-          ),
-          caption:
-            "A tree puts most of its work off, to be done in small steps. That is in the time to delete, and not here.",
+          ...rateBars("Space freed a second", all.map(freeing)),
+          valueTitle: "space freed a second",
         },
+        costBars("Bytes written to delete", "bytes written", all.map(written)),
+        costBars("The longest stall", "time of a call, or a step of deferred work", all.map(stall)),
       ],
     };
   },
 };
 
-const VALUE_BYTES = 16 * 1024;
-const [PER_MESSAGE, MODERATE, HUGE] = [VALUE_BYTES, 2 ** 20, 2 ** 30];
-const SIZES = [PER_MESSAGE, 128 * 1024, MODERATE, HUGE];
-const NAMES = new Map([
-  [PER_MESSAGE, "a file per message"],
-  [HUGE, "one huge file"],
-]);
+/** The first is less than a message. The last is Kafka's. */
+const SIZES = [128, 16 * 1024, 2 * MIB, 2 ** 30];
+const [PER_MESSAGE, USUAL] = [SIZES[0]!, SIZES.at(-1)!];
+const BATCH_BYTES = 170;
+/** So that no run makes many more files than this. */
+const MOST_SEGMENTS = 1500;
 
 function segmentsOf(segmentBytes: number): WorkloadBenchmark {
   return {
     name: `segments of ${formatBytes(segmentBytes)}`,
-    isCoarse: true,
-    workload: (setting) => ({
-      valueBytes: VALUE_BYTES,
-      cacheBytes: "1MiB",
-      engineOptions: { [LOG]: { segmentBytes } },
-      phases: [
-        { name: "append", produce: { records: setting.pick(800, 400), batch: 1 } },
-        { name: "retention", retention: { keep: "30%", steps: 1 } },
-      ],
-    }),
+    trials: 3,
+    workload: (setting) => {
+      const records = Math.min(250_000, MOST_SEGMENTS * Math.ceil(segmentBytes / BATCH_BYTES));
+      return {
+        valueBytes: 100,
+        engineOptions: { [LOG]: { segmentBytes } },
+        phases: [{ name: "append", produce: { records: setting.stored(records), batch: 1 } }],
+      };
+    },
+  };
+}
+
+function withFreeFiles(segmentBytes: number): WorkloadBenchmark {
+  const benchmark = segmentsOf(segmentBytes);
+  const free = { createMs: 1e-5, flushMs: 0, journalCommitMs: 0 };
+  const atOnce = {
+    turnMs: 1e-5,
+    shortestSeekMs: 0,
+    writeLatencyMs: 1e-5,
+    writeIops: 1e9,
+    writeBytesPerSecond: 1e12,
+  };
+  return {
+    ...benchmark,
+    name: `${benchmark.name}, where files cost nothing`,
+    wants: "simulation",
+    changeDevice: withFigures(() => ({ ...free, ...atOnce })),
   };
 }
 
 export const segmentSize: Claim = {
   id: "segment-size",
-  title: "Segments must be neither huge nor tiny",
-  statement: "One huge file and a file per message are both unmanageable.",
+  title:
+    "One huge file makes expiry costly, and a file for each 100-byte message makes appends slow",
   experiment:
-    "The log takes the same records with segments from one message to more than all of them. Then most of the records expire, and the store is reopened.",
-  reason:
-    "Every file has to be created, synced, listed and removed, whatever it holds. So tiny segments multiply those fixed costs. " +
-    "And a segment can go only when its last record has expired, so a huge one holds on to everything. Anything in between is fine, which is why the setting seldom needs care.",
+    "Messages are appended singly, into segments from one message to Kafka's size, and synced at the end. Expiry is that of segment-retention.",
   examine(found) {
-    const at = (segmentBytes: number) => found.of(segmentsOf(segmentBytes), LOG);
-    const moderate = formatBytes(MODERATE);
-    const labels = SIZES.map((size) => NAMES.get(size) ?? `segments of ${formatBytes(size)}`);
-    const chart = (title: string, valueTitle: string, read: (trials: Trials) => Quantity) =>
-      costBars(title, valueTitle, SIZES.map(at).map(read), labels);
+    const rate = (segmentBytes: number, benchmarkOf = segmentsOf) =>
+      found.of(benchmarkOf(segmentBytes), LOG).durableRate();
+    const labels = SIZES.map((size) =>
+      size === PER_MESSAGE ? "a file per message" : `segments of ${formatBytes(size)}`,
+    );
     return {
       parts: [
         {
-          statement: "A file per message cripples appends",
-          measure: `Durable appends with segments of ${moderate} over those with a file per message`,
-          value: at(MODERATE).durableRate().over(at(PER_MESSAGE).durableRate()),
+          statement: "One huge file makes expiry costly",
+          measure: "The bytes that it writes to expire, over those with segments",
+          value: written(found.of(EXPIRY, ONE_FILE)).over(written(found.of(EXPIRY, LOG))),
           threshold: AN_ORDER_OF_MAGNITUDE,
+          label: "expiry writes N as much",
         },
         {
-          statement: "One huge file does not give space back",
-          measure: `Its space amplification after expiry over that with segments of ${moderate}`,
-          value: held(at(HUGE)).over(held(at(MODERATE))),
-          threshold: atLeast(2),
+          statement: "A file for each message makes appends slow",
+          measure: "Durable appends with Kafka's segments over those with a file per message",
+          value: rate(USUAL).over(rate(PER_MESSAGE)),
+          threshold: AN_ORDER_OF_MAGNITUDE,
+          label: "appends N slower",
+          causes: [
+            {
+              words: "each file is created and synced",
+              explanation:
+                "Every file has to be created, written and synced by itself, whatever it holds.",
+              without: "On a device where those take no time",
+              control: rate(USUAL, withFreeFiles).over(rate(PER_MESSAGE, withFreeFiles)),
+            },
+          ],
         },
       ],
       charts: [
-        chart("Files created", "files", (trials) => trials.total("append", "files_created")),
-        chart("Space held past expiry", "size on disk over what is retained", held),
-        { ...chart("Durable appends", "", (trials) => trials.durableRate()), better: "higher" },
         {
-          ...chart("Time to reopen, after expiry", "time", (trials) =>
-            trials.get("reopen", "open", "duration"),
+          ...costBars(
+            "Durable appends, by the size of a segment",
+            "",
+            SIZES.map((size) => rate(size)),
+            labels,
           ),
-          only: "real",
+          better: "higher",
         },
       ],
     };

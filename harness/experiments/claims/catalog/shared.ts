@@ -1,139 +1,222 @@
 // The engines, as `--engine` takes them, and the benchmarks that claims of several subjects share.
 
-import { formatCount } from "../../../../results/format.ts";
+import { formatBytes } from "../../../../results/format.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
-import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
+import type { DeviceProfile, Figures } from "../../../devices/profile.ts";
+import { bareEngine } from "../../schedule.ts";
+import type { CustomBenchmark, Setting, WorkloadBenchmark } from "../benchmark.ts";
+import type { Evidence, Trials } from "../evidence.ts";
+import { KEY_PHASES, type KeysTask } from "../probes/keys.ts";
+import { probeBenchmark } from "../probes/probe.ts";
+import { Quantity } from "../quantity.ts";
 
 export const LOG = "segmented-log";
 export const HASH = "hash-index";
 export const BTREE = "btree";
 export const LSM = "lsm";
+export const UNINDEXED = `${LOG}:index=false`;
+export const perBatch = (design: string) => `${design}:granularity=batch`;
 
 /** Each joins in where it is installed, on the real disk. */
 export const PEERS = ["lmdb", "sqlite", "rocksdb", "leveldb"];
 
-const MEBIBYTE = 2 ** 20;
+export const MIB = 2 ** 20;
+/** The engines' default. */
+const CACHE_BYTES = 32 * MIB;
 
-/** A simulation needs a store of some size to have seeks, even when it is quick. */
-function recordsFor(setting: Setting): number {
-  return setting.isSimulated ? setting.pick(200_000, 80_000) : setting.pick(120_000, 30_000);
-}
-
-/** Well below the data, so that reads reach a simulated device. */
-export function smallPageCache(setting: Setting): number {
-  return setting.pick(16, 6) * MEBIBYTE;
-}
-
-function appending(setting: Setting) {
+/**
+ * The keys of a workload that give every engine the same memory. The logs have little use for a cache
+ * of their own, and get the rest as page cache. `logs` are more options for both.
+ */
+export function memoryOf({ fixed }: Setting, pageCacheMiB = 32, logs = {}) {
+  const own = { cacheBytes: fixed(4 * MIB), ...logs };
   return {
-    valueBytes: 200,
-    cacheBytes: setting.pick("4MiB", "1MiB"),
-    records: recordsFor(setting),
-    batch: 100,
+    cacheBytes: fixed(CACHE_BYTES),
+    pageCacheBytes: fixed(pageCacheMiB * MIB),
+    engineOptions: { [LOG]: own, [HASH]: own },
   };
 }
 
-/**
- * The first lookups in a store also pay for loading its index and for the last of the compiler's work.
- * That would count against whichever kind is timed first. A virtual clock sees neither.
- */
-export function settling(
-  { isSimulated }: Setting,
-  bound: { count: number } | { duration: string },
-) {
-  const lookup = ["offset", "time"].map((by) => ({ by, ...("count" in bound && bound) }));
-  return isSimulated
-    ? []
-    : [{ name: "settle", measured: false, lookup, ...("duration" in bound && bound) }];
-}
-
-/** Lookups are bounded by time, since a naive form is thousands of times slower than the rest. */
-export const DESIGNS: WorkloadBenchmark = {
-  name: "four operations",
-  pageCacheBytes: smallPageCache,
-  workload(setting) {
-    const duration = setting.isSimulated
-      ? setting.pick("10s", "3s")
-      : setting.pick("120ms", "40ms");
-    return {
-      ...appending(setting),
-      phases: [
-        { name: "append", produce: true },
-        ...settling(setting, { duration }),
-        { name: "offset-lookup", lookup: "offset", duration },
-        { name: "time-lookup", lookup: "time", duration },
-        { name: "scan", consume: { from: "start" } },
-      ],
-    };
-  },
-};
-
-/** The first phase of `DESIGNS`, for the baseline that cannot read. */
-export const APPENDS: WorkloadBenchmark = {
-  name: "appends alone",
-  pageCacheBytes: smallPageCache,
-  workload: (setting) => ({ ...appending(setting), phases: [{ name: "append", produce: true }] }),
-};
-
-/** From one size to a hundred times that. */
-export function storeSizes(setting: Setting): number[] {
-  return setting.pick([6000, 60_000, 600_000], [2000, 200_000]);
-}
-
-/** The same work on stores of different sizes. It deletes as many records as it appends. */
-export function stored(records: number): WorkloadBenchmark {
+/** A phase of lookups that lasts long enough to be timed. */
+export function lookups(by: "offset" | "time", count: number, setting: Setting) {
+  const lookup = { by, count: setting.fixed(count) };
   return {
-    name: `${formatCount(records)} records stored`,
-    pageCacheBytes: smallPageCache,
+    name: `${by}-lookup`,
+    lookup,
+    ...(!setting.isSimulated && { minDuration: setting.timed }),
+  };
+}
+
+export function withFigures(changes: (profile: DeviceProfile) => Partial<Figures>) {
+  return (profile: DeviceProfile): DeviceProfile => {
+    const changed = Object.entries(changes(profile)).map(([name, value]) => [
+      name,
+      { value, basis: "assumed", note: "Changed for a control" },
+    ]);
+    return {
+      ...profile,
+      figures: { ...profile.figures, ...(Object.fromEntries(changed) as object) },
+    };
+  };
+}
+
+export function bytesPerLookup(
+  trials: Trials,
+  by: "offset" | "time",
+  phase = `${by}-lookup`,
+): Quantity {
+  return trials
+    .total(phase, "bytes_read")
+    .over(trials.get(phase, `${by}-lookup`, "operations"), "bytes");
+}
+
+export const APPENDED_VALUE_BYTES = 200;
+
+/** Eight times the engines' cache, in batches of 100. */
+export function appends(name: string, more = {}): WorkloadBenchmark {
+  return {
+    name,
+    workload: (setting) => ({
+      ...memoryOf(setting),
+      valueBytes: APPENDED_VALUE_BYTES,
+      phases: [{ name: "append", produce: setting.stored(1_250_000) }],
+      ...more,
+    }),
+  };
+}
+
+export const APPENDS = appends("appends");
+
+/** The same bytes in small batches, over some partitions that exist already. */
+export function spreadOver(partitions: number): WorkloadBenchmark {
+  return {
+    name: `appends to ${plural(partitions, "partition")}`,
+    wants: "counts",
+    workload: (setting) => ({
+      ...memoryOf(setting, 64),
+      partitions,
+      valueBytes: 500,
+      batch: 10,
+      phases: [
+        { name: "create", measured: false, produce: partitions * 10 },
+        { name: "append", produce: setting.stored(500_000) },
+      ],
+    }),
+  };
+}
+
+const GROWING_VALUE_BYTES = 500;
+/** About a page, so that few lookups of a cold store meet one that an earlier has fetched. */
+const GROWING_BATCH = 8;
+const SINGLE_APPENDS = 100_000;
+
+/** In records: 50, 200 and 800 MB. */
+export function growingSizes({ stored }: Setting): number[] {
+  return [100_000, 400_000, 1_600_000].map(stored);
+}
+
+export const sizeText = (records: number) => formatBytes(records * GROWING_VALUE_BYTES);
+
+/** One store, looked at cold at each of its sizes. `isFull` adds warm lookups and appends. */
+function growing(isFull: boolean): WorkloadBenchmark {
+  return {
+    name: `a growing store${isFull ? ", with appends" : ""}`,
+    trials: isFull ? 6 : 4,
     workload(setting) {
-      const count = setting.isSimulated ? 300 : setting.pick(6000, 2000);
-      const changed = setting.pick(5000, 1500);
-      const scanned = setting.pick(120_000, 40_000);
-      const segments = { segmentBytes: setting.pick("512KiB", "128KiB") };
-      return {
-        valueBytes: 100,
-        cacheBytes: setting.pick("4MiB", "1MiB"),
-        engineOptions: { "segmented-log": segments, "hash-index": segments },
-        phases: [
-          { name: "fill", measured: false, produce: { records } },
-          ...settling(setting, { count: Math.ceil(count / 2) }),
-          { name: "offset-lookup", lookup: { by: "offset", count } },
-          { name: "time-lookup", lookup: { by: "time", count } },
-          { name: "scan", consume: { groups: Math.ceil(scanned / records) } },
-          { name: "append", produce: { records: changed, batch: 1 } },
-          { name: "retention", retention: { keep: records / (records + changed), steps: 1 } },
-        ],
-      };
+      const singles = isFull ? setting.fixed(SINGLE_APPENDS) : 0;
+      // In step with the stores, so that the same share of them meets a page that is cached by then.
+      const read = lookups("offset", 1500 * setting.scale, setting);
+      const phases = growingSizes(setting).flatMap((size, step, sizes) => {
+        const missing = step === 0 ? size : Math.max(1, size - sizes[step - 1]! - singles);
+        return [
+          {
+            name: `fill ${step}`,
+            measured: false,
+            produce: { records: missing, batch: GROWING_BATCH },
+          },
+          { ...read, name: `cold ${step}`, cache: "cold" },
+          ...(isFull ? [{ ...read, name: `warm ${step}` }] : []),
+          ...(isFull ? [{ name: `append ${step}`, produce: { records: singles, batch: 1 } }] : []),
+        ];
+      });
+      return { ...memoryOf(setting, 256), valueBytes: GROWING_VALUE_BYTES, phases };
     },
   };
 }
 
-export const SYNC_EVERY_RECORDS = 10_000;
-const PARTITIONED_BATCH = 10;
-
-export function partitionCounts(setting: Setting): number[] {
-  return setting.pick([1, 30, 1000], [1, 100]);
+export function growingStore(found: Evidence, engine: string): Trials {
+  return found.of(growing(engine === LOG), engine);
 }
 
-/** The first phase makes every partition, so that the others do not pay for that. */
-export function partitioned(partitions: number): WorkloadBenchmark {
-  return {
-    name: plural(partitions, "partition"),
-    isCoarse: true,
-    workload: (setting) => ({
-      partitions,
-      valueBytes: 100,
-      cacheBytes: setting.pick("8MiB", "2MiB"),
-      batch: PARTITIONED_BATCH,
-      phases: [
-        { name: "create", measured: false, produce: { records: partitions * PARTITIONED_BATCH } },
-        { name: "append", produce: { records: setting.pick(100_000, 30_000) } },
-        {
-          name: "synced",
-          produce: { records: SYNC_EVERY_RECORDS },
-          sync: `${SYNC_EVERY_RECORDS} records`,
-        },
-      ],
-    }),
+/** The median, which the few lookups that load an index or meet a cached page do not move. */
+export function lookupTime(
+  found: Evidence,
+  engine: string,
+  cache: "cold" | "warm",
+  step: number,
+): Quantity {
+  return growingStore(found, engine).get(`${cache} ${step}`, "offset-lookup", "latency_p50");
+}
+
+export function lookupSlope(
+  found: Evidence,
+  engine: string,
+  cache: "cold" | "warm" = "cold",
+): Quantity {
+  return Quantity.slope(growingSizes(found), (_, step) => lookupTime(found, engine, cache, step));
+}
+
+/** Small, since a lookup without an index reads half of it. What is counted does not depend on a cache. */
+export function searchedSizes({ stored }: Setting): number[] {
+  return [8000, 32_000, 128_000].map(stored);
+}
+
+const SEARCHED: WorkloadBenchmark = {
+  name: "searches of a growing store",
+  wants: "counts",
+  workload: (setting) => ({
+    // Enough to keep each in one segment, since a list of segments is an index too.
+    partitions: Math.ceil(setting.scale / 10),
+    valueBytes: GROWING_VALUE_BYTES,
+    batch: GROWING_BATCH,
+    phases: searchedSizes(setting).flatMap((size, step, sizes) => [
+      { name: `fill ${step}`, measured: false, produce: size - (sizes[step - 1] ?? 0) },
+      ...["offset", "time"].map((by) => ({ name: `${by} ${step}`, lookup: { by, count: 40 } })),
+    ]),
+  }),
+};
+
+export function searchedBytes(
+  found: Evidence,
+  engine: string,
+  by: "offset" | "time",
+  step: number,
+): Quantity {
+  return bytesPerLookup(found.of(SEARCHED, engine), by, `${by} ${step}`);
+}
+
+export function searchSlope(found: Evidence, engine: string, by: "offset" | "time"): Quantity {
+  return Quantity.slope(searchedSizes(found), (_, step) => searchedBytes(found, engine, by, step));
+}
+
+/** The trees as stores of any keys, with five times their cache. */
+export function keyed(order: KeysTask["order"]): CustomBenchmark {
+  const describe = (setting: Setting) => {
+    const { cacheBytes, pageCacheBytes } = memoryOf(setting);
+    const task: KeysTask = {
+      ...{ probe: "keys", order, entries: setting.stored(320_000), valueBytes: 500 },
+      ...{ cacheBytes, pageCacheBytes, lookups: 2000, durationMs: Number.parseInt(setting.timed) },
+    };
+    const summary = [
+      `${plural(task.entries, "value")} of ${task.valueBytes} bytes under ${order} keys, in batches of 100, ` +
+        `with a cache of ${formatBytes(cacheBytes)}; then single ones are read`,
+    ];
+    return { task, summary, phases: [...KEY_PHASES] };
   };
+  const trees = [BTREE, LSM].map((id) => ({
+    ...bareEngine(id),
+    usesDisk: true,
+    isBaseline: false,
+  }));
+  return probeBenchmark({ name: `${order} keys`, describe }, trees);
 }

@@ -1,4 +1,4 @@
-// Benchmarks of the machine itself, in which no engine takes part, and the file that they probe.
+// Benchmarks that are no workload of a log, such as those of the machine itself, and what they share.
 
 import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -12,10 +12,13 @@ const PROGRAM = fileURLToPath(new URL("./probe-process.js", import.meta.url));
 
 export const MACHINE = "machine";
 
-export function probeBenchmark(own: Omit<CustomBenchmark, "engines" | "perform">): CustomBenchmark {
+export function probeBenchmark(
+  own: Omit<CustomBenchmark, "engines" | "perform">,
+  engines = [bareEngine(MACHINE)],
+): CustomBenchmark {
   return {
     ...own,
-    engines: [bareEngine(MACHINE)],
+    engines,
     perform: (trial, supervision) => supervise<SlotOutcome>(PROGRAM, trial, supervision),
   };
 }

@@ -2,6 +2,10 @@
 
 import { closeSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { RealDisk } from "../../../../engines/disk/real-disk.ts";
+import { loadProfile } from "../../../devices/load-profile.ts";
+import { SimulatedDisk } from "../../../devices/simulated-disk.ts";
+import { VirtualClock } from "../../../devices/virtual-clock.ts";
 import type { SlotOutcome } from "../../schedule.ts";
 import { evictFiles } from "../../../trial/kernel.ts";
 import type { CustomTrial } from "../benchmark.ts";
@@ -18,12 +22,15 @@ export interface ReadsTask {
   fileBytes: number;
   /** A power of two. */
   arrayBytes: number;
+  /** The least time of each timing. */
+  durationMs: number;
 }
 
 export const READ_PHASES = {
   disk: "disk in order",
   random: "memory at random",
   ordered: "memory in order",
+  hardDisk: "simulated hdd in order",
 };
 export const ITEM_BYTES = 8;
 export const CACHE_LINE_BYTES = 64;
@@ -32,7 +39,7 @@ const ITEMS_IN_LINE = CACHE_LINE_BYTES / ITEM_BYTES;
 const DEPENDENT_LOADS = 1_000_000;
 
 export function probeReads(
-  { fileBytes, arrayBytes }: ReadsTask,
+  { fileBytes, arrayBytes, durationMs }: ReadsTask,
   { dir, seed }: CustomTrial,
   announce: (activity: string) => void,
 ): SlotOutcome {
@@ -43,22 +50,49 @@ export function probeReads(
   const items = new Float64Array(chunk.buffer).map((_, index) => chunk[index]! + index / 3);
   writeFilledFile(path, fileBytes, new Uint8Array(items.buffer));
   const chunkSum = sum(items);
-  const isCold = evictFiles(dir, () => {});
-  const disk = transferPhase(READ_PHASES.disk, scanFile(path, chunkSum), "measured");
+  let isCold = true;
+  const scans = repeated(durationMs, () => {
+    isCold &&= evictFiles(dir, () => announce(READ_PHASES.disk));
+    return scanFile(path, chunkSum);
+  });
+  const disk = transferPhase(READ_PHASES.disk, scans, "measured");
   if (!isCold) disk.marks.push("cold-unconfirmed");
 
   announce(READ_PHASES.random);
   const array = linkedLines(arrayBytes);
-  const random = timed(DEPENDENT_LOADS * ITEM_BYTES, () => chase(array));
-  const ordered = timed(arrayBytes, () => sum(array));
+  let place = 0;
+  const random = repeated(durationMs, () =>
+    timed(DEPENDENT_LOADS * ITEM_BYTES, () => (place = chase(array, place))),
+  );
+  const ordered = repeated(durationMs, () => timed(arrayBytes, () => sum(array)));
   return {
     status: "ok",
     phases: [
       disk,
       transferPhase(READ_PHASES.random, random, "measured"),
       transferPhase(READ_PHASES.ordered, ordered, "measured"),
+      transferPhase(READ_PHASES.hardDisk, scanHardDisk(path, fileBytes, seed), "simulated"),
     ],
   };
+}
+
+function repeated(durationMs: number, once: () => Transfer): Transfer {
+  let total = once();
+  while (total.elapsedMs < durationMs) {
+    const { bytes, elapsedMs } = once();
+    total = { ...total, bytes: total.bytes + bytes, elapsedMs: total.elapsedMs + elapsedMs };
+  }
+  return total;
+}
+
+function scanHardDisk(path: string, bytes: number, seed: number): Transfer {
+  const clock = new VirtualClock();
+  const options = { profile: loadProfile("hdd"), pageCacheBytes: 16 * CHUNK_BYTES, clock, seed };
+  const file = new SimulatedDisk(new RealDisk(), options).open(path, "read");
+  const chunk = new Uint8Array(CHUNK_BYTES);
+  for (let at = 0; at < bytes; ) at += file.read(chunk, 0, CHUNK_BYTES, at);
+  file.close();
+  return { bytes, elapsedMs: clock.now() };
 }
 
 function scanFile(path: string, chunkSum: number): Transfer {
@@ -86,8 +120,8 @@ function linkedLines(arrayBytes: number): Float64Array {
   return array;
 }
 
-function chase(array: Float64Array): number {
-  let place = 0;
+function chase(array: Float64Array, from: number): number {
+  let place = from;
   for (let load = 0; load < DEPENDENT_LOADS; load++) place = array[place]!;
   return place;
 }
