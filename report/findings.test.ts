@@ -60,7 +60,9 @@ describe("flat out", () => {
   it("sets the durable rate beside the plain one, and says when it changes the winner", () => {
     const a = { rate: five(4e6), durable: five(1e6) };
     const against = (durable) => appends({ a, b: { rate: five(2e6), durable } })[0];
-    expect(against(five(5e5))).toBe("append: a was fastest at 4M records/s (1M durable): 2× b.");
+    expect(against(five(5e5))).toBe(
+      "append: a was fastest at 4M records/s (1M durable): 2× b. Only the page cache allows such a rate.",
+    );
     expect(against(five(1.9e6))).toContain("Counting the final sync, b wins at 1.9M records/s.");
     expect(against([9e5, 11e5, 9e5, 11e5, 1e6])).toContain("final sync, there is no clear");
   });
@@ -76,7 +78,9 @@ describe("flat out", () => {
         ({ metric }) => metric !== "throughput_durable",
       );
     }
-    expect(sentencesOf(run)[0]).toBe("append: a was fastest at 4M records/s: 2× b and 4× c.");
+    expect(sentencesOf(run)[0]).toBe(
+      "append: a was fastest at 4M records/s: 2× b and 4× c. Only the page cache allows the rate of b and c.",
+    );
   });
 
   it("says when the final sync splits a tie, though it names no winner", () => {

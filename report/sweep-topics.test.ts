@@ -150,11 +150,7 @@ test("a chart names the sources of its own slice, and the findings name all devi
   const subtitles = topicFigures(topicsOf(run)[0], run.sweep.axes, styleEngines(run.engines))
     .filter(({ title }) => title.endsWith("by batch"))
     .map(({ draw }) => draw(PHONE).title.subtitle.join(" ").split(" · ")[1]);
-  expect(subtitles).toEqual([
-    "measured",
-    "simulated hdd, without the engine's CPU time",
-    "simulated nvme, without the engine's CPU time",
-  ]);
+  expect(subtitles).toEqual(["measured", "simulated hdd", "simulated nvme"]);
   expect(findings(run)[0].sentences[0]).toMatch(/^Simulated on hdd and nvme: /);
 });
 

@@ -60,7 +60,10 @@ const NODE = `'${process.execPath}'`;
 test.for([
   ["a probe", ["run", "append", ...SMALL, "--engine", "./always.mjs"]],
   ["a trial", ["run", "append", ...SMALL, "--engine", "./trial.mjs"]],
-  ["a worker", ["run", "tour", ...SMALL, "--set", "workers=2", "--engine", "./trial.mjs"]],
+  [
+    "a worker",
+    ["run", "every-operation", ...SMALL, "--set", "workers=2", "--engine", "./trial.mjs"],
+  ],
   ["a program", ["run", "append", ...SMALL, "--engine", `exec:${NODE} program.mjs; true`]],
   ["a side of a pair", ["compare", "btree", "./trial.mjs", "--set", "records=200"]],
   ["what verify is to kill", ["verify", "--only", "kills", "--engine", "./killed.mjs"]],

@@ -36,12 +36,15 @@ test.each(PRESET_NAMES)("%s takes the common keys from --set", (name) => {
   }
 });
 
-test.each(["tour", "steady-state"])("%s holds four times its cache, in 8 partitions", (name) => {
-  const { workload } = loadWorkload(name);
-  const { partitions, cacheBytes, phases } = workload;
-  const retained = (phases.at(-1)?.retention?.bytes ?? Infinity) * partitions;
-  expect(partitions).toBeGreaterThanOrEqual(8);
-  expect(Math.min(retained, estimateVolume(workload).peakBytes)).toBeGreaterThanOrEqual(
-    4 * (cacheBytes ?? Infinity),
-  );
-});
+test.each(["every-operation", "steady-state"])(
+  "%s holds four times its cache, in 8 partitions",
+  (name) => {
+    const { workload } = loadWorkload(name);
+    const { partitions, cacheBytes, phases } = workload;
+    const retained = (phases.at(-1)?.retention?.bytes ?? Infinity) * partitions;
+    expect(partitions).toBeGreaterThanOrEqual(8);
+    expect(Math.min(retained, estimateVolume(workload).peakBytes)).toBeGreaterThanOrEqual(
+      4 * (cacheBytes ?? Infinity),
+    );
+  },
+);

@@ -70,8 +70,10 @@ test("under zipf, each partition is as busy in its share as in the whole", () =>
 });
 
 test("the summary names workers only if there are several", () => {
-  expect(describeWorkload(divide("tour", "workers=2").whole)[0]).toContain("2 worker threads");
-  expect(describeWorkload(divide("tour").whole)[0]).not.toContain("worker");
+  expect(describeWorkload(divide("every-operation", "workers=2").whole)[0]).toContain(
+    "2 worker threads",
+  );
+  expect(describeWorkload(divide("every-operation").whole)[0]).not.toContain("worker");
 });
 
 test.each([
@@ -82,8 +84,8 @@ test.each([
   ],
   ["many-partitions", ["workers=65"], "over the limit of 64"],
   ["tail", ["workers=2", "rate=search"], "search for a rate of its own"],
-  ["tour", ["workers=4", "records=3"], '"append" has too few records for 4 workers'],
-  ["tour", ["workers=4", "lookups=3"], '"offset-lookup" has too few lookups'],
+  ["every-operation", ["workers=4", "records=3"], '"append" has too few records for 4 workers'],
+  ["every-operation", ["workers=4", "lookups=3"], '"offset-lookup" has too few lookups'],
 ])("%s with %j is refused", (preset, set, message) => {
   expect(refusal(() => loadWorkload(preset, { set }))).toContain(message);
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { summarize } from "../../results/phase-summary.ts";
@@ -6,7 +7,7 @@ import { scratchFolder } from "../../tests/scratch.fixture.ts";
 import { loglab } from "./cli.fixture.ts";
 
 test.each([
-  ["tour", []],
+  ["every-operation", ["every-operation"]],
   ["steady-state", ["steady-state"]],
 ])("%s makes every design do its real work", async (name, args) => {
   const cwd = scratchFolder();
@@ -26,7 +27,7 @@ test.each([
     const [liveBytes] = values(engine, "live_bytes");
     expect(liveBytes).toBeGreaterThanOrEqual(4 * engineOptions[engine].cacheBytes);
     expect(total(engine, "deletions")).toBeGreaterThan(0);
-    // Retention gave the space back: without it the tour would end above 4, and steady-state above 2.
+    // Retention gave the space back: without it the first would end above 4, and steady-state above 2.
     expect(values(engine, "space_amplification").at(-1)).toBeLessThan(2);
     for (const operation of ["append", "offset-lookup", "time-lookup", "scan", "retention"]) {
       expect(phases.some((phase) => phase.estimate(engine, operation, "throughput"))).toBe(true);
@@ -44,4 +45,18 @@ test.each([
   expect(phases[0].results("lsm")[0].details.bytesMerged).toBeGreaterThan(
     engineOptions.lsm.cacheBytes,
   );
+});
+
+test("the tour opens with who leads and why, and its own sizes draw no warning", async () => {
+  const cwd = scratchFolder();
+  const args = ["run", "--device", "hdd", "--out", "out"];
+  const { code, stdout } = await loglab(cwd, args);
+  expect(code).toBe(0);
+  expect(stdout).not.toContain("Warning");
+  expect(stdout).toMatch(
+    /Append: Simulated hdd: segmented-log .* as fast as btree: .* written against/,
+  );
+  expect(stdout).toMatch(/Retention: Simulated hdd: segmented-log leads/);
+  const page = readFileSync(join(cwd, "out", "report.html"), "utf8");
+  expect(/<section id="(.*?)"/.exec(page)[1]).toBe("overview");
 });

@@ -92,8 +92,8 @@ test("a simulated run repeats to the last byte, says what it leaves out, and dra
 test("two workers do all the work of one, in every phase", async () => {
   const flags = ["--engine", "segmented-log:mmap=true", "--set"];
   const [one, two] = [
-    await run("tour", [...flags, "workers=1"]),
-    await run("tour", [...flags, "workers=2"]),
+    await run("every-operation", [...flags, "workers=1"]),
+    await run("every-operation", [...flags, "workers=2"]),
   ];
   expect(two).toMatchObject({ code: 0 });
   const work = ({ find }) =>
@@ -118,7 +118,11 @@ test.each([
        return openEngine("btree", { dir, disk });
      };`,
   );
-  const { code, json } = await run("tour", ["--engine", "./picky.mjs", "--set", "workers=2"], cwd);
+  const { code, json } = await run(
+    "every-operation",
+    ["--engine", "./picky.mjs", "--set", "workers=2"],
+    cwd,
+  );
   expect([code, json.unfinished[0].reason]).toEqual([3, expect.stringMatching(reason)]);
 });
 

@@ -53,6 +53,9 @@ export function newCounters() {
 /** The most requests that a disk chooses among, as with SATA's command queueing. */
 export const QUEUE_DEPTH = 32;
 
+/** A device reaches its bandwidth only in longer requests, which it spreads over its channels. */
+const SHORT_READ_PAGES = 16;
+
 /** Apart from the streams that a workload draws from the same seed. */
 const ROTATION_STREAM = -1;
 
@@ -134,7 +137,9 @@ export class Device {
     let doneMs: number;
     if (spindle === null) {
       this.freeAtMs = startMs + Math.max(transferMs, 1000 / iops);
-      doneMs = Math.max(this.freeAtMs, startMs + latencyMs + (pages - 1) * pageMs);
+      const shortReadMs =
+        kind === "read" ? (Math.min(pages, SHORT_READ_PAGES) - 1) * this.#figures.readPageMs : 0;
+      doneMs = Math.max(this.freeAtMs, startMs + latencyMs + (pages - 1) * pageMs + shortReadMs);
     } else {
       const depth = Math.max(together, this.#waitingAt(atMs) + 1);
       positioningMs = spindle.positioningMs(this.#moveTo(diskPage, startMs), depth);

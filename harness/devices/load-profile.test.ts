@@ -33,8 +33,10 @@ test("a figure without a source is reported as assumed", () => {
   const profile = load(`${START}readIops: 5k\nflushMs: { value: 1ms, measured: with fio }`);
   expect(profile.name).toBe("mine");
   const lines = describeProfile(profile);
-  expect(lines).toContain("Measured: flushMs.");
-  expect(lines.at(-1)).toMatch(/^Assumed: readIops, largestRequestBytes, journalCommitMs/);
+  expect(lines.at(-2)).toMatch(/^Measured: flushMs, callMs/);
+  expect(lines.at(-1)).toMatch(
+    /^Assumed: readIops, readPageMs, largestRequestBytes, journalCommitMs/,
+  );
 });
 
 test.each([

@@ -97,6 +97,10 @@ const FIGURES: Record<FigureName, [quantity: Quantity, meaning: string]> = {
   writeIops: [iops, "Random pages written a second, with a full queue"],
   readLatencyMs: [time, "Reading one random page, with nothing else in the queue"],
   writeLatencyMs: [time, "Writing one random page, with nothing else in the queue"],
+  readPageMs: [
+    timeOrNone,
+    "What each further page adds to a read of up to 64 KiB, beyond its time in a stream",
+  ],
   largestRequestBytes: [
     { ...size, least: PAGE_BYTES },
     "The largest request; longer ones are split",

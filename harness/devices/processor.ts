@@ -4,7 +4,6 @@
 // so one seed still gives one result. The prices of file I/O come on top of the kernel's own.
 
 import type { Engine, Partition } from "../../engines/contract.ts";
-import type { Figures } from "./profile.ts";
 
 export const WORK = {
   append: "A call that appends",
@@ -42,17 +41,6 @@ export function costsOf(
   if (granularity !== "batch") return own;
   const { appendedRecord, readRecord, deletedRecord } = byDesign[STAND_IN]!;
   return { ...own, appendedRecord, readRecord, deletedRecord };
-}
-
-/** Work on a file's bytes is charged as they are copied, so that read-ahead and write-back overlap it. */
-export function withByteCosts(figures: Figures, { readKiB, writtenKiB }: ProcessorCosts): Figures {
-  const slowed = (bytesPerSecond: number, msPerKiB: number) =>
-    1 / (1 / bytesPerSecond + msPerKiB / 1000 / 1024);
-  return {
-    ...figures,
-    readCopyBytesPerSecond: slowed(figures.readCopyBytesPerSecond, readKiB),
-    writeCopyBytesPerSecond: slowed(figures.writeCopyBytesPerSecond, writtenKiB),
-  };
 }
 
 /** The same engine, whose calls and records take time. Encoded batches pay for no record. */

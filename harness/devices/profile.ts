@@ -13,6 +13,8 @@ export interface Figures {
   /** One random page, with nothing else in the queue. */
   readLatencyMs: number;
   writeLatencyMs: number;
+  /** What each further page adds to a short read, beyond its time in a stream. */
+  readPageMs: number;
   largestRequestBytes: number;
   /** Only a spinning disk has these two. */
   turnMs?: number;

@@ -12,8 +12,8 @@ import { bytesText } from "../../workloads/quantity-text.ts";
 import type { DeviceCounters, DeviceRequest } from "./device.ts";
 import { FileSystem } from "./file-system.ts";
 import type { Inode } from "./inode.ts";
-import { NO_COSTS, type ProcessorCosts, withByteCosts } from "./processor.ts";
-import { type DeviceProfile, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
+import { NO_COSTS, type ProcessorCosts } from "./processor.ts";
+import { type DeviceProfile, type Figures, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 
 export const PAGE_CACHE_BYTES = { least: 64 * 2 ** 10, most: 32 * 2 ** 30 } as const;
@@ -210,6 +210,17 @@ export class SimulatedDisk implements Disk, WaitingReads {
     file.hasName = false;
     this.#system.release(file);
   }
+}
+
+/** An engine's work on a file's bytes is charged as they are copied, so that the device's overlaps it. */
+function withByteCosts(figures: Figures, { readKiB, writtenKiB }: ProcessorCosts): Figures {
+  const slowed = (bytesPerSecond: number, msPerKiB: number) =>
+    1 / (1 / bytesPerSecond + msPerKiB / 1000 / 1024);
+  return {
+    ...figures,
+    readCopyBytesPerSecond: slowed(figures.readCopyBytesPerSecond, readKiB),
+    writeCopyBytesPerSecond: slowed(figures.writeCopyBytesPerSecond, writtenKiB),
+  };
 }
 
 /** One spelling for each path. There is no current folder here, so callers give absolute paths. */

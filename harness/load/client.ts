@@ -48,6 +48,8 @@ export interface LoadContext {
   readonly phaseNumber: number;
   /** Whether the disk can take more than this many records and key and value bytes. */
   readonly hasRoom: (records: number, bytes: number) => boolean;
+  /** Called before a phase is repeated, while its stopwatch stands still. */
+  readonly resetCache?: () => void;
   /** Tells the supervisor that the trial is alive. */
   readonly heartbeat: () => void;
   /** The real time for which `maintain` may go on asking for more, with no other call between. */

@@ -84,7 +84,10 @@ class Loop {
     let stoppedAt = await this.#takeTurns(clients);
     // A phase with a deadline has its length, and a server's consumers cannot begin again.
     const leastMs = phase.durationMs === null && pollers === null ? phase.minDurationMs : undefined;
-    for (let pass = 1; stoppedAt < (leastMs ?? 0) && log.liveRecords > 0; pass++) {
+    // A pass that takes no time, as over an empty log, would never get there.
+    for (let pass = 1, startedAt = 0; stoppedAt < (leastMs ?? 0) && stoppedAt > startedAt; pass++) {
+      startedAt = stoppedAt;
+      recorder.aside(() => this.#context.resetCache?.());
       // A number that no phase has, so that each pass looks up other records.
       const phaseNumber = this.#context.phaseNumber + pass * LIMITS.phases;
       stoppedAt = await this.#takeTurns(new Clients({ ...this.#context, phaseNumber }));

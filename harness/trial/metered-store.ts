@@ -166,6 +166,7 @@ export class MeteredStore {
       hasRoom,
       heartbeat,
       timeoutMs,
+      ...(phase.cache === "cold" && { resetCache: () => this.device.evict(this.dir, heartbeat) }),
     });
     // A phase that only consumes gets no final sync, and would leave dirty pages for the next.
     if (phase.produce === null) broker?.syncAcknowledgements();

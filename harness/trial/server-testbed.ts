@@ -139,12 +139,15 @@ function largestBatchOf(workload: Workload, seed: number): ConnectRequest["large
 
 /** Of a user's server, only the client can be metered. */
 export function serverGauge(own: PrivateServer | null): Gauge {
-  let pids: number[] = [];
+  let trees: number[][] = [];
   let residentBytes: number | null = null;
   let sampledAt = -Infinity;
   // The kernel adds the time and bytes of a process that has ended to its parent's.
   const sum = (read: (pid: number) => number | null | undefined) => {
-    const known = pids.map(read).filter((value): value is number => Number.isFinite(value));
+    const known = trees
+      .flat()
+      .map(read)
+      .filter((value): value is number => Number.isFinite(value));
     return known.length === 0 ? null : known.reduce((total, value) => total + value);
   };
   // Reading /proc takes milliseconds, which are the meter's and not the client's.
@@ -154,7 +157,7 @@ export function serverGauge(own: PrivateServer | null): Gauge {
     isRepeatable: false,
     totals() {
       const startedAt = ownCpuMs();
-      pids = own?.pids.flatMap(treeOf) ?? [];
+      trees = own?.pids.map(treeOf) ?? [];
       sampledAt = -Infinity;
       const observed = {
         client_cpu_time: startedAt - meteringMs,
@@ -168,7 +171,10 @@ export function serverGauge(own: PrivateServer | null): Gauge {
     residentBytes() {
       if (performance.now() - sampledAt < MEMORY_SAMPLE_MS) return residentBytes;
       sampledAt = performance.now();
-      return (residentBytes = sum((pid) => kernelCounts(pid)?.residentBytes));
+      // A fork shares its parent's pages, so each server counts by its largest process.
+      const largest = (tree: number[]) =>
+        Math.max(0, ...tree.map((pid) => kernelCounts(pid)?.residentBytes || 0));
+      return (residentBytes = trees.reduce((total, tree) => total + largest(tree), 0) || null);
     },
   };
 }

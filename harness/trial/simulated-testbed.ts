@@ -5,7 +5,7 @@ import type { Disk } from "../../engines/disk/disk.ts";
 import type { IoSample } from "../../results/run.ts";
 import { Random } from "../../workloads/random.ts";
 import type { DeviceRequest } from "../devices/device.ts";
-import { type ProcessorCosts, withCallCosts } from "../devices/processor.ts";
+import { NO_COSTS, type ProcessorCosts, withCallCosts } from "../devices/processor.ts";
 import { SimulatedDisk } from "../devices/simulated-disk.ts";
 import { VirtualClock } from "../devices/virtual-clock.ts";
 import { diskFigures, type Gauge, type Testbed } from "./testbed.ts";
@@ -20,11 +20,12 @@ const OPERATIONS_PER_HEARTBEAT = 256;
 export function simulatedTestbed(
   factory: EngineFactory,
   files: Disk,
-  simulation: Simulation & { seed: number; costs: ProcessorCosts },
+  simulation: Simulation & { seed: number; costs?: ProcessorCosts },
   heartbeat: () => void,
 ): Testbed {
   const clock = new VirtualClock();
   const disk = new SimulatedDisk(withoutSyncs(files), { ...simulation, clock });
+  const { costs = NO_COSTS } = simulation;
   let operations = 0;
   const spend = (durationMs: number) => {
     disk.spend(durationMs);
@@ -37,7 +38,7 @@ export function simulatedTestbed(
     gauge: modelGauge(disk),
     factory: {
       ...factory,
-      open: async (context) => withCallCosts(await factory.open(context), simulation.costs, spend),
+      open: async (context) => withCallCosts(await factory.open(context), costs, spend),
     },
     device: {
       source: "simulated",

@@ -218,7 +218,7 @@ describe("a cold cache", () => {
 
 test.each(listPresets().map(({ name }) => name))("the %s preset runs", async (name) => {
   const set = name === "tail" ? ["duration=200ms"] : ["records=5k"];
-  if (["tour", "lookup", "steady-state"].includes(name)) set.push("lookups=200");
+  if (["tour", "every-operation", "lookup", "steady-state"].includes(name)) set.push("lookups=200");
   const { workload } = loadWorkload(name, { set });
   const phases = await trialOf(workload, realEngine("segmented-log"));
   const measured = workload.phases.filter((phase) => phase.measured).map((phase) => phase.name);

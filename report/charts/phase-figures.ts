@@ -183,7 +183,7 @@ export function costFigures(phases: PhaseSummary[], engines: readonly StyledEngi
     {
       title: "Server's memory",
       caption:
-        "The peak resident size of its processes, by phase. It leaves out files that the kernel caches.",
+        "The peak resident size of its main process, by phase. It leaves out files that the kernel caches.",
       axisTitle: "size",
       direction: LOWER,
       bars: byPhase(working, "server_memory"),

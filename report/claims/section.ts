@@ -10,6 +10,8 @@ import { list } from "../prose.ts";
 import { claimFigure, isCounted } from "./figures.ts";
 
 const FIGURES_IN_ROW = 3;
+/** The intervals show the noise, a part says when time ran out, and a claim chooses its sizes on purpose. */
+const ALLOWED_FOR = ["noisy", "cut-short", "fits-in-cache", "few-samples", "unequal-stores"];
 
 export function badge(verdict: Verdict): Text {
   return { strong: verdictWords(verdict), verdict };
@@ -27,8 +29,7 @@ export function deviceName(run: Run, device: string): string {
 
 export function claimBlocks(run: Run, claim: ClaimResult): Block[] {
   const groups = figureGroups(run, claim);
-  // The intervals show the noise.
-  const warnings = run.warnings.filter(({ kind }) => kind !== "noisy");
+  const warnings = run.warnings.filter(({ kind }) => !ALLOWED_FOR.includes(kind));
   const caution = cautionOf(
     groups.flat().flatMap(({ data }) => data),
     { ...run, warnings },

@@ -22,6 +22,8 @@ test.each([
   ["workload/every-key.yaml", "bf8520482f39fa3b"],
   ["workload/short-forms.yaml", "c17d11078f6b9eb1"],
   ["workload/encoded.yaml", "7db677db61e69875"],
+  ["workload/repeated.yaml", "9b1aa6cf028d438a"],
+  ["device/processor.yaml", "c9ab3a5114864c00"],
   ["device/every-key.yaml", "53691fe85919a2ad"],
   ["scenario/every-key.yaml", "860dec7ef89257ba"],
 ])("%s has not been edited", (name, digest) => {
@@ -135,6 +137,24 @@ test("a workload of encoded batches is read as it was", () => {
   expect(loadWorkload(kept("workload", "encoded.yaml")).workload).toMatchObject({
     encoded: true,
     phases: [{ produce: { records: 1000, batch: 100 } }, { consume: [{ groups: 1 }] }],
+  });
+});
+
+test("a workload with a repeated phase is read as it was", () => {
+  expect(loadWorkload(kept("workload", "repeated.yaml")).workload).toMatchObject({
+    pageCacheBytes: 64 * 2 ** 20,
+    phases: [{}, { minDurationMs: 500 }],
+  });
+});
+
+test("a device profile with the processor's prices is read as it was", () => {
+  const profile = loadProfile(kept("device", "processor.yaml"));
+  expect(valuesOf(profile)).toMatchObject({ readPageMs: 0.007, modelError: 0.2 });
+  expect(profile.processor).toMatchObject({
+    "segmented-log": { append: 0.001, appendedRecord: 0.0001, read: 0.002 },
+    "hash-index": { readRecord: 0.0002, timeLookup: 0.003 },
+    btree: { deletedRecord: 0.0003, fileRead: 0.004 },
+    lsm: { readKiB: 0.0004, writtenKiB: 0.005 },
   });
 });
 

@@ -62,6 +62,8 @@ test.each(versionsWith("counts.yaml"))(
     const { code, stdout } = await loglab(kept("../.."), [...words, "--data-dir", scratchFolder()]);
     expect(code).toBe(0);
     expect(stdout).toContain('"sync_calls"');
+    // Its device was simulated by an earlier model.
+    expect(stdout).toMatch(/The model of hdd has changed .* were not compared/);
   },
 );
 

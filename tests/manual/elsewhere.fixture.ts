@@ -27,7 +27,7 @@ export const FULL_SIZE_ONLY = [
   ],
   [/^loglab cluster --real/, "harness/experiments/cluster/real/real.system.test.ts"],
   [/^npm run bench:kafka$/, "tools/kafka-rate/comparison.test.ts"],
-  [/^npm run reference(:servers)?$/, "tools/reference/reference.system.test.ts"],
+  [/^npm run reference(:servers|:processor)?$/, "tools/reference/reference.system.test.ts"],
 ];
 
 export function isListed(list, text) {

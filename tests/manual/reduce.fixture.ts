@@ -24,7 +24,9 @@ export function reduceProgram(text) {
 function run(words) {
   const takesNoCount = words.some((word) => /^(duration=|records=.*,)/.test(word));
   const small = takesNoCount ? words : withSetting(words, RECORDS);
-  return withFlags(withOneEngine(small), { "--repeat": "1", "--duration": "20ms" });
+  // A scale and a duration exclude each other.
+  const length = words.includes("--scale") ? {} : { "--duration": "20ms" };
+  return withFlags(withOneEngine(small), { "--repeat": "1", ...length });
 }
 
 function sweep(words) {

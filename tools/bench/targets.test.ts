@@ -22,7 +22,13 @@ function judgedRun(engines, id = "log-append", benchmark = "main") {
   run.workloads[0].baseName = benchmark;
   const claim = { ...targets(1000, 2).find((each) => each.id === id), command: "" };
   const devices = [{ name: "real", isSimulated: false }];
-  const claims = judgeClaims(run, [claim], { devices, isQuick: false, hasBroker: false });
+  const claims = judgeClaims(run, [claim], {
+    devices,
+    isQuick: false,
+    hasBroker: false,
+    scale: 1,
+    servers: [],
+  });
   return { ...run, claims: claimsSchema.parse(claims) };
 }
 
@@ -94,7 +100,13 @@ test("the targets head an ordinary report, even that of a run that was killed", 
 });
 
 test("each figure that is held against a limit or Kafka is timed for a second, and those that need Kafka say so", () => {
-  const setting = settingOf({ isQuick: false, isSimulated: false, hasBroker: false });
+  const setting = settingOf({
+    isQuick: false,
+    isSimulated: false,
+    hasBroker: false,
+    scale: 1,
+    servers: [],
+  });
   for (const target of targets(1000, 2)) {
     const queries = [];
     target.examine(evidenceOf(setting, (query) => (queries.push(query), NO_DATA)));
@@ -112,7 +124,13 @@ test("each figure that is held against a limit or Kafka is timed for a second, a
 });
 
 test("every target has an id of its own, and asks for phases that its workloads have", () => {
-  const setting = settingOf({ isQuick: false, isSimulated: false, hasBroker: false });
+  const setting = settingOf({
+    isQuick: false,
+    isSimulated: false,
+    hasBroker: false,
+    scale: 1,
+    servers: [],
+  });
   const evidence = evidenceOf(setting, ({ benchmark, phase }) => {
     const { workload } = defineWorkload(benchmark.name, benchmark.workload(setting));
     expect(workload.phases.map(({ name }) => name)).toContain(phase);

@@ -26,10 +26,14 @@ const TABLES: Record<string, (argument: string) => string> = {
     const schema = jsonSchemaOf(isPhase ? "workload" : (format as keyof typeof FORMATS));
     const keys = isPhase ? keysOf(schema.properties!.phases!) : keysOf(schema);
     const isListed = (key: string) =>
-      !/^(\$schema|phases\.)|\.(value|source|measured|assumed)$/.test(key);
+      !/^(\$schema|phases\.|processor\.DESIGN$)|\.(value|source|measured|assumed)$/.test(key);
+    // Every design has the same prices.
+    const named = keys.map(
+      ([key, meaning]): Row => [key.replace(/^processor\.[^.]+/, "processor.DESIGN"), meaning],
+    );
     return table(
       ["Key", "Meaning"],
-      [...new Map(keys)].filter(([key]) => isListed(key)),
+      [...new Map(named)].filter(([key]) => isListed(key)),
     );
   },
   presets: () =>

@@ -5,7 +5,13 @@ import { loadWorkload } from "../load.ts";
 const withSet = (preset: string, ...set: string[]) => loadWorkload(preset, { set }).workload;
 
 test("a default reaches every phase that inherits it", () => {
-  const { phases } = withSet("tour", "lookups=500", "access=Zipf", "cache=cold", "sync=100ms");
+  const { phases } = withSet(
+    "every-operation",
+    "lookups=500",
+    "access=Zipf",
+    "cache=cold",
+    "sync=100ms",
+  );
   expect(phases.flatMap((phase) => phase.lookups)).toMatchObject([
     { by: "offset", count: 500, access: "zipf" },
     { by: "time", count: 500, access: "zipf" },
@@ -91,9 +97,9 @@ test.each([
   ["lookup", "rate=5k", "changes nothing"],
   ["many-partitions", "groups=5k", "5,000 groups on 500 partitions"],
   ["many-partitions", "partitions=10001", "over the limit"],
-  ["tour", "phases.scna.cache=cold", 'Did you mean "scan"?'],
-  ["tour", "phases.scan.cahce=cold", 'Did you mean "cache"?'],
-  ["tour", "phases.cache=cold", "The names here are: append, offset-lookup"],
+  ["every-operation", "phases.scna.cache=cold", 'Did you mean "scan"?'],
+  ["every-operation", "phases.scan.cahce=cold", 'Did you mean "cache"?'],
+  ["every-operation", "phases.cache=cold", "The names here are: append, offset-lookup"],
 ])("on %s, --set %s is refused by name", (preset, set, cause) => {
   const message = refusal(() => withSet(preset, set));
   expect(message.startsWith(`--set ${set}: `)).toBe(true);

@@ -3,17 +3,20 @@
 # on the machine of docs/reference/measurements.md.
 formatVersion: 1
 
+readPageMs:
+  value: 0
+  assumed: The published figures of the devices do not tell it from their bandwidth
 callMs:
-  value: 2.23 µs
+  value: 2.45 µs
   measured: Cached reads of five sizes, the fixed part
 writeCallMs:
-  value: 3.43 µs
+  value: 2.43 µs
   measured: Appends of five sizes, the fixed part
 readCopyBytesPerSecond:
   value: 10600 MB/s
   measured: The same reads, the part for each byte
 writeCopyBytesPerSecond:
-  value: 2330 MB/s
+  value: 2390 MB/s
   measured: The same appends, for each byte
 fillBytesPerSecond:
   value: 32 GiB/s
@@ -50,42 +53,42 @@ modelError:
   measured: The median over the four designs, on work that nothing was fitted to
 processor:
   segmented-log:
-    append: 0.674 µs
-    appendedRecord: 0.0962 µs
+    append: 0.436 µs
+    appendedRecord: 0.0922 µs
     read: 0 µs
-    readRecord: 0.176 µs
-    timeLookup: 0.358 µs
-    deletedRecord: 0.000183 µs
-    fileRead: 0 µs
-    readKiB: 0.565 µs
-    writtenKiB: 0.754 µs
-  hash-index:
-    append: 0.0157 µs
-    appendedRecord: 0.272 µs
-    read: 2.59 µs
-    readRecord: 0.196 µs
+    readRecord: 0.15 µs
     timeLookup: 0 µs
-    deletedRecord: 0.155 µs
+    deletedRecord: 0.000156 µs
     fileRead: 0 µs
-    readKiB: 0.947 µs
-    writtenKiB: 1.05 µs
+    readKiB: 0.444 µs
+    writtenKiB: 0.786 µs
+  hash-index:
+    append: 0.773 µs
+    appendedRecord: 0.317 µs
+    read: 2.32 µs
+    readRecord: 0.183 µs
+    timeLookup: 0 µs
+    deletedRecord: 0.202 µs
+    fileRead: 0 µs
+    readKiB: 0.883 µs
+    writtenKiB: 1.37 µs
   btree:
-    append: 0.577 µs
-    appendedRecord: 0.495 µs
-    read: 1.9 µs
-    readRecord: 0.204 µs
-    timeLookup: 3.92 µs
-    deletedRecord: 0.0187 µs
+    append: 1.16 µs
+    appendedRecord: 0.537 µs
+    read: 1.66 µs
+    readRecord: 0.334 µs
+    timeLookup: 3.18 µs
+    deletedRecord: 0.0163 µs
     fileRead: 0 µs
-    readKiB: 2.23 µs
-    writtenKiB: 2.47 µs
+    readKiB: 2.03 µs
+    writtenKiB: 2.05 µs
   lsm:
-    append: 1.74 µs
-    appendedRecord: 0.614 µs
-    read: 2.13 µs
-    readRecord: 0.411 µs
-    timeLookup: 6.82 µs
-    deletedRecord: 0.0671 µs
-    fileRead: 2.07 µs
-    readKiB: 1.36 µs
-    writtenKiB: 1.92 µs
+    append: 2.88 µs
+    appendedRecord: 0.685 µs
+    read: 2.9 µs
+    readRecord: 0.497 µs
+    timeLookup: 9.48 µs
+    deletedRecord: 0.0411 µs
+    fileRead: 1.89 µs
+    readKiB: 1.64 µs
+    writtenKiB: 1.45 µs

@@ -23,7 +23,7 @@ test.each([
 
 test("Ctrl-C leaves nothing behind", async () => {
   const folder = scratchFolder();
-  const { code, stderr } = await loglab(folder, ["calibrate"], { stopAt: /round 1 of 5/ });
+  const { code, stderr } = await loglab(folder, ["calibrate"], { stopAt: /round 1 of 3/ });
   expect([code, stderr]).toEqual([3, expect.stringContaining("Interrupted")]);
   expect(readdirSync(folder)).toEqual([]);
 });
@@ -33,7 +33,7 @@ test.skipIf(!existsSync("/dev/shm"))(
   async () => {
     const [folder, dataDir] = [scratchFolder(), scratchFolder("/dev/shm")];
     writeFileSync(join(folder, "calibrated.yaml"), "mine");
-    const flags = ["calibrate", "--data-dir", dataDir, "--json"];
+    const flags = ["calibrate", "--data-dir", dataDir, "--repeat", "1", "--json"];
     const { code, stdout } = await loglab(folder, flags, { shellFirst: "PATH=/none" });
     expect(code).toBe(0);
     const { path, profile, warnings, crossCheck, validation } = JSON.parse(stdout);
@@ -45,9 +45,11 @@ test.skipIf(!existsSync("/dev/shm"))(
     ]);
     expect(crossCheck.skipped).toBe("fio is not installed");
     expect(validation.predictions).toHaveLength(28);
+    expect(profile.figures.modelError.value).toBeCloseTo(validation.medianError, 1);
+    expect(profile.processor.lsm.appendedRecord).toBeGreaterThan(0);
     expect(readdirSync(dataDir)).toEqual([]);
   },
-  180_000,
+  400_000,
 );
 
 test("fio runs every job, in a folder with a colon in its name", async ({ skip }) => {

@@ -10,6 +10,7 @@ import { freeBytesIn } from "../../trial/kernel.ts";
 import { clearLeftovers, withStoresFolder } from "../../trial/stores-folder.ts";
 import type { Machine } from "../../../results/run.ts";
 import { runWarning } from "../../../results/warnings.ts";
+import type { Slot } from "../schedule.ts";
 import { describeMachine, machineWarnings } from "../machine.ts";
 import { clampFigure, hostFigures, loadProfile, profileText } from "../../devices/load-profile.ts";
 import { type DeviceProfile, valuesOf } from "../../devices/profile.ts";
@@ -22,7 +23,7 @@ import { Probes, type Timings } from "./probes.ts";
 import { FITTING, fitProcessor } from "./processor-fit.ts";
 import { UNSEEN, type Validation, validate } from "./validate.ts";
 
-const PROBE_SIZES = { rounds: 5, fileBytes: 256 * 2 ** 20, probeMs: 250 };
+const PROBE_SIZES = { fileBytes: 256 * 2 ** 20, probeMs: 250 };
 const NEEDED_BYTES = 2 ** 30;
 
 /** Rounds whose middle ones differ by more than this leave the figures in doubt. */
@@ -93,7 +94,20 @@ async function measure(
   const isBusy = loadavg()[0]! > BUSY_LOAD * machine.cores;
   const target = new RealDiskUnderTest(dir, signal, onActivity);
   const probes = new Probes(target, PROBE_SIZES);
-  const timings = await probes.run();
+  await probes.prepare();
+  const timings: Timings[] = [];
+  // A shared machine's speed drifts, so the probes and the engines take turns.
+  const beforeTrial = async ({ workload, number }: Slot) => {
+    if (workload.name in UNSEEN)
+      timings.push(
+        await probes.round(`timing the disk and the engines, round ${number} of ${rounds}`),
+      );
+  };
+  const measured = await runEngines(
+    { ...FITTING, ...UNSEEN },
+    { profile: null, rounds, dir, beforeTrial },
+    signal,
+  );
   const unpriced = {
     name,
     description: `Calibrated on ${machine.fileSystem}, ${machine.kernel}, ${machine.cpu}`,
@@ -106,23 +120,9 @@ async function measure(
     processor: Object.fromEntries(ENGINES.map((engine) => [engine.name, NO_COSTS])),
   } as DeviceProfile;
 
-  const run = (workloads: Workloads, model: DeviceProfile | null) => {
-    let shown = "";
-    return runEngines(
-      workloads,
-      { profile: model, rounds, dir },
-      {
-        signal,
-        onActivity({ number }) {
-          const activity = model
-            ? "simulating the engines"
-            : `timing the engines, round ${number} of ${rounds}`;
-          if (activity !== shown) onActivity((shown = activity));
-        },
-      },
-    );
-  };
-  const measured = await run({ ...FITTING, ...UNSEEN }, null);
+  await target.pause("simulating the engines");
+  const run = (workloads: Workloads, model: DeviceProfile) =>
+    runEngines(workloads, { profile: model, rounds, dir }, signal);
   const phasesOf = (some: Workloads) => measured.filter(({ workload }) => workload.name in some);
   const processor = fitProcessor(phasesOf(FITTING), await run(FITTING, unpriced));
   const profile = { ...unpriced, processor };

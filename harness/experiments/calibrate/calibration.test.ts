@@ -7,13 +7,16 @@ import { noiseWarnings } from "./calibrate.ts";
 import { crossCheck } from "./fio.ts";
 import { fitFigures } from "./fit.ts";
 import { CALL_BYTES, scatteredPositions } from "./probes.ts";
-import { summarize } from "./validate.ts";
+import { fitCosts } from "./processor-fit.ts";
+import { errorsOf } from "./validate.ts";
+import { NO_COSTS } from "../../devices/processor.ts";
 
 const INVENTED = {
   cachedReadMs: CALL_BYTES.map((bytes) => 0.002 + bytes / 4.096e6),
   appendMs: CALL_BYTES.map((bytes) => 0.004 + bytes / 2.048e6),
   streamReadBytesPerSecond: 5e8,
   randomReadMs: 0.103,
+  shortReadMs: 0.3,
   pacedReadMs: 0.002 + 0.016 + 0.065_536,
   queuedReadsPerSecond: 50_000,
   emptySyncMs: 0.202,
@@ -41,6 +44,7 @@ describe("fitting", () => {
       writeCopyBytesPerSecond: 2.05e9,
       readBytesPerSecond: 5e8,
       readLatencyMs: 0.1,
+      readPageMs: 0.0524,
       fillBytesPerSecond: 1e9,
       readIops: 50_000,
       flushMs: 0.2,
@@ -83,16 +87,42 @@ test("the random probes read every other page once", () => {
   expect(pages.sort((left, right) => left - right)).toEqual(inOrder);
 });
 
-describe("validation", () => {
-  test("shows the middle round, and the median of the errors without their signs", () => {
-    const cases = ["a", "b", "c", "idle"].map((workload) => ({ engine: "log", workload }));
-    const round = (...measured) => measured.map((measuredMs) => ({ measuredMs, predictedMs: 60 }));
-    const rounds = [round(50, 120, 60, 0), round(500, 100, 60, 0), round(40, 80, 60, 0)];
-    const { predictions, medianError } = summarize(cases, rounds);
-    expect(predictions.map(({ measuredMs }) => measuredMs)).toEqual([50, 100, 60, 0]);
-    expect(predictions[1].error).toBeCloseTo(-0.4);
-    expect(predictions[3].error).toBeNull();
-    expect(medianError).toBeCloseTo(0.2);
+test("the errors are medians without their signs, over all work and over durable appends", () => {
+  const times = [
+    ["cold scan", 50],
+    ["retention", 100],
+    ["sync every batch", 40],
+  ].map(([workload, measuredMs]) => ({ engine: "log", workload, measuredMs, predictedMs: 60 }));
+  const { predictions, medianError, durableError } = errorsOf(times, 3);
+  expect(predictions[1].error).toBeCloseTo(-0.4);
+  expect([medianError, durableError]).toEqual([near(0.4, 1e-9), near(0.5, 1e-9)]);
+});
+
+describe("the processor's prices", () => {
+  const sampleOf = (prices, work) => {
+    const processorMs = Object.entries(work).reduce(
+      (sum, [name, n]) => sum + n * (prices[name] ?? 0),
+      0,
+    );
+    return { work: { ...NO_COSTS, ...work }, processorMs, measuredMs: 50 + Math.abs(processorMs) };
+  };
+  const WORK = [
+    { append: 1000, appendedRecord: 100_000, writtenKiB: 10_000 },
+    { append: 30_000, appendedRecord: 30_000, writtenKiB: 5000 },
+    { append: 2000, appendedRecord: 50_000, writtenKiB: 50_000 },
+  ];
+
+  test("are found from phases that mix them", () => {
+    const prices = { append: 0.002, appendedRecord: 0.0003, writtenKiB: 0.001 };
+    expect(fitCosts(WORK.map((work) => sampleOf(prices, work)))).toEqual({
+      ...NO_COSTS,
+      ...prices,
+    });
+  });
+
+  test("are never below 0, whatever the noise", () => {
+    const prices = { append: -0.001, appendedRecord: 0.0005 };
+    expect(fitCosts(WORK.map((work) => sampleOf(prices, work))).append).toBe(0);
   });
 });
 
@@ -123,11 +153,20 @@ describe("the cross-check", () => {
 });
 
 test("the article gives the figures, the errors, what was left out, and a command to paste", () => {
-  const cases = [{ engine: "log", workload: "scan" }];
+  const times = ["scan", "sync every batch"].map((workload) => ({
+    engine: "log",
+    workload,
+    measuredMs: 50,
+    predictedMs: 60,
+  }));
   const calibration = {
-    profile: { description: "A disk", figures: fitFigures([INVENTED]) },
+    profile: {
+      description: "A disk",
+      figures: fitFigures([INVENTED]),
+      processor: { log: NO_COSTS },
+    },
     crossCheck: { skipped: "fio is not installed", rows: [] },
-    validation: summarize(cases, [[{ measuredMs: 50, predictedMs: 60 }]]),
+    validation: errorsOf(times, 1),
     warnings: [{ message: "It was busy.", advice: "Try again." }],
   };
   const text = renderTerminal(calibrationArticle(calibration, "/my disk.yaml"), 40);

@@ -10,11 +10,12 @@ import type { PhaseResult } from "../../../results/run.ts";
 import { defineWorkload } from "../../../workloads/load.ts";
 import type { DeviceProfile } from "../../devices/profile.ts";
 import { parseEngineChoices } from "../../trial/engine-choice.ts";
+import { superviseTrial } from "../../trial/supervise.ts";
 import { REAL } from "../devices.ts";
-import { conduct, emptyRun, type Watch } from "../experiment.ts";
+import { conduct, emptyRun } from "../experiment.ts";
 import { checkPlaces } from "../folders.ts";
 import { planCells } from "../plan.ts";
-import { roundByRound, scheduleTrials } from "../schedule.ts";
+import { roundByRound, scheduleTrials, type Slot } from "../schedule.ts";
 
 const TIMEOUT_MS = 120_000;
 /** The real page cache holds all of these stores too. */
@@ -24,11 +25,19 @@ const SIMULATION_LANES = 2;
 /** With the keys of a workload file, by name. */
 export type Workloads = Record<string, object>;
 
-/** With a null profile on the real disk, in `rounds` rounds. Gives each phase but the reopening. */
+interface Conditions {
+  /** Null for the real disk, which gets `rounds` rounds. */
+  profile: DeviceProfile | null;
+  rounds: number;
+  dir: string;
+  beforeTrial?: (slot: Slot) => Promise<void>;
+}
+
+/** Gives each phase but the reopening. */
 export async function runEngines(
   workloads: Workloads,
-  { profile, rounds, dir }: { profile: DeviceProfile | null; rounds: number; dir: string },
-  watch: Watch,
+  { profile, rounds, dir, beforeTrial }: Conditions,
+  signal: AbortSignal,
 ): Promise<PhaseSummary[]> {
   const places = checkPlaces(mkdtempSync(join(dir, "run-")), null, { isDryRun: true });
   const cells = Object.entries(workloads).map(([name, written]) => ({
@@ -50,10 +59,14 @@ export async function runEngines(
       places,
       timeoutMs: TIMEOUT_MS,
       simulationLanes: SIMULATION_LANES,
+      async runTrial(task, supervision, slot) {
+        await beforeTrial?.(slot);
+        return superviseTrial(task, supervision);
+      },
     },
-    watch,
+    { signal },
   );
-  watch.signal.throwIfAborted();
+  signal.throwIfAborted();
   const failed = run.trials.find(({ status }) => status !== "ok");
   if (failed) throw new Error(`${failed.engine} failed on ${failed.workload}: ${failed.reason}`);
   return summarize(run).filter(({ phase }) => phase.name !== REOPEN_PHASE);

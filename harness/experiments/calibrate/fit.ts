@@ -3,7 +3,7 @@
 import { median, sum } from "simple-statistics";
 import { clampFigure } from "../../devices/load-profile.ts";
 import { type FigureName, msFor, PAGE_BYTES, type SomeFigures } from "../../devices/profile.ts";
-import { CALL_BYTES, PACED_CALL_BYTES, type Timings } from "./probes.ts";
+import { CALL_BYTES, PACED_CALL_BYTES, SHORT_READ_PAGES, type Timings } from "./probes.ts";
 
 type Scalar = Exclude<keyof Timings, "cachedReadMs" | "appendMs">;
 
@@ -40,6 +40,14 @@ export function fitFigures(rounds: readonly Timings[]): SomeFigures {
     "fillBytesPerSecond",
     fillRate,
     "A cold file, read in order with pauses, less the copying",
+  );
+  const furtherPageMs = (typical("shortReadMs") - typical("randomReadMs")) / (SHORT_READ_PAGES - 1);
+  const knownPageMs =
+    msFor(PAGE_BYTES, streamRate) + msFor(PAGE_BYTES, fillRate) + PAGE_BYTES * read.byteMs;
+  measured(
+    "readPageMs",
+    furtherPageMs - knownPageMs,
+    "Cold random reads of four pages, less those of one",
   );
   measured("readIops", typical("queuedReadsPerSecond"), "Cold random pages, from many threads");
 

@@ -17,6 +17,7 @@ const STREAM_CALL_BYTES = 2 ** 20;
 const FILL_CALL_BYTES = 2 ** 13;
 /** Small enough for the usual read-ahead to stay in front. */
 export const PACED_CALL_BYTES = 2 ** 16;
+export const SHORT_READ_PAGES = 4;
 const PACED_CALLS = { rampingUp: 32, timed: 128 };
 
 /** What one round found. A time is that of one call, or of one write with its sync. */
@@ -26,6 +27,8 @@ export interface Timings {
   appendMs: number[];
   streamReadBytesPerSecond: number;
   randomReadMs: number;
+  /** The same for `SHORT_READ_PAGES` pages at once. */
+  shortReadMs: number;
   /** A cold read in order, by a reader so slow that it never waits for the device. */
   pacedReadMs: number;
   queuedReadsPerSecond: number;
@@ -47,7 +50,6 @@ export interface Timings {
 }
 
 interface ProbeSizes {
-  rounds: number;
   /** The file for random and sequential reads. */
   fileBytes: number;
   /** A probe stops after this long, so that a slow disk takes about as long as a fast one. */
@@ -74,22 +76,24 @@ export class Probes {
     this.#random.fill(this.#buffer);
   }
 
-  async run(): Promise<Timings[]> {
-    const { disk } = this.#target;
-    const { rounds, fileBytes } = this.#sizes;
-    const file = disk.open(this.path, "create");
+  /** Writes the file that the rounds probe. */
+  async prepare(): Promise<void> {
+    const file = this.#target.disk.open(this.path, "create");
     try {
-      for (let start = 0; start < fileBytes; start += this.#largeBytes) {
+      for (let start = 0; start < this.#sizes.fileBytes; start += this.#largeBytes) {
         await this.#target.pause("writing a file to probe");
         this.#fill(file, start, this.#largeBytes);
         file.sync();
       }
-      const timings: Timings[] = [];
-      for (let round = 1; round <= rounds; round++) {
-        const pause = () => this.#target.pause(`probing, round ${round} of ${rounds}`);
-        timings.push(await this.#round(file, pause));
-      }
-      return timings;
+    } finally {
+      file.close();
+    }
+  }
+
+  async round(activity: string): Promise<Timings> {
+    const file = this.#target.disk.open(this.path, "write");
+    try {
+      return await this.#round(file, () => this.#target.pause(activity));
     } finally {
       file.close();
     }
@@ -129,6 +133,14 @@ export class Probes {
       file.read(this.#buffer, 0, PAGE_BYTES, this.#nextPlace()),
     );
     evict();
+    // Far enough apart that none looks like the next of a stream.
+    const places = this.#positions.filter(
+      (position) => position % (8 * SHORT_READ_PAGES * PAGE_BYTES) === 0,
+    );
+    const shortReadMs = this.#meanMs(places.length, (call) =>
+      file.read(this.#buffer, 0, SHORT_READ_PAGES * PAGE_BYTES, places[call]!),
+    );
+    evict();
     let cachedBytes = 0;
     const streamMs = this.#meanMs(this.#sizes.fileBytes / STREAM_CALL_BYTES, () => {
       cachedBytes += file.read(this.#buffer, 0, STREAM_CALL_BYTES, cachedBytes);
@@ -143,6 +155,7 @@ export class Probes {
     const deviceMs = (streamMs * PACED_CALL_BYTES) / STREAM_CALL_BYTES;
     return {
       randomReadMs,
+      shortReadMs,
       cachedReadMs,
       streamReadBytesPerSecond: (1000 * STREAM_CALL_BYTES) / streamMs,
       pacedReadMs: this.#pacedReadMs(file, 2 * deviceMs + randomReadMs),

@@ -67,10 +67,12 @@ export interface Conditions {
 export interface Setting extends Conditions {
   /** A number of records or bytes to store, from that of a full run at scale 1. */
   stored: (amount: number) => number;
+  /** The same for a store that is quick to fill, which a quick run leaves whole. */
+  whole: (amount: number) => number;
   /** A cache, a segment or a number of lookups, which `--scale` leaves as it is. */
   fixed: (amount: number) => number;
   /** The least time of a phase on the real disk. */
-  timed: string;
+  timedMs: number;
 }
 
 export function settingOf(conditions: Conditions): Setting {
@@ -78,8 +80,9 @@ export function settingOf(conditions: Conditions): Setting {
   return {
     ...conditions,
     stored: (amount) => Math.ceil(amount * shrink * conditions.scale),
+    whole: (amount) => Math.ceil(amount * conditions.scale),
     fixed: (amount) => Math.ceil(amount * shrink),
-    timed: `${TIMED_MS * shrink}ms`,
+    timedMs: TIMED_MS * shrink,
   };
 }
 

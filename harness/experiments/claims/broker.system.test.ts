@@ -155,10 +155,9 @@ describe.skipIf(isRabbitMqSkipped)("--amqp", () => {
     const { code, stdout, stderr } = await loglab(cwd, args);
     expect({ code, stderr }).toMatchObject({ code: 0 });
     const [replay, cost] = JSON.parse(stdout);
-    expect(replay.parts.map(({ verdict, found }) => [verdict, found.value])).toEqual(
-      [0, 1, 0, 1].map((share) => ["holds", share]),
-    );
-    expect(cost.parts.at(-1).found).toMatchObject({ source: "measured" });
+    expect(replay.parts[0]).toMatchObject({ verdict: "holds", found: { value: 0 } });
+    expect(replay.causes).toMatchObject([{ isSupported: true }]);
+    expect(cost.notes.at(-1).measure).toMatch(/^On your RabbitMQ/);
     expect(replay.command).toContain(`amqp://***@127.0.0.1:${rabbit.port}`);
     const files = readdirSync(join(cwd, "run")).map((name) =>
       readFileSync(join(cwd, "run", name), "utf8"),

@@ -32,9 +32,9 @@ test("every claim gets its numbers on both devices, and an article", {
   );
   for (const { verdict } of found) expect(VERDICTS).toContain(verdict);
   const verdictOf = (id) => found.find((each) => each.id === id && each.device === "hdd").verdict;
-  expect(["sequential-writes", "partitions-scale", "mmap"].map(verdictOf)).toEqual([
+  expect(["sequential-writes", "segment-retention", "mmap"].map(verdictOf)).toEqual([
     "holds",
-    "fails",
+    "holds",
     "not-applicable",
   ]);
 
@@ -46,16 +46,26 @@ test("every claim gets its numbers on both devices, and an article", {
     expect(
       parts.filter((part) => part.found === null && !/direct I\/O/.test(part.sentence)),
     ).toEqual([]);
-    expect([id, findings.some(({ charts }) => charts.length > 0)]).toEqual([id, true]);
+    const isDrawn = findings.some(({ charts }) => charts.length > 0);
+    expect([id, isDrawn || parts.length === 0]).toEqual([id, true]);
   }
+  // A small run may leave a claim open, but must not contradict the full one.
+  const reference = loadRun("results/reference/claims").claims.results;
+  const turned = results.flatMap(({ id, findings }, at) =>
+    findings[1].parts
+      .map(({ verdict }, part) => [verdict, reference[at].findings[1].parts[part].verdict].join())
+      .flatMap((pair) => (["fails,holds", "holds,fails"].includes(pair) ? id : [])),
+  );
+  expect(turned).toEqual([]);
   const page = readFileSync(join(cwd, "run", "report.html"), "utf8").replace(
     /<script.*?<\/script>/gs,
     "",
   );
-  expect([...page.matchAll(/<section id="(.*?)"/g)].map(([, id]) => id)).toEqual(
-    expect.arrayContaining(["needs", "disks", "scoreboard", ...ids, "losses"]),
-  );
-  expect(page).toContain("this part was not run");
+  const anchors = (tag) =>
+    [...page.matchAll(new RegExp(`<${tag} id="(.*?)"`, "g"))].map(([, id]) => id);
+  expect(anchors("section").slice(0, 3)).toEqual(["conclusion", "scoreboard", "losses"]);
+  expect(anchors("details")).toEqual(CLAIMS.map(({ id }) => id));
+  expect(page).toContain("it needs kafka; a quick run starts no server");
   expect(page).not.toMatch(/NaN|undefined|Infinity/);
 });
 
@@ -72,7 +82,7 @@ test("one claim prints its parts, and exports figures that name machine, device 
     "run",
   ]);
   expect(ran.code).toBe(0);
-  expect(ran.stdout).toMatch(/sequential-writes +holds +fails/);
+  expect(ran.stdout).toMatch(/sequential-writes +holds \(5\d\d×\) +fails \(1×\) +Seeks/);
   expect((await loglab(cwd, ["report", "run", "--format", "md"])).code).toBe(0);
   const post = readFileSync(join(cwd, "run", "report.md"), "utf8");
   expect(post).toContain("loglab claims sequential-writes --device hdd,nvme --seed 5");
@@ -100,7 +110,7 @@ test("after a kill, the report judges the trials that had finished", async () =>
   expect((await loglab(cwd, ["report", "run", "--format", "md"])).code).toBe(0);
   const post = readFileSync(join(cwd, "run", "report.md"), "utf8");
   expect(post).toContain("did not reach its end");
-  expect(post).toMatch(/\(sequential-writes\) \| \*\*holds\*\*/);
+  expect(post).toMatch(/\(sequential-writes\) \| \*\*holds\*\* /);
 });
 
 test("a misspelt claim is refused before anything is written", async () => {
@@ -112,6 +122,6 @@ test("a misspelt claim is refused before anything is written", async () => {
 
 test("acks=1 loses records on another seed and device too", async () => {
   const args = ["claims", "replicas-survive", "--device", "nvme", "--seed", "2", "--json"];
-  const [{ parts }] = JSON.parse((await loglab(scratchFolder(), args)).stdout);
-  expect(parts.map(({ verdict }) => verdict)).toEqual(["holds", "fails", "holds"]);
+  const [{ verdict, causes }] = JSON.parse((await loglab(scratchFolder(), args)).stdout);
+  expect([verdict, ...causes.map(({ isSupported }) => isSupported)]).toEqual(["holds", true, true]);
 });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { NO_DATA } from "./evidence.ts";
+import { settingOf } from "./benchmark.ts";
 import { Quantity } from "./quantity.ts";
 import { atLeast, atMost } from "./claim.ts";
-import { judgePart, overallVerdict } from "./judge.ts";
+import { judgeCause, judgePart, overallVerdict } from "./judge.ts";
 
 function rate(values, more = {}) {
   const observed = {
@@ -13,8 +14,11 @@ function rate(values, more = {}) {
   return new Quantity(observed, "records/s", []);
 }
 
-const judge = (value, threshold) =>
-  judgePart({ statement: "", measure: "Speed", value, threshold }, { isSimulated: false });
+const judge = (value, threshold, more = {}) =>
+  judgePart(
+    { statement: "", measure: "Speed", value, threshold },
+    { isSimulated: false, margin: 1.1, ...more },
+  );
 
 test.each([
   ["an interval above it", rate([130, 131, 132]), "holds"],
@@ -29,11 +33,6 @@ test.each([
     "a cache that may not have been cold",
     rate([500, 501], { marks: ["cold-unconfirmed"] }),
     "inconclusive",
-  ],
-  [
-    "a simulation without I/O",
-    rate([500], { source: "simulated", marks: ["little-io"] }),
-    "not-applicable",
   ],
 ])("against a threshold, %s", (_, value, verdict) => {
   expect(judge(value, atLeast(100)).verdict).toBe(verdict);
@@ -82,4 +81,46 @@ test.each([
   [["not-applicable"], "not-applicable"],
 ])("the parts %j make a claim %s", (verdicts, verdict) => {
   expect(overallVerdict(verdicts.map((each) => ({ verdict: each })))).toBe(verdict);
+});
+
+test("a quick run decides nothing near a threshold, where it has shrunk the store", () => {
+  const verdicts = [({ stored }) => ({ records: stored(100) }), () => ({ records: 100 })].map(
+    (workload) => {
+      const { observed } = rate([150], { source: "counted" });
+      const value = new Quantity(observed, "records/s", [
+        { benchmark: { workload }, engine: "btree" },
+      ]);
+      return judge(value, atLeast(100), settingOf({ isQuick: true, scale: 1, servers: [] }))
+        .verdict;
+    },
+  );
+  expect(verdicts).toEqual(["inconclusive", "holds"]);
+});
+
+test.each([
+  [[5, 5, 5], 0],
+  [[5, 20, 80], 1],
+  [[8, 4, 2], -0.5],
+])("values of %j at sizes 1, 4 and 16 have the slope %d", (values, slope) => {
+  const { amount } = Quantity.slope([1, 4, 16], (_, step) =>
+    rate([values[step], 3 * values[step]]),
+  );
+  expect(amount).toMatchObject({
+    value: expect.closeTo(slope),
+    interval: { low: expect.closeTo(slope) },
+  });
+});
+
+test.each([
+  ["turns the verdict", [1.1, 1.11], true],
+  ["takes most of the effect away", [2.5, 2.51], true],
+  ["leaves most of it", [10, 10.1], false],
+  ["is too noisy to tell", [0.01, 100], false],
+  ["gave no data", [], false],
+])("a cause whose control %s", (_, left, isSupported) => {
+  const ratio = (values) => rate(values).over(rate([1, 1]));
+  const part = { value: ratio([30, 30.1]), threshold: atLeast(1.2) };
+  expect(judgeCause({ without: "Without", control: ratio(left) }, part)).toMatchObject({
+    isSupported,
+  });
 });

@@ -66,7 +66,7 @@ export function needsOf(
         const canMove = wantsCounts && asked.profile === null && serverOf(arm) === null;
         const device = canMove ? (simulator ?? asked) : asked;
         const setting = settingOn(device);
-        const usual = usualTrials(benchmark, role, setting);
+        const usual = usualTrials(arm, role, setting);
         const trials = setting.isSimulated || wantsCounts ? 1 : usual && (repeat ?? usual);
         if (trials === 0 || !canRun(arm, setting)) continue;
         const name = workloadName(benchmark, device.name);
@@ -91,9 +91,10 @@ export function kindOf({ profile }: DeviceChoice): Pick<Conditions, "isSimulated
   return { isSimulated: profile !== null, isSpinning: profile?.figures.turnMs !== undefined };
 }
 
-function usualTrials({ trials }: Benchmark, role: Role, { isQuick }: Setting): number {
-  if (isQuick) return TRIALS.quick[role];
-  return role === "deciding" ? (trials ?? TRIALS.full.deciding) : TRIALS.full[role];
+function usualTrials(arm: Arm, role: Role, { isQuick }: Setting): number {
+  // The user's broker was named to be used.
+  if (isQuick) return TRIALS.quick[serverOf(arm) === null ? role : "deciding"];
+  return role === "deciding" ? (arm.benchmark.trials ?? TRIALS.full.deciding) : TRIALS.full[role];
 }
 
 function armsOf(claim: Claim, setting: Setting) {

@@ -38,6 +38,8 @@ const schema = z.strictObject({
     z.string(),
     z.strictObject({
       fingerprint: z.string(),
+      /** On a simulated device: the fingerprint without the device and its model. */
+      work: z.string().optional(),
       summary: words,
       engines: z.record(z.string(), counts),
     }),

@@ -95,6 +95,13 @@ export async function compareWithBaseline(
       trial.status === "failed" ? failureOf("head", trial) : [],
     );
     const notes = [...plan.notices, ...notesOn(compared, changes, limits)];
+    for (const workload of accept ? [] : plan.workloads) {
+      const known = stored && own(stored.workloads, workload.name);
+      if (!known || !hasOtherModel(known, workload)) continue;
+      notes.push(
+        `The model of ${workload.device.name} has changed since ${path} was made, so the device's counts in "${workload.name}" were not compared. To gate them again: ${acceptCommand}`,
+      );
+    }
     const isFinished = run.status === "complete";
     if (isFinished && !accept && changes.some(({ base, head }) => base !== head)) {
       notes.push(`If these changes are meant, accept them with: ${acceptCommand}`);
@@ -143,7 +150,7 @@ function differenceFrom(stored: Baseline, { workloads, engines }: Plan, seed: nu
     if (known === undefined) {
       return `It has no workload "${name}", only ${Object.keys(stored.workloads).join(", ")}`;
     }
-    if (known.fingerprint !== fingerprintOf(workload)) {
+    if (known.fingerprint !== fingerprintOf(workload) && !hasOtherModel(known, workload)) {
       const summary = summaryOf(workload);
       const at = [...summary, ""].findIndex((line, index) => line !== (known.summary[index] ?? ""));
       if (at < 0) return `A setting of "${name}" has changed, and with it its fingerprint`;
@@ -158,20 +165,42 @@ function differenceFrom(stored: Baseline, { workloads, engines }: Plan, seed: nu
 function besideStored(counted: Counted, stored: Baseline | null, seed: number): ComparedWorkload[] {
   const { workload, engine, readings } = counted;
   const known = stored?.flags.seed === String(seed) && own(stored.workloads, workload.name);
-  const counts =
-    known && known.fingerprint === fingerprintOf(workload) && own(known.engines, engine);
-  if (!counts) return [];
+  if (!known) return [];
+  const isModelOther = hasOtherModel(known, workload);
+  const counts = own(known.engines, engine);
+  if (!counts || !(isModelOther || known.fingerprint === fingerprintOf(workload))) return [];
+  const comparable = (all: Readings): Readings =>
+    new Map([...all].filter(([, { metric }]) => !(isModelOther && isOfDevice(metric))));
   return [
     {
       workload: workload.name,
       engine,
       phases: workload.phases,
-      base: toReadings(counts),
-      head: readings,
+      base: comparable(toReadings(counts)),
+      head: comparable(readings),
       timings: "not-comparable",
       isOneEngine: true,
     },
   ];
+}
+
+/**
+ * Whether it is the same work on the same device, as a release with another model of it simulated that.
+ * The engine's own counts then still compare. The first baselines know their work only by its summary.
+ */
+function hasOtherModel(known: Baseline["workloads"][string], workload: PlannedWorkload): boolean {
+  const facts = (lines: string[]) =>
+    lines.filter((line) => !/^(Measured|Assumed):|^No figure/.test(line)).join("\n");
+  return (
+    workload.device.simulation !== null &&
+    known.fingerprint !== fingerprintOf(workload) &&
+    (known.work ?? workload.fingerprint) === workload.fingerprint &&
+    facts(known.summary) === facts(summaryOf(workload))
+  );
+}
+
+function isOfDevice(metric: Metric): boolean {
+  return metric === "seeks" || metric.startsWith("device_");
 }
 
 function baselineOf(counted: Counted[], options: BaselineOptions): Baseline {
@@ -185,6 +214,7 @@ function baselineOf(counted: Counted[], options: BaselineOptions): Baseline {
     }
     workloads.set(workload.name, {
       fingerprint: fingerprintOf(workload),
+      ...(workload.device.simulation && { work: workload.fingerprint }),
       summary: summaryOf(workload),
       engines: { ...workloads.get(workload.name)?.engines, [engine]: toCounts(readings) },
     });
@@ -220,7 +250,8 @@ function own<Value>(record: Record<string, Value>, key: string): Value | undefin
 /** Equal only for the same work on the same device, however a release words its description. */
 export function fingerprintOf({ fingerprint, device: { simulation } }: PlannedWorkload): string {
   if (simulation === null) return fingerprint;
-  return hashOf([fingerprint, valuesOf(simulation.profile), simulation.memoryBytes]);
+  const { profile, memoryBytes } = simulation;
+  return hashOf([fingerprint, valuesOf(profile), profile.processor, memoryBytes]);
 }
 
 function exactCosts(readings: Readings): Readings {

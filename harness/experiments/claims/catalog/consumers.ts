@@ -5,6 +5,8 @@ import type { Setting, WorkloadBenchmark } from "../benchmark.ts";
 import { LOG, memoryOf } from "./shared.ts";
 
 const MANY_GROUPS = 16;
+/** The same in the old records as in the new, since a lookup reads a whole batch. */
+const BATCH = 5;
 const PHASES = { one: "1 group", many: `${MANY_GROUPS} groups`, rewind: "1 group and a rewind" };
 const COLD_PHASES = { one: "1 cold group", many: `${MANY_GROUPS} cold groups` };
 
@@ -27,12 +29,16 @@ function following(
     ...memoryOf(setting, pageCacheMiB),
     valueBytes: 1000,
     phases: [
-      { name: "fill", measured: false, produce: setting.stored(128_000) },
+      {
+        name: "fill",
+        measured: false,
+        produce: { records: setting.stored(128_000), batch: BATCH },
+      },
       ...Object.entries(phases).map(([name, consume]) => ({
         name,
         duration,
         cache: "warm",
-        produce: { rate: 5000, batch: 5 },
+        produce: { rate: 5000, batch: BATCH },
         lookup: { by: "offset", rate: 1000, access: "recent" },
         consume,
       })),
@@ -45,7 +51,7 @@ const CACHED: WorkloadBenchmark = {
   trials: 6,
   mayStopEarly: true,
   workload: (setting) =>
-    following(setting, Math.min(16_384, 512 * setting.scale), setting.timed, {
+    following(setting, Math.min(16_384, 512 * setting.scale), `${setting.timedMs}ms`, {
       [PHASES.one]: [tail(1)],
       [PHASES.many]: [tail(MANY_GROUPS)],
       [PHASES.rewind]: [tail(1), rewinding(1)],

@@ -2,8 +2,7 @@
 
 import { formatBytes } from "../../../../results/format.ts";
 import { shareText } from "../../../../workloads/quantity-text.ts";
-import { msFor, PAGE_BYTES } from "../../../devices/profile.ts";
-import type { CustomBenchmark } from "../benchmark.ts";
+import { PAGE_BYTES } from "../../../devices/profile.ts";
 import { A_THOUSAND_TIMES, type Claim, costBars, FASTER, MORE, stepsOf } from "../claim.ts";
 import { MACHINE, probeBenchmark } from "../probes/probe.ts";
 import { CACHE_LINE_BYTES, ITEM_BYTES, READ_PHASES, type ReadsTask } from "../probes/reads.ts";
@@ -19,30 +18,23 @@ import {
   writePhases,
   type WritesTask,
 } from "../probes/writes.ts";
-import { MIB, withFigures } from "./shared.ts";
+import { MIB, withoutSeeks } from "./shared.ts";
 
 const SIZES = [PAGE_BYTES, 64 * 1024, MIB];
 
 const WRITES = probeBenchmark({
   name: "writes to the disk",
   trials: 6,
-  describe({ stored, timed, isSimulated }) {
-    const [fileBytes, durationMs] = [stored(256) * MIB, Number.parseInt(timed)];
+  describe({ stored, whole, timedMs, isSimulated }) {
+    // A model needs no real file, and sets its own time.
+    const [fileBytes, durationMs] = isSimulated
+      ? [whole(256) * MIB, 0]
+      : [stored(256) * MIB, timedMs];
     const task: WritesTask = { probe: "writes", fileBytes, writeBytes: SIZES, durationMs };
     const summary = [`A file of ${formatBytes(fileBytes)}, overwritten in each size and pattern`];
     return { task, summary, phases: writePhases(task, isSimulated) };
   },
 });
-
-const WRITES_WITHOUT_SEEKS: CustomBenchmark = {
-  ...WRITES,
-  name: "writes to a disk without seeks",
-  wants: "simulation",
-  changeDevice: withFigures(({ figures }) => {
-    const pageMs = msFor(PAGE_BYTES, figures.writeBytesPerSecond.value);
-    return { turnMs: pageMs, shortestSeekMs: 0, writeLatencyMs: pageMs };
-  }),
-};
 
 export const sequentialWrites: Claim = {
   id: "sequential-writes",
@@ -77,7 +69,7 @@ export const sequentialWrites: Claim = {
               explanation:
                 "A hard disk must move its arm and wait for the platter before each random write, and that takes far longer than passing a page.",
               without: "On the same disk with no seek and no wait for the platter",
-              control: gap(page, WRITES_WITHOUT_SEEKS),
+              control: gap(page, withoutSeeks(WRITES)),
             },
           ],
         },
@@ -144,9 +136,9 @@ const READS = probeBenchmark({
   name: "reads of disk and memory",
   trials: 4,
   wants: "machine",
-  describe({ stored, fixed, timed }) {
+  describe({ stored, fixed, timedMs }) {
     const sizes = { fileBytes: stored(256) * MIB, arrayBytes: fixed(512) * MIB };
-    const task: ReadsTask = { probe: "reads", ...sizes, durationMs: Number.parseInt(timed) };
+    const task: ReadsTask = { probe: "reads", ...sizes, durationMs: timedMs };
     const summary = [
       `A cold file of ${formatBytes(task.fileBytes)}, and an array of ${formatBytes(task.arrayBytes)}`,
     ];
@@ -207,11 +199,11 @@ const SERVED = probeBenchmark({
   name: "batches served to a socket",
   trials: 6,
   wants: "machine",
-  describe({ stored, timed }) {
+  describe({ stored, timedMs }) {
     const task: SocketsTask = {
       probe: "sockets",
       fileBytes: stored(64 * MIB),
-      durationMs: Number.parseInt(timed),
+      durationMs: timedMs,
     };
     const summary = [
       `A cached segment of ${formatBytes(task.fileBytes)}, sent over loopback in each way in turn`,

@@ -38,6 +38,7 @@ import {
   sizeText,
   spreadOver,
   UNINDEXED,
+  withoutSeeks,
 } from "./shared.ts";
 
 const RAW = "raw-file";
@@ -143,6 +144,15 @@ export const indexTradeoff: Claim = {
                 "A tree writes each record to its redo log and again to a page, and both must be checksummed and stored.",
               without: "When the log's values are padded until it writes as much as the tree",
               control: rate(UNINDEXED, PADDED_APPENDS).over(rate(BTREE)),
+            },
+            {
+              words: "the tree writes twice the bytes, and seeks between its two files",
+              explanation:
+                "A tree writes each record to its redo log and again to a page. The head goes back and forth between the two, and waits for each checkpoint.",
+              without: "With the log padded, on a disk without seeks",
+              control: rate(UNINDEXED, withoutSeeks(PADDED_APPENDS)).over(
+                rate(BTREE, withoutSeeks(APPENDS)),
+              ),
             },
           ],
         },
@@ -299,15 +309,16 @@ const RECORDS_PER_SECOND = 1e6;
 const WEEK_MS = 7 * 86_400_000;
 
 /** A table doubles as it fills, so each is four times the last, and finds it as full. */
-const tableSizes = ({ stored }: Setting) => [160_000, 640_000, 2_560_000].map(stored);
+const tableSizes = ({ whole }: Setting) => [80_000, 320_000, 1_280_000].map(whole);
 
 function holding(step: number): WorkloadBenchmark {
   return {
     name: `${["a small", "a middling", "a large"][step]} table`,
     wants: "counts",
     workload: (setting) => ({
-      ...memoryOf(setting),
       valueBytes: 100,
+      // Next to nothing, so that each index holds in memory only what it must.
+      cacheBytes: "16KiB",
       phases: [{ name: "append", produce: tableSizes(setting)[step] }],
     }),
   };

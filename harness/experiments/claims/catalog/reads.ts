@@ -1,7 +1,7 @@
 // How the log finds a record: by its sparse indexes of offsets and times, and through a mapping.
 
 import { formatBytes } from "../../../../results/format.ts";
-import { bytesText, shareText } from "../../../../workloads/quantity-text.ts";
+import { bytesText, plural, shareText } from "../../../../workloads/quantity-text.ts";
 import {
   atMost,
   type Chart,
@@ -13,6 +13,8 @@ import {
 } from "../claim.ts";
 import type { Trials } from "../evidence.ts";
 import type { WorkloadBenchmark } from "../benchmark.ts";
+import { ACCESS, type Access, type MappingTask } from "../probes/mapping.ts";
+import { MACHINE, probeBenchmark } from "../probes/probe.ts";
 import type { Quantity } from "../quantity.ts";
 import { bytesPerLookup, LOG, lookups, memoryOf, MIB, searchedBytes, UNINDEXED } from "./shared.ts";
 
@@ -34,7 +36,7 @@ function indexed(indexIntervalBytes: number, batch: number): WorkloadBenchmark {
       batch,
       engineOptions: { [LOG]: { indexIntervalBytes } },
       phases: [
-        { name: "append", produce: setting.stored(200_000) },
+        { name: "append", produce: setting.whole(100_000) },
         {
           name: "load the index",
           measured: false,
@@ -124,12 +126,12 @@ export const sparseIndex: Claim = {
 };
 
 const DISORDER = 0.3;
+const KINDS = ["offset", "time"] as const;
 
-/** A batch is about one interval, so that the index is as large as it gets. */
-function searched(kinds: readonly ("offset" | "time")[], disorder = 0): WorkloadBenchmark {
+function searched(disorder: number): WorkloadBenchmark {
   return {
-    name: `lookups by ${kinds.join(" and ")}${disorder > 0 ? ", in disorder" : ""}`,
-    trials: kinds.length > 1 ? 6 : 10,
+    name: `lookups by offset and time${disorder > 0 ? ", in disorder" : ""}`,
+    trials: 6,
     workload: (setting) => ({
       ...memoryOf(setting, 8),
       valueBytes: 200,
@@ -141,15 +143,13 @@ function searched(kinds: readonly ("offset" | "time")[], disorder = 0): Workload
         {
           name: "settle",
           measured: false,
-          lookup: kinds.map((by) => ({ by, count: setting.stored(3000) })),
+          lookup: KINDS.map((by) => ({ by, count: setting.stored(3000) })),
         },
-        ...kinds.map((by) => lookups(by, 2000, setting)),
+        ...KINDS.map((by) => lookups(by, 2000, setting)),
       ],
     }),
   };
 }
-
-const KINDS = ["offset", "time"] as const;
 
 export const timeIndex: Claim = {
   id: "time-index",
@@ -158,7 +158,7 @@ export const timeIndex: Claim = {
     "The log answers both kinds. The real disk's cache holds the store, and a simulated one a quarter of it.",
   examine(found) {
     const rates = (disorder: number) =>
-      KINDS.map((by) => found.of(searched(KINDS, disorder), LOG).rate(`${by}-lookup`));
+      KINDS.map((by) => found.of(searched(disorder), LOG).rate(`${by}-lookup`));
     const gap = (disorder: number) => rates(disorder)[1]!.over(rates(disorder)[0]!);
     return {
       parts: [
@@ -202,47 +202,60 @@ export const timeIndex: Claim = {
   },
 };
 
-const ACCESS = {
-  "index read for each lookup": `${LOG}:indexAccess=read`,
-  "index mapped": `${LOG}:indexAccess=mmap`,
-  "index in the engine's cache": LOG,
-  "index and records mapped": `${LOG}:mmap=true:indexAccess=mmap`,
-};
+const WAYS = Object.keys(ACCESS) as Access[];
+
+const MAPPINGS = probeBenchmark({
+  name: "lookups with and without mapping",
+  wants: "machine",
+  trials: 6,
+  describe({ stored, timedMs }) {
+    const task: MappingTask = { probe: "mapping", records: stored(300_000), durationMs: timedMs };
+    return {
+      task,
+      summary: [`Warm lookups among ${plural(task.records, "record")}, in each way in turn`],
+      phases: WAYS,
+    };
+  },
+});
 
 export const mmap: Claim = {
   id: "mmap",
   title: "Mapped indexes make lookups faster than unmapped ones that the engine does not cache",
   experiment:
-    "The same warm store is searched with its indexes mapped, as Kafka has them, and with a read of the index for each lookup.",
+    "The same warm store is searched with its indexes mapped, as Kafka has them, and with a read of the index for each lookup. Either way, our log checks the index page that it uses.",
   examine(found) {
-    const rate = (way: keyof typeof ACCESS) =>
-      found.of(searched(["offset"]), ACCESS[way]).rate("offset-lookup");
-    const ways = Object.keys(ACCESS) as (keyof typeof ACCESS)[];
-    const mapped = rate("index mapped");
+    const rate = (way: Access) => found.of(MAPPINGS, MACHINE).rate("offset-lookup", way);
+    const [mapped, unmapped] = [rate("index mapped"), rate("index read for each lookup")];
     return {
       parts: [
         {
           statement: "Lookups are faster",
           measure: "Lookups with the index mapped over those that read it",
-          value: mapped.over(rate("index read for each lookup")),
+          value: mapped.over(unmapped),
           threshold: FASTER,
-          only: "real",
           causes: [
             {
               words: "no system call for the index",
               explanation:
-                "A mapped index is searched where it lies in the page cache, with no call and no copy. An engine that keeps the index in a cache of its own saves the same.",
+                "A mapped index is reached where it lies in the page cache, with no call. An engine that keeps the index in a cache of its own saves the same.",
               without: "When the unmapped index is cached, and so needs no call either",
               control: mapped.over(rate("index in the engine's cache")),
+            },
+            {
+              when: "fails",
+              words: "the records still take a read",
+              explanation:
+                "Mapping the index saves one system call of two. The read of the batch remains, and so do the checksums.",
+              without: "When the records are mapped too",
+              control: rate("index and records mapped").over(unmapped),
             },
           ],
         },
       ],
       notes: [
         {
-          measure: "Mapping the records too, over the index alone",
-          value: rate("index and records mapped").over(mapped),
-          only: "real",
+          measure: "The index in the engine's own cache, over one that is read",
+          value: rate("index in the engine's cache").over(unmapped),
         },
       ],
       charts: [
@@ -250,8 +263,7 @@ export const mmap: Claim = {
           kind: "bars",
           title: "Warm lookups by offset",
           better: "higher",
-          only: "real",
-          series: ways.map((label) => ({ label, values: [rate(label)] })),
+          series: WAYS.map((label) => ({ label, values: [rate(label)] })),
         },
       ],
     };

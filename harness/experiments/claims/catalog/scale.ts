@@ -57,12 +57,19 @@ function batching(valueBytes: number): WorkloadBenchmark {
   return {
     name: `batches of values of ${formatBytes(valueBytes)}`,
     wants: "machine",
-    workload: ({ timed: duration }) => ({
+    workload: ({ timedMs }) => ({
       valueBytes,
       phases: BATCHES.flatMap((batch) => [
-        { name: `${batch}`, duration, produce: { batch } },
+        { name: `${batch}`, duration: `${timedMs}ms`, produce: { batch } },
         ...(valueBytes === 100
-          ? [{ name: `${batch} synced`, duration, sync: "batch", produce: { batch } }]
+          ? [
+              {
+                name: `${batch} synced`,
+                duration: `${timedMs}ms`,
+                sync: "batch",
+                produce: { batch },
+              },
+            ]
           : []),
       ]),
     }),

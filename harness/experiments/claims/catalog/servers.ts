@@ -229,7 +229,7 @@ const PACKED: WorkloadBenchmark = {
 };
 
 const HELD_VALUE_BYTES = 10_000;
-const heldSizes = ({ stored }: Setting) => [10_000, 30_000, 90_000].map(stored);
+const heldSizes = ({ stored }: Setting) => [20_000, 60_000, 180_000].map(stored);
 
 const HELD: WorkloadBenchmark = {
   name: "a growing log on a server",

@@ -2,9 +2,9 @@
 
 import { formatBytes } from "../../../../results/format.ts";
 import { plural } from "../../../../workloads/quantity-text.ts";
-import type { DeviceProfile, Figures } from "../../../devices/profile.ts";
+import { type DeviceProfile, type Figures, msFor, PAGE_BYTES } from "../../../devices/profile.ts";
 import { bareEngine } from "../../schedule.ts";
-import type { CustomBenchmark, Setting, WorkloadBenchmark } from "../benchmark.ts";
+import type { Benchmark, CustomBenchmark, Setting, WorkloadBenchmark } from "../benchmark.ts";
 import type { Evidence, Trials } from "../evidence.ts";
 import { KEY_PHASES, type KeysTask } from "../probes/keys.ts";
 import { probeBenchmark } from "../probes/probe.ts";
@@ -43,7 +43,7 @@ export function lookups(by: "offset" | "time", count: number, setting: Setting) 
   return {
     name: `${by}-lookup`,
     lookup,
-    ...(!setting.isSimulated && { minDuration: setting.timed }),
+    ...(!setting.isSimulated && { minDuration: `${setting.timedMs}ms` }),
   };
 }
 
@@ -57,6 +57,21 @@ export function withFigures(changes: (profile: DeviceProfile) => Partial<Figures
       ...profile,
       figures: { ...profile.figures, ...(Object.fromEntries(changed) as object) },
     };
+  };
+}
+
+/** For a control: on the same simulated device, but with no seek and no wait for the platter. */
+export function withoutSeeks<Kind extends Benchmark>(benchmark: Kind): Kind {
+  const changeDevice = withFigures(({ figures }) => {
+    const pageMs = msFor(PAGE_BYTES, figures.writeBytesPerSecond.value);
+    const times = { readLatencyMs: pageMs, writeLatencyMs: pageMs, journalCommitMs: pageMs };
+    return { ...times, ...(figures.turnMs && { turnMs: pageMs, shortestSeekMs: 0 }) };
+  });
+  return {
+    ...benchmark,
+    name: `${benchmark.name}, without seeks`,
+    wants: "simulation",
+    changeDevice,
   };
 }
 
@@ -167,8 +182,8 @@ export function lookupSlope(
 }
 
 /** Small, since a lookup without an index reads half of it. What is counted does not depend on a cache. */
-export function searchedSizes({ stored }: Setting): number[] {
-  return [8000, 32_000, 128_000].map(stored);
+export function searchedSizes({ whole }: Setting): number[] {
+  return [8000, 32_000, 128_000].map(whole);
 }
 
 const SEARCHED: WorkloadBenchmark = {
@@ -205,7 +220,7 @@ export function keyed(order: KeysTask["order"]): CustomBenchmark {
     const { cacheBytes, pageCacheBytes } = memoryOf(setting);
     const task: KeysTask = {
       ...{ probe: "keys", order, entries: setting.stored(320_000), valueBytes: 500 },
-      ...{ cacheBytes, pageCacheBytes, lookups: 2000, durationMs: Number.parseInt(setting.timed) },
+      ...{ cacheBytes, pageCacheBytes, lookups: 2000, durationMs: setting.timedMs },
     };
     const summary = [
       `${plural(task.entries, "value")} of ${task.valueBytes} bytes under ${order} keys, in batches of 100, ` +

@@ -139,7 +139,7 @@ function testbedOf({ pageCacheBytes }: KeysTask, { profile, engine, seed }: Cust
   if (profile === null) {
     return {
       now: () => performance.now(),
-      spend(_ms: number) {},
+      spend: (_ms: number) => {},
       costs: NO_COSTS,
       model: null,
       disk: new RealDisk(),

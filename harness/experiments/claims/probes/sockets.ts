@@ -55,19 +55,20 @@ export async function probeSockets(
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const outgoing = connect((server.address() as AddressInfo).port, "127.0.0.1");
-  const [[incoming]] = await Promise.all([once(server, "connection"), once(outgoing, "connect")]);
+  const accepted = new Promise<Socket>((resolve) => server.once("connection", resolve));
+  const [incoming] = await Promise.all([accepted, once(outgoing, "connect")]);
   server.close();
   const senderTask: SenderTask = { ...task, path, batchBytes: batches[0]!.length };
   const sender = spawn(process.execPath, [SENDER, JSON.stringify(senderTask)], {
     stdio: ["ignore", outgoing, "pipe"],
   });
   outgoing.destroy();
-  const [receivedBytes, report, [code]] = await Promise.all([
-    receive(incoming as Socket, stored, () => announce("receiving")),
+  const [receivedBytes, report] = await Promise.all([
+    receive(incoming, stored, () => announce("receiving")),
     text(sender.stderr!),
     once(sender, "close"),
   ]);
-  if (code !== 0) throw new Error(`the sender failed: ${report}`);
+  if (sender.exitCode !== 0) throw new Error(`the sender failed: ${report}`);
   const sent = JSON.parse(report) as Sent;
   if (receivedBytes !== WAYS.reduce((total, way) => total + sent[way].bytes, 0)) {
     throw new Error("not all that was sent arrived");
