@@ -51,6 +51,8 @@ const part = note.extend({
 });
 
 const cause = z.object({
+  /** The verdict of the part that it explains. */
+  explains: z.enum(["holds", "fails"]),
   words: z.string(),
   explanation: z.string(),
   /** What became of the effect when the cause was taken away, in a sentence. */

@@ -33,7 +33,14 @@ export function scoreboard(
 /** Only what a control supports. Where the devices disagree, each cause says which one it is about. */
 function causeWords(run: Run, claim: ClaimResult): string {
   const isSplit = decided(claim).length > 1;
-  const words = causesOf(claim)
+  // What made its other parts hold does not say why a claim fails.
+  const findings = claim.findings.map((finding) => ({
+    ...finding,
+    causes: (finding.causes ?? []).filter(
+      ({ explains }) => finding.verdict !== "fails" || explains === "fails",
+    ),
+  }));
+  const words = causesOf({ ...claim, findings })
     .filter(({ supporting }) => supporting.length > 0)
     .map(({ words: own, supporting }) => {
       const isEverywhere =

@@ -216,12 +216,19 @@ export function judgePart(part: Part, evidence: Evidence): ClaimPart {
 }
 
 export function judgeCause(
-  { words, explanation, without, control }: Cause,
+  { when, words, explanation, without, control }: Cause,
   { value, threshold }: Part,
 ): ClaimCause {
+  const explains = when ?? "holds";
   const [effect, left] = [value.amount!, control.amount];
   if (left === null) {
-    return { words, explanation, control: `${without}: ${resultOf(control)}`, isSupported: false };
+    return {
+      explains,
+      words,
+      explanation,
+      control: `${without}: ${resultOf(control)}`,
+      isSupported: false,
+    };
   }
   const sideOf = (at: number) => verdictOf({ low: at, high: at }, threshold);
   const turns = sideOf(left.value) !== sideOf(effect.value);
@@ -235,7 +242,7 @@ export function judgeCause(
   const differs = range !== null && (effect.value < range.low || effect.value > range.high);
   const change = `${formatAmount(effect.value, value.unit)} becomes ${formatFound(left, control.unit)}`;
   const isSupported = (turns || isMostlyGone) && differs;
-  return { words, explanation, control: `${without}, ${change}.`, isSupported };
+  return { explains, words, explanation, control: `${without}, ${change}.`, isSupported };
 }
 
 /** A claim is as true as its weakest part, and does not hold while one is untested. */

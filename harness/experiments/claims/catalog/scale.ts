@@ -285,6 +285,13 @@ export const partitionsScale: Claim = {
           label: "N the time",
           causes: [
             {
+              words: "no partition is synced",
+              explanation:
+                "Each partition is a file, so a sync of the store is a sync of each. Kafka hardly ever syncs, and trusts its replicas instead.",
+              without: "With frequent syncs",
+              control: syncedRate(found, 1, LOG).over(syncedRate(found, MANY, LOG)),
+            },
+            {
               words: "the page cache gathers long runs",
               explanation:
                 "Each partition is a file somewhere else on the disk. But the page cache gathers megabytes for each before it writes them, so the seeks between are few.",

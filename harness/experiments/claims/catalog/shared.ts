@@ -196,6 +196,12 @@ const SEARCHED: WorkloadBenchmark = {
     batch: GROWING_BATCH,
     phases: searchedSizes(setting).flatMap((size, step, sizes) => [
       { name: `fill ${step}`, measured: false, produce: size - (sizes[step - 1] ?? 0) },
+      // An index is checked whole when it is first used, which is no part of a lookup.
+      {
+        name: `settle ${step}`,
+        measured: false,
+        lookup: ["offset", "time"].map((by) => ({ by, count: 2 })),
+      },
       ...["offset", "time"].map((by) => ({ name: `${by} ${step}`, lookup: { by, count: 40 } })),
     ]),
   }),
