@@ -65,7 +65,7 @@ export const METRICS = {
   device_bytes_written: ["bytes", "Bytes sent to the device, or made dirty in the page cache"],
   device_reads: ["count", "Read requests to a simulated device"],
   device_writes: ["count", "Write requests to a simulated device"],
-  seeks: ["count", "Requests that did not begin where the last one ended"],
+  seeks: ["count", "Requests that did not go on where the last ended, or just after it on a track"],
   write_calls: ["count", "Calls that write"],
   read_calls: ["count", "Calls that read"],
   sync_calls: ["count", "Syncs of files and directories"],

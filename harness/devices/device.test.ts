@@ -156,3 +156,11 @@ test("the cloud volume cuts a large write into requests of 256 KiB", () => {
   const lengths = measure(() => disk.evict()).requests.map(({ lengthBytes }) => lengthBytes);
   expect(lengths).toEqual(Array(4).fill(256 * KiB));
 });
+
+test("passing over a few pages of a track is no seek, but waiting a turn for one is", () => {
+  const { disk, measure } = simulate("hdd", { files: { "/a": GiB }, values: FREE_CALLS });
+  const file = disk.open("/a", "read");
+  read(file, 1000 * PAGE);
+  expect(measure(() => read(file, 1010 * PAGE))).toMatchObject({ deviceReads: 1, seeks: 0 });
+  expect(measure(() => read(file, 990 * PAGE))).toMatchObject({ deviceReads: 1, seeks: 1 });
+});

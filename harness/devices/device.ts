@@ -37,7 +37,7 @@ export function newCounters() {
     deviceBytesWritten: 0,
     deviceReads: 0,
     deviceWrites: 0,
-    /** Requests that do not begin where the one before ended. */
+    /** Requests that do not go on where the one before ended. */
     seeks: 0,
     /** Time in which the device had at least one request. */
     busyMs: 0,
@@ -146,6 +146,9 @@ export class Device {
       doneMs = this.freeAtMs = startMs + positioningMs + transferMs;
       this.#queue.push(doneMs);
     }
+    // A head that only lets a few pages of its track pass by has not sought.
+    const isSkip = spindle !== null && positioningMs < (this.#figures.shortestSeekMs ?? 0);
+    if (diskPage !== this.#headPage && !isSkip) this.#counters.seeks++;
     this.#count(kind, diskPage, pages, startMs, positioningMs);
     this.#headPage = diskPage + pages;
     this.#bufferedPage = kind === "write" ? this.#headPage - 1 : null;
@@ -154,6 +157,7 @@ export class Device {
   }
 
   commitJournal(atMs: number): number {
+    this.#counters.seeks++;
     this.#count("write", 0, JOURNAL_PAGES, Math.max(atMs, this.idleAtMs));
     this.#headPage = null;
     return this.#barrier(atMs, this.#figures.journalCommitMs);
@@ -202,7 +206,6 @@ export class Device {
       counters.deviceWrites++;
       counters.deviceBytesWritten += lengthBytes;
     }
-    if (diskPage !== this.#headPage) counters.seeks++;
     const transferMs = pages * this.#speeds[kind].pageMs;
     const positionBytes = diskPage * PAGE_BYTES;
     this.onRequest?.({ kind, atMs, positioningMs, transferMs, positionBytes, lengthBytes });
