@@ -15,7 +15,7 @@ const CELL_TIMEOUT_SECONDS = 600;
 
 const HELP = `Usage: npm run notebooks -- [--write] [NOTEBOOK...]
 
-Executes the five lessons, or the notebooks named, and fails if a cell does.
+Executes the lessons, or the notebooks named, and fails if a cell does.
 
   --write  Store the new outputs in each notebook that passes
 

@@ -24,7 +24,8 @@ import type { Device, Gauge, Testbed, Totals } from "./testbed.ts";
 const samples = makeSampleArray();
 
 const CHECK_LIMIT = { maxRecords: 10_000, maxBytes: 2 ** 20 };
-const FETCH_CHECK_LIMIT = { ...CHECK_LIMIT, maxRecords: Infinity };
+/** Large, because a log without an index searches from its start for each fetch. */
+const FETCH_CHECK_LIMIT = { maxRecords: Infinity, maxBytes: 16 * 2 ** 20 };
 
 /** What a store needs from the process around it. */
 export interface StoreSetup

@@ -11,7 +11,8 @@ flags:
   seed: "1"
 workloads:
   baseline on hdd:
-    fingerprint: 4e836865dff2154a
+    fingerprint: b34ff78cfa9e9efb
+    work: 0211d1f0ca803ecc
     summary:
       - 1 topic of 8 partitions; values of 50 bytes to 150 bytes (uniform); 10,000 keys of 16 bytes (uniform); 1% stamped up to 100 ms late; engine cache 2 MiB; hash-index:segmentBytes=256KiB, segmented-log:segmentBytes=256KiB
       - "append: append 120,000 records flat out in batches of 100, no sync"
@@ -24,17 +25,18 @@ workloads:
       - "Reads: 174 MB/s in sequence; at random 12.2 ms each, or 370 a second when queued."
       - "Writes: 178 MB/s in sequence; at random 12.2 ms each, or 378 a second when queued."
       - "Syncs: the data, a journal commit of 12.2 ms if the file grew, and a flush of 1 ms."
-      - "Assumed: largestRequestBytes, shortestSeekMs, flushMs, journalCommitMs, callMs, writeCallMs, readCopyBytesPerSecond, fillBytesPerSecond, writeCopyBytesPerSecond, createMs, deleteMs, freeMs, freeBytesPerSecond, dropBytesPerSecond."
+      - "Measured: callMs, writeCallMs, readCopyBytesPerSecond, writeCopyBytesPerSecond, modelError."
+      - "Assumed: readPageMs, largestRequestBytes, shortestSeekMs, flushMs, journalCommitMs, fillBytesPerSecond, createMs, deleteMs, freeMs, freeBytesPerSecond, dropBytesPerSecond."
       - 8 MiB of page cache; with cacheBytes, every engine has 10 MiB
     engines:
       segmented-log:
         append:
-          device_time: 511.7604
+          device_time: 493.1991
           device_bytes_read: 0
-          device_bytes_written: 15998976
+          device_bytes_written: 15966208
           device_reads: 0
-          device_writes: 119
-          seeks: 117
+          device_writes: 114
+          seeks: 53
           bytes_written: 15110980
           bytes_read: 0
           write_calls: 1321
@@ -48,12 +50,12 @@ workloads:
           write_amplification: 1.086467
           space_amplification: 1.086536
         durable:
-          device_time: 2521.768
+          device_time: 2523.076
           device_bytes_read: 0
           device_bytes_written: 3309568
           device_reads: 0
           device_writes: 220
-          seeks: 220
+          seeks: 208
           bytes_written: 1264140
           bytes_read: 0
           write_calls: 216
@@ -67,12 +69,12 @@ workloads:
           write_amplification: 1.090773
           space_amplification: 1.086603
         lookup:
-          device_time: 40659.1
+          device_time: 40812.72
           device_bytes_read: 79261696
           device_bytes_written: 118784
-          device_reads: 4494
+          device_reads: 4511
           device_writes: 11
-          seeks: 4403
+          seeks: 3656
           bytes_written: 0
           bytes_read: 82348627
           write_calls: 0
@@ -86,12 +88,12 @@ workloads:
           read_amplification: 118.8237
           space_amplification: 1.086603
         cold-scan:
-          device_time: 813.573
+          device_time: 852.2624
           device_bytes_read: 16752640
           device_bytes_written: 0
-          device_reads: 104
+          device_reads: 107
           device_writes: 0
-          seeks: 96
+          seeks: 82
           bytes_written: 0
           bytes_read: 16346504
           write_calls: 0
@@ -105,12 +107,12 @@ workloads:
           read_amplification: 1.084899
           space_amplification: 1.086984
         steady-state:
-          device_time: 38841.97
+          device_time: 38832.43
           device_bytes_read: 69332992
           device_bytes_written: 8679424
-          device_reads: 4173
+          device_reads: 4188
           device_writes: 162
-          seeks: 4251
+          seeks: 3559
           bytes_written: 7556864
           bytes_read: 92982515
           write_calls: 657
@@ -165,12 +167,12 @@ workloads:
           sync_calls: 361
       hash-index:
         append:
-          device_time: 495.4463
+          device_time: 495.818
           device_bytes_read: 0
-          device_bytes_written: 16027648
+          device_bytes_written: 16052224
           device_reads: 0
-          device_writes: 100
-          seeks: 99
+          device_writes: 110
+          seeks: 58
           bytes_written: 15398121
           bytes_read: 0
           write_calls: 1265
@@ -189,7 +191,7 @@ workloads:
           device_bytes_written: 3317760
           device_reads: 0
           device_writes: 220
-          seeks: 220
+          seeks: 208
           bytes_written: 1287783
           bytes_read: 0
           write_calls: 208
@@ -203,12 +205,12 @@ workloads:
           write_amplification: 1.111173
           space_amplification: 1.107203
         lookup:
-          device_time: 38664.3
+          device_time: 38605.91
           device_bytes_read: 44814336
           device_bytes_written: 61440
-          device_reads: 4887
+          device_reads: 4893
           device_writes: 11
-          seeks: 4289
+          seeks: 3513
           bytes_written: 0
           bytes_read: 20680118
           write_calls: 0
@@ -222,12 +224,12 @@ workloads:
           read_amplification: 29.84006
           space_amplification: 1.107203
         cold-scan:
-          device_time: 870.4716
+          device_time: 851.9919
           device_bytes_read: 17207296
           device_bytes_written: 0
-          device_reads: 105
+          device_reads: 106
           device_writes: 0
-          seeks: 96
+          seeks: 82
           bytes_written: 0
           bytes_read: 16679397
           write_calls: 0
@@ -241,12 +243,12 @@ workloads:
           read_amplification: 1.106992
           space_amplification: 1.107376
         steady-state:
-          device_time: 36452.43
+          device_time: 36744.61
           device_bytes_read: 39038976
           device_bytes_written: 8761344
-          device_reads: 4465
+          device_reads: 4467
           device_writes: 147
-          seeks: 4097
+          seeks: 3364
           bytes_written: 7701344
           bytes_read: 28409534
           write_calls: 633
@@ -301,12 +303,12 @@ workloads:
           sync_calls: 361
       btree:
         append:
-          device_time: 931.6243
+          device_time: 958.7627
           device_bytes_read: 0
-          device_bytes_written: 35475456
+          device_bytes_written: 35540992
           device_reads: 0
-          device_writes: 373
-          seeks: 362
+          device_writes: 354
+          seeks: 110
           bytes_written: 35049183
           bytes_read: 0
           write_calls: 1799
@@ -320,7 +322,7 @@ workloads:
           write_amplification: 2.520006
           space_amplification: 1.270024
         durable:
-          device_time: 2548.371
+          device_time: 2558.482
           device_bytes_read: 0
           device_bytes_written: 3477504
           device_reads: 0
@@ -339,12 +341,12 @@ workloads:
           write_amplification: 1.362695
           space_amplification: 1.282198
         lookup:
-          device_time: 36518.9
+          device_time: 36508.12
           device_bytes_read: 38055936
           device_bytes_written: 1867776
-          device_reads: 4952
+          device_reads: 4953
           device_writes: 50
-          seeks: 4934
+          seeks: 3602
           bytes_written: 1720320
           bytes_read: 42184704
           write_calls: 64
@@ -358,12 +360,12 @@ workloads:
           read_amplification: 60.86978
           space_amplification: 1.386587
         cold-scan:
-          device_time: 1554.787
+          device_time: 1600.587
           device_bytes_read: 23633920
           device_bytes_written: 0
           device_reads: 974
           device_writes: 0
-          seeks: 928
+          seeks: 243
           bytes_written: 0
           bytes_read: 18993152
           write_calls: 0
@@ -377,12 +379,12 @@ workloads:
           read_amplification: 1.260554
           space_amplification: 1.268995
         steady-state:
-          device_time: 37687.19
+          device_time: 38952.29
           device_bytes_read: 35008512
           device_bytes_written: 18149376
-          device_reads: 4928
+          device_reads: 4929
           device_writes: 333
-          seeks: 5198
+          seeks: 3749
           bytes_written: 17889629
           bytes_read: 41189376
           write_calls: 1345
@@ -397,23 +399,23 @@ workloads:
           read_amplification: 5.381702
           space_amplification: 1.727748
         purge:
-          device_time: 288.0832
-          device_bytes_read: 782336
-          device_bytes_written: 3022848
-          device_reads: 97
-          device_writes: 54
-          seeks: 138
-          bytes_written: 2933464
-          bytes_read: 2457600
-          write_calls: 105
-          read_calls: 600
-          sync_calls: 6
-          open_calls: 2
-          files_created: 2
-          disk_bytes: 2859129
+          device_time: 1079.883
+          device_bytes_read: 6496256
+          device_bytes_written: 7430144
+          device_reads: 488
+          device_writes: 137
+          seeks: 151
+          bytes_written: 7251910
+          bytes_read: 6934528
+          write_calls: 210
+          read_calls: 1693
+          sync_calls: 13
+          open_calls: 5
+          files_created: 5
+          disk_bytes: 2838625
           index_bytes: 40512
           engine_memory: 2112348
-          space_amplification: 1.300346
+          space_amplification: 1.291021
         reopen:
           device_time: 1
           device_bytes_read: 0
@@ -422,27 +424,27 @@ workloads:
           device_writes: 0
           seeks: 0
           bytes_written: 0
-          bytes_read: 110713
+          bytes_read: 110689
           write_calls: 0
           read_calls: 30
           sync_calls: 1
           open_calls: 4
           files_created: 0
-          disk_bytes: 2859129
+          disk_bytes: 2838625
           index_bytes: 40512
-          engine_memory: 373434
-          space_amplification: 1.300346
+          engine_memory: 373429
+          space_amplification: 1.291021
         (whole trial):
-          bytes_written: 59209376
-          sync_calls: 161
+          bytes_written: 63527822
+          sync_calls: 168
       lsm:
         append:
-          device_time: 2270.421
+          device_time: 2213.09
           device_bytes_read: 0
           device_bytes_written: 49545216
           device_reads: 0
           device_writes: 251
-          seeks: 248
+          seeks: 170
           bytes_written: 48508178
           bytes_read: 16358236
           write_calls: 2348
@@ -456,12 +458,12 @@ workloads:
           write_amplification: 3.487697
           space_amplification: 1.191685
         durable:
-          device_time: 2859.66
+          device_time: 2858.349
           device_bytes_read: 0
           device_bytes_written: 7094272
           device_reads: 0
           device_writes: 230
-          seeks: 230
+          seeks: 227
           bytes_written: 4452036
           bytes_read: 1835766
           write_calls: 311
@@ -475,12 +477,12 @@ workloads:
           write_amplification: 3.841472
           space_amplification: 1.159158
         lookup:
-          device_time: 41789.07
+          device_time: 41966.41
           device_bytes_read: 61906944
           device_bytes_written: 0
           device_reads: 5512
           device_writes: 0
-          seeks: 4637
+          seeks: 3864
           bytes_written: 0
           bytes_read: 43229772
           write_calls: 0
@@ -494,12 +496,12 @@ workloads:
           read_amplification: 62.37774
           space_amplification: 1.159158
         cold-scan:
-          device_time: 1577.557
+          device_time: 1730.928
           device_bytes_read: 17965056
           device_bytes_written: 0
           device_reads: 493
           device_writes: 0
-          seeks: 239
+          seeks: 181
           bytes_written: 0
           bytes_read: 17550863
           write_calls: 0
@@ -513,12 +515,12 @@ workloads:
           read_amplification: 1.16483
           space_amplification: 1.157816
         steady-state:
-          device_time: 44386.05
-          device_bytes_read: 63164416
-          device_bytes_written: 26132480
-          device_reads: 5554
+          device_time: 44984.43
+          device_bytes_read: 63188992
+          device_bytes_written: 26128384
+          device_reads: 5556
           device_writes: 169
-          seeks: 4833
+          seeks: 4060
           bytes_written: 25130810
           bytes_read: 51451801
           write_calls: 1258
@@ -533,22 +535,22 @@ workloads:
           read_amplification: 6.722565
           space_amplification: 1.209411
         purge:
-          device_time: 289.6862
+          device_time: 620.3629
           device_bytes_read: 118784
-          device_bytes_written: 446464
+          device_bytes_written: 737280
           device_reads: 9
-          device_writes: 21
-          seeks: 28
-          bytes_written: 218877
-          bytes_read: 279490
-          write_calls: 55
-          read_calls: 68
-          sync_calls: 17
-          open_calls: 9
-          files_created: 9
+          device_writes: 46
+          seeks: 48
+          bytes_written: 236362
+          bytes_read: 280930
+          write_calls: 65
+          read_calls: 83
+          sync_calls: 37
+          open_calls: 28
+          files_created: 23
           disk_bytes: 3144064
           index_bytes: 48579
-          engine_memory: 1532376
+          engine_memory: 1532952
           space_amplification: 1.429936
         reopen:
           device_time: 1
@@ -569,5 +571,5 @@ workloads:
           engine_memory: 602252
           space_amplification: 1.429936
         (whole trial):
-          bytes_written: 78623716
-          sync_calls: 353
+          bytes_written: 78641201
+          sync_calls: 373

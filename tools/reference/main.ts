@@ -4,6 +4,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { loadRun } from "../../results/run-folder.ts";
 import { runClaims, runWorkload } from "../../harness/library/api.ts";
+import { withVerdictsRenewed } from "../../harness/experiments/claims/judge.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
 import {
   MEASUREMENTS,
@@ -16,7 +17,12 @@ import {
 await exitWith(async () => {
   const [claimsFolder, tourFolder] = process.argv.slice(2);
   if (tourFolder === undefined) console.error("This takes half an hour. Leave the machine alone.");
-  const claims = loadRun(claimsFolder ?? (await runClaims()).folder);
+  const stored = loadRun(claimsFolder ?? (await runClaims()).folder);
+  // Its trials are judged by today's claims, whose wording may be newer.
+  const claims = {
+    ...withVerdictsRenewed({ ...stored, status: "running" }),
+    status: stored.status,
+  };
   const tour = loadRun(tourFolder ?? (await runWorkload("tour")).folder);
   // All of it is made before any of the old is removed.
   const files = await referenceFiles(claims, tour);

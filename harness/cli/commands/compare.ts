@@ -44,7 +44,7 @@ export const compare = defineCommand({
         json,
       }),
   examples: [
-    ["loglab compare ./old.ts ./new.ts --workload tour", "Two engines, taking turns"],
+    ["loglab compare ./old.ts ./new.ts --workload every-operation", "Two engines, taking turns"],
     ["loglab compare --git main..HEAD --build make --engine exec:./log", "Two commits"],
     ["loglab compare lsm lsm:cacheBytes=4MiB --out my-run", "Keep the trials, with a report"],
     ["loglab compare runs/before runs/after --fail-over bytes_written=0%", "Two stored runs"],
