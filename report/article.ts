@@ -81,6 +81,16 @@ export function isSequence(text: Text): text is readonly Text[] {
   return Array.isArray(text);
 }
 
+export function plainText(text: Text): string {
+  if (typeof text === "string") return text;
+  if (isSequence(text)) return text.map(plainText).join("");
+  if ("engine" in text) return text.engine.label;
+  if ("strong" in text) return plainText(text.strong);
+  if ("emphasis" in text) return plainText(text.emphasis);
+  if ("small" in text) return ` (${text.small})`;
+  return "aside" in text ? text.aside : text.link;
+}
+
 /** Of each of a name's three parts. File systems allow 255 bytes in all. */
 const LONGEST_PART = 64;
 

@@ -38,7 +38,7 @@ test("a lead is put down to the counts that differ, or else to the processor", (
     btree: { rate: 1e6, bytes_written: 250 * MIB, sync_calls: 11 },
   });
   expect(causeIn(run)).toMatch(
-    /^segmented-log leads\. It is 1\.\d+× as fast as hash-index, with no less I\/O, which leaves processor time\. It is [\d.]+× as fast as btree: 100 MiB written against 250 MiB\.$/,
+    /^segmented-log leads\. It is 1\.\d+× as fast as hash-index, with no less I\/O, so the gap is processor time\. It is [\d.]+× as fast as btree: 100 MiB written against 250 MiB\.$/,
   );
 });
 

@@ -11,6 +11,7 @@ import { type Criterion, isDisqualified, rank, type Ranking } from "./ranking.ts
 const TELLING_RATIO = 1.2;
 /** A device that was busy for less of a phase did not set its pace. */
 const BUSY_SHARE = 0.5;
+const MOST_RIVALS = 3;
 
 interface Count {
   metric: Metric;
@@ -42,12 +43,13 @@ function leadSentences(criterion: Criterion, { leader, rivals, unbeaten }: Ranki
   if (beaten.length === 0) return [`No design leads clearly${countRanges(criterion)}.`];
   const name = engineLabel(leader.engine);
   const ties = anyOf(unbeaten.map(({ engine }) => engineLabel(engine)));
-  // The nearest and the furthest are often behind for different reasons.
-  const leads = [...new Set([beaten[0]!, beaten.at(-1)!])].map(
-    ({ engine, value }) =>
-      `It is ${formatRatio(leader.value / value)} as fast as ${engineLabel(engine)}` +
-      `${reasonFor(criterion, leader.engine.id, engine.id)}.`,
-  );
+  const leads = beaten
+    .slice(0, MOST_RIVALS)
+    .map(
+      ({ engine, value }) =>
+        `It is ${formatRatio(leader.value / value)} as fast as ${engineLabel(engine)}` +
+        `${reasonFor(criterion, leader.engine.id, engine.id)}.`,
+    );
   return [
     ties ? `${name} is first, but not clearly ahead of ${ties}.` : `${name} leads.`,
     ...leads,
@@ -64,10 +66,9 @@ function reasonFor(criterion: Criterion, leader: string, rival: string): string 
     .map(({ format, noun, own, other }) => `${format(own)} ${noun} against ${format(other)}`);
   if (fewer.length > 0) return `: ${list(fewer)}${each}`;
   if (known.length === 0) return "";
-  const rest = waitsForDevice(criterion.summary, rival)
-    ? "where its requests lie"
-    : "processor time";
-  return `, with no less I/O, which leaves ${rest}`;
+  return waitsForDevice(criterion.summary, rival)
+    ? ", which no count explains: the other's bytes lie less conveniently on the disk"
+    : ", with no less I/O, so the gap is processor time";
 }
 
 function countRanges(criterion: Criterion): string {

@@ -191,22 +191,31 @@ export function runWarning(kind: WarningKind): Warning {
   return { kind, message, advice, workload: null, phase: null, engines: [] };
 }
 
+/** A doubt about what was asked for, such as a setting that has no effect. */
+export function inputWarning(message: string): Warning {
+  return { kind: "input", message, advice: "", workload: null, phase: null, engines: [] };
+}
+
 /** In a few words, without a full stop. A kind that a later release wrote keeps its message. */
 export function briefly({ kind, message }: Warning): string {
   const isKnown = Object.hasOwn(WARNINGS, kind);
   return isKnown ? WARNINGS[kind as WarningKind].brief : message.replace(/\.$/, "");
 }
 
-/** The run with its warnings made anew, but for those that only its machine could give. */
+/** The run with its warnings made anew, but for those about its input and its machine. */
 export function withTrialWarnings(run: Run): Run {
   const ofMachine = MACHINE_KINDS.filter((kind) => run.warnings.some((each) => each.kind === kind));
-  return { ...run, warnings: [...ofMachine.map(runWarning), ...trialWarnings(run)] };
+  const ofInput = run.warnings.filter(({ kind }) => kind === "input");
+  return { ...run, warnings: [...ofInput, ...ofMachine.map(runWarning), ...trialWarnings(run)] };
 }
 
 /** The warnings that follow from the trials themselves. */
 export function trialWarnings(run: Run): Warning[] {
   const isSingle = ({ repeat, device }: RunWorkload) => repeat === 1 && device.simulation === null;
-  const warnings = run.workloads.some(isSingle) ? [runWarning("single-trial")] : [];
+  const single = run.workloads.filter(isSingle);
+  const isMixed = run.workloads.some((each) => each.device.simulation === null && !isSingle(each));
+  const places = isMixed ? single.map(({ name }) => name) : single.slice(0, 1).map(() => null);
+  const warnings = places.map((workload): Warning => ({ ...runWarning("single-trial"), workload }));
   if (hasMixedMachines(run)) warnings.push(runWarning("mixed-machines"));
   const summaries = summarize(run);
   for (const workload of run.workloads) {

@@ -1,5 +1,6 @@
 // `loglab run`: from what a person asks for to a finished run.
 
+import { inputWarning } from "../../results/warnings.ts";
 import { shellCommand } from "../../results/format.ts";
 import { withoutLogins } from "../trial/logins.ts";
 import { InputError } from "../../workloads/input-error.ts";
@@ -29,6 +30,7 @@ export async function runWorkloads(options: RunOptions, watch: Watch): Promise<F
   const slots = scheduleTrials(plan);
   const { timeoutMs } = options;
   const simulationLanes = isTour ? TOUR.simulationLanes : 1;
+  run.warnings.push(...plan.notices.map(inputWarning));
   return conduct({ run, slots, places, timeoutMs, notices: plan.notices, simulationLanes }, watch);
 }
 

@@ -68,7 +68,8 @@ async function resultsOf(request: Request, signal: AbortSignal | undefined): Pro
   const doubts = reply.notices
     .map(worded)
     .map((message) => ({ ...about, message, parameters: {}, engines: [] }));
-  return { ...results, warnings: [...doubts, ...results.warnings] };
+  const others = results.warnings.filter(({ kind }) => kind !== "input");
+  return { ...results, warnings: [...doubts, ...others] };
 }
 
 function usesRealDisk(request: Request): boolean {

@@ -25,11 +25,12 @@ const TOUCHES = new Map<string, (row: DataRow) => boolean>([
   // It is given for a whole phase, in which another operation may have samples enough.
   ["few-samples", ({ note }) => String(note).includes("too few samples")],
   ["single-trial", isMeasured],
+  ["input", () => false],
   ["mixed-machines", isMeasured],
   ["memory-file-system", isMeasured],
   ["partial-sync", isMeasured],
   ["software-checksums", isMeasured],
-] satisfies [WarningKind, (row: DataRow) => boolean][]);
+] satisfies [WarningKind | "input", (row: DataRow) => boolean][]);
 
 export function withCaptions(figures: Figure[], run: Run, subject: string): CaptionedFigure[] {
   const shards = run.sweep !== null && run.sweep.shardCount > 1 ? run.sweep.shards : [run];

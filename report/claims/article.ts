@@ -125,6 +125,7 @@ function causeBlocks(run: Run, results: ClaimResult[]): Block[] {
     .filter(({ findings }) => findings.some(({ parts }) => parts.some(({ headline }) => headline)))
     .flatMap((claim): Block[] => {
       const causes = causesOf(claim).filter(({ supporting }) => supporting.length > 0);
+      if (causes.length === 0) return [];
       const all = figureGroups(run, claim).flat();
       const figures = all.filter(({ title }) => title === all[0]!.title);
       return [
@@ -136,7 +137,13 @@ function causeBlocks(run: Run, results: ClaimResult[]): Block[] {
             { aside: `On ${deviceName(run, first!.device)}: ${first!.control}` },
           ]),
         ),
-        { kind: "figures", figures: figures.map((figure) => ({ ...figure, subject: "why" })) },
+        {
+          kind: "figures",
+          figures: figures.map((figure) => ({ ...figure, subject: "why", terms: [] })),
+        },
+        ...(figures.some(({ terms }) => terms.length > 0)
+          ? [prose({ link: "The terms on which each ran.", section: claim.id })]
+          : []),
       ];
     });
   return blocks.length === 0 ? [] : [prose(CAUSES), ...blocks];

@@ -20,7 +20,7 @@ export function scoreboard(
     head: nameOf(result),
     cells: [
       ...result.findings.map((finding) => {
-        const numbers = partLabels(finding).join("; ");
+        const numbers = [...partLabels(finding), ...elsewhere(result, finding)].join("; ");
         return { text: [badge(finding.verdict), numbers === "" ? "" : { small: numbers }] };
       }),
       { text: causeWords(run, result) },
@@ -30,9 +30,18 @@ export function scoreboard(
   return { kind: "table", style: "scoreboard", corner: "Claim", columns, groups: [{ rows }] };
 }
 
-/** Only what a control supports. Where the devices disagree, each cause says which one it is about. */
+/** So that a claim does not seem to hold for parts that only another device has tested. */
+function elsewhere({ findings }: ClaimResult, own: ClaimFinding): string[] {
+  const tested = ({ parts }: ClaimFinding) => parts.filter(({ found }) => found !== null).length;
+  const missing = Math.max(...findings.map(tested)) - tested(own);
+  return own.verdict === "holds" && missing > 0
+    ? [`${counted(missing, "part")} not tested here`]
+    : [];
+}
+
+/** Only what a control supports. A cause that was not shown on every device says where it was. */
 function causeWords(run: Run, claim: ClaimResult): string {
-  const isSplit = decided(claim).length > 1;
+  const tested = claim.findings.filter(({ verdict }) => verdict !== "not-applicable");
   // What made its other parts hold does not say why a claim fails.
   const findings = claim.findings.map((finding) => ({
     ...finding,
@@ -43,9 +52,8 @@ function causeWords(run: Run, claim: ClaimResult): string {
   const words = causesOf({ ...claim, findings })
     .filter(({ supporting }) => supporting.length > 0)
     .map(({ words: own, supporting }) => {
-      const isEverywhere =
-        new Set(supporting.map(({ device }) => device)).size === claim.findings.length;
-      return isSplit && !isEverywhere ? `${own} (${placesOf(run, supporting)})` : own;
+      const isEverywhere = new Set(supporting.map(({ device }) => device)).size >= tested.length;
+      return isEverywhere ? own : `${own} (${placesOf(run, supporting)})`;
     });
   return (
     capitalized(words.join("; ")) || (decided(claim).length > 0 ? "No control showed a cause" : "")
@@ -64,7 +72,7 @@ export function conclusionBlocks(run: Run, { results, devices }: Claims): Block[
   const [held, split, failed, open] = ["holds", "holds,fails", "fails", ""].map(having);
   const tally = [
     [held!, "holds wherever it was settled", "hold wherever they were settled"],
-    [split!, "depends on the device", "depend on the device"],
+    [split!, "fails on one device", "fail on one device"],
     [failed!, "fails", "fail"],
     [open!, "was not settled", "were not settled"],
   ] as const;

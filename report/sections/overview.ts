@@ -25,7 +25,7 @@ export function overviewSections(run: Run): Section[] {
     (row): Entry => ({
       term: row[0]!.operation,
       paragraphs: row.map(({ device, criterion }) => [
-        { aside: `${capitalized(device)}:` },
+        { aside: `${capitalized(device)}${isDurable(criterion) ? ", with a final sync" : ""}:` },
         " ",
         causeOfLead(criterion, engines) ?? "there is nothing to compare.",
       ]),
@@ -44,6 +44,10 @@ export function overviewSections(run: Run): Section[] {
   ];
 }
 
+function isDurable({ metric }: OverviewPanel["criterion"]): boolean {
+  return metric === "throughput_durable";
+}
+
 function panelsOf(run: Run): OverviewPanel[][] {
   const { workloads, sweep } = run;
   const isOneWorkload = new Set(workloads.map(({ baseName }) => baseName)).size === 1;
@@ -57,13 +61,13 @@ function panelsOf(run: Run): OverviewPanel[][] {
           const [plain, ...others] = criteriaIn(summary);
           if (others.length > 0 || (plain?.kind !== "throughput" && plain?.kind !== "expiry"))
             return [];
-          const isDurable = plain.kind === "throughput" && hasData(durableOf(plain));
+          const hasDurable = plain.kind === "throughput" && hasData(durableOf(plain));
           const { device } = summary.workload;
           return [
             {
               operation: capitalized(name),
               device: device.simulation ? `simulated ${device.name}` : "real disk",
-              criterion: isDurable ? durableOf(plain) : plain,
+              criterion: hasDurable ? durableOf(plain) : plain,
             },
           ];
         }),

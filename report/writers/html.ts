@@ -8,6 +8,7 @@ import {
   type Block,
   catalogue,
   isSequence,
+  plainText,
   type Row,
   type Section,
   type Table,
@@ -147,8 +148,8 @@ function tableHtml({ style, corner, columns, groups }: Table): Html {
   const heads = columns.map((column) => html`<th scope="col">${textHtml(column)}</th>`);
   const bodies = groups.map(
     ({ heading, rows }) => html`<tbody>
-${heading !== undefined && html`<tr class="phase">${cellsHtml(heading, "rowgroup")}</tr>`}
-${rows.map((row) => html`<tr>${cellsHtml(row, "row")}</tr>\n`)}</tbody>`,
+${heading !== undefined && html`<tr class="phase">${cellsHtml(heading, "rowgroup", columns)}</tr>`}
+${rows.map((row) => html`<tr>${cellsHtml(row, "row", columns)}</tr>\n`)}</tbody>`,
   );
   return html`<div class="scroll" tabindex="0"><table${style !== undefined && html` class="${style}"`} style="--engines: ${columns.length}">
 <thead><tr><td>${corner}</td>${heads}</tr></thead>
@@ -156,10 +157,11 @@ ${bodies}
 </table></div>`;
 }
 
-function cellsHtml({ head, cells }: Row, scope: string): Html {
+/** On a phone the cells stand one below another, and each then needs its column's name. */
+function cellsHtml({ head, cells }: Row, scope: string, columns: Text[]): Html {
   const data = cells.map(
-    ({ text, isAbsent = false }) =>
-      html`<td${isAbsent && html` class="none"`}>${textHtml(text)}</td>`,
+    ({ text, isAbsent = false }, at) =>
+      html`<td data-column="${plainText(columns[at] ?? "")}"${isAbsent && html` class="none"`}>${textHtml(text)}</td>`,
   );
   return html`<th scope="${scope}">${textHtml(head)}</th>${data}`;
 }

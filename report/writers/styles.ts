@@ -138,10 +138,18 @@ summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
   body { padding: 20px 16px 48px; }
   h1 { font-size: 27px; }
   dl > div, .parts > div { grid-template-columns: minmax(0, 1fr); }
-  .scoreboard th, .scoreboard td { padding: 5px 4px; }
+  .scroll table, .scroll tbody, .scroll tbody th { display: block; width: auto; min-width: 0; }
+  .scroll thead { position: absolute; width: 1px; height: 1px; overflow: hidden; }
+  .scroll tbody tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--rule); }
+  .scroll tbody tr > * { padding: 2px 4px; border: 0; }
+  .scroll tbody th { position: static; font-weight: 600; }
+  .scroll tbody td { display: block; position: relative; padding-left: 42%; text-align: left; }
+  .scroll tbody td:empty { display: none; }
+  .scroll tbody td::before {
+    content: attr(data-column); position: absolute; left: 4px; width: 39%;
+    overflow: hidden; white-space: nowrap; text-overflow: ellipsis; color: var(--muted); font-weight: normal;
+  }
   .facts > div { margin-bottom: 6px; }
-  /* A cluster's table has short labels, and one number in each cell. */
-  body:has(#scenario-1) table { --names: 116px; min-width: calc(var(--names) + var(--engines) * 96px); }
 }
 @media (max-width: 960px) {
   table { --names: 128px; font-size: 13px; }

@@ -5,7 +5,7 @@ import { escapeText } from "../../results/format.ts";
 import {
   type Article,
   type Block,
-  isSequence,
+  plainText,
   type Row,
   type Table,
   type Text,
@@ -128,13 +128,7 @@ function wrap(text: string, width: number, indent = ""): string[] {
 }
 
 function plain(text: Text): string {
-  if (typeof text === "string") return escapeText(text);
-  if (isSequence(text)) return text.map(plain).join("");
-  if ("engine" in text) return plain(text.engine.label);
-  if ("strong" in text) return plain(text.strong);
-  if ("emphasis" in text) return plain(text.emphasis);
-  if ("small" in text) return ` (${plain(text.small)})`;
-  return plain("aside" in text ? text.aside : text.link);
+  return escapeText(plainText(text));
 }
 
 const NO_LINES = Object.fromEntries(

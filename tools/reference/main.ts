@@ -3,6 +3,7 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { loadRun } from "../../results/run-folder.ts";
+import { withTrialWarnings } from "../../results/warnings.ts";
 import { runClaims, runWorkload } from "../../harness/library/api.ts";
 import { withVerdictsRenewed } from "../../harness/experiments/claims/judge.ts";
 import { exitWith } from "../../harness/cli/exit-with.ts";
@@ -17,7 +18,7 @@ import {
 await exitWith(async () => {
   const [claimsFolder, tourFolder] = process.argv.slice(2);
   if (tourFolder === undefined) console.error("This takes half an hour. Leave the machine alone.");
-  const stored = loadRun(claimsFolder ?? (await runClaims()).folder);
+  const stored = withTrialWarnings(loadRun(claimsFolder ?? (await runClaims()).folder));
   // Its trials are judged by today's claims, whose wording may be newer.
   const claims = {
     ...withVerdictsRenewed({ ...stored, status: "running" }),

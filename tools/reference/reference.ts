@@ -15,14 +15,28 @@ export const MEASUREMENTS = "docs/reference/measurements.md";
 const HEADLINE = "tour-each-design-at-each-operation";
 /** The first of that name has the embedded engines. */
 const SERVERS_HEADLINE = "servers-append-throughput-2";
+const DETAILS = ["experiments", "method"];
 const SCOREBOARD = /(?<=<!-- scoreboard -->\n)[^]*(?=<!-- end of scoreboard -->)/;
 
 /** By path within the reference. */
 type Files = Map<string, string | Buffer>;
 
-/** The claims come with their article, so that it can be read where it lies. */
+/** The claims come with their article. Markdown folds nothing, so the details are a page of their own. */
 export async function referenceFiles(claims: Run, tour: Run): Promise<Files> {
-  const exported = await exportFiles(runArticle(claims), ["md"], ["light"]);
+  const article = runArticle(claims);
+  const page = async (name: string, title: string, hasDetails: boolean) => {
+    const sections = article.sections.filter(({ id }) => DETAILS.includes(id) === hasDetails);
+    const files = await exportFiles({ ...article, title, sections }, ["md"], ["light"]);
+    return files.map((file) => (file.path === "report.md" ? { ...file, path: name } : file));
+  };
+  const [report, experiments] = await Promise.all([
+    page("report.md", article.title, false),
+    page("experiments.md", "Every experiment, in full", true),
+  ]);
+  const link = "\n[Every experiment, with its controls and its method](experiments.md)\n";
+  const exported = [...report, ...experiments].map((file) =>
+    file.path === "report.md" ? { ...file, content: `${String(file.content)}${link}` } : file,
+  );
   return new Map<string, string | Buffer>([
     ["claims/run.json.gz", gzipSync(JSON.stringify(claims))],
     ["tour/run.json.gz", gzipSync(JSON.stringify(tour))],

@@ -125,3 +125,8 @@ test("acks=1 loses records on another seed and device too", async () => {
   const [{ verdict, causes }] = JSON.parse((await loglab(scratchFolder(), args)).stdout);
   expect([verdict, ...causes.map(({ isSupported }) => isSupported)]).toEqual(["holds", true, true]);
 });
+
+test("a scale that would fill no segment is refused", async () => {
+  const ended = await loglab(scratchFolder(), ["claims", "segment-retention", "--scale", "0.1"]);
+  expect(ended).toMatchObject({ code: 2, stderr: expect.stringContaining("use --quick") });
+});

@@ -238,8 +238,8 @@ export function judgeCause(
     isGain &&
     sideOf(effect.value) === "holds" &&
     Math.log(left.value) <= (1 - LEAST_SHARE_GONE) * Math.log(effect.value);
-  const range = rangeOf(left, control.unit, 1);
-  const differs = range !== null && (effect.value < range.low || effect.value > range.high);
+  const [before, after] = [rangeOf(effect, value.unit, 1), rangeOf(left, control.unit, 1)];
+  const differs = !!before && !!after && (before.high < after.low || before.low > after.high);
   const change = `${formatAmount(effect.value, value.unit)} becomes ${formatFound(left, control.unit)}`;
   const isSupported = (turns || isMostlyGone) && differs;
   return { explains, words, explanation, control: `${without}, ${change}.`, isSupported };

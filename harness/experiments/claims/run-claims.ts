@@ -67,6 +67,11 @@ export async function testClaims(
   watch: Watch,
 ): Promise<Finished> {
   const { isQuick, scale, amqpUrl, repeat, seed, dataDir, timeoutMs } = options;
+  if (scale < 1) {
+    throw new InputError(
+      `--scale ${scale}: stores that fill no segment or cache give false verdicts. Give 1 or more, or use --quick.`,
+    );
+  }
   const words = options.ids.flatMap((text) => text.split(","));
   const named = [...new Set(words.map((word) => findClaim(all, word)))];
   const claims = named.length > 0 ? named : all;

@@ -320,7 +320,7 @@ export const dailyVolume: Claim = {
           label: "N brokers",
           causes: [
             {
-              words: "its index needs no memory",
+              words: "its index can stay on the disk",
               explanation:
                 "At this volume the bytes decide, and the log adds a tenth to them, all on the disk. An index in memory, which a broker has far less of, would outweigh that.",
               without: "With a hash entry in memory for each message",

@@ -82,9 +82,9 @@ export const sequentialWrites: Claim = {
           causes: [
             {
               when: "fails",
-              words: "no head to move",
+              words: "a small write costs a request, wherever it lands",
               explanation:
-                "Flash has nothing to move, so a small write costs one round trip wherever it lands. Order pays only once it lets neighbours share a request.",
+                "Here the time of a small write is that of its request. Order pays only once it lets neighbours share one.",
               without: "When the writes in order are joined into requests of a MiB",
               control: rate(directPhase("in order", MIB)).over(rate(page("at random"))),
             },
@@ -106,6 +106,8 @@ export const sequentialWrites: Claim = {
         {
           kind: "bars",
           title: "Writing pages to every device",
+          caption:
+            "Each write has 4 KiB and is awaited before the next, so a device with a quick reply leads.",
           better: "higher",
           valueTitle: "bandwidth",
           only: "real",

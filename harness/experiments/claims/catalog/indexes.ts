@@ -199,7 +199,8 @@ export const btreeWriteCost: Claim = {
   id: "btree-write-cost",
   title: "Holding a log, a B+tree writes more bytes than the log and seeks more",
   experiment:
-    "The B+tree, with its default pool, and the log take the same appends to 1 partition and to 100, with one sync at the end.",
+    "The B+tree, with its default pool, and the log take the same appends to 1 partition and to 100, with one sync at the end. " +
+    "The page cache has 64 MiB, so the log writes 100 files in short runs. With more memory for each partition, it seeks less.",
   examine(found) {
     const at = (partitions: number, engine: string) => found.of(spreadOver(partitions), engine);
     const excess = (partitions: number, metric: "bytes_written" | "disk_bytes" | "seeks") =>
@@ -265,7 +266,7 @@ export const btreeWriteCost: Claim = {
               when: "fails",
               words: "the log has a file for each partition",
               explanation:
-                "A log's keys only ascend, so the tree writes its pages in long runs, into one file. The log must visit a file for each partition.",
+                "A log's keys only ascend, so the tree writes its pages in long runs, into one file. The log must visit a file for each partition, and the more often the smaller its page cache is.",
               without: "With one partition",
               control: excess(1, "seeks"),
             },
@@ -328,7 +329,8 @@ export const hashMemory: Claim = {
   id: "hash-memory",
   title: "A hash index's memory grows with the records, and fills within a week's retention",
   experiment:
-    "The index is weighed in stores of three sizes, and each is reopened. The time to fill memory is projected from the largest.",
+    "The index is weighed in stores of three sizes, and each is reopened. The time to fill memory is projected from the largest. " +
+    "The log's memory is a cache of its index, which stops growing only at cacheBytes.",
   examine(found) {
     const sizes = tableSizes(found);
     const memory = (engine: string, step: number) =>

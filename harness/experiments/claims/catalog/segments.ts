@@ -78,18 +78,6 @@ export const segmentRetention: Claim = {
             ...(engine === BTREE && {
               headline: "The log gives expired space back N as fast as a B+tree.",
             }),
-            ...(engine === LSM && {
-              causes: [
-                {
-                  when: "fails",
-                  words: "an LSM tree drops whole files too",
-                  explanation:
-                    "With a log's keys, an LSM tree's oldest tables hold only expired records, so it removes files just as the log does. On a fast disk, its few extra syncs cost little.",
-                  without: "Against the B+tree, which has no whole files to drop",
-                  control: freeing(log).over(freeing(found.of(EXPIRY, BTREE))),
-                },
-              ],
-            }),
           }),
         ),
       ],

@@ -178,7 +178,7 @@ export const queueCost: Claim = {
             {
               words: "it batches, and does not sync",
               explanation:
-                "Most of the gap lies in the defaults, and not in the storage. ActiveMQ makes a round trip and a sync for each message, and Kafka one round trip for a batch.",
+                "ActiveMQ makes a round trip and a sync for each message, and Kafka one round trip for a batch. On ActiveMQ's terms Kafka has no lead. The figure also shows both on Kafka's terms.",
               without: "When Kafka too sends single messages, and syncs each",
               control: lead("synced single messages"),
             },
