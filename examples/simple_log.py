@@ -4,8 +4,8 @@
 It speaks docs/reference/exec-protocol.md. All partitions share one append-only file of checksummed
 entries, which opening replays to build an index in memory. loglab checks every argument first.
 
-Left out: space never comes back, and the index is not bounded. It survives kills, but cannot tell
-damage from a write that a power cut tore; simple-log.ts shows what that takes.
+Left out: space never comes back, and the index is not bounded. An empty file is named for the
+log's length at its last sync. A bad entry below that is damage, and one above it a torn write.
 """
 
 import bisect
@@ -22,7 +22,9 @@ OPEN, PARTITION, APPEND, READ, OFFSET_FOR_TIME, DELETE_BEFORE, SYNC, CLOSE = ran
 OK, IO, CORRUPT, LOCKED, INVALID = range(5)
 CAN_REOPEN = 4
 FILE_NAME = "simple-py.log"
+MARK = "synced-"
 ENTRY_HEAD_BYTES = 8
+LONGEST_REQUEST = 2**27
 
 
 def pack(layout, *values):
@@ -90,6 +92,7 @@ class Log:
             return pack("Iqq", self.handles[name], partition.start, partition.end)
         if kind in (SYNC, CLOSE):
             self.sync(self.file)
+            self.mark(self.size)
             if kind == CLOSE:  # This frees the lock, as the program stays for the next store.
                 os.close(self.file)
             return b""
@@ -104,7 +107,8 @@ class Log:
 
     def open(self, folder):
         os.makedirs(folder, exist_ok=True)
-        if set(os.listdir(folder)) - {FILE_NAME}:
+        names = set(os.listdir(folder)) - {FILE_NAME}
+        if not all(name.startswith(MARK) for name in names):
             raise Failure(INVALID, f"{folder} holds something else")
         self.path = os.path.join(folder, FILE_NAME)
         self.file = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o644)
@@ -114,12 +118,28 @@ class Log:
             raise Failure(LOCKED, f"{folder} is in use") from None
         while request := self.entry_at(self.size):
             self.apply(request)
-        os.ftruncate(self.file, self.size)  # A kill may have left part of an entry.
+        self.find_mark(folder, names)
+        if self.size < self.synced:
+            self.corrupt(self.size)
+        os.ftruncate(self.file, self.size)  # A crash may have left parts of entries.
         self.sync(self.file)
         for holder in (folder, os.path.dirname(folder)):  # Names need syncs of their own.
             descriptor = os.open(holder, os.O_RDONLY)
             self.sync(descriptor)
             os.close(descriptor)
+
+    def find_mark(self, folder, names):
+        """A power cut can leave it under several of its names. The highest is the latest."""
+        self.stem = os.path.join(folder, MARK)
+        *older, self.synced = sorted(int(name[len(MARK) :]) for name in names) or [0]
+        for length in older:
+            os.remove(f"{self.stem}{length}")
+        open(f"{self.stem}{self.synced}", "a").close()
+
+    def mark(self, length):
+        """A rename cannot tear, and needs no sync: at worst a lower number comes back."""
+        os.rename(f"{self.stem}{self.synced}", f"{self.stem}{length}")
+        self.synced = length
 
     def write(self, request):
         entry = pack("II", zlib.crc32(request), len(request)) + request
@@ -177,17 +197,15 @@ class Log:
                     yield offset, *record
 
     def entry_at(self, position):
-        """Returns None if the file ends before the entry does."""
+        """Returns None unless a whole entry with the right checksum starts here."""
         head = os.pread(self.file, ENTRY_HEAD_BYTES, position)
         self.bytes_read += len(head)
         if len(head) < ENTRY_HEAD_BYTES:
             return None
         checksum, length = struct.unpack("<II", head)
-        request = os.pread(self.file, length, position + ENTRY_HEAD_BYTES)
+        request = os.pread(self.file, min(length, LONGEST_REQUEST), position + ENTRY_HEAD_BYTES)
         self.bytes_read += len(request)
-        if len(request) < length:
-            return None
-        return request if request and zlib.crc32(request) == checksum else self.corrupt(position)
+        return request if request and zlib.crc32(request) == checksum else None
 
     def corrupt(self, position):
         raise Failure(CORRUPT, f"{self.path} is damaged at byte {position}", self.path, position)

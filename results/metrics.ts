@@ -82,6 +82,11 @@ export const METRICS = {
   index_bytes: ["bytes", "Bytes that serve only to find records, on disk or in memory"],
   engine_memory: ["bytes", "Caches and tables in memory, by the engine's own count"],
   peak_memory: ["bytes", "The process's largest resident set, with Node and the harness"],
+  memory_growth: [
+    "ratio",
+    "In a comparison, the memory held after a trial over that before the first",
+  ],
+  instructions: ["count", "In a comparison, the processor's instructions for up to 10,000 records"],
   rolls: ["count", "Segments that were ended"],
   deletions: ["count", "Files or subtrees dropped whole"],
   splits: ["count", "Pages split"],

@@ -110,8 +110,6 @@ export const trialSchema = z.object({
   isFinding: z.boolean().optional(),
   /** The measured phases, then `reopen`. Empty unless `ok`: a wrong answer never becomes a number. */
   phases: z.array(phaseResult),
-  /** In a pair of `loglab compare`, the phases of a short workload again, on new stores. */
-  laterPasses: z.array(phaseResult).optional(),
 });
 
 const runEngine = z.object({

@@ -81,6 +81,15 @@ export function studentT(degreesOfFreedom: number, confidence = CONFIDENCE): num
   return Math.sqrt(degreesOfFreedom) * Math.tan(bisect(shortfall, 0, Math.PI / 2, 100, 1e-12));
 }
 
+const criticalValues = new Map<string, number>();
+
+/** The value that Student's t exceeds with a risk. Each is a search, and the same few are needed often. */
+export function criticalValue(degreesOfFreedom: number, risk: number): number {
+  const key = `${degreesOfFreedom} ${risk}`;
+  if (!criticalValues.has(key)) criticalValues.set(key, studentT(degreesOfFreedom, 1 - 2 * risk));
+  return criticalValues.get(key)!;
+}
+
 /** P(|T| < √ν · tan(angle)), which for a whole ν is a finite series in the angle's cosine. */
 function massWithin(angle: number, degreesOfFreedom: number): number {
   const isOdd = degreesOfFreedom % 2 === 1;

@@ -19,6 +19,7 @@ export const WORKLOAD_FILES: FileKind = {
       "many-partitions",
       "durable",
       "steady-state",
+      "gate",
       "every-operation",
       "queue-cost",
       "queue-replay",

@@ -94,6 +94,25 @@ export function multiplyStores(original: Workload, factor: number): Scaled {
   return { workload, scaled: [`stores ${factor}× as large`] };
 }
 
+/** Whether no clock has a say in what it does. */
+export function isSizedByCounts({ phases }: Workload): boolean {
+  return phases.every(
+    ({ durationMs, minDurationMs, produce, lookups, sync }) =>
+      durationMs === null &&
+      minDurationMs === undefined &&
+      sync.kind !== "interval" &&
+      [...(produce ? [produce] : []), ...lookups].every(({ rate }) => rate === "max"),
+  );
+}
+
+/** Shrinks all the counts of a workload by one factor, if it appends more than so many records. */
+export function withAtMostRecords(original: Workload, records: number): Workload {
+  const workload = structuredClone(original);
+  const planned = workload.phases.reduce((total, phase) => total + plannedRecords(phase), 0);
+  for (const phase of workload.phases) scalePhase(phase, Math.min(1, records / planned));
+  return workload;
+}
+
 /** Makes a whole workload take about a given time, and keeps its proportions. */
 export function scaleWorkload(original: Workload, durationMs: number): Scaled {
   const workload = structuredClone(original);

@@ -127,6 +127,12 @@ export class MemoryDisk implements Disk {
     directory.change({ node: asFile(node, path), from: name, to: null });
   }
 
+  /** No `Disk` can do this, but other people's programs do. */
+  removeDirectory(path: string): void {
+    const { directory, name, node } = this.#place(path);
+    directory.change({ node: asDirectory(node, path), from: name, to: null });
+  }
+
   syncDirectory(path: string): void {
     this.#needHandle(path);
     asDirectory(this.#find(path), path).sync();

@@ -62,11 +62,11 @@ export class MemoryFile {
     return copy;
   }
 
-  afterPowerCut(outcome: "lose-all" | "keep-all" | Chance): MemoryFile {
+  afterPowerCut(outcome: Exclude<CutOutcome, "mixture"> | Chance): MemoryFile {
     if (this.#unsynced.length === 0) return new MemoryFile(this.#durable.copy());
     const left = this.#durable.copy();
     if (outcome === "keep-all") applyChanges(this.#unsynced, left);
-    else if (outcome !== "lose-all") this.#applySome(left, outcome);
+    else if (outcome instanceof Chance) this.#applySome(left, outcome);
     return new MemoryFile(left);
   }
 
@@ -114,8 +114,8 @@ function writeTorn(target: FileBytes, bytes: Uint8Array, position: number, chanc
   }
 }
 
-/** What becomes of everything that is not synced when the power goes. */
-export type CutOutcome = "lose-all" | "keep-all" | "mixture";
+/** What becomes of everything that is not synced when the power goes. `keep-names` loses all data. */
+export type CutOutcome = "lose-all" | "keep-all" | "keep-names" | "mixture";
 
 export type MemoryNode = MemoryFile | MemoryDirectory;
 
@@ -157,7 +157,7 @@ export class MemoryDirectory {
   }
 
   afterPowerCut(outcome: CutOutcome, random: () => number): MemoryDirectory {
-    const names = new Map(outcome === "keep-all" ? this.entries : this.#durable);
+    const names = new Map(outcome.startsWith("keep") ? this.entries : this.#durable);
     if (outcome === "mixture") {
       const chance = new Chance(random);
       // Undoing one change alone is the surest way to break an order that was never enforced.

@@ -7,7 +7,6 @@ import { comparisonBlocks, comparisonComment } from "../../report/comparison/art
 import { renderComment } from "../../report/writers/markdown.ts";
 import { renderBlocks } from "../../report/writers/terminal.ts";
 import type { Comparison, Limits } from "../../results/comparison/comparison.ts";
-import { DEFAULT_LIMIT } from "../../results/comparison/gating.ts";
 import { ROLES } from "../../results/comparison/metric-roles.ts";
 import { shellCommand } from "../../results/format.ts";
 import { withoutLogins } from "../trial/logins.ts";
@@ -20,7 +19,12 @@ import { compareWithBaseline } from "../experiments/compare/baseline.ts";
 import { compareCommits } from "../experiments/compare/commits.ts";
 import { compareEngines } from "../experiments/compare/engines.ts";
 import { junit } from "../experiments/compare/junit.ts";
-import type { Compared, CompareOptions, CompareWatch } from "../experiments/compare/plan.ts";
+import {
+  type Compared,
+  type CompareOptions,
+  type CompareWatch,
+  limitName,
+} from "../experiments/compare/plan.ts";
 import { compareRunFolders } from "../experiments/compare/runs.ts";
 import { type PlantChoice, selfTest, selfTestArticle } from "../experiments/compare/self-test.ts";
 import { interruptionSignal, writeReport } from "../experiments/experiment.ts";
@@ -30,14 +34,12 @@ import { print, printJson, printLine, tell } from "./present.ts";
 import { readRunFlags, type RunFlags } from "./run-flags.ts";
 
 export const FORMATS = ["table", "markdown", "json", "junit"] as const;
-const DEFAULT_BUDGET_MS = 60_000;
+const DEFAULT_BUDGET_MS = 100_000;
 const DEFAULT_PLANTS = ["none", "15%", "sync", "bytes=6%", "ladder"];
-const DEFAULT_WORKLOAD = "append";
-/** Many short pairs decide sooner than a few long ones. */
-const DEFAULT_SIZE = "records=200k";
+const DEFAULT_WORKLOAD = "gate";
 
 const MOST_ROUNDS = 1000;
-const EXIT_CODES: Record<Comparison["verdict"], number> = {
+export const EXIT_CODES: Record<Comparison["verdict"], number> = {
   passed: EXIT.done,
   regressed: EXIT.finding,
   "wrong-answer": EXIT.finding,
@@ -161,7 +163,7 @@ async function report({ kept }: Compared, format: Format): Promise<void> {
   if (kept !== null) printLine(`Report: ${await writeReport(kept)}`, { json: format !== "table" });
 }
 
-function watch(): CompareWatch {
+export function watch(): CompareWatch {
   return { signal: interruptionSignal(), onProgress: tell };
 }
 
@@ -178,7 +180,7 @@ export function checkFlagsFit(mode: Mode, flags: CompareFlags): void {
 }
 
 /** A server has no exact counts, is no part of a commit, and takes no planted regression. */
-function checkNoServer(mode: Mode, { engine = [] }: CompareFlags): void {
+export function checkNoServer(mode: Mode, { engine = [] }: CompareFlags): void {
   const names = SERVERS.flatMap(({ name, schemes }) => [name, ...Object.keys(schemes)]);
   const isServer = new RegExp(`(^|,)\\s*(${names.join("|")})($|[:,])`, "i");
   if (!engine.some((flag) => isServer.test(flag))) return;
@@ -189,11 +191,8 @@ function checkNoServer(mode: Mode, { engine = [] }: CompareFlags): void {
 
 export function readCompareFlags(flags: CompareFlags): CompareOptions & { format: Format } {
   const { workload = [DEFAULT_WORKLOAD], seed = "1", timeout = "2m" } = flags;
-  const isSized =
-    flags.workload !== undefined || flags.set?.some((text) => /^records=/i.test(text));
-  const set = [...(isSized ? [] : [DEFAULT_SIZE]), ...(flags.set ?? [])];
   return {
-    ...readRunFlags("compare", { ...flags, workload, set, seed, timeout }),
+    ...readRunFlags("compare", { ...flags, workload, seed, timeout }),
     limits: parseLimits(flags.failOver ?? []),
     budgetMs: number("--budget", flags.budget, parseDuration, 1) ?? DEFAULT_BUDGET_MS,
     format: formatOf(flags),
@@ -230,10 +229,10 @@ function formatOf(flags: CompareFlags): Format {
   return format;
 }
 
-/** `--fail-over 5% --fail-over bytes_written=0%,latency_p99=20%,throughput=off` */
+/** `--fail-over 5% --fail-over bytes_written=0%,append.latency_p99=20%,throughput=off` */
 export function parseLimits(flags: readonly string[]): Limits {
-  const limits: Limits = { general: DEFAULT_LIMIT, named: {} };
-  const seen = new Set<Metric | null>();
+  const limits: Limits = { general: null, named: {} };
+  const seen = new Set<string | null>();
   for (const text of flags.flatMap(splitList)) {
     const place = `--fail-over ${text}`;
     const [, name, written = ""] = /^(?:([^=]*)=)?(.*)$/s.exec(text)!;
@@ -280,15 +279,17 @@ function parsePercentage(text: string, place: string): number {
   }
 }
 
-function metricNamed(name: string, place: string): Metric {
-  const metric = findName(name, METRIC_NAMES);
+function metricNamed(written: string, place: string): string {
+  const known = limitName(written);
+  const name = written.split(".").at(-1)!;
+  const metric = known?.split(".").at(-1) as Metric | undefined;
   const gateable = METRIC_NAMES.filter((each) => ROLES[each].better !== null);
   if (metric === undefined) {
     throw new InputError(
       `${place}: there is no metric "${name}".${didYouMean(name, gateable)} The metrics are: ${gateable.join(", ")}.`,
     );
   }
-  if (gateable.includes(metric)) return metric;
+  if (gateable.includes(metric)) return known!;
   throw new InputError(
     `${place}: neither more nor less ${metric} is worse, so it cannot be gated.`,
   );

@@ -40,20 +40,16 @@ export interface Experiment {
   folder?: string;
   /** How many simulated trials may run at once. No clock times them, so they cannot disturb each other. */
   simulationLanes?: number;
-  /** For a run that decides its own length: after `slots`, pairs are taken until there is none. */
-  pairs?: Iterable<Pair>;
+  /** For a run that decides its own length. It comes after `slots`, and keeps each trial as it ends. */
+  lead?: (context: TrialContext, supervision: Supervision, keep: Keep) => Promise<void>;
   /** By default, each trial gets a fresh process. */
   runTrial?: (task: TrialTask, supervision: Supervision, slot: Slot) => Promise<TrialOutcome>;
   /** Adds to the run what follows from its trials, such as verdicts. */
   conclude?: (run: Run) => void;
 }
 
-/** Two trials that are alive at once, and take turns. */
-export interface Pair {
-  slots: readonly Slot[];
-  /** An outcome for each slot. Null for one that was stopped, which is not kept. */
-  perform(context: TrialContext, supervision: Supervision): Promise<(TrialOutcome | null)[]>;
-}
+/** The outcome is null for a trial that was stopped, which is not kept. */
+export type Keep = (slot: AnySlot, outcome: SlotOutcome | null) => void;
 
 /** How the caller follows an experiment, and stops it. */
 export interface Watch {
@@ -136,10 +132,10 @@ async function runTrials(
   folder: string,
   storesDir: string,
 ): Promise<void> {
-  const { run, slots, places, timeoutMs, simulationLanes = 1, pairs } = experiment;
+  const { run, slots, places, timeoutMs, simulationLanes = 1, lead } = experiment;
   const { signal } = watch;
   const planned = run.trials.length + slots.length;
-  const isSmall = run.sweep === null && !pairs && planned <= MOST_TRIALS_SAVED_EACH;
+  const isSmall = run.sweep === null && !lead && planned <= MOST_TRIALS_SAVED_EACH;
   let nextSaveAt = 0;
   const save = () => {
     const startedAt = performance.now();
@@ -158,7 +154,7 @@ async function runTrials(
     const context = { seed: run.seed, storesDir, dir, freeBytes: places.freeBytes };
     return use(context).finally(() => removeStore(dir));
   };
-  const keep = (slot: AnySlot, outcome: SlotOutcome | null) => {
+  const keep: Keep = (slot, outcome) => {
     // A trial that the interruption killed says nothing about its engine.
     if (outcome === null || (signal.aborted && outcome.status === "failed")) return;
     const trial = trialOf(slot, outcome);
@@ -181,18 +177,15 @@ async function runTrials(
     const ended = await Promise.allSettled(Array.from({ length: lanes }, (_, at) => runLane(at)));
     for (const lane of ended) if (lane.status === "rejected") throw lane.reason;
   }
-  for (const pair of untilAborted(pairs ?? [], signal)) {
-    const supervision = { timeoutMs, signal, onActivity() {} };
-    const outcomes = await inLane(0, (context) => pair.perform(context, supervision));
-    pair.slots.forEach((slot, side) => keep(slot, outcomes[side] ?? null));
-  }
-  const isWhole = pairs ? !signal.aborted : run.trials.length === planned;
+  if (lead)
+    await inLane(0, (context) => lead(context, { timeoutMs, signal, onActivity() {} }, keep));
+  const isWhole = lead ? !signal.aborted : run.trials.length === planned;
   run.status = isWhole ? statusAtEnd(run.trials) : "interrupted";
   save();
 }
 
 async function runSlot(
-  { timeoutMs, runTrial = superviseTrial }: Experiment,
+  { timeoutMs, runTrial = (task, supervision) => superviseTrial(task, supervision) }: Experiment,
   { signal, onActivity }: Watch,
   slot: AnySlot,
   context: TrialContext,
@@ -220,7 +213,6 @@ function trialOf({ workload, engine, number }: AnySlot, outcome: SlotOutcome): T
     reason: outcome.status === "ok" ? null : outcome.reason,
     ...(outcome.status === "failed" && { isFinding: outcome.isFinding }),
     phases: outcome.status === "ok" ? outcome.phases : [],
-    ...(outcome.status === "ok" && outcome.laterPasses && { laterPasses: outcome.laterPasses }),
   };
 }
 

@@ -41,13 +41,17 @@ export interface Supervision {
   leftovers?: Leftovers;
   /** Answers `askRun`. The process stands still meanwhile, which is not held against it. */
   onQuestion?: (question: unknown) => Promise<unknown>;
+  /** The words that start Node, such as a tracer's and then Node's own. It ends with its outcome. */
+  launcher?: readonly string[];
+  onSpawn?: (pid: number) => void;
 }
 
 /** A trial that ends well has removed what it made on a user's server. After any other, we do. */
-export async function superviseTrial(
+export async function superviseTrial<Outcome extends TrialOutcome = TrialOutcome>(
   task: TrialTask,
   supervision: Supervision,
-): Promise<TrialOutcome> {
+  program = TRIAL_PROGRAM,
+): Promise<Outcome | Failure> {
   const { timeoutMs } = supervision;
   const address = task.server?.address;
   const errand = address && ({ kind: "remove", design: task.design, address, task } as const);
@@ -55,7 +59,7 @@ export async function superviseTrial(
     folder: task.server && task.dir,
     removal: errand ? { errand, timeoutMs } : undefined,
   };
-  const outcome = await supervise<TrialOutcome>(TRIAL_PROGRAM, task, { ...supervision, leftovers });
+  const outcome = await supervise<Outcome>(program, task, { ...supervision, leftovers });
   if (outcome.status === "ok" || !errand) return outcome;
   const removal = await runErrand(errand, timeoutMs);
   if (removal.status === "failed") {
@@ -65,7 +69,8 @@ export async function superviseTrial(
     const warning = `Could not remove what begins with ${stem} from ${place}: ${removal.reason}`;
     console.error(escapeText(warning));
   }
-  return { ...outcome, reason: withoutPassword(outcome.reason, address) };
+  const failure = outcome as Failure;
+  return { ...failure, reason: withoutPassword(failure.reason, address) };
 }
 
 /** An interruption does not stop it. */
@@ -123,6 +128,8 @@ export async function runChild<Outcome, Progress = never>(
     hasUntimedStart,
     cwd,
     leftovers,
+    launcher,
+    onSpawn,
   }: ChildOptions<Progress>,
 ): Promise<Ended<Outcome>> {
   if (signal?.aborted) return { outcome: null, killedBy: null, problem: "it was interrupted" };
@@ -130,13 +137,15 @@ export async function runChild<Outcome, Progress = never>(
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   env.NODE_PATH = env.NODE_PATH ? env.NODE_PATH + delimiter + NODE_PATH : NODE_PATH;
   // The flag overrides NODE_OPTIONS. Detached, so that Ctrl-C reaches only us, who then know why it ended.
-  const child = spawn(NODE, ["--unhandled-rejections=throw", ...nodeArguments], {
+  const [first = NODE, ...rest] = launcher ?? [];
+  const child = spawn(first, [...rest, "--unhandled-rejections=throw", ...nodeArguments], {
     cwd,
     env,
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     detached: true,
   });
   endWithUs(child, "kill", leftovers);
+  if (child.pid !== undefined) onSpawn?.(child.pid);
   const kill = () => killChild(child);
   signal?.addEventListener("abort", kill);
 
@@ -180,6 +189,8 @@ export async function runChild<Outcome, Progress = never>(
     else if ("question" in message) void answer(message.question);
     else if ("progress" in message) onProgress?.(message.progress as Progress);
     else onActivity?.(message.activity);
+    // A tracer would wait for any daemon that an engine has left.
+    if (outcome !== null && launcher !== undefined) kill();
   });
   // If the process dies before it has read its task, its exit says why.
   child.stdin!.on("error", () => {}).end(input);

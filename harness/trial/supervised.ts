@@ -80,7 +80,7 @@ export async function awaitBackgroundWork(): Promise<void> {
 
 /** No handler runs, here or in an engine's own program, which is in this process's group. */
 export function killOwnGroup(): void {
-  process.kill(-process.pid, "SIGKILL");
+  process.kill(0, "SIGKILL");
 }
 
 /** Node ends a process or thread with this code when it awaits something and has nothing left to run. */

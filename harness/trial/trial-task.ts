@@ -57,5 +57,4 @@ export interface Failure {
   isFinding: boolean;
 }
 
-export type TrialOutcome =
-  { status: "ok"; phases: PhaseResult[]; laterPasses?: PhaseResult[] } | Failure;
+export type TrialOutcome = { status: "ok"; phases: PhaseResult[] } | Failure;

@@ -38,15 +38,19 @@ interface Variation {
   /** In place of this machine's, on which the counts of opened files would depend. */
   openFileLimit?: number;
   /**
-   * Asked before each pass over the workload, from 0. By default there is one. Later passes repeat its
-   * phases on a new store, without the reopening and the check of every byte.
+   * Asked before each pass over the workload, from 0, with the tallies of the one before. By default
+   * there is one. Later passes are on a new store, and go without the check of every byte.
    */
-  wantsPass?: (pass: number) => boolean;
+  wantsPass?: (pass: number, last: readonly PhaseTally[]) => boolean;
+  /** It is only observed, beside a trial that is timed and checked, so it needs no rehearsal or check. */
+  isUntimed?: boolean;
   /** Whether this process has run the engine before. */
   isWarm?: boolean;
 }
 
-export interface TrialSetup extends StoreSetup, Pick<Variation, "wantsPass" | "isWarm"> {
+export interface TrialSetup
+  extends StoreSetup,
+    Pick<Variation, "wantsPass" | "isWarm" | "isUntimed"> {
   workload: Workload;
   seed: number;
   /** Told what the trial is about to do. */
@@ -125,23 +129,23 @@ async function testbedFor(task: TrialTask, disk: Disk, heartbeat: () => void): P
   return simulatedTestbed(factory, disk, { ...simulation, seed, costs }, heartbeat);
 }
 
-/** One engine through one workload. Throws at the first failure or wrong answer. */
+/** One engine through one workload. Gives its last pass, and throws at a failure or wrong answer. */
 export async function runTrial(setup: TrialSetup): Promise<PhaseTally[]> {
   const { workload, seed, announce, wantsPass = (pass) => pass === 0 } = setup;
   const log = new TrackedLog(workload, seed);
 
   // A virtual clock does not see the compiler.
-  if (setup.device.source !== "simulated") {
+  if (setup.device.source !== "simulated" && !setup.isUntimed) {
     announce("warming up the JIT");
     const newStore = (narrow: Workload) =>
       new MeteredStore(setup, new TrackedLog(narrow, seed, log), { isRehearsal: true });
     await rehearse(workload, setup.isWarm ?? false, newStore, setup);
   }
 
-  const tallies: PhaseTally[] = [];
-  for (let pass = 0; wantsPass(pass); pass++) {
+  let tallies: PhaseTally[] = [];
+  for (let pass = 0; wantsPass(pass, tallies); pass++) {
     const fresh = pass === 0 ? log : new TrackedLog(workload, seed, log);
-    tallies.push(...(await runPass(setup, fresh, pass === 0)));
+    tallies = await runPass(setup, fresh, pass === 0 && !setup.isUntimed);
   }
   return tallies;
 }
@@ -149,7 +153,7 @@ export async function runTrial(setup: TrialSetup): Promise<PhaseTally[]> {
 async function runPass(
   setup: TrialSetup,
   log: TrackedLog,
-  isFirst: boolean,
+  checksEverything: boolean,
 ): Promise<PhaseTally[]> {
   const { workload, announce } = setup;
   const store = new MeteredStore(setup, log, { isRehearsal: false });
@@ -160,18 +164,20 @@ async function runPass(
       if (store.server?.unsupportedPhases.includes(phase.name)) continue;
       announce(phase.name);
       // What retention is about to delete would otherwise escape the check at the end.
-      if (isFirst && phase.retention !== null) await store.checkEverything();
+      if (checksEverything && phase.retention !== null) await store.checkEverything();
       const tally = await runPhase(store, phase, number);
       // A phase that is not measured may empty the cache for the next, which then has the doubt.
       if (isColdInDoubt && phase.cache === "as-is") tally.marks.push("cold-unconfirmed");
       isColdInDoubt = !phase.measured && tally.marks.includes("cold-unconfirmed");
       if (phase.measured) tallies.push(tally);
     }
-    if (store.isBaseline || !isFirst) return;
+    if (store.isBaseline) return;
     if (!isServer(store.engine)) {
       announce(REOPEN_PHASE);
       tallies.push(await runReopen(store));
     }
+    // A queue must be emptied even so, or the next pass would share the server with its records.
+    if (!checksEverything && store.canBeRead) return;
     announce("checking every byte");
     if (!store.canBeRead) return store.drainQueue();
     // A new connection has the offsets from the server, and not from its own memory.

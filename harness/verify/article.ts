@@ -54,18 +54,25 @@ function countsTable({ engines, checks }: Verification): Block {
       return { text: isAbsent ? "not run" : countText(counts[count]), isAbsent };
     }),
   }));
-  const verdicts = engines.map(({ status }) => ({
-    text: status === "failed" ? "FAILED" : status.replaceAll("-", " "),
-  }));
+  const verdicts = engines.map((own) => ({ text: resultText(own) }));
   const groups = [{ rows: [...rows, { head: "Result", cells: verdicts }] }];
   return { kind: "table", corner: "", columns: engines.map(({ engine }) => engine), groups };
 }
 
-function notesOn({ engine, status, counts, reason, notRun }: EngineResult): Block[] {
+function resultText({ status, isDurabilityChecked, counts }: EngineResult): string {
+  if (status !== "passed") return status === "failed" ? "FAILED" : status.replaceAll("-", " ");
+  if (isDurabilityChecked) return "passed";
+  return `passed, but durability is ${counts.crashStates > 0 ? "only partly checked" : "unchecked"}`;
+}
+
+function notesOn({ engine, status, counts, reason, notRun, unseen }: EngineResult): Block[] {
   const notes = reason === null ? [] : [`${engine} could not start: ${reason}`];
   for (const why of new Set(notRun.map((skipped) => skipped.reason))) {
     const checks = notRun.filter((skipped) => skipped.reason === why).map(({ check }) => check);
     notes.push(`Not run on ${engine}: ${checks.join(", ")} (${why}).`);
+  }
+  if (unseen !== undefined && notRun.every((skipped) => skipped.reason !== unseen)) {
+    notes.push(`Not seen on ${engine}: ${unseen}.`);
   }
   const sampled = WHOLE_WORKLOADS.filter(
     ([, tries, wholes]) => counts[tries] > 0 && counts[wholes] === 0,
@@ -109,6 +116,7 @@ function failureSection(engine: string, failure: Finding): Section {
   if (options.length > 0) add("Options", options.join(" "));
   if (operations.length > 0) add("Operations", `${operations.length}${shrunk}`, ...numbered);
   if (fault !== null) add("Fault", fault);
+  if (failure.calls) add("System calls", ...failure.calls);
   add("Problem", ...failure.problem.split("\n"), ...(stack?.split("\n") ?? []));
   const blocks: Block[] = [{ kind: "entries", style: "facts", entries }];
   if (command) blocks.push({ kind: "heading", text: "Repeat:" }, { kind: "command", command });

@@ -47,6 +47,8 @@ export class SequenceFailure extends Error {
   readonly stepCount: number;
   /** What was done to the engine, or null if it failed on a sound disk. */
   readonly fault: string | null;
+  /** The engine's system calls up to the fault, if it was traced. */
+  calls?: readonly string[];
 
   constructor(
     cause: unknown,

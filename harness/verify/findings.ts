@@ -43,6 +43,8 @@ export interface Finding extends Place {
   /** How many there were before shrinking. */
   originalOperationCount: number;
   fault: string | null;
+  /** Of a traced engine: its system calls before the fault, each after its operation's number. */
+  calls?: readonly string[];
   problem: string;
   /** Where the engine's code threw, if it was not a wrong answer. */
   stack: string | null;
@@ -56,6 +58,8 @@ export interface EngineReport {
   /** Where a plug-in does less than our own engines promise. It does not fail for these. */
   advice: Finding[];
   notRun: { check: CheckName; reason: string }[];
+  /** What the power cuts could not cover. */
+  unseen?: string;
 }
 
 export function emptyReport(): EngineReport {
@@ -71,6 +75,8 @@ export interface Progress {
 export interface EngineResult extends EngineReport {
   engine: string;
   status: "passed" | "failed" | "nothing-tried" | "interrupted" | "bad-input" | "could-not-start";
+  /** Whether the power was cut, with all of its I/O in sight. Without that, a pass says nothing of `sync`. */
+  isDurabilityChecked: boolean;
   /** Why it did not start. */
   reason: string | null;
 }

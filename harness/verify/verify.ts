@@ -119,7 +119,8 @@ async function verifyApart(
   );
   const report = outcome !== null && "finished" in outcome ? outcome.finished : last.report;
   const result = (status: EngineResult["status"], reason: string | null = null) => {
-    return { engine, ...report, status, reason };
+    const isDurabilityChecked = report.counts.crashStates > 0 && report.unseen === undefined;
+    return { engine, ...report, status, isDurabilityChecked, reason };
   };
 
   if (outcome !== null && "badInput" in outcome) return result("bad-input", outcome.badInput);

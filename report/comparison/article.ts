@@ -9,7 +9,15 @@ import { withCaptions } from "../charts/caption.ts";
 import { counted } from "../prose.ts";
 import { methodSection, repeatSection, warningsSection } from "../sections/closing.ts";
 import { changesFigures } from "./changes-figure.ts";
-import { byWorkload, changeName, failureSentence, figuresOf, headline, tally } from "./wording.ts";
+import {
+  byWorkload,
+  changeName,
+  failureSentence,
+  figuresOf,
+  functionsSentence,
+  headline,
+  tally,
+} from "./wording.ts";
 
 const COLUMNS = ["verdict", "base", "head", "change", "interval", "limit"];
 /** Columns as wide as their text, since seven of a fixed width would not fit a page. */
@@ -32,7 +40,7 @@ const METHOD = [
   "A timing that is not gated has a plain 95% interval. Those that are gated share a 5% risk of a false alarm.",
 ];
 const PAIRED_METHOD =
-  "A pair is a trial of each side, in two processes that take short turns at the same operations. A timing's change is the trimmed mean of the pairs' ratios. It is looked at after set numbers of pairs, and an alarm stands only if fresh pairs confirm it.";
+  "A pair is a trial of each side, in two processes that take short turns at the same operations. A timing's change is the trimmed mean of the pairs' ratios. It is looked at after set numbers of pairs, and an alarm stands only if pairs in new processes confirm it. Writes and syncs are counted from system calls, and instructions by Valgrind, in passes that are not timed.";
 
 export function comparisonArticle(run: Run, comparison: Comparison): Article {
   const workloads = [...new Set(run.workloads.map(({ baseName }) => baseName))].join(", ");
@@ -61,8 +69,17 @@ export function comparisonComment(comparison: Comparison): Pick<Article, "title"
 
 /** A terminal can fold nothing, and is read from its last line. */
 export function comparisonBlocks(comparison: Comparison): Block[] {
+  // A regression ends the trials, so the timings beside it have had no chance to be decided.
+  const isCutShort = ({ verdict, isExact }: Change) =>
+    comparison.verdict === "regressed" &&
+    comparison.pairs === 1 &&
+    !isExact &&
+    verdict !== "regressed";
+  const shown = comparison.changes.filter(
+    (change) => isWorthShowing(change) && !isCutShort(change),
+  );
   return [
-    ...tables(comparison.changes.filter(isWorthShowing), Infinity),
+    ...tables(shown, Infinity),
     ...noteBlocks(comparison),
     ...verdictBlocks(comparison),
     { kind: "heading", text: headline(comparison) },
@@ -70,18 +87,25 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
 }
 
 function verdictBlocks(comparison: Comparison): Block[] {
-  const { base, head, failures } = comparison;
+  const { base, head, failures, changes, unchecked = [] } = comparison;
   return [
     { kind: "paragraph", text: `From ${base} to ${head}. ${tally(comparison)}` },
-    ...caveats(failures.map(failureSentence)),
+    ...caveats([
+      ...failures.map(failureSentence),
+      ...changes.flatMap((change) => functionsSentence(change) ?? []),
+      ...unchecked.map((sentence) => `Not checked: ${sentence}`),
+    ]),
   ];
 }
 
 /** What decided the verdict, then the rest folded, then the notes. */
 function changeBlocks(comparison: Comparison, mostRows = Infinity): Block[] {
   const shown = comparison.changes.filter(isWorthShowing);
-  const isLeading = ({ verdict, isExact }: Change) =>
-    verdict === "regressed" || (verdict !== "not-gated" && !isExact);
+  const isUndecided = comparison.verdict !== "regressed";
+  const isLeading = ({ verdict, canOnlyAlarm }: Change) =>
+    verdict === "regressed" ||
+    verdict === "accepted" ||
+    (verdict === "undecided" && isUndecided && !canOnlyAlarm);
   const others = shown.filter((change) => !isLeading(change));
   const blocks = tables(shown.filter(isLeading), mostRows, PAGE_TABLE);
   if (others.length > 0) {

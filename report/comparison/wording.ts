@@ -3,7 +3,7 @@
 import type { Change, Comparison, Failure } from "../../results/comparison/comparison.ts";
 import { formatBytes, formatCount, formatMicroseconds, formatWhole } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
-import { counted } from "../prose.ts";
+import { counted, list } from "../prose.ts";
 
 const MOST_NAMED_IN_HEADLINE = 3;
 /** The interval from two trials can reach twenty digits. */
@@ -23,7 +23,7 @@ export function figuresOf(change: Change) {
     base: amount(base, change),
     head: amount(head, change),
     moved: changeText(change),
-    range: range ?? (isExact ? "exact" : ""),
+    range: range ?? (change.metric === "instructions" ? "counted" : isExact ? "exact" : ""),
     limit: limit === null ? "" : `${Number((limit * 100).toPrecision(6))}%`,
   };
 }
@@ -42,14 +42,26 @@ export function changeSentence(change: Change): string {
   return `${metricName(change)} in ${change.phase} went from ${base} to ${head} (${details})`;
 }
 
+/** Null unless it is of instructions that regressed. */
+export function functionsSentence({ phase, functions = [] }: Change): string | null {
+  const named = functions.map(({ name, change }) => `${name} (${percent(change)})`);
+  return named.length === 0 ? null : `The instructions of ${phase} grew most in ${list(named)}.`;
+}
+
 export function failureSentence({ side, workload, engine, reason }: Failure): string {
   return `The ${side}, ${engine}, failed on ${workload}: ${reason}`;
 }
 
-export function headline({ verdict, changes }: Comparison): string {
+export function headline({ verdict, changes, unchecked = [] }: Comparison): string {
   const named = (wanted: Change["verdict"]) => {
     const names = [
-      ...new Set(changes.filter((each) => each.verdict === wanted).map((each) => each.metric)),
+      ...new Set(
+        changes
+          .filter(
+            (each) => each.verdict === wanted && !(wanted === "undecided" && each.canOnlyAlarm),
+          )
+          .map((each) => each.metric),
+      ),
     ];
     const others = names.length - MOST_NAMED_IN_HEADLINE;
     return (
@@ -58,7 +70,11 @@ export function headline({ verdict, changes }: Comparison): string {
   };
   switch (verdict) {
     case "passed":
-      return "No regression";
+      return (
+        (named("accepted")
+          ? `No regression but the accepted ${named("accepted")}`
+          : "No regression") + (unchecked.length > 0 ? ", in what could be checked" : "")
+      );
     case "regressed":
       return `Regression in ${named("regressed")}`;
     case "wrong-answer":
@@ -66,7 +82,8 @@ export function headline({ verdict, changes }: Comparison): string {
     case "unfinished":
       return "The comparison did not finish";
     case "inconclusive":
-      return `Inconclusive${named("undecided") && ` on ${named("undecided")}`}`;
+      if (named("undecided")) return `Inconclusive on ${named("undecided")}`;
+      return `Inconclusive${unchecked.length > 0 ? ", since not everything could be checked" : ""}`;
   }
 }
 
@@ -74,7 +91,7 @@ export function tally({ changes, pairs }: Comparison): string {
   const gated = changes.filter(({ limit }) => limit !== null);
   const exact = gated.filter(({ isExact }) => isExact);
   const unchanged = exact.filter(({ base, head }) => base === head).length;
-  const source = pairs === null ? "" : `, from ${counted(pairs, "pair")} of processes`;
+  const source = pairs === null ? "" : `, from ${counted(pairs, "pair")} of trials`;
   const timings = counted(gated.length - exact.length, "timing");
   return `Gated: ${counted(exact.length, "exact count")} (${formatWhole(unchanged)} unchanged) and ${timings}${source}.`;
 }
@@ -99,6 +116,6 @@ function amount(value: number | null, { unit, isExact }: Change): string {
     return formatMicroseconds(unit === "ms" ? value * 1000 : value);
   if (unit === "ratio") return `${Number(value.toPrecision(4))}×`;
   if (unit.endsWith("/s")) return `${formatCount(value)}/s`;
-  if (isExact) return formatWhole(value);
+  if (isExact) return formatWhole(Math.round(value));
   return unit === "bytes" ? formatBytes(value) : formatCount(value);
 }

@@ -5,7 +5,7 @@ import { FOLLOWED_METRICS } from "../../results/exports/followed.ts";
 import { formatShare } from "../../results/format.ts";
 import { grouped } from "../../results/grouped.ts";
 import type { Problem } from "../../results/history/entry.ts";
-import { SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
+import { LARGE_STEP, SHORTEST_LEVEL, SMALLEST_STEP } from "../../results/history/steps.ts";
 import type { ChangePoint, Series, Trends } from "../../results/history/trends.ts";
 import type { Article, Block, Section } from "../article.ts";
 import { styleEngines } from "../engine-style.ts";
@@ -35,6 +35,7 @@ const METHOD: Section = {
         "Commits stand in the order that they were made. Several timings of one commit are one point, their median.",
         "Counted and simulated values are exact. Any change is a change point, unless the next commit undoes it.",
         `A measured value must move by over ${formatShare(SMALLEST_STEP)}, stay there for ${SHORTEST_LEVEL} commits, and stand clear of its own noise, allowing for the number of series and commits.`,
+        `A step of over ${formatShare(LARGE_STEP)} in the newest commit is flagged at once, if it stands far clear of the noise. It may yet turn out to be a spike.`,
         "Noise blurs the edge of a step. Where other commits fit nearly as well, their range is given.",
         "Timings from different kinds of machine are never joined, nor are runs of a workload that has changed.",
       ],
@@ -101,7 +102,7 @@ function changesSection(context: Context, caveats: string[]): Section {
     blocks.push({ kind: "figures", figures: drawn.map((point) => changeFigure(context, point)) });
   for (const { heading, points, omitted } of commits) {
     const entries = points.map((point) => ({
-      term: `${capitalized(point.direction)}, ${sizeText(point)}`,
+      term: `${capitalized(point.direction)}, ${sizeText(point)}${point.isNew ? ", new" : ""}`,
       paragraphs: [
         [
           { strong: context.wording.title(point.series) },
@@ -206,7 +207,7 @@ function recentChanges({ changePoints }: Trends) {
     const hidden = points.slice(MOST_ROWS);
     const worse = hidden.filter(({ direction }) => direction === "worse").length;
     return {
-      heading: `At ${firstAfter.label} (${firstAfter.date.slice(0, 10)}), after ${lastBefore.label}`,
+      heading: `At ${firstAfter.label} (${firstAfter.date.slice(0, 10)}), after ${lastBefore.label}${firstAfter.subject ? `: ${firstAfter.subject}` : ""}`,
       points: points.slice(0, MOST_ROWS),
       omitted: hidden.length === 0 ? null : `And ${hidden.length} more, ${worse} for the worse.`,
     };

@@ -74,8 +74,9 @@ export function levelsText({ series, step }: ChangePoint): string {
 }
 
 /** Why the commit that is named may not be the cause. */
-export function doubtsOf({ range, alsoChanged }: ChangePoint): string[] {
+export function doubtsOf({ range, alsoChanged, step }: ChangePoint): string[] {
   return [
+    ...(step.isProvisional ? ["too new to be told from a spike"] : []),
     ...(range === null ? [] : [`could be any of ${range[0].label} to ${range[1].label}`]),
     ...alsoChanged.map((change) => `also ${change}`),
   ];

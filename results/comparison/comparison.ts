@@ -2,16 +2,27 @@
 // comparison holds it.
 
 import { z } from "zod";
-import { METRIC_NAMES, type Metric, OPERATIONS } from "../metrics.ts";
+import { METRIC_NAMES, OPERATIONS } from "../metrics.ts";
 
 const COMPARISON_FORMAT_VERSION = 1;
 
+/** The head of a comparison with a baseline. */
+export const PRESENT_CODE = "the present code";
+
 export const SIDES = ["base", "head"] as const;
 
-/** How much worse each metric may get: 0.05 is 5%, and null is no limit. */
+/**
+ * How much worse each metric may get: 0.05 is 5%, and null is no limit. A name is a metric's, alone or
+ * after a phase or an operation, as in `append.latency_p99`.
+ */
 export interface Limits {
-  general: number;
-  named: Partial<Record<Metric, number | null>>;
+  /** Null for the defaults. */
+  general: number | null;
+  named: Partial<Record<string, number | null>>;
+  /** What is meant to have changed. */
+  accepted?: readonly string[];
+  /** If it is given, nothing else is gated. */
+  only?: readonly string[];
 }
 
 const change = z.object({
@@ -31,7 +42,11 @@ const change = z.object({
   isExact: z.boolean(),
   /** Null if it is not gated. */
   limit: z.number().nullable(),
-  verdict: z.enum(["regressed", "undecided", "improved", "passed", "not-gated"]),
+  verdict: z.enum(["regressed", "undecided", "improved", "passed", "accepted", "not-gated"]),
+  /** It has too few samples, or does not repeat. It can regress, but is no reason to be inconclusive. */
+  canOnlyAlarm: z.boolean().optional(),
+  /** Of instructions that regressed: where they grew, each by its share of the base's whole count. */
+  functions: z.array(z.object({ name: z.string(), change: z.number() })).optional(),
 });
 
 const failure = z.object({
@@ -47,11 +62,15 @@ export const comparisonSchema = z.object({
   base: z.string(),
   head: z.string(),
   verdict: z.enum(["passed", "regressed", "wrong-answer", "inconclusive", "unfinished"]),
-  /** Of processes that took turns. Null where none did. */
+  /** Only of two commits: the head's hash, and the engine as it was named. */
+  commit: z.object({ hash: z.string(), engine: z.string() }).optional(),
+  /** Of trials that took turns. Null where none did. */
   pairs: z.number().nullable(),
   changes: z.array(change),
   /** Trials that gave no numbers. */
   failures: z.array(failure),
+  /** What could not be checked, and why. */
+  unchecked: z.array(z.string()).optional(),
   notes: z.array(z.string()),
 });
 
@@ -61,21 +80,30 @@ export type Failure = z.infer<typeof failure>;
 
 type Findings = Omit<Comparison, "formatVersion" | "verdict">;
 
-export function conclude(findings: Findings, { isFinished = true } = {}): Comparison {
+/** `isBlind` says that something could not be seen without which nothing may pass. */
+export function conclude(
+  findings: Findings,
+  { isFinished = true, isBlind = false } = {},
+): Comparison {
   const { base, head, ...rest } = findings;
-  const verdict = overallVerdict(findings, isFinished);
+  const verdict = overallVerdict(findings, isFinished, isBlind);
   return { formatVersion: COMPARISON_FORMAT_VERSION, base, head, verdict, ...rest };
 }
 
 function overallVerdict(
   { changes, failures }: Findings,
   isFinished: boolean,
+  isBlind: boolean,
 ): Comparison["verdict"] {
   const verdicts = new Set(changes.map(({ verdict }) => verdict));
   if (failures.some(({ isWrongAnswer }) => isWrongAnswer)) return "wrong-answer";
   if (verdicts.has("regressed")) return "regressed";
   if (!isFinished) return "unfinished";
-  if (verdicts.has("undecided") || failures.length > 0) return "inconclusive";
+  const isOpen = changes.some(
+    ({ verdict, canOnlyAlarm }) => verdict === "undecided" && !canOnlyAlarm,
+  );
+  if (isOpen || isBlind || failures.length > 0) return "inconclusive";
   // A gate that looked at nothing has passed nothing.
-  return verdicts.has("passed") || verdicts.has("improved") ? "passed" : "inconclusive";
+  const settled = ["passed", "improved", "accepted"] as const;
+  return settled.some((verdict) => verdicts.has(verdict)) ? "passed" : "inconclusive";
 }

@@ -2,12 +2,10 @@
 // how many times worse the head is than the base.
 
 import { mean, median, sampleStandardDeviation, sampleVariance } from "simple-statistics";
-import { studentT, verdictOf } from "../statistics.ts";
+import { criticalValue, verdictOf } from "../statistics.ts";
 
 /** One stall of the machine can be larger than all the other noise together. */
 const TRIMMED_SHARE = 1 / 8;
-
-const criticalValues = new Map<string, number>();
 
 interface Loss {
   center: number;
@@ -25,8 +23,8 @@ export interface Bounds {
 type Risks = Bounds;
 
 /**
- * A trimmed mean, with Tukey and McLaughlin's error. Each value must come from a pair of processes of
- * its own: the turns within a pair share its luck with the compiler and with memory.
+ * A trimmed mean, with Tukey and McLaughlin's error. Pairs from the same two processes share their luck
+ * with the compiler and with memory, which this does not see. So an alarm is confirmed in new ones.
  */
 export function pairedLoss(losses: readonly number[]): Loss & { keptPairs: number[] } {
   const trimmed = Math.floor(losses.length * TRIMMED_SHARE);
@@ -64,30 +62,34 @@ export function boundsOf(loss: Loss, risks: Risks): Bounds | null {
   return { low: center - margin(risks.low), high: center + margin(risks.high) };
 }
 
-/** Each is a search, and the same few are needed again after every pair. */
-function criticalValue(degreesOfFreedom: number, risk: number): number {
-  const key = `${degreesOfFreedom} ${risk}`;
-  if (!criticalValues.has(key)) criticalValues.set(key, studentT(degreesOfFreedom, 1 - 2 * risk));
-  return criticalValues.get(key)!;
-}
-
 /** Of a false alarm, and of a false pass, for a change that sits exactly at its limit. */
 const RISK = 0.05;
 /** The numbers of pairs at which the data may decide early. Together these looks spend half the risk. */
-const EARLY_LOOKS = [4, 6, 9, 13, 19, 30, 60, 120];
+const EARLY_LOOKS = [4, 10, 20, 40, 80, 160];
 const EARLY_RISK = RISK / 2 / EARLY_LOOKS.length;
 /** The rest is for the look when the budget ends. */
 const LAST_RISK = RISK / 2;
 const CONFIRMING_PAIRS = 3;
 
+/** No noise puts each of a few pairs this far beyond a limit. */
+const CLEAR_LOSS = Math.log(2);
+const CLEAR_PAIRS = 3;
+
 export const FIRST_LOOK_PAIRS = EARLY_LOOKS[0]!;
 export const FIRST_ALARM_PAIRS = FIRST_LOOK_PAIRS + CONFIRMING_PAIRS;
+
+/** The pairs after a look need new processes, so that they cannot confirm the luck of the old. */
+export function isLook(pairs: number): boolean {
+  return EARLY_LOOKS.includes(pairs);
+}
 
 export interface Test {
   /** As a loss. */
   limit: number;
   /** How many timings are gated in the whole comparison. */
   gatedTimings: number;
+  /** Such as memory, which no stall of the machine can change. One clear pair is then enough. */
+  isSteady?: boolean;
 }
 
 export interface Decision {
@@ -127,6 +129,11 @@ export function decideInSequence(
     const isConfirmed = fresh.length === CONFIRMING_PAIRS && median(fresh) > test.limit;
     return isConfirmed ? decision : { ...decision, verdict: "undecided" };
   };
+  const first = losses.slice(0, test.isSteady ? 1 : CLEAR_PAIRS);
+  const isClear = first.every((loss) => loss > test.limit + CLEAR_LOSS);
+  if (isClear && (test.isSteady || first.length === CLEAR_PAIRS)) {
+    return { ...lookAt(first.length, LAST_RISK), verdict: "regressed" };
+  }
   for (const pairs of EARLY_LOOKS.filter((each) => each <= losses.length)) {
     const decision = lookAt(pairs, EARLY_RISK);
     if (decision.verdict !== "undecided") return decision;

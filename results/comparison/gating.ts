@@ -1,11 +1,28 @@
 // Which metrics are gated and at what limit, with notes on those that are not.
 
+import type { Metric } from "../metrics.ts";
 import type { RunPhase, Trial } from "../run.ts";
 import type { Change, Limits } from "./comparison.ts";
 import { ROLES } from "./metric-roles.ts";
-import type { Reading, Readings } from "./readings.ts";
+import { type Reading, readingKey, type Readings, WHOLE_TRIAL } from "./readings.ts";
 
 export const DEFAULT_LIMIT = 0.05;
+export const MEDIAN_LIMIT = 0.1;
+export const INSTRUCTIONS_LIMIT = 0.02;
+/** For trials that take turns. The median is steady, and the others catch the stalls that it cannot see. */
+const PAIRED_LIMITS: Partial<Record<Metric, number>> = {
+  latency_p50: MEDIAN_LIMIT,
+  throughput: 0.25,
+  latency_p99: 0.4,
+};
+/** Of a whole trial. */
+const MEMORY_LIMITS: Partial<Record<Metric, number>> = {
+  peak_memory: 0.25,
+  server_memory: 0.25,
+  memory_growth: 0.25,
+};
+/** With fewer, the 99th percentile is one of the ten slowest calls. */
+const SAMPLES_FOR_A_GATED_P99 = 1000;
 
 const SIZED_IN_RECORDS =
   "Counts are exact in a workload that is sized in records, with no rate, duration or sync interval, from an engine that uses options.disk or reports its own.";
@@ -56,29 +73,86 @@ export function sidesOf({ base, head }: ComparedWorkload): Sides[] {
 }
 
 export function isExact({ base, head }: Sides): boolean {
-  return base?.doubt === null && head?.doubt === null;
+  return [base, head].every((side) => side?.doubt === null || side?.isObserved);
+}
+
+type Subject = Pick<Reading, "phase" | "operation" | "metric">;
+
+/** By which a limit can mean it, the most particular first. */
+export function namesOf({ phase, operation, metric }: Subject): string[] {
+  return [`${phase}.${metric}`, ...(operation ? [`${operation}.${metric}`] : []), metric];
+}
+
+function namedLimit(subject: Subject, { named }: Limits): number | null | undefined {
+  return named[namesOf(subject).find((name) => named[name] !== undefined) ?? ""];
+}
+
+/** Whether a metric may be gated in any phase, so that it is worth the time to count it. */
+export function isWanted(metric: Metric, { named, only }: Limits): boolean {
+  const isOfIt = (name: string) => `.${name}`.endsWith(`.${metric}`);
+  if (only !== undefined) return only.some(isOfIt);
+  return named[metric] !== null || isNamedWithLimit(metric, { named, general: null });
+}
+
+export function isNamedWithLimit(metric: Metric, { named }: Limits): boolean {
+  return Object.entries(named).some(
+    ([name, limit]) => limit !== null && `.${name}`.endsWith(`.${metric}`),
+  );
+}
+
+export function isMemory(metric: Metric): boolean {
+  return metric in MEMORY_LIMITS;
+}
+
+/** Whether more trials might never settle it, so that it must not hold up a pass. */
+export function canOnlyAlarm(sides: Sides, compared: ComparedWorkload, limits: Limits): boolean {
+  const reading = (sides.base ?? sides.head)!;
+  const { phase, operation, metric } = reading;
+  if (isExact(sides)) return reading.isObserved ?? false;
+  if (isMemory(metric)) return true;
+  if (operation === null || isOpeningAlone(reading, compared)) return false;
+  const samples = compared.base.get(readingKey({ phase, operation, metric: "operations" }))?.value;
+  if (samples === 1) return true;
+  if (compared.timings !== "paired" || namedLimit(reading, limits) !== undefined) return false;
+  // Retention is a few calls that remove and sync files, which takes what the disk likes.
+  return (
+    operation === "retention" || (metric === "latency_p99" && samples! < SAMPLES_FOR_A_GATED_P99)
+  );
 }
 
 /** Null if it is only shown. */
 export function limitOf(sides: Sides, compared: ComparedWorkload, limits: Limits): number | null {
   const { base, head } = sides;
   const reading = (base ?? head)!;
-  const named = limits.named[reading.metric];
+  const { metric, operation, phase } = reading;
+  if (limits.only && !namesOf(reading).some((name) => limits.only!.includes(name))) return null;
+  const named = namedLimit(reading, limits);
   if (named !== undefined) return named;
+  const general = limits.general ?? DEFAULT_LIMIT;
+  if (metric === "instructions") return isExact(sides) ? INSTRUCTIONS_LIMIT : null;
   if (ROLES[reading.metric].kind === "cost") {
     // A count that the head has lost cannot be allowed to pass unseen.
     const isOwed = compared.isOneEngine && base?.doubt === null;
     if (!isExact(sides) && !isOwed) return null;
     // One sync among hundreds is under any percentage, and can cost more than all the writes.
-    return reading.metric === "sync_calls" ? 0 : limits.general;
+    return reading.metric === "sync_calls" ? 0 : general;
+  }
+  if (compared.timings === "paired" && !isExact(sides)) {
+    // That leaves the counts alone, for which one pair is enough.
+    if (limits.named.throughput === null || operation === "open" || !base || !head) return null;
+    if (phase === WHOLE_TRIAL) return MEMORY_LIMITS[metric] ?? null;
+    const usual = PAIRED_LIMITS[metric];
+    if (usual === undefined) return null;
+    return metric === "latency_p99" ? Math.max(usual, general) : (limits.general ?? usual);
   }
   const canBeJudged = isExact(sides) || compared.timings !== "not-comparable";
-  return canBeJudged && isHeadline(reading, compared) ? limits.general : null;
+  return canBeJudged && (metric === "throughput" || isOpeningAlone(reading, compared))
+    ? general
+    : null;
 }
 
-/** Throughput; or, in a run that only opens stores, the time that takes. */
-function isHeadline({ operation, metric }: Reading, { base }: ComparedWorkload): boolean {
-  if (metric === "throughput") return true;
+/** In a run that only opens stores, the time that takes stands for a throughput. */
+function isOpeningAlone({ operation, metric }: Reading, { base }: ComparedWorkload): boolean {
   if (operation !== "open" || metric !== "duration") return false;
   return [...base.values()].every((other) => other.operation === "open" || !other.operation);
 }
@@ -107,12 +181,21 @@ export function notesOn(
     ...notesOnFixedRates(compared, changes),
     ...notesOnDecoding(compared),
   ]);
-  const absent = Object.entries(limits.named).flatMap(([metric, limit]) =>
-    limit === null || changes.some((change) => change.metric === metric) ? [] : metric,
+  const absent = Object.entries(limits.named).flatMap(([name, limit]) =>
+    limit === null || changes.some((change) => namesOf(change).includes(name)) ? [] : name,
   );
   if (absent.length > 0 && changes.length > 0) {
     notes.push(
       `Neither side has ${absent.join(" or ")}, so --fail-over had nothing to gate there.`,
+    );
+  }
+  const lostSyncs = changes.some(
+    ({ metric, verdict, base, head }) =>
+      metric === "sync_calls" && verdict === "regressed" && head! < base!,
+  );
+  if (lostSyncs) {
+    notes.push(
+      'The head makes fewer syncs. If one was needed, a power cut now loses data: check that with "loglab verify", and then accept the change.',
     );
   }
   if (changes.length > 0 && changes.every(({ limit }) => limit === null)) {
@@ -151,7 +234,9 @@ function notesOnCounts(compared: ComparedWorkload): string[] {
     ({ base, head }) => ROLES[(base ?? head)!.metric].kind === "cost",
   );
   const varied = costs.flatMap(({ base, head }) =>
-    [base, head].flatMap((reading) => (reading?.doubt === "varied" ? reading.metric : [])),
+    [base, head].flatMap((reading) =>
+      reading?.doubt === "varied" && !reading.isObserved ? reading.metric : [],
+    ),
   );
   const inexact = costs.filter(
     (sides) =>

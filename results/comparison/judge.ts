@@ -14,7 +14,16 @@ import {
   type Test,
   unpairedLoss,
 } from "./decision.ts";
-import { isExact, limitOf, type ComparedWorkload, type Sides, sidesOf } from "./gating.ts";
+import {
+  canOnlyAlarm,
+  isExact,
+  isMemory,
+  limitOf,
+  namesOf,
+  type ComparedWorkload,
+  type Sides,
+  sidesOf,
+} from "./gating.ts";
 import { ROLES } from "./metric-roles.ts";
 import { centerOf, type Reading } from "./readings.ts";
 
@@ -22,8 +31,8 @@ import { centerOf, type Reading } from "./readings.ts";
 const SHOWN_RISKS = { low: 0.025, high: 0.025 };
 /** In binary, 105 / 100 - 1 is just over 0.05. */
 const ROUNDING = 1e-12;
-/** Noise so seldom goes this far past a limit that waiting on it adds next to nothing to the risks. */
-const FAR_LOSS = Math.log(1.5);
+/** Counts that differ from pass to pass may be off by this many times their spread. */
+const SPREADS = 2;
 
 type Judgement = Pick<Change, "base" | "head" | "change" | "interval" | "verdict">;
 
@@ -44,6 +53,10 @@ export function judge(
   return (onlyGated ? gated : cases).map(({ compared, sides, limit }) => {
     const { phase, operation, metric } = (sides.base ?? sides.head)!;
     const { verdict, ...figures } = judgeOne(sides, compared, limit, gatedTimings);
+    const isMeant = namesOf({ phase, operation, metric }).some((name) =>
+      limits.accepted?.includes(name),
+    );
+    const isAccepted = isMeant && (verdict === "regressed" || verdict === "undecided");
     return {
       workload: compared.workload,
       engine: compared.engine,
@@ -54,16 +67,17 @@ export function judge(
       ...figures,
       isExact: isExact(sides),
       limit,
-      verdict: limit === null ? "not-gated" : verdict,
+      verdict: limit === null ? "not-gated" : isAccepted ? "accepted" : verdict,
+      ...(limit !== null && canOnlyAlarm(sides, compared, limits) && { canOnlyAlarm: true }),
     };
   });
 }
 
-/** Whether it seems much worse than is allowed, however few pairs say so. */
-export function isFarBeyondLimit({ metric, change, limit }: Change): boolean {
+/** Whether it seems worse than is allowed by more than a factor, however few pairs say so. */
+export function isBeyondLimit({ metric, change, limit }: Change, factor = 1): boolean {
   if (change === null || limit === null) return false;
   const sign = signOfLoss({ metric });
-  return sign * Math.log1p(change) > lossOf(limit, sign) + FAR_LOSS;
+  return sign * Math.log1p(change) > lossOf(limit, sign) + Math.log(factor);
 }
 
 function judgeOne(
@@ -74,7 +88,7 @@ function judgeOne(
 ) {
   const { base, head } = sides;
   if (base === undefined || head === undefined) return unjudged(sides);
-  if (isExact(sides)) return judgeExactly(base, head, limit ?? 0);
+  if (isExact(sides)) return judgeCounts(base, head, limit ?? 0, compared);
   const [ours, theirs] = [valuesOf(base), valuesOf(head)];
   const all = [...ours, ...theirs];
   const isSame =
@@ -95,12 +109,24 @@ function unjudged(sides: Sides): Judgement {
   return { base, head, change, interval: null, verdict: "undecided" };
 }
 
-function judgeExactly(base: Reading, head: Reading, limit: number): Judgement {
-  const worseBy = (head.value - base.value) * signOfLoss(base);
+function judgeCounts(
+  base: Reading,
+  head: Reading,
+  limit: number,
+  { isOneEngine }: ComparedWorkload,
+): Judgement {
+  const difference = head.value - base.value;
+  // A sync that has gone may have been needed.
+  const isTwoSided = base.metric === "sync_calls" && isOneEngine;
+  const worseBy = isTwoSided ? Math.abs(difference) : difference * signOfLoss(base);
+  const spreads = [base, head].map(valuesOf).map((own) => Math.max(...own) - Math.min(...own));
+  const margin = SPREADS * Math.max(...spreads);
   const allowed = base.value * limit * (1 + ROUNDING);
-  const bounds = { low: worseBy, high: worseBy };
+  const bounds = { low: worseBy - margin, high: worseBy + margin };
   const verdict = isImprovement(bounds, allowed) ? "improved" : verdictOnLoss(bounds, allowed);
-  return { ...unjudged({ base, head }), verdict };
+  const [low, high] = [-margin, margin].map((end) => (difference + end) / base.value);
+  const interval = margin > 0 && base.value > 0 ? { low: low!, high: high! } : null;
+  return { ...unjudged({ base, head }), interval, verdict };
 }
 
 function judgeTimings(
@@ -111,7 +137,10 @@ function judgeTimings(
   gatedTimings: number,
 ): Judgement {
   const sign = signOfLoss(base);
-  const test = limit === null ? null : { limit: lossOf(limit, sign), gatedTimings };
+  const test =
+    limit === null
+      ? null
+      : { limit: lossOf(limit, sign), gatedTimings, isSteady: isMemory(base.metric) };
   const lossesOf = (values: Iterable<number>) =>
     Array.from(values, (value) => sign * Math.log(value));
   const ratios = pairedRatios(head.values, base.values);

@@ -7,7 +7,7 @@ interface Role {
   better: "higher" | "lower" | null;
   /**
    * A `cost` is gated wherever it is exact. An `event` explains a change in the costs, and a
-   * `timing` comes from a clock; those two are gated only if they are named, but for throughput.
+   * `timing` comes from a clock; gating.ts says which of those are gated unless they are named.
    */
   kind: "cost" | "event" | "timing";
 }
@@ -43,6 +43,8 @@ export const ROLES: Record<Metric, Role> = {
   unavailable_time: TIME,
   peak_memory: TIME,
   server_memory: TIME,
+  memory_growth: TIME,
+  instructions: COST,
   harness_lateness: { better: null, kind: "timing" },
   harness_share: { better: null, kind: "timing" },
   bytes_written: COST,

@@ -21,6 +21,8 @@ export interface Reading {
   value: number;
   /** Why another trial might give another value, or null if it is exact. */
   doubt: "measured" | "clock" | "varied" | null;
+  /** Counted from outside the engine, in a few untimed passes. */
+  isObserved?: boolean;
 }
 
 /** By `readingKey`. */
@@ -30,10 +32,9 @@ export function readingKey(reading: Pick<Reading, "phase" | "operation" | "metri
   return JSON.stringify([reading.phase, reading.operation, reading.metric]);
 }
 
-/** A trial that made several passes still gives one value. */
-export function readingsOf(trials: readonly Trial[]): Readings {
-  const measured = trials.flatMap(({ number, phases, laterPasses = [] }) =>
-    [...phases, ...laterPasses].flatMap((phase) =>
+export function readingsOf(trials: readonly Pick<Trial, "number" | "phases">[]): Readings {
+  const measured = trials.flatMap(({ number, phases }) =>
+    phases.flatMap((phase) =>
       phase.measurements.map((measurement) => ({ number, phase, measurement })),
     ),
   );
@@ -44,10 +45,7 @@ export function readingsOf(trials: readonly Trial[]): Readings {
   for (const [key, all] of byKey) {
     const { operation, metric, value: first } = all[0]!.measurement;
     const phases = all.map(({ phase }) => phase);
-    const values = new Map<number, number>();
-    for (const [number, passes] of grouped(all, (each) => each.number)) {
-      values.set(number, centerOf(passes.map(({ measurement }) => measurement.value)));
-    }
+    const values = new Map(all.map(({ number, measurement }) => [number, measurement.value]));
     const doubt = all.map((each) => doubtAbout(each.measurement, each.phase)).find(Boolean);
     const hasVaried = all.some(({ measurement }) => measurement.value !== first);
     readings.set(key, {

@@ -23,6 +23,7 @@ const COSTS: Metric[] = [
 
 /** These grow with the work done, so where time ends a phase a faster engine would look worse. */
 const TOTALS: Metric[] = [
+  "instructions",
   "device_time",
   "seeks",
   "sync_calls",

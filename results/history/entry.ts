@@ -30,6 +30,8 @@ const commit = z.object({
   committedAt: time.nullable(),
   /** How many commits it descends from. Null in a shallow clone. */
   ancestors: z.number().nullable(),
+  /** The first line of its message. */
+  subject: z.string().optional(),
   /** Their hashes, the first parent first. */
   parents: z.array(z.string()).optional(),
 });

@@ -1,6 +1,6 @@
 // Measures the search for steps on invented timings, where the truth is known.
 
-import { noisySteps } from "./steps.ts";
+import { noisySteps, searchOf } from "./steps.ts";
 import { Random } from "../../workloads/random.ts";
 
 /** In one invented history. */
@@ -28,11 +28,11 @@ function inventTimings(random: Random, length: number, noise: Noise = {}): numbe
 /** The share of histories without a step in which any series shows one. */
 export function falseAlarmRate(histories: number, length: number, noise: Noise = {}): number {
   const random = new Random(101);
-  const alarms = Array.from({ length: histories }, () =>
-    Array.from({ length: SERIES_COUNT }, () => inventTimings(random, length, noise)).some(
-      (values) => noisySteps(values, SERIES_COUNT).length > 0,
-    ),
-  );
+  const alarms = Array.from({ length: histories }, () => {
+    const all = Array.from({ length: SERIES_COUNT }, () => inventTimings(random, length, noise));
+    const search = searchOf(all);
+    return all.some((values) => noisySteps(values, search).length > 0);
+  });
   return alarms.filter(Boolean).length / histories;
 }
 
@@ -45,12 +45,18 @@ interface Slowdown {
 /** The share of slowdowns that are found; of those, at the very commit, and within the range. */
 export function detectionRates(count: number, { share, commitsBefore, commitsAfter }: Slowdown) {
   const random = new Random(102);
-  const found = Array.from({ length: count }, () => {
-    const values = inventTimings(random, commitsBefore + commitsAfter).map((value, index) =>
+  let search;
+  // Every series of a history has the step, as when a commit slows all that an engine does.
+  const all = Array.from({ length: count }, () =>
+    inventTimings(random, commitsBefore + commitsAfter).map((value, index) =>
       index < commitsBefore ? value : value * (1 - share),
-    );
-    return noisySteps(values, SERIES_COUNT).find(({ before, after }) => after < before) ?? [];
-  }).flat();
+    ),
+  );
+  const found = all.flatMap((values, at) => {
+    const first = at - (at % SERIES_COUNT);
+    if (at === first) search = searchOf(all.slice(first, first + SERIES_COUNT));
+    return noisySteps(values, search).find(({ before, after }) => after < before) ?? [];
+  });
   const exact = found.filter(({ index }) => index === commitsBefore);
   const inRange = found.filter(
     ({ earliest, latest }) => earliest <= commitsBefore && commitsBefore <= latest,

@@ -13,6 +13,8 @@ export interface Revision {
   commit: string | null;
   /** Short, and never empty. */
   label: string;
+  /** Of its commit's message. Null where git did not know it. */
+  subject: string | null;
   /** When it was committed or, failing that, first run. */
   date: string;
   /** In the order that they ran. */
@@ -89,6 +91,7 @@ export function revisionsOf(entries: readonly Entry[], repository = NO_REPOSITOR
       .map((runs) => ({
         commit: runs[0]!.commit && commitText(runs[0]!.commit),
         label: labelOf(runs[0]!),
+        subject: runs.find(({ commit }) => commit?.subject)?.commit!.subject ?? null,
         date,
         entries: runs,
       }));

@@ -7,11 +7,13 @@ const timings = (...levels) =>
   levels
     .flatMap(([height, length]) => Array(length).fill(height))
     .map((height, index) => height * (1 + 0.03 * Math.sin(index * 2.4)));
-const edges = (values) => noisySteps(values, 48).map(({ index }) => index);
+const SEARCH = { seriesCount: 48, correlation: 0 };
+const lasting = (values) => noisySteps(values, SEARCH).filter((step) => !step.isProvisional);
+const edges = (values) => lasting(values).map(({ index }) => index);
 
 describe("steps in timings", () => {
   it("are the lasting step, and not the spike", () => {
-    const steps = noisySteps(timings([100, 5], [40, 1], [100, 6], [80, 8]), 48);
+    const steps = noisySteps(timings([100, 5], [40, 1], [100, 6], [80, 8]), SEARCH);
     expect(steps).toMatchObject([{ index: 12, earliest: 12, latest: 12 }]);
     expect(steps[0].after / steps[0].before).toBeCloseTo(0.8, 1);
   });
@@ -40,10 +42,27 @@ describe("steps in timings", () => {
     expect(edges(timings([100, 300], [96, 300]))).toEqual([]);
   });
 
+  it("are flagged in the newest commit only if they are large", () => {
+    expect(noisySteps(timings([100, 20], [60, 1]), SEARCH)).toMatchObject([
+      { index: 20, isProvisional: true },
+    ]);
+    expect(noisySteps(timings([100, 20], [60, 2]), SEARCH)).toMatchObject([
+      { index: 20, isProvisional: true },
+    ]);
+    expect(noisySteps(timings([100, 20], [85, 1]), SEARCH)).toEqual([]);
+    expect(noisySteps(timings([100, 20], [60, 1], [100, 1]), SEARCH)).toEqual([]);
+  });
+
+  it("are false in at most 5% of histories whose neighbours are alike", () => {
+    expect(falseAlarmRate(100, 30, { correlation: 0.3 })).toBeLessThanOrEqual(0.05);
+  });
+
   it("cope with zeros and with a value that never moves", () => {
     expect(edges(Array(20).fill(0))).toEqual([]);
     expect(edges(Array(20).fill(7))).toEqual([]);
-    expect(noisySteps(timings([0, 10], [50, 10]), 48)).toMatchObject([{ index: 10, before: 0 }]);
+    expect(noisySteps(timings([0, 10], [50, 10]), SEARCH)).toMatchObject([
+      { index: 10, before: 0 },
+    ]);
   });
 
   it("are seldom false, and are found, in noise of 10% to 14%", () => {

@@ -1,7 +1,8 @@
 // Finds the lasting steps in a series. For timings: take the spikes out, propose generously, then
 // drop the weakest proposal until each that is left is more than noise would make.
 
-import { median } from "simple-statistics";
+import { mean, median, sampleStandardDeviation } from "simple-statistics";
+import { criticalValue } from "../statistics.ts";
 
 /** However sure we are of a smaller step in a timing, nobody would act on it. */
 export const SMALLEST_STEP = 0.05;
@@ -20,6 +21,12 @@ const LENIENCY = 0.2;
 /** A clock that gives the same value many times is coarse, not certain. */
 const LEAST_NOISE = 0.005;
 const SPIKE_DEVIATIONS = 3.5;
+const GAP_DEVIATIONS = 4;
+/** Capping the gaps, and cutting a series at its best place, both hide some correlation. */
+const CORRELATION_MARGIN = 1.5;
+/** The newest value is flagged at once if it is this far off, and this sure not to be noise. */
+export const LARGE_STEP = 0.25;
+const LARGE_STEP_RISK = 0.005;
 const PROPOSAL_DEVIATIONS = 3;
 /** 19 times in 20, the true place of a step fits no worse than the best place by this much. */
 const PLAUSIBLE_MISFIT = -2 * Math.log(1 - Math.sqrt(0.95));
@@ -32,6 +39,37 @@ export interface Step {
   latest: number;
   before: number;
   after: number;
+  /** Only the newest value or two show it, so it may yet turn out to be a spike. */
+  isProvisional?: boolean;
+}
+
+/** What is known of the whole history that a series lies in. */
+export interface Search {
+  /** Each series is another chance of a false step. */
+  seriesCount: number;
+  /** Between one value's noise and the next one's. */
+  correlation: number;
+}
+
+/**
+ * A runner that is slow for hours makes neighbours alike in every series. One short series cannot tell
+ * that from a step, but all of them together can: their gaps over two commits exceed those over one.
+ */
+export function searchOf(all: readonly (readonly number[])[]): Search {
+  const searched = all.filter(({ length }) => length >= 2 * SHORTEST_LEVEL);
+  const squares = [0, 0];
+  for (const logs of searched.map(logarithms)) {
+    const noise = noiseOf(logs);
+    for (const lag of [1, 2]) {
+      // Capped, so that a true step counts for little.
+      const gaps = logs
+        .slice(lag)
+        .map((value, at) => Math.min(Math.abs(value - logs[at]!) / noise, GAP_DEVIATIONS));
+      squares[lag - 1]! += mean(gaps.map((gap) => gap * gap));
+    }
+  }
+  const correlation = squares[0]! > 0 ? squares[1]! / squares[0]! - 1 : 0;
+  return { seriesCount: searched.length, correlation: CORRELATION_MARGIN * correlation };
 }
 
 /** Any change is real, and counts at once; but one that the very next value undoes is a spike. */
@@ -46,9 +84,41 @@ export function exactSteps(values: readonly number[]): Step[] {
   return steps;
 }
 
-/** `seriesCount` is how many series are searched in all: each is another chance of a false step. */
-export function noisySteps(values: readonly number[], seriesCount: number): Step[] {
+export function noisySteps(
+  values: readonly number[],
+  search: Search,
+  smallest = SMALLEST_STEP,
+): Step[] {
   if (values.length < 2 * SHORTEST_LEVEL) return [];
+  const lasting = lastingSteps(values, search).filter(
+    ({ before, after }) => Math.abs(after - before) > smallest * Math.abs(before),
+  );
+  return [...lasting, ...newestStep(values, lasting.at(-1)?.index ?? 0, search)];
+}
+
+/** A step that is too young to be told from a spike, but too large to wait for. */
+function newestStep(values: readonly number[], levelStart: number, search: Search): Step[] {
+  const logs = logarithms(values);
+  for (let index = values.length - SHORTEST_LEVEL + 1; index < values.length; index++) {
+    const level = logs.slice(levelStart, index);
+    if (level.length < 2 * SHORTEST_LEVEL - 1) continue;
+    const spread =
+      Math.max(sampleStandardDeviation(level), LEAST_NOISE) * Math.sqrt(1 + 1 / level.length);
+    const freedom = Math.min(level.length - 1, 60);
+    const sure = spread * criticalValue(freedom, LARGE_STEP_RISK / search.seriesCount / 2);
+    const reach = Math.max(sure, Math.log1p(LARGE_STEP));
+    const gaps = logs.slice(index).map((value) => value - mean(level));
+    if (!gaps.every((gap) => gap > reach) && !gaps.every((gap) => gap < -reach)) continue;
+    const heights = {
+      before: median(values.slice(levelStart, index)),
+      after: median(values.slice(index)),
+    };
+    return [{ index, earliest: index, latest: index, ...heights, isProvisional: true }];
+  }
+  return [];
+}
+
+function lastingSteps(values: readonly number[], { seriesCount, correlation }: Search): Step[] {
   const logs = logarithms(values);
   const noise = noiseOf(logs);
   const levels = new Levels(withoutSpikes(logs, noise));
@@ -56,7 +126,7 @@ export function noisySteps(values: readonly number[], seriesCount: number): Step
 
   const bar = 2 * Math.log((seriesCount * values.length) / LENIENCY);
   while (levels.edges.length > 2) {
-    const { place, evidence } = levels.weakestEdge(LEAST_NOISE);
+    const { place, evidence } = levels.weakestEdge(LEAST_NOISE, correlation);
     if (evidence >= bar) break;
     levels.join(place);
   }
@@ -76,9 +146,11 @@ export function noisySteps(values: readonly number[], seriesCount: number): Step
     return span;
   });
   const heights = edges.slice(1).map((end, place) => median(values.slice(edges[place], end)));
-  return spans
-    .map((span, place) => ({ ...span, before: heights[place]!, after: heights[place + 1]! }))
-    .filter(({ before, after }) => Math.abs(after - before) > SMALLEST_STEP * Math.abs(before));
+  return spans.map((span, place) => ({
+    ...span,
+    before: heights[place]!,
+    after: heights[place + 1]!,
+  }));
 }
 
 /** Noise multiplies a timing. A series that touches zero is lifted by its own typical size. */
@@ -142,7 +214,7 @@ interface Cut {
   gain: number;
 }
 
-export /** A series cut into stretches, each of which is taken to be flat. */
+/** A series cut into stretches, each of which is taken to be flat. */
 class Levels {
   /** Level `i` runs from `edges[i]` up to `edges[i + 1]`. */
   readonly edges: number[];
@@ -180,7 +252,10 @@ class Levels {
   }
 
   /** `evidence` is Student's t between the edge's two levels, as the square of a normal deviate. */
-  weakestEdge(leastDeviation: number): { place: number; evidence: number } {
+  weakestEdge(
+    leastDeviation: number,
+    leastCorrelation: number,
+  ): { place: number; evidence: number } {
     const { edges } = this;
     const gains = edges
       .slice(1, -1)
@@ -192,7 +267,7 @@ class Levels {
     const gain = Math.min(...gains);
     const { variance, correlation, freedom } = this.#residuals();
     // A runner that is slow for hours makes neighbours alike, and so each is worth less.
-    const likeness = Math.min(Math.max(correlation, 0), MOST_CORRELATION);
+    const likeness = Math.min(Math.max(correlation, leastCorrelation, 0), MOST_CORRELATION);
     const noise = (Math.max(variance, leastDeviation ** 2) * (1 + likeness)) / (1 - likeness);
     const evidence = (freedom - 0.5) * Math.log1p(gain / noise / freedom);
     return { place: gains.indexOf(gain) + 1, evidence };

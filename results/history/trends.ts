@@ -1,6 +1,7 @@
 // What a history shows: its series, and the commits at which they changed.
 
 import { median } from "simple-statistics";
+import { INSTRUCTIONS_LIMIT } from "../comparison/gating.ts";
 import { ROLES } from "../comparison/metric-roles.ts";
 import { FOLLOWED_METRICS, phaseLabel } from "../exports/followed.ts";
 import { engineLabel, formatBytes } from "../format.ts";
@@ -8,7 +9,7 @@ import { OPERATIONS, type Quantity } from "../metrics.ts";
 import type { Machine, Source } from "../run.ts";
 import type { Entry, EntryResult } from "./entry.ts";
 import { type Ancestry, type Revision, revisionsOf } from "./revisions.ts";
-import { exactSteps, noisySteps, SHORTEST_LEVEL, type Step } from "./steps.ts";
+import { exactSteps, noisySteps, searchOf, SHORTEST_LEVEL, type Step } from "./steps.ts";
 
 export const FEWEST_TIMINGS = 2 * SHORTEST_LEVEL;
 
@@ -37,6 +38,8 @@ export interface ChangePoint {
   direction: "better" | "worse";
   /** What else changed between the two runs, such as `Node v20.19.0 to v20.20.0`. */
   alsoChanged: string[];
+  /** Whether it took the newest commit to show it. */
+  isNew: boolean;
 }
 
 export interface Trends {
@@ -61,17 +64,32 @@ export function trendsOf(
     .sort((left, right) => left.startedAt.localeCompare(right.startedAt));
   const all = seriesOf(revisions);
   // Of the whole history, so that choosing a few series does not change their steps.
-  const searched = all.filter(
-    ({ source, values }) => source === "measured" && values.length >= FEWEST_TIMINGS,
-  ).length;
+  const search = searchOf(
+    all.flatMap(({ source, values }) => (source === "measured" ? [values] : [])),
+  );
   const series = all.filter((each) => {
     const text = `${seriesTitle(each)} ${each.source}`.toLowerCase();
     return words.every((word) => text.includes(word.toLowerCase()));
   });
   const changePoints = series.flatMap((each) => {
-    const steps =
-      each.source === "measured" ? noisySteps(each.values, searched) : exactSteps(each.values);
-    return steps.map((step) => changePointOf(each, step, revisions));
+    const stepsIn = (values: number[]) =>
+      each.source === "measured"
+        ? noisySteps(
+            values,
+            search,
+            each.metric === "instructions" ? INSTRUCTIONS_LIMIT : undefined,
+          )
+        : exactSteps(values);
+    const steps = stepsIn(each.values);
+    const isLatest = steps.length > 0 && each.places.at(-1) === revisions.length - 1;
+    const known = isLatest ? stepsIn(each.values.slice(0, -1)) : steps;
+    // Noise may move the edge of a known step a little.
+    const isKnown = ({ earliest, latest }: Step) =>
+      known.some((other) => other.earliest <= latest && earliest <= other.latest);
+    return steps.map((step) => ({
+      ...changePointOf(each, step, revisions),
+      isNew: !isKnown(step),
+    }));
   });
   const placeOf = ({ series, step }: ChangePoint) => series.places[step.index]!;
   const sizeOf = ({ change }: ChangePoint) => Math.abs(change ?? Number.MAX_VALUE);
@@ -84,9 +102,14 @@ export function trendsOf(
   return { revisions, offLine, series, changePoints };
 }
 
-function changePointOf(series: Series, step: Step, revisions: Revision[]): ChangePoint {
+function changePointOf(
+  series: Series,
+  step: Step,
+  revisions: Revision[],
+): Omit<ChangePoint, "isNew"> {
   const { index, earliest, latest, before, after } = step;
   const at = (point: number) => revisions[series.places[point]!]!;
+  const isBetter = ROLES[series.metric].better === (after > before ? "higher" : "lower");
   const [was, is] = [surroundings(at(index - 1), series), surroundings(at(index), series)];
   return {
     series,
@@ -95,8 +118,7 @@ function changePointOf(series: Series, step: Step, revisions: Revision[]): Chang
     firstAfter: at(index),
     range: earliest < latest ? [at(earliest), at(latest)] : null,
     change: before === 0 ? null : after / before - 1,
-    direction:
-      ROLES[series.metric].better === (after > before ? "higher" : "lower") ? "better" : "worse",
+    direction: isBetter ? "better" : "worse",
     alsoChanged: [...is]
       .filter(([name, version]) => was.get(name) !== version)
       .map(([name, version]) => `${name} ${was.get(name)} to ${version}`),

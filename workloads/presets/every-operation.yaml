@@ -1,8 +1,8 @@
 # Did a change to one engine slow any of its operations?
 #
 # The cache and the segments are small beside the data, so that a short run still rolls and deletes
-# segments, splits and evicts pages, and merges tables. That suits a gate, which compares an engine with
-# itself. It is unfair between designs, since syncs keep their full price: for that, run the tour.
+# segments, splits and evicts pages, and merges tables. That suits a baseline, which compares an engine
+# with itself. It is unfair between designs, since syncs keep their full price: for that, run the tour.
 description: A miniature of the tour, to compare an engine with itself
 partitions: 8
 valueBytes: 100

@@ -1,6 +1,4 @@
-import { defineCommand, json, text, texts, trialFlags } from "./flags.ts";
-
-const { set, device, cache, timeout } = trialFlags;
+import { defineCommand, json, gateFlags, text, texts } from "./flags.ts";
 
 export const compare = defineCommand({
   usage: "compare [base] [head]",
@@ -10,15 +8,7 @@ export const compare = defineCommand({
       .positional("base", { type: "string", describe: "A run folder, or an engine as in --engine" })
       .positional("head", { type: "string", describe: "The same, after the change" })
       .options({
-        workload: {
-          ...texts,
-          describe: "A preset or a file; may repeat; by default append, with 200k records",
-        },
-        "fail-over": {
-          ...texts,
-          describe: "5% (the default), METRIC=0% or METRIC=off; may repeat",
-        },
-        budget: { ...text, describe: "The time for paired timings to decide; 60s by default" },
+        ...gateFlags,
         format: { ...text, describe: "table (the default), markdown, json or junit" },
         git: { ...text, describe: "BASE..HEAD: compare --engine as each of two commits has it" },
         build: { ...text, describe: "With --git, a shell command to run in each work tree" },
@@ -31,20 +21,14 @@ export const compare = defineCommand({
           ...texts,
           describe: "With --self-test, some of none, 15%, sync, bytes=6%, ladder",
         },
-        set,
-        seed: { ...text, describe: "Decides every record, lookup and turn; 1 by default" },
-        device,
-        cache,
-        "data-dir": { ...text, describe: "The disk under test; by default the current folder's" },
         out: {
           ...text,
           describe: "A run folder for the trials and a report; by default none is kept",
         },
-        timeout: { ...text, describe: `${timeout.describe}; ${timeout.default} by default` },
         json,
       }),
   examples: [
-    ["loglab compare ./old.ts ./new.ts --workload every-operation", "Two engines, taking turns"],
+    ["loglab compare ./old.ts ./new.ts", "Two engines, taking turns"],
     ["loglab compare --git main..HEAD --build make --engine exec:./log", "Two commits"],
     ["loglab compare lsm lsm:cacheBytes=4MiB --out my-run", "Keep the trials, with a report"],
     ["loglab compare runs/before runs/after --fail-over bytes_written=0%", "Two stored runs"],

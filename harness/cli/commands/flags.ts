@@ -30,6 +30,22 @@ export const trialFlags = {
   json,
 } as const;
 
+/** The flags of the commands that compare two versions of an engine. */
+export const gateFlags = {
+  workload: { ...texts, describe: "A preset or a file; may repeat; by default gate" },
+  "fail-over": { ...texts, describe: "10%, METRIC=0%, PHASE.METRIC=25% or METRIC=off; may repeat" },
+  budget: { ...text, describe: "The time in which a comparison must decide; 100s by default" },
+  set: trialFlags.set,
+  seed: { ...text, describe: "Decides every record, lookup and turn; 1 by default" },
+  device: trialFlags.device,
+  cache: trialFlags.cache,
+  "data-dir": { ...text, describe: "The disk under test; by default the current folder's" },
+  timeout: {
+    ...text,
+    describe: `${trialFlags.timeout.describe}; ${trialFlags.timeout.default} by default`,
+  },
+} as const;
+
 /** Null if the flag is not given. `least` is 0 or 1. */
 export function number(
   name: string,

@@ -62,6 +62,10 @@ const show = defineCommand({
         },
         out: { ...text, describe: "The trend page; by default beside the history, as .html" },
         force: { type: "boolean", describe: "Replace a file that is not a trend page" },
+        "fail-on-new": {
+          type: "boolean",
+          describe: "Exit with 1 if the newest commit shows a step for the worse",
+        },
         json,
       }),
   examples: [
@@ -83,7 +87,10 @@ const show = defineCommand({
     await warnOfProblems(file, problems);
     if (flags.json) printJson({ file: resolve(file), page, ...trendsJson(trends), problems });
     else print([...historyBlocks(article), { kind: "paragraph", text: `Trends: ${page}` }]);
-    return EXIT.done;
+    const hasNew = trends.changePoints.some(
+      ({ isNew, direction }) => isNew && direction === "worse",
+    );
+    return flags.failOnNew && hasNew ? EXIT.finding : EXIT.done;
   },
 });
 

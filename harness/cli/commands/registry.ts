@@ -1,3 +1,4 @@
+import { bisect } from "./bisect.ts";
 import { calibrate } from "./calibrate.ts";
 import { claims } from "./claims.ts";
 import { cluster } from "./cluster.ts";
@@ -31,6 +32,7 @@ export const COMMANDS = [
   calibrate,
   claims,
   compare,
+  bisect,
   history,
   exportRun,
   micro,

@@ -2,13 +2,14 @@
 
 import { mkdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { failureOf } from "../../../results/comparison/compare-runs.ts";
-import { conclude } from "../../../results/comparison/comparison.ts";
+import { conclude, PRESENT_CODE } from "../../../results/comparison/comparison.ts";
 import { type ComparedWorkload, notesOn } from "../../../results/comparison/gating.ts";
 import { judge } from "../../../results/comparison/judge.ts";
 import { ROLES } from "../../../results/comparison/metric-roles.ts";
 import { type Readings, readingsOf } from "../../../results/comparison/readings.ts";
+import { isBlind, uncheckedIn } from "../../../results/comparison/unchecked.ts";
 import { shellCommand } from "../../../results/format.ts";
 import type { Metric } from "../../../results/metrics.ts";
 import type { Run, Trial } from "../../../results/run.ts";
@@ -26,6 +27,13 @@ import {
   toReadings,
   writeBaseline,
 } from "./baseline-file.ts";
+import {
+  needsTrace,
+  type Observation,
+  observeWrites,
+  whyUnobservable,
+  withObserved,
+} from "./observe.ts";
 import { superviseSide } from "./pair.ts";
 import {
   type Compared,
@@ -74,17 +82,23 @@ export async function compareWithBaseline(
   }
 
   const run = emptyRun(plan, options, plan.places);
+  const traces: Observation[] = [];
   const experiment: Experiment = {
     run,
     places: plan.places,
     timeoutMs,
     slots: scheduleTrials(plan),
     simulationLanes: SIMULATION_LANES,
-    runTrial: (task, supervision) =>
-      superviseSide(
-        { ...task, takesTurns: false, plant: null, openFileLimit: OPEN_FILE_LIMIT },
-        supervision,
-      ),
+    async runTrial(plain, supervision) {
+      const task = { ...plain, takesTurns: false, plant: null, openFileLimit: OPEN_FILE_LIMIT };
+      const outcome = await superviseSide(task, supervision);
+      if (outcome.status !== "ok" || !needsTrace(task) || whyUnobservable(task)) return outcome;
+      // The second shows which counts repeat.
+      const trace = () => observeWrites({ ...task, dir: join(task.dir, "traced") }, supervision);
+      const passes = [await trace(), await trace()];
+      traces.push(passes[0]!);
+      return { ...outcome, phases: withObserved(outcome.phases, passes) };
+    },
   };
   const onTrial = ({ workload, engine, status }: Trial) =>
     watch.onProgress?.(`${workload}, ${engine}: ${status}`);
@@ -94,7 +108,8 @@ export async function compareWithBaseline(
     const failures = run.trials.flatMap((trial) =>
       trial.status === "failed" ? failureOf("head", trial) : [],
     );
-    const notes = [...plan.notices, ...notesOn(compared, changes, limits)];
+    const remarks = traces.flatMap((trace) => trace.notes.map((note) => `An engine: ${note}.`));
+    const notes = [...plan.notices, ...new Set(remarks), ...notesOn(compared, changes, limits)];
     for (const workload of accept ? [] : plan.workloads) {
       const known = stored && own(stored.workloads, workload.name);
       if (!known || !hasOtherModel(known, workload)) continue;
@@ -106,8 +121,13 @@ export async function compareWithBaseline(
     if (isFinished && !accept && changes.some(({ base, head }) => base !== head)) {
       notes.push(`If these changes are meant, accept them with: ${acceptCommand}`);
     }
-    const sides = { base: path, head: "the present code" };
-    return conclude({ ...sides, pairs: null, changes, failures, notes }, { isFinished });
+    const sides = { base: path, head: PRESENT_CODE };
+    const blindSpots = traces.flatMap((trace) => trace.blindSpots);
+    const unchecked = uncheckedIn(blindSpots, changes, limits);
+    return conclude(
+      { ...sides, pairs: null, changes, failures, unchecked, notes },
+      { isFinished, isBlind: isBlind(blindSpots, limits) },
+    );
   });
 
   const isAccepted = accept && run.status === "complete";
@@ -133,10 +153,11 @@ function countsIn({ trials }: Run, plan: Plan): Counted[] {
 }
 
 function checkOnlyCountsAreNamed({ limits: { named } }: CompareOptions): void {
-  for (const [metric, limit] of Object.entries(named)) {
-    if (limit === null || ROLES[metric as Metric].kind === "cost") continue;
+  for (const [name, limit] of Object.entries(named)) {
+    const metric = name.split(".").at(-1) as Metric;
+    if (limit === null || (ROLES[metric].kind === "cost" && metric !== "instructions")) continue;
     throw new InputError(
-      `--fail-over ${metric}: a baseline holds only bytes, calls and other costs.`,
+      `--fail-over ${name}: a baseline holds only bytes, calls and other costs.`,
     );
   }
 }

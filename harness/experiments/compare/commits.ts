@@ -13,6 +13,7 @@ import {
   type ComparedEngine,
   type CompareOptions,
   type CompareWatch,
+  limitName,
   oneEngine,
   placesOf,
   planComparison,
@@ -21,6 +22,7 @@ import { compareInPairs } from "./engines.ts";
 import {
   build,
   hasUncommittedChanges,
+  messagesBetween,
   repositoryRoot,
   resolveRange,
   withWorkTrees,
@@ -43,7 +45,9 @@ export async function compareCommits(
 ): Promise<Compared> {
   const [written, ...others] = options.engines;
   if (written === undefined || others.length > 0) {
-    throw new InputError("--git needs one --engine, such as ./my-engine.ts or exec:./my-engine.");
+    throw new InputError(
+      "Two commits need one --engine, such as ./my-engine.ts or exec:./my-engine.",
+    );
   }
   const [base, head] = resolveRange(options.range);
   // A build is slow, so what can be refused without one is refused now.
@@ -71,9 +75,26 @@ export async function compareCommits(
       !engines.every(({ namesFileOfTree }) => namesFileOfTree) &&
         "The command names no file of this repository. If it runs an installed program, both sides ran the same one.",
     ].filter((note) => note !== false);
-    const names = { base: base.name, head: head.name };
-    return compareInPairs(plan, { ...options, names, notes, isOneEngine: true }, watch);
+    const commit = { hash: head.commit, engine: written };
+    const names = { base: base.name, head: head.name, commit };
+    const { accepted, strangers } = acceptedIn(
+      options.limits.only ? "" : messagesBetween(base, head),
+    );
+    notes.push(...strangers.map((name) => `A commit accepts "${name}", which is no metric.`));
+    const limits = { ...options.limits, accepted };
+    return compareInPairs(plan, { ...options, limits, names, notes, isOneEngine: true }, watch);
   });
+}
+
+/** The names in lines such as `Loglab-Accept: sync_calls, append.latency_p50`. */
+export function acceptedIn(messages: string): { accepted: string[]; strangers: string[] } {
+  const lines = messages.match(/(?<=^[ \t]*loglab-accept:).*/gim) ?? [];
+  const written = lines.flatMap((line) => line.split(",")).map((name) => name.trim());
+  const names = written.filter(Boolean).map((name) => [name, limitName(name)] as const);
+  return {
+    accepted: names.flatMap(([, known]) => known ?? []),
+    strangers: names.flatMap(([name, known]) => (known === null ? name : [])),
+  };
 }
 
 interface EngineInTree {

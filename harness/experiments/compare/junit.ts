@@ -5,6 +5,7 @@ import { escapeText } from "../../../results/format.ts";
 import {
   changeSentence,
   failureSentence,
+  functionsSentence,
   headline,
   changeName,
   byWorkload,
@@ -30,7 +31,7 @@ const VERDICT_ENDINGS: Record<Comparison["verdict"], Case["ending"]> = {
 };
 
 export function junit(comparison: Comparison): string {
-  const { base, head, verdict, changes, failures, notes } = comparison;
+  const { base, head, verdict, changes, failures, notes, unchecked = [] } = comparison;
   const gated = byWorkload(changes.filter(({ limit }) => limit !== null));
   const overall: Case = {
     name: `${base} to ${head}`,
@@ -38,7 +39,7 @@ export function junit(comparison: Comparison): string {
     message: [`${headline(comparison)}.`, ...failures.map(failureSentence), ...notes].join(" "),
   };
   const suites = [
-    { title: "verdict", cases: [overall] },
+    { title: "verdict", cases: [overall, ...unchecked.map(uncheckedCase)] },
     ...Array.from(gated, ([title, own]) => ({ title, cases: own.map(caseOf) })),
   ];
   return [
@@ -53,11 +54,15 @@ export function junit(comparison: Comparison): string {
   ].join("\n");
 }
 
+function uncheckedCase(message: string, at: number): Case {
+  return { name: `not checked, ${at + 1}`, ending: "skipped", message };
+}
+
 function caseOf(change: Change): Case {
   return {
     name: changeName(change),
     ending: ENDINGS[change.verdict] ?? null,
-    message: changeSentence(change),
+    message: [changeSentence(change), functionsSentence(change)].filter(Boolean).join(". "),
   };
 }
 

@@ -1,79 +1,90 @@
 // Gives two live processes short turns at the same operations, so that whatever else the machine
-// is doing slows both alike.
+// is doing slows both alike. A server cannot be made to stand still, so its turn is a whole phase.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Random } from "../../../workloads/random.ts";
 import { removeStore } from "../../trial/kernel.ts";
-import { supervise, type Supervision, superviseTrial } from "../../trial/supervise.ts";
+import { type Supervision, superviseTrial } from "../../trial/supervise.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import type { Halt, SideTask, Turn } from "./turn-clock.ts";
 
 const SIDE_PROGRAM = fileURLToPath(new URL("./side-process.js", import.meta.url));
 /** Shorter than most of a machine's moods, and long beside refilling the processor's caches. */
 const TURN_MS = 5;
-const MOST_PASSES = 10;
 const STATUS_FILE = "/proc/self/status";
 
 export function superviseSide(task: SideTask, supervision: Supervision): Promise<TrialOutcome> {
-  return supervise<TrialOutcome>(SIDE_PROGRAM, task, supervision);
+  return superviseTrial(task, supervision, SIDE_PROGRAM);
 }
 
-/** A trial of each side, both alive at once. Null for a side that was stopped by the other's failure. */
-export async function runPair(
-  tasks: readonly SideTask[],
-  supervision: Supervision,
-  random: Random,
-): Promise<(TrialOutcome | null)[]> {
-  const failure = new AbortController();
-  const signal = AbortSignal.any([supervision.signal, failure.signal]);
-  const sides = tasks.map(() => new Side());
-  // Other engines may start threads or programs, which would inherit the one core.
-  const core = tasks.every(({ usesDisk }) => usesDisk) ? drawCore(random) : null;
-  const start = async (at: number) => {
-    const side = sides[at]!;
-    const onQuestion = (question: unknown) => {
-      const halt = question as Halt;
-      const isWarm = halt.kind === "between-passes" && halt.passes === 0;
-      if (isWarm && core !== null) pinMainThread(halt.pid, core);
-      return side.onHalt(halt);
+/** For each side. Null for one that was stopped by the other's failure. */
+type Outcomes = (TrialOutcome | null)[];
+
+/** A process for each side. They stay alive and warm from one pair of trials to the next. */
+export class LiveSides {
+  /** Whether the processes have ended, as they do after one trial where they take no turns. */
+  isOver = false;
+  readonly #sides = [new Side(), new Side()];
+  readonly #random: Random;
+  readonly #outcomes: Promise<Outcomes>;
+
+  constructor(tasks: readonly SideTask[], supervision: Supervision, random: Random) {
+    const failure = new AbortController();
+    const signal = AbortSignal.any([supervision.signal, failure.signal]);
+    // Other engines may start threads or programs, which would inherit the one core.
+    const core = tasks.every(({ usesDisk }) => usesDisk) ? drawCore(random) : null;
+    const start = async (at: number) => {
+      const [side, task] = [this.#sides[at]!, tasks[at]!];
+      const onQuestion = (question: unknown) => {
+        const halt = question as Halt;
+        const isNewlyWarm = halt.kind === "between-trials" && halt.phases.length === 0;
+        if (isNewlyWarm && core !== null) pinMainThread(halt.pid, core);
+        return side.onHalt(halt);
+      };
+      try {
+        mkdirSync(task.dir);
+        const outcome = await superviseSide(task, { ...supervision, signal, onQuestion });
+        if (outcome.status === "ok") return outcome;
+        const wasStopped = signal.aborted && !outcome.isFinding;
+        failure.abort();
+        return wasStopped ? null : outcome;
+      } finally {
+        // Before the other side has its turn, which this one's dirty pages could slow.
+        removeStore(task.dir);
+        side.onEnd();
+      }
     };
-    const task = tasks[at]!;
-    try {
-      mkdirSync(task.dir);
-      const outcome = await superviseSide(task, { ...supervision, signal, onQuestion });
-      if (outcome.status === "ok") return outcome;
-      const wasStopped = signal.aborted && !outcome.isFinding;
-      failure.abort();
-      return wasStopped ? null : outcome;
-    } finally {
-      // Before the other side has its turn, which this one's dirty pages could slow.
-      removeStore(task.dir);
-      side.onEnd();
-    }
-  };
-  // Not even the order in which they start may favour a side.
-  const isReversed = random.next() < 0.5;
-  const started = (isReversed ? [1, 0] : [0, 1]).map(start);
-  const [outcomes] = await Promise.all([Promise.all(started), takeTurns(sides, random)]);
-  return isReversed ? outcomes.toReversed() : outcomes;
-}
-
-/** A server cannot be made to stand still, so each side has a whole trial, in an order drawn by lot. */
-export async function runInTurn(
-  tasks: readonly SideTask[],
-  supervision: Supervision,
-  random: Random,
-): Promise<(TrialOutcome | null)[]> {
-  const outcomes: (TrialOutcome | null)[] = [null, null];
-  for (const at of random.next() < 0.5 ? [1, 0] : [0, 1]) {
-    const task = tasks[at]!;
-    mkdirSync(task.dir);
-    outcomes[at] = await superviseTrial(task, supervision).finally(() => removeStore(task.dir));
-    if (outcomes[at].status !== "ok") break;
+    // Not even the order in which they start may favour a side.
+    const isReversed = random.next() < 0.5;
+    const started = (isReversed ? [1, 0] : [0, 1]).map(start);
+    this.#outcomes = Promise.all(isReversed ? started.toReversed() : started);
+    this.#random = random;
   }
-  return outcomes;
+
+  /** Until both are warm. */
+  warmUp(): Promise<void> {
+    return takeTurns(this.#sides, this.#random);
+  }
+
+  /** A trial of each side. */
+  async runPair(): Promise<Outcomes> {
+    await Promise.all(this.#sides.map((side) => side.take({ isTrialDue: true })));
+    await takeTurns(this.#sides, this.#random);
+    const finished = this.#sides.flatMap(({ halt }) =>
+      halt?.kind === "between-trials" ? { status: "ok" as const, phases: halt.phases } : [],
+    );
+    return finished.length === this.#sides.length ? finished : this.end();
+  }
+
+  /** A side can still fail now, by an error that nothing has handled. */
+  async end(): Promise<Outcomes> {
+    this.isOver = true;
+    await Promise.all(this.#sides.map((side) => side.take({})));
+    await takeTurns(this.#sides, this.#random);
+    return this.#outcomes;
+  }
 }
 
 /** One side's process, as seen by the one that gives out the turns. */
@@ -110,36 +121,18 @@ export class Side {
   }
 }
 
-/** Returns when both have ended. */
-export async function takeTurns(
-  sides: readonly Side[],
-  random: Random,
-  now = () => performance.now(),
-): Promise<void> {
-  const startedAt = now();
-  let warmAt: number | undefined;
+/** Returns when each has ended, or is between two trials. */
+export async function takeTurns(sides: readonly Side[], random: Random): Promise<void> {
   await Promise.all(sides.map((side) => side.stopped()));
   for (;;) {
-    const live = sides.filter(({ halt }) => halt !== null);
-    const first = live[0]?.halt;
-    if (!first) return;
-    const paused = live.filter(({ halt }) => halt?.kind === "pause");
-    const met = live.filter(({ halt }) => halt?.kind === "meeting");
+    const paused = sides.filter(({ halt }) => halt?.kind === "pause");
+    const met = sides.filter(({ halt }) => halt?.kind === "meeting");
     if (paused.length > 0) await takeRound(paused, random);
     else if (met.some(({ halt }) => halt?.kind === "meeting" && halt.isTimed)) {
       await takeRound(met, random);
     } else if (met.length > 0) await Promise.all(met.map((side) => side.take({})));
-    else if (first.kind === "between-passes") {
-      warmAt ??= now();
-      const isPassDue = isWorthAPass(first.passes, warmAt - startedAt, now() - warmAt);
-      await Promise.all(live.map((side) => side.take({ isPassDue })));
-    }
+    else return;
   }
-}
-
-/** A short workload is noisy, and cheap beside starting a pair, so it fills twice as long as that took. */
-function isWorthAPass(passes: number, startingMs: number, passesMs: number): boolean {
-  return passes === 0 || (passes < MOST_PASSES && passesMs < 2 * startingMs);
 }
 
 /** One side, drawn by lot, works for a moment. Then the other does the same operations. */

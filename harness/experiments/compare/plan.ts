@@ -1,9 +1,12 @@
 // What all comparisons that run trials share: their options, their plan, and where their run goes.
 
 import type { Comparison, Limits } from "../../../results/comparison/comparison.ts";
+import { WHOLE_TRIAL } from "../../../results/comparison/readings.ts";
+import { METRIC_NAMES, OPERATIONS } from "../../../results/metrics.ts";
 import { withTrialWarnings } from "../../../results/warnings.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { loadWorkload } from "../../../workloads/load.ts";
+import { didYouMean, findName } from "../../../workloads/suggest.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 import { checkCacheIsUsed, parseDeviceChoices } from "../devices.ts";
 import { type EngineChoice, parseEngineChoices, parseOption } from "../../trial/engine-choice.ts";
@@ -16,7 +19,7 @@ import { whyNoPhaseRuns, whyUnsupported } from "../terms.ts";
 
 export interface CompareOptions extends Omit<RunOptions, "replays" | "repeat"> {
   limits: Limits;
-  /** For all pairs together. */
+  /** For the observed passes and all pairs together. */
   budgetMs: number;
   /** Null keeps no run folder: a gate runs in a checkout, which it must leave clean. */
   out: string | null;
@@ -52,6 +55,13 @@ export function oneEngine(text: string): EngineChoice {
   throw new InputError(`"${text}" names ${others.length + 1} engines, where one is needed.`);
 }
 
+/** As `Limits` spells it, such as `append.latency_p99`. Null if its last part is no metric. */
+export function limitName(written: string): string | null {
+  const [, scope = "", name = ""] = /^(.*\.)?(.*)$/s.exec(written)!;
+  const metric = findName(name.trim(), METRIC_NAMES);
+  return metric === undefined ? null : scope + metric;
+}
+
 /** Whatever can be wrong is found here. The engines need distinct ids, and `storesAtOnce` share the disk. */
 export async function planComparison(
   engines: readonly ComparedEngine[],
@@ -84,6 +94,7 @@ export async function planComparison(
     dataDir: places.existingDataDir,
     freeBytes,
   });
+  checkScopes(options.limits, plan);
   for (const workload of plan.workloads) {
     const { name, resolved, engineOptions } = workload;
     for (const { id, design } of plan.engines) {
@@ -93,6 +104,19 @@ export async function planComparison(
     }
   }
   return { ...plan, places: { ...places, freeBytes } };
+}
+
+/** A limit for a phase that is not there would leave the gate weaker than it looks. */
+function checkScopes({ named }: Limits, { workloads }: Plan): void {
+  const phases = workloads.flatMap((workload) => workload.phases.map(({ name }) => name));
+  const known = [...new Set([...phases, ...OPERATIONS, WHOLE_TRIAL])];
+  for (const name of Object.keys(named)) {
+    const scope = /^(.*)\./s.exec(name)?.[1];
+    if (scope === undefined || known.includes(scope)) continue;
+    throw new InputError(
+      `--fail-over ${name}: there is no phase or operation "${scope}".${didYouMean(scope, known)} The phases are: ${[...new Set(phases)].join(", ")}.`,
+    );
+  }
 }
 
 export function placesOf({ out, dataDir }: CompareOptions): Places {

@@ -5,6 +5,7 @@ import { median } from "simple-statistics";
 import type { Article, Block } from "../../../report/article.ts";
 import { failureSentence, percent } from "../../../report/comparison/wording.ts";
 import type { Comparison } from "../../../results/comparison/comparison.ts";
+import { MEDIAN_LIMIT } from "../../../results/comparison/gating.ts";
 import type { Metric } from "../../../results/metrics.ts";
 import type { Machine } from "../../../results/run.ts";
 import { InputError } from "../../../workloads/input-error.ts";
@@ -19,7 +20,7 @@ import type { Plant } from "./turn-clock.ts";
 const FORMAT_VERSION = 1;
 const DEFAULT_ENGINE = "segmented-log";
 /** Downwards, until one is missed. */
-const LADDER = [0.12, 0.1, 0.08, 0.07, 0.06];
+const LADDER = [0.14, 0.13, 0.12, 0.11];
 /** The targets hold for these sizes and above. Smaller ones are only measured. */
 const TARGET_SLOWDOWN = 0.15;
 const TARGET_BYTES = 0.06;
@@ -69,7 +70,9 @@ export async function selfTest(
   given: SelfTestOptions,
   { signal, onProgress }: CompareWatch,
 ): Promise<SelfTest> {
-  const options = { ...given, out: null };
+  // What is planted lies outside the engine's code, and identical code gives identical counts.
+  const limits = { ...given.limits, named: { instructions: null, ...given.limits.named } };
+  const options = { ...given, limits, out: null };
   const cases = casesOf(options.plants, options.rounds);
   const [written = DEFAULT_ENGINE, ...others] = options.engines;
   if (others.length > 0) throw new InputError("--self-test takes one --engine.");
@@ -101,7 +104,7 @@ export async function selfTest(
     workloads: plan.workloads.map(({ name }) => name),
     set: options.set,
     budgetMs: options.budgetMs,
-    limit: options.limits.general,
+    limit: options.limits.general ?? MEDIAN_LIMIT,
     machine: describeMachine(plan.places.existingDataDir),
     isFinished,
     cases: scores.filter(({ outcomes }) => outcomes.length > 0).map(resultOf),
@@ -179,14 +182,17 @@ function nameOf(plant: Plant | null): string {
 }
 
 export function addRound(score: Score, comparison: Comparison, seconds: number): void {
-  const metric = plantedMetric(score.plant);
-  const own = comparison.changes.filter((each) => each.metric === metric && each.limit !== null);
+  const metrics = plantedMetrics(score.plant);
+  const own = comparison.changes.filter(
+    (each) => metrics.includes(each.metric) && each.limit !== null,
+  );
   const isCaught = score.plant !== null && own.some(({ verdict }) => verdict === "regressed");
   const { verdict } = comparison;
   const otherwise = verdict === "passed" || verdict === "inconclusive" ? verdict : "alarm";
   score.outcomes.push(isCaught ? "caught" : otherwise);
   score.seconds.push(seconds);
-  const change = own.find((each) => each.change)?.change;
+  const moved = own.filter((each) => each.change);
+  const change = (moved.find(({ verdict }) => verdict === "regressed") ?? moved[0])?.change;
   if (change) score.changes.push(change);
 }
 
@@ -221,9 +227,9 @@ export function smallestCaught(scores: readonly Score[]): number | null {
   return slowdowns.slice(0, missed < 0 ? undefined : missed).at(-1)?.share ?? null;
 }
 
-function plantedMetric(plant: Plant | null): Metric {
-  if (plant?.kind === "sync") return "sync_calls";
-  return plant?.kind === "bytes" ? "bytes_written" : "throughput";
+function plantedMetrics(plant: Plant | null): Metric[] {
+  if (plant?.kind === "sync") return ["sync_calls"];
+  return plant?.kind === "bytes" ? ["bytes_written"] : ["latency_p50", "throughput"];
 }
 
 export function selfTestArticle(result: SelfTest): Pick<Article, "title" | "opening"> {

@@ -1,109 +1,112 @@
-// The program of one side of a comparison: an ordinary trial, which stops whenever its turn is over.
+// The program of one side of a comparison. It warms up once, and then makes one trial after another,
+// each on a new store. Within a trial it stops whenever its turn is over.
 
-import { json } from "node:stream/consumers";
-import type { CountingDisk } from "../../../engines/disk/counting-disk.ts";
+import type { Engine } from "../../../engines/contract.ts";
 import { WHOLE_TRIAL } from "../../../results/comparison/readings.ts";
-import { REOPEN_PHASE } from "../../../results/metrics.ts";
-import type { PhaseResult } from "../../../results/run.ts";
-import { attemptTask, type TallyOutcome } from "../../trial/trial.ts";
+import { type Metric, REOPEN_PHASE } from "../../../results/metrics.ts";
+import type { PhaseResult, Source } from "../../../results/run.ts";
 import { type StoreContext, withOperationHook } from "../../trial/engine-factory.ts";
-import { phaseResult, type PhaseTally } from "../../trial/tally.ts";
-import type { ExecEngine, ExecMeters } from "../../../engines/adapters/plug-ins/exec-engine.ts";
-import type { Testbed } from "../../trial/testbed.ts";
-import { askRun, sendToRun } from "../../trial/supervised.ts";
+import { askRun, serveTask } from "../../trial/supervised.ts";
+import { entriesOf, phaseResult, type PhaseTally } from "../../trial/tally.ts";
+import type { Figures, Testbed } from "../../trial/testbed.ts";
+import { attemptTask } from "../../trial/trial.ts";
 import type { TrialOutcome } from "../../trial/trial-task.ts";
 import { runWorkers } from "../../trial/workers.ts";
 import { barePhase } from "../schedule.ts";
-import { type Halt, type SideTask, type Turn, TurnClock } from "./turn-clock.ts";
 import { PlantedRegression } from "./planted-regression.ts";
+import { type Halt, type SideTask, type Turn, TurnClock } from "./turn-clock.ts";
+import { UndisturbedClock } from "./undisturbed-clock.ts";
+import { heldBytes, OwnTotals } from "./whole-trial.ts";
 
-const task = (await json(process.stdin)) as SideTask;
-/** The running totals of the first pass: the one disk's, or those of each child program in turn. */
-const meters = new Set<Pick<ExecMeters, "bytesWritten" | "syncs">>();
-const ended = await (task.workload.workers > 1 ? inOneTurn() : inShortTurns());
-sendToRun({ outcome: ended.status === "ok" ? outcomeOf(ended.tallies) : ended });
-// A plug-in's timer, or a worker at a barrier, would keep the process alive.
-process.exit();
+await serveTask((task: SideTask) =>
+  task.workload.workers > 1 ? inOneTurn(task) : inShortTurns(task),
+);
 
 function halt(reason: Halt): Turn {
-  return task.takesTurns ? (askRun(reason) as Turn) : {};
+  return askRun(reason) as Turn;
 }
 
 /** Threads cannot all be stopped between two operations. */
-function inOneTurn(): Promise<TallyOutcome> {
-  halt({ kind: "meeting", isTimed: true });
-  return runWorkers(task);
+async function inOneTurn(task: SideTask): Promise<TrialOutcome> {
+  if (task.takesTurns) halt({ kind: "meeting", isTimed: true });
+  const ended = await runWorkers(task);
+  return ended.status === "ok" ? { status: "ok", phases: ended.tallies.map(phaseResult) } : ended;
 }
 
-function inShortTurns(): Promise<TallyOutcome> {
-  let clock: TurnClock;
+/** Its outcome has the phases of its last trial. Those of each are also given in the halt after it. */
+async function inShortTurns(task: SideTask): Promise<TrialOutcome> {
+  const { takesTurns } = task;
+  let clock: TurnClock | undefined;
   let planted: PlantedRegression | null = null;
   let isMeasured = false;
-  let isFirstPass = true;
+  let own = new OwnTotals();
+  let engine: Engine;
+  let heldAtFirst: number | undefined;
+  let memoryGrowth: number | null = null;
+  let phases: PhaseResult[] = [];
 
   const adapt = (testbed: Testbed): Testbed => {
-    clock = new TurnClock(testbed.clock, halt);
-    planted = task.plant && new PlantedRegression(task.plant, clock, task.usesDisk);
+    const undisturbed = new UndisturbedClock(testbed.clock);
+    const turns = new TurnClock(undisturbed, halt);
+    clock = takesTurns ? turns : undefined;
+    planted = task.plant && new PlantedRegression(task.plant, turns, task.usesDisk);
+    const openPlain = async (context: StoreContext) => {
+      engine = await testbed.factory.open(context);
+      own.follow(engine, context);
+      if (takesTurns) heldAtFirst ??= heldBytes(engine);
+      return engine;
+    };
     const open = async (context: StoreContext) => {
-      const openPlain = async (given: StoreContext) => {
-        const plain = await testbed.factory.open(given);
-        const own = (plain as Partial<ExecEngine>).meters ?? (context.disk as CountingDisk).counts;
-        if (isFirstPass && !context.isRehearsal) meters.add(own);
-        return plain;
-      };
-      const engine = await (planted?.open(openPlain, context) ?? openPlain(context));
+      const opened = await (planted?.open(openPlain, context) ?? openPlain(context));
       // Calls in flight would go on while the clock stood still, so such a side stops only at meetings.
-      const mayPause = task.takesTurns && (engine.maxInFlight ?? 1) === 1;
-      return mayPause ? withOperationHook(engine, clock.beforeOperation) : engine;
+      const mayPause = takesTurns && (opened.maxInFlight ?? 1) === 1 && !task.server;
+      undisturbed.isOn = mayPause;
+      return mayPause ? withOperationHook(opened, turns.beforeOperation) : opened;
     };
-    return {
-      ...testbed,
-      clock: task.takesTurns ? clock : testbed.clock,
-      factory: { ...testbed.factory, open },
-    };
+    return { ...testbed, clock: clock ?? testbed.clock, factory: { ...testbed.factory, open } };
   };
   // Warming up, filling and checking are not timed, so both sides do those at once.
   const onActivity = (activity: string) => {
     const phase = task.workload.phases.find(({ name }) => name === activity);
     isMeasured = phase?.measured ?? activity === REOPEN_PHASE;
-    clock.meet(phase?.produce?.rate === "search");
+    clock?.meet(phase?.produce?.rate === "search");
+    if (activity === REOPEN_PHASE && takesTurns) memoryGrowth = heldBytes(engine) / heldAtFirst!;
   };
   const meet = () => {
-    clock.meet(isMeasured);
+    clock?.meet(isMeasured);
     planted?.beginStretch(isMeasured);
   };
-  const wantsPass = (passes: number) => {
+  const wantsPass = (passes: number, last: readonly PhaseTally[]) => {
+    if (passes > 0) phases = [...last.map(phaseResult), wholeTrial(last, own, memoryGrowth)];
+    own = new OwnTotals();
     planted?.beginPass();
-    isFirstPass = passes === 0;
-    return halt({ kind: "between-passes", passes, pid: process.pid }).isPassDue ?? isFirstPass;
+    if (!takesTurns) return passes === 0;
+    return halt({ kind: "between-trials", phases, pid: process.pid }).isTrialDue === true;
   };
-  return attemptTask(task, { ...task, meet, adapt, onActivity, wantsPass });
+  const ended = await attemptTask(task, { ...task, meet, adapt, onActivity, wantsPass });
+  return ended.status === "ok" ? { status: "ok", phases } : ended;
 }
 
-/** The first pass is stored as any other trial's phases are. */
-function outcomeOf(tallies: readonly PhaseTally[]): TrialOutcome {
-  const all = tallies.map(phaseResult);
-  const first = all.filter((phase) => phase === all.find(({ name }) => name === phase.name));
-  const phases = [...first, ...wholeTrialCounts(tallies)];
-  return { status: "ok", phases, laterPasses: all.slice(first.length) };
-}
-
-/** Phases leave out making the store, filling it and closing it. An extra sync there counts too. */
-function wholeTrialCounts(tallies: readonly PhaseTally[]): PhaseResult[] {
+function wholeTrial(
+  tallies: readonly PhaseTally[],
+  own: OwnTotals,
+  memoryGrowth: number | null,
+): PhaseResult {
+  const rows = (source: Source, figures: Figures) =>
+    entriesOf(figures).map(([metric, value]) => ({ operation: null, metric, value, source }));
+  const peak = (metric: Metric) =>
+    Math.max(...tallies.map(({ observed }) => observed[metric] ?? -Infinity));
   const last = tallies.at(-1);
   // They are exact only if the phases' own counts are.
-  if (meters.size === 0 || !last?.isRepeatable) return [];
-  const totals = [
-    ["bytes_written", "bytesWritten"],
-    ["sync_calls", "syncs"],
-  ] as const;
-  const measurements = totals
-    .filter(([metric]) => last.counted[metric] !== undefined)
-    .map(([metric, meter]) => ({
-      operation: null,
-      metric,
-      value: [...meters].reduce((sum, each) => sum + (each[meter] ?? 0), 0),
-      source: "counted" as const,
-    }));
-  return [{ ...barePhase(WHOLE_TRIAL), measurements }];
+  const counts = rows("counted", own.figures).filter(
+    ({ metric }) => last?.isRepeatable && last.counted[metric] !== undefined,
+  );
+  const memory = {
+    peak_memory: peak("peak_memory"),
+    server_memory: peak("server_memory"),
+    memory_growth: memoryGrowth,
+  };
+  const isReal = last?.timeSource === "measured";
+  const measurements = [...counts, ...(isReal ? rows("measured", memory) : [])];
+  return { ...barePhase(WHOLE_TRIAL), measurements };
 }

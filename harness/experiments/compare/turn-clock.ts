@@ -1,5 +1,6 @@
 // Turns as one side of a comparison sees them: what it is told, what it says, and its clock.
 
+import type { PhaseResult } from "../../../results/run.ts";
 import type { Alarm, Clock } from "../../load/clock.ts";
 import type { TrialTask } from "../../trial/trial-task.ts";
 
@@ -21,15 +22,15 @@ export type Halt =
   | { kind: "pause"; operations: number }
   /** It waits for the other side to come as far. What follows is timed, or is not. */
   | { kind: "meeting"; isTimed: boolean }
-  /** It is warm, and has made this many passes over the workload. */
-  | { kind: "between-passes"; passes: number; pid: number };
+  /** It is warm. `phases` are those of the trial that it has just made, if any. */
+  | { kind: "between-trials"; phases: PhaseResult[]; pid: number };
 
 /** How far it may go on: for a time, as far as the other side went, or to the next meeting. */
 export interface Turn {
   forMs?: number;
   untilOperations?: number;
-  /** Between passes: whether to make another. */
-  isPassDue?: boolean;
+  /** Between trials: whether to make another. */
+  isTrialDue?: boolean;
 }
 
 /** A side's clock, which stands still while the other side has its turn. */

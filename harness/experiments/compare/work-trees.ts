@@ -13,9 +13,10 @@ import { endWithUs } from "../../trial/children.ts";
 import { withStoresFolder } from "../../trial/stores-folder.ts";
 
 /** A git hook sets these, and they would send a work tree's writes to the user's own index. */
-const { GIT_DIR: _dir, GIT_INDEX_FILE: _index, GIT_WORK_TREE: _tree, ...ENVIRONMENT } = process.env;
+const { GIT_DIR: _dir, GIT_INDEX_FILE: _index, GIT_WORK_TREE: _tree, ...rest } = process.env;
+export const ENVIRONMENT = rest;
 
-interface Revision {
+export interface Revision {
   /** As it was written, with its commit. */
   name: string;
   commit: string;
@@ -42,10 +43,10 @@ export function hasUncommittedChanges(): boolean {
 }
 
 /** As in `git diff`: an end that is left out is HEAD, and three dots begin where the two parted. */
-export function resolveRange(range: string): [Revision, Revision] {
+export function resolveRange(range: string, place = "--git"): [Revision, Revision] {
   const [, from, dots, to] = /^(.*?)(\.{2,3})(.*)$/s.exec(range) ?? [];
   if (dots === undefined) {
-    throw new InputError(`--git ${range}: name two commits, as in --git main..HEAD.`);
+    throw new InputError(`${place} ${range}: name two commits, as in ${place} main..HEAD.`);
   }
   repositoryRoot();
   const [base, head] = [from || "HEAD", to || "HEAD"];
@@ -56,6 +57,11 @@ export function resolveRange(range: string): [Revision, Revision] {
     commit,
   });
   return [revision(base, baseCommit), revision(head, headCommit)];
+}
+
+/** Those of the commits that the head has and the base has not. */
+export function messagesBetween(base: Revision, head: Revision): string {
+  return git(["log", "--no-show-signature", "--format=%B", `${base.commit}..${head.commit}`, "--"]);
 }
 
 /** Lends the trees. However `use` ends, they are gone on return, and so are a killed comparison's. */
@@ -126,7 +132,7 @@ function commitOf(name: string): string {
   const found = tryGit(["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`]);
   if (found.status === 0 && /^[0-9a-f]+\n$/.test(found.stdout)) return found.stdout.trim();
   throw new InputError(
-    `--git: this repository has no commit "${name}". In CI, fetch it first: a shallow checkout has only one.`,
+    `This repository has no commit "${name}". In CI, fetch it first: a shallow checkout has only one.`,
   );
 }
 
@@ -136,7 +142,7 @@ function mergeBase(one: string, other: string): string {
   throw new InputError("--git: the commits have no ancestor in common. Is the checkout shallow?");
 }
 
-function git(words: string[]): string {
+export function git(words: string[]): string {
   const { status, stdout, stderr, error } = tryGit(words);
   if (status === 0) return stdout.replace(/\n$/, "");
   throw new InputError(`--git: ${error ? `git cannot be run (${error.message})` : stderr.trim()}`);

@@ -8,6 +8,7 @@ import type { Commit, Entry } from "../../../results/history/entry.ts";
 import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 
+const LONGEST_SUBJECT = 100;
 const HASH = /^[0-9a-f]{40,}$/;
 
 /** `text` is anything that git takes for a commit, or any other name, with or without `-dirty`. */
@@ -21,12 +22,14 @@ export function describeCommit(text: string, folders: readonly string[]): Commit
     // A shallow clone, which is CI's usual kind, counts only what it fetched.
     const count = isWhole(folder) ? git(folder, "rev-list", "--count", hash, "--") : null;
     // The object itself names its parents even there.
-    const [header = ""] = git(folder, "cat-file", "commit", hash)?.split("\n\n") ?? [];
+    const [header = "", message = ""] =
+      git(folder, "cat-file", "commit", hash)?.split("\n\n") ?? [];
     return {
       name: hash,
       isDirty,
       committedAt: seconds ? new Date(Number(seconds) * 1000).toISOString() : null,
       ancestors: count ? Number(count) - 1 : null,
+      subject: message.split("\n")[0]!.slice(0, LONGEST_SUBJECT),
       parents: header.match(/(?<=^parent )[0-9a-f]+$/gm) ?? [],
     };
   }

@@ -17,6 +17,7 @@ import { loadRun } from "../../../results/run-folder.ts";
 import type { Run } from "../../../results/run.ts";
 import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
+import { PRESENT_CODE } from "../../../results/comparison/comparison.ts";
 import { writeOutputs } from "../export/write-outputs.ts";
 import { ancestryOf, arrangeUnionMerge, describeCommit } from "./git.ts";
 import { appendEntry, readHistoryIfAny } from "./history-file.ts";
@@ -77,7 +78,7 @@ export function addToHistory({ run, file, commit = null }: AddOptions): Added {
 }
 
 function entryFrom(folder: string, namedCommit: string | null, historyPath: string): Entry {
-  const run = loadRun(folder);
+  const run = headOf(loadRun(folder), folder);
   const text = namedCommit ?? recordedCommit(run, folder);
   const commit = text === null ? null : describeCommit(text, [".", dirname(historyPath)]);
   // Kept as a name, it would make one commit of all the runs that were ever added with it.
@@ -87,6 +88,32 @@ function entryFrom(folder: string, namedCommit: string | null, historyPath: stri
   if (entry.results.length > 0) return entry;
   const sentences = [`${folder} has no numbers to add.`, ...entry.shortfalls];
   throw new InputError(escapeText(sentences.join(" ")));
+}
+
+/** Of a comparison, the side after the change, under the name that it has in every commit. */
+function headOf(run: Run, folder: string): Run {
+  const { comparison, engines } = run;
+  if (comparison === undefined) return run;
+  if (run.trials.length > 0 && engines.some(({ id }) => id.endsWith(" (head)"))) {
+    throw new InputError(`${folder} joins two stored runs. Add each of those itself.`);
+  }
+  // A baseline has no trials of its own.
+  if (comparison.head === PRESENT_CODE) return run;
+  const head = engines[1]!;
+  const id = comparison.commit?.engine ?? comparison.head;
+  const ofHead = <Value>(byEngine: Record<string, Value>) => ({ [id]: byEngine[head.id]! });
+  return {
+    ...run,
+    commit: comparison.commit?.hash ?? run.commit,
+    engines: [{ ...head, id, design: comparison.commit?.engine ?? head.design }],
+    workloads: run.workloads.map((each) => ({
+      ...each,
+      engineOptions: ofHead(each.engineOptions),
+    })),
+    trials: run.trials
+      .filter(({ engine }) => engine === head.id)
+      .map((each) => ({ ...each, engine: id })),
+  };
 }
 
 /** Returns what the user should know. */
@@ -184,6 +211,8 @@ export function trendsJson({ revisions, offLine, series, changePoints }: Trends)
       change: point.change,
       direction: point.direction,
       alsoChanged: point.alsoChanged,
+      isNew: point.isNew,
+      isProvisional: point.step.isProvisional ?? false,
     })),
     series: series.map((each) => ({
       ...subjectOf(each),
@@ -204,6 +233,6 @@ function subjectOf(series: Series) {
   return { workload, setup, engine, phase, operation, metric, unit, source, machine, seed };
 }
 
-function revisionJson({ commit, date }: Revision) {
-  return { commit, date };
+function revisionJson({ commit, subject, date }: Revision) {
+  return { commit, subject, date };
 }

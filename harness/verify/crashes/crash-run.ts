@@ -19,6 +19,7 @@ export const CRASH_NAMES: Readonly<Record<Crash, string>> = {
   kill: "a kill",
   "lose-all": "a power cut that loses all that is unsynced",
   "keep-all": "a power cut that keeps all that is unsynced",
+  "keep-names": "a power cut that keeps the new names, and loses all unsynced data",
   mixture: "a power cut that keeps, loses and tears unsynced writes",
 };
 

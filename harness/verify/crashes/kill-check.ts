@@ -8,7 +8,7 @@ import { serialize } from "node:v8";
 import type { DiskCall } from "../../../engines/disk/faulty-disk.ts";
 import { sendSignal } from "../../../engines/adapters/plug-ins/process-tree.ts";
 import { runChild } from "../../trial/supervise.ts";
-import { CrashRun, type Step } from "./crash-run.ts";
+import { type Crash, CrashRun, type Step } from "./crash-run.ts";
 import { during, tolerate } from "../failures.ts";
 import { PARTITIONS, series } from "../records.ts";
 import type { TestStore } from "../test-store.ts";
@@ -76,7 +76,7 @@ export async function checkKill(
     `, before its ${diesBefore.kind} of ${relative(store.dir, diesBefore.path) || "."}`;
   const instant =
     begun === acknowledged ? "after the last operation" : `in the last operation${call ?? ""}`;
-  await life.blame(`SIGKILL, ${instant}`, begun, () => checkSurvivor(life, store));
+  await life.blame(`SIGKILL, ${instant}`, begun, () => checkSurvivor(life, store, "kill"));
   return report;
 }
 
@@ -94,8 +94,8 @@ async function runUntilKilled(task: KillTask): Promise<KillReport> {
   return killedBy === "SIGKILL" ? report : { problem, ...report };
 }
 
-async function checkSurvivor(life: CrashRun, store: TestStore): Promise<void> {
-  const run = life.afterCrashAt(store, "kill");
+export async function checkSurvivor(life: CrashRun, store: TestStore, crash: Crash): Promise<void> {
+  const run = life.afterCrashAt(store, crash);
   const open = () => run.take({ kind: "open" });
   // A program that the engine started may take a moment longer to die and let go of its lock.
   for (let poll = 0; await tolerate(poll < LOCK_POLLS ? ["LOCKED"] : [], open); poll++) {

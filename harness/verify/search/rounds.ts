@@ -10,6 +10,8 @@ import { tryCrashes } from "../crashes/crash-check.ts";
 import { crashWorkload, type Step, withOpenings } from "../crashes/crash-run.ts";
 import { checkWholeFileDamage, damageWorkload, tryDamage } from "../crashes/damage-check.ts";
 import { tryFaults } from "../crashes/fault-check.ts";
+import { tryTracedCrashes } from "../crashes/traced-crashes.ts";
+import { PARTITIONS, series } from "../records.ts";
 import { SequenceFailure, shrink } from "../failures.ts";
 import { checkKill, type Kill } from "../crashes/kill-check.ts";
 import { modelWorkload, tryModel } from "../model-check.ts";
@@ -35,6 +37,8 @@ interface Round {
   /** A plug-in may fail it. */
   isAdvice?: boolean;
   run(meter: Meter): Promise<unknown>;
+  /** After it has run: what it could try only in part. */
+  unseen?: string | null;
   shrink?(failure: SequenceFailure): Promise<SequenceFailure>;
 }
 
@@ -126,8 +130,9 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
   crashes: {
     counts: "crashStates",
     weight: 30,
-    needsDisk: true,
+    needsDisk: false,
     round(setup) {
+      if (!setup.engine.usesDisk) return tracedRound(setup);
       const { isWhole, length } = extentOf(setup, 30);
       return searchRound(
         setup,
@@ -213,6 +218,32 @@ function extentOf({ round, seed }: RoundSetup, longestWhole: number) {
   const isWhole = round % 2 === 1;
   if (round === 1) return { isWhole, length: 5 };
   return { isWhole, length: isWhole ? 4 + (seed % longestWhole) : 30 + (seed % 70) };
+}
+
+/** It is not shrunk, since each try would start the engine anew. Its earliest telling failure comes first. */
+function tracedRound({ engine, round, seed, options, heartbeat }: RoundSetup): Round {
+  const steps = crashWorkload(seed, round === 1 ? 6 : 10 + (seed % 30), [{ kind: "close" }]);
+  // Whatever an engine does to give space back is where it renames and removes files.
+  const expiry = PARTITIONS.map((spec): Step => ({ kind: "deleteBefore", spec, share: 0.8 }));
+  const append: Step = { kind: "append", spec: PARTITIONS[0]!, records: series(1, 2) };
+  steps.splice(
+    -1,
+    0,
+    { kind: "sync" },
+    ...expiry,
+    { kind: "maintain", budgetBytes: 2 ** 20 },
+    append,
+    { kind: "sync" },
+  );
+  const result: Round = {
+    run: (meter) =>
+      engine.onRealDisk(options, async (store) => {
+        const search = { seed, points: round % 2 === 1 ? Infinity : 100, meter };
+        const subject = { design: engine.design.name, options };
+        result.unseen = await tryTracedCrashes(store, subject, steps, search, heartbeat);
+      }),
+  };
+  return result;
 }
 
 function searchRound(

@@ -6,6 +6,8 @@ import { systemCode } from "../../../engines/errors.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { Design } from "../../trial/designs.ts";
+import { whyNoStrace } from "../../trial/observers/strace.ts";
+import { Untraceable } from "../crashes/trace-replay.ts";
 import { firstError, messageOf, SequenceFailure } from "../failures.ts";
 import {
   CHECK_NAMES,
@@ -47,7 +49,7 @@ export async function verifyEngine(
   heartbeat(true);
   const engine = await EngineUnderTest.prepare(design, given, plan.scratchDir);
 
-  /** Returns whether the engine passed. */
+  /** Returns whether the check should go on. */
   const play = async (place: Place): Promise<boolean> => {
     const stream = place.round * CHECK_NAMES.length + CHECK_NAMES.indexOf(place.check);
     const seed = new Random(plan.seed, stream).uint32();
@@ -59,10 +61,15 @@ export async function verifyEngine(
     heartbeat(true);
     try {
       await round.run(meter);
+      if (round.unseen) report.unseen = round.unseen;
       // A rejection that nothing handled ends the process here, and so is blamed on its own round.
       await setImmediate();
       return true;
     } catch (error) {
+      if (error instanceof Untraceable) {
+        report.notRun.push({ check: place.check, reason: (report.unseen = error.message) });
+        return false;
+      }
       const finding: Finding = { ...doing, ...describe(error) };
       (round.isAdvice ? report.advice : report.failures).push(finding);
       // Reported first as it is, in case shrinking hangs or is interrupted.
@@ -103,6 +110,7 @@ function reasonToSkip({ usesDisk, given }: EngineUnderTest, check: CheckName): s
   if (CHECKS[check].needsDisk && !usesDisk) {
     return "the engine does not use loglab's Disk, so its I/O cannot be intercepted";
   }
+  if (check === "crashes" && !usesDisk) return whyNoStrace();
   if (check === "damage" && given.verifyChecksums === false) {
     return "with verifyChecksums=false, detecting it is not promised";
   }
@@ -118,6 +126,7 @@ function describe(error: unknown): Omit<Finding, keyof Place | "case" | "options
     operations: sequence?.operations ?? [],
     originalOperationCount: sequence?.operations.length ?? 0,
     fault: sequence?.fault ?? null,
+    ...(sequence?.calls && { calls: sequence.calls }),
     problem:
       messageOf(sequence?.cause ?? error).trim() + (typeof code === "string" ? ` (${code})` : ""),
     stack:
