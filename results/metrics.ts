@@ -86,7 +86,7 @@ export const METRICS = {
     "ratio",
     "In a comparison, the memory held after a trial over that before the first",
   ],
-  instructions: ["count", "In a comparison, the processor's instructions for up to 10,000 records"],
+  instructions: ["count", "In a comparison, the processor's instructions in a short pass"],
   rolls: ["count", "Segments that were ended"],
   deletions: ["count", "Files or subtrees dropped whole"],
   splits: ["count", "Pages split"],

@@ -110,6 +110,8 @@ export function withAtMostRecords(original: Workload, records: number): Workload
   const workload = structuredClone(original);
   const planned = workload.phases.reduce((total, phase) => total + plannedRecords(phase), 0);
   for (const phase of workload.phases) scalePhase(phase, Math.min(1, records / planned));
+  const { payload } = workload;
+  if (payload.kind === "random") payload.poolSize = Math.min(payload.poolSize ?? records, records);
   return workload;
 }
 

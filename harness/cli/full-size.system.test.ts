@@ -54,7 +54,7 @@ test("the tour opens with who leads and why, and its own sizes draw no warning",
   expect(code).toBe(0);
   expect(stdout).not.toContain("Warning");
   expect(stdout).toMatch(
-    /Append: Simulated hdd: segmented-log .* as fast as btree: .* written against/,
+    /Append: Simulated hdd, with a final sync: .*segmented-log.* as fast as btree: .* written against/,
   );
   expect(stdout).toMatch(/Retention: Simulated hdd: segmented-log leads/);
   const page = readFileSync(join(cwd, "out", "report.html"), "utf8");

@@ -26,7 +26,7 @@ describe.runIf(fixtures)("OpenMessaging Benchmark files", () => {
     ];
     const { code, stdout } = await loglab(cwd, ["run", ...files.map(pathOf), ...flags]);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/Scaled by --duration/);
+    expect(stdout).toMatch(/Scaled: test: duration/);
     const { trials } = loadRun(join(cwd, "out"));
     expect(trials.map(({ status }) => status)).toEqual(files.map(() => "ok"));
     const metrics = trials.flatMap(({ phases }) => phases.flatMap((phase) => phase.measurements));

@@ -53,6 +53,17 @@ export function cpuTimeMs(pid: number): number | null {
   }
 }
 
+/** Whether it has code that came from no file, as a JIT compiler's does. True where the kernel does not say. */
+export function compilesAsItRuns(pid: number): boolean {
+  try {
+    return /^\S+ ..x. \S+ \S+ (0 *|.*\[anon.*|.*memfd:.*)$/m.test(
+      fs.readFileSync(`/proc/${pid}/maps`, "utf8"),
+    );
+  } catch {
+    return true;
+  }
+}
+
 /** Bytes that this process has had fetched from a device. Null where the kernel does not say. */
 function deviceBytesRead(): number | null {
   return kernelCounts("self")?.deviceBytesRead ?? null;

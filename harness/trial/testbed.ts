@@ -9,7 +9,7 @@ import type { IoSample } from "../../results/run.ts";
 import { type Clock, RealClock } from "../load/clock.ts";
 import type { Design } from "./designs.ts";
 import { type EngineFactory, factoryFor } from "./engine-factory.ts";
-import { evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
+import { compilesAsItRuns, evictFiles, kernelCounts, warmFiles } from "./kernel.ts";
 import type { ExecEngine, ExecMeters } from "../../engines/adapters/plug-ins/exec-engine.ts";
 import type { ServerTask, TrialTask } from "./trial-task.ts";
 
@@ -21,7 +21,7 @@ export interface Testbed {
   disk: Disk;
   device: Device;
   gauge: Gauge;
-  /** Whether the engine is a program whose process outlives its stores. Known once one has opened. */
+  /** Whether the engine is a program with a JIT, whose process outlives its stores. Known once one has opened. */
   keepsProgram?: () => boolean;
   /** Absent where a reader that waits for the disk holds the thread. terms.ts tells the user so. */
   waitingReads?: WaitingReads;
@@ -107,6 +107,7 @@ export function withThreadsForReaders(
 function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Testbed {
   let child: ExecMeters | null = null;
   let canReopen = false;
+  let hasCompiler = false;
   let earlierPipeMs = 0;
   let earlierServiceMs = 0;
   /** What the kernel had counted when the last store was closed, if its process serves the next too. */
@@ -116,7 +117,7 @@ function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Tes
   return {
     disk,
     device: REAL_DEVICE,
-    keepsProgram: () => canReopen,
+    keepsProgram: () => canReopen && hasCompiler,
     gauge: {
       ...childGauge(
         () => child,
@@ -132,6 +133,7 @@ function programTestbed(factory: EngineFactory, disk: Disk, design: Design): Tes
         const close = engine.close.bind(engine);
         child = engine.meters;
         canReopen = engine.canReopen;
+        hasCompiler ||= compilesAsItRuns(engine.meters.pid);
         engine.close = async () => {
           await close();
           earlierPipeMs = pipeMs();

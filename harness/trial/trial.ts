@@ -76,7 +76,8 @@ export async function attemptTask(
     report();
   };
   const heartbeat = () => {
-    if (performance.now() - lastSentAt < QUIET_MS) return;
+    // An observed pass must do the same work however slow it is.
+    if (!variation.isUntimed && performance.now() - lastSentAt < QUIET_MS) return;
     report();
     // The estimate cannot know what an engine holds on to past retention.
     isDiskLow = isNearlyFull(task.dir, task.freeBytes);

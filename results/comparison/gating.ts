@@ -9,6 +9,7 @@ import { type Reading, readingKey, type Readings, WHOLE_TRIAL } from "./readings
 export const DEFAULT_LIMIT = 0.05;
 export const MEDIAN_LIMIT = 0.1;
 export const INSTRUCTIONS_LIMIT = 0.02;
+const LEAST_SHARE = 0.02;
 /** For trials that take turns. The median is steady, and the others catch the stalls that it cannot see. */
 const PAIRED_LIMITS: Partial<Record<Metric, number>> = {
   latency_p50: MEDIAN_LIMIT,
@@ -129,7 +130,9 @@ export function limitOf(sides: Sides, compared: ComparedWorkload, limits: Limits
   const named = namedLimit(reading, limits);
   if (named !== undefined) return named;
   const general = limits.general ?? DEFAULT_LIMIT;
-  if (metric === "instructions") return isExact(sides) ? INSTRUCTIONS_LIMIT : null;
+  if (metric === "instructions") {
+    return isExact(sides) && isWeighty(reading, compared) ? INSTRUCTIONS_LIMIT : null;
+  }
   if (ROLES[reading.metric].kind === "cost") {
     // A count that the head has lost cannot be allowed to pass unseen.
     const isOwed = compared.isOneEngine && base?.doubt === null;
@@ -149,6 +152,12 @@ export function limitOf(sides: Sides, compared: ComparedWorkload, limits: Limits
   return canBeJudged && (metric === "throughput" || isOpeningAlone(reading, compared))
     ? general
     : null;
+}
+
+/** In a phase with next to none of the instructions, a few calls that run once would pass for a regression. */
+function isWeighty({ metric, value }: Reading, { base }: ComparedWorkload): boolean {
+  const all = [...base.values()].filter((other) => other.metric === metric);
+  return value >= LEAST_SHARE * all.reduce((total, other) => total + other.value, 0);
 }
 
 /** In a run that only opens stores, the time that takes stands for a throughput. */

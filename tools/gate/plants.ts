@@ -36,7 +36,7 @@ export function plantsFor(p99Microseconds: number): Record<string, Plant> {
     instructions: {
       metrics: ["instructions"],
       ...withFunctions(
-        afterWrite("audit(&entry[..entry.len() / 26]);", "audit(frame.subarray(0, 28));"),
+        afterWrite("audit(&entry[..entry.len() / 26]);", "audit(frame.subarray(0, 39));"),
         "#[inline(never)] fn audit(bytes: &[u8]) { for byte in bytes { for _ in 0..3 { std::hint::black_box(byte); } } }",
         "function audit(bytes: Uint8Array) { let sum = 0; for (const byte of bytes) sum += byte; return sum; }",
       ),

@@ -192,7 +192,7 @@ export class Probes {
       });
     });
     // Enough to fill any queue, and on a spinning disk so few that they lie on different tracks.
-    const pages = Math.ceil(Math.min(1000 / overwriteSyncMs, this.#positions.length / 16));
+    const pages = Math.ceil(Math.min(500 / overwriteSyncMs, this.#positions.length / 16));
     for (let page = 0; page < pages; page++) writePage(file, this.#nextPlace());
     const scatteredSyncMs = this.#meanMs(1, () => file.sync());
     return { emptySyncMs, overwriteSyncMs, appendSyncMs, scatteredPages: pages, scatteredSyncMs };

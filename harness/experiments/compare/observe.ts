@@ -31,7 +31,7 @@ import type { SideTask } from "./turn-clock.ts";
 
 const OBSERVED_PROGRAM = fileURLToPath(new URL("./observed-process.js", import.meta.url));
 /** Valgrind makes a program some fifty times slower. A fixed size lets a history follow the count. */
-const MOST_COUNTED_RECORDS = 10_000;
+const MOST_COUNTED_RECORDS = { program: 10_000, module: 2000 };
 
 /** One pass of one engine. */
 export interface Observation {
@@ -145,7 +145,10 @@ export async function observeInstructions(
       ...task,
       dir,
       observer: "instructions",
-      workload: withAtMostRecords(task.workload, MOST_COUNTED_RECORDS),
+      workload: withAtMostRecords(
+        task.workload,
+        MOST_COUNTED_RECORDS[isProgram ? "program" : "module"],
+      ),
       ...(isProgram && { design: EXEC_PREFIX + shellCommand(words) }),
     };
     const ended = await runPass(observed, {

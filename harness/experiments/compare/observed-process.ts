@@ -1,11 +1,13 @@
 // The program of an observed pass: one untimed pass over the workload, whose counts come from outside.
 // Wherever a trial would read its meters, it stands still and asks the observer for the totals.
 
+import { setFlagsFromString } from "node:v8";
 import type { ExecEngine } from "../../../engines/adapters/plug-ins/exec-engine.ts";
 import { REOPEN_PHASE } from "../../../results/metrics.ts";
 import type { PhaseResult } from "../../../results/run.ts";
 import type { Clock } from "../../load/clock.ts";
 import type { StoreContext } from "../../trial/engine-factory.ts";
+import { COMPILE_EVERY_FUNCTION } from "../../trial/observers/callgrind.ts";
 import { askRun, serveTask } from "../../trial/supervised.ts";
 import { phaseResult } from "../../trial/tally.ts";
 import type { Figures, Testbed } from "../../trial/testbed.ts";
@@ -43,7 +45,10 @@ await serveTask(async (task: ObservedTask): Promise<ObservedOutcome> => {
       const engine = await testbed.factory.open(context);
       pid = (engine as Partial<ExecEngine>).meters?.pid ?? process.pid;
       own.follow(engine, context);
-      if (countsInstructions) return engine;
+      if (countsInstructions) {
+        if (pid === process.pid) COMPILE_EVERY_FUNCTION.forEach((flag) => setFlagsFromString(flag));
+        return engine;
+      }
       // The harness removes the store next, with a sync of its own.
       const close = engine.close.bind(engine);
       return Object.assign(engine, {

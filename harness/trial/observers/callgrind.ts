@@ -15,10 +15,17 @@ export type Profile = Map<string, number>;
  */
 export const PREDICTABLE_NODE = [
   ...["--predictable", "--single-threaded", "--hash-seed=1", "--random-seed=1"],
-  ...["--no-opt", "--no-maglev", "--always-sparkplug", "--no-flush-bytecode"],
+  ...["--no-opt", "--no-maglev", "--no-sparkplug", "--no-flush-bytecode"],
+  ...["--no-incremental-marking", "--min-semi-space-size=64", "--max-semi-space-size=64"],
   // The addresses of compiled functions, for their names.
   ...["--perf-basic-prof", "--no-logfile-per-isolate", "--logfile=/dev/null"],
 ];
+
+/**
+ * For the process to set once it has loaded its modules, which Valgrind runs much sooner interpreted.
+ * Each function then gets machine code of its own, and so a name in the profile.
+ */
+export const COMPILE_EVERY_FUNCTION = ["--sparkplug", "--always-sparkplug"];
 
 /** A collection falls into one phase or the next by chance too. */
 const COLLECTOR = "v8::internal::Heap::CollectGarbage(*";
@@ -86,14 +93,22 @@ export class Callgrind {
   }
 }
 
-/** `names` has those of the functions that callgrind knows only by their addresses. */
-export function profileOf(dump: string, names: ReadonlyMap<number, string>): Profile {
+interface CompiledFunction {
+  start: number;
+  end: number;
+  name: string;
+}
+
+/** `compiled` names the functions that callgrind knows only by their addresses. */
+export function profileOf(dump: string, compiled: readonly CompiledFunction[]): Profile {
   const profile: Profile = new Map();
   let [current, isOfCallee] = ["", false];
   for (const line of dump.split("\n")) {
     if (line.startsWith("fn=")) {
       const name = line.slice("fn=".length);
-      current = name.startsWith("0x") ? (names.get(Number(name)) ?? UNNAMED) : name;
+      const address = name.startsWith("0x") ? parseInt(name, 16) : null;
+      const holds = ({ start, end }: CompiledFunction) => start <= address! && address! < end;
+      current = address === null ? name : (compiled.findLast(holds)?.name ?? UNNAMED);
     } else if (/^\d/.test(line) && !isOfCallee) {
       profile.set(current, (profile.get(current) ?? 0) + Number(line.split(" ")[1] ?? 0));
     }
@@ -109,20 +124,19 @@ function perfMapPath(pid: number): string {
   return `/tmp/perf-${pid}.map`;
 }
 
-/** By address. A name has no file or line, so that it is the same in another version of the code. */
-function compiledFunctions(pid: number): Map<number, string> {
+/** A name has no file or line, so that it is the same in another version of the code. */
+function compiledFunctions(pid: number): CompiledFunction[] {
   let text = "";
   try {
     text = readFileSync(perfMapPath(pid), "utf8");
   } catch {
     // Only Node writes one.
   }
-  const entries = text.matchAll(
-    /^(?:0x)?([\da-f]+) [\da-f]+ (?:JS|Function|LazyCompile):\W?(\S*)/gm,
-  );
-  return new Map(
-    Array.from(entries, ([, address, name]) => [parseInt(address!, 16), name || "(anonymous)"]),
-  );
+  const entries = text.matchAll(/^(?:0x)?([\da-f]+) ([\da-f]+) JS:\W?(\S*)/gm);
+  return Array.from(entries, ([, address, size, name]) => {
+    const start = parseInt(address!, 16);
+    return { start, end: start + parseInt(size!, 16), name: name || "(anonymous)" };
+  });
 }
 
 /** A JVM compiles on threads of its own, by the clock, so its counts never repeat. */

@@ -162,9 +162,11 @@ export class Trace {
       );
       return mapping && /MS_SYNC/.test(text) ? [{ kind: "sync", path: mapping.path }] : [];
     }
-    const { path, file } = this.#target(words[name === "mmap" ? 4 : 0]!);
+    const { path, file, above } = this.#target(words[name === "mmap" ? 4 : 0]!);
+    if (name === "fsync" || name === "fdatasync") {
+      return (path ?? above) ? [{ kind: "sync", path: path ?? above! }] : [];
+    }
     if (path === null) return [];
-    if (name === "fsync" || name === "fdatasync") return [{ kind: "sync", path }];
     if (name === "syncfs") return [{ kind: "syncAll", path: this.#root }];
     if (name === "ftruncate") return [{ kind: "truncate", path, sizeBytes: Number(words[1]) }];
     if (name === "fallocate" && words[1] === "0") {
@@ -200,12 +202,13 @@ export class Trace {
     return [{ kind: "rename", path, to }];
   }
 
-  /** The path is null for what lies outside the folder, or has been removed. */
-  #target(word: string): { path: string | null; file: OpenFile | undefined } {
+  /** `path` is null for what lies outside the folder, or has been removed. `above` holds the folder. */
+  #target(word: string) {
     const [, number, hexadecimal = "", isDeleted] = DESCRIPTOR.exec(word) ?? [];
     const path = decoded(hexadecimal);
     const isOurs = !isDeleted && this.#holds(path);
-    return { path: isOurs ? path : null, file: this.#files.get(Number(number)) };
+    const above = path !== "" && this.#root.startsWith(path.replace(/\/?$/, "/")) ? path : null;
+    return { path: isOurs ? path : null, above, file: this.#files.get(Number(number)) };
   }
 
   #holds(path: string): boolean {

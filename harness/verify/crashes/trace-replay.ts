@@ -41,6 +41,8 @@ export class TraceReplay {
   /** Returns what it did in words, or null if it changed nothing. */
   apply(call: FileCall, step: number): string | null {
     if (call.kind === "unseen") throw new Untraceable(`it uses ${call.means}`);
+    // What holds the traced folder is durable already.
+    if (`${this.inside(call.path)}/`.startsWith("/../")) return null;
     try {
       const entry = this.#apply(call, this.inside(call.path));
       if (entry !== null) this.#entries.push({ ...entry, step });
@@ -55,11 +57,13 @@ export class TraceReplay {
 
   /** Brings a mapped file up to date, as if by a write that nothing has synced. */
   catchUp(path: string, snapshot: Snapshot): void {
-    const wanted = snapshot.get(path);
-    if (wanted === undefined || this.disk.stat(path) === null) return;
-    const known = readFile(this.disk, path);
+    if (!snapshot.has(path) || this.disk.stat(path) === null) return;
+    // Its length is changed by calls, and may have been since.
+    const whole = readFile(this.disk, path);
+    const wanted = snapshot.get(path)!.subarray(0, whole.length);
+    const known = whole.subarray(0, wanted.length);
+    if (wanted.equals(known)) return;
     const differs = (byte: number, at: number) => byte !== known[at];
-    if (wanted.equals(known) || wanted.length !== known.length) return;
     const [first, last] = [wanted.findIndex(differs), wanted.findLastIndex(differs)];
     this.#withFile(path, (file) => file.write(wanted, first, last + 1 - first, first));
   }
