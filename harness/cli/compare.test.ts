@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { compare, runWith } from "../../results/comparison/runs.fixture.ts";
+import { loadWorkload } from "../../workloads/load.ts";
 import { checkFlagsFit, parseLimits, readCompareFlags, render } from "./compare.ts";
 
 test("--fail-over takes a general limit and one for each metric", () => {
-  expect(parseLimits([])).toEqual({ general: 0.05, named: {} });
-  expect(parseLimits(["10%,Bytes-Written=0", "latency_p99=200%, throughput=OFF"])).toEqual({
+  expect(parseLimits([])).toEqual({ general: null, named: {} });
+  expect(parseLimits(["10%,Bytes-Written=0", "append.latency_p99=200%, throughput=OFF"])).toEqual({
     general: 0.1,
-    named: { bytes_written: 0, latency_p99: 2, throughput: null },
+    named: { bytes_written: 0, "append.latency_p99": 2, throughput: null },
   });
 });
 
@@ -24,10 +25,11 @@ test.each([
   expect(() => readCompareFlags(flags)).toThrow(message);
 });
 
-test("only the default workload is shortened", () => {
-  expect(readCompareFlags({ set: ["batch=1"] }).set).toEqual(["records=200k", "batch=1"]);
-  expect(readCompareFlags({ set: ["records=5"] }).set).toEqual(["records=5"]);
-  expect(readCompareFlags({ workload: ["append"] }).set).toEqual([]);
+test("the default workload has all four operations", () => {
+  const { phases } = loadWorkload(readCompareFlags({}).workloads[0]).workload;
+  expect(phases.map(({ name }) => name).join()).toBe(
+    "append,offset-lookup,time-lookup,scan,retention",
+  );
 });
 
 test("a flag that would have no effect is refused", () => {

@@ -35,9 +35,11 @@ function smallPlugIn({ onAppend = "save()", onSync = "" } = {}) {
       (sum, header) => sum + Buffer.byteLength(header.key) + (header.value?.length ?? 0),
       (key?.length ?? 0) + (value?.length ?? 0));
     export default ({ dir }) => {
+      const force = (path) => { const file = fs.openSync(path); fs.fsyncSync(file); fs.closeSync(file); };
       fs.mkdirSync(dir, { recursive: true });
+      force(dir + "/..");
       const logs = fs.existsSync(dir + "/all") ? deserialize(fs.readFileSync(dir + "/all")) : new Map();
-      const save = () => { fs.writeFileSync(dir + "/new", serialize(logs)); fs.renameSync(dir + "/new", dir + "/all"); };
+      const save = () => { fs.writeFileSync(dir + "/new", serialize(logs)); force(dir + "/new"); fs.renameSync(dir + "/new", dir + "/all"); force(dir); };
       let isClosed = false;
       const use = () => isClosed && fail("CLOSED");
       return {
@@ -111,7 +113,7 @@ test("a small honest plug-in passes, with advice and a list of what was not run"
     ...FEW,
   ]);
   expect(stdout).toMatch(/Real kills +2\n +Result +passed/);
-  expect(stdout).toMatch(/Not run on .\/small.mjs: fault-cases, crashes, faults, damage/);
+  expect(stdout).toMatch(/Not run on .\/small.mjs: fault-cases, faults, damage/);
   expect(stdout).toMatch(/Advice for[^]*- a second opener is LOCKED/);
   expect(code).toBe(0);
 });
@@ -180,7 +182,7 @@ test.for([
   expect(code).toBe(1);
 });
 
-test.for(["./small.mjs --only crashes", "btree --only crashes --crash-states 0"])(
+test.for(["./small.mjs --only damage", "btree --only crashes --crash-states 0"])(
   "--engine %s tries nothing, and so does not pass",
   async (args) => {
     const { code, passed, engines } = await verify(smallPlugIn(), "--engine", ...args.split(" "));

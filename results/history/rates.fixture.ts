@@ -1,6 +1,6 @@
 // Measures the search for steps on invented timings, where the truth is known.
 
-import { noisySteps, searchOf } from "./steps.ts";
+import { noisySteps, searchOf, type Step } from "./steps.ts";
 import { Random } from "../../workloads/random.ts";
 
 /** In one invented history. */
@@ -26,12 +26,17 @@ function inventTimings(random: Random, length: number, noise: Noise = {}): numbe
 }
 
 /** The share of histories without a step in which any series shows one. */
-export function falseAlarmRate(histories: number, length: number, noise: Noise = {}): number {
+export function falseAlarmRate(
+  histories: number,
+  length: number,
+  noise: Noise = {},
+  counts: (step: Step) => boolean = () => true,
+): number {
   const random = new Random(101);
   const alarms = Array.from({ length: histories }, () => {
     const all = Array.from({ length: SERIES_COUNT }, () => inventTimings(random, length, noise));
     const search = searchOf(all);
-    return all.some((values) => noisySteps(values, search).length > 0);
+    return all.some((values) => noisySteps(values, search).some(counts));
   });
   return alarms.filter(Boolean).length / histories;
 }

@@ -21,9 +21,13 @@ function tableAt(corner) {
 const percent = (share) => `${(share * 100).toFixed(0)}%`;
 
 test("false change points are as frequent as the manual says", () => {
-  const rows = [{}, { spikes: 0.02 }, { correlation: 0.3 }].map((noise) =>
-    [10, 30, 100, 300].map((length) => percent(falseAlarmRate(400, length, noise))),
-  );
+  const isLasting = ({ isProvisional }) => !isProvisional;
+  const rows = [
+    [{}],
+    [{ correlation: 0.3 }],
+    [{ spikes: 0.02 }],
+    [{ spikes: 0.02 }, isLasting],
+  ].map((row) => [10, 30, 100, 300].map((length) => percent(falseAlarmRate(400, length, ...row))));
   expect(tableAt("Histories with any false change point, of 400")).toEqual(rows);
 });
 

@@ -14,6 +14,7 @@ export const NEVER_RUN = [
   [/^npm run baseline:accept$/, "harness/experiments/compare/compare.system.test.ts"],
   [/^(npm run notebooks|jupyter|deno jupyter)\b/, "notebooks/execute.system.test.ts"],
   [/^npx jiti tests\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
+  [/^rustc /, "harness/verify/crashes/traced-crashes.system.test.ts"],
   [/^describeEngine\(/m, "engines/lsm/conformance.system.test.ts"],
 ];
 
@@ -26,6 +27,7 @@ export const FULL_SIZE_ONLY = [
     "engines/adapters/servers/kafka/kafka.system.test.ts",
   ],
   [/^loglab cluster --real/, "harness/experiments/cluster/real/real.system.test.ts"],
+  [/^npm run bench:gate\b/, "harness/experiments/compare/observe.system.test.ts"],
   [/^npm run bench:kafka$/, "tools/kafka-rate/comparison.test.ts"],
   [/^npm run reference(:servers|:processor)?$/, "tools/reference/reference.system.test.ts"],
 ];

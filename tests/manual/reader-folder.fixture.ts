@@ -27,6 +27,7 @@ const FILES = {
   "my-workload.yaml": firstYamlOf("docs/reference/workloads.md"),
   "my-scenario.yaml": firstYamlOf("docs/learn/cluster.md"),
   "my-engine": PYTHON_ENGINE,
+  simple_log: PYTHON_ENGINE,
   "my-engine.ts": MODULE_ENGINE,
   "old.ts": MODULE_ENGINE,
   "new.ts": MODULE_ENGINE,

@@ -7,7 +7,7 @@ const BENCH = "node dist/tools/bench/main.js";
 const RECORDS = "records=1k";
 const VERIFY_COUNTS = ["--operations", "--crash-states", "--faults", "--bit-flips", "--kills"];
 
-const RULES = { run, sweep, claims, compare, verify, micro, startup, cluster };
+const RULES = { run, sweep, claims, compare, bisect: compare, verify, micro, startup, cluster };
 
 export function reduceCommand(text) {
   if (text.startsWith(BENCH)) return `${BENCH} btree-leaf-fill --records 1k --repeat 1`;

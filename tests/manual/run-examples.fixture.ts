@@ -75,7 +75,8 @@ function shell(cwd, command, signal) {
 
 /** A verdict on timings depends on the machine, and no test asserts a speed. */
 function exitCodesOf({ command }, size) {
-  if (!command.includes("loglab compare") || /--baseline|throughput=off/.test(command)) return [0];
+  if (!/loglab (compare|bisect)/.test(command) || /--baseline|throughput=off/.test(command))
+    return [0];
   if (size === "reduced") return command.includes("--self-test") ? [0] : [0, 4];
   return [0, 1, 4];
 }

@@ -61,8 +61,11 @@ function measure(folder: string, language: Language, name: string): string[] {
       const caught = result.changes.find(
         ({ metric, verdict }) => verdict === "regressed" && plant.metrics.includes(metric),
       );
+      const seen = result.changes.find(
+        ({ phase, metric }) => phase === "append" && metric === plant.metrics[0],
+      );
       console.error(
-        `${language}, ${name}: ${headline(result)}, after ${result.pairs} pairs and ${Math.round(result.seconds)} s`,
+        `${language}, ${name}${seen?.change ? ` (${percent(seen.change)})` : ""}: ${headline(result)}, after ${result.pairs} pairs and ${Math.round(result.seconds)} s`,
       );
       return { ...result, change: caught?.change };
     },

@@ -17,7 +17,7 @@ import {
 
 await exitWith(async () => {
   const [claimsFolder, tourFolder] = process.argv.slice(2);
-  if (tourFolder === undefined) console.error("This takes half an hour. Leave the machine alone.");
+  if (tourFolder === undefined) console.error("This takes 40 minutes. Leave the machine alone.");
   const stored = withTrialWarnings(loadRun(claimsFolder ?? (await runClaims()).folder));
   // Its trials are judged by today's claims, whose wording may be newer.
   const claims = {

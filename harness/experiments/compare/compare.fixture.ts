@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 
-export const TINY = ["--set", "records=2k"];
+export const TINY = ["--workload", "append", "--set", "records=2k"];
+/** One pair, and no pass under Valgrind. */
+export const COUNTS_ONLY = ["--fail-over", "throughput=off,instructions=off"];
 /** One trial with no warm-up, and nothing that a busy machine could change. */
 export const SIMULATED = [...TINY, "--device", "hdd"];
 

@@ -6,9 +6,15 @@ import { loadRun } from "../../../results/run-folder.ts";
 import { loglab } from "../../cli/cli.fixture.ts";
 import { folderWith, pythonExample } from "../../../engines/adapters/plug-ins/plugins.fixture.ts";
 import { scratchFolder } from "../../../tests/scratch.fixture.ts";
-import { engineSource, regressions, SIMULATED, SYNCS_ON_CLOSING, TINY } from "./compare.fixture.ts";
+import {
+  COUNTS_ONLY,
+  engineSource,
+  regressions,
+  SIMULATED,
+  SYNCS_ON_CLOSING,
+  TINY,
+} from "./compare.fixture.ts";
 
-const COUNTS_ONLY = ["--fail-over", "throughput=off"];
 const SLOW = engineSource(`
   if (options.dir.endsWith("store")) engine.partition = (...name) => {
     const partition = inner.partition(...name);
@@ -24,7 +30,8 @@ test("two live engines are never timed at once, and one extra sync fails the hea
   const noting = (side, rest) =>
     engineSource(`${rest}
       const { appendFileSync } = await import("node:fs");
-      if (options.dir.endsWith("store")) engine.partition = (...name) => {
+      const isTimed = options.dir.endsWith("store") && process.argv[1].endsWith("side-process.js");
+      if (isTimed) engine.partition = (...name) => {
         const partition = inner.partition(...name);
         const append = partition.append.bind(partition);
         return Object.assign(partition, { append(records) {
@@ -58,7 +65,7 @@ test("a budget too short for an interval is inconclusive", async () => {
   const words = ["compare", "./slow.mjs", "segmented-log", ...TINY, "--budget", "1ms"];
   const { code, stdout } = await loglab(cwd, words);
   expect(code).toBe(4);
-  expect(stdout).toMatch(/from 1 pair of processes\.\s+Inconclusive on throughput/);
+  expect(stdout).toMatch(/from 1 pair of trials\..*Inconclusive on .*throughput/s);
 });
 
 test("a wrong answer is a finding, and names its side", async () => {
@@ -74,7 +81,7 @@ test("a wrong answer is a finding, and names its side", async () => {
 
 test("run folders are compared, and refused if their work differs", async () => {
   const cwd = scratchFolder();
-  await loglab(cwd, ["run", "append", "--engine", "lsm", ...SIMULATED, "--out", "base"]);
+  await loglab(cwd, ["run", ...SIMULATED.slice(1), "--engine", "lsm", "--out", "base"]);
   expect((await loglab(cwd, ["compare", "base", "base"])).code).toBe(0);
   const run = JSON.parse(readFileSync(join(cwd, "base", "run.json"), "utf8"));
   const packed = [run, { ...run, seed: 2 }].map((each) => {
@@ -130,7 +137,7 @@ test("--out joins two runs, whose trials do not pass for pairs", async () => {
     ["lsm", "one"],
     ["lsm:label=new", "other"],
   ]) {
-    await loglab(cwd, ["run", "append", "--engine", engine, ...SIMULATED, "--out", out]);
+    await loglab(cwd, ["run", ...SIMULATED.slice(1), "--engine", engine, "--out", out]);
   }
   const { trials } = await keptComparison(cwd, ["one", "other"], "No regression");
   expect(trials).toMatchObject([

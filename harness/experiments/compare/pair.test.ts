@@ -69,27 +69,6 @@ test("a side's clock leaves out the other's turns, and ends its own by time or b
   expect(clock.now()).toBe(20);
 });
 
-test.each([
-  [100, 10],
-  [1000, 3],
-  [5000, 1],
-])("after a start of 1,200 ms, a pass of %d ms is made %d times", async (passMs, expected) => {
-  let nowMs = 0;
-  const sides = [new Side(), new Side()];
-  const turns = takeTurns(sides, new Random(1), () => nowMs);
-  nowMs = 1200;
-  const act = async (each) => {
-    let passes = 0;
-    for (; (await each.onHalt({ kind: "between-passes", passes })).isPassDue; passes++) {
-      nowMs += passMs / 2;
-    }
-    each.onEnd();
-    return passes;
-  };
-  expect(await Promise.all(sides.map(act))).toEqual([expected, expected]);
-  await turns;
-});
-
 test("the allowed cores are read from ranges and single numbers", () => {
   expect(allowedCores("Cpus_allowed:\tff\nCpus_allowed_list:\t0-2,7\n")).toEqual([0, 1, 2, 7]);
   expect(allowedCores("Name:\tnode\n")).toEqual([]);

@@ -52,12 +52,12 @@ async function inShortTurns(task: SideTask): Promise<TrialOutcome> {
     planted = task.plant && new PlantedRegression(task.plant, turns, task.usesDisk);
     const openPlain = async (context: StoreContext) => {
       engine = await testbed.factory.open(context);
-      own.follow(engine, context);
       if (takesTurns) heldAtFirst ??= heldBytes(engine);
       return engine;
     };
     const open = async (context: StoreContext) => {
       const opened = await (planted?.open(openPlain, context) ?? openPlain(context));
+      own.follow(engine, context);
       // Calls in flight would go on while the clock stood still, so such a side stops only at meetings.
       const mayPause = takesTurns && (opened.maxInFlight ?? 1) === 1 && !task.server;
       undisturbed.isOn = mayPause;

@@ -18,6 +18,7 @@ import type { Run } from "../../../results/run.ts";
 import { escapeText } from "../../../results/format.ts";
 import { InputError } from "../../../workloads/input-error.ts";
 import { PRESENT_CODE } from "../../../results/comparison/comparison.ts";
+import { WHOLE_TRIAL } from "../../../results/comparison/readings.ts";
 import { writeOutputs } from "../export/write-outputs.ts";
 import { ancestryOf, arrangeUnionMerge, describeCommit } from "./git.ts";
 import { appendEntry, readHistoryIfAny } from "./history-file.ts";
@@ -109,6 +110,8 @@ function headOf(run: Run, folder: string): Run {
     workloads: run.workloads.map((each) => ({
       ...each,
       engineOptions: ofHead(each.engineOptions),
+      // The gate judges the whole trial as if it were a phase, and so does the history.
+      phases: [...each.phases, { ...each.phases.at(-1)!, name: WHOLE_TRIAL }],
     })),
     trials: run.trials
       .filter(({ engine }) => engine === head.id)
