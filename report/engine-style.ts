@@ -84,14 +84,19 @@ export function withoutBaselines(engines: readonly StyledEngine[]): readonly Sty
 
 /** An unknown design's colour depends on its name alone, so that it is the same in every run. */
 export function colorOf(design: string): string {
-  const sum = Buffer.from(design).reduce((total, byte) => total + byte, 0);
+  const sum = new TextEncoder().encode(design).reduce((total, byte) => total + byte, 0);
   return DESIGNS.get(design)?.color ?? OTHER_COLORS[sum % OTHER_COLORS.length]!;
 }
 
 export function shaded(color: string, amount: number): string {
   const target = amount > 0 ? 255 : 0;
-  const channels = Buffer.from(color.slice(1), "hex").map((channel) =>
+  const channels = channelsOf(color).map((channel) =>
     Math.round(channel + (target - channel) * Math.abs(amount)),
   );
-  return `#${Buffer.from(channels).toString("hex")}`;
+  return `#${channels.map((channel) => channel.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/** Red, green and blue, from 0 to 255. */
+export function channelsOf(color: string): number[] {
+  return [1, 3, 5].map((at) => Number.parseInt(color.slice(at, at + 2), 16));
 }

@@ -1,7 +1,7 @@
 // Figures are drawn in light colours, and each colour has a dark counterpart. So one drawing serves both
 // themes: a page swaps the colours with CSS, and an export swaps them in the spec.
 
-import { shaded } from "../engine-style.ts";
+import { channelsOf, shaded } from "../engine-style.ts";
 
 export const THEMES = ["light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
@@ -68,7 +68,7 @@ export function contrast(one: string, other: string): number {
 }
 
 function luminance(color: string): number {
-  const [red = 0, green = 0, blue = 0] = Array.from(Buffer.from(color.slice(1), "hex"), (byte) =>
+  const [red = 0, green = 0, blue = 0] = channelsOf(color).map((byte) =>
     byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4,
   );
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;

@@ -23,7 +23,12 @@ export const SYNCS_ON_CLOSING = engineSource(
 
 export function git(cwd, ...words) {
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
-  return execFileSync("git", [...identity, ...words], { cwd, encoding: "utf8", stdio: "pipe" });
+  return execFileSync("git", [...identity, ...words], {
+    cwd,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: Infinity,
+  });
 }
 
 export function regressions({ stdout }) {

@@ -1,0 +1,3 @@
+// The script of a report page.
+
+document.documentElement.classList.add("live");
