@@ -3,6 +3,7 @@
 import type { Article, Block, Entry, Section } from "../../report/article.ts";
 import { countText, plural } from "../../workloads/quantity-text.ts";
 import type { CheckName, EngineReport, EngineResult, Finding, Verification } from "./findings.ts";
+import { LEVELS } from "./levels.ts";
 import type { Counts } from "./meter.ts";
 
 /** An indented count is part of the one above it. */
@@ -33,7 +34,7 @@ const SHOWN_CASES = 3;
 
 export function verificationArticle(result: Verification): Pick<Article, "opening" | "sections"> {
   return {
-    opening: [countsTable(result), ...result.engines.flatMap(notesOn)],
+    opening: [countsTable(result), ...result.engines.flatMap(notesOn), ...levelNotes(result)],
     sections: result.engines.flatMap((own) => [...adviceFor(own), ...failuresOf(own)]),
   };
 }
@@ -46,7 +47,8 @@ export function progressText(engine: string, { counts, failures }: EngineReport)
   return `${engine}: ${done.join("; ") || "starting"}`;
 }
 
-function countsTable({ engines, checks }: Verification): Block {
+function countsTable(result: Verification): Block {
+  const { engines, checks } = result;
   const rows = ROWS.filter(([, , check]) => checks.includes(check)).map(([head, count, check]) => ({
     head,
     cells: engines.map(({ counts, notRun }) => {
@@ -54,15 +56,39 @@ function countsTable({ engines, checks }: Verification): Block {
       return { text: isAbsent ? "not run" : countText(counts[count]), isAbsent };
     }),
   }));
-  const verdicts = engines.map((own) => ({ text: resultText(own) }));
+  const verdicts = engines.map((own) => ({ text: resultText(own, result) }));
   const groups = [{ rows: [...rows, { head: "Result", cells: verdicts }] }];
   return { kind: "table", corner: "", columns: engines.map(({ engine }) => engine), groups };
 }
 
-function resultText({ status, isDurabilityChecked, counts }: EngineResult): string {
+function resultText(own: EngineResult, result: Verification): string {
+  const { status, isDurabilityChecked, counts } = own;
   if (status !== "passed") return status === "failed" ? "FAILED" : status.replaceAll("-", " ");
+  if (result.level !== "full") {
+    return `passed ${coversLevel(own, result) ? "" : "part of "}level ${result.level}`;
+  }
   if (isDurabilityChecked) return "passed";
   return `passed, but durability is ${counts.crashStates > 0 ? "only partly checked" : "unchecked"}`;
+}
+
+/** `--only`, a count of 0 or a missing `strace` can leave out some of a level. */
+function coversLevel(own: EngineResult, { level, checks }: Verification): boolean {
+  const isAskedWhole = LEVELS[level].checks.every((check) => checks.includes(check));
+  const hasCrashed = own.isDurabilityChecked && own.counts.kills > 0;
+  return isAskedWhole && own.counts.operations > 0 && (level === "basic" || hasCrashed);
+}
+
+function levelNotes(result: Verification): Block[] {
+  const { passed, level, engines } = result;
+  const { beyond } = LEVELS[level];
+  if (beyond === null || engines.every(({ status }) => status !== "passed")) return [];
+  const next =
+    passed && engines.every((own) => coversLevel(own, result))
+      ? `Next, try --level ${beyond.next}.`
+      : `Pass all of it, and then try --level ${beyond.next}.`;
+  return [
+    { kind: "paragraph", text: `Level ${level} does not check ${beyond.unchecked}. ${next}` },
+  ];
 }
 
 function notesOn({ engine, status, counts, reason, notRun, unseen }: EngineResult): Block[] {
@@ -117,7 +143,9 @@ function failureSection(engine: string, failure: Finding): Section {
   if (operations.length > 0) add("Operations", `${operations.length}${shrunk}`, ...numbered);
   if (fault !== null) add("Fault", fault);
   if (failure.calls) add("System calls", ...failure.calls);
+  if (failure.lastCalls) add("Last calls", "", ...failure.lastCalls);
   add("Problem", ...failure.problem.split("\n"), ...(stack?.split("\n") ?? []));
+  if (failure.hint) add("Hint", failure.hint);
   const blocks: Block[] = [{ kind: "entries", style: "facts", entries }];
   if (command) blocks.push({ kind: "heading", text: "Repeat:" }, { kind: "command", command });
   return {

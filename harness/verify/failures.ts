@@ -85,9 +85,13 @@ export function appendText(
   encoding?: Encoding,
 ): string {
   const call = `${encoding === undefined ? "append" : `appendEncoded ${encoding}`} at ${offset}`;
-  if (records.length <= LISTED_RECORDS) return `${call}: ${records.map(recordText).join(" ")}`;
+  return `${call}: ${batchText(records)}`;
+}
+
+export function batchText(records: readonly NewRecord[]): string {
+  if (records.length <= LISTED_RECORDS) return records.map(recordText).join(" ");
   const bytes = records.reduce((total, record) => total + payloadBytes(record), 0);
-  return `${call}: ${records.length} records, ${plural(bytes, "byte")} in all`;
+  return `${records.length} records, ${plural(bytes, "byte")} in all`;
 }
 
 function recordText({ timestamp, key, value, headers = [] }: NewRecord): string {

@@ -13,11 +13,16 @@ export const CHECK_NAMES = [
   "kills",
 ] as const;
 
+export const LEVEL_NAMES = ["basic", "durable", "full"] as const;
+
+export type Level = (typeof LEVEL_NAMES)[number];
 export type CheckName = (typeof CHECK_NAMES)[number];
 export type Options = Readonly<Record<string, OptionValue>>;
 
 export interface VerifyPlan {
   seed: number;
+  /** Decides which named cases run, and whether a failure ends the search. `full` by default. */
+  level?: Level;
   checks: readonly CheckName[];
   budget:
     | { kind: "time"; milliseconds: number }
@@ -45,7 +50,11 @@ export interface Finding extends Place {
   fault: string | null;
   /** Of a traced engine: its system calls before the fault, each after its operation's number. */
   calls?: readonly string[];
+  /** Below the level `full`, of a contract case: the calls before the failure, with their answers. */
+  lastCalls?: readonly string[];
   problem: string;
+  /** Below the level `full`: where to look for the cause. */
+  hint?: string | undefined;
   /** Where the engine's code threw, if it was not a wrong answer. */
   stack: string | null;
   /** Finds it again. The command line adds this. */
@@ -83,5 +92,6 @@ export interface EngineResult extends EngineReport {
 
 export interface Verification extends Pick<VerifyPlan, "seed" | "checks"> {
   passed: boolean;
+  level: Level;
   engines: EngineResult[];
 }

@@ -14,6 +14,7 @@ import {
   type EngineReport,
   type EngineResult,
   emptyReport,
+  type Level,
   type Progress,
   type Verification,
   type VerifyPlan,
@@ -22,6 +23,7 @@ import {
 /** A budget of time is for all engines together, and any other for each. */
 export interface VerifyOptions extends Omit<VerifyPlan, "scratchDir"> {
   engines: readonly EngineChoice[];
+  level: Level;
   /** Where real stores go. Null for the temporary folder. */
   dataDir: string | null;
   /** An engine that gives no sign of life for this long has hung. */
@@ -43,7 +45,7 @@ const LANES = Math.max(4, 2 * availableParallelism());
 
 /** Throws an `InputError` for an engine that is a baseline, or refuses its options. */
 export async function verify(options: VerifyOptions, watch: VerifyWatch): Promise<Verification> {
-  const { seed, checks, dataDir } = options;
+  const { seed, level, checks, dataDir } = options;
   const baseline = options.engines.find(({ design }) => findDesign(design) === null);
   if (baseline !== undefined) {
     throw new InputError(
@@ -66,12 +68,13 @@ export async function verify(options: VerifyOptions, watch: VerifyWatch): Promis
     const lines = `--engine ${refused.engine}: ${refused.reason}`.split("\n");
     throw new InputError(lines.map(escapeText).join("\n"));
   }
-  return { passed: engines.every(({ status }) => status === "passed"), seed, checks, engines };
+  const passed = engines.every(({ status }) => status === "passed");
+  return { passed, level, seed, checks, engines };
 }
 
 /** The lanes run side by side. The engines of one lane share its time. */
 async function verifyInLanes(
-  { engines, seed, checks, budget, timeoutMs }: VerifyOptions,
+  { engines, seed, level, checks, budget, timeoutMs }: VerifyOptions,
   scratchDir: string,
   watch: VerifyWatch,
 ): Promise<EngineResult[]> {
@@ -86,7 +89,7 @@ async function verifyInLanes(
         const leftMs = share.milliseconds - (performance.now() - startedAt);
         share.milliseconds = leftMs / Math.ceil((engines.length - index) / LANES);
       }
-      const plan = { seed, checks, budget: share, scratchDir };
+      const plan = { seed, level, checks, budget: share, scratchDir };
       const result = await verifyApart(engines[index]!, plan, timeoutMs, { ...watch, signal });
       if (result.status === "bad-input") refusal.abort();
       results[index] = result;

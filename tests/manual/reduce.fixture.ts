@@ -58,7 +58,7 @@ function verify(words) {
   const counts = VERIFY_COUNTS.filter((flag) => words.includes(flag)).map((flag) => [flag, "1"]);
   // The named cases would run whole, however short the time.
   const searches = counts.length > 0 ? "model,crashes,faults,damage,kills" : "model,crashes";
-  const only = words.includes("--only") ? {} : { "--only": searches };
+  const only = words.includes("--only") || words.includes("--level") ? {} : { "--only": searches };
   const budget = counts.length > 0 ? Object.fromEntries(counts) : { "--duration": "100ms" };
   return withFlags(withOneEngine(words), { ...only, ...budget });
 }

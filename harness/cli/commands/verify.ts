@@ -1,18 +1,26 @@
 import { InputError } from "../../../workloads/input-error.ts";
 import { parseCount, parseDuration } from "../../../workloads/quantity-text.ts";
 import { didYouMean } from "../../../workloads/suggest.ts";
-import { CHECK_NAMES, type CheckName, type Place, type VerifyPlan } from "../../verify/findings.ts";
+import {
+  CHECK_NAMES,
+  type CheckName,
+  LEVEL_NAMES,
+  type Level,
+  type Place,
+  type VerifyPlan,
+} from "../../verify/findings.ts";
+import { LEVELS } from "../../verify/levels.ts";
 import type { VerifyOptions } from "../../verify/verify.ts";
 import { EXIT } from "../exit-codes.ts";
 import { defineCommand, engine, json, number, text, texts } from "./flags.ts";
 
-type SingleFlag = "seed" | "duration" | "round" | "dataDir" | "timeout" | keyof typeof COUNT_FLAGS;
+type SingleFlag =
+  "seed" | "level" | "duration" | "round" | "dataDir" | "timeout" | keyof typeof COUNT_FLAGS;
 type VerifyFlags = Partial<Record<SingleFlag, string | undefined>> & {
   only?: string[] | undefined;
 };
 
 const DEFAULT_TIMEOUT_MS = 60_000;
-const DEFAULT_DURATION_MS = 30_000;
 /** Node's timers end here. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const LAST_ROUND = 100_000_000;
@@ -35,8 +43,12 @@ export const verify = defineCommand({
   flags: (command) =>
     command.options({
       engine,
+      level: {
+        ...text,
+        describe: "basic (right answers), durable (crashes too) or full, the default",
+      },
       seed: { ...text, default: "1", describe: "Decides every workload, option and fault" },
-      duration: { ...text, describe: "The time for all engines together; 30s by default" },
+      duration: { ...text, describe: "The time for all engines together; by level 3s, 15s or 30s" },
       "crash-states": {
         ...text,
         describe: "Crash states to try on each engine, in place of a duration",
@@ -57,6 +69,7 @@ export const verify = defineCommand({
   examples: [
     ["loglab verify", "All four engines, for 30 seconds"],
     ["loglab verify --engine lsm:compaction=tiered --seed 7", "One option held fixed"],
+    ["loglab verify --engine ./my-engine.ts --level basic", "A first draft, one failure at a time"],
     ["loglab verify --engine ./my-engine.ts --duration 5s", "Your own engine"],
     ["loglab verify --crash-states 100k --bit-flips 10k", "The same work on any machine"],
   ],
@@ -104,21 +117,37 @@ export const verify = defineCommand({
 type Settings = Omit<VerifyOptions, "engines">;
 
 export function readVerifyFlags(flags: VerifyFlags): Settings {
-  const checks = checksOf(flags.only);
+  const level = levelOf(flags.level ?? "full");
+  const checks = checksOf(flags.only, level);
   const timeoutMs = number("--timeout", flags.timeout, parseDuration, 1) ?? DEFAULT_TIMEOUT_MS;
   return {
     seed: number("--seed", flags.seed, parseCount, 0)!,
+    level,
     checks,
-    budget: budgetOf(flags, checks),
+    budget: budgetOf(flags, level, checks),
     dataDir: flags.dataDir ?? null,
     timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMs),
   };
 }
 
-function checksOf(only: readonly string[] | undefined): readonly CheckName[] {
-  const names = only?.flatMap((text) => text.split(",")).map((name) => name.trim()) ?? CHECK_NAMES;
+function levelOf(name: string): Level {
+  const level = LEVEL_NAMES.find((known) => known === name);
+  if (level !== undefined) return level;
+  throw new InputError(
+    `--level: there is no level "${name}".${didYouMean(name, [...LEVEL_NAMES])} The levels are: ${LEVEL_NAMES.join(", ")}.`,
+  );
+}
+
+function checksOf(only: readonly string[] | undefined, level: Level): readonly CheckName[] {
+  const { checks } = LEVELS[level];
+  const names = only?.flatMap((text) => text.split(",")).map((name) => name.trim()) ?? checks;
   for (const name of names) {
-    if (CHECK_NAMES.some((known) => known === name)) continue;
+    if (checks.some((known) => known === name)) continue;
+    if (CHECK_NAMES.some((known) => known === name)) {
+      throw new InputError(
+        `--only: --level ${level} leaves out "${name}". Its checks are: ${checks.join(", ")}.`,
+      );
+    }
     throw new InputError(
       `--only: there is no check "${name}".${didYouMean(name, [...CHECK_NAMES])} The checks are: ${CHECK_NAMES.join(", ")}.`,
     );
@@ -126,13 +155,18 @@ function checksOf(only: readonly string[] | undefined): readonly CheckName[] {
   return CHECK_NAMES.filter((name) => names.includes(name));
 }
 
-function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan["budget"] {
+function budgetOf(
+  flags: VerifyFlags,
+  level: Level,
+  checks: readonly CheckName[],
+): VerifyPlan["budget"] {
   const milliseconds = number("--duration", flags.duration, parseDuration, 1);
   const round = number("--round", flags.round, parseCount, 1, LAST_ROUND);
   const counts = Object.entries(COUNT_FLAGS).map(([name, [flag, check, otherwise]]) => {
     const given = number(flag, flags[name as keyof typeof COUNT_FLAGS], parseCount, 0);
     if (given !== null && !checks.includes(check)) {
-      throw new InputError(`${flag} would do nothing, since --only leaves out "${check}".`);
+      const cause = LEVELS[level].checks.includes(check) ? "--only" : `--level ${level}`;
+      throw new InputError(`${flag} would do nothing, since ${cause} leaves out "${check}".`);
     }
     return { name, flag, given, count: given ?? otherwise };
   });
@@ -146,7 +180,7 @@ function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan[
     throw new InputError("--round needs one check, as in --only crashes --round 3.");
   }
   if (countFlag === undefined) {
-    return { kind: "time", milliseconds: milliseconds ?? DEFAULT_DURATION_MS };
+    return { kind: "time", milliseconds: milliseconds ?? LEVELS[level].defaultDurationMs };
   }
   return {
     kind: "counts",
@@ -155,9 +189,10 @@ function budgetOf(flags: VerifyFlags, checks: readonly CheckName[]): VerifyPlan[
 }
 
 function repeatWords(choice: string, { check, round }: Place, settings: Settings): string[] {
-  const { seed, dataDir, timeoutMs } = settings;
+  const { seed, level, dataDir, timeoutMs } = settings;
   return [
     ...["loglab", "verify", "--engine", choice, "--seed", String(seed)],
+    ...(level === "full" ? [] : ["--level", level]),
     ...["--only", check, "--round", String(round)],
     ...(dataDir === null ? [] : ["--data-dir", dataDir]),
     ...(timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", `${timeoutMs / 1000}s`]),

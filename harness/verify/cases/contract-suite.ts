@@ -6,9 +6,11 @@ import { assertBounds, assertHolds, series } from "../records.ts";
 import { type Cases, solePartition, type TestStore, withPartition } from "../test-store.ts";
 import { GUARD_CASES } from "./guard-cases.ts";
 import { READ_CASES } from "./read-cases.ts";
-import { APPEND_CASES, RETENTION_CASES } from "./write-cases.ts";
+import { APPEND_CASES, EMPTY_BATCH, RETENTION_CASES } from "./write-cases.ts";
 
 type Name = readonly [topic: string, index: number];
+
+const AFTER_CLOSE = "every call after close is CLOSED, but a second close does nothing";
 
 const ENGINE_CASES: Cases = {
   "a new store is empty, also after reopening": async (store) => {
@@ -49,7 +51,7 @@ const ENGINE_CASES: Cases = {
 
   "topics that differ only in case stay apart": checkCaseApart,
 
-  "every call after close is CLOSED, but a second close does nothing": async (store) => {
+  [AFTER_CLOSE]: async (store) => {
     const engine = await store.open();
     const partition = await solePartition(engine);
     await partition.append(series(1, 3));
@@ -75,6 +77,11 @@ export const CONTRACT_CASES: Cases = {
   ...RETENTION_CASES,
   ...GUARD_CASES,
 };
+
+/** Whether the caller makes a mistake in this case, which the harness never does in a run. */
+export function isAboutMisuse(name: string): boolean {
+  return name in GUARD_CASES || name === AFTER_CLOSE || name === EMPTY_BATCH;
+}
 
 export function checkCaseApart(store: TestStore): Promise<void> {
   return checkApart(store, [

@@ -21,6 +21,7 @@ import {
 } from "../test-store.ts";
 
 export const MEBIBYTE = 2 ** 20;
+export const EMPTY_BATCH = "an empty batch is INVALID, and changes nothing";
 const EMPTY = new Uint8Array(0);
 
 /** Every valid record comes back, and no other gets in. */
@@ -86,7 +87,7 @@ export const APPEND_CASES: Cases = {
       series(3, 2048, 512),
     ]),
 
-  "an empty batch is INVALID, and changes nothing": (store) => checkRefused(store, "INVALID", [[]]),
+  [EMPTY_BATCH]: (store) => checkRefused(store, "INVALID", [[]]),
 
   "append neither keeps nor changes the caller's bytes": (store) => {
     const backing = seededBytes(1, 9000);

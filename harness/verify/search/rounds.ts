@@ -5,7 +5,7 @@ import { Random } from "../../../workloads/random.ts";
 import { DISK_CASES, LOSS_CASES } from "../cases/disk-cases.ts";
 import { ENCODED_CASES, ENCODED_GUARD_CASES } from "../cases/encoded-cases.ts";
 import { GUARD_CASES } from "../cases/guard-cases.ts";
-import { CONTRACT_CASES } from "../cases/contract-suite.ts";
+import { CONTRACT_CASES, isAboutMisuse } from "../cases/contract-suite.ts";
 import { tryCrashes } from "../crashes/crash-check.ts";
 import { crashWorkload, type Step, withOpenings } from "../crashes/crash-run.ts";
 import { checkWholeFileDamage, damageWorkload, tryDamage } from "../crashes/damage-check.ts";
@@ -17,11 +17,12 @@ import { checkKill, type Kill } from "../crashes/kill-check.ts";
 import { modelWorkload, tryModel } from "../model-check.ts";
 import { type Counts, fixedSearch, Meter, type Search } from "../meter.ts";
 import { type MemoryStore, STREAM } from "../test-store.ts";
-import type { CheckName, Options } from "../findings.ts";
+import type { CheckName, Level, Options } from "../findings.ts";
 import type { EngineUnderTest } from "./engine-under-test.ts";
 
 interface RoundSetup {
   engine: EngineUnderTest;
+  level: Level;
   round: number;
   /** The round's own. */
   seed: number;
@@ -49,7 +50,7 @@ interface Check {
   weight: number;
   needsDisk: boolean;
   /** Named cases run with the tiny options, and come to an end. */
-  caseCount?: (engine: EngineUnderTest) => number;
+  caseCount?: (engine: EngineUnderTest, level: Level) => number;
   round(setup: RoundSetup): Round;
 }
 
@@ -80,9 +81,9 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "contractCases",
     weight: 0,
     needsDisk: false,
-    caseCount: (engine) => contractCasesOf(engine).length,
-    round({ engine, round, ...setup }) {
-      const [name, check] = contractCasesOf(engine)[round - 1]!;
+    caseCount: (engine, level) => contractCasesOf(engine, level).length,
+    round({ engine, level, round, ...setup }) {
+      const [name, check] = contractCasesOf(engine, level)[round - 1]!;
       const options = name in CONTRACT_CASES ? setup.options : engine.encodedOptions!;
       return {
         case: name,
@@ -98,9 +99,9 @@ export const CHECKS: Readonly<Record<CheckName, Check>> = {
     counts: "faultCases",
     weight: 0,
     needsDisk: true,
-    caseCount: (engine) => faultCasesOf(engine).length,
-    round({ engine, round, options }) {
-      const [name, check] = faultCasesOf(engine)[round - 1]!;
+    caseCount: (engine, level) => faultCasesOf(engine, level).length,
+    round({ engine, level, round, options }) {
+      const [name, check] = faultCasesOf(engine, level)[round - 1]!;
       const isAdvice = engine.isPlugIn && !(name in LOSS_CASES);
       const store = engine.inMemory(options, 1, isAdvice || !engine.isPlugIn);
       return {
@@ -202,12 +203,15 @@ export function isListOfCases(check: CheckName): boolean {
   return CHECKS[check].caseCount !== undefined;
 }
 
-function contractCasesOf({ encodedOptions }: EngineUnderTest) {
+function contractCasesOf({ encodedOptions }: EngineUnderTest, level: Level) {
   const encoded = encodedOptions && { ...ENCODED_CASES, ...ENCODED_GUARD_CASES };
-  return Object.entries({ ...CONTRACT_CASES, ...encoded });
+  return Object.entries({ ...CONTRACT_CASES, ...encoded }).filter(
+    ([name]) => level === "full" || !(isAboutMisuse(name) || name in ENCODED_GUARD_CASES),
+  );
 }
 
-function faultCasesOf({ isPlugIn, given }: EngineUnderTest) {
+function faultCasesOf({ isPlugIn, given }: EngineUnderTest, level: Level) {
+  if (level !== "full") return Object.entries(LOSS_CASES);
   return Object.entries({ ...(isPlugIn && STRICTER_CASES), ...DISK_CASES }).filter(
     ([, check]) => given.verifyChecksums !== false || check !== checkWholeFileDamage,
   );

@@ -7,6 +7,7 @@ import { InputError } from "../../../workloads/input-error.ts";
 import { Random } from "../../../workloads/random.ts";
 import type { Design } from "../../trial/designs.ts";
 import { whyNoStrace } from "../../trial/observers/strace.ts";
+import { CallLog } from "../call-log.ts";
 import { Untraceable } from "../crashes/trace-replay.ts";
 import { firstError, messageOf, SequenceFailure } from "../failures.ts";
 import {
@@ -20,6 +21,7 @@ import {
   type Progress,
   type VerifyPlan,
 } from "../findings.ts";
+import { hintFor } from "../levels.ts";
 import { type Counts, Meter } from "../meter.ts";
 import { EngineUnderTest } from "./engine-under-test.ts";
 import { CHECKS, isListOfCases } from "./rounds.ts";
@@ -47,7 +49,11 @@ export async function verifyEngine(
   };
   const heartbeat = (isNews = false) => onProgress({ report, doing }, isNews);
   heartbeat(true);
-  const engine = await EngineUnderTest.prepare(design, given, plan.scratchDir);
+  const { level = "full" } = plan;
+  const isDraft = level !== "full";
+  const callLog = new CallLog();
+  const subject = isDraft ? callLog.watching(design) : design;
+  const engine = await EngineUnderTest.prepare(subject, given, plan.scratchDir);
 
   /** Returns whether the check should go on. */
   const play = async (place: Place): Promise<boolean> => {
@@ -55,9 +61,10 @@ export async function verifyEngine(
     const seed = new Random(plan.seed, stream).uint32();
     const isTiny = isListOfCases(place.check) || place.round === 1;
     const options = isTiny ? engine.tinyOptions : await engine.optionsFor(seed);
-    const setup = { engine, round: place.round, seed, options, heartbeat };
+    const setup = { engine, level, round: place.round, seed, options, heartbeat };
     const round = CHECKS[place.check].round(setup);
     doing = { ...place, case: round.case ?? null, options: round.options ?? options };
+    callLog.restart(place.check === "contract");
     heartbeat(true);
     try {
       await round.run(meter);
@@ -71,6 +78,10 @@ export async function verifyEngine(
         return false;
       }
       const finding: Finding = { ...doing, ...describe(error) };
+      if (isDraft) {
+        finding.hint = hintFor(finding);
+        if (place.check === "contract") finding.lastCalls = callLog.lastCalls();
+      }
       (round.isAdvice ? report.advice : report.failures).push(finding);
       // Reported first as it is, in case shrinking hangs or is interrupted.
       heartbeat(true);
@@ -91,7 +102,7 @@ export async function verifyEngine(
   const budget = new Budget(plan.budget, checks, meter.counts, startedAt);
   for (let turn = budget.nextTurn(); turn !== null; turn = budget.nextTurn()) {
     const { check, round, isSpent } = turn;
-    const caseCount = CHECKS[check].caseCount?.(engine);
+    const caseCount = CHECKS[check].caseCount?.(engine, level);
     if (round > (caseCount ?? Infinity)) {
       throw new InputError(`--round ${round}: the check "${check}" has ${caseCount} cases.`);
     }
@@ -100,6 +111,12 @@ export async function verifyEngine(
       return isSpent();
     };
     const isSound = await play({ check, round });
+    if (isDraft && report.failures.length > 0) {
+      const reason = "it stopped at the first failure";
+      const unreached = budget.notBegun().filter((other) => other !== check);
+      report.notRun.push(...unreached.map((other) => ({ check: other, reason })));
+      break;
+    }
     // The next workload would mostly find the same fault again, but the next case is another rule.
     budget.endTurn(caseCount === undefined ? !isSound : round >= caseCount);
   }
@@ -196,6 +213,10 @@ class Budget {
       this.#deadline = Math.max(this.#deadline, performance.now() + owedMs);
     }
     if (wasLast) this.#accounts = this.#accounts.filter((other) => other !== account);
+  }
+
+  notBegun(): CheckName[] {
+    return this.#accounts.filter(({ rounds }) => rounds === 0).map(({ check }) => check);
   }
 
   #isDone({ check, rounds }: Account): boolean {
