@@ -10,12 +10,12 @@ interface LevelRules {
   beyond: { unchecked: string; next: Level } | null;
 }
 
-const FULL_ONLY = "failing disk calls, damaged files and callers' mistakes";
+const FULL_ONLY = "failing disk calls, damaged files or callers' mistakes";
 
 export const LEVELS: Readonly<Record<Level, LevelRules>> = {
   basic: {
     checks: ["contract", "model"],
-    defaultDurationMs: 3000,
+    defaultDurationMs: 5000,
     beyond: { unchecked: `kills, power cuts, ${FULL_ONLY}`, next: "durable" },
   },
   durable: {
@@ -35,9 +35,9 @@ export const CASE_HINTS: Readonly<Record<string, string>> = {
     "The process was killed after append had returned. Write the batch to a file before you return; that needs no sync.",
   "a sync covers the names of new files":
     "The power was cut after sync had returned. Sync each file that you wrote. A new file or folder also needs a sync of the folder that holds it, and that includes the store's own folder.",
-  "a store and its partitions survive a crash while they are made": `Opening must cope with a store that is half made. ${TORN_WRITE}`,
-  "a synced offset is never reused, even in an emptied log": `The end offset must survive even when every record is deleted. ${TORN_WRITE}`,
-  "the start never outruns the end": `A deletion may survive a power cut that loses the records before it. ${TORN_WRITE}`,
+  "a store and its partitions survive a crash while they are made": `${TORN_WRITE} Opening must also cope with a store that is half made.`,
+  "a synced offset is never reused, even in an emptied log": `${TORN_WRITE} The end offset must also survive when every record is deleted.`,
+  "the start never outruns the end": `${TORN_WRITE} Beware too of a deletion that survives when the records before it are lost.`,
   "a torn tail is removed, wherever it is torn": `In this case each write moves only one byte, so use the count that it returns. ${TORN_WRITE}`,
   "a whole batch behind a torn one never comes back":
     "A power cut can tear one write and keep the next. When you open the store, cut the file off at the first bad write, and sync that cut before you append.",

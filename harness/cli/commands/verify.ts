@@ -48,7 +48,7 @@ export const verify = defineCommand({
         describe: "basic (right answers), durable (crashes too) or full, the default",
       },
       seed: { ...text, default: "1", describe: "Decides every workload, option and fault" },
-      duration: { ...text, describe: "The time for all engines together; by level 3s, 15s or 30s" },
+      duration: { ...text, describe: "The time for all engines together; by level 5s, 15s or 30s" },
       "crash-states": {
         ...text,
         describe: "Crash states to try on each engine, in place of a duration",
