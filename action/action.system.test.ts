@@ -234,7 +234,7 @@ test("the main branch keeps a history with a dashboard, which names the commit o
   expect([show("sync_calls"), show("sync_calls", "--fail-on-new")]).toEqual([0, 1]);
 });
 
-test("actionlint takes the examples, with their inputs checked against the action", () => {
+test("actionlint takes our workflow, and the examples with their inputs checked against the action", () => {
   const local = (name) =>
     readFileSync(`examples/${name}`, "utf8").replace("uses: OWNER/loglab@main", "uses: ./");
   const lint = (files) => {
@@ -248,6 +248,8 @@ test("actionlint takes the examples, with their inputs checked against the actio
     0,
     "",
   ]);
+  const pages = ".github/workflows/pages.yml";
+  expect(lint({ [pages]: readFileSync(pages, "utf8") })).toEqual([0, ""]);
   expect(lint({ ".github/workflows/a.yml": gate.replace("build:", "biuld:") })[0]).toBe(1);
 });
 
