@@ -87,6 +87,11 @@ export class BTree implements OrderedStore {
     if (this.#log.replay((batch) => this.#apply(batch))) this.#checkpointer.run();
   }
 
+  /** For drawing it. */
+  get structure(): Tree {
+    return this.#tree;
+  }
+
   write(batch: WriteBatch): void {
     this.#log.append(batch);
     try {

@@ -13,9 +13,9 @@ import type { PageSpace } from "./page-space.ts";
 export class BufferPool {
   /** Changes whenever a page that a caller remembers may have gone, moved or become read-only. */
   version = 0;
+  readonly capacityPages: number;
   readonly #file: PageFile;
   readonly #space: PageSpace;
-  readonly #capacityPages: number;
   readonly #emit: (event: EngineEvent) => void;
   readonly #pages = new Map<number, Page>();
   readonly #spare: Page[] = [];
@@ -30,12 +30,17 @@ export class BufferPool {
   ) {
     this.#file = file;
     this.#space = space;
-    this.#capacityPages = capacityPages;
+    this.capacityPages = capacityPages;
     this.#emit = emit;
   }
 
   get memoryBytes(): number {
     return (this.#pages.size + this.#spare.length) * this.#file.pageBytes;
+  }
+
+  /** By number. Looking at one makes it no newer. */
+  get residents(): ReadonlyMap<number, Page> {
+    return this.#pages;
   }
 
   has(number: number): boolean {
@@ -92,7 +97,7 @@ export class BufferPool {
 
   /** Evicts many pages at a time, so that neighbours among them share a write. */
   trim(): void {
-    const excessPages = this.#pages.size - this.#capacityPages;
+    const excessPages = this.#pages.size - this.capacityPages;
     if (excessPages <= 0) return;
     const count = Math.min(this.#pages.size, excessPages + this.#file.runPages - 1);
     const victims: Page[] = [];

@@ -69,6 +69,13 @@ export class PageFile {
     this.#file.read(target, 0, length, first * this.pageBytes);
   }
 
+  /** A page that waits here for its neighbours, and is not yet in the file. */
+  gatheredPage(number: number): Uint8Array | null {
+    if (!this.#gathered.overlaps(number, 1)) return null;
+    const at = (number - this.#gathered.first) * this.pageBytes;
+    return this.#gathered.bytes.subarray(at, at + this.pageBytes);
+  }
+
   /** Where some pages start in `window`, or -1 unless it holds them all. */
   findInWindow(first: number, count: number): number {
     const skipped = first - this.#window.first;

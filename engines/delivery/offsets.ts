@@ -9,7 +9,13 @@ import { after } from "../shared/awaitable.ts";
 import type { Awaitable, Partition, ReadLimit } from "../contract.ts";
 import { KeyRun } from "../shared/ordered/log-layout.ts";
 import { MARKS, type StateTree } from "./state-tree.ts";
-import { type Feed, ONE_RECORD, type Received, type Subscription } from "./subscription.ts";
+import {
+  type Feed,
+  ONE_RECORD,
+  type Received,
+  type Stretch,
+  type Subscription,
+} from "./subscription.ts";
 
 export function offsetsFeed(state: StateTree, partition: Partition): Feed {
   return {
@@ -76,6 +82,12 @@ class StoredOffset implements Subscription {
     this.#position = Math.min(offset, this.#partition.endOffset);
     this.#rejected = [];
     this.#store(this.#position);
+  }
+
+  stretchesFrom(offset: number): Stretch[] {
+    const { startOffset, endOffset } = this.#partition;
+    const from = Math.max(offset, startOffset, this.#state.getNumber(this.#key));
+    return from < endOffset ? [{ from, to: endOffset }] : [];
   }
 
   #store(offset: number): void {

@@ -20,6 +20,7 @@ import {
   NOTHING,
   ONE_RECORD,
   type Received,
+  type Stretch,
   type Subscription,
 } from "./subscription.ts";
 
@@ -96,12 +97,6 @@ const RETURNED = 1;
 
 /** A write is held in memory whole, and a backlog may have any length. */
 const MAX_WRITE_BYTES = 2 ** 20;
-
-/** Offsets from one up to another. */
-interface Stretch {
-  from: number;
-  to: number;
-}
 
 /** What a subscription needs of its queue. */
 interface Owner {
@@ -199,7 +194,6 @@ export class QueueSubscription implements Subscription {
     return cursor.next() ? numberOf(cursor) : this.#queue.partition.endOffset;
   }
 
-  /** The messages that it has yet to acknowledge. */
   stretchesFrom(offset: number): Stretch[] {
     const stretches: Stretch[] = [];
     for (const cursor = this.#entriesFrom(offset); cursor.next(); ) {

@@ -9,6 +9,12 @@ export interface Received {
   isRedelivery: boolean;
 }
 
+/** Offsets from one up to another. */
+export interface Stretch {
+  from: number;
+  to: number;
+}
+
 /** One group's claim on one partition. Lists of offsets ascend, and name delivered records. */
 export interface Subscription {
   receive(limit: ReadLimit): Awaitable<Received>;
@@ -18,6 +24,8 @@ export interface Subscription {
   reject(offsets: readonly number[]): void;
   /** Gives up what lies before an offset, and asks for whatever is still there from it on. */
   seek(offset: number): void;
+  /** The records from an offset on that it has yet to acknowledge. */
+  stretchesFrom(offset: number): Stretch[];
 }
 
 /** One partition's subscriptions. */

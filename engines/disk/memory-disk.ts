@@ -73,6 +73,12 @@ export class MemoryDisk implements Disk {
     return this.#withRoot(this.#root.afterPowerCut(outcome, this.#random));
   }
 
+  /** A file as reads see it, without a copy, and its length at its last sync. */
+  peek(path: string): { bytes: Uint8Array; syncedBytes: number } {
+    const { cached, syncedBytes } = asFile(this.#find(path), path);
+    return { bytes: cached.view(0, cached.size), syncedBytes };
+  }
+
   flipBit(path: string, position: number, bit: number): void {
     const file = asFile(this.#find(path), path);
     if (position >= file.cached.size) throw systemError("EINVAL", path);

@@ -21,6 +21,10 @@ export class MemoryFile {
     this.cached = cached;
   }
 
+  get syncedBytes(): number {
+    return this.#durable.size;
+  }
+
   write(source: Uint8Array, position: number): void {
     if (source.length === 0) return;
     this.cached.write(source, position);

@@ -48,8 +48,8 @@ export class DataSegment implements Segment {
   sizeBytes: number;
   syncedBytes: number;
   maxTimestamp: number;
+  times: IndexFile;
   readonly #home: Home;
-  #times: IndexFile;
 
   constructor(home: Home, file: StoreFile, summary: SegmentSummary) {
     this.#home = home;
@@ -64,8 +64,8 @@ export class DataSegment implements Segment {
       const problem = `it gives ${count} time entries to ${recordCount} records`;
       throw corrupt(home.folder.pathOf(SIDE_FILE), 0, problem);
     }
-    this.#times = this.#openTimes();
-    this.#times.restore(count, checksum);
+    this.times = this.#openTimes();
+    this.times.restore(count, checksum);
   }
 
   get meanRecordBytes(): number {
@@ -73,7 +73,7 @@ export class DataSegment implements Segment {
   }
 
   get indexBytes(): number {
-    return this.#times.sizeBytes;
+    return this.times.sizeBytes;
   }
 
   /** Writes whole batches behind the end. They count only once `addBatch` has noted each. */
@@ -85,7 +85,7 @@ export class DataSegment implements Segment {
     const relativeOffset = this.endOffset - this.baseOffset;
     const raisesMaximum = this.sizeBytes === 0 || maxTimestamp > this.maxTimestamp;
     // The index comes first: if writing it fails, the segment still ends where the table does.
-    if (raisesMaximum) this.#times.add(maxTimestamp, relativeOffset);
+    if (raisesMaximum) this.times.add(maxTimestamp, relativeOffset);
     this.sizeBytes += sizeBytes;
     this.endOffset += recordCount;
     this.maxTimestamp = Math.max(this.maxTimestamp, maxTimestamp);
@@ -103,11 +103,11 @@ export class DataSegment implements Segment {
   }
 
   seal(): void {
-    this.#times.flush();
+    this.times.flush();
   }
 
   discardIndexes(): void {
-    this.#times.discard();
+    this.times.discard();
   }
 
   check(): void {
@@ -125,7 +125,7 @@ export class DataSegment implements Segment {
   }
 
   replay(extent: Extent): void {
-    this.#times.isTrimmed = false;
+    this.times.isTrimmed = false;
     for (const batch of wholeBatches(extent, this.sizeBytes, this.endOffset)) {
       this.addBatch(batch.sizeBytes, batch.recordCount, batch.maxTimestamp);
     }
@@ -133,11 +133,11 @@ export class DataSegment implements Segment {
 
   summarize(): SegmentSummary {
     const { baseOffset, endOffset, sizeBytes, maxTimestamp } = this;
-    return { baseOffset, endOffset, sizeBytes, maxTimestamp, extras: this.#times.summarize() };
+    return { baseOffset, endOffset, sizeBytes, maxTimestamp, extras: this.times.summarize() };
   }
 
   #searchTimes(timestamp: number): number {
-    const times = this.#times;
+    const times = this.times;
     const entry = times.search(timestamp);
     const offset = entry < times.count ? this.baseOffset + times.valueAt(entry) : this.endOffset;
     watcherOf(this.#home.store)?.searchedTimes(times, entry, this.baseOffset);
@@ -160,8 +160,8 @@ export class DataSegment implements Segment {
       times.discard();
       throw error;
     }
-    this.#times.discard();
-    this.#times = times;
+    this.times.discard();
+    this.times = times;
   }
 
   #openTimes(): IndexFile {

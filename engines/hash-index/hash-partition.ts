@@ -94,8 +94,8 @@ export class HashPartition extends BasePartition {
   /** These two exist only with an entry for each batch. */
   declare readonly appendEncoded?: (bytes: Uint8Array) => number;
   declare readonly fetch?: (offset: number, maxBytes: number) => Uint8Array;
+  readonly table: OffsetTable;
   readonly #shared: Shared;
-  readonly #table: OffsetTable;
   /** How many records one entry of the table may stand for. */
   readonly #entryRows: number;
 
@@ -103,11 +103,11 @@ export class HashPartition extends BasePartition {
     super(chain.home.store, chain.startOffset, chain.active.endOffset);
     this.chain = chain;
     this.#shared = shared;
-    this.#table = shared.options.table === "map" ? new MapTable() : new TypedTable();
+    this.table = shared.options.table === "map" ? new MapTable() : new TypedTable();
     this.#entryRows = shared.options.granularity === "record" ? 1 : MAX_BLOCK_ROWS;
     this.#forEachLiveBlock(({ firstOffset, endOffset, position, endPosition }) => {
       const rowCount = endOffset - firstOffset;
-      this.#table.reserve(Math.ceil(rowCount / this.#entryRows));
+      this.table.reserve(Math.ceil(rowCount / this.#entryRows));
       this.#enter(firstOffset, rowCount, position, endPosition - position);
     });
     if (shared.options.granularity === "batch") {
@@ -117,7 +117,7 @@ export class HashPartition extends BasePartition {
   }
 
   get tableBytes(): number {
-    return this.#table.memoryBytes;
+    return this.table.memoryBytes;
   }
 
   /** A full table refuses the batch before anything is written, so the store stays usable. */
@@ -125,7 +125,7 @@ export class HashPartition extends BasePartition {
     this.store.checkWritable();
     if (Array.isArray(records)) {
       if (records.length > TRUSTED_BATCH_RECORDS) checkBatch(records);
-      this.#table.reserve(Math.ceil(records.length / this.#entryRows));
+      this.table.reserve(Math.ceil(records.length / this.#entryRows));
     }
     return super.append(records);
   }
@@ -136,15 +136,15 @@ export class HashPartition extends BasePartition {
     this.#forEachLiveBlock((cursor) => {
       let offset = Math.max(cursor.firstOffset, this.startOffset);
       for (; offset < cursor.endOffset; entryCount++) {
-        const entry = this.#table.find(offset);
+        const entry = this.table.find(offset);
         if (entry?.position !== cursor.position) {
           throw cursor.damage(`the hash table does not lead from offset ${offset} to this block`);
         }
         offset = entry.firstOffset + entry.rowCount;
       }
     });
-    if (entryCount !== this.#table.count) {
-      const problem = `the hash table has ${this.#table.count} entries, and the files ${entryCount}`;
+    if (entryCount !== this.table.count) {
+      const problem = `the hash table has ${this.table.count} entries, and the files ${entryCount}`;
       throw corrupt(this.chain.home.folder.path, 0, problem);
     }
   }
@@ -216,7 +216,7 @@ export class HashPartition extends BasePartition {
 
   protected dropBefore(offset: number): void {
     this.chain.deleteBefore(offset, this.#shared.options.segmentBytes);
-    this.#table.dropBetween(this.startOffset, offset);
+    this.table.dropBetween(this.startOffset, offset);
   }
 
   /** The lowest offset in the file, from `fromOffset` on, whose record reaches the timestamp. */
@@ -241,7 +241,7 @@ export class HashPartition extends BasePartition {
     this.store.checkWritable();
     const batches = this.#shared.incoming.accept(bytes, this.endOffset);
     const recordCount = batches.at(-1)!.endOffset - this.endOffset;
-    this.#table.reserve(batches.length + Math.floor(recordCount / this.#entryRows));
+    this.table.reserve(batches.length + Math.floor(recordCount / this.#entryRows));
     this.store.change(() => this.#storeBatches(batches));
     return this.acknowledgeAppend(recordCount);
   }
@@ -301,7 +301,7 @@ export class HashPartition extends BasePartition {
 
   /** Enters a block's retained records in the table, which has room for them. */
   #enter(firstOffset: number, rowCount: number, position: number, sizeBytes: number): void {
-    const [table, entryRows, startOffset] = [this.#table, this.#entryRows, this.startOffset];
+    const [table, entryRows, startOffset] = [this.table, this.#entryRows, this.startOffset];
     const endOffset = firstOffset + rowCount;
     for (let offset = firstOffset; offset < endOffset; offset += entryRows) {
       const count = Math.min(entryRows, endOffset - offset);
@@ -312,8 +312,8 @@ export class HashPartition extends BasePartition {
   /** Probes the table, reads the block, and stands before the offset's row. */
   #seek(cursor: BlockCursor, segment: DataSegment, offset: number): void {
     const watcher = watcherOf(this.store);
-    const { position, sizeBytes } = this.#table.find(offset, watcher)!;
-    watcher?.foundEntry(this.#table, offset, position, sizeBytes);
+    const { position, sizeBytes } = this.table.find(offset, watcher)!;
+    watcher?.foundEntry(this.table, offset, position, sizeBytes);
     cursor.open(segment, position, offset);
     cursor.window.aheadBytes = Math.max(sizeBytes, cursor.window.aheadBytes);
     cursor.enterBlockAt(offset);

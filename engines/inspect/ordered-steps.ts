@@ -88,7 +88,8 @@ function parseKey(key: Uint8Array): LogKey {
 }
 
 function unitOf(space: number): string {
-  return space === RECORDS ? "offset" : "time";
+  if (space === RECORDS) return "offset";
+  return space === TIMES ? "time" : "key";
 }
 
 function nameOf(id: number, names: PartitionNames): string {

@@ -76,6 +76,11 @@ export class LsmTree implements OrderedStore {
     }
   }
 
+  /** For drawing it. */
+  get structure(): { memtables: Memtables; levels: Levels } {
+    return { memtables: this.#memtables, levels: this.#levels };
+  }
+
   /** What can fail comes before the batch is visible, so that a failed write changes no answer. */
   write(batch: WriteBatch): void {
     const demand = demandOf(batch);

@@ -52,7 +52,7 @@ export class Memtable {
   deadBytes = 0;
   /** Whether it replaces or deletes anything, as far as it knows. */
   hasGarbage = false;
-  #usedBytes = EMPTY_LIST_BYTES;
+  usedBytes = EMPTY_LIST_BYTES;
 
   constructor(buffer: ArrayBuffer) {
     this.buffer = buffer;
@@ -65,15 +65,15 @@ export class Memtable {
   }
 
   get isEmpty(): boolean {
-    return this.#usedBytes === EMPTY_LIST_BYTES;
+    return this.usedBytes === EMPTY_LIST_BYTES;
   }
 
   hasRoomFor(demand: Demand): boolean {
-    return this.#usedBytes + demand.bytes <= this.buffer.byteLength;
+    return this.usedBytes + demand.bytes <= this.buffer.byteLength;
   }
 
   apply(batch: WriteBatch, demand: Demand): void {
-    this.#usedBytes += demand.bytes;
+    this.usedBytes += demand.bytes;
     const { buffer, byteOffset } = batch.bytes;
     const changes = new Uint8Array(buffer, byteOffset + BATCH_START, batch.end - BATCH_START);
     const shift = this.entries.store(changes) - BATCH_START;

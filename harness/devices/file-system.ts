@@ -18,6 +18,15 @@ import type { VirtualClock } from "./virtual-clock.ts";
 /** A read under way, which yields each time until which it waits for the device. */
 type ReadSteps = Generator<number, void, void>;
 
+/** How full the page cache is, and how far into the device the files have reached. */
+export interface Occupancy {
+  cacheBytes: number;
+  /** Includes the dirty ones. */
+  cachedBytes: number;
+  dirtyBytes: number;
+  spanBytes: number;
+}
+
 export class FileSystem {
   readonly figures: Figures;
   readonly counters = newCounters();
@@ -43,6 +52,15 @@ export class FileSystem {
     const cleanPages = cachePages - this.#writeBack.limitPages;
     const readAheadPages = pagesFor(figures.readAheadBytes);
     this.#readAhead = new ReadAhead(this.#cache, this.device, readAheadPages, cleanPages);
+  }
+
+  get occupancy(): Occupancy {
+    return {
+      cacheBytes: this.#cache.capacityPages * PAGE_BYTES,
+      cachedBytes: this.#cache.usedPages * PAGE_BYTES,
+      dirtyBytes: this.#writeBack.dirtyPages * PAGE_BYTES,
+      spanBytes: this.#space.spanPages * PAGE_BYTES,
+    };
   }
 
   /** A file whose bytes, if any, are already on the device. */

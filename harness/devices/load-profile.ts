@@ -280,6 +280,10 @@ export function loadProfile(nameOrPath: string): DeviceProfile {
   return profile;
 }
 
+export function builtInProfiles(): Record<string, DeviceProfile> {
+  return Object.fromEntries(PROFILE_FILES.builtIn.names.map((name) => [name, loadProfile(name)]));
+}
+
 export function listProfiles(): { name: string; description: string }[] {
   const { names } = PROFILE_FILES.builtIn;
   return names.map((name) => ({ name, description: loadProfile(name).description }));

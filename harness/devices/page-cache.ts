@@ -29,6 +29,10 @@ export class PageCache {
     this.capacityPages = capacityPages;
   }
 
+  get usedPages(): number {
+    return this.#files.length - 1 - this.#freeSlots.length;
+  }
+
   /** Adds a clean page, and returns its slot. */
   add(file: Inode, page: number): number {
     const isFull = this.#freeSlots.length === 0 && this.#files.length > this.capacityPages;

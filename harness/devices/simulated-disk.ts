@@ -10,7 +10,7 @@ import { systemCode } from "../../engines/errors.ts";
 import { InputError } from "../../workloads/input-error.ts";
 import { bytesText } from "../../workloads/quantity-text.ts";
 import type { DeviceCounters, DeviceRequest } from "./device.ts";
-import { FileSystem } from "./file-system.ts";
+import { FileSystem, type Occupancy } from "./file-system.ts";
 import type { Inode } from "./inode.ts";
 import { NO_COSTS, type ProcessorCosts } from "./processor.ts";
 import { type DeviceProfile, type Figures, msFor, PAGE_BYTES, valuesOf } from "./profile.ts";
@@ -66,6 +66,10 @@ export class SimulatedDisk implements Disk, WaitingReads {
   get counters(): DeviceCounters {
     this.#system.catchUp();
     return { ...this.#system.counters };
+  }
+
+  get occupancy(): Occupancy {
+    return this.#system.occupancy;
   }
 
   /** Hears of each request to the device, in order. It must not call the disk. */

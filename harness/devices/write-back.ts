@@ -19,6 +19,7 @@ const BURST_PAGES = (4 * 2 ** 20) / PAGE_BYTES;
 export class WriteBack {
   /** A writer waits while more pages than this are dirty or on their way to the device. */
   readonly limitPages: number;
+  dirtyPages = 0;
   readonly #backgroundPages: number;
   readonly #expiryMs: number;
   readonly #cache: PageCache;
@@ -29,7 +30,6 @@ export class WriteBack {
   #firstExpiryMs = Infinity;
   /** The file being swept, and its pages that are left, highest first. */
   #sweep: { file: Inode; pages: number[] } | null = null;
-  #dirtyPages = 0;
   readonly #inFlight: { doneMs: number; pages: number }[] = [];
   #inFlightPages = 0;
   #nowMs = 0;
@@ -57,18 +57,18 @@ export class WriteBack {
   /** Makes a clean page dirty. Returns when the writer may go on. */
   dirty(file: Inode, page: number, slot: number, atMs: number): number {
     this.#cache.markDirty(slot);
-    this.#dirtyPages++;
+    this.dirtyPages++;
     if (file.dirtyPages.push(page) === 1) {
       this.#waiting.set(file, atMs + this.#expiryMs);
       this.#firstExpiryMs = Math.min(this.#firstExpiryMs, atMs + this.#expiryMs);
     }
     let timeMs = atMs;
-    while (this.#dirtyPages + this.#inFlightPages > this.limitPages) {
+    while (this.dirtyPages + this.#inFlightPages > this.limitPages) {
       if (this.#inFlight.length === 0) this.#burst(timeMs, true);
       timeMs = this.#inFlight[0]!.doneMs;
       this.runUntil(timeMs);
       // The device is the limit, so it must not stand idle while the writer refills the cache.
-      if (this.#inFlight.length === 0 && this.#dirtyPages > 0) this.#burst(timeMs, true);
+      if (this.#inFlight.length === 0 && this.dirtyPages > 0) this.#burst(timeMs, true);
     }
     return timeMs;
   }
@@ -81,14 +81,14 @@ export class WriteBack {
   }
 
   writeEverything(atMs: number): void {
-    while (this.#dirtyPages > 0) this.#burst(atMs, true);
+    while (this.dirtyPages > 0) this.#burst(atMs, true);
   }
 
   /** The file's dirty pages from `firstPage` on will never be written. */
   discardFrom(file: Inode, firstPage: number): void {
     const keep = (pages: number[]): number[] => {
       const kept = pages.filter((page) => page < firstPage);
-      this.#dirtyPages -= pages.length - kept.length;
+      this.dirtyPages -= pages.length - kept.length;
       return kept;
     };
     file.dirtyPages = keep(file.dirtyPages);
@@ -99,7 +99,7 @@ export class WriteBack {
   }
 
   #dueMs(): number {
-    const isDue = this.#sweep !== null || this.#dirtyPages > this.#backgroundPages;
+    const isDue = this.#sweep !== null || this.dirtyPages > this.#backgroundPages;
     return isDue ? this.#nowMs : Math.max(this.#nowMs, this.#firstExpiryMs);
   }
 
@@ -144,7 +144,7 @@ export class WriteBack {
 
   #clean(file: Inode, page: number, runs: Run[]): void {
     this.#cache.markClean(file.slots.get(page)!);
-    this.#dirtyPages--;
+    this.dirtyPages--;
     if (page >= file.storedPages) {
       file.storedPages = page + 1;
       this.#journal.noteChange(file);

@@ -48,7 +48,7 @@ function compare(base: string, head: string, ...words: string[]) {
 function measure(folder: string, language: Language, name: string): string[] {
   const base = buildExample(folder, "base", language, []);
   const { changes: plain = [] } =
-    name === "p99" ? compare(base, base, "--fail-over", "instructions=off", "--budget", "10s") : {};
+    name === "p99" ? compare(base, base, "--fail-over", "instructions=off", "--budget", "40s") : {};
   const p99 = plain.find(
     ({ phase, metric }) => phase === "append" && metric === "latency_p99",
   )?.base;

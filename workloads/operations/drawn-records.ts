@@ -8,7 +8,7 @@ import { partitionShares } from "./batch-order.ts";
 import { type LogicalClock, Ring } from "./template.ts";
 
 /** A date in 2023, so that timestamps are as wide as real ones. */
-const FIRST_TIMESTAMP = 1_700_000_000_000;
+export const FIRST_TIMESTAMP = 1_700_000_000_000;
 const FEWEST_SLOTS = 4096;
 const MOST_DIFFERENT_KEYS = 65_536;
 

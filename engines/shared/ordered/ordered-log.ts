@@ -19,15 +19,14 @@ interface OrderedLogOptions extends Pick<OrderedLogContext, "granularity" | "ran
 export class OrderedLog extends BaseEngine<OrderedPartition> {
   /** By the id in their keys. */
   readonly names = new Map<number, PartitionName>();
+  readonly tree: OrderedStore;
   readonly #context: OrderedLogContext;
-  readonly #tree: OrderedStore;
-
   #nextId = 0;
 
   constructor(store: Store, tree: OrderedStore, options: OrderedLogOptions) {
     super(store);
     const { granularity, rangeDeletes, verifyChecksums } = options;
-    this.#tree = tree;
+    this.tree = tree;
     const [batch, incoming] = [new WriteBatch(), new IncomingBatches()];
     this.#context = { store, tree, batch, incoming, granularity, rangeDeletes };
     const ends = [];
@@ -48,25 +47,25 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
     const batch = this.#context.batch;
     batch.clear();
     putCatalogEntry(batch, entry);
-    this.#tree.write(batch);
+    this.tree.write(batch);
     this.names.set(entry.id, name);
     return this.#openPartition(entry);
   }
 
   protected syncAll(): void {
-    this.#tree.sync();
+    this.tree.sync();
   }
 
   protected shutDown(): void {
-    this.#tree.shutDown();
+    this.tree.shutDown();
   }
 
   protected override doDeferredWork(budgetBytes: number): boolean {
-    return this.#tree.maintain(budgetBytes);
+    return this.tree.maintain(budgetBytes);
   }
 
   protected measure(): EngineStatistics {
-    const { indexBytes, memoryBytes, details } = this.#tree.statistics();
+    const { indexBytes, memoryBytes, details } = this.tree.statistics();
     let timeIndexBytes = 0;
     for (const partition of this.allPartitions()) timeIndexBytes += partition.times.sizeBytes();
     return {
@@ -77,7 +76,7 @@ export class OrderedLog extends BaseEngine<OrderedPartition> {
   }
 
   protected checkStructure(): void {
-    this.#tree.checkInvariants();
+    this.tree.checkInvariants();
     for (const partition of this.allPartitions()) partition.checkRows();
   }
 

@@ -77,6 +77,11 @@ export class IndexFile {
     return this.count * this.entryBytes;
   }
 
+  /** The newest entries, which are not yet in the file. */
+  get buffered(): Uint8Array {
+    return this.#buffer.subarray(0, this.#bufferedCount * this.entryBytes);
+  }
+
   /** Writes only if the cache has no room for another entry. */
   add(key: number, value: number): void {
     if (this.#bufferedCount * this.entryBytes === this.#buffer.length && !this.#growBuffer()) {

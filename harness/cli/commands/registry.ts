@@ -8,6 +8,7 @@ import { explain } from "./explain.ts";
 import { exportRun } from "./export.ts";
 import { history } from "./history.ts";
 import { inspect } from "./inspect.ts";
+import { lab } from "./lab.ts";
 import { list } from "./list.ts";
 import { merge } from "./merge.ts";
 import { micro } from "./micro.ts";
@@ -24,6 +25,7 @@ export const COMMANDS = [
   list,
   setup,
   report,
+  lab,
   inspect,
   explain,
   verify,

@@ -39,11 +39,11 @@ import type { CustomSlot, SlotOutcome } from "../schedule.ts";
 import { describeEngine } from "../terms.ts";
 import type { Loss } from "./model/audit.ts";
 import { type Outcome, simulate } from "./model/simulate.ts";
-import type { Hardware } from "./model/world.ts";
+import type { Hardware, Scenario } from "./model/world.ts";
 import type { RealOutcome } from "./real/brokers-process.ts";
 import type { RealTask } from "./real/enact.ts";
 import { checkCanBeReal, describeSettings } from "./real/settings.ts";
-import { describeLoad, describeScenario, loadScenario, type Scenario } from "./scenario.ts";
+import { describeLoad, describeScenario, loadScenario } from "./scenario.ts";
 
 const BROKERS_PROGRAM = fileURLToPath(new URL("./real/brokers-process.js", import.meta.url));
 /** Longer than any one wait for the brokers, each of which fails with a reason of its own. */
@@ -181,10 +181,11 @@ export async function runScenario(
   keep: (history: ClusterHistory) => void,
 ): Promise<SlotOutcome> {
   try {
-    const outcome = await simulate(scenario, hardware, seed, (nowMs) => {
+    const onPause = (nowMs: number) => {
       signal.throwIfAborted();
       onActivity(`${scenario.name}, at ${timeText(Math.round(nowMs))}`);
-    });
+    };
+    const outcome = await simulate(scenario, hardware, seed, { onPause });
     const reason = violationIn(scenario, outcome);
     if (reason !== null) return { status: "failed", reason, isFinding: true };
     keep(outcome.history);

@@ -1,4 +1,4 @@
-// A scenario: as the model runs it, as its file is written, and what can be wrong with one.
+// A scenario as its file is written, and what can be wrong with one.
 
 import { z } from "zod";
 import { blame, type Entry, errorAt, originOf } from "../../../workloads/format/entry.ts";
@@ -13,7 +13,8 @@ import {
 } from "../../../workloads/format/file-kind.ts";
 import { applyOverrides, parseOverride } from "../../../workloads/format/overrides.ts";
 import { bytesText, countText, plural, timeText } from "../../../workloads/quantity-text.ts";
-import { PLACEMENT_RULES, type PlacementRule } from "./placement.ts";
+import { ACTIONS, recordBytes, type Scenario, type ScenarioEvent } from "./model/world.ts";
+import { PLACEMENT_RULES } from "./placement.ts";
 
 /** Every broker's disk is in memory, and every batch is simulated. */
 const SCENARIO_LIMITS = {
@@ -30,40 +31,6 @@ const SCENARIO_LIMITS = {
   /** How often a leader may look for followers that lag. */
   lagChecks: 100_000,
 } as const;
-
-const ACTIONS = ["kill", "powerCut", "restart"] as const;
-
-export interface ScenarioEvent {
-  atMs: number;
-  action: (typeof ACTIONS)[number];
-  broker: number;
-}
-
-export interface Scenario {
-  name: string;
-  description: string;
-  brokers: number;
-  topics: number;
-  /** Of each topic. */
-  partitions: number;
-  replicas: number;
-  placement: PlacementRule;
-  acks: "1" | "all";
-  minInSync: number;
-  sync: "never" | "batch";
-  durationMs: number;
-  /** Records a second, over all partitions. */
-  rate: number;
-  batch: number;
-  valueBytes: number;
-  delayMs: number;
-  bytesPerSecond: number;
-  detectionMs: number;
-  electionMs: number;
-  maxLagMs: number;
-  /** In order of time. */
-  events: ScenarioEvent[];
-}
 
 export const SCENARIO_FILES: FileKind = {
   noun: "scenario",
@@ -287,11 +254,4 @@ export function describeLoad(scenario: Scenario): string[] {
     `acks=${acks}: a batch is acknowledged ${answered}; ` +
       (scenario.sync === "batch" ? "brokers sync every batch" : "brokers never sync"),
   ];
-}
-
-/** Every record of a scenario has a key of this size. */
-export const KEY_BYTES = 8;
-
-export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
-  return KEY_BYTES + valueBytes;
 }

@@ -15,6 +15,7 @@ import {
   type StepListener,
 } from "../../../engines/inspect/inspection.ts";
 import { logWatcher } from "../../../engines/inspect/log-steps.ts";
+import { Trace } from "../../../engines/inspect/trace.ts";
 import { openDefinition } from "../../../engines/open-definition.ts";
 import type { OptionValue } from "../../../engines/options.ts";
 import { exactTimeOf } from "../../../engines/shared/records/record-cursor.ts";
@@ -23,7 +24,6 @@ import { Folder } from "../../../engines/shared/store/folder.ts";
 import type { Store } from "../../../engines/shared/store/store.ts";
 import {
   type Answer,
-  type ExplainedStep,
   type Explanation,
   placeText,
   type Question,
@@ -296,53 +296,4 @@ function openKafka({ partitions }: KafkaFiles, disk: OverlayDisk, onStep: StepLi
     },
     close: () => current?.close(),
   };
-}
-
-/** Some reads, and the steps that were reported before any further read. */
-interface Stretch {
-  reads: FileRead[];
-  steps: LookupStep[];
-}
-
-/** A lookup's steps and reads as they happen, and which step each read was for. */
-export class Trace {
-  readonly #stretches: Stretch[] = [{ reads: [], steps: [] }];
-
-  get reads(): FileRead[] {
-    return this.#stretches.flatMap(({ reads }) => reads);
-  }
-
-  get steps(): ExplainedStep[] {
-    return this.#stretches.flatMap(shareReads);
-  }
-
-  addRead(read: FileRead): void {
-    if (this.#stretches.at(-1)!.steps.length > 0) this.#stretches.push({ reads: [], steps: [] });
-    this.#stretches.at(-1)!.reads.push(read);
-  }
-
-  addStep(step: LookupStep): void {
-    this.#stretches.at(-1)!.steps.push(step);
-  }
-}
-
-/**
- * An engine may report a whole descent at once, after all its reads. A read then belongs to a step in
- * its file. Among several in a row, the last reads go to the last steps, since it is the top of a
- * structure that is cached. A read in a file that no step names goes to the step that followed it.
- */
-function shareReads({ reads, steps }: Stretch): ExplainedStep[] {
-  const owners = reads.map(({ file }, place) => {
-    const first = steps.findIndex((step) => step.file === file);
-    if (first < 0) return 0;
-    let last = first;
-    while (steps[last + 1]?.file === file) last++;
-    if (last === first) return first;
-    const laterCount = reads.slice(place + 1).filter((read) => read.file === file).length;
-    return Math.max(first, last - laterCount);
-  });
-  return steps.map((step, owner) => ({
-    ...step,
-    reads: reads.filter((_, place) => owners[place] === owner),
-  }));
 }

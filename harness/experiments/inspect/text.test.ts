@@ -6,7 +6,7 @@ import { escapeText } from "../../../results/format.ts";
 import { parseInstant } from "../../cli/commands/explain.ts";
 import { toJson, writeLines } from "../../cli/streaming.ts";
 import { inspectionListing } from "./article.ts";
-import { Trace } from "./explain.ts";
+import { Trace } from "../../../engines/inspect/trace.ts";
 
 test.for([
   [

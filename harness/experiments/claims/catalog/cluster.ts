@@ -6,12 +6,8 @@ import { CLUSTER_PHASE } from "../../../../results/cluster.ts";
 import { formatBytes, formatCount } from "../../../../results/format.ts";
 import { countText, plural, shareText } from "../../../../workloads/quantity-text.ts";
 import { Random } from "../../../../workloads/random.ts";
-import {
-  defineScenario,
-  describeLoad,
-  describeScenario,
-  type Scenario,
-} from "../../cluster/scenario.ts";
+import { defineScenario, describeLoad, describeScenario } from "../../cluster/scenario.ts";
+import type { Scenario } from "../../cluster/model/world.ts";
 import { type Layout, leadersPerBroker, placeReplicas } from "../../cluster/placement.ts";
 import { runOnBrokers, runScenario } from "../../cluster/cluster.ts";
 import { DEFAULT_ASSUMPTIONS, project, type Projection } from "../../cluster/sizing/projection.ts";

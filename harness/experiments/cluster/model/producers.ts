@@ -3,10 +3,9 @@
 // A leader drops a batch that it already has, which Kafka does only for an idempotent producer.
 
 import type { Random } from "../../../../workloads/random.ts";
-import type { Scenario } from "../scenario.ts";
 import { Host } from "./network.ts";
 import type { Metadata } from "./protocol.ts";
-import type { Batch, World } from "./world.ts";
+import type { Batch, World, Scenario } from "./world.ts";
 
 /** Kafka's `retry.backoff.ms`. */
 const BACKOFF_MS = 100;

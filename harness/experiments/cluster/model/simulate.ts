@@ -7,16 +7,22 @@ import { MemoryDisk } from "../../../../engines/disk/memory-disk.ts";
 import type { ClusterHistory, Health, PartitionPlacement } from "../../../../results/cluster.ts";
 import { Random } from "../../../../workloads/random.ts";
 import { placeReplicas } from "../placement.ts";
-import type { Scenario, ScenarioEvent } from "../scenario.ts";
 import { type Audit, audit, type Loss } from "./audit.ts";
 import { openStore, type Start } from "./broker-process.ts";
 import { Broker } from "./broker.ts";
 import { Controller } from "./controller.ts";
 import { EventQueue, Network } from "./network.ts";
 import { deadlineOf, Producers } from "./producers.ts";
-import type { Metadata } from "./protocol.ts";
+import type { Metadata, PartitionState } from "./protocol.ts";
 import type { ReplicaLog } from "./replica-log.ts";
-import { type Hardware, nameOf, Records, type World } from "./world.ts";
+import {
+  type Hardware,
+  nameOf,
+  Records,
+  type World,
+  type Scenario,
+  type ScenarioEvent,
+} from "./world.ts";
 
 export const STREAMS = { network: 1, records: 2, partitions: 3, placement: 4 } as const;
 const STEPS_BETWEEN_PAUSES = 20_000;
@@ -30,12 +36,27 @@ export interface Outcome<Finding extends Loss = Audit> {
   unanswered: { dueMs: number; atMs: number }[];
 }
 
-/** `onPause` hears the cluster's time now and then, and may throw to end the simulation. */
+/** The cluster as one who sees everything finds it. */
+export interface Snapshot {
+  atMs: number;
+  isUp: boolean[];
+  /** `endOffsets` are in the order of the partition's replicas. */
+  partitions: (PartitionState & { endOffsets: number[]; acknowledged: number })[];
+}
+
+interface SimulationOptions {
+  /** The brokers of each partition, in place of the scenario's rule. */
+  placement?: World["placement"];
+  /** Hears the cluster's time now and then, and may throw to end the simulation. */
+  onPause?: (nowMs: number) => void;
+  snapshots?: { everyMs: number; take: (snapshot: Snapshot) => void };
+}
+
 export async function simulate(
   scenario: Scenario,
   hardware: Hardware,
   seed: number,
-  onPause: (nowMs: number) => void = () => {},
+  { placement = placeTopics(scenario, seed), onPause, snapshots }: SimulationOptions = {},
 ): Promise<Outcome> {
   const queue = new EventQueue();
   const events: ClusterHistory["events"] = [];
@@ -44,7 +65,7 @@ export async function simulate(
     scenario,
     hardware,
     seed,
-    placement: placeTopics(scenario, seed),
+    placement,
     queue,
     network: new Network(queue, scenario.delayMs, new Random(seed, STREAMS.network)),
     records: new Records(scenario, new Random(seed, STREAMS.records)),
@@ -68,11 +89,16 @@ export async function simulate(
   for (const { atMs, action, broker } of scenario.events) {
     queue.at(atMs, () => machines[broker]!.apply(action));
   }
+  for (let atMs = 0; snapshots && atMs <= deadlineOf(scenario); atMs += snapshots.everyMs) {
+    queue.at(atMs, () =>
+      snapshots.take(snapshotOf(world, controller.metadata, running(), producers)),
+    );
+  }
   // Every timer ends with the producers, so the followers catch up and then all falls still.
   for (let steps = 1; queue.step(); steps++) {
     if (steps % STEPS_BETWEEN_PAUSES > 0) continue;
     await setImmediate();
-    onPause(queue.nowMs);
+    onPause?.(queue.nowMs);
   }
 
   const after = placementOf(world, controller.metadata);
@@ -100,6 +126,23 @@ function placementOf({ scenario, placement }: World, metadata: Metadata): Partit
     replicas: [...placement[number]!],
     inSync: [...inSync],
   }));
+}
+
+function snapshotOf(
+  { queue, placement }: World,
+  metadata: Metadata,
+  running: readonly Broker[],
+  { outboxes }: Producers,
+): Snapshot {
+  return {
+    atMs: queue.nowMs,
+    isUp: running.map(({ isUp }) => isUp),
+    partitions: metadata.partitions.map((state, number) => ({
+      ...state,
+      endOffsets: placement[number]!.map((id) => running[id]!.logs.get(number)!.endOffset),
+      acknowledged: outboxes[number]!.acknowledged,
+    })),
+  };
 }
 
 function note(world: World, history: Health[], now: Health): void {

@@ -4,10 +4,51 @@ import type { NewRecord, StoredRecord } from "../../../../engines/contract.ts";
 import type { OptionValue } from "../../../../engines/options.ts";
 import type { Random } from "../../../../workloads/random.ts";
 import type { Simulation } from "../../../trial/trial-task.ts";
-import { KEY_BYTES, recordBytes, type Scenario } from "../scenario.ts";
+import type { PlacementRule } from "../placement.ts";
 import type { EventQueue, Network } from "./network.ts";
 
 const DISTINCT_VALUES = 4099;
+
+export const ACTIONS = ["kill", "powerCut", "restart"] as const;
+
+export interface ScenarioEvent {
+  atMs: number;
+  action: (typeof ACTIONS)[number];
+  broker: number;
+}
+
+export interface Scenario {
+  name: string;
+  description: string;
+  brokers: number;
+  topics: number;
+  /** Of each topic. */
+  partitions: number;
+  replicas: number;
+  placement: PlacementRule;
+  acks: "1" | "all";
+  minInSync: number;
+  sync: "never" | "batch";
+  durationMs: number;
+  /** Records a second, over all partitions. */
+  rate: number;
+  batch: number;
+  valueBytes: number;
+  delayMs: number;
+  bytesPerSecond: number;
+  detectionMs: number;
+  electionMs: number;
+  maxLagMs: number;
+  /** In order of time. */
+  events: ScenarioEvent[];
+}
+
+/** Every record of a scenario has a key of this size. */
+const KEY_BYTES = 8;
+
+export function recordBytes({ valueBytes }: Pick<Scenario, "valueBytes">): number {
+  return KEY_BYTES + valueBytes;
+}
 
 /** Each broker's engine and device. */
 export interface Hardware extends Simulation {

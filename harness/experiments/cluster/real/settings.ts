@@ -3,7 +3,7 @@
 import { KAFKA_JARS, missingJars } from "../../../../engines/adapters/servers/jars.ts";
 import { InputError } from "../../../../workloads/input-error.ts";
 import { timeText } from "../../../../workloads/quantity-text.ts";
-import type { Scenario } from "../scenario.ts";
+import type { Scenario } from "../model/world.ts";
 
 const MOST_BROKERS = 3;
 /** Below this, an ordinary pause of a JVM would pass for its death. */
