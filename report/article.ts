@@ -124,7 +124,7 @@ function nameOf({ subject, title, variant = "" }: CaptionedFigure): string {
 }
 
 /** Safe in a path, a URL and a shell, and on a file system that ignores case. */
-function slug(text: string): string {
+export function slug(text: string): string {
   const plain = text
     .normalize("NFKD")
     .replace(/\p{Mark}/gu, "")

@@ -20,7 +20,7 @@ export function divisionsOf(run: Run): Division[] {
   ];
 }
 
-function withOnly(run: Run, engines: Run["engines"]): Run {
+export function withOnly(run: Run, engines: Run["engines"]): Run {
   const has = (id: string) => engines.some((engine) => engine.id === id);
   return {
     ...run,

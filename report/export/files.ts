@@ -9,10 +9,11 @@ import type { Theme } from "../charts/theme.ts";
 import { renderPage } from "../writers/html.ts";
 import { renderMarkdown } from "../writers/markdown.ts";
 import { ExportError } from "./folder.ts";
+import { withFigures, withoutCaption } from "./picks.ts";
 import { drawSlide } from "./slide.ts";
 
-export const FORMATS = ["html", "md", "svg", "png", "vega-lite"] as const;
-type Format = (typeof FORMATS)[number];
+export const FORMATS = ["html", "md", "svg", "png", "vega-lite", "slides"] as const;
+export type Format = (typeof FORMATS)[number];
 
 export interface ExportFile {
   /** Relative to the export's folder. */
@@ -21,6 +22,12 @@ export interface ExportFile {
   content: string | Buffer;
   figure?: { name: string; title: string; caption: string };
   theme?: Theme;
+}
+
+export interface Picks {
+  /** Of the figures to keep. Null keeps all. */
+  names: readonly string[] | null;
+  hasCaptions: boolean;
 }
 
 const EXTENSIONS = { svg: "svg", png: "png", "vega-lite": "vl.json", csv: "csv" };
@@ -33,15 +40,31 @@ const FONT_FILES = ["400Regular", "700Bold"].map(
 /** Text that Arimo may lack, for which the machine's fonts are worth the time to load. */
 const OTHER_SCRIPTS = /[^\p{ASCII}\p{Script=Latin}·×µ≈–“”…]/u;
 
-/** The post shows the first of the `themes`: as PNG if that is the only picture asked for, else as SVG. */
+/**
+ * The post shows the first of the `themes`: as PNG if that is the only picture asked for, else as SVG.
+ * Slides are made of a deck, and not here.
+ */
 export async function exportFiles(
-  article: Article,
+  whole: Article,
   formats: readonly Format[],
   themes: readonly Theme[],
+  picks: Picks = { names: null, hasCaptions: true },
 ): Promise<ExportFile[]> {
   const wanted = new Set(formats);
   const rasterize = wanted.has("png") ? await loadRasterizer() : null;
-  const names = catalogue(article);
+  // Named in the whole article, so that a figure's name does not depend on which others are picked.
+  const picked = [...catalogue(whole)]
+    .filter(([, name]) => picks.names?.includes(name) ?? true)
+    .map(([original, name]) => ({
+      original,
+      name,
+      figure: picks.hasCaptions ? original : withoutCaption(original),
+    }));
+  const article = withFigures(
+    whole,
+    new Map(picked.map(({ original, figure }) => [original, figure])),
+  );
+  const names = new Map(picked.map(({ figure, name }) => [figure, name]));
   const files: ExportFile[] = [];
   if (wanted.has("html")) {
     files.push({ path: "report.html", format: "html", content: await renderPage(article) });
@@ -54,10 +77,10 @@ export async function exportFiles(
     });
     files.push({ path: "report.md", format: "md", content: renderMarkdown(article, links) });
   }
-  if (formats.every((format) => format === "html")) return files;
+  if (formats.every((format) => format === "html" || format === "slides")) return files;
 
-  for (const [figure, name] of names) {
-    const about = { name, title: figure.title, caption: fullCaption(figure) };
+  for (const { original, figure, name } of picked) {
+    const about = { name, title: figure.title, caption: fullCaption(original) };
     const add = (format: keyof typeof EXTENSIONS, content: string | Buffer, theme?: Theme) =>
       files.push({ path: figurePath(name, format, theme), format, content, figure: about, theme });
     add("csv", dataCsv(figure.data));

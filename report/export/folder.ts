@@ -18,18 +18,19 @@ const MOST_NAMED_FILES = 5;
 const ledgerSchema = z.object({
   formatVersion: z.literal(1),
   source: z.string(),
-  checksums: z.record(z.string().regex(/^(figures\/)?[a-z0-9][a-z0-9.-]*$/), z.string()),
+  checksums: z.record(z.string().regex(/^(figures\/|slides\/)?[a-z0-9][a-z0-9.-]*$/), z.string()),
 });
 type Ledger = z.infer<typeof ledgerSchema>;
 
 /**
  * `source` is the text of what was exported. Exports of one source add up, format by format, and
- * one of another source takes the place of them all.
+ * one of another source takes the place of them all. An earlier file that `isOutdated` goes either way.
  */
 export function writeExport(
   folder: string,
   files: readonly { path: string; content: string | Buffer }[],
   source: string,
+  isOutdated: (path: string) => boolean = () => false,
 ): void {
   if (files.length === 0) return;
   const folders = new Set([folder, ...files.map(({ path }) => dirname(join(folder, path)))]);
@@ -51,7 +52,7 @@ export function writeExport(
   const ledger: Ledger = { formatVersion: 1, source: checksumOf(source), checksums: fresh };
   for (const [path, checksum] of Object.entries(earlier?.checksums ?? {})) {
     if (path in fresh) continue;
-    if (earlier?.source === ledger.source) ledger.checksums[path] = checksum;
+    if (earlier?.source === ledger.source && !isOutdated(path)) ledger.checksums[path] = checksum;
     else if (isOurs(path)) rmSync(join(folder, path), { force: true });
   }
   // Half a file would pass for somebody's edit.

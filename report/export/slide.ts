@@ -66,5 +66,12 @@ function captioned(figure: CaptionedFigure, width: number): TopLevelSpec {
     fontWeight: "normal",
   };
   const description = fullCaption(figure);
-  return { $schema: SCHEMA, description, title, params, vconcat: [chart], config } as TopLevelSpec;
+  return {
+    $schema: SCHEMA,
+    description,
+    ...(lines.length > 0 && { title }),
+    params,
+    vconcat: [chart],
+    config,
+  } as TopLevelSpec;
 }
