@@ -77,7 +77,7 @@ it("leaves captions out of pictures and posts, and still lists them", async () =
   const drawn = () =>
     read("figures/demo-scan-throughput.svg").split("</desc>")[1] + read("report.md");
   await report({ figures: ["scan-throughput"] });
-  expect(drawn().match(/Flat out, deferred/g)).toHaveLength(2);
+  expect(drawn().match(/[>*]Flat out, deferred/g)).toHaveLength(2);
   const { files } = await report({ figures: ["scan-throughput"], hasCaptions: false });
   expect(drawn()).not.toMatch(/Flat out, deferred|Seed: 7/);
   expect(files.at(-1).caption).toContain("Seed: 7");

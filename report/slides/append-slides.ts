@@ -49,15 +49,16 @@ interface Trace {
 export function diskMapSlide(field: Field, summary: PhaseSummary): Slide | null {
   const traces = tracesOf(field, summary).filter(({ result }) => result.io?.requests);
   if (traces.length === 0 || traces.length > MOST_MAPS) return null;
+  // An engine that appended more would seem to seek more.
+  if (summary.storesDiffer("live_bytes")) return null;
   const measure: Measure = { summary, operation: null, metric: "seeks" };
   const contest = contestOf(
     measure,
     traces,
     "seeks",
-    (better, times, worse) =>
-      `To append the same records, ${worse} seeks ${times} as often as ${better}`,
+    (better, times, worse) => `While appending, ${worse} seeks ${times} as often as ${better}`,
   );
-  if (summary.storesDiffer("live_bytes")) return null;
+
   const lead = leadOf(contest);
   const time = timeScale(traces);
   const draw = (room: Box) =>
@@ -66,14 +67,10 @@ export function diskMapSlide(field: Field, summary: PhaseSummary): Slide | null 
       const seeks = `${formatCount(read(measure, engine.id)?.value ?? 0)} seeks`;
       const ratio = lead?.worse === engine && ratioOf(lead.gaps[0]!);
       const isNamed = lead?.worse === engine || lead?.better === engine;
-      const { ticks } = time;
-      const scale = {
-        ...time,
-        ticks: traces.length > 2 ? [0, ticks.at(-2) || ticks.at(-1)!] : ticks,
-      };
+      const headWidth = box.width - (ratio ? ratioWidth(ratio) + 8 : 0);
       return [
-        label(nameOf(engine), [box.x, box.y - 78], box.width, { isBold: true }),
-        label(seeks, [box.x, box.y - 34], box.width, { color: isNamed ? INK : MUTED }),
+        label(nameOf(engine), [box.x, box.y - 78], headWidth, { isBold: true }),
+        label(seeks, [box.x, box.y - 34], headWidth, { color: isNamed ? INK : MUTED }),
         outline(box, GRID),
         drawRequests(
           result.io!,
@@ -81,12 +78,8 @@ export function diskMapSlide(field: Field, summary: PhaseSummary): Slide | null 
           time,
           inset(box, { left: 12, top: 12, right: 12, bottom: 12 }),
         ),
-        drawAcross({ scale, format: timeText }, "", inset(box, { left: 12, right: 12 })),
-        ratio &&
-          ratioBadge(ratio, [
-            box.x + Math.min(widest([seeks]) + 16, box.width - ratioWidth(ratio)),
-            box.y - 24,
-          ]),
+        drawAcross({ scale: time, format: timeText }, "", inset(box, { left: 12, right: 12 })),
+        ratio && ratioBadge(ratio, [box.x + box.width - ratioWidth(ratio), box.y - 56]),
       ];
     })}`;
   return {
@@ -95,8 +88,8 @@ export function diskMapSlide(field: Field, summary: PhaseSummary): Slide | null 
     subtitle: `Position on the disk against time, ${onDevice(summary.workload.device)} · thin lines are moves of the head`,
     draw,
     notes: [
-      "Each thick stroke is a request, from its first byte to its last: writes in colour, reads in grey. One rising line is sequential writing. Every file that grows has a line of its own, and the file system's journal lies along the bottom.",
-      "Each engine has its own scale of position, in which large unused stretches of the disk are shortened. Where there are many requests, a random sample stands for them, and the head's moves are left out.",
+      "Each thick stroke is a request, from its first byte to its last: writes in colour, reads in grey. One rising line is sequential writing. The file system's journal lies along the bottom.",
+      "Each engine has its own scale of position, in which large unused stretches of the disk are shortened. Where there are many requests, a random sample stands for them, and the head made more moves than are drawn.",
       ...leadNotes(contest, lead),
       ...summary.workload.summary.slice(0, 1).map((text) => `The workload has ${text}.`),
       ...finePrint(field, [measure]),
@@ -115,9 +108,8 @@ function drawRequests(io: IoSample, color: string, time: Scale, box: Box): Html 
     place(ms, starts[at]!),
     place(ms + io.transferMs[at]!, starts[at]! + io.lengthBytes[at]!),
   ]);
-  // Between the requests of a sample lie others, so a line would show a move that was not made.
-  const isWhole = strokes.length === io.requests;
-  return html`${isWhole && line(strokes.flat(), color, 1.5, 0.45)}${strokes.map((stroke, at) =>
+
+  return html`${line(strokes.flat(), color, 1.5, 0.45)}${strokes.map((stroke, at) =>
     line(stroke, io.isWrite[at] ? color : MUTED, 7),
   )}`;
 }
@@ -138,7 +130,7 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
   const lead = leadOf(contest);
   const ratio = lead && ratioOf(lead.gaps[0]!);
   const time = timeScale(traces);
-  const fastest = Math.max(...rates.flat().map(({ rate }) => rate));
+
   const draw = (room: Box) => {
     const namesWidth = Math.min(
       300,
@@ -158,7 +150,7 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
       right: ratioRoom + 170,
       bottom: AXIS_HEIGHT - 36,
     });
-    const strips = rowsOf(plot, traces.length, 30);
+    const strips = rowsOf(plot, traces.length, 42);
     const right = plot.x + plot.width + 28;
     const middleOf = ({ id }: { id: string }) => {
       const { y, height } = strips[traces.findIndex(({ engine }) => engine.id === id)]!;
@@ -170,7 +162,7 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
         size: SMALL_SIZE,
       }),
       traces.map((trace, at) => [
-        drawStrip(trace, rates[at]!, time, fastest, strips[at]!, namesWidth),
+        drawStrip(trace, rates[at]!, time, strips[at]!, namesWidth),
         label(longest(trace.engine), [right, middleOf(trace.engine)], 136, {
           isBold: trace.engine === lead?.better || trace.engine === lead?.worse,
         }),
@@ -194,7 +186,7 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
             `${theName(lead.worse)} stalls for up to ${longest(lead.worse)}, ${ratio!.text} as long as ${theName(lead.better)}`,
           )
         : titleOf(contest, lead),
-    subtitle: `Records appended a second, from 0 to ${formatCount(fastest)}, against time · ${onDevice(summary.workload.device)}`,
+    subtitle: `Appends a second against time, each from zero to its own peak · ${onDevice(summary.workload.device)}`,
     draw,
     notes: [
       "A stall is one append that has to wait. Where the line lies at zero, no append completed. A line ends when its engine has finished.",
@@ -220,11 +212,11 @@ function drawStrip(
   { engine, result }: Trace,
   rates: ReturnType<typeof ratesOf>,
   time: Scale,
-  fastest: number,
   box: Box,
   namesWidth: number,
 ): Html {
   const bottom = box.y + box.height;
+  const fastest = Math.max(1, ...rates.map(({ rate }) => rate));
   const xOf = (ms: number) => box.x + box.width * Math.min(1, shareOf(time, ms));
   const path = rates.flatMap(({ fromMs, toMs, rate }) =>
     [fromMs, toMs].map((ms): Point => [xOf(ms), bottom - (box.height * rate) / fastest]),
@@ -238,11 +230,11 @@ function drawStrip(
         [x + 9, y - 8],
         [x, y + 8],
       ],
-      INK,
+      engine.color,
     );
   const [left, middle] = [box.x - namesWidth - 20, box.y + box.height / 2];
-  const hasKey = event !== undefined && box.height > 60;
-  const nameHeight = hasKey ? box.height - 34 : box.height;
+  const hasKey = event !== undefined && box.height > 70;
+  const nameHeight = hasKey ? Math.min(84, box.height - 34) : box.height;
   return html`${[
     label(nameOf(engine), [left, hasKey ? middle - 19 : middle], namesWidth, {
       isBold: true,
@@ -257,7 +249,7 @@ function drawStrip(
       3,
     ),
     area([[box.x, bottom], ...path, [path.at(-1)?.[0] ?? box.x, bottom]], engine.color, 0.22),
-    line(path, engine.color, 4),
+    line(path, engine.color, 3),
     hasKey && [
       marker(left + 9, middle + nameHeight / 2 - 4),
       label(event, [left + 28, middle + nameHeight / 2 - 4], namesWidth - 28, {
@@ -265,7 +257,7 @@ function drawStrip(
         color: MUTED,
       }),
       events[event]!.map(
-        (count, at) => count > 0 && marker(xOf((at + 0.5) * intervalMs), box.y - 8),
+        (count, at) => count > 0 && marker(xOf((at + 0.5) * intervalMs), box.y - 12),
       ),
     ],
   ]}`;
@@ -318,7 +310,7 @@ export function latencySlide(field: Field, summaries: readonly PhaseSummary[]): 
   return {
     name: "latency",
     title: titleOf(contest, lead),
-    subtitle: `Time to append one batch, on a log scale · ${onDevice(summary.workload.device)}`,
+    subtitle: `Time to append one batch, on a logarithmic scale · ${onDevice(summary.workload.device)}`,
     draw: (room) => drawCurves({ curves, across, up, ...(gap && { gap }) }, room),
     notes: [
       `The 99th percentiles are ${traces.map(({ engine }) => `${formatMicroseconds(valueOf(engine))} (${nameOf(engine)})`).join(", ")}. All trials are merged, and a line ends where its samples run out.`,

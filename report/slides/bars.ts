@@ -47,14 +47,18 @@ export interface Band {
 
 const GAP = 36;
 const HEAD_HEIGHT = 54;
-const TALLEST_ROW = 124;
+const TALLEST_ROW = 150;
 const WIDEST_NAMES = 340;
 const WIDEST_TEXT_SHARE = 0.45;
-const MOST_COLUMNS = 3;
+/** Of all bands together. More would leave no room for type that a hall can read. */
+export const MOST_ROWS = 10;
+export const MOST_COLUMNS = 3;
 
 /** Panels that all have the same names, in as many bands as they need. */
 export function inBands(names: string[], panels: BarPanel[]): Band[] {
-  const count = Math.ceil(panels.length / MOST_COLUMNS);
+  // Two columns leave longer bars.
+  const hasRoom = Math.ceil(panels.length / 2) * (names.length + 1) <= MOST_ROWS;
+  const count = Math.ceil(panels.length / (hasRoom ? 2 : MOST_COLUMNS));
   const each = Math.ceil(panels.length / count);
   return Array.from({ length: count }, (_, at) => ({
     title: "",
@@ -83,10 +87,10 @@ export function drawBars(bands: readonly Band[], room: Box): Html {
     const rowHeight = Math.min(TALLEST_ROW, (box.height - head) / band.names.length);
     const top = box.y + (box.height - head - rowHeight * band.names.length) / 2 + head;
     const rows = { ...box, y: top, height: rowHeight * band.names.length };
-    const places = columnsOf(inset(rows, { left: namesWidth + GAP / 2 }), columnCount, GAP);
+    const places = columnsOf(inset(rows, { left: namesWidth + GAP }), columnCount, GAP);
     const look = { size: Math.min(TEXT_SIZE, rowHeight * 0.7), height: rowHeight };
     return [
-      head > 0 && drawHead(band.title, { ...rows, width: namesWidth + GAP / 2 }),
+      head > 0 && drawHead(band.title, { ...rows, width: namesWidth }),
       band.names.map((name, row) =>
         label(name, [box.x, top + (row + 0.5) * rowHeight], namesWidth, look),
       ),

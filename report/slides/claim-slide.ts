@@ -3,6 +3,7 @@
 import { formatAmount, formatBare, verdictWords } from "../../results/claim-text.ts";
 import type { Amount, ClaimChart, ClaimPart, ClaimResult } from "../../results/claims.ts";
 import { formatRatio } from "../../results/format.ts";
+import { grouped } from "../../results/grouped.ts";
 import type { Run } from "../../results/run.ts";
 import { fullCaption, withCaptions } from "../charts/caption.ts";
 import { linearScale, scaleOver } from "../charts/scales.ts";
@@ -44,16 +45,23 @@ const NAIVE_SHADE = -0.3;
 /** Two bars are those that a part compares if their ratio is this close to its number. */
 const MATCH = 0.005;
 const MOST_VIEWS = 2;
+const LEAST_STEP_SHARE = 0.18;
 
 /** Null if the claim has no number or no chart. */
 export function claimSlide(run: Run, claim: ClaimResult): Slide | null {
-  const results = resultsOf(claim);
-  const [key] = results;
-  const views = viewsOf(claim, key?.device);
-  if (key === undefined || views.length === 0) return null;
+  const parts = partsOf(claim);
+  const views = parts[0] === undefined ? [] : viewsOf(claim, parts[0][0]);
+  if (views.length === 0) return null;
   const { chart } = views[0]!;
   const bands = chart.kind === "bars" ? bandsOf(run, views) : [];
-  const isMarked = markRatios(bands, results);
+  // Of parts that tell as much, one that the bars show is better than one that they do not.
+  const [telling] = parts[0]!;
+  const rivals = parts.filter(
+    ([{ headline, verdict }]) => headline === telling.headline && verdict === telling.verdict,
+  );
+  const marked = rivals.find((results) => markRatios(bands, results));
+  const key = marked?.[0] ?? telling;
+  const remark = marked === undefined && emboldenPair(bands, key) ? ", in bold" : "";
   const drawChart = (room: Box) =>
     chart.kind === "bars" ? drawBars(bands, room) : drawLines(run, views, room);
   const unit = chart.steps[0]!.unit;
@@ -61,6 +69,7 @@ export function claimSlide(run: Run, claim: ClaimResult): Slide | null {
     /^(records|lookups)\/s$/.test(unit)
       ? `${chart.title}, in ${unit.replace("/s", " a second")}`
       : chart.title,
+    unit === "ratio" && chart.valueTitle,
     isCounted(chart)
       ? "counted"
       : views.length === 1 && !isAcrossDevices(run, chart) && deviceName(run, views[0]!.device),
@@ -72,9 +81,9 @@ export function claimSlide(run: Run, claim: ClaimResult): Slide | null {
     title: titleOf(run, claim, key),
     subtitle: remarks.filter(Boolean).join(" · "),
     draw: (room) =>
-      isMarked
+      marked
         ? drawChart(room)
-        : html`${drawKey(run, key, room)}${drawChart(inset(room, { top: RATIO_HEIGHT + 24 }))}`,
+        : html`${drawKey(run, key, remark, room)}${drawChart(inset(room, { top: RATIO_HEIGHT + 24 }))}`,
     notes: [
       ...claimNotes(run, claim),
       ...withCaptions(
@@ -105,21 +114,20 @@ export function claimNotes(
   ];
 }
 
-/** The part with a headline, or else the one that stands most in the claim's way. The key result is first. */
-function resultsOf({ findings }: ClaimResult): Result[] {
-  const all = findings.flatMap(({ device, parts }) =>
-    parts.flatMap((part, at) =>
-      part.found === null ? [] : { ...part, found: part.found, device, at },
-    ),
-  );
-  const key =
-    all.find(({ headline }) => headline !== undefined) ??
-    all.find(({ verdict }) => verdict === "fails") ??
-    all.find(({ verdict }) => verdict === "inconclusive") ??
-    all[0];
-  return key === undefined
-    ? []
-    : [key, ...all.filter((each) => each !== key && each.at === key.at)];
+/** Each part with its results. First come a headline, then what fails, then what decides the rest. */
+function partsOf({ findings }: ClaimResult): [Result, ...Result[]][] {
+  const holds = findings.some(({ verdict }) => verdict === "holds");
+  const order = holds ? ["fails", "holds", "inconclusive"] : ["fails", "inconclusive", "holds"];
+  const weightOf = ({ headline, verdict }: Result) =>
+    headline === undefined ? order.indexOf(verdict) : -1;
+  const all = findings
+    .flatMap(({ device, parts }) =>
+      parts.flatMap((part, at) =>
+        part.found === null ? [] : { ...part, found: part.found, device, at },
+      ),
+    )
+    .sort((left, right) => weightOf(left) - weightOf(right));
+  return Array.from(grouped(all, ({ at }) => at).values(), ([first, ...rest]) => [first!, ...rest]);
 }
 
 function titleOf(run: Run, { title, findings }: ClaimResult, key: Result): string {
@@ -141,16 +149,21 @@ function whereFound(run: Run, { found, device }: Result): string {
   return ` (${found.source === "projected" ? found.source : deviceName(run, device).replace(/^the /, "")})`;
 }
 
-function viewsOf({ findings }: ClaimResult, keyDevice: string | undefined): View[] {
+/** The first chart, on the key result's device and one more. A count is drawn once. */
+function viewsOf({ findings }: ClaimResult, key: Result): View[] {
   const all = findings
     .flatMap(({ device, charts }) => charts.map((chart) => ({ device, chart })))
     .filter(({ chart }) => chart.kind !== "scatter");
-  const alike = all.filter(({ chart }) => chart.title === all[0]!.chart.title);
+  const isOwn = ({ device }: View) => device === key.device;
+  // A failure must be shown where it happened.
+  const first = (key.verdict === "fails" ? all.find(isOwn) : undefined) ?? all[0];
+  const alike = all.filter(({ chart }) => chart.title === first!.chart.title);
   if (alike.every(({ chart }) => isCounted(chart))) return alike.slice(0, 1);
-  const others = alike
-    .filter(({ device }) => device !== keyDevice)
-    .slice(0, MOST_VIEWS - Number(alike.some(({ device }) => device === keyDevice)));
-  return alike.filter((view) => view.device === keyDevice || others.includes(view));
+  const shown = [...alike.filter(isOwn), ...alike.filter((view) => !isOwn(view))].slice(
+    0,
+    MOST_VIEWS,
+  );
+  return alike.filter((view) => shown.includes(view));
 }
 
 function seriesOf(run: Run, { series }: ClaimChart) {
@@ -257,6 +270,22 @@ function markRatios(bands: readonly Band[], results: readonly Result[]): boolean
   return true;
 }
 
+/** For a ratio whose two bars stand in different panels. Returns whether there are such. */
+function emboldenPair(bands: readonly Band[], { unit, found, headline }: Result): boolean {
+  if (unit !== "ratio" || headline === undefined) return false;
+  const bars = bands
+    .flatMap(({ panels }) => panels.flatMap((panel) => panel.bars))
+    .filter((bar) => bar.found);
+  const pair = bars
+    .flatMap((above) => bars.map((below) => [above, below] as const))
+    .find(
+      ([above, below]) =>
+        Math.abs(above.found!.value / below.found!.value / found.value - 1) < MATCH,
+    );
+  for (const bar of pair ?? []) bar.isBold = true;
+  return pair !== undefined;
+}
+
 function badgeOf({ found, unit, verdict }: Result) {
   const text = formatAmount(found.value, unit);
   return verdict === "inconclusive"
@@ -265,20 +294,23 @@ function badgeOf({ found, unit, verdict }: Result) {
 }
 
 /** Above the chart, for a number that is not the ratio of two of its bars. */
-function drawKey(run: Run, key: Result, room: Box): Html {
+function drawKey(run: Run, key: Result, remark: string, room: Box): Html {
   const { note, ...ratio } = badgeOf(key);
   const [x, y] = [room.x + ratioWidth(ratio) + 20, room.y + RATIO_HEIGHT / 2];
   const text = `${key.statement}: ${note ?? verdictWords(key.verdict)}${whereFound(run, key)}`;
-  return html`${ratioBadge(ratio, [room.x, y])}${label(key.headline === undefined ? text : key.measure, [x, y], room.x + room.width - x)}`;
+  return html`${ratioBadge(ratio, [room.x, y])}${label(key.headline === undefined ? text : key.measure + remark, [x, y], room.x + room.width - x)}`;
 }
 
 function drawLines(run: Run, views: readonly View[], room: Box): Html {
   return html`${columnsOf(room, views.length, 40).map((box, at) => {
     const { steps, stepTitle } = views[at]!.chart;
     const { unit } = steps[0]!;
+    const places = placesOf(steps, views.length === 1);
     const format = (value: number) => formatBare(value, unit);
     const curves = seriesOf(run, views[at]!.chart).flatMap(({ values, name, ...look }) => {
-      const points = values.flatMap((found, step): Point[] => (found ? [[step, found.value]] : []));
+      const points = values.flatMap((found, step): Point[] =>
+        found ? [[places[step]!, found.value]] : [],
+      );
       return points.length === 0
         ? []
         : { ...look, name: `${name}: ${format(points.at(-1)![1])}`, points };
@@ -293,11 +325,11 @@ function drawLines(run: Run, views: readonly View[], room: Box): Html {
     const across = {
       scale: {
         type: "linear" as const,
-        low: -0.15,
-        high: steps.length - 0.95,
-        ticks: steps.map((_, step) => step),
+        low: -0.04,
+        high: 1,
+        ticks: places,
       },
-      format: (step: number) => steps[step]!.label,
+      format: (place: number) => steps[places.indexOf(place)]!.label,
       title: stepTitle,
     };
     const head = views.length > 1 ? 48 : 0;
@@ -306,6 +338,13 @@ function drawLines(run: Run, views: readonly View[], room: Box): Html {
       drawCurves({ curves, across, up: { scale, format } }, inset(box, { top: head })),
     ];
   })}`;
+}
+
+/** From 0 to 1. To scale where the labels have room, so that steady growth is a straight line. */
+function placesOf(steps: ClaimChart["steps"], isWide: boolean): number[] {
+  const scaled = steps.map(({ at }) => at / steps.at(-1)!.at);
+  const hasRoom = scaled.every((place, at) => place - (scaled[at - 1] ?? -1) >= LEAST_STEP_SHARE);
+  return isWide && hasRoom ? scaled : steps.map((_, at) => at / Math.max(1, steps.length - 1));
 }
 
 function headOf(run: Run, { device }: View): string {

@@ -20,7 +20,7 @@ import {
 } from "../measure.ts";
 import { capitalized, list } from "../prose.ts";
 import { type Criterion, isDisqualified, isRate, rank } from "../ranking.ts";
-import { type Band, type BarPanel, drawBars, hasWhiskers, inBands } from "./bars.ts";
+import { type Band, type BarPanel, drawBars, hasWhiskers, inBands, MOST_ROWS } from "./bars.ts";
 import { type Contest, leadNotes, leadOf, ratioOf, titleOf } from "./lead.ts";
 import { asSentence, deviceLabel, nameOf, theName } from "./names.ts";
 import type { Slide } from "./slide.ts";
@@ -55,8 +55,7 @@ const COUNTS = {
     name: "index-size",
     topic: "index size",
     subtitle: "Size of the index, on disk or in memory",
-    says: (better, times, worse) =>
-      `${worse} spends ${times} as many bytes on its index as ${better}`,
+    says: (better, times, worse) => `${worse} needs ${times} the index space of ${better}`,
     note: "These are the bytes that serve only to find records. A sparse index has an entry for every few KiB, and a hash table has one for every record.",
   },
 } satisfies Partial<
@@ -64,8 +63,7 @@ const COUNTS = {
 >;
 
 const WHISKERS = "whiskers are 95% intervals";
-/** More would leave no room for type that a hall can read. */
-const OVERVIEW = { fewestRaces: 3, mostRaces: 6, mostRows: 10 };
+const OVERVIEW = { fewestRaces: 3, mostRaces: 6 };
 
 export function raceSlide(field: Field, race: Race): Slide {
   const { engines } = field;
@@ -152,8 +150,7 @@ export function overviewSlide(field: Field, all: readonly Race[]): Slide | null 
   const { engines } = field;
   const deviceCount = Math.max(0, ...all.map(({ length }) => length));
   const races = all.filter((race) => race.length === deviceCount && isRate(race[0]!.kind));
-  const fits =
-    races.length <= OVERVIEW.mostRaces && deviceCount * engines.length <= OVERVIEW.mostRows;
+  const fits = races.length <= OVERVIEW.mostRaces && deviceCount * engines.length <= MOST_ROWS;
   if (!fits || races.length < OVERVIEW.fewestRaces || engines.length < 2) return null;
   const bands = races[0]!.map(
     ({ summary }, device): Band => ({
@@ -165,7 +162,8 @@ export function overviewSlide(field: Field, all: readonly Race[]): Slide | null 
   return {
     name: "overview",
     title: overviewTitle(races.flat(), engines),
-    subtitle: "Speed as a share of the fastest · in bold: first, or not clearly behind the first",
+    subtitle:
+      "Speed as a share of the fastest · bold: the fastest, and those that the run cannot tell from it",
     draw: (room) => drawBars(bands, room),
     notes: [
       "Appends and retention include deferred work and a final sync.",
@@ -257,6 +255,7 @@ function wordingOf({
 
 function measureText(criterion: Criterion): string {
   const { kind, metric, operation, summary } = criterion;
+  if (kind === "reopen") return "Time to reopen the store";
   const unit = kind === "expiry" ? null : rateUnit(criterion)?.replace("/s", " a second");
   const what = unit ?? `${metricName(metric)}${isRate(kind) ? "" : ", lower is better"}`;
   const text = metric === "throughput_durable" ? `${what}, with a final sync` : what;

@@ -54,9 +54,11 @@ export function shareOf({ type, low, high }: Scale, value: number): number {
 export function drawAcross({ scale, format }: Axis, title: string, box: Box): Html {
   const bottom = box.y + box.height;
   const look = { ...TICK, anchor: "middle" } as const;
-  const room = Math.max(110, box.width / scale.ticks.length);
+  const room = widest(scale.ticks.map(format), SMALL_SIZE);
+  const stride = Math.ceil(((room + 16) * (scale.ticks.length - 1)) / box.width) || 1;
+  const ticks = scale.ticks.filter((_, at) => at % stride === 0);
   return html`${[
-    scale.ticks.map((tick) =>
+    ticks.map((tick) =>
       label(format(tick), [box.x + box.width * shareOf(scale, tick), bottom + 26], room, look),
     ),
     title !== "" && label(title, [box.x + box.width / 2, bottom + 64], box.width, look),
@@ -103,7 +105,11 @@ export function drawCurves({ curves, across, up, gap }: Plot, room: Box): Html {
       points.map(
         ([x], step) => across.scale.ticks.includes(x) && symbol(shape, paths[at]![step]!, color),
       ),
-      symbol(shape, [right + 36, nameHeights[at]!], color),
+      line(
+        [paths[at]!.at(-1)!, [right + 26, nameHeights[at]!], [right + 48, nameHeights[at]!]],
+        color,
+        2.5,
+      ),
       label(name, [right + 60, nameHeights[at]!], namesWidth, { height }),
     ]),
     gap !== undefined && drawGap(gap, xOf(gap.at), gap.between.map(yOf), box),

@@ -31,9 +31,9 @@ describe("a title", () => {
   it.each([
     ["The log scans 3× as fast as the B+tree", scans(ahead), ["3×"]],
     [
-      "The B+tree scans 4× as fast as the LSM tree",
+      "The B+tree scans 2× as fast as the log",
       scans({ [LOG]: steady(200), btree: steady(400), lsm: steady(100) }),
-      ["4×"],
+      ["2×"],
     ],
     [
       "No design is clearly ahead in scans",

@@ -18,6 +18,7 @@ import { counted } from "../prose.ts";
 import { criteriaIn, durableOf, isUnrankable } from "../ranking.ts";
 import { reportTitle } from "../sections/opening.ts";
 import { diskMapSlide, latencySlide, stallsSlide } from "./append-slides.ts";
+import { MOST_COLUMNS, MOST_ROWS } from "./bars.ts";
 import { claimNotes, claimSlide } from "./claim-slide.ts";
 import { countSlide, type Field, overviewSlide, type Race, raceSlide } from "./contest-slides.ts";
 import { lookupSlide, type SampleLookup } from "./lookup-slide.ts";
@@ -28,7 +29,6 @@ import type { Deck, Slide } from "./slide.ts";
 
 export const MOST_SLIDES = 12;
 const MOST_ENGINES = 8;
-const MOST_DEVICES = 6;
 
 /** What no run stores, from small experiments that give the same counts every time. */
 export interface Samples {
@@ -109,7 +109,7 @@ async function runSlides(run: Run, samples: Samples): Promise<Slide[]> {
     }
   }
   if (slides.length > 0 && run.workloads.some(({ baseName }) => baseName === "tour")) {
-    const source = "counted for this slide, apart from the run";
+    const source = "counted in loglab's models, apart from the run";
     const note =
       "The tour has no queue, so loglab ran its own model of each while it drew the slides. “loglab claims queue-replay” tests RabbitMQ and Kafka themselves.";
     slides.push(queueSlide(await samples.replays(), source, [note]));
@@ -126,13 +126,14 @@ async function workloadSlides(run: Run, all: PhaseSummary[], samples: Samples): 
     ),
   );
   const phases = [...grouped(summaries, ({ phase }) => phase.name).values()];
-  if (engines.length > MOST_ENGINES)
+  const deviceCount = Math.max(1, ...phases.map(({ length }) => length));
+  const room = Math.min(
+    MOST_ENGINES,
+    Math.floor(MOST_ROWS / Math.ceil(deviceCount / MOST_COLUMNS)),
+  );
+  if (engines.length > room)
     throw new ExportError(
-      `A slide has room for ${MOST_ENGINES} engines, and the run has ${engines.length}. Pick some with --engine.`,
-    );
-  if (phases.some(({ length }) => length > MOST_DEVICES))
-    throw new ExportError(
-      `A slide has room for ${MOST_DEVICES} devices, and the run has more. --format png gives each figure.`,
+      `On ${counted(deviceCount, "device")}, a slide has room for ${counted(room, "engine")}, and the run has ${engines.length}. Pick some with --engine.`,
     );
   const field = { run, engines };
   const races = phases.map((devices) => raceOf(field, devices));
@@ -160,8 +161,10 @@ async function workloadSlides(run: Run, all: PhaseSummary[], samples: Samples): 
         countSlide(field, devices[0]!, "write_amplification"),
         ...appendSlides(field, devices),
       );
-    if (at === lookups && !devices[0]!.storesDiffer("live_bytes"))
-      slides.push(countSlide(field, devices[0]!, "index_bytes"));
+    // Lookups may repeat until a clock stops them, so the exact size is that after the appends.
+    const filled = (phases[appends] ?? devices)[0]!;
+    if (at === lookups && !filled.storesDiffer("live_bytes"))
+      slides.push(countSlide(field, filled, "index_bytes"));
   }
   return slides.filter((slide) => slide !== null);
 }
@@ -211,26 +214,27 @@ function pointsOf({ findings }: ClaimResult) {
     .flatMap(({ values }) => values.filter((point) => point !== null));
 }
 
-/** From the trials behind the claim's first bars, which append to one partition. */
+/** From the trials behind the claim's first bars. With more partitions the lead may turn, so the titles say how many. */
 function writeCostSlides(run: Run, claim: ClaimResult): (Slide | null)[] {
   const points = pointsOf(claim);
-  const engines = styleEngines(
-    run.engines.filter(({ id }) => points.some(({ engine }) => engine === id)),
-  );
   const [first] = points;
   const experiment = run.workloads.find(({ name }) => name === first?.workload)?.baseName;
+  if (first === undefined || experiment === undefined) return [];
+  const charted = [...new Set(points.map(({ engine }) => engine))].map(
+    (wanted) => run.engines.find(({ id }) => id === wanted)!,
+  );
+  const plain = charted.filter(({ id, design }) => id === design);
+  const engines = styleEngines(plain.length > 1 ? plain : charted);
   const devices = summarize(run).filter(
-    ({ workload, phase }) => workload.baseName === experiment && phase.name === first?.phase,
+    ({ workload, phase }) => workload.baseName === experiment && phase.name === first.phase,
   );
-  if (devices.length === 0) return [];
-  const logFirst = engines.toSorted(
-    (left, right) => Number(right.design === LOG) - Number(left.design === LOG),
-  );
-  return appendSlides({ run, engines: logFirst }, devices).map(
+  const scope = experiment.replace(/^appends to /, "");
+  return appendSlides({ run, engines }, devices).map(
     (slide) =>
       slide && {
         ...slide,
-        subtitle: `${slide.subtitle} · ${experiment!.replace(/^appends to /, "")}`,
+        title: `${slide.title}, with ${scope}`,
+        notes: [...slide.notes, ...claimNotes(run, claim)],
       },
   );
 }

@@ -9,8 +9,8 @@ import { list } from "../prose.ts";
 import { asSentence, LOG, onDevice, theName } from "./names.ts";
 import type { Ratio } from "./shapes.ts";
 
-/** Counts are exact, but a ratio below this is written as 1×. */
-const LEAST_COUNTED_LEAD = 1.005;
+/** However sure it is, a ratio below this is written as 1×. */
+const LEAST_LEAD = 1.005;
 
 /** One number, on each device that a slide shows. */
 export interface Contest {
@@ -54,7 +54,7 @@ export function leadOf(contest: Contest): Lead | null {
     return [
       Math.sign(clearCount),
       standing(better),
-      Number(better.id === LOG),
+      Number(better.id === LOG || worse.id === LOG),
       clearCount,
       Number(worse.id === worse.design),
       gaps.reduce((product, gap) => product * (gap?.value ?? 1), 1),
@@ -83,7 +83,7 @@ function gapOf(
   const interval = isCounted
     ? { low: value, high: value }
     : (summary.ratio(above.id, below.id, operation, metric)?.interval ?? null);
-  const margin = isCounted ? LEAST_COUNTED_LEAD : marginOn(summary.workload.device);
+  const margin = Math.max(LEAST_LEAD, isCounted ? 1 : marginOn(summary.workload.device));
   const isAhead =
     value > 1 && verdictOf(interval, { direction: "at-most", value: margin }) === "fails";
   const isBehind =
@@ -162,15 +162,17 @@ export function leadNotes({ measures }: Contest, lead: Lead | null): string[] {
     if (gap === null) return [];
     const { device } = measures[at]!.summary.workload;
     const interval = formatInterval(gap, formatRatio);
-    const doubt =
-      gap.interval === null
-        ? "One trial gives no interval."
-        : interval === null && device.simulation !== null
-          ? "That is within the model's error."
-          : "These trials cannot tell the two apart; more may.";
+
     const amount =
       formatRatio(gap.value) + (interval === null ? "" : ` (95% interval ${interval})`);
     const note = `The lead of ${theName(lead.better)} over ${theName(lead.worse)} ${onDevice(device)} is ${amount}.`;
-    return gap.outcome === "unclear" ? `${note} ${doubt}` : note;
+    return gap.outcome === "unclear" ? `${note} ${doubtOf(gap)}` : note;
   });
+}
+
+function doubtOf({ value, interval }: Gap): string {
+  if (interval === null) return "One trial gives no interval.";
+  if (Math.max(value, 1 / value) <= LEAST_LEAD) return "That is a tie.";
+  if (interval.low === interval.high) return "That is within the model's error.";
+  return "These trials cannot tell the two apart; more may.";
 }

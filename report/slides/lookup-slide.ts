@@ -4,7 +4,7 @@
 import { formatBytes, formatShare, formatWhole } from "../../results/format.ts";
 import { INK, MUTED } from "../charts/theme.ts";
 import { colorOf } from "../engine-style.ts";
-import { counted } from "../prose.ts";
+
 import {
   entryRow,
   type ExplainedStep,
@@ -65,12 +65,12 @@ export function lookupSlide({ explanation, storeBytes }: SampleLookup): Slide {
   };
   return {
     name: "lookup-path",
-    title: `The log finds one record among ${records} in ${counted(steps.length, "step")}, and reads ${formatBytes(readBytes)}`,
+    title: `The log reads ${formatBytes(readBytes)} to find one record among ${records}`,
     subtitle: `A real lookup of offset ${formatWhole(question.target)} · in a small log made for this slide, apart from the run`,
     draw,
     notes: [
       ...steps.map(
-        (step, at) => `${at + 1}. ${step.title}: ${step.outcome} (${readsText(step.reads)}).`,
+        (step, at) => `Step ${at + 1}, ${step.title}: ${step.outcome} (${readsText(step.reads)}).`,
       ),
       `A run keeps no store, so loglab wrote this one while it drew the slides. The lookup is the first after opening it, and opening read ${formatBytes(explanation.opening.readBytes)}. “loglab explain” traces a lookup in any store.`,
     ],

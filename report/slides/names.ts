@@ -12,6 +12,17 @@ const DESIGNS = new Map([
   ["btree", ["B+tree", "the B+tree"]],
   ["lsm", ["LSM tree", "the LSM tree"]],
   ["raw-file", ["Plain file", "a plain file"]],
+  ...[
+    "Kafka",
+    "MySQL",
+    "Redis",
+    "ActiveMQ",
+    "RabbitMQ",
+    "LMDB",
+    "SQLite",
+    "RocksDB",
+    "LevelDB",
+  ].map((name): [string, string[]] => [name.toLowerCase(), [name, name]]),
 ]);
 
 type Named = Pick<RunEngine, "id" | "naive">;

@@ -28,9 +28,9 @@ nav { display: none; }
   .live section:not(.current), .live:not(.noted) aside { display: none; }
   .live svg { flex: 1; min-height: 0; touch-action: pinch-zoom; user-select: none; }
   .live aside { height: 36dvh; overflow-y: auto; }
-  .live nav { display: flex; gap: 4px; align-items: center; justify-content: center; color: var(--muted); }
-  nav output { min-width: 4em; text-align: center; }
-  nav button { min-width: 44px; height: 44px; padding: 0 8px; border: 0; border-radius: 8px; background: none; color: inherit; font: inherit; font-size: 15px; cursor: pointer; }
+  .live nav { display: flex; gap: 2px; white-space: nowrap; align-items: center; justify-content: center; color: var(--muted); }
+  nav output { min-width: 3.4em; text-align: center; }
+  nav button { min-width: 44px; height: 44px; padding: 0 6px; border: 0; border-radius: 8px; background: none; color: inherit; font: inherit; font-size: 15px; cursor: pointer; }
   nav button:hover, nav [aria-pressed="true"] { background: var(--grid); color: var(--ink); }
   nav button:disabled { opacity: 0.35; cursor: default; }
 }

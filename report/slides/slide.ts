@@ -1,7 +1,7 @@
 // A slide: a finding for a title, one figure that shows it, and notes for all that a hall cannot read.
 
 import { withoutControls } from "../charts/svg.ts";
-import { FONT, wrap } from "../charts/text.ts";
+import { FONT, textWidth, wrap } from "../charts/text.ts";
 import { inTheme, MUTED, PAPER, type Theme } from "../charts/theme.ts";
 import { type Html, html } from "../writers/markup.ts";
 import { block, type Box, label, SMALL_SIZE } from "./shapes.ts";
@@ -34,6 +34,7 @@ const INNER_WIDTH = SIZE.width - 2 * MARGIN;
 const TITLE = { top: 44, size: 48, lineHeight: 58 };
 /** A title that needs a third line gets it in smaller type. */
 const TALLEST_TITLE = 132;
+const FIRST_LINE_SHARE = 0.72;
 const FIGURE_BOTTOM = 846;
 const FOOT = 872;
 
@@ -50,7 +51,7 @@ export function drawSlideAt({ slides, caveat }: Deck, index: number): string {
   const picture = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${SIZE.width} ${SIZE.height}" role="img" aria-label="${title}. ${subtitle}">
 ${[
   block({ x: 0, y: 0, ...SIZE }, PAPER, 1, 0),
-  label(title, [MARGIN, TITLE.top + height / 2], INNER_WIDTH, {
+  label(title, [MARGIN, TITLE.top + height / 2], titleWidth(title, lineCount), {
     size: TITLE.size,
     height,
     isBold: true,
@@ -63,6 +64,12 @@ ${[
 `;
   // On each text, which is where the rasterizer puts its own font.
   return withoutControls(picture.markup).replaceAll("<text ", `<text font-family="${FONT}" `);
+}
+
+/** Narrow enough that a second line is not left with one word. */
+function titleWidth(title: string, lineCount: number): number {
+  if (lineCount !== 2) return INNER_WIDTH;
+  return Math.min(INNER_WIDTH, FIRST_LINE_SHARE * textWidth(title, TITLE.size, true));
 }
 
 /** Users' text has its quotes escaped, so it cannot pass for a colour. */

@@ -57,10 +57,10 @@ it.each([
   expect(slides.find((slide) => slide.name === devices).svg).toMatch(
     />Real disk<[^]*>Simulated hdd</,
   );
-  for (const { name: slide, title, ratios, notes } of slides.slice(1)) {
-    expect(ratios, slide).not.toEqual([]);
-    expect(ratios, slide).toEqual(expect.arrayContaining(title.match(/[\d.,]+[×%]/g) ?? []));
-    expect(notes.length, slide).toBeGreaterThan(1);
+  for (const { title, ratios, notes } of slides.slice(1)) {
+    expect(ratios).not.toEqual([]);
+    expect(ratios).toEqual(expect.arrayContaining(title.match(/[\d.,]+[×%]/g) ?? []));
+    expect(notes.length).toBeGreaterThan(1);
   }
 });
 
