@@ -50,20 +50,21 @@ ${body}
 
 /** A report is a page of its own. This gives a reader who arrives there a way to the rest. */
 export function withSiteLinks(report: string, address: string): string {
-  const ownMargins = ".site-bar { margin: -20px 0 20px; padding: 0; }";
+  const fitting = ".site-bar { margin: -20px 0 24px; } .brand { display: none; }";
   const linked = report.replace(
     /<\/head>\s*(<body[^>]*>)/,
     (_, body: string) =>
-      `<style>${BAR_STYLES}${ownMargins}</style></head>${body}${bar(address, address).markup}`,
+      `<style>${BAR_STYLES}${fitting}</style></head>${body}${bar(address, address).markup}`,
   );
   if (linked === report) throw new Error(`${address} has no body to put the site's links in`);
   return linked;
 }
 
+/** No `nav` element, since a report styles those as its table of contents. */
 function bar(page: string, part: string): Html {
   const links = BAR_LINKS.map(
     ([name, address]) =>
       html`<a href="${linkFrom(page, address)}"${address === part && html` aria-current="true"`}>${name}</a>`,
   );
-  return html`<nav class="site-bar" aria-label="Site"><a class="site-name" href="${linkFrom(page, ADDRESS.home)}">${LOGO}loglab</a>${links}</nav>`;
+  return html`<div class="site-bar" role="navigation" aria-label="Site"><a class="site-name" href="${linkFrom(page, ADDRESS.home)}">${LOGO}loglab</a>${links}</div>`;
 }

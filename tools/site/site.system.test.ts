@@ -55,6 +55,8 @@ async function newPage(base, options) {
   return { page, problems };
 }
 
+const labIsReady = (page) => page.locator("[aria-busy=false]").waitFor();
+
 function inspectPage() {
   const isTooWide = (element) => element.scrollWidth > element.clientWidth + 1;
   return {
@@ -88,6 +90,7 @@ test("from a disk, every page fits a phone, shows its pictures, and has no broke
   for (const address of readdirSync(site, { recursive: true })) {
     if (!address.endsWith(".html")) continue;
     await page.goto(base + address);
+    if (address === ADDRESS.lab) await labIsReady(page);
     pages.set(base + address, await page.evaluate(inspectPage));
   }
   const linked = new Set();
@@ -136,6 +139,7 @@ test("under a project's path, a reader gets from the home page to each part, in 
   expect(await follow("examples/starter.ts")).toBe("examples/starter.ts.html");
   expect(await follow(/^loglab$/)).toBe(ADDRESS.home);
   expect(await follow("Open the lab")).toBe(ADDRESS.lab);
+  await labIsReady(page);
   expect(problems).toEqual([]);
 });
 

@@ -72,6 +72,7 @@ const HOME = `
 .beside { display: grid; grid-template-columns: minmax(0, 1fr); gap: 20px 40px; align-items: center; }
 .beside .card + .card { margin-top: 14px; }
 .beside pre, .beside div > p { margin: 0; }
+@media (max-width: 440px) { .actions .button { flex: 1 0 auto; padding-inline: 12px; } }
 @media (min-width: 560px) { .cards { grid-template-columns: repeat(2, 1fr); } }
 @media (min-width: 900px) {
   .cards { grid-template-columns: repeat(4, 1fr); }
