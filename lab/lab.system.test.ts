@@ -116,7 +116,8 @@ test.each([
         phases
           .flatMap(({ measurements }) => measurements.filter(({ metric }) => metric === name))
           .reduce((all, { value }) => all + value, 0);
-      expect(totals, design).toMatchObject({
+      expect({ design, ...totals }).toMatchObject({
+        design,
         bytesWritten: sum("bytes_written"),
         bytesRead: sum("bytes_read"),
         writes: sum("write_calls"),
@@ -185,6 +186,7 @@ test("a click on a batch or a page shows its bytes", async () => {
     /offsets 20 to 29.*00 00 00 00 00 00 00 14\s+base offset\s+20/s,
   );
   await button(page, "Close").click();
+  expect(await page.getByRole("dialog").count()).toBe(0);
   await region(page, "B+tree").locator("[data-cell]").last().click();
   await until(() => page.getByRole("dialog").innerText()).toMatch(/Leaf page.*level\s+0, a leaf/s);
 });
@@ -193,7 +195,7 @@ test("a knob runs the same operations again; the plug, a flip and Undo do what t
   const page = await open("do=append*300");
   const log = () => region(page, "Segmented log").innerText();
   await press(page, "Pull the plug");
-  expect(await log()).toMatch(/Recovery kept \d+ of 300 records. 300 came after the last sync/);
+  expect(await log()).toMatch(/Recovery kept \d+ of 300 records. 300 had not been synced/);
   await page.getByRole("combobox", { name: "Sync" }).selectOption("Every batch");
   await until(log).toContain("Recovery kept 300 of 300 records. All were synced");
   await press(page, "Flip a bit");
@@ -329,6 +331,7 @@ test("it works by touch, and by the keyboard alone", async () => {
   await tabTo("Expire");
   await addressIn(page).toBe("do=append*5000.expire");
   await tabTo("Show bytes");
+  expect(await page.getByRole("dialog").count()).toBe(1);
   await tabTo("Next");
   await until(() => page.getByRole("dialog").innerText()).toContain("base offset");
   await page.keyboard.press("Escape");

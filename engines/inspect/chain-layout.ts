@@ -60,7 +60,7 @@ export const hashLayout: Layout = {
       timeMarks(store, segment.times, segment),
     ]),
   ],
-  placesOf: logLayout.placesOf,
+  placesOf: (steps, store) => steps.map((step) => placesOf(step, store)),
   bytesOf: (unit, store) => bytesOf<DataSegment>(unit, store, ({ times }) => [times]),
 };
 

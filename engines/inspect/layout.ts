@@ -126,8 +126,7 @@ export class Surveyor {
     const signatures = new Map<string, Set<string>>();
     const shelves = whole.map(({ rows = 1, isNarrow, parts, ...shelf }): Shelf => {
       const before = this.#shown.find(({ title }) => title === shelf.title)?.parts ?? [];
-      const deleted = before.filter(({ id, state }) => !ids.has(id) && !isStandIn(state));
-      const all = shelf.isInMemory ? parts : [...standInFor(deleted), ...parts];
+      const all = shelf.isInMemory ? parts : withStandIn(parts, before, ids);
       const columns = isNarrow ? 2 * room.partsInRow : Math.min(room.partsInRow, all.length);
       const shown = fold(all, rows * columns, marks);
       const mostCells = Math.floor(room.cellsInRow / columns);
@@ -162,14 +161,14 @@ export class Surveyor {
 
 type WholePart = WholeShelf["parts"][number];
 
-function isStandIn(state: Part["state"]): boolean {
-  return state === "deleted" || state === "folded";
-}
-
-function standInFor(deleted: readonly Part[]): WholePart[] {
-  return deleted
-    .slice(0, 1)
-    .map(({ id }) => ({ id, label: "deleted", state: "deleted", strips: () => [] }));
+/** Files that were shown and are gone leave one mark, at the end where they stood. */
+function withStandIn(parts: WholePart[], before: readonly Part[], ids: Set<string>): WholePart[] {
+  const files = before.filter(({ state }) => state !== "deleted" && state !== "folded");
+  const place = files.findIndex(({ id }) => !ids.has(id));
+  if (place < 0) return parts;
+  const { id } = files[place]!;
+  const standIn: WholePart = { id, label: "deleted", state: "deleted", strips: () => [] };
+  return place === 0 ? [standIn, ...parts] : [...parts, standIn];
 }
 
 /** Keeps what a lookup or damage has marked, then the newest parts and the first. */

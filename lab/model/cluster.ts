@@ -4,7 +4,7 @@ import { placeTopics, simulate } from "../../harness/experiments/cluster/model/s
 import type { Scenario } from "../../harness/experiments/cluster/model/world.ts";
 import type { ClusterState } from "../../report/stores/replicas.ts";
 import type { ClusterHistory } from "../../results/cluster.ts";
-import { CLUSTER_MS, type Scene, SNAPSHOT_MS } from "./scene.ts";
+import { CLUSTER_MS, type Scene, SNAPSHOT_MS, VALUE_BYTES } from "./scene.ts";
 import type { Profiles } from "./stores.ts";
 
 const ACTIONS = { kill: "kill", cut: "powerCut", restart: "restart" } as const;
@@ -36,7 +36,7 @@ export function scenarioOf({ knobs, script }: Scene): Scenario {
     durationMs: CLUSTER_MS,
     rate: 2000,
     batch: 10,
-    valueBytes: 100,
+    valueBytes: VALUE_BYTES,
     delayMs: 20,
     bytesPerSecond: 125e6,
     detectionMs: 1000,

@@ -10,8 +10,7 @@ import { openDefinition } from "../../engines/open-definition.ts";
 import { segmentedLogEngine } from "../../engines/segmented-log/definition.ts";
 import type { BrokerState } from "../../report/stores/delivery.ts";
 import { TOPIC } from "./metered-engine.ts";
-import { GROUPS, type Operation, type Scene, TAKEN_AT_ONCE } from "./scene.ts";
-import { VALUE_BYTES } from "./stores.ts";
+import { GROUPS, type Operation, type Scene, TAKEN_AT_ONCE, VALUE_BYTES } from "./scene.ts";
 
 /** The last group joins only when it first does something. */
 const FIRST_GROUPS = 2;
@@ -71,7 +70,9 @@ async function play(
       join(number).subscription.seek(0);
     } else {
       const group = join(number);
-      const { records } = await group.subscription.receive({ maxRecords: TAKEN_AT_ONCE });
+      const { records } = await group.subscription.receive({
+        maxRecords: TAKEN_AT_ONCE,
+      });
       group.received += records.length;
       if (records.length > 0)
         await group.subscription.acknowledge(records.map(({ offset }) => offset));

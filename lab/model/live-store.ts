@@ -31,7 +31,7 @@ import {
 } from "./metered-engine.ts";
 import type { Design, Knobs, Operation } from "./scene.ts";
 
-export const FETCH_BYTES = 4096;
+const FETCH_BYTES = 4096;
 const ONE_RECORD = { maxRecords: 1 };
 const MAINTENANCE_STEP_BYTES = 2 ** 20;
 const CHECKED_AT_ONCE = 128;
@@ -277,7 +277,9 @@ export class LiveStore {
     const lost = acknowledged - endsOf();
     const kept = `Recovery kept ${grouped(acknowledged - lost)} of ${counted(acknowledged, "record")}`;
     const risk =
-      unsynced === 0 ? "All were synced" : `${grouped(unsynced)} came after the last sync`;
+      unsynced === 0
+        ? "All were synced"
+        : `${grouped(unsynced)} had not been synced, and so were left to chance`;
     this.#tell(`${kept}. ${risk}.`, lost > 0);
   }
 

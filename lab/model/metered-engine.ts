@@ -166,6 +166,7 @@ export class MeteredEngine {
       seed: Number(this.#knobs.seed),
       costs: this.#costs,
     });
+    this.requests.length = 0;
     this.device.onRequest = (request) => {
       if (this.requests.push(request) > KEPT_REQUESTS) this.requests.shift();
     };

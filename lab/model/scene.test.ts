@@ -60,7 +60,9 @@ test("any address gives a scene that stays the same, or a message", () => {
     }
   };
   fc.assert(
-    fc.property(addresses, (address) => void expect(outcomeOf(address)).toBe(true)),
+    fc.property(addresses, (address) => {
+      expect(outcomeOf(address)).toBe(true);
+    }),
     { numRuns: 2000 },
   );
 });

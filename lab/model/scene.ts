@@ -46,6 +46,7 @@ export type KnobName = keyof typeof KNOBS;
 export type Knobs = Record<KnobName, string>;
 export const KNOB_NAMES = Object.keys(KNOBS) as KnobName[];
 
+export const VALUE_BYTES = 100;
 export const CLUSTER_MS = 6000;
 export const SNAPSHOT_MS = 50;
 export const TAKEN_AT_ONCE = 4;

@@ -179,7 +179,7 @@ describe.each(["ordered", "random"])("with %s keys", (keys) => {
     for (const [place, { liveRecords, outcome, totals }] of after.entries()) {
       expect(liveRecords).toBeGreaterThanOrEqual(300);
       expect(outcome.text).toBe(
-        `Recovery kept ${liveRecords} of 400 records. 100 came after the last sync.`,
+        `Recovery kept ${liveRecords} of 400 records. 100 had not been synced, and so were left to chance.`,
       );
       expect(totals.bytesWritten).toBeGreaterThanOrEqual(before[place].totals.bytesWritten);
       expect(totals.timeMs).toBeGreaterThan(before[place].totals.timeMs);

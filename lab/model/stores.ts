@@ -7,11 +7,17 @@ import { RecordSource } from "../../workloads/operations/record-source.ts";
 import type { Workload } from "../../workloads/workload.ts";
 import { LiveStore, type StoreFrame } from "./live-store.ts";
 import { MeteredEngine, NO_TOTALS, type Totals } from "./metered-engine.ts";
-import { DESIGNS, KNOB_NAMES, type Knobs, type Operation, type Scene } from "./scene.ts";
+import {
+  DESIGNS,
+  KNOB_NAMES,
+  type Knobs,
+  type Operation,
+  type Scene,
+  VALUE_BYTES,
+} from "./scene.ts";
 
 export type Profiles = Readonly<Record<string, DeviceProfile>>;
 
-export const VALUE_BYTES = 100;
 const MOST_SAMPLES = 200;
 
 export interface StoresFrame {

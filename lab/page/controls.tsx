@@ -4,7 +4,8 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { savePng, saveSvg } from "../../report/page/save.ts";
 import { type Drawing, inlineSvg, type Palette, svgFile } from "../../report/stores/drawing.ts";
-import { KNOB_NAMES, type KnobName, KNOBS, type Scene } from "../model/scene.ts";
+import { parseBytes } from "../../workloads/quantity-text.ts";
+import { KNOB_NAMES, type KnobName, KNOBS, type Scene, VALUE_BYTES } from "../model/scene.ts";
 import { useLab, useMedia, useWidth } from "./lab.ts";
 
 const CHOICE_NAMES: Record<string, string> = {
@@ -39,7 +40,7 @@ export function Knobs() {
   return (
     <details
       class="knobs"
-      open={isOpen ?? (isWide && !scene.isEmbedded)}
+      open={isOpen ?? (isWide && !scene.isEmbedded && scene.lesson === null)}
       onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
     >
       <summary>Knobs</summary>
@@ -62,8 +63,25 @@ export function Knobs() {
           </label>
         ))}
       </div>
+      <p class="note">{idleKnobsOf(scene)}</p>
     </details>
   );
+}
+
+/** Says which turned knobs can have no effect. */
+function idleKnobsOf({ view, knobs }: Scene): string {
+  const batchBytes = Number(knobs.batch) * VALUE_BYTES;
+  const notes = [
+    view === "stores" &&
+      parseBytes(knobs.interval) < batchBytes &&
+      "A batch is larger than the index interval, so each gets an entry, and a smaller interval changes nothing.",
+    view === "stores" && knobs.keys === "random" && "Only the two trees sort by key.",
+    view === "cluster" &&
+      knobs.acks === "1" &&
+      knobs.minInSync !== "1" &&
+      "The minimum in sync counts only when acks waits for all.",
+  ];
+  return notes.filter(Boolean).join(" ");
 }
 
 export function Undo() {

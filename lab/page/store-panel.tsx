@@ -79,7 +79,7 @@ export function StorePanel({
           <h2>{name}</h2>
           <button
             type="button"
-            class="quiet"
+            class="quiet enlarge"
             onClick={() => change((old) => ({ ...old, enlarged: isEnlarged ? null : design }))}
           >
             {isEnlarged ? "Shrink" : "Enlarge"}

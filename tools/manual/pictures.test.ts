@@ -5,5 +5,8 @@ import { layoutPictures } from "./pictures.ts";
 test("the manual has the pictures that npm run manual would draw", async () => {
   const pictures = await layoutPictures();
   expect(pictures.size).toBe(4);
-  for (const [path, svg] of pictures) expect(readFileSync(path, "utf8") === svg, path).toBe(true);
+  const stale = [...pictures.keys()].filter(
+    (path) => readFileSync(path, "utf8") !== pictures.get(path),
+  );
+  expect(stale).toEqual([]);
 });
