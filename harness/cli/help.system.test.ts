@@ -55,7 +55,7 @@ test.each([
   ["cluster p", ["plan"]],
   ["cluster plan --rep", ["--replicas"]],
   ["history ", ["add", "show"]],
-  ["report --f", ["--format"]],
+  ["report --f", ["--format", "--figure"]],
   ["compare --format j", ["json", "junit"]],
   // Nothing, so that the shell offers files.
   ["report ", []],

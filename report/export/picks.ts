@@ -15,9 +15,10 @@ export function withEngines(run: Run, ids: readonly string[]): Run {
       const series = chart.series.filter(({ values }) =>
         values.every((point) => point === null || isPicked(point.engine)),
       );
-      return series.some(({ values }) => values.some((point) => point?.found))
-        ? { ...chart, series }
-        : [];
+      // Whoever picks several engines wants them compared, and one that has lost its rivals shows nothing.
+      const isAlone = ids.length > 1 && series.length === 1 && chart.series.length > 1;
+      const hasData = series.some(({ values }) => values.some((point) => point?.found));
+      return hasData && !isAlone ? { ...chart, series } : [];
     };
     const results = claims.results.map((claim) => ({
       ...claim,

@@ -1,6 +1,7 @@
 // Three looks at one phase of appends: where the disk's head went, when each engine stood still, and
 // how long the slowest calls took.
 
+import { sum } from "simple-statistics";
 import { formatCount, formatMicroseconds, formatMilliseconds } from "../../results/format.ts";
 import type { LatencyHistogram } from "../../results/histogram.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
@@ -13,7 +14,7 @@ import { type Measure, read } from "../measure.ts";
 import { type Html, html } from "../writers/markup.ts";
 import { type Field, finePrint } from "./contest-slides.ts";
 import { AXIS_HEIGHT, drawAcross, drawCurves, shareOf } from "./curves.ts";
-import { type Contest, isClear, leadNotes, leadOf, ratioOf, titleOf } from "./lead.ts";
+import { type Contest, isClear, type Lead, leadNotes, leadOf, ratioOf, titleOf } from "./lead.ts";
 import { asSentence, nameOf, onDevice, theName } from "./names.ts";
 import {
   area,
@@ -37,6 +38,7 @@ import type { Slide } from "./slide.ts";
 const MOST_MAPS = 5;
 /** A strip marks the first of these that its engine has, which is the likeliest cause of a stall. */
 const EVENTS = ["compaction", "checkpoint", "flush", "roll"];
+const SHORTEST_STALL_MICROSECONDS = 1000;
 const MOST_NINES = 4;
 const STEPS_PER_NINE = 8;
 
@@ -60,7 +62,10 @@ export function diskMapSlide(field: Field, summary: PhaseSummary): Slide | null 
   );
 
   const lead = leadOf(contest);
-  const time = timeScale(traces);
+  // One for all engines, so that a quick one is seen to finish early. The final sync comes after the phase.
+  const time = linearScale(
+    Math.max(...traces.flatMap(({ result }) => [result.elapsedMs, result.io!.atMs.at(-1) ?? 0])),
+  );
   const draw = (room: Box) =>
     html`${columnsOf(inset(room, { top: 100, bottom: 44 }), traces.length, 40).map((box, at) => {
       const { engine, result } = traces[at]!;
@@ -118,7 +123,9 @@ function drawRequests(io: IoSample, color: string, time: Scale, box: Box): Html 
 export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
   const measure: Measure = { summary, operation: "append", metric: "latency_max" };
   const traces = tracesOf(field, summary).filter(({ engine }) => read(measure, engine.id) !== null);
-  const rates = traces.map(({ result }) => ratesOf(result));
+  // A short trial stores finer steps, in which it would look rougher than the others.
+  const stepMs = Math.max(...traces.map(({ result }) => result.timeline.intervalMs));
+  const rates = traces.map(({ result }) => ratesOf(result, stepMs));
   if (summary.phase.load !== "flat-out" || !rates.some(({ length }) => length > 2)) return null;
   const longest = ({ id }: { id: string }) => formatMicroseconds(read(measure, id)!.value);
   const contest = contestOf(
@@ -129,7 +136,7 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
   );
   const lead = leadOf(contest);
   const ratio = lead && ratioOf(lead.gaps[0]!);
-  const time = timeScale(traces);
+  const time = linearScale(Math.max(...traces.map(({ result }) => result.elapsedMs)));
 
   const draw = (room: Box) => {
     const namesWidth = Math.min(
@@ -180,31 +187,44 @@ export function stallsSlide(field: Field, summary: PhaseSummary): Slide | null {
   };
   return {
     name: "stalls",
-    title:
-      lead && isClear(lead)
-        ? asSentence(
-            `${theName(lead.worse)} stalls for up to ${longest(lead.worse)}, ${ratio!.text} as long as ${theName(lead.better)}`,
-          )
-        : titleOf(contest, lead),
+    title: stallsTitle(contest, lead),
     subtitle: `Appends a second against time, each from zero to its own peak · ${onDevice(summary.workload.device)}`,
     draw,
     notes: [
       "A stall is one append that has to wait. Where the line lies at zero, no append completed. A line ends when its engine has finished.",
-      `Each line is the engine's trial of median length, in steps of ${traces.map(({ engine, result }) => `${formatMilliseconds(result.timeline.intervalMs)} (${nameOf(engine)})`).join(", ")}. A stall that is shorter than two steps may show only as a dip. The longest stall is that of all trials.`,
+      `Each line is the engine's trial of median length, in steps of ${formatMilliseconds(stepMs)}. A stall that is shorter than two steps may show only as a dip. The longest stall is that of all trials.`,
       ...leadNotes(contest, lead),
       ...finePrint(field, [measure]),
     ],
   };
 }
 
+function stallsTitle(contest: Contest, lead: Lead | null): string {
+  const longest = ({ id }: { id: string }) => read(contest.measures[0]!, id)!.value;
+  const worst = Math.max(...contest.engines.map(longest));
+  if (worst < SHORTEST_STALL_MICROSECONDS)
+    return `No design stalls: the slowest append takes ${formatMicroseconds(worst)}`;
+  if (lead === null || !isClear(lead)) return titleOf(contest, lead);
+  const times = `${ratioOf(lead.gaps[0]!).text} as long as ${theName(lead.better)}`;
+  return asSentence(
+    `${theName(lead.worse)} stalls for up to ${formatMicroseconds(longest(lead.worse))}, ${times}`,
+  );
+}
+
 /** An interval in which nothing completed has a rate of zero. */
-export function ratesOf({ timeline: { intervalMs, operations }, elapsedMs }: PhaseResult) {
+export function ratesOf(
+  { timeline: { intervalMs, operations }, elapsedMs }: PhaseResult,
+  stepMs: number,
+) {
   const completed = operations.find(({ operation }) => operation === "append")?.completed ?? [];
-  return completed.flatMap((count, at) => {
-    const [fromMs, toMs] = [at * intervalMs, Math.min(elapsedMs, (at + 1) * intervalMs)];
+  const stored = Math.max(1, Math.round(stepMs / intervalMs));
+  const lengthMs = stored * intervalMs;
+  return Array.from({ length: Math.ceil(completed.length / stored) }).flatMap((_, at) => {
+    const [fromMs, toMs] = [at * lengthMs, Math.min(elapsedMs, (at + 1) * lengthMs)];
     // A rate over a sliver of time is noise.
-    if (toMs - fromMs < intervalMs / 2) return [];
-    return { fromMs, toMs, rate: (1000 * (count ?? 0)) / (toMs - fromMs) };
+    if (toMs - fromMs < lengthMs / 2) return [];
+    const counts = completed.slice(at * stored, (at + 1) * stored).map((count) => count ?? 0);
+    return { fromMs, toMs, rate: (1000 * sum(counts)) / (toMs - fromMs) };
   });
 }
 
@@ -356,12 +376,6 @@ function contestOf(
     topic,
     says,
   };
-}
-
-/** One for all engines, so that a quick one is seen to finish early. */
-function timeScale(traces: readonly Trace[]): Scale {
-  const ends = traces.flatMap(({ result }) => [result.elapsedMs, result.io?.atMs.at(-1) ?? 0]);
-  return linearScale(Math.max(...ends));
 }
 
 function timeText(ms: number): string {

@@ -1,4 +1,4 @@
-// One claim on one slide: its headline or its verdict, over its first chart on each device.
+// One claim on one slide: its headline or its verdict, over one of its charts.
 
 import { formatAmount, formatBare, verdictWords } from "../../results/claim-text.ts";
 import type { Amount, ClaimChart, ClaimPart, ClaimResult } from "../../results/claims.ts";
@@ -50,7 +50,7 @@ const LEAST_STEP_SHARE = 0.18;
 /** Null if the claim has no number or no chart. */
 export function claimSlide(run: Run, claim: ClaimResult): Slide | null {
   const parts = partsOf(claim);
-  const views = parts[0] === undefined ? [] : viewsOf(claim, parts[0][0]);
+  const views = parts[0] === undefined ? [] : viewsOf(run, claim, parts[0]);
   if (views.length === 0) return null;
   const { chart } = views[0]!;
   const bands = chart.kind === "bars" ? bandsOf(run, views) : [];
@@ -69,7 +69,7 @@ export function claimSlide(run: Run, claim: ClaimResult): Slide | null {
     /^(records|lookups)\/s$/.test(unit)
       ? `${chart.title}, in ${unit.replace("/s", " a second")}`
       : chart.title,
-    unit === "ratio" && chart.valueTitle,
+    (unit === "ratio" || unit === "count") && chart.valueTitle,
     isCounted(chart)
       ? "counted"
       : views.length === 1 && !isAcrossDevices(run, chart) && deviceName(run, views[0]!.device),
@@ -149,21 +149,31 @@ function whereFound(run: Run, { found, device }: Result): string {
   return ` (${found.source === "projected" ? found.source : deviceName(run, device).replace(/^the /, "")})`;
 }
 
-/** The first chart, on the key result's device and one more. A count is drawn once. */
-function viewsOf({ findings }: ClaimResult, key: Result): View[] {
+/** The chart whose bars show the part, or else the first: on the key result's device and one more. */
+function viewsOf(run: Run, { findings }: ClaimResult, results: [Result, ...Result[]]): View[] {
+  const [key] = results;
   const all = findings
     .flatMap(({ device, charts }) => charts.map((chart) => ({ device, chart })))
     .filter(({ chart }) => chart.kind !== "scatter");
   const isOwn = ({ device }: View) => device === key.device;
-  // A failure must be shown where it happened.
-  const first = (key.verdict === "fails" ? all.find(isOwn) : undefined) ?? all[0];
-  const alike = all.filter(({ chart }) => chart.title === first!.chart.title);
-  if (alike.every(({ chart }) => isCounted(chart))) return alike.slice(0, 1);
-  const shown = [...alike.filter(isOwn), ...alike.filter((view) => !isOwn(view))].slice(
-    0,
-    MOST_VIEWS,
+  const charts = Array.from(grouped(all, ({ chart }) => chart.title).values(), (alike) => {
+    // A count is the same on every device.
+    if (alike.every(({ chart }) => isCounted(chart))) return alike.slice(0, 1);
+    const shown = [...alike.filter(isOwn), ...alike.filter((view) => !isOwn(view))].slice(
+      0,
+      MOST_VIEWS,
+    );
+    return alike.filter((view) => shown.includes(view));
+  });
+  return (
+    charts.find(
+      (views) => views[0]!.chart.kind === "bars" && markRatios(bandsOf(run, views), results),
+    ) ??
+    // A failure must be shown where it happened.
+    charts.find((views) => key.verdict !== "fails" || views.some(isOwn)) ??
+    charts[0] ??
+    []
   );
-  return alike.filter((view) => shown.includes(view));
 }
 
 function seriesOf(run: Run, { series }: ClaimChart) {

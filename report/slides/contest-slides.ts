@@ -145,13 +145,16 @@ function barSlide(
   };
 }
 
-/** Null where there are too few races to sum up, or too much for one slide. */
+/** Of as many devices as fit. Null where there are too few races to sum up, or too many. */
 export function overviewSlide(field: Field, all: readonly Race[]): Slide | null {
   const { engines } = field;
   const deviceCount = Math.max(0, ...all.map(({ length }) => length));
-  const races = all.filter((race) => race.length === deviceCount && isRate(race[0]!.kind));
-  const fits = races.length <= OVERVIEW.mostRaces && deviceCount * engines.length <= MOST_ROWS;
-  if (!fits || races.length < OVERVIEW.fewestRaces || engines.length < 2) return null;
+  const shownCount = Math.floor(MOST_ROWS / engines.length);
+  const races = all
+    .filter((race) => race.length === deviceCount && isRate(race[0]!.kind))
+    .map((race) => race.slice(0, shownCount));
+  const fits = races.length >= OVERVIEW.fewestRaces && races.length <= OVERVIEW.mostRaces;
+  if (!fits || engines.length < 2) return null;
   const bands = races[0]!.map(
     ({ summary }, device): Band => ({
       title: deviceLabel(summary.workload.device),

@@ -128,10 +128,27 @@ describe("a title", () => {
   });
 });
 
+it.each([
+  [0.001, "No design stalls: the slowest append takes 60 µs"],
+  [1, "The B+tree stalls for up to 60 ms, 3× as long as the log"],
+])("calls only a long wait a stall, at a scale of %d", async (latencyMs, title) => {
+  const engines = {
+    [LOG]: { latencyMs: steady(latencyMs) },
+    btree: { latencyMs: steady(3 * latencyMs) },
+  };
+  const run = inventRun([{ name: "append", engines }], { repeat: 3 });
+  for (const [{ measurements, latencies }] of run.trials.map(({ phases }) => phases)) {
+    const value = latencies[0].latency.maxNanoseconds / 1000;
+    measurements.push({ operation: "append", metric: "latency_max", value, source: "measured" });
+  }
+  expect((await slideOf(run, "stalls")).title).toBe(title);
+});
+
 it("draws a stall as a rate of zero, and leaves out a last sliver of time", () => {
   const operations = [{ operation: "append", completed: [50, null, 20, 9] }];
-  const found = ratesOf({ elapsedMs: 31, timeline: { intervalMs: 10, operations } });
-  expect(found.map(({ rate }) => rate)).toEqual([5000, 0, 2000]);
+  const result = { elapsedMs: 31, timeline: { intervalMs: 10, operations } };
+  expect(ratesOf(result, 10).map(({ rate }) => rate)).toEqual([5000, 0, 2000]);
+  expect(ratesOf(result, 20).map(({ rate }) => rate)).toEqual([2500, 29_000 / 11]);
 });
 
 it("says on every slide that a run did not finish", async () => {

@@ -92,7 +92,8 @@ function drawGroups(groups: readonly Group[], room: Box): Html {
     return { ...group, firstLine, chips };
   });
   const step = Math.min(CHIP.line * 1.2, room.height / (lineCount - GROUP_GAP));
-  const yOf = (line: number) => room.y + (line + 0.5) * step;
+  const top = room.y + (room.height - step * (lineCount - GROUP_GAP)) / 3;
+  const yOf = (line: number) => top + (line + 0.5) * step;
   const height = step - CHIP.gap;
   return html`${placed.map(({ words, color, claims, firstLine, chips }) => [
     label(`${claims.length}`, [room.x + 84, yOf(firstLine)], 84, {
