@@ -35,8 +35,8 @@ export type Answer = { id: number } & (
 );
 
 /** Work between two frames, and between two looks for a newer request. */
-const SLICE_MS = 80;
-const PACED_FRAMES = 30;
+const SLICE_MS = 150;
+const PACED_FRAMES = 20;
 
 let stores: Stores | null = null;
 let latestShowId = 0;
