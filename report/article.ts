@@ -33,10 +33,10 @@ export type Text =
   | { small: string }
   | { link: string; section: string };
 
-/** A `style` is a class of the page. A hint is shown only where the figures respond to a pointer. */
+/** A `style` is a class of the page. */
 export type Block =
   | { kind: "heading"; text: Text }
-  | { kind: "paragraph"; text: Text; style?: "muted" | "note" | "hint" | "prose" | "statement" }
+  | { kind: "paragraph"; text: Text; style?: "muted" | "note" | "prose" | "statement" }
   | { kind: "list"; items: Text[]; style: "key" | "understood" | "method" }
   | { kind: "caveats"; items: Text[] }
   | { kind: "entries"; entries: Entry[]; style: "findings" | "warnings" | "facts" | "parts" }

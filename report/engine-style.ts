@@ -3,6 +3,7 @@
 
 import { engineLabel } from "../results/format.ts";
 import type { RunEngine } from "../results/run.ts";
+import { type Hole, HOLES, OUTLINES, SPARE_OUTLINES, symbolOf } from "./symbols.ts";
 
 export interface StyledEngine extends RunEngine {
   label: string;
@@ -12,68 +13,93 @@ export interface StyledEngine extends RunEngine {
   dash: number[];
 }
 
-const SHAPES = {
-  circle: "M-1,0A1,1 0 1 0 1,0A1,1 0 1 0 -1,0Z",
-  square: "M-.85,-.85H.85V.85H-.85Z",
-  triangle: "M0,-1L1,.85H-1Z",
-  diamond: "M0,-1L1,0L0,1L-1,0Z",
-  plus: "M-.35,-1H.35V-.35H1V.35H.35V1H-.35V.35H-1V-.35H-.35Z",
-  wedge: "M0,1L1,-.85H-1Z",
-  hourglass: "M-.9,-.9H.9L-.9,.9H.9Z",
-  right: "M1,0L-.85,1V-1Z",
-  left: "M-1,0L.85,1V-1Z",
-  bowtie: "M-.9,-.9V.9L.9,-.9V.9Z",
-  house: "M0,-1L.9,-.1V.9H-.9V-.1Z",
-};
-
-// From the palettes of Okabe and Ito and of Paul Tol, both made for colour-blind readers.
+// From the palettes of Okabe and Ito and of Paul Tol, both made for colour-blind readers. None is
+// pale, since that marks a rate of the page cache.
 const DESIGNS = new Map([
-  ["segmented-log", { color: "#0072b2", shape: SHAPES.circle }],
-  ["hash-index", { color: "#e69f00", shape: SHAPES.square }],
-  ["btree", { color: "#009e73", shape: SHAPES.triangle }],
-  ["lsm", { color: "#aa3377", shape: SHAPES.diamond }],
-  // A peer has a darker or a lighter tone of the design that it shares.
-  ["kafka-log", { color: "#003355", shape: SHAPES.house }],
-  ["lmdb", { color: "#225522", shape: SHAPES.wedge }],
-  ["sqlite", { color: "#88b83a", shape: SHAPES.right }],
-  ["rocksdb", { color: "#cc3311", shape: SHAPES.left }],
-  ["leveldb", { color: "#ee88aa", shape: SHAPES.bowtie }],
+  ["segmented-log", { color: "#0072b2", outline: OUTLINES.circle }],
+  ["hash-index", { color: "#e69f00", outline: OUTLINES.square }],
+  ["btree", { color: "#009e73", outline: OUTLINES.triangle }],
+  ["lsm", { color: "#aa3377", outline: OUTLINES.diamond }],
+  // A peer has another tone of the design that it shares.
+  ["kafka-log", { color: "#003355", outline: OUTLINES.house }],
+  ["lmdb", { color: "#225522", outline: OUTLINES.wedge }],
+  ["sqlite", { color: "#88b83a", outline: OUTLINES.right }],
+  ["rocksdb", { color: "#cc3311", outline: OUTLINES.left }],
+  ["leveldb", { color: "#661144", outline: OUTLINES.bowtie }],
   // Servers never share a chart with the engines above.
-  ["kafka", { color: "#332288", shape: SHAPES.circle }],
-  ["mysql", { color: "#44aa99", shape: SHAPES.triangle }],
-  ["redis", { color: "#cc6677", shape: SHAPES.square }],
-  ["activemq", { color: "#882255", shape: SHAPES.diamond }],
-  ["rabbitmq", { color: "#ee7733", shape: SHAPES.wedge }],
-  ["raw-file", { color: "#5f6670", shape: SHAPES.plus }],
-  ["null", { color: "#a3a9b1", shape: SHAPES.hourglass }],
+  ["kafka", { color: "#332288", outline: OUTLINES.circle }],
+  ["mysql", { color: "#44aa99", outline: OUTLINES.triangle }],
+  ["redis", { color: "#cc6677", outline: OUTLINES.square }],
+  ["activemq", { color: "#882255", outline: OUTLINES.diamond }],
+  ["rabbitmq", { color: "#ee7733", outline: OUTLINES.wedge }],
+  ["raw-file", { color: "#5f6670", outline: OUTLINES.plus }],
+  ["null", { color: "#3a3f47", outline: OUTLINES.hourglass }],
 ]);
-const OTHER_COLORS = ["#56b4e9", "#332288", "#999933", "#44aa99", "#663300"];
+const OTHER_COLORS = ["#8a4fc7", "#332288", "#999933", "#44aa99", "#663300"];
 
-/** Variants of one design keep its hue: positive is lighter, negative darker. */
-const SHADES = [0, -0.45, 0.4, -0.7, 0.6];
+/** Variants of one design keep its hue, and are darker. */
+const SHADES = [0, -0.45, -0.22, -0.7, -0.58];
 const DASHES = [[], [6, 3], [2, 2], [8, 2, 2, 2], [1, 4]];
 
 export function styleEngines(engines: readonly RunEngine[]): StyledEngine[] {
   // The plain form of a design keeps the plain look, wherever it stands in the list.
   const plainFirst = engines.toSorted(
-    (left, right) => Number(right.id === right.design) - Number(left.id === left.design),
+    (left, right) => Number(isPlain(right)) - Number(isPlain(left)),
   );
-  const reserved = engines.map(({ design }) => DESIGNS.get(design)?.shape);
-  const spare = Object.values(SHAPES).filter((shape) => !reserved.includes(shape));
-  let sparesUsed = 0;
-
+  const shapes = shapesOf(engines);
   return engines.map((engine) => {
     const color = colorOf(engine.design);
     const variant = plainFirst.filter(({ design }) => colorOf(design) === color).indexOf(engine);
-    const ownShape = variant === 0 ? DESIGNS.get(engine.design)?.shape : undefined;
     return {
       ...engine,
       label: engineLabel(engine),
       color: shaded(color, SHADES[variant % SHADES.length]!),
-      shape: ownShape ?? spare[sparesUsed++ % spare.length] ?? SHAPES.circle,
+      shape: shapes.get(engine)!,
       dash: DASHES[variant % DASHES.length]!,
     };
   });
+}
+
+function isPlain({ id, design }: RunEngine): boolean {
+  return DESIGNS.has(design) ? id === design : !/[:#]/.test(id);
+}
+
+/**
+ * An engine's symbol follows from its id, so that it is the same in every chart and every run. Only
+ * where two would get the same does the later id take the next hole that is free.
+ */
+function shapesOf(engines: readonly RunEngine[]): Map<RunEngine, string> {
+  const taken = new Set<string>();
+  const byId = engines.toSorted(
+    (left, right) => Number(left.id > right.id) - Number(left.id < right.id),
+  );
+  return new Map(
+    byId.map((engine) => {
+      const { id, design } = engine;
+      const known = DESIGNS.get(design);
+      const outline =
+        known?.outline ?? SPARE_OUTLINES[hashOf(id.split(/[:#]/)[0]!) % SPARE_OUTLINES.length]!;
+      const holes = HOLES.map((_, step) => HOLES[(hashOf(id) + step) % HOLES.length]!);
+      const wanted = isPlain(engine) ? [null, ...holes] : holes;
+      // A server and an engine may share an outline, and neither gives way.
+      const claimOn = (hole: Hole | null) => (known ? design : "") + symbolOf(outline, hole);
+      const hole =
+        wanted[
+          Math.max(
+            0,
+            wanted.findIndex((each) => !taken.has(claimOn(each))),
+          )
+        ] ?? null;
+      taken.add(claimOn(hole));
+      return [engine, symbolOf(outline, hole)];
+    }),
+  );
+}
+
+/** FNV-1a. */
+function hashOf(text: string): number {
+  const bytes = new TextEncoder().encode(text);
+  return bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0;
 }
 
 /** The engines without the baselines, unless nothing else ran. */

@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { renderReport } from "./render.ts";
 import { inventRun, inventTour, findings } from "./run.fixture.ts";
@@ -5,7 +6,7 @@ import { inventRun, inventTour, findings } from "./run.fixture.ts";
 /** What a reader sees without JavaScript. */
 async function textOf(run) {
   return (await renderReport(run))
-    .replace(/<(script|style)[^]*?<\/\1>|<[^>]*>/g, "")
+    .replace(/<(script|style|nav)[^]*?<\/\1>|<[^>]*>/g, "")
     .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
 }
 
@@ -49,15 +50,17 @@ it("keeps each workload's numbers in its own section", async () => {
   expect(second).toContain("777");
 });
 
-it("sets an engine's terms under every group of figures, in every spec and over its column", async () => {
+it("sets an engine's terms under every group of figures, in every saved picture and over its column", async () => {
   const run = oneEngine();
   run.engines[0].terms = ["no checksums"];
   const page = await renderReport(run);
   const groups = page.split('<div class="figures">').slice(1);
   const captions = groups.map((group) => /<p class="terms">.*?<\/p>/.exec(group)[0]);
-  const specs = page.match(/<\/figcaption><script.*?<\/script>/gs);
-  const places = [...captions, ...specs, ...page.match(/<thead>.*?<\/thead>/g)];
-  expect(specs.length).toBeGreaterThan(captions.length);
+  const saved = Array.from(page.matchAll(/"application\/gzip">([^<]*)/g), ([, packed]) =>
+    JSON.parse(gunzipSync(Buffer.from(packed, "base64"))).caption.join(" "),
+  );
+  const places = [...captions, ...saved, ...page.match(/<thead>.*?<\/thead>/g)];
+  expect(saved.length).toBeGreaterThan(captions.length);
   expect(places.filter((text) => !text.includes("no checksums"))).toEqual([]);
 });
 

@@ -42,11 +42,8 @@ async function open(options = {}) {
   return { page, troubles };
 }
 
-async function enliven(figure) {
-  await figure.scrollIntoViewIfNeeded();
-  await figure.locator(".vega-embed svg").waitFor();
-  return figure;
-}
+const enlivened = (page) =>
+  page.waitForFunction(() => !document.querySelector("figure:not(.ready)"));
 
 const figureTitled = (page, title) => page.locator(`figure:has([aria-label="${title}"])`);
 
@@ -56,37 +53,45 @@ it("reads without JavaScript", async () => {
   const bars = figureTitled(page, "Append throughput").locator("svg");
   expect(await bars.textContent()).toContain("records/s");
   expect((await bars.boundingBox()).height).toBeGreaterThan(200);
+  expect(await page.locator("button:visible, .hint:visible").count()).toBe(0);
   expect(troubles).toEqual([]);
 });
 
 it("comes alive with no request, error, link out or shift of the page", async () => {
   const { page, troubles } = await open();
   const last = await page.locator("#method").evaluate((element) => element.offsetTop);
-  for (const figure of await page.locator("figure").all()) await enliven(figure);
+  await enlivened(page);
   const moved = (await page.locator("#method").evaluate((element) => element.offsetTop)) - last;
   expect(Math.abs(moved)).toBeLessThan(30);
   expect(await page.locator('a:not([href^="#"])').count()).toBe(0);
   expect(troubles).toEqual([]);
 });
 
-it("shows the tooltip of the point under the pointer", async () => {
-  const { page } = await open();
-  const figure = await enliven(figureTitled(page, "Append latency"));
-  await figure.locator('.mark-symbol path[fill="transparent"]').nth(2).hover({ force: true });
-  const tooltip = await page.locator("#vg-tooltip-element.visible").innerText();
-  expect(tooltip).toMatch(/segmented-log[^]*82%[^]*µs/);
+it("has a table of contents that leads to every section and phase, without JavaScript", async () => {
+  const { page } = await open({ viewport: PHONE, javaScriptEnabled: false });
+  const contents = page.getByRole("navigation", { name: "Contents" });
+  const targets = await contents
+    .locator("li a")
+    .evaluateAll((links) => links.map(({ hash }) => hash));
+  const ids = await page.locator("section, h3").evaluateAll((all) => all.map(({ id }) => `#${id}`));
+  expect(targets).toEqual(ids);
+  const topOf = async (element) => (await element.boundingBox()).y;
+  await contents.getByRole("link", { name: "tail", exact: true }).click();
+  expect(await topOf(page.locator("h3", { hasText: "tail" }))).toBeCloseTo(12, -1);
+  await contents.getByRole("link", { name: "Contents" }).click();
+  expect(await topOf(contents)).toBeCloseTo(12, -1);
 });
 
-it.each(["Append latency", "Append over time"])("filters %s by its legend", async (title) => {
-  const { page } = await open();
-  const figure = await enliven(figureTitled(page, title));
-  const strongColors = () =>
-    figure
-      .locator('.mark-line path[opacity="1"]')
-      .evaluateAll((paths) => [...new Set(paths.map((path) => path.getAttribute("stroke")))]);
-  expect((await strongColors()).length).toBeGreaterThan(3);
-  await figure.locator(".role-legend-label text", { hasText: "lsm" }).click({ force: true });
-  await expect.poll(strongColors, { timeout: 30_000 }).toEqual(["#aa3377"]);
+it.each([320, 412, 740, 900])("shows its tables whole at %d pixels", async (width) => {
+  const { page } = await open({ viewport: { width, height: 740 } });
+  const hidden = await page.evaluate(() => {
+    for (const folded of document.querySelectorAll("details")) folded.open = true;
+    const boxes = document.querySelectorAll("html, .scroll, tbody :is(th, td)");
+    return [...boxes]
+      .filter((box) => box.scrollWidth > box.clientWidth)
+      .map((box) => box.textContent);
+  });
+  expect(hidden).toEqual([]);
 });
 
 it.each([PHONE, DESKTOP])("has no overflow or overlapping label at $width", async (viewport) => {
@@ -98,7 +103,7 @@ it.each([PHONE, DESKTOP])("has no overflow or overlapping label at $width", asyn
 it.each([false, true])("follows a dark screen, with JavaScript %s", async (javaScriptEnabled) => {
   const { page } = await open({ javaScriptEnabled, colorScheme: "dark" });
   const figure = figureTitled(page, "Append throughput");
-  if (javaScriptEnabled) await enliven(figure);
+  if (javaScriptEnabled) await enlivened(page);
   const colorsOf = async (elements, property) =>
     (
       await elements.evaluateAll(

@@ -113,9 +113,7 @@ describe("in a browser", () => {
   afterAll(() => browser?.close());
 
   it.each(Object.keys(ARTICLES))("the page of a %s shows names as typed", async (kind) => {
-    // So tall that every figure is in view, and comes alive.
-    const viewport = { width: 1280, height: 20_000 };
-    const page = await browser.newPage({ viewport, offline: true });
+    const page = await browser.newPage({ offline: true });
     onTestFinished(() => page.close());
     const troubles = [];
     page.on("console", (message) => troubles.push(message.text()));
@@ -131,12 +129,21 @@ describe("in a browser", () => {
 
       await page.goto("about:blank");
       await page.setContent(markup);
-      const live = page.locator(".vega-embed svg");
-      await live.nth(figures.length - 1).waitFor();
+      await page
+        .locator("figure.ready")
+        .nth(figures.length - 1)
+        .waitFor();
+      const saved = await page.evaluate(saveAll);
+      expect(saved.csv).toEqual(figures.map(({ data }) => dataCsv(data)));
+      const tips = await page.evaluate(firstTips);
+      expect(tips.filter(({ elements }) => elements.some((tag) => tag !== "P"))).toEqual([]);
+      expect(tips.map(({ text }) => text).join()).toContain(
+        kind === "cluster" ? "records/s" : name,
+      );
       const slides = await Promise.all(figures.map((figure) => drawSlide(figure, "light")));
       const drawn = [
         ...still.charts,
-        ...(await live.allTextContents()),
+        ...(await page.evaluate(drawnTexts, saved.svg)),
         ...(await page.evaluate(
           drawnTexts,
           slides.map(({ svg }) => svg),
@@ -161,6 +168,27 @@ function textsIn(markup) {
   const charts = Array.from(root.querySelectorAll(".chart"), (chart) => chart.textContent);
   for (const element of root.querySelectorAll(".chart, script, style")) element.remove();
   return { prose: root.textContent, charts };
+}
+
+/** Runs in the page, and takes each file in place of its download. */
+async function saveAll() {
+  const files = [];
+  URL.createObjectURL = (file) => String(files.push(file));
+  HTMLAnchorElement.prototype.click = () => {};
+  const saved = (format) => {
+    for (const button of document.querySelectorAll(`.save [value=${format}]`)) button.click();
+    return Promise.all(files.splice(0).map((file) => file.text()));
+  };
+  return { svg: await saved("svg"), csv: await saved("csv") };
+}
+
+/** Runs in the page. */
+function firstTips() {
+  return Array.from(document.querySelectorAll(".plot"), (plot) => {
+    plot.querySelector(".chart").dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
+    const elements = Array.from(plot.querySelectorAll(".tip *"), ({ tagName }) => tagName);
+    return { elements, text: plot.querySelector(".tip").textContent };
+  });
 }
 
 /** Runs in the page. A picture that is not sound XML gives the parser's complaint. */

@@ -72,6 +72,12 @@ function csvOf({ sweep }: Run, columns: string[], rows: Row[]): string {
   return csvText([[...columns, ...swept], ...records]);
 }
 
+/** Each name that any row has is a column. */
+export function dataCsv(rows: readonly Record<string, unknown>[]): string {
+  const columns = [...new Set(rows.flatMap(Object.keys))];
+  return csvText([columns, ...rows.map((row) => columns.map((column) => row[column]))]);
+}
+
 export function csvText(rows: unknown[][]): string {
   // A spreadsheet would run a user's name that begins with "=", and the library would write a
   // switch as 1 or as nothing.

@@ -12,7 +12,8 @@ const SAMPLE_FIELDS = 5;
 /** Few enough to digest in some microseconds. */
 const UNPAUSED_SAMPLES = 32;
 
-const INTERVALS = 100;
+/** A phase fills over half of them, so a stall of 1% of its time leaves at least one empty. */
+const INTERVALS = 400;
 const FIRST_INTERVAL_MS = 0.625;
 const NO_DATA = -1;
 

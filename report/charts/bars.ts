@@ -17,6 +17,8 @@ import {
   figure,
   LABEL_SIZE,
   type Layer,
+  PALE,
+  PALE_REMARK,
   type Panel,
   PHONE,
   readingRow,
@@ -35,6 +37,8 @@ import {
 } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
 import { INK, MUTED, PAPER } from "./theme.ts";
+import { amountTip, intervalTip, TIP } from "./tips.ts";
+import { arrowLayers, CUT_REMARK, isCut, whiskerOf } from "./whiskers.ts";
 
 export const HIGHER = "higher is better";
 export const LOWER = "lower is better";
@@ -73,10 +77,12 @@ function comparisonFigure(chart: Comparison, engines: readonly StyledEngine[]): 
     const marks = new Set(chart.bars.flatMap((bar) => markLabels(bar.measure.summary, engine.id)));
     const bars = chart.bars.map(({ measure: own, tag, isOptional }) => {
       const reading = read(own, engine.id);
+      const isCached = isCacheRate(own, engine.id);
       return reading === null && isOptional
         ? null
         : {
-            tag: isCacheRate(own, engine.id) ? "page cache" : tag,
+            tag: isCached ? "page cache" : tag,
+            isCacheRate: isCached,
             reading,
             absence: absence(own, engine.id),
           };
@@ -109,6 +115,8 @@ interface BarRow {
 interface Bar {
   /** Tells the bars of a row apart, after the number. */
   tag: string;
+  /** Makes it pale. */
+  isCacheRate?: boolean;
   reading: Plotted | null;
   /** Stands in the number's place where there is no reading. */
   absence: string;
@@ -152,7 +160,12 @@ export function barChart(rows: BarRow[], axis: ValueAxis) {
   return {
     body,
     hasIntervals: bars.some((bar) => bar.low !== null),
-    remark: bars.some((bar) => bar.isCut) ? "An arrow marks what runs off the scale." : "",
+    remark: [
+      bars.some(({ opacity }) => opacity === PALE) && PALE_REMARK,
+      bars.some(isCut) && CUT_REMARK,
+    ]
+      .filter(Boolean)
+      .join(" "),
   };
 }
 
@@ -191,11 +204,12 @@ function layOut(
       " · ",
     );
     const lines = wrap(name, isSlide ? width * WIDEST_NAME_SHARE : width - NAME_INDENT, LABEL_SIZE);
-    names.push({ lines, color: engine.color, shape: engine.shape, y: y + LINE_HEIGHT / 2 });
+    const look = { engine: engine.label, color: engine.color, shape: engine.shape };
+    names.push({ ...look, lines, isKey: true, y: y + LINE_HEIGHT / 2 });
     const belowName = y + lines.length * LINE_HEIGHT;
     if (!isSlide) y = belowName;
 
-    for (const [index, bar] of row.bars.entries()) {
+    for (const bar of row.bars) {
       if (bar === null) continue;
       const { tag, reading, absence } = bar;
       const tagged = namesSources && reading ? `${tag} (${reading.source})`.trim() : tag;
@@ -203,10 +217,9 @@ function layOut(
       bars.push({
         ...(reading === null ? NO_BAR : barFor(axis, reading, scale)),
         number: reading === null ? absence : axis.format(reading.value),
-        engine: engine.label,
-        color: engine.color,
-        shape: engine.shape,
-        strength: scale.type === "log" ? 1 : 1 - (0.85 * index) / row.bars.length,
+        ...look,
+        opacity: bar.isCacheRate ? PALE : 1,
+        tip: [name, ...tipOf(bar, axis)],
         tag: tagLines,
         y: y + LINE_HEIGHT / 2,
       });
@@ -219,21 +232,20 @@ function layOut(
   return { names, bars, namesWidth, height: y - ROW_GAP / 2 };
 }
 
-const NO_BAR = { value: null, low: null, high: null, isCut: false };
+const NO_BAR = { value: null, ...whiskerOf(null, 0, 0) };
 
-function barFor(axis: ValueAxis, reading: Plotted, scale: Scale) {
-  const clamp = (value: number) => Math.min(Math.max(value, scale.low), scale.high);
-  const interval = formatInterval(reading, axis.format);
-  const whisker = interval !== null && reading.value <= scale.high ? reading.interval : null;
-  return {
-    value: clamp(reading.value),
-    low: whisker && clamp(whisker.low),
-    high: whisker && clamp(whisker.high),
-    isCut: (whisker?.high ?? reading.value) > scale.high,
-    amount: `${axis.formatWithUnit(reading.value)}, ${reading.source}`,
-    interval: interval ?? "none",
-    trials: reading.trials,
-  };
+function barFor(axis: ValueAxis, reading: Plotted, { low, high }: Scale) {
+  // A bar that is itself cut off has the arrow, and no whisker.
+  if (reading.value > high)
+    return { value: high, low: null, high, isLowCut: false, isHighCut: true };
+  const interval = formatInterval(reading, axis.format) === null ? null : reading.interval;
+  return { value: Math.max(reading.value, low), ...whiskerOf(interval, low, high) };
+}
+
+function tipOf({ tag, reading, absence }: Bar, axis: ValueAxis): string[] {
+  const tagged = (text: string) => (tag === "" ? text : `${tag}: ${text}`);
+  if (reading === null) return [tagged(absence)];
+  return [tagged(amountTip(axis, reading.value)), intervalTip(reading, axis.format)];
 }
 
 const Y = pixels("y");
@@ -254,21 +266,15 @@ function nameLayers(left: number): Layer[] {
 }
 
 function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
-  const tooltip = [
-    { field: "engine" },
-    { field: "amount", title: "value" },
-    { field: "interval", title: "95% interval" },
-    { field: "trials" },
-  ];
-  const opacity = { field: "strength", type: "quantitative", scale: null } as const;
-  const encoding = { x, y: Y, color: COLOR, opacity, tooltip };
-  const whisker = { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y, tooltip };
+  const opacity = { field: "opacity", type: "quantitative", scale: null } as const;
+  const encoding = { x, y: Y, color: COLOR, opacity, tooltip: TIP };
+  const whisker = { x: { ...x, field: "low" }, x2: { field: "high" }, y: Y };
   const bar: Layer[] = [
     { mark: { type: "rule", strokeWidth: 11 }, encoding: { ...encoding, x2: { datum: 0 } } },
   ];
   // A bar starts at zero, which a log scale does not have. A track leads to the dot's number.
   const dot: Layer[] = [
-    { mark: { type: "rule", opacity: 0.18, strokeWidth: 3 }, encoding: { y: Y, color: COLOR } },
+    { mark: { type: "rule", strokeDash: [1, 3] }, encoding: { y: Y, color: COLOR, tooltip: TIP } },
     { mark: { type: "point", size: 130 }, encoding: { ...encoding, shape: SHAPE } },
   ];
   return [
@@ -277,15 +283,14 @@ function barLayers(x: ReturnType<typeof position>, scale: Scale): Layer[] {
     { mark: { type: "rule", color: PAPER, strokeWidth: 3.2, opacity: 0.9 }, encoding: whisker },
     { mark: { type: "rule", color: INK, strokeWidth: 1.2 }, encoding: whisker },
     {
-      transform: [{ fold: ["low", "high"], as: ["side", "end"] }],
+      transform: [
+        { fold: ["low", "high"], as: ["side", "end"] },
+        { filter: "datum.side === 'low' ? !datum.isLowCut : !datum.isHighCut" },
+      ],
       mark: { type: "tick", orient: "vertical", color: INK, opacity: 1, size: 6, thickness: 1.2 },
       encoding: { x: { ...x, field: "end" }, y: Y },
     },
-    {
-      transform: [{ filter: "datum.isCut" }],
-      mark: { type: "point", shape: "triangle-right", color: INK, size: 60, x: "width" },
-      encoding: { y: Y },
-    },
+    ...arrowLayers("x", { x, y: Y }),
   ];
 }
 
@@ -293,7 +298,7 @@ function numberLayers(rightEdge: number): Layer[] {
   return [
     {
       mark: { type: "text", x: rightEdge, align: "right", fontWeight: "bold" },
-      encoding: { y: Y, text: { field: "number" } },
+      encoding: { y: Y, text: { field: "number" }, tooltip: TIP },
     },
     {
       mark: { type: "text", x: rightEdge + 4, align: "left", fontSize: 10, color: MUTED },

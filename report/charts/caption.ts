@@ -55,7 +55,7 @@ export function withCaptions(figures: Figure[], run: Run, subject: string): Capt
       ...figure,
       subject,
       origin,
-      // Only exports ask for it, and a large sweep has many warnings to go through.
+      // Only a picture asks for it, and a large sweep has many warnings to go through.
       get caution() {
         return cautionOf(figure.data, run);
       },

@@ -19,8 +19,9 @@ export interface Room {
 export const PHONE: Room = { width: 356, isSlide: false };
 export const LABEL_SIZE = 11;
 export const PANEL_GAP = 10;
-/** A page that sets this gets marks that only carry tooltips, which would bloat a static SVG. */
-export const LIVE_SIGNAL = "isLive";
+/** The opacity of a rate that only the page cache allows. Nothing else in a chart is pale. */
+export const PALE = 0.38;
+export const PALE_REMARK = "A pale mark is a rate that only the page cache allows.";
 
 export interface Figure extends Heading {
   /** Sentences on where its engines' terms differ. The description ends with them. */
@@ -111,8 +112,7 @@ export function figure(
       fontSize,
       frame: "bounds" as const,
     };
-    const params = [{ name: LIVE_SIGNAL, value: false }];
-    return { ...body(room), title, description, params, config: CONFIG } as TopLevelSpec;
+    return { ...body(room), title, description, config: CONFIG } as TopLevelSpec;
   };
   return { ...heading, terms, data, draw };
 }

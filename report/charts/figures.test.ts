@@ -1,5 +1,3 @@
-// Vega draws many things wrong without an error, so these tests look at what it drew.
-
 import * as vega from "vega";
 import { compile } from "vega-lite";
 import { describe, expect, it } from "vitest";
@@ -7,7 +5,8 @@ import { summarize } from "../../results/phase-summary.ts";
 import { styleEngines } from "../engine-style.ts";
 import { inventRun, inventTour } from "../run.fixture.ts";
 import { costFigures, phaseFigures } from "./phase-figures.ts";
-import { PHONE } from "./figure.ts";
+import { PALE, PALE_REMARK, PHONE } from "./figure.ts";
+import { sceneOf } from "./scene.fixture.ts";
 import { toSvg } from "./svg.ts";
 
 function figuresOf(run) {
@@ -18,22 +17,8 @@ function figuresOf(run) {
 
 const appendRun = (engines, options?) => inventRun([{ name: "append", engines }], options);
 
-async function draw(run, title) {
-  const spec = figuresOf(run)
-    .find((figure) => figure.title === title)
-    .draw(PHONE);
-  const view = await new vega.View(vega.parse(compile(spec).spec)).runAsync();
-  const itemsOf = (mark) =>
-    mark.items.flatMap((item) => (mark.marktype === "group" ? item.items.flatMap(itemsOf) : item));
-  const items = itemsOf(view.scenegraph().root);
-  const marks = (type) =>
-    items.filter(({ mark }) => mark.role === "mark" && mark.marktype === type);
-  return {
-    marks,
-    bars: marks("rule").filter((item) => item.strokeWidth > 5),
-    texts: items.flatMap((item) => item.text ?? []),
-  };
-}
+const figureIn = (run, title) => figuresOf(run).find((figure) => figure.title === title);
+const draw = (run, title) => sceneOf(figureIn(run, title));
 
 const lengthOf = (bar) => Math.abs(bar.x - bar.x2);
 
@@ -69,6 +54,17 @@ describe("a comparison", () => {
     expect(texts).toContain("50M");
   });
 
+  it("makes pale the rate that only the page cache allows, and no other bar", async () => {
+    const run = appendRun({ a: { rate: 900, durable: 300 }, b: { rate: 200, durable: 199 } });
+    const opacitiesIn = async (title) => (await draw(run, title)).bars.map((bar) => bar.opacity);
+    expect(await opacitiesIn("Append throughput")).toEqual([PALE, 1, 1, 1]);
+    const memory = await draw(run, "Memory");
+    const dots = memory.marks("symbol").filter(({ datum }) => datum.value > 0);
+    expect(dots.map(({ opacity }) => opacity)).toEqual([1, 1, 1, 1]);
+    expect(figureIn(run, "Append throughput").caption).toContain(PALE_REMARK);
+    expect(figureIn(run, "Memory").caption).not.toContain(PALE_REMARK);
+  });
+
   it("writes no data, and draws no bar, for an engine without trials", async () => {
     const run = appendRun({ a: { rate: 5 }, b: { rate: 5 } });
     run.trials = run.trials.filter(({ engine }) => engine === "a");
@@ -93,7 +89,7 @@ describe("the percentile chart", () => {
     const ends = ["a", "b"].map((id) =>
       marks("line").findLast(({ datum }) => datum.engine.trim() === id),
     );
-    expect(ends.map(({ datum }) => datum.percentile)).toEqual(["99.9%", "99%"]);
+    expect(ends.map(({ datum }) => /p[\d.]+/.exec(datum.tip[1])[0])).toEqual(["p99.9", "p99"]);
     expect(texts.slice(0, 4)).toEqual(["50", "90", "99", "99.9"]);
   });
 
@@ -111,19 +107,32 @@ it.each(["if", "constructor"])("draws an engine named %s", async (id) => {
 });
 
 describe("the chart over time", () => {
-  const throughputOf = async (run, engine) =>
+  const lineOf = async (run, engine, panel) =>
     (await draw(run, "Append over time"))
       .marks("line")
       .filter(
-        ({ datum, mark }) => datum.engine.trim() === engine && mark.name.startsWith("concat_0"),
+        ({ datum, mark }) =>
+          datum.engine.trim() === engine && mark.name.startsWith(`concat_${panel}`),
       );
+  const throughputOf = (run, engine) => lineOf(run, engine, 0);
 
-  it("leaves a gap for an interval with no data, and scales the shorter last one", async () => {
-    const run = appendRun({ a: { rate: [1000], durationMs: [450] } }, { repeat: 1 });
-    run.trials[0].phases[0].timeline.operations[0].completed[2] = null;
-    const line = await throughputOf(run, "a");
-    expect(line.map(({ defined }) => defined)).toEqual([true, true, false, true, true]);
-    expect(line.at(-1).datum).toMatchObject({ ms: 425, value: 1000 });
+  it("drops to zero in a stall, even beside a far faster engine, and breaks no line", async () => {
+    const engines = { a: { rate: [1000], durationMs: [450] }, b: { rate: [1e6] } };
+    const run = appendRun(engines, { repeat: 1 });
+    const [series] = run.trials[0].phases[0].timeline.operations;
+    series.completed[2] = series.maxLatencyMicroseconds[2] = null;
+    const [rate, latency] = [await throughputOf(run, "a"), await lineOf(run, "a", 1)];
+    expect(rate.map(({ datum }) => datum.value)).toEqual([1000, 1000, 0, 1000, 1000]);
+    expect(rate[2].y).toBe(rate[2].mark.group.mark.group.height);
+    expect(latency.map(({ datum }) => datum.ms)).toEqual([50, 150, 350, 425]);
+    expect([...rate, ...latency].filter(({ defined }) => defined === false)).toEqual([]);
+  });
+
+  it("keeps every stored interval, unless operations are too few to fill them", async () => {
+    const lengthWith = async (samples) =>
+      (await throughputOf(appendRun({ a: { durationMs: [40_000], samples } }, { repeat: 1 }), "a"))
+        .length;
+    expect([await lengthWith(2000), await lengthWith(150)]).toEqual([400, 50]);
   });
 
   it("puts all engines on the coarsest intervals, and folds a last sliver in", async () => {
@@ -137,7 +146,7 @@ describe("the chart over time", () => {
   it("marks events when they happened", async () => {
     const run = appendRun({ a: { durationMs: [700] } }, { repeat: 1 });
     const { marks } = await draw(run, "Append over time");
-    const rolls = marks("symbol").filter(({ datum }) => datum.event === "roll");
+    const rolls = marks("rect").filter(({ datum }) => datum.event === "roll");
     expect(rolls.map(({ datum }) => datum.ms)).toEqual([250, 550]);
   });
 });

@@ -10,6 +10,7 @@ import { linearScale, position } from "./scales.ts";
 import { GUTTER, verticalAxis } from "./lines.ts";
 import { asLiteral, wrap } from "./text.ts";
 import { INK, MUTED } from "./theme.ts";
+import { TIP } from "./tips.ts";
 
 /** A gap counts for no more than this share of what was used, or a far journal would flatten the rest. */
 const WIDEST_GAP_SHARE = 0.1;
@@ -77,6 +78,11 @@ function panel({ engine, result, io }: Trace, width: number): Panel {
     from: starts[index]!,
     to: starts[index]! + io.lengthBytes[index]!,
     color: io.isWrite[index] ? writeColor : MUTED,
+    tip: [
+      engine.label,
+      `A ${io.isWrite[index] ? "write" : "read"} of ${formatBytes(io.lengthBytes[index]!)}`,
+      `At ${formatMilliseconds(ms)}, ${formatBytes(io.positionBytes[index]!)} into the disk`,
+    ],
   }));
   const time = linearScale(Math.max(result.elapsedMs, ...values.map(({ endMs }) => endMs)) * 1.01);
   const place = linearScale(Math.max(...values.map(({ to }) => to)), 1024);
@@ -101,6 +107,7 @@ function panel({ engine, result, io }: Trace, width: number): Panel {
       x2: { field: "endMs" },
       y2: { field: "to" },
       color: { field: "color", type: "nominal", scale: null },
+      tooltip: TIP,
     },
   };
 }

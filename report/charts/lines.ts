@@ -1,19 +1,22 @@
-// Charts that tell engines apart by a legend, which also filters them: what all of those share, curves
-// against a parameter, and the scatter plot.
+// Charts that tell engines apart by a legend: what all of those share, curves against a parameter,
+// and the scatter plot.
 
 import type { SweepAxis } from "../../results/run.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import type { Plotted } from "../measure.ts";
-import { LABEL_SIZE, type Layer, LIVE_SIGNAL, type Panel, PHONE, type Room } from "./figure.ts";
+import { LABEL_SIZE, type Layer, type Panel, PHONE, type Room } from "./figure.ts";
 import {
   INTERVAL_REACH,
   labelExprOf,
   position,
+  type Scale,
   scaleOver,
   type ValueAxis,
   valuePosition,
 } from "./scales.ts";
 import { asLiteral, textWidth, wrap } from "./text.ts";
+import { amountTip, intervalTip, TIP } from "./tips.ts";
+import { arrowLayers, CUT_REMARK, isCut, whiskerOf } from "./whiskers.ts";
 
 /** The room for the labels of the vertical axis. */
 export const GUTTER = 58;
@@ -28,44 +31,32 @@ export function seriesName({ label }: StyledEngine): string {
   return asLiteral(wrap(label, plotWidth(PHONE) - LEGEND_SYMBOL_WIDTH, LABEL_SIZE).join("\n"));
 }
 
-/**
- * The layers that draw a line for each engine, with its shape on the rows that `isMarked`. Of a
- * figure's panels, exactly one `ownsLegend`.
- */
+/** The layers that draw a line for each engine, with its shape on the rows that `isMarked`. */
 export function seriesLayers(
   engines: readonly StyledEngine[],
-  tooltip: { field: string; title?: string }[],
-  ownsLegend: boolean,
   room: Room,
+  strokeWidth = 1.6,
 ): Layer[] {
-  const { color, shape, opacity } = seriesChannels(engines, room);
+  const { color, shape } = seriesChannels(engines, room);
   // Vega-Lite merges the legends of one field, so the lines, which have none, use a copy of it.
   const stroke = { ...color, field: "line", legend: null };
   const dashes = engines.map(({ dash }) => dash);
   const strokeDash = { ...stroke, scale: { ...stroke.scale, range: dashes } };
-  const filter = { name: "chosen", select: { type: "point" as const, fields: ["engine"] } };
   return [
     {
       transform: [{ calculate: "datum.engine", as: "line" }],
-      mark: "line",
-      encoding: { stroke, strokeDash, opacity },
+      mark: { type: "line", strokeWidth },
+      encoding: { stroke, strokeDash },
     },
     {
-      ...(ownsLegend && { params: [{ ...filter, bind: "legend" }] }),
       transform: [{ filter: "datum.isMarked" }],
-      mark: { type: "point", size: 42 },
-      encoding: { color, shape, opacity },
-    },
-    // A line's own tooltip would give its first row wherever it was pointed at.
-    {
-      transform: [{ filter: LIVE_SIGNAL }],
-      mark: { type: "point", size: 70, color: "transparent" },
-      encoding: { tooltip },
+      mark: { type: "point", size: 56 },
+      encoding: { color, shape },
     },
   ];
 }
 
-/** Colour and shape by the field `engine`, faded unless chosen in the legend. */
+/** Colour and shape by the field `engine`. */
 export function seriesChannels(engines: readonly StyledEngine[], room: Room) {
   const domain = engines.map(seriesName);
   const legend = legendFor(domain, room);
@@ -78,7 +69,6 @@ export function seriesChannels(engines: readonly StyledEngine[], room: Room) {
   return {
     color: channel(engines.map(({ color }) => color)),
     shape: channel(engines.map(({ shape }) => shape)),
-    opacity: { condition: { param: "chosen", value: 1 }, value: 0.08 },
   };
 }
 
@@ -115,6 +105,8 @@ interface Curve {
 const LOG_SPAN = 8;
 /** Keeps the outermost marks and labels inside the plot. */
 const MARGIN_SHARE = 0.08;
+/** Of the plot's height. A whisker cut any shorter would hide its arrow behind its own symbol. */
+const SHORTEST_CUT_SHARE = 0.1;
 
 /** Lines with whiskers. The vertical scale takes in `scaleValues`, so that several charts can share one. */
 export function curveChart(
@@ -127,30 +119,26 @@ export function curveChart(
   const { places, channelIn } = horizontal(across);
   const values = curves.flatMap(({ engine, points }) =>
     points.map(({ step, reading, notes }) => {
-      const end = (bound: number | undefined) =>
-        reading && bound !== undefined
-          ? Math.min(
-              Math.max(bound, scale.low, reading.value / INTERVAL_REACH),
-              scale.high,
-              reading.value * INTERVAL_REACH,
-            )
-          : null;
+      const place = `${across.name}: ${across.values[step]!.label}`;
       return {
         engine: seriesName(engine),
         at: places[step]!,
         value: reading?.value ?? null,
-        low: end(reading?.interval?.low),
-        high: end(reading?.interval?.high),
+        ...whiskerOf(reading?.interval ?? null, ...whiskerReach(reading?.value ?? 0, scale)),
         isMarked: true,
-        amount:
-          reading && [axis.formatWithUnit(reading.value), reading.source, ...notes].join(", "),
+        tip: reading && [
+          [engine.label, ...notes].join(" · "),
+          amountTip(axis, reading.value),
+          place,
+          intervalTip(reading, axis.format),
+        ],
       };
     }),
   );
   const engines = curves.map(({ engine }) => engine);
   const y = verticalAxis(valuePosition("value", scale, axis));
   const body = (room: Room): Panel => {
-    const { color, opacity } = seriesChannels(engines, room);
+    const { color } = seriesChannels(engines, room);
     return {
       width: plotWidth(room),
       height: room.isSlide ? 160 : 170,
@@ -159,21 +147,27 @@ export function curveChart(
       layer: [
         {
           mark: "rule",
-          encoding: { y: { ...y, field: "low" }, y2: { field: "high" }, color, opacity },
+          encoding: { y: { ...y, field: "low" }, y2: { field: "high" }, color },
         },
-        ...seriesLayers(
-          engines,
-          [{ field: "engine" }, { field: "amount", title: "value" }],
-          true,
-          room,
-        ),
+        ...seriesLayers(engines, room),
+        ...arrowLayers("y", { y, color }),
       ],
     };
   };
-  const remark = values.some(({ low, high }) => low !== high)
-    ? `Whiskers are 95% intervals, cut off beyond ${INTERVAL_REACH}× the value.`
-    : "";
-  return { body, remark };
+  const remarks = [
+    values.some(({ low, high }) => low !== high) && "Whiskers are 95% intervals.",
+    values.some(isCut) && CUT_REMARK,
+  ];
+  return { body, remark: remarks.filter(Boolean).join(" ") };
+}
+
+function whiskerReach(value: number, { type, low, high }: Scale): [least: number, most: number] {
+  const moved = (share: number) =>
+    type === "log" ? value * (high / low) ** share : value + (high - low) * share;
+  return [
+    Math.max(low, Math.min(value / INTERVAL_REACH, moved(-SHORTEST_CUT_SHARE))),
+    Math.min(high, Math.max(value * INTERVAL_REACH, moved(SHORTEST_CUT_SHARE))),
+  ];
 }
 
 /** Numbers lie on a true scale, and anything else at even steps. */
@@ -218,7 +212,13 @@ export function scatterChart(dots: Dot[], horizontal: ValueAxis, vertical: Value
     engine: seriesName(engine),
     x: x.value,
     y: y.value,
-    amount: `${horizontal.formatWithUnit(x.value)}, ${vertical.formatWithUnit(y.value)}`,
+    tip: [
+      engine.label,
+      amountTip(horizontal, x.value),
+      intervalTip(x, horizontal.format),
+      amountTip(vertical, y.value),
+      intervalTip(y, vertical.format),
+    ],
   }));
   const body = (room: Room): Panel => ({
     width: plotWidth(room),
@@ -226,7 +226,6 @@ export function scatterChart(dots: Dot[], horizontal: ValueAxis, vertical: Value
     data: { values },
     layer: [
       {
-        params: [{ name: "chosen", select: { type: "point", fields: ["engine"] }, bind: "legend" }],
         mark: { type: "point", size: 110 },
         encoding: {
           x: channel("x", horizontal),
@@ -235,7 +234,7 @@ export function scatterChart(dots: Dot[], horizontal: ValueAxis, vertical: Value
             dots.map(({ engine }) => engine),
             room,
           ),
-          tooltip: [{ field: "engine" }, { field: "amount", title: "values" }],
+          tooltip: TIP,
         },
       },
     ],

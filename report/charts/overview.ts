@@ -1,12 +1,29 @@
 // One figure of every design against every operation, on each device: a small panel of bars for each.
 
 import type { StyledEngine } from "../engine-style.ts";
-import { formatInterval, formatValue, isCacheRate, rateUnit, read } from "../measure.ts";
+import {
+  formatInterval,
+  formatValue,
+  formatWithUnit,
+  isCacheRate,
+  rateUnit,
+  read,
+} from "../measure.ts";
 import { type Criterion, isDisqualified } from "../ranking.ts";
-import { type Figure, figure, type Panel, readingRow, type Room } from "./figure.ts";
+import {
+  type Figure,
+  figure,
+  PALE,
+  PALE_REMARK,
+  type Panel,
+  readingRow,
+  type Room,
+} from "./figure.ts";
 import { INTERVAL_REACH, pixels } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
 import { INK, MUTED } from "./theme.ts";
+import { intervalTip, TIP } from "./tips.ts";
+import { arrowLayers, CUT_REMARK, isCut, whiskerOf } from "./whiskers.ts";
 
 const TEXT_SIZE = 10;
 const LINE_HEIGHT = 13;
@@ -25,11 +42,19 @@ export function overviewFigure(
   panels: OverviewPanel[][],
   engines: readonly StyledEngine[],
 ): Figure {
+  const bars = panels
+    .flat()
+    .flatMap((panel) => engines.map((one) => barOf(panel, one, engines, 0, 1)));
   const heading = {
     title: "Each design at each operation",
     subtitle: "longer is faster · each panel has its own scale",
-    caption:
+    caption: [
       "Appends and retention include deferred work and a final sync. Whiskers are 95% intervals.",
+      bars.some(({ opacity }) => opacity === PALE) && PALE_REMARK,
+      bars.some(isCut) && CUT_REMARK,
+    ]
+      .filter(Boolean)
+      .join(" "),
   };
   const data = panels
     .flat()
@@ -46,7 +71,7 @@ function grid(rows: OverviewPanel[][], engines: readonly StyledEngine[], room: R
   );
   const left = Math.max(...nameLines.flat().map((line) => textWidth(line, TEXT_SIZE))) + GAP / 2;
   const width = (room.width - left + GAP) / rows[0]!.length - GAP;
-  const [texts, notes, heads, bars] = [[], [], [], []] as [Label[], Label[], Label[], Bar[]];
+  const [names, notes, heads, bars] = [[], [], [], []] as [Label[], Label[], Label[], Bar[]];
   let y = LINE_HEIGHT / 2;
   for (const row of rows) {
     const places = row.map((_, column) => left + column * (width + GAP));
@@ -59,18 +84,22 @@ function grid(rows: OverviewPanel[][], engines: readonly StyledEngine[], room: R
     notes.push(...remarks.map((lines, at) => ({ x: places[at]!, y, lines })));
     y += LINE_HEIGHT * Math.max(...remarks.map(({ length }) => length)) + 2;
     for (const [index, engine] of engines.entries()) {
-      texts.push({ x: 0, y, lines: nameLines[index]! });
-      for (const [at, { criterion }] of row.entries()) {
-        const bar = barOf(criterion, engine, engines, places[at]!, width - NUMBER_WIDTH);
+      names.push({ x: 0, y, lines: nameLines[index]!, engine: engine.label, isKey: true });
+      for (const [at, panel] of row.entries()) {
+        const bar = barOf(panel, engine, engines, places[at]!, width - NUMBER_WIDTH);
         bars.push({ ...bar, y });
-        texts.push({ x: Math.max(bar.x2, bar.high ?? 0) + 3, y, lines: [bar.number] });
       }
       y += LINE_HEIGHT * nameLines[index]!.length;
     }
     y += GAP;
   }
   const [x, down] = [pixels("x"), pixels("y")];
-  const labels = (values: Label[], look: object) => ({
+  const numbers = bars.map((bar) => ({
+    ...bar,
+    x: Math.max(bar.x2, bar.high ?? 0) + 3,
+    lines: [bar.number],
+  }));
+  const labels = (values: Label[], look: object, more = {}) => ({
     data: { values },
     mark: {
       type: "text" as const,
@@ -79,9 +108,10 @@ function grid(rows: OverviewPanel[][], engines: readonly StyledEngine[], room: R
       lineHeight: LINE_HEIGHT,
       ...look,
     },
-    encoding: { x, y: down, text: { field: "lines" } },
+    encoding: { x, y: down, text: { field: "lines" }, ...more },
   });
   const color = { field: "color", type: "nominal", scale: null } as const;
+  const opacity = { field: "opacity", type: "quantitative", scale: null } as const;
   return {
     width: room.width,
     height: y - GAP - LINE_HEIGHT / 2,
@@ -89,16 +119,22 @@ function grid(rows: OverviewPanel[][], engines: readonly StyledEngine[], room: R
       {
         data: { values: bars },
         mark: { type: "rule", strokeWidth: LINE_HEIGHT - 3 },
-        encoding: { x, x2: { field: "x2" }, y: down, color, tooltip: { field: "tooltip" } },
+        encoding: { x, x2: { field: "x2" }, y: down, color, opacity, tooltip: TIP },
       },
       {
         data: { values: bars.filter(({ low }) => low !== null) },
-        mark: { type: "rule", color: INK, strokeWidth: 1.2 },
-        encoding: { x: pixels("low"), x2: { field: "high" }, y: down },
+        layer: [
+          {
+            mark: { type: "rule", color: INK, strokeWidth: 1.2 },
+            encoding: { x: pixels("low"), x2: { field: "high" }, y: down },
+          },
+          ...arrowLayers("x", { x, y: down }),
+        ],
       },
       labels(heads, { fontSize: TEXT_SIZE + 1, fontWeight: "bold" }),
       labels(notes, { color: MUTED }),
-      labels(texts, {}),
+      labels(names, {}),
+      labels(numbers, {}, { tooltip: TIP }),
     ],
   };
 }
@@ -107,6 +143,8 @@ interface Label {
   x: number;
   y: number;
   lines: string[];
+  engine?: string;
+  isKey?: boolean;
 }
 
 type Bar = ReturnType<typeof barOf> & { y: number };
@@ -120,7 +158,7 @@ function remarksOn(
 }
 
 function barOf(
-  criterion: Criterion,
+  { operation, device, criterion }: OverviewPanel,
   engine: StyledEngine,
   all: readonly StyledEngine[],
   x: number,
@@ -137,13 +175,22 @@ function barOf(
   const interval = reading && formatInterval(reading, format);
   const absence = isDisqualified(criterion, engine) ? "no rank" : "no data";
   const number = reading === null ? absence : format(reading.value);
+  const placed = interval
+    ? { low: place(reading.interval!.low), high: place(reading.interval!.high) }
+    : null;
   return {
     x,
     x2: place(reading?.value ?? 0),
-    low: interval ? place(reading.interval!.low) : null,
-    high: interval ? place(reach(reading)) : null,
+    ...whiskerOf(placed, x, place(reach(reading))),
     number,
+    engine: engine.label,
     color: engine.color,
-    tooltip: `${engine.label}: ${number}${interval ? ` (95% interval ${interval})` : ""}`,
+    opacity: reading && isCacheRate(criterion, engine.id) ? PALE : 1,
+    tip: [
+      engine.label,
+      reading === null ? absence : formatWithUnit(criterion, reading.value),
+      `${operation}, ${device}`,
+      ...(reading === null ? [] : [intervalTip(reading, format)]),
+    ],
   };
 }

@@ -1,7 +1,7 @@
 // Latency by percentile on a "nines" axis, where 90%, 99% and 99.9% stand equally far apart.
 
 import { formatCount, formatMicroseconds } from "../../results/format.ts";
-import type { LatencyHistogram } from "../../results/histogram.ts";
+import { LatencyHistogram } from "../../results/histogram.ts";
 import type { Operation } from "../../results/metrics.ts";
 import type { PhaseSummary } from "../../results/phase-summary.ts";
 import type { StyledEngine } from "../engine-style.ts";
@@ -13,8 +13,6 @@ import { plotWidth, seriesLayers, seriesName, verticalAxis } from "./lines.ts";
 const MEDIAN = Math.log10(2);
 const STEPS_PER_NINE = 4;
 const MOST_NINES = 6;
-
-const TOOLTIP = ["engine", "percentile", "latency", "samples"].map((field) => ({ field }));
 
 const WHAT_IS_TIMED: Partial<Record<Operation, string>> = {
   append: "The time to append one batch.",
@@ -32,12 +30,18 @@ export function percentileFigure(
 ): Figure | null {
   const engines = allEngines.filter(({ id }) => summary.latency(id, operation)?.resolves(50));
   if (engines.length === 0) return null;
-  const rows = engines.flatMap((engine) =>
-    curve(summary.latency(engine.id, operation)!).map((row) => ({
+  const rows = engines.flatMap((engine) => {
+    const merged = summary.latency(engine.id, operation)!;
+    const trials = summary
+      .results(engine.id)
+      .flatMap(({ latencies }) => latencies.filter((entry) => entry.operation === operation))
+      .map(({ latency }) => LatencyHistogram.merge([latency]));
+    return curve(merged).map((row) => ({
       ...row,
       engine: seriesName(engine),
-    })),
-  );
+      tip: [engine.label, ...tipOf(percentAt(row.nines), merged, trials)],
+    }));
+  });
 
   const high = Math.max(1, ...rows.map(({ nines }) => nines));
   const ticks = [MEDIAN, ...Array.from({ length: Math.floor(high) }, (_, index) => index + 1)];
@@ -77,7 +81,7 @@ export function percentileFigure(
         position("microseconds", latencies, formatMicroseconds, "latency, log scale"),
       ),
     },
-    layer: seriesLayers(engines, TOOLTIP, true, room),
+    layer: seriesLayers(engines, room),
   }));
 }
 
@@ -94,11 +98,22 @@ function curve(histogram: LatencyHistogram) {
       // A log scale has no place for a latency too short for the clock.
       microseconds: microseconds > 0 ? microseconds : null,
       isMarked: index === 0 || index === resolved.length - 1 || Number.isInteger(nines),
-      percentile: `${percentAt(nines)}%`,
-      latency: formatMicroseconds(microseconds),
-      samples: formatCount(histogram.count),
     };
   });
+}
+
+/** A percentile of merged samples has no 95% interval. The range of the single trials stands for one. */
+function tipOf(percent: number, merged: LatencyHistogram, trials: LatencyHistogram[]): string[] {
+  const value = formatMicroseconds(merged.percentileMicroseconds(percent));
+  const each = trials.map((trial) => trial.percentileMicroseconds(percent));
+  const range = [Math.min(...each), Math.max(...each)].map(formatMicroseconds).join(" to ");
+  const hasRange = trials.length > 1 && trials.every((trial) => trial.resolves(percent));
+  return [
+    `${value} (p${percent} latency, of ${formatCount(merged.count)} samples)`,
+    hasRange
+      ? `Range of the ${trials.length} trials: ${range}`
+      : `No interval (${trials.length > 1 ? "too few samples in each trial" : "1 trial"})`,
+  ];
 }
 
 /** Two nines are 99. */

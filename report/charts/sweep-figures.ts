@@ -8,6 +8,7 @@ import { type DataRow, type Figure, figure, type Heading, readingRow } from "./f
 import { curveChart } from "./lines.ts";
 import { EMPTY, heatColor } from "./theme.ts";
 import { type Side, type Tile, tilePanel } from "./tiles.ts";
+import { intervalTip } from "./tips.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { absence, axisOf, formatValue, formatWithUnit, metricName, read } from "../measure.ts";
 import { outcomeAt, type Point, sourcesAt, type Topic } from "../sweep-topics.ts";
@@ -120,7 +121,7 @@ function winnerMap(
       : tied.length > 0
         ? [pair((id) => id), pair(shortName), ["tie"]]
         : wordingsOf(text);
-    return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tooltip: text };
+    return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tip: [text] };
   });
   const caption =
     "A tile has its winner's colour, and the lead over the runner-up. In a grey one, no engine clearly beat all others.";
@@ -156,7 +157,12 @@ function heatMaps(
     const reading = read(measure, engine.id);
     if (reading === null) {
       const why = absence(measure, engine.id);
-      return { ...placeOf(point), color: EMPTY, wordings: wordingsOf(why), tooltip: why };
+      return {
+        ...placeOf(point),
+        color: EMPTY,
+        wordings: wordingsOf(why),
+        tip: [engine.label, why],
+      };
     }
     const heat = Math.max(0, Math.log(reading.value / least) / Math.log(most / least)) || 0;
     const marks = markLabels(measure.summary, engine.id);
@@ -165,7 +171,11 @@ function heatMaps(
       ...placeOf(point),
       color: heatColor(heat),
       wordings: [[amount, ...marks.slice(0, 1)], [marks.length > 0 ? `${amount}!` : amount]],
-      tooltip: [formatWithUnit(measure, reading.value), reading.source, ...marks].join(", "),
+      tip: [
+        [engine.label, ...marks].join(" · "),
+        formatWithUnit(measure, reading.value),
+        intervalTip(reading, (value) => formatValue(measure, value)),
+      ],
     };
   };
   const caption = `${topic.unit ? `In ${topic.unit}. ` : ""}A stronger blue is more, on one log scale for all engines.`;

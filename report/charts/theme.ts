@@ -50,7 +50,7 @@ export function specInTheme<Spec>(spec: Spec, theme: Theme): Spec {
       : value;
   };
   return JSON.parse(JSON.stringify(spec), (key, value: unknown) =>
-    /^(background|range|ink)$|color$/i.test(key) ? swap(value) : value,
+    /^(background|range|ink|stroke)$|color$/i.test(key) ? swap(value) : value,
   ) as Spec;
 }
 

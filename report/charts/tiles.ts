@@ -4,6 +4,7 @@ import { LABEL_SIZE, type Panel, type Room } from "./figure.ts";
 import { pixels } from "./scales.ts";
 import { textWidth, wrap } from "./text.ts";
 import { inkOn, MUTED } from "./theme.ts";
+import { TIP } from "./tips.ts";
 
 const TILE_TEXT_SIZE = 10;
 const LINE_HEIGHT = 12;
@@ -21,7 +22,8 @@ export interface Tile {
   color: string;
   /** From the fullest wording to the briefest; the first that fits is shown. */
   wordings: string[][];
-  tooltip: string;
+  /** Its place in the grid is added. */
+  tip: string[];
 }
 
 export interface Side {
@@ -79,16 +81,23 @@ export function tilePanel(
   const middle = (row: number, lines: string[]) =>
     top + (row + 0.5) * height - ((lines.length - 1) * LINE_HEIGHT) / 2;
 
-  const boxes = tiles.map(({ column, row, color, tooltip }) => {
+  const boxes = tiles.map(({ column, row, color, tip }) => {
     const [x, y] = [left + column * width, top + row * height];
-    return { x, y, x2: x + width - GAP, y2: y + height - GAP, color, tooltip };
+    const place = [nameIn(columns, column), ...(rows.title === "" ? [] : [nameIn(rows, row)])];
+    return {
+      x,
+      y,
+      x2: x + width - GAP,
+      y2: y + height - GAP,
+      color,
+      tip: [...tip, place.join(", ")],
+    };
   });
-  const texts = worded.map(({ column, row, color, tooltip, lines }) => ({
+  const texts = worded.map(({ column, row, color, lines }) => ({
     x: centre(column) - GAP / 2,
     y: middle(row, lines) - GAP / 2,
     lines,
     ink: inkOn(color),
-    tooltip,
   }));
   const needsKey = worded.length < tiles.length;
   const swatches = layOutKey(needsKey ? key : [], titleY + LINE_HEIGHT, room);
@@ -101,7 +110,6 @@ export function tilePanel(
     encoding: { x: pixels("x"), y: pixels("y"), text: { field: "lines" } },
   });
   const colorOf = (field: string) => ({ field, type: "nominal" as const, scale: null });
-  const tooltip = { field: "tooltip" };
   return {
     width: room.width,
     height: Math.max(titleY + LINE_HEIGHT / 2, ...swatches.map(({ bottom }) => bottom)),
@@ -116,7 +124,7 @@ export function tilePanel(
           y: pixels("y"),
           y2: { field: "y2" },
           color: colorOf("color"),
-          tooltip,
+          tooltip: TIP,
         },
       },
       {
@@ -127,7 +135,6 @@ export function tilePanel(
           y: pixels("y"),
           text: { field: "lines" },
           color: colorOf("ink"),
-          tooltip,
         },
       },
       labels("left", [
@@ -146,6 +153,10 @@ export function tilePanel(
   };
 }
 
+function nameIn({ title, labels }: Side, index: number): string {
+  return `${title}: ${labels[index]}`;
+}
+
 /** In rows, like words in a paragraph. */
 function layOutKey(key: KeyEntry[], top: number, room: Room) {
   let [x, y, bottom] = [0, top, top];
@@ -154,7 +165,7 @@ function layOutKey(key: KeyEntry[], top: number, room: Room) {
     const width = 2 * SWATCH + Math.max(...lines.map((line) => textWidth(line, LABEL_SIZE)));
     if (x + width > room.width) [x, y] = [0, bottom + GAP];
     bottom = Math.max(bottom, y + lines.length * LINE_HEIGHT);
-    const swatch = { x, x2: x + SWATCH, y, y2: y + SWATCH, bottom, color, lines, tooltip: label };
+    const swatch = { x, x2: x + SWATCH, y, y2: y + SWATCH, bottom, color, lines, tip: [label] };
     x += width + 4;
     return swatch;
   });

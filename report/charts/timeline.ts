@@ -13,15 +13,16 @@ import { type Figure, figure, type Panel, PANEL_GAP, type Room, subjectOf } from
 import { GUTTER, seriesChannels, seriesLayers, seriesName, verticalAxis } from "./lines.ts";
 import { linearScale, pixels, position, scaleOver, valuePosition } from "./scales.ts";
 import { MUTED } from "./theme.ts";
+import { TIP } from "./tips.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
 const LANE_HEIGHT = 11;
 const MARKS_PER_LINE = 3;
+export const LINE_WIDTH = 1.1;
 
 /** A rate over a sliver of time is noise, so a last interval this short joins the one before. */
 const SHORTEST_SHARE = 0.25;
-const MOST_INTERVALS = 50;
 const FEWEST_INTERVALS = 12;
 /** With fewer in an interval, its rate would mostly show where the boundaries happened to fall. */
 const OPERATIONS_PER_INTERVAL = 3;
@@ -33,11 +34,11 @@ interface Trace {
   intervalMs: number;
 }
 
-interface Interval {
+export interface Interval {
   /** Of its middle, since the phase began. */
   ms: number;
   lengthMs: number;
-  /** The stored values that it covers. None makes it a gap. */
+  /** The stored values that it covers. There are none if nothing completed in it. */
   values: number[];
 }
 
@@ -46,9 +47,12 @@ interface Track {
   metric: string;
   unit: string;
   title: string;
+  /** What follows a value in its tip. */
+  meaning: string;
   format: (value: number) => string;
   series: (result: PhaseResult) => (number | null)[];
-  combine: (interval: Interval) => number;
+  /** Null where it has no value. The line then runs on to the next. */
+  combine: (interval: Interval) => number | null;
 }
 
 /** One kind of event in one engine, and the intervals in which it happened. */
@@ -85,26 +89,29 @@ export function timelineFigure(
       metric: "throughput",
       unit: unitOf("throughput", operation),
       title: `throughput, ${rateUnit({ operation, metric: "throughput" })}`,
+      meaning: rateUnit({ operation, metric: "throughput" })!,
       format: formatCount,
       series: (result) => seriesIn(result)!.completed,
-      combine: ({ values, lengthMs }) => (sum(values) * 1000) / lengthMs,
+      combine: rateIn,
     },
     {
       metric: "latency_max",
       unit: "us",
       title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
+      meaning: "(worst latency)",
       format: formatMicroseconds,
       series: (result) => seriesIn(result)!.maxLatencyMicroseconds,
-      combine: ({ values }) => Math.max(...values),
+      combine: worstIn,
     },
     {
       metric: "consumer_lag",
       unit: "records",
       title: "worst consumer lag, records",
+      meaning: "records (worst consumer lag)",
       format: formatCount,
       // With no producer to fall behind, it would only count the records still to be read.
       series: (result) => (operation === "append" ? result.timeline.consumerLag : []),
-      combine: ({ values }) => Math.max(...values),
+      combine: worstIn,
     },
   ];
   const drawn = tracks.filter(({ series }) =>
@@ -118,7 +125,8 @@ export function timelineFigure(
   const lanes = eventLanes(traces);
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
   const engines = traces.map(({ engine }) => engine);
-  const caption = "A line ends with its engine's last operation. In a gap, none completed.";
+  const caption =
+    "Where throughput drops to zero, nothing completed. A line ends when its engine has finished.";
   const heading = {
     title,
     subtitle: `${sourceLabel([summary.workload.device.name], [source])} · each engine's trial of median length`,
@@ -137,7 +145,7 @@ export function timelineFigure(
     ...drawn.flatMap(({ metric, unit, series, combine }) =>
       traces.flatMap((trace) =>
         regroup(trace.result, series(trace.result), intervalMs).map((interval) => {
-          const value = interval.values.length > 0 ? combine(interval) : null;
+          const value = combine(interval);
           return { ...rowOf(trace, interval), metric, value, unit, source };
         }),
       ),
@@ -158,7 +166,7 @@ export function timelineFigure(
       const isLowest = index >= count - columns;
       return {
         width,
-        ...linePanel(traces, track, isLowest ? time : bareTime, index === 0, room),
+        ...linePanel(traces, track, isLowest ? time : bareTime, room),
       };
     });
     const events = lanes.length > 0 ? [{ width, ...eventPanel(lanes, engines, time, room) }] : [];
@@ -166,43 +174,51 @@ export function timelineFigure(
   });
 }
 
-function linePanel(
-  traces: Trace[],
-  track: Track,
-  x: TimeChannel,
-  isFirst: boolean,
-  room: Room,
-): Panel {
-  const { title } = track;
+function linePanel(traces: Trace[], track: Track, x: TimeChannel, room: Room): Panel {
   const rows = traces.flatMap((trace) => points(trace, track));
-  const all = rows.flatMap(({ value }) => value ?? []);
-  const scale = scaleOver(all, 1000, 1.05);
-  const engines = traces.map(({ engine }) => engine);
-  const tooltip = [{ field: "engine" }, { field: "ms" }, { field: "amount", title }];
+  const all = rows.map(({ value }) => value);
+  // A log scale has no zero to drop to.
+  const isRate = track.combine === rateIn;
+  const scale = isRate ? linearScale(Math.max(...all) * 1.05) : scaleOver(all, 1000, 1.05);
+  // Dashes would look like gaps in a line with this much detail.
+  const engines = traces.map(({ engine }) => ({ ...engine, dash: [] }));
   return {
-    height: room.isSlide ? 60 : 72,
+    height: room.isSlide ? 60 : isRate ? 110 : 72,
     data: { values: rows },
     encoding: { x, y: verticalAxis(valuePosition("value", scale, track)) },
-    layer: seriesLayers(engines, tooltip, isFirst, room),
+    layer: seriesLayers(engines, room, LINE_WIDTH),
   };
 }
 
-function points({ engine, result, intervalMs }: Trace, { series, combine, format }: Track) {
-  const intervals = regroup(result, series(result), intervalMs);
-  const hasData = (index: number) => (intervals[index]?.values.length ?? 0) > 0;
-  const stride = Math.ceil(intervals.length / MARKS_PER_LINE);
-  return intervals.map((interval, index) => {
-    const value = hasData(index) ? Number(combine(interval).toPrecision(4)) : null;
-    // A point between two gaps has no line to show it.
-    const isAlone = !hasData(index - 1) && !hasData(index + 1);
-    return {
-      engine: seriesName(engine),
-      ms: interval.ms,
-      value,
-      isMarked: isAlone || index % stride === Math.floor(stride / 2),
-      amount: value === null ? null : format(value),
-    };
+function points({ engine, result, intervalMs }: Trace, track: Track) {
+  const { series, combine, format, meaning } = track;
+  const known = regroup(result, series(result), intervalMs).flatMap((interval) => {
+    const value = combine(interval);
+    return value === null ? [] : { interval, value };
   });
+  const stride = Math.ceil(known.length / MARKS_PER_LINE);
+  return known.map(({ interval, value }, index) => ({
+    engine: seriesName(engine),
+    ms: interval.ms,
+    value: Number(value.toPrecision(4)),
+    isMarked: index % stride === Math.floor(stride / 2),
+    tip: [engine.label, `${format(value)} ${meaning}`, spanTip(interval)],
+  }));
+}
+
+export function rateIn({ values, lengthMs }: Interval): number {
+  return lengthMs > 0 ? (sum(values) * 1000) / lengthMs : 0;
+}
+
+export function worstIn({ values }: Interval): number | null {
+  return values.length > 0 ? Math.max(...values) : null;
+}
+
+/** By its start and its length, since both ends of a short interval may round to the same. */
+export function spanTip({ ms, lengthMs }: Pick<Interval, "ms" | "lengthMs">): string {
+  const startMs = Math.round((ms - lengthMs / 2) * 1000) / 1000;
+  const start = startMs > 0 ? formatMilliseconds(startMs) : "the start";
+  return `In the ${formatMilliseconds(lengthMs)} from ${start}, in one trial`;
 }
 
 function eventLanes(traces: Trace[]): Lane[] {
@@ -218,47 +234,65 @@ function eventLanes(traces: Trace[]): Lane[] {
 function eventPanel(unplaced: Lane[], engines: StyledEngine[], x: TimeChannel, room: Room): Panel {
   const lanes = unplaced.map((lane, index) => ({ ...lane, y: (index + 0.5) * LANE_HEIGHT }));
   const rows = lanes.flatMap(({ trace, event, intervals, y }) =>
-    intervals.map(({ ms, values }) => ({
+    intervals.map((interval, index) => ({
       engine: seriesName(trace.engine),
       event,
-      count: sum(values),
-      ms,
+      ms: interval.ms,
       y,
+      isMarked: index === 0,
+      tip: [
+        trace.engine.label,
+        `${event} × ${formatCount(sum(interval.values))}`,
+        spanTip(interval),
+      ],
     })),
   );
+  const { color, shape } = seriesChannels(engines, room);
   return {
     height: lanes.length * LANE_HEIGHT,
     layer: [
       {
-        data: { values: lanes.map(({ event, y }) => ({ event, y })) },
+        data: {
+          values: lanes.map(({ trace, event, y }) => ({
+            engine: seriesName(trace.engine),
+            event,
+            y,
+          })),
+        },
         mark: { type: "text", x: -5, align: "right", fontSize: 10, color: MUTED, limit: GUTTER },
         encoding: { y: pixels("y"), text: { field: "event" } },
       },
       {
         data: { values: rows },
-        mark: { type: "point", size: 30 },
-        encoding: {
-          x,
-          y: pixels("y"),
-          ...seriesChannels(engines, room),
-          tooltip: ["engine", "ms", "event", "count"].map((field) => ({ field })),
-        },
+        encoding: { x, y: pixels("y"), color },
+        layer: [
+          // Symbols would run into each other, so only the first says whose lane it is.
+          {
+            mark: { type: "tick", orient: "vertical", size: 6, thickness: 1, opacity: 1 },
+            encoding: { tooltip: TIP },
+          },
+          {
+            transform: [{ filter: "datum.isMarked" }],
+            mark: { type: "point", size: 56 },
+            encoding: { shape },
+          },
+        ],
       },
     ],
   };
 }
 
 /**
- * One length for all the results: no finer than any stored, nor than a small chart can show. A short
- * trial stores finer intervals than a long one, and the worst latency in 5 ms cannot be compared with
- * the worst in 80 ms.
+ * One length for all the results: the finest that all have stored, unless that would leave intervals
+ * empty without a stall. A short trial stores finer intervals than a long one, and the worst latency
+ * in 5 ms cannot be compared with the worst in 80 ms.
  */
-function commonIntervalMs(results: readonly PhaseResult[], operation: Operation): number {
+export function commonIntervalMs(results: readonly PhaseResult[], operation: Operation): number {
   const samples = results
     .flatMap(({ latencies }) => latencies.filter((entry) => entry.operation === operation))
     .map(({ latency }) => latency.count);
   const filled = Math.min(...samples) / OPERATIONS_PER_INTERVAL;
-  const most = Math.min(MOST_INTERVALS, Math.max(FEWEST_INTERVALS, filled));
+  const most = Math.max(FEWEST_INTERVALS, filled);
   const longestMs = Math.max(...results.map(({ elapsedMs }) => elapsedMs));
   let intervalMs = Math.max(...results.map(({ timeline }) => timeline.intervalMs));
   while (longestMs / intervalMs > most) intervalMs *= 2;
@@ -278,7 +312,7 @@ export function regroup(
     const lengthMs = isLast ? elapsedMs - index * stepMs : stepMs;
     const covered = series.slice(index * stored, isLast ? undefined : (index + 1) * stored);
     return {
-      ms: Number((index * stepMs + lengthMs / 2).toPrecision(4)),
+      ms: Number((index * stepMs + lengthMs / 2).toFixed(4)),
       lengthMs,
       values: covered.filter((value) => value !== null),
     };

@@ -3,18 +3,23 @@
 import { formatAmount, formatBare } from "../../results/claim-text.ts";
 import type { ClaimChart, Unit } from "../../results/claims.ts";
 import { engineLabel } from "../../results/format.ts";
+import { summarize } from "../../results/phase-summary.ts";
 import type { Run } from "../../results/run.ts";
 import { barChart } from "../charts/bars.ts";
 import { curveChart, scatterChart } from "../charts/lines.ts";
 import { type DataRow, type Figure, figure } from "../charts/figure.ts";
 import type { ValueAxis } from "../charts/scales.ts";
 import { colorOf, type StyledEngine, shaded, styleEngines } from "../engine-style.ts";
+import { isCacheRate } from "../measure.ts";
 import { list } from "../prose.ts";
+import { leadingOperations } from "../ranking.ts";
 
 /** The look of the first series that is no design, the second, and so on. */
 const PLAIN_LOOKS = ["#0072b2", "#d55e00", "#5f6670", "#44aa99", "#999933"];
 
-const NAIVE_SHADE = 0.45;
+const NAIVE_SHADE = -0.45;
+
+type Point = ReturnType<typeof pointsOf>[number];
 
 function pointsOf({ series }: ClaimChart) {
   return series.flatMap(({ values }) => values.filter((point) => point !== null));
@@ -29,7 +34,7 @@ export function isCounted(chart: ClaimChart): boolean {
 
 export function claimFigure(chart: ClaimChart, device: string, run: Run): Figure {
   const engines = seriesStyles(chart, run);
-  const { body, remark } = DRAW[chart.kind](chart, engines);
+  const { body, remark } = DRAW[chart.kind](chart, engines, run);
   const found = pointsOf(chart).flatMap((point) => point.found ?? []);
   const hasIntervals = found.some(
     ({ interval }) => interval !== null && interval.low < interval.high,
@@ -60,16 +65,22 @@ export function claimFigure(chart: ClaimChart, device: string, run: Run): Figure
 type Draw = (
   chart: ClaimChart,
   engines: StyledEngine[],
+  run: Run,
 ) => Pick<ReturnType<typeof barChart>, "body" | "remark">;
 
 const DRAW: Record<ClaimChart["kind"], Draw> = {
-  bars({ series, steps, valueTitle }, engines) {
+  bars({ series, steps, valueTitle }, engines, run) {
     const rows = series.map(({ values }, index) => ({
       engine: engines[index]!,
       notes: [],
       bars: values.map(
         (point, step) =>
-          point && { tag: steps[step]!.label, reading: point.found, absence: "no data" },
+          point && {
+            tag: steps[step]!.label,
+            reading: point.found,
+            absence: "no data",
+            isCacheRate: isCached(point, run),
+          },
       ),
     }));
     return barChart(rows, axisFor(steps[0]!.unit, valueTitle));
@@ -98,6 +109,16 @@ const DRAW: Record<ClaimChart["kind"], Draw> = {
   },
 };
 
+function isCached({ workload: name, engine, phase, metric }: Point, run: Run): boolean {
+  if (metric !== "throughput") return false;
+  const workloads = run.workloads.filter((workload) => workload.name === name);
+  const summary = summarize({ ...run, workloads }).find((each) => each.phase.name === phase);
+  if (summary === undefined) return false;
+  return leadingOperations(summary).some((operation) =>
+    isCacheRate({ summary, operation, metric }, engine),
+  );
+}
+
 function axisFor(unit: Unit, title: string): ValueAxis {
   return {
     title: title || unit,
@@ -116,7 +137,13 @@ function seriesStyles({ series, kind }: ClaimChart, run: Run): StyledEngine[] {
   const styled = styleEngines(engines.map((engine) => ({ ...engine }))).map((engine, index) => {
     const { label } = series[index]!;
     const isBaseline = engine.isBaseline && label === null;
-    return { ...engine, isBaseline, label: engineLabel({ ...engine, id: label ?? engine.design }) };
+    const named = {
+      ...engine,
+      isBaseline,
+      label: engineLabel({ ...engine, id: label ?? engine.design }),
+    };
+    // Only its symbol tells one line from another, but bars of one engine can share theirs.
+    return kind === "bars" ? { ...named, shape: styleEngines([engine])[0]!.shape } : named;
   });
   const isOneEngine = engines.length > 1 && engines.every((engine) => engine === engines[0]);
   return styled.map((engine, index) => {

@@ -1,19 +1,26 @@
 // A scenario as it unfolded: what the producers saw, above the state of each broker. A band behind
 // the lines marks the time in which some partition took no records.
 
-import { sum } from "simple-statistics";
 import { CLUSTER_PHASE, type ClusterHistory, spansOf } from "../../results/cluster.ts";
 import { formatCount, formatMicroseconds, formatMilliseconds } from "../../results/format.ts";
 import type { PhaseResult, RunWorkload } from "../../results/run.ts";
 import { type Figure, figure, type Panel } from "../charts/figure.ts";
-import { regroup } from "../charts/timeline.ts";
+import {
+  commonIntervalMs,
+  LINE_WIDTH,
+  rateIn,
+  regroup,
+  spanTip,
+  worstIn,
+} from "../charts/timeline.ts";
 import { linearScale, logScale, pixels, position, valuePosition } from "../charts/scales.ts";
 import { GUTTER, plotWidth, verticalAxis } from "../charts/lines.ts";
-import { EMPTY, GRID, MUTED } from "../charts/theme.ts";
+import { EMPTY, MUTED } from "../charts/theme.ts";
+import { TIP } from "../charts/tips.ts";
 import type { StyledEngine } from "../engine-style.ts";
 
 const LANE_HEIGHT = 14;
-const STATE_COLORS = { "in-sync": GRID, "catching-up": "#e69f00", down: "#cc3311" };
+const STATE_COLORS = { "in-sync": MUTED, "catching-up": "#e69f00", down: "#cc3311" };
 
 /** One scenario on one engine and device. */
 export interface ClusterTrial {
@@ -34,12 +41,17 @@ interface Line {
   title: string;
   isLog: boolean;
   format: (value: number) => string;
-  points: { ms: number; value: number | null }[];
+  points: { ms: number; value: number; tip: string[] }[];
 }
 
 interface Span {
   ms: number;
   untilMs: number;
+}
+
+interface Lane extends Span {
+  broker: number;
+  state: string;
 }
 
 type TimeChannel = ReturnType<typeof position>;
@@ -58,6 +70,8 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
     return spansOf(changes, result.elapsedMs).map(({ atMs, untilMs, brokers }) => ({
       broker,
       state: brokers[broker]!,
+      // A page singles out the rows that have an entry of the legend as their `engine`.
+      engine: brokers[broker]!,
       ms: atMs,
       untilMs,
     }));
@@ -101,9 +115,9 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
   });
 }
 
-function linesOf({ result }: ClusterTrial): Line[] {
-  const { intervalMs, operations } = result.timeline;
-  const { completed = [], maxLatencyMicroseconds = [] } = operations[0] ?? {};
+function linesOf({ engine, result }: ClusterTrial): Line[] {
+  const intervalMs = commonIntervalMs([result], "append");
+  const { completed = [], maxLatencyMicroseconds = [] } = result.timeline.operations[0] ?? {};
   return [
     {
       metric: "throughput",
@@ -111,10 +125,11 @@ function linesOf({ result }: ClusterTrial): Line[] {
       title: "acknowledged, records/s",
       isLog: false,
       format: formatCount,
-      points: regroup(result, completed, intervalMs).map(({ ms, values, lengthMs }) => ({
-        ms,
-        value: Math.round((sum(values) * 1000) / lengthMs),
-      })),
+      points: regroup(result, completed, intervalMs).map((interval) => {
+        const value = Math.round(rateIn(interval));
+        const amount = `${formatCount(value)} records/s acknowledged`;
+        return { ms: interval.ms, value, tip: [engine.label, amount, spanTip(interval)] };
+      }),
     },
     {
       metric: "latency_max",
@@ -122,16 +137,19 @@ function linesOf({ result }: ClusterTrial): Line[] {
       title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
       isLog: true,
       format: formatMicroseconds,
-      points: regroup(result, maxLatencyMicroseconds, intervalMs).map(({ ms, values }) => ({
-        ms,
-        value: values.length > 0 ? Math.max(...values) : null,
-      })),
+      points: regroup(result, maxLatencyMicroseconds, intervalMs).flatMap((interval) => {
+        const value = worstIn(interval);
+        // A log scale has no place for zero.
+        if (!value) return [];
+        const amount = `${formatMicroseconds(value)} (worst latency)`;
+        return { ms: interval.ms, value, tip: [engine.label, amount, spanTip(interval)] };
+      }),
     },
   ];
 }
 
 function linePanel(line: Line, outages: Span[], x: TimeChannel, color: string): Panel {
-  const values = line.points.flatMap(({ value }) => value ?? []);
+  const values = line.points.map(({ value }) => value);
   const scale = line.isLog ? logScale(values) : linearScale(Math.max(0, ...values) * 1.05);
   const y = verticalAxis(valuePosition("value", scale, line));
   return {
@@ -144,15 +162,19 @@ function linePanel(line: Line, outages: Span[], x: TimeChannel, color: string): 
       },
       {
         data: { values: line.points },
-        // A value between two gaps has no line to show it.
-        mark: { type: "line", color, point: { color, size: 5 } },
+        mark: { type: "line", color, strokeWidth: LINE_WIDTH },
         encoding: { x, y },
       },
     ],
   };
 }
 
-function lanePanel(lanes: (Span & { broker: number; state: string })[], x: TimeChannel): Panel {
+function tipOf({ broker, state, ms, untilMs }: Lane): string[] {
+  const start = ms > 0 ? formatMilliseconds(ms) : "the start";
+  return [`broker ${broker}`, state, `From ${start} to ${formatMilliseconds(untilMs)}`];
+}
+
+function lanePanel(lanes: Lane[], x: TimeChannel): Panel {
   const brokers = [...new Set(lanes.map(({ broker }) => broker))];
   const middleOf = (broker: number) => (broker + 0.5) * LANE_HEIGHT;
   const scale = { domain: Object.keys(STATE_COLORS), range: Object.values(STATE_COLORS) };
@@ -165,14 +187,16 @@ function lanePanel(lanes: (Span & { broker: number; state: string })[], x: TimeC
         encoding: { y: pixels("y"), text: { field: "name" } },
       },
       {
-        data: { values: lanes.map((lane) => ({ ...lane, y: middleOf(lane.broker) })) },
+        data: {
+          values: lanes.map((lane) => ({ ...lane, y: middleOf(lane.broker), tip: tipOf(lane) })),
+        },
         mark: { type: "rule", strokeWidth: LANE_HEIGHT - 4 },
         encoding: {
           x,
           x2: { field: "untilMs" },
           y: pixels("y"),
           color: { field: "state", scale, legend: { title: null, symbolStrokeWidth: 8 } },
-          tooltip: ["broker", "state", "ms", "untilMs"].map((field) => ({ field })),
+          tooltip: TIP,
         },
       },
     ],

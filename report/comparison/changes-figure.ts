@@ -8,6 +8,8 @@ import { type Figure, figure, LABEL_SIZE } from "../charts/figure.ts";
 import { linearScale, pixels, position } from "../charts/scales.ts";
 import { wrap } from "../charts/text.ts";
 import { GRID, INK, MUTED } from "../charts/theme.ts";
+import { TIP } from "../charts/tips.ts";
+import { arrowLayers, whiskerOf } from "../charts/whiskers.ts";
 import { byWorkload, changeName, figuresOf, percent } from "./wording.ts";
 
 const MOST_ROWS = 10;
@@ -47,17 +49,21 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
       const sign = ROLES[each.metric].better === "higher" ? -1 : 1;
       const worseBy = (change: number) => Math.min(reach, Math.max(-reach, sign * change));
       const place = isOneWorkload ? [] : [...byWorkload([each]).keys()];
-      const lines = wrap(
-        [...place, changeName(each)].join(": "),
-        width - VERDICT_WIDTH,
-        LABEL_SIZE,
-      );
+      const name = [...place, changeName(each)].join(": ");
+      const lines = wrap(name, width - VERDICT_WIDTH, LABEL_SIZE);
+      const { base, head, moved, range, limit } = figuresOf(each);
+      const ends = each.interval && [sign * each.interval.low, sign * each.interval.high];
       return {
         name: lines,
-        verdict: `${figuresOf(each).moved}, ${each.verdict}`,
+        verdict: `${moved}, ${each.verdict}`,
         worse: worseBy(each.change!),
-        low: worseBy(each.interval?.low ?? each.change!),
-        high: worseBy(each.interval?.high ?? each.change!),
+        ...whiskerOf(ends && { low: Math.min(...ends), high: Math.max(...ends) }, -reach, reach),
+        tip: [
+          name,
+          `${moved}, from ${base} to ${head}`,
+          each.interval ? `Interval: ${range}` : `No interval${range && ` (${range})`}`,
+          `Limit: ${limit}`,
+        ],
         limit: each.limit,
         shape:
           Math.abs(each.change!) <= reach
@@ -76,7 +82,7 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
   const heading = {
     title: "Changes against their limits",
     subtitle: "from the base to the head · left is better",
-    caption: `A dot is a change, a line its interval, and a bar its limit. An arrowhead lies beyond the axis. A rate that falls lies to the right.${cut}`,
+    caption: `A dot is a change, a line its interval, and a bar its limit. An arrow marks what runs beyond the axis. A rate that falls lies to the right.${cut}`,
   };
   const data = shown.map(({ workload, engine, phase, operation, metric, interval, ...each }) => {
     const { parameters, ...subject } = subjectOf(run, workload);
@@ -100,10 +106,10 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
         height,
         data: { values },
         layer: [
-          { mark: { type: "rule", color: GRID }, encoding: { y } },
+          { mark: { type: "rule", color: GRID }, encoding: { y, tooltip: TIP } },
           {
             mark: { type: "text", x: 0, align: "left", lineHeight: LABEL_SIZE },
-            encoding: { y: top, text: { field: "name" } },
+            encoding: { y: top, text: { field: "name" }, tooltip: TIP },
           },
           {
             mark: { type: "text", x: "width", align: "right", fontWeight: "bold" },
@@ -117,6 +123,7 @@ export function changesFigures(run: Run, changes: readonly Change[]): Figure[] {
             mark: { type: "rule", strokeWidth: 2 },
             encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, y, color },
           },
+          ...arrowLayers("x", { x, y, color }),
           {
             mark: { type: "point", size: 60 },
             encoding: { x, y, color, shape: { ...color, field: "shape" } },

@@ -30,8 +30,7 @@ describe("the trend page", () => {
       entryFor(runAt(number, { syncs: 10 + number }), { name }),
     );
     const page = await renderPage(historyArticle(trendsOf(entries), [], []));
-    // The scripts that end the page are not the article's.
-    const markup = page.slice(page.indexOf('id="changes"'), page.indexOf('id="method"'));
+    const markup = page.replace(/<script.*?<\/script>/gs, "");
     expect(markup).toContain("Worse, +10%");
     expect(markup).toMatch(/<tspan[^>]*>constructor<\/tspan>/);
     expect(markup).not.toContain("=../<b>");

@@ -12,6 +12,7 @@ import { labelExprOf, position, scaleOver, valuePosition } from "../charts/scale
 import { plotWidth, seriesLayers, seriesName, verticalAxis } from "../charts/lines.ts";
 import { textWidth } from "../charts/text.ts";
 import { INK } from "../charts/theme.ts";
+import { amountTip } from "../charts/tips.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { axisOf, metricName, rateUnit } from "../measure.ts";
 import { shortened } from "../prose.ts";
@@ -46,14 +47,20 @@ export function trendFigure(trend: Trend): CaptionedFigure {
   const rows = lines.flatMap(({ series, engine }, seat) => {
     const points = thinned(series, span, stride);
     const symbolStride = Math.ceil(points.length / MOST_SYMBOLS);
-    return points.map(({ first, last, value }, index) => ({
-      engine: seriesName(engine),
-      at: (first + last) / 2,
-      value,
-      isMarked: (index + seat) % symbolStride === 0,
-      commit: [...new Set([first, last])].map((place) => revisions[place]!.label).join(" to "),
-      amount: axis.formatWithUnit(value),
-    }));
+    return points.map(({ first, last, value }, index) => {
+      const commit = [...new Set([first, last])]
+        .map((place) => revisions[place]!.label)
+        .join(" to ");
+      const what = first === last ? "At" : "The median of";
+      return {
+        engine: seriesName(engine),
+        at: (first + last) / 2,
+        value,
+        isMarked: (index + seat) % symbolStride === 0,
+        commit,
+        tip: [engine.label, amountTip(axis, value), `${what} ${commit} (${series.source})`],
+      };
+    });
   });
 
   const levels = changePoint ? [changePoint.step.before, changePoint.step.after] : [];
@@ -67,17 +74,13 @@ export function trendFigure(trend: Trend): CaptionedFigure {
     caption: `${trend.caption} ${thinning}`.trim(),
   };
   const engines = lines.map(({ engine }) => engine);
-  const tooltip = [{ field: "engine" }, { field: "commit" }, { field: "amount", title: "value" }];
   const data = rows.map(({ engine, commit, value }) => ({ engine: engine.trim(), commit, value }));
   const drawn = figure(heading, engines, data, (room) => ({
     width: plotWidth(room),
     height: 150,
     data: { values: rows },
     encoding: { x: commitAxis(trend, room), y },
-    layer: [
-      ...seriesLayers(engines, tooltip, true, room),
-      ...(changePoint ? [stepLayer(changePoint, span)] : []),
-    ],
+    layer: [...seriesLayers(engines, room), ...(changePoint ? [stepLayer(changePoint, span)] : [])],
   }));
   const origin = series.machine === null ? `Seed: ${series.seed}.` : `Machine: ${series.machine}.`;
   return { ...drawn, subject: series.workload, origin };

@@ -91,10 +91,7 @@ function results(run: Run, phases: PhaseSummary[], engines: readonly StyledEngin
     { kind: "heading", text: [name, " ", { aside }] },
     { kind: "figures", figures: withCaptions(figures, run, phases[0]!.workload.name) },
   ];
-  const hint =
-    "Point at a mark for its numbers. Click an engine in a legend to single it out; shift-click adds another.";
   return [
-    { kind: "paragraph", style: "hint", text: hint },
     ...phases
       .filter(({ phase }) => phase.name !== REOPEN_PHASE)
       .filter((summary) => engines.some(({ id }) => summary.whyUnsupported(id) === null))

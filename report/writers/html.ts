@@ -1,60 +1,56 @@
 // An article as one HTML file that needs neither a network nor JavaScript.
 
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { dataCsv } from "../../results/csv.ts";
 import {
   type Article,
   type Block,
   catalogue,
   isSequence,
-  plainText,
   type Row,
   type Section,
   type Table,
   type Text,
 } from "../article.ts";
-import { type Figure, LIVE_SIGNAL, PHONE } from "../charts/figure.ts";
-import { toSvg } from "../charts/svg.ts";
+import { readBundle } from "../bundles.ts";
+import { type CaptionedFigure, fullCaption } from "../charts/caption.ts";
+import { PHONE } from "../charts/figure.ts";
+import { toMappedSvg } from "../charts/svg.ts";
+import { wrap } from "../charts/text.ts";
 import type { StyledEngine } from "../engine-style.ts";
-import { embeddedJson, Html, html } from "./markup.ts";
+import type { FigureData } from "../page/chart-map.ts";
+import { CAPTION_SIZE } from "../page/picture.ts";
+import { briefText, contentsHtml, headingIds } from "./contents.ts";
+import { Html, html } from "./markup.ts";
 import { darkDrawings, STYLES } from "./styles.ts";
 
-/** The browser itself refuses any request. Vega compiles its expressions, hence the `eval`. */
+/** The browser itself refuses any request. */
 const POLICY =
-  "default-src 'none'; img-src data:; style-src 'unsafe-inline'; " +
-  "script-src 'unsafe-inline' 'unsafe-eval'";
+  "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-const BUNDLES = ["vega", "vega-lite", "vega-embed"];
+const HINT = html`<p class="hint">Point at a chart, tap it, or use the arrow keys in it to read its values. Choose an engine’s name to single it out, and again to undo that.</p>`;
 
-/**
- * The page reads without any script. With this one, a figure that comes into view is drawn again by
- * Vega, and so gains tooltips and a legend that filters.
- */
-const ENLIVEN = `
-const observer = new IntersectionObserver(async (entries) => {
-  for (const { target: figure, isIntersecting } of entries) {
-    if (!isIntersecting) continue;
-    observer.unobserve(figure);
-    const spec = JSON.parse(figure.querySelector("script").textContent);
-    const live = document.createElement("div");
-    const { view } = await vegaEmbed(live, spec, { mode: "vega-lite", renderer: "svg", actions: false });
-    await view.signal("${LIVE_SIGNAL}", true).runAsync();
-    figure.querySelector(".chart").replaceChildren(live);
-  }
-}, { rootMargin: "200px" });
-for (const figure of document.querySelectorAll("figure")) observer.observe(figure);
-document.documentElement.classList.add("live");
-`;
+/** What the parts of a page are called outside it: in a file's name, or in a link. */
+interface Names {
+  files: Map<CaptionedFigure, string>;
+  headings: Map<Block, string>;
+}
 
 export async function renderPage(article: Article): Promise<string> {
+  const names = {
+    files: catalogue(article),
+    headings: new Map(article.sections.flatMap((section) => [...headingIds(section)])),
+  };
+  const hasFigures = names.files.size > 0;
   const body = html`<header>
 <p class="brand">loglab <span>how should a message log be stored?</span></p>
 <h1>${article.title}</h1>
-${await blocksHtml(article.opening)}
+${await blocksHtml(article.opening, names)}
+${contentsHtml(article)}
+${hasFigures && HINT}
 </header>
 <main>
-${await Promise.all(article.sections.map(sectionHtml))}
+${await Promise.all(article.sections.map((section) => sectionHtml(section, names)))}
 </main>`;
   return html`<!doctype html>
 <html lang="en">
@@ -69,19 +65,19 @@ ${darkDrawings(body)}
 </head>
 <body>
 ${body}
-${catalogue(article).size > 0 && (await scripts())}
+${hasFigures && html`<script>${new Html(readBundle("report.js"))}</script>`}
 </body>
 </html>
 `.markup;
 }
 
-async function sectionHtml({ id, title, blocks }: Section): Promise<Html> {
+async function sectionHtml({ id, title, blocks }: Section, names: Names): Promise<Html> {
   return html`<section id="${id}"><h2>${textHtml(title)}</h2>
-${await blocksHtml(blocks)}</section>\n`;
+${await blocksHtml(blocks, names)}</section>\n`;
 }
 
-function blocksHtml(blocks: readonly Block[]): Promise<Html[]> {
-  return Promise.all(blocks.map(async (block) => html`${await blockHtml(block)}\n`));
+function blocksHtml(blocks: readonly Block[], names: Names): Promise<Html[]> {
+  return Promise.all(blocks.map(async (block) => html`${await blockHtml(block, names)}\n`));
 }
 
 function textHtml(text: Text): Html {
@@ -98,11 +94,11 @@ function textHtml(text: Text): Html {
   return html`<a href="#${text.section}">${text.link}</a>`;
 }
 
-async function blockHtml(block: Block): Promise<Html> {
+async function blockHtml(block: Block, names: Names): Promise<Html> {
   const paragraphs = (texts: Text[]) => texts.map((text) => html`<p>${textHtml(text)}</p>`);
   switch (block.kind) {
     case "heading":
-      return html`<h3>${textHtml(block.text)}</h3>`;
+      return html`<h3${idHtml(names.headings.get(block))}>${textHtml(block.text)}</h3>`;
     case "paragraph":
       return html`<p class="${block.style ?? "plain"}">${textHtml(block.text)}</p>`;
     case "list":
@@ -120,27 +116,42 @@ async function blockHtml(block: Block): Promise<Html> {
     case "tabbed":
       return html`<pre><code>${block.lines.map((line) => line.join("\t")).join("\n")}</code></pre>`;
     case "figures":
-      return figuresHtml(block.figures);
+      return figuresHtml(block.figures, names);
     case "details":
-      return html`<details${block.id !== undefined && html` id="${block.id}"`}><summary>${block.summary}</summary>${await blocksHtml(block.blocks)}</details>`;
+      return html`<details${idHtml(block.id)}><summary>${block.summary}</summary>${await blocksHtml(block.blocks, names)}</details>`;
     case "table":
       return tableHtml(block);
   }
 }
 
-async function figuresHtml(figures: readonly Figure[]): Promise<Html> {
+function idHtml(id: string | undefined): Html | null {
+  return id === undefined ? null : html` id="${id}"`;
+}
+
+async function figuresHtml(figures: readonly CaptionedFigure[], { files }: Names): Promise<Html> {
   if (figures.length === 0) return html`<p class="none">No data.</p>`;
   // Once for each group of figures is enough.
   const terms = [...new Set(figures.flatMap((figure) => figure.terms))].join(" ");
   const note = terms !== "" && html`<p class="terms">${terms}</p>`;
-  return html`<div class="figures">${await Promise.all(figures.map(figureHtml))}${note}</div>`;
+  const drawn = figures.map((figure) => figureHtml(figure, files.get(figure)!));
+  return html`<div class="figures">${await Promise.all(drawn)}${note}</div>`;
 }
 
-async function figureHtml({ title, caption, draw }: Figure): Promise<Html> {
-  const spec = draw(PHONE);
+async function figureHtml(figure: CaptionedFigure, fileName: string): Promise<Html> {
+  const { title, draw } = figure;
+  const { svg, map } = await toMappedSvg(draw(PHONE));
+  const caption = wrap(fullCaption(figure), PHONE.width, CAPTION_SIZE);
+  const data: FigureData = { ...map, fileName, caption, csv: dataCsv(figure.data) };
+  // A chart over time has thousands of tips and rows, which are much alike.
+  const packed = gzipSync(JSON.stringify(data)).toString("base64");
+  const buttons = ["SVG", "PNG", "CSV"].map(
+    (format) =>
+      html`<button value="${format.toLowerCase()}" aria-label="Save ${title} as ${format}">${format}</button>`,
+  );
   return html`<figure>
-<div class="chart" role="img" aria-label="${title}">${new Html(await toSvg(spec))}</div>
-<figcaption>${caption}</figcaption>${embeddedJson(spec)}
+<div class="plot"><div class="chart" role="img" aria-label="${title}">${new Html(svg)}</div></div>
+<p class="save">Save ${buttons}</p><script type="application/gzip">${packed}</script>
+<figcaption>${figure.caption}</figcaption>
 </figure>`;
 }
 
@@ -161,7 +172,7 @@ ${bodies}
 function cellsHtml({ head, cells }: Row, scope: string, columns: Text[]): Html {
   const data = cells.map(
     ({ text, isAbsent = false }, at) =>
-      html`<td data-column="${plainText(columns[at] ?? "")}"${isAbsent && html` class="none"`}>${textHtml(text)}</td>`,
+      html`<td data-column="${briefText(columns[at] ?? "")}"${isAbsent && html` class="none"`}><div>${textHtml(text)}</div></td>`,
   );
   return html`<th scope="${scope}">${textHtml(head)}</th>${data}`;
 }
@@ -171,16 +182,4 @@ function engineName({ label, color, shape }: StyledEngine): Html {
   const symbol = html`<svg viewBox="-1 -1 2 2" aria-hidden="true"><path d="${shape}" fill="${color}"/></svg>`;
   const pieces = label.split(/(?<=:)/).map((piece) => html`${piece}<wbr>`);
   return html`<span class="engine">${symbol}${pieces}</span>`;
-}
-
-async function scripts(): Promise<Html> {
-  const sources = [...(await Promise.all(BUNDLES.map(bundle))), ENLIVEN];
-  return new Html(sources.map((source) => `<script>${source}</script>`).join("\n"));
-}
-
-/** The packages export only their modules; the browser's build lies beside each. */
-async function bundle(name: string): Promise<string> {
-  const folder = dirname(createRequire(import.meta.url).resolve(name));
-  const source = await readFile(join(folder, `${name}.min.js`), "utf8");
-  return source.replace(/^\/\/# sourceMappingURL=.*$/m, "");
 }

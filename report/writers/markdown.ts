@@ -54,7 +54,7 @@ function paragraphsOf(block: Block, links: Links): string[] {
     case "heading":
       return [`### ${heading(block.text)}`];
     case "paragraph":
-      return block.style === "hint" ? [] : [line(block.text)];
+      return [line(block.text)];
     case "list":
       return [block.items.map((item) => `- ${line(item)}`).join("\n")];
     case "caveats":

@@ -46,8 +46,25 @@ a { color: inherit; text-underline-offset: 3px; }
 .brand { font-weight: bold; }
 .muted, .note, .hint, .none, figcaption, small { color: var(--muted); }
 .note, .hint { margin-top: 12px; font-size: 14px; }
-.hint { display: none; }
+.hint, .save { display: none; }
 .live .hint { display: block; }
+:focus-visible { outline: 2px solid var(--ink); outline-offset: 2px; }
+
+nav { display: flex; gap: 2px 22px; margin-top: 18px; padding: 10px 16px; font-size: 14px; background: var(--wash); border-radius: 6px; }
+nav > b { flex: none; padding: 2px 0; }
+nav ol, nav .divided { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 18px; margin: 0; padding: 0; list-style: none; }
+nav .divided { flex-basis: 100%; }
+nav .divided > ol { display: contents; }
+nav .divided li { color: var(--muted); }
+nav a { display: inline-block; padding: 2px 0; }
+nav summary { margin: 0; }
+nav details[open] { flex-basis: 100%; }
+nav details ol { display: block; columns: 24em; padding-left: 16px; }
+nav .back {
+  position: fixed; right: 10px; bottom: 10px; z-index: 1; padding: 5px 12px; font-size: 13px; text-decoration: none;
+  color: var(--muted); background: var(--paper); border: 1px solid var(--rule); border-radius: 16px;
+}
+h2, h3, nav, details { scroll-margin-top: 12px; }
 
 .engine svg { width: 0.7em; height: 0.7em; margin-right: 0.35em; }
 .key { display: flex; flex-wrap: wrap; gap: 2px 22px; margin-top: 14px; padding: 0; list-style: none; }
@@ -88,15 +105,31 @@ header .caveats { margin-top: 12px; }
 }
 figure { max-width: 420px; break-inside: avoid; }
 .chart svg { display: block; width: 100%; height: auto; overflow: visible; background: none !important; }
-.chart .vega-embed { display: block; }
-.chart .role-legend-entry { cursor: pointer; }
+.plot { position: relative; }
+.live .chart { touch-action: pan-y pinch-zoom; user-select: none; -webkit-tap-highlight-color: transparent; }
+.faded { opacity: 0.1; }
+text.faded { opacity: 0.4; }
+.name, .ring, .tip { position: absolute; }
+.name { box-sizing: content-box; margin: -2px; padding: 2px; background: none; border: 0; border-radius: 4px; cursor: pointer; }
+.name[aria-pressed="true"] { box-shadow: 0 0 0 1px var(--muted); }
+.ring { border-radius: 2px; box-shadow: 0 0 0 1px var(--paper), 0 0 0 2px var(--ink); pointer-events: none; }
+.ring.point { margin: -5px; padding: 5px; border-radius: 50%; }
+.tip {
+  z-index: 2; width: max-content; max-width: min(320px, 100vw - 24px); padding: 6px 10px; font-size: 12.5px; line-height: 1.35;
+  background: var(--paper); border: 1px solid var(--rule); border-radius: 6px; box-shadow: 0 2px 10px #0003; pointer-events: none;
+}
+.tip p:nth-child(2) { font-weight: 600; }
+.tip p:nth-child(n + 3) { color: var(--muted); }
+.live .save { display: flex; align-items: baseline; gap: 6px; margin-top: 6px; font-size: 12px; color: var(--muted); }
+figure:not(.ready) .save { visibility: hidden; }
+.save button { padding: 3px 9px; font: inherit; color: inherit; background: none; border: 1px solid var(--rule); border-radius: 4px; cursor: pointer; }
+@media (hover: hover) {
+  .name:hover { box-shadow: 0 0 0 1px var(--muted); }
+  .save button:hover { color: var(--ink); background: var(--wash); }
+}
+@media print { .live .save, .live .hint, nav .back { display: none; } }
 .terms { grid-column: 1 / -1; margin-top: -14px; color: var(--muted); font-size: 12.5px; line-height: 1.4; }
 figcaption { margin-top: 6px; font-size: 12.5px; line-height: 1.4; }
-body #vg-tooltip-element {
-  max-width: 92vw; font-size: 12px; color: var(--ink); background: var(--paper); border-color: var(--rule);
-}
-body #vg-tooltip-element table { width: auto; min-width: 0; table-layout: auto; }
-body #vg-tooltip-element table tr td.key { display: table-cell; color: var(--muted); }
 
 @media (min-width: 900px) {
   #overview { display: grid; grid-template-columns: 460px minmax(0, 1fr); gap: 0 48px; }
@@ -137,18 +170,17 @@ summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
 @media (max-width: 640px) {
   body { padding: 20px 16px 48px; }
   h1 { font-size: 27px; }
+  nav { flex-direction: column; }
   dl > div, .parts > div { grid-template-columns: minmax(0, 1fr); }
   .scroll table, .scroll tbody, .scroll tbody th { display: block; width: auto; min-width: 0; }
   .scroll thead { position: absolute; width: 1px; height: 1px; overflow: hidden; }
   .scroll tbody tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--rule); }
   .scroll tbody tr > * { padding: 2px 4px; border: 0; }
   .scroll tbody th { position: static; font-weight: 600; }
-  .scroll tbody td { display: block; position: relative; padding-left: 42%; text-align: left; }
-  .scroll tbody td:empty { display: none; }
-  .scroll tbody td::before {
-    content: attr(data-column); position: absolute; left: 4px; width: 39%;
-    overflow: hidden; white-space: nowrap; text-overflow: ellipsis; color: var(--muted); font-weight: normal;
-  }
+  .scroll tbody td { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 10px; text-align: left; overflow-wrap: anywhere; }
+  .scroll tbody td:has(> :empty) { display: none; }
+  .scroll tbody td::before { content: attr(data-column); color: var(--muted); font-weight: normal; }
+  .scroll .verdict { white-space: normal; }
   .facts > div { margin-bottom: 6px; }
 }
 @media (max-width: 960px) {

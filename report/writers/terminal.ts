@@ -47,9 +47,8 @@ function blockText(block: Block, width: number): string {
     first + wrap(plain(text), width - first.length).join(`\n${" ".repeat(first.length)}`);
   switch (block.kind) {
     case "heading":
-      return indented("", block.text);
     case "paragraph":
-      return block.style === "hint" ? "" : indented("", block.text);
+      return indented("", block.text);
     case "list":
     case "caveats":
       return block.items.map((item) => indented("  - ", item)).join("\n");

@@ -68,7 +68,7 @@ export async function expectWorkingProgram(cwd, ...program) {
   );
   const { trials } = JSON.parse(readFileSync(join(cwd, "my run", "run.json"), "utf8"));
   expect(trials.map(({ status }) => status)).toEqual(["ok", "ok", "ok", "ok"]);
-  expect(readFileSync(join(cwd, "my run", "report.html"), "utf8")).toContain("vegaEmbed");
+  expect(readFileSync(join(cwd, "my run", "report.html"), "utf8")).toContain("DecompressionStream");
 
   await loglab("cluster", "acks-1", "--set", "duration=30s", "--out", "cluster");
   // Without its font, the export is refused.
