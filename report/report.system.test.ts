@@ -82,7 +82,7 @@ it("has a table of contents that leads to every section and phase, without JavaS
   expect(await topOf(contents)).toBeCloseTo(12, -1);
 });
 
-it.each([320, 412, 740, 900])("shows its tables whole at %d pixels", async (width) => {
+it.each([320, 660, 900])("shows its tables whole at %d pixels", async (width) => {
   const { page } = await open({ viewport: { width, height: 740 } });
   const hidden = await page.evaluate(() => {
     for (const folded of document.querySelectorAll("details")) folded.open = true;

@@ -46,7 +46,7 @@ test("an hour of every kind of client leaves no more in memory, and a small resu
   const hour = await anHourOf(clients, { append: (call) => (call % 997) / 100 });
   expect(hour.figure("append", "operations")).toBe(40 * 3600);
   expect(hour.growthBytes).toBeLessThan(2 ** 19);
-  expect(hour.timeline.operations[0].completed.length).toBeLessThanOrEqual(100);
+  expect(hour.timeline.operations[0].completed.length).toBeLessThanOrEqual(400);
   expect(JSON.stringify(hour).length).toBeLessThan(50_000);
 });
 

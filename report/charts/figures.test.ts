@@ -8,6 +8,7 @@ import { costFigures, phaseFigures } from "./phase-figures.ts";
 import { PALE, PALE_REMARK, PHONE } from "./figure.ts";
 import { sceneOf } from "./scene.fixture.ts";
 import { toSvg } from "./svg.ts";
+import { ARROWS } from "./whiskers.ts";
 
 function figuresOf(run) {
   const [phases, engines] = [summarize(run), styleEngines(run.engines)];
@@ -107,25 +108,36 @@ it.each(["if", "constructor"])("draws an engine named %s", async (id) => {
 });
 
 describe("the chart over time", () => {
-  const lineOf = async (run, engine, panel) =>
+  const lineOf = async (run, engine, meaning) =>
     (await draw(run, "Append over time"))
       .marks("line")
-      .filter(
-        ({ datum, mark }) =>
-          datum.engine.trim() === engine && mark.name.startsWith(`concat_${panel}`),
-      );
-  const throughputOf = (run, engine) => lineOf(run, engine, 0);
+      .filter(({ datum }) => datum.engine === engine && datum.tip[1].includes(meaning));
+  const throughputOf = (run, engine) => lineOf(run, engine, "records/s");
 
-  it("drops to zero in a stall, even beside a far faster engine, and breaks no line", async () => {
+  it("drops far to zero in a stall, even beside a far faster engine, and breaks no line", async () => {
     const engines = { a: { rate: [1000], durationMs: [450] }, b: { rate: [1e6] } };
     const run = appendRun(engines, { repeat: 1 });
     const [series] = run.trials[0].phases[0].timeline.operations;
-    series.completed[2] = series.maxLatencyMicroseconds[2] = null;
-    const [rate, latency] = [await throughputOf(run, "a"), await lineOf(run, "a", 1)];
+    series.completed[2] = null;
+    series.maxLatencyMicroseconds = [10, 10, null, 900, 10];
+    const [rate, latency] = [await throughputOf(run, "a"), await lineOf(run, "a", "latency")];
     expect(rate.map(({ datum }) => datum.value)).toEqual([1000, 1000, 0, 1000, 1000]);
-    expect(rate[2].y).toBe(rate[2].mark.group.mark.group.height);
-    expect(latency.map(({ datum }) => datum.ms)).toEqual([50, 150, 350, 425]);
-    expect([...rate, ...latency].filter(({ defined }) => defined === false)).toEqual([]);
+    expect(rate.at(-1).datum.ms).toBe(425);
+    expect(rate[2].y - rate[1].y).toBeGreaterThan(30);
+    expect(latency.map(({ datum }) => datum.value)).toEqual([10, 10, 900, 900, 10]);
+    expect(latency[2].datum.tip[1]).toMatch(/^No sample/);
+  });
+
+  it("cuts off the burst after a stall with an arrow, and keeps its number", async () => {
+    const run = appendRun({ a: { rate: [1000], durationMs: [10_000] } }, { repeat: 1 });
+    const { completed } = run.trials[0].phases[0].timeline.operations[0];
+    completed.fill(null, 10, 50)[50] = 4100;
+    const rate = await throughputOf(run, "a");
+    expect(rate[10].y - rate[9].y).toBeGreaterThan(20);
+    expect([rate[50].y, rate[50].datum.tip[1]]).toEqual([0, "41k records/s"]);
+    const symbols = (await draw(run, "Append over time")).marks("symbol");
+    const arrows = symbols.filter(({ shape }) => shape === ARROWS.y.high);
+    expect(arrows.map(({ datum }) => datum.ms)).toEqual([5050]);
   });
 
   it("keeps every stored interval, unless operations are too few to fill them", async () => {

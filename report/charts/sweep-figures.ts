@@ -121,7 +121,7 @@ function winnerMap(
       : tied.length > 0
         ? [pair((id) => id), pair(shortName), ["tie"]]
         : wordingsOf(text);
-    return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tip: [text] };
+    return { ...placeOf(point), color: style?.color ?? EMPTY, wordings, tip: [topic.title, text] };
   });
   const caption =
     "A tile has its winner's colour, and the lead over the runner-up. In a grey one, no engine clearly beat all others.";

@@ -10,36 +10,34 @@ import { marksOf, sourceLabel } from "../caveats.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
 import { type Figure, figure, type Panel, PANEL_GAP, type Room, subjectOf } from "./figure.ts";
+import {
+  commonIntervalMs,
+  type Interval,
+  LINE_WIDTH,
+  rateIn,
+  regroup,
+  spanTip,
+  timePoints,
+  withBurstsCut,
+  worstIn,
+} from "./intervals.ts";
 import { GUTTER, seriesChannels, seriesLayers, seriesName, verticalAxis } from "./lines.ts";
 import { linearScale, pixels, position, scaleOver, valuePosition } from "./scales.ts";
 import { MUTED } from "./theme.ts";
 import { TIP } from "./tips.ts";
+import { arrowLayers, CUT_REMARK } from "./whiskers.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
 const LANE_HEIGHT = 11;
 const MARKS_PER_LINE = 3;
-export const LINE_WIDTH = 1.1;
-
-/** A rate over a sliver of time is noise, so a last interval this short joins the one before. */
-const SHORTEST_SHARE = 0.25;
-const FEWEST_INTERVALS = 12;
-/** With fewer in an interval, its rate would mostly show where the boundaries happened to fall. */
-const OPERATIONS_PER_INTERVAL = 3;
+const STRIP_HEIGHT = 36;
 
 interface Trace {
   engine: StyledEngine;
   result: PhaseResult;
   /** The same for all the traces of a figure. */
   intervalMs: number;
-}
-
-export interface Interval {
-  /** Of its middle, since the phase began. */
-  ms: number;
-  lengthMs: number;
-  /** The stored values that it covers. There are none if nothing completed in it. */
-  values: number[];
 }
 
 /** What one panel follows over time. */
@@ -51,7 +49,7 @@ interface Track {
   meaning: string;
   format: (value: number) => string;
   series: (result: PhaseResult) => (number | null)[];
-  /** Null where it has no value. The line then runs on to the next. */
+  /** Null where it has no value. */
   combine: (interval: Interval) => number | null;
 }
 
@@ -125,13 +123,17 @@ export function timelineFigure(
   const lanes = eventLanes(traces);
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
   const engines = traces.map(({ engine }) => engine);
+  const [rate, ...others] = tracks as [Track, ...Track[]];
+  const strips = traces.map((trace) => withBurstsCut(points(trace, rate)));
   const caption =
-    "Where throughput drops to zero, nothing completed. A line ends when its engine has finished.";
+    "Each engine's throughput has its own scale. Where it drops to zero, nothing completed. " +
+    "A line ends when its engine has finished.";
   const heading = {
     title,
     subtitle: `${sourceLabel([summary.workload.device.name], [source])} · each engine's trial of median length`,
     caption: [
       caption,
+      ...(strips.some(({ isCut }) => isCut) ? [CUT_REMARK] : []),
       ...(summary.phase.load === "search" ? ["Each engine ran at its own rate."] : []),
       ...marksOf(summary, engines),
     ].join(" "),
@@ -157,68 +159,90 @@ export function timelineFigure(
       }),
     ),
   ];
+  // Dashes would look like gaps in a line with this much detail.
+  const solid = engines.map((engine) => ({ ...engine, dash: [] }));
   return figure(heading, engines, data, (room) => {
-    const count = drawn.length + Number(lanes.length > 0);
-    // Four panels are too tall for a slide. In two columns the events still stand under the latency.
-    const columns = room.isSlide && count === 4 ? 2 : 1;
-    const width = (room.width + PANEL_GAP) / columns - PANEL_GAP - GUTTER;
-    const panels = drawn.map((track, index) => {
-      const isLowest = index >= count - columns;
-      return {
+    const rates = strips.map(
+      (strip, index) => (x: TimeChannel) =>
+        stripPanel(strip, index === 0 ? rate.title : null, solid, x, room),
+    );
+    const rest = [
+      ...others
+        .filter((track) => drawn.includes(track))
+        .map((track) => (x: TimeChannel) => linePanel(traces, track, solid, x, room)),
+      ...(lanes.length > 0 ? [(x: TimeChannel) => eventPanel(lanes, engines, x, room)] : []),
+    ];
+    // One column is too tall for a slide. In two, the events still stand under the latency.
+    const columns = room.isSlide && rest.length > 0 ? [rates, rest] : [[...rates, ...rest]];
+    const width = (room.width + PANEL_GAP) / columns.length - PANEL_GAP - GUTTER;
+    const stacked = columns.map((panels) => ({
+      vconcat: panels.map((panel) => ({
         width,
-        ...linePanel(traces, track, isLowest ? time : bareTime, room),
-      };
-    });
-    const events = lanes.length > 0 ? [{ width, ...eventPanel(lanes, engines, time, room) }] : [];
-    return { columns, concat: [...panels, ...events] };
+        ...panel(panel === panels.at(-1) ? time : bareTime),
+      })),
+    }));
+    return { hconcat: stacked };
   });
 }
 
-function linePanel(traces: Trace[], track: Track, x: TimeChannel, room: Room): Panel {
-  const rows = traces.flatMap((trace) => points(trace, track));
-  const all = rows.map(({ value }) => value);
-  // A log scale has no zero to drop to.
-  const isRate = track.combine === rateIn;
-  const scale = isRate ? linearScale(Math.max(...all) * 1.05) : scaleOver(all, 1000, 1.05);
-  // Dashes would look like gaps in a line with this much detail.
-  const engines = traces.map(({ engine }) => ({ ...engine, dash: [] }));
+/** Lines that keep dropping to zero would hide each other, so each has a strip of its own. */
+function stripPanel(
+  { scale, rows }: ReturnType<typeof withBurstsCut>,
+  title: string | null,
+  engines: StyledEngine[],
+  x: TimeChannel,
+  room: Room,
+): Panel {
+  const y = verticalAxis(
+    position("value", { ...scale, ticks: [0, scale.ticks.at(-1)!] }, formatCount, title),
+  );
   return {
-    height: room.isSlide ? 60 : isRate ? 110 : 72,
+    height: room.isSlide ? 24 : STRIP_HEIGHT,
+    data: { values: rows },
+    encoding: { x, y },
+    layer: [...seriesLayers(engines, room, LINE_WIDTH), ...arrowLayers("y", { y })],
+  };
+}
+
+function linePanel(
+  traces: Trace[],
+  track: Track,
+  engines: StyledEngine[],
+  x: TimeChannel,
+  room: Room,
+): Panel {
+  const rows = traces.flatMap((trace) => points(trace, track));
+  const scale = scaleOver(
+    rows.map(({ value }) => value),
+    1000,
+    1.05,
+  );
+  return {
+    height: room.isSlide ? 60 : 72,
     data: { values: rows },
     encoding: { x, y: verticalAxis(valuePosition("value", scale, track)) },
     layer: seriesLayers(engines, room, LINE_WIDTH),
   };
 }
 
-function points({ engine, result, intervalMs }: Trace, track: Track) {
-  const { series, combine, format, meaning } = track;
-  const known = regroup(result, series(result), intervalMs).flatMap((interval) => {
-    const value = combine(interval);
-    return value === null ? [] : { interval, value };
-  });
-  const stride = Math.ceil(known.length / MARKS_PER_LINE);
-  return known.map(({ interval, value }, index) => ({
-    engine: seriesName(engine),
-    ms: interval.ms,
-    value: Number(value.toPrecision(4)),
+function points(
+  { engine, result, intervalMs }: Trace,
+  { series, combine, format, meaning }: Track,
+) {
+  const intervals = regroup(result, series(result), intervalMs);
+  const all = timePoints(
+    engine.label,
+    intervals,
+    combine,
+    (value) => `${format(value)} ${meaning}`,
+  );
+  const stride = Math.ceil(all.length / MARKS_PER_LINE);
+  const name = seriesName(engine);
+  return all.map((point, index) => ({
+    ...point,
+    engine: name,
     isMarked: index % stride === Math.floor(stride / 2),
-    tip: [engine.label, `${format(value)} ${meaning}`, spanTip(interval)],
   }));
-}
-
-export function rateIn({ values, lengthMs }: Interval): number {
-  return lengthMs > 0 ? (sum(values) * 1000) / lengthMs : 0;
-}
-
-export function worstIn({ values }: Interval): number | null {
-  return values.length > 0 ? Math.max(...values) : null;
-}
-
-/** By its start and its length, since both ends of a short interval may round to the same. */
-export function spanTip({ ms, lengthMs }: Pick<Interval, "ms" | "lengthMs">): string {
-  const startMs = Math.round((ms - lengthMs / 2) * 1000) / 1000;
-  const start = startMs > 0 ? formatMilliseconds(startMs) : "the start";
-  return `In the ${formatMilliseconds(lengthMs)} from ${start}, in one trial`;
 }
 
 function eventLanes(traces: Trace[]): Lane[] {
@@ -280,41 +304,4 @@ function eventPanel(unplaced: Lane[], engines: StyledEngine[], x: TimeChannel, r
       },
     ],
   };
-}
-
-/**
- * One length for all the results: the finest that all have stored, unless that would leave intervals
- * empty without a stall. A short trial stores finer intervals than a long one, and the worst latency
- * in 5 ms cannot be compared with the worst in 80 ms.
- */
-export function commonIntervalMs(results: readonly PhaseResult[], operation: Operation): number {
-  const samples = results
-    .flatMap(({ latencies }) => latencies.filter((entry) => entry.operation === operation))
-    .map(({ latency }) => latency.count);
-  const filled = Math.min(...samples) / OPERATIONS_PER_INTERVAL;
-  const most = Math.max(FEWEST_INTERVALS, filled);
-  const longestMs = Math.max(...results.map(({ elapsedMs }) => elapsedMs));
-  let intervalMs = Math.max(...results.map(({ timeline }) => timeline.intervalMs));
-  while (longestMs / intervalMs > most) intervalMs *= 2;
-  return intervalMs;
-}
-
-export function regroup(
-  { timeline, elapsedMs }: PhaseResult,
-  series: readonly (number | null)[],
-  intervalMs: number,
-): Interval[] {
-  const stored = Math.max(1, Math.round(intervalMs / timeline.intervalMs));
-  const stepMs = stored * timeline.intervalMs;
-  const count = Math.max(1, Math.ceil(elapsedMs / stepMs - SHORTEST_SHARE));
-  return Array.from({ length: count }, (_, index) => {
-    const isLast = index === count - 1;
-    const lengthMs = isLast ? elapsedMs - index * stepMs : stepMs;
-    const covered = series.slice(index * stored, isLast ? undefined : (index + 1) * stored);
-    return {
-      ms: Number((index * stepMs + lengthMs / 2).toFixed(4)),
-      lengthMs,
-      values: covered.filter((value) => value !== null),
-    };
-  });
 }

@@ -7,16 +7,26 @@ import type { PhaseResult, RunWorkload } from "../../results/run.ts";
 import { type Figure, figure, type Panel } from "../charts/figure.ts";
 import {
   commonIntervalMs,
+  type Interval,
   LINE_WIDTH,
   rateIn,
   regroup,
-  spanTip,
+  timePoints,
+  withBurstsCut,
   worstIn,
-} from "../charts/timeline.ts";
-import { linearScale, logScale, pixels, position, valuePosition } from "../charts/scales.ts";
+} from "../charts/intervals.ts";
+import {
+  linearScale,
+  logScale,
+  pixels,
+  position,
+  type Scale,
+  valuePosition,
+} from "../charts/scales.ts";
 import { GUTTER, plotWidth, verticalAxis } from "../charts/lines.ts";
 import { EMPTY, MUTED } from "../charts/theme.ts";
 import { TIP } from "../charts/tips.ts";
+import { arrowLayers, CUT_REMARK } from "../charts/whiskers.ts";
 import type { StyledEngine } from "../engine-style.ts";
 
 const LANE_HEIGHT = 14;
@@ -39,9 +49,13 @@ interface Line {
   metric: string;
   unit: string;
   title: string;
-  isLog: boolean;
   format: (value: number) => string;
-  points: { ms: number; value: number; tip: string[] }[];
+  /** As found. */
+  points: { ms: number; value: number | null }[];
+  /** As drawn. */
+  rows: object[];
+  scale: Scale;
+  isCut: boolean;
 }
 
 interface Span {
@@ -102,7 +116,8 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
       : `simulated cluster · ${engine.label} on ${workload.device.name}`,
     caption:
       "In a shaded band, some partition took no records. Latency is drawn when a batch was " +
-      "acknowledged, and counts from when it was due.",
+      "acknowledged, and counts from when it was due." +
+      (lines.some(({ isCut }) => isCut) ? ` ${CUT_REMARK}` : ""),
   };
   const time = position("ms", linearScale(result.elapsedMs), formatMilliseconds, "time");
   const bareTime = { ...time, axis: { ...time.axis, labels: false, title: null } };
@@ -118,40 +133,51 @@ export function clusterTimeline(trial: ClusterTrial, history: ClusterHistory): F
 function linesOf({ engine, result }: ClusterTrial): Line[] {
   const intervalMs = commonIntervalMs([result], "append");
   const { completed = [], maxLatencyMicroseconds = [] } = result.timeline.operations[0] ?? {};
+  const follow = (
+    series: (number | null)[],
+    valueOf: (interval: Interval) => number | null,
+    describe: (value: number) => string,
+  ) => {
+    const intervals = regroup(result, series, intervalMs);
+    return {
+      points: intervals.map((interval) => ({ ms: interval.ms, value: valueOf(interval) })),
+      rows: timePoints(engine.label, intervals, valueOf, describe),
+    };
+  };
+  const rate = follow(
+    completed,
+    (interval) => Math.round(rateIn(interval)),
+    (value) => `${formatCount(value)} records/s acknowledged`,
+  );
+  const latency = follow(
+    maxLatencyMicroseconds,
+    // A log scale has no place for zero.
+    (interval) => worstIn(interval) || null,
+    (value) => `${formatMicroseconds(value)} (worst latency)`,
+  );
   return [
     {
       metric: "throughput",
       unit: "records/s",
       title: "acknowledged, records/s",
-      isLog: false,
       format: formatCount,
-      points: regroup(result, completed, intervalMs).map((interval) => {
-        const value = Math.round(rateIn(interval));
-        const amount = `${formatCount(value)} records/s acknowledged`;
-        return { ms: interval.ms, value, tip: [engine.label, amount, spanTip(interval)] };
-      }),
+      points: rate.points,
+      ...withBurstsCut(rate.rows),
     },
     {
       metric: "latency_max",
       unit: "us",
       title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
-      isLog: true,
       format: formatMicroseconds,
-      points: regroup(result, maxLatencyMicroseconds, intervalMs).flatMap((interval) => {
-        const value = worstIn(interval);
-        // A log scale has no place for zero.
-        if (!value) return [];
-        const amount = `${formatMicroseconds(value)} (worst latency)`;
-        return { ms: interval.ms, value, tip: [engine.label, amount, spanTip(interval)] };
-      }),
+      ...latency,
+      scale: logScale(latency.rows.map(({ value }) => value)),
+      isCut: false,
     },
   ];
 }
 
 function linePanel(line: Line, outages: Span[], x: TimeChannel, color: string): Panel {
-  const values = line.points.map(({ value }) => value);
-  const scale = line.isLog ? logScale(values) : linearScale(Math.max(0, ...values) * 1.05);
-  const y = verticalAxis(valuePosition("value", scale, line));
+  const y = verticalAxis(valuePosition("value", line.scale, line));
   return {
     height: 72,
     layer: [
@@ -161,9 +187,12 @@ function linePanel(line: Line, outages: Span[], x: TimeChannel, color: string): 
         encoding: { x, x2: { field: "untilMs" } },
       },
       {
-        data: { values: line.points },
-        mark: { type: "line", color, strokeWidth: LINE_WIDTH },
+        data: { values: line.rows },
         encoding: { x, y },
+        layer: [
+          { mark: { type: "line", color, strokeWidth: LINE_WIDTH } },
+          ...arrowLayers("y", { y }),
+        ],
       },
     ],
   };

@@ -64,7 +64,7 @@ async function open(title, options = {}) {
         const { x, y } = point.matrixTransform(path.getScreenCTM());
         return [x, y];
       }, share),
-    async strong() {
+    strong: async () => {
       const ids = run.engines.map(({ id }) => id);
       const opacities = await Promise.all(
         ids.map((id) => mark(id).evaluate((path) => getComputedStyle(path).opacity)),

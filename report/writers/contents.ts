@@ -9,6 +9,7 @@ import {
   type Section,
   type Text,
 } from "../article.ts";
+import { counted } from "../prose.ts";
 import { type Html, html } from "./markup.ts";
 
 /** A page with fewer of both is seen in a few screens. */
@@ -20,7 +21,7 @@ const MOST_OPEN_CHARACTERS = 160;
 export function contentsHtml(article: Article): Html | null {
   const { sections } = article;
   if (sections.length < FEWEST_SECTIONS && catalogue(article).size < FEWEST_FIGURES) return null;
-  return html`<nav id="contents" aria-label="Contents"><b>Contents</b><ol>${sections.map(entryOf)}</ol>
+  return html`<nav id="contents" aria-label="Contents"><span>Contents</span><ol>${sections.map(entryOf)}</ol>
 <a class="back" href="#contents">Contents</a></nav>`;
 }
 
@@ -44,7 +45,7 @@ function entryOf(section: Section): Html {
   if (parts.length === 0) return html`<li>${link}</li>`;
   const list = html`<ol>${parts.map(({ id, name }) => html`<li><a href="#${id}">${name}</a></li>`)}</ol>`;
   const isLong = parts.map(({ name }) => name).join("").length > MOST_OPEN_CHARACTERS;
-  const folded = html`<details><summary>${parts.length} parts</summary>${list}</details>`;
+  const folded = html`<details><summary data-count="${counted(parts.length, "part")}"></summary>${list}</details>`;
   return html`<li class="divided">${link}${isLong ? folded : list}</li>`;
 }
 

@@ -28,6 +28,10 @@ import { darkDrawings, STYLES } from "./styles.ts";
 const POLICY =
   "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
+/** A phone on its side has room for this many. With more, it stacks the cells as it does upright. */
+const MOST_COLUMNS = 6;
+const MOST_WORDY_COLUMNS = 3;
+
 const HINT = html`<p class="hint">Point at a chart, tap it, or use the arrow keys in it to read its values. Choose an engine’s name to single it out, and again to undo that.</p>`;
 
 /** What the parts of a page are called outside it: in a file's name, or in a link. */
@@ -162,7 +166,8 @@ function tableHtml({ style, corner, columns, groups }: Table): Html {
 ${heading !== undefined && html`<tr class="phase">${cellsHtml(heading, "rowgroup", columns)}</tr>`}
 ${rows.map((row) => html`<tr>${cellsHtml(row, "row", columns)}</tr>\n`)}</tbody>`,
   );
-  return html`<div class="scroll" tabindex="0"><table${style !== undefined && html` class="${style}"`} style="--engines: ${columns.length}">
+  const isWide = columns.length > (style === "scoreboard" ? MOST_WORDY_COLUMNS : MOST_COLUMNS);
+  return html`<div class="scroll${isWide && " wide"}" tabindex="0"><table${style !== undefined && html` class="${style}"`} style="--engines: ${columns.length}">
 <thead><tr><td>${corner}</td>${heads}</tr></thead>
 ${bodies}
 </table></div>`;

@@ -17,6 +17,21 @@ export function darkDrawings({ markup }: Html): Html {
 /** Paper is white, whatever the screen is. */
 const DARK = "screen and (prefers-color-scheme: dark)";
 
+/** Sets the cells of each row one below another, each after its column's name. */
+function stacked(box: string): string {
+  return `
+  ${box} table, ${box} tbody, ${box} tbody th { display: block; width: auto; min-width: 0; }
+  ${box} thead { position: absolute; width: 1px; height: 1px; overflow: hidden; }
+  ${box} tbody tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--rule); }
+  ${box} tbody tr > * { padding: 2px 4px; border: 0; }
+  ${box} tbody th { position: static; font-weight: 600; }
+  ${box} tbody td { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 10px; text-align: left; overflow-wrap: anywhere; }
+  ${box} tbody td:has(> :empty) { display: none; }
+  ${box} tbody td::before { content: attr(data-column); color: var(--muted); font-weight: normal; }
+  ${box} .verdict { white-space: normal; }
+`;
+}
+
 export const STYLES = new Html(`<style>
 :root {
   color-scheme: light; --paper: ${PAPER}; --ink: ${INK}; --muted: ${MUTED};
@@ -51,15 +66,18 @@ a { color: inherit; text-underline-offset: 3px; }
 :focus-visible { outline: 2px solid var(--ink); outline-offset: 2px; }
 
 nav { display: flex; gap: 2px 22px; margin-top: 18px; padding: 10px 16px; font-size: 14px; background: var(--wash); border-radius: 6px; }
-nav > b { flex: none; padding: 2px 0; }
+nav > span { flex: none; padding: 2px 0; color: var(--muted); }
 nav ol, nav .divided { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 18px; margin: 0; padding: 0; list-style: none; }
 nav .divided { flex-basis: 100%; }
 nav .divided > ol { display: contents; }
 nav .divided li { color: var(--muted); }
 nav a { display: inline-block; padding: 2px 0; }
+nav > ol > li > a { font-weight: 600; }
 nav summary { margin: 0; }
+nav summary::after { content: attr(data-count); }
 nav details[open] { flex-basis: 100%; }
 nav details ol { display: block; columns: 24em; padding-left: 16px; }
+nav details li { break-inside: avoid; }
 nav .back {
   position: fixed; right: 10px; bottom: 10px; z-index: 1; padding: 5px 12px; font-size: 13px; text-decoration: none;
   color: var(--muted); background: var(--paper); border: 1px solid var(--rule); border-radius: 16px;
@@ -120,7 +138,8 @@ text.faded { opacity: 0.4; }
 }
 .tip p:nth-child(2) { font-weight: 600; }
 .tip p:nth-child(n + 3) { color: var(--muted); }
-.live .save { display: flex; align-items: baseline; gap: 6px; margin-top: 6px; font-size: 12px; color: var(--muted); }
+.live figure { display: flex; flex-direction: column; }
+.live .save { display: flex; order: 1; align-items: baseline; gap: 6px; margin-top: 8px; font-size: 12px; color: var(--muted); }
 figure:not(.ready) .save { visibility: hidden; }
 .save button { padding: 3px 9px; font: inherit; color: inherit; background: none; border: 1px solid var(--rule); border-radius: 4px; cursor: pointer; }
 @media (hover: hover) {
@@ -172,19 +191,14 @@ summary { margin: 14px 0; cursor: pointer; color: var(--muted); }
   h1 { font-size: 27px; }
   nav { flex-direction: column; }
   dl > div, .parts > div { grid-template-columns: minmax(0, 1fr); }
-  .scroll table, .scroll tbody, .scroll tbody th { display: block; width: auto; min-width: 0; }
-  .scroll thead { position: absolute; width: 1px; height: 1px; overflow: hidden; }
-  .scroll tbody tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--rule); }
-  .scroll tbody tr > * { padding: 2px 4px; border: 0; }
-  .scroll tbody th { position: static; font-weight: 600; }
-  .scroll tbody td { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 10px; text-align: left; overflow-wrap: anywhere; }
-  .scroll tbody td:has(> :empty) { display: none; }
-  .scroll tbody td::before { content: attr(data-column); color: var(--muted); font-weight: normal; }
-  .scroll .verdict { white-space: normal; }
+  ${stacked(".scroll")}
   .facts > div { margin-bottom: 6px; }
 }
 @media (max-width: 960px) {
-  table { --names: 128px; font-size: 13px; }
+  table { --names: 128px; min-width: 0; font-size: 13px; }
+  th, td { padding-inline: 6px; }
+  .scoreboard { min-width: 0; }
+  ${stacked(".scroll.wide")}
   tbody th .aside { display: block; }
 }
 </style>`);

@@ -115,8 +115,8 @@ test("a sweep's size is judged before its values, or its workload, are read", as
 
 test("a sweep whose results would not fit in one run.json is refused before it starts", async () => {
   const tours = (repeat) => plan([`batch=${upTo(10)}`], { workloads: ["tour"], repeat });
-  await expect(tours(1000)).rejects.toThrow(/results would take about .* the limit is 400 MB/);
-  await expect(tours(500)).resolves.toBeDefined();
+  await expect(tours(500)).rejects.toThrow(/results would take about .* the limit is 400 MB/);
+  await expect(tours(250)).resolves.toBeDefined();
 });
 
 test("engines and their options are known in any letter case, wherever they are set", async () => {

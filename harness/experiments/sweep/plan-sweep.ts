@@ -29,7 +29,7 @@ const MOST_BYTES = 400 * MEGABYTE;
 // Near the largest that the reference runs hold: a phase's totals, an operation's histogram and
 // timeline, and a simulated device's sample of requests.
 const PHASE_BYTES = 3000;
-const OPERATION_BYTES = 4000;
+const OPERATION_BYTES = 10_000;
 const REQUEST_SAMPLE_BYTES = 14_000;
 
 interface SweepRequest extends PlanRequest {
