@@ -20,7 +20,7 @@ export const PHONE: Room = { width: 356, isSlide: false };
 export const LABEL_SIZE = 11;
 export const PANEL_GAP = 10;
 /** The opacity of a rate that only the page cache allows. Nothing else in a chart is pale. */
-export const PALE = 0.38;
+export const PALE = 0.42;
 export const PALE_REMARK = "A pale mark is a rate that only the page cache allows.";
 
 export interface Figure extends Heading {

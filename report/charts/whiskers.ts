@@ -25,10 +25,10 @@ export function isCut({ isLowCut, isHighCut }: Whisker): boolean {
   return isLowCut || isHighCut;
 }
 
-/** Each has its tip at the origin, and so takes no room beyond its whisker. */
+/** The tip is at the origin, so it takes no room beyond its whisker. The notch tells it from a triangle. */
 export const ARROWS = {
-  x: { low: "M0,0L2,-1.1V1.1Z", high: "M0,0L-2,1.1V-1.1Z" },
-  y: { low: "M0,0L-1.1,-2H1.1Z", high: "M0,0L1.1,2H-1.1Z" },
+  x: { low: "M0,0L2.2,-1.2L1.2,0L2.2,1.2Z", high: "M0,0L-2.2,1.2L-1.2,0L-2.2,-1.2Z" },
+  y: { low: "M0,0L-1.2,-2.2L0,-1.2L1.2,-2.2Z", high: "M0,0L1.2,2.2L0,1.2L-1.2,2.2Z" },
 };
 
 type Encoding = NonNullable<Layer["encoding"]>;
@@ -44,7 +44,7 @@ export function arrowLayers(along: "x" | "y", encoding: Encoding): Layer[] {
       size: 50,
       color: INK,
       stroke: PAPER,
-      strokeWidth: 0.6,
+      strokeWidth: 0.4,
     },
     encoding: { ...encoding, [along]: { ...encoding[along], field: end } },
   })) as Layer[];
