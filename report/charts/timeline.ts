@@ -10,21 +10,28 @@ import { marksOf, sourceLabel } from "../caveats.ts";
 import type { StyledEngine } from "../engine-style.ts";
 import { rateUnit } from "../measure.ts";
 import { type Figure, figure, type Panel, PANEL_GAP, type Room, subjectOf } from "./figure.ts";
+import {
+  commonIntervalMs,
+  type Interval,
+  LINE_WIDTH,
+  rateIn,
+  regroup,
+  spanTip,
+  timePoints,
+  withBurstsCut,
+  worstIn,
+} from "./intervals.ts";
 import { GUTTER, seriesChannels, seriesLayers, seriesName, verticalAxis } from "./lines.ts";
 import { linearScale, pixels, position, scaleOver, valuePosition } from "./scales.ts";
 import { MUTED } from "./theme.ts";
+import { TIP } from "./tips.ts";
+import { arrowLayers, CUT_REMARK } from "./whiskers.ts";
 
 /** Splits and evictions are too many to mark, and a move costs nothing. */
 const MARKED_EVENTS = ["roll", "flush", "compaction", "checkpoint", "deletion"];
 const LANE_HEIGHT = 11;
 const MARKS_PER_LINE = 3;
-
-/** A rate over a sliver of time is noise, so a last interval this short joins the one before. */
-const SHORTEST_SHARE = 0.25;
-const MOST_INTERVALS = 50;
-const FEWEST_INTERVALS = 12;
-/** With fewer in an interval, its rate would mostly show where the boundaries happened to fall. */
-const OPERATIONS_PER_INTERVAL = 3;
+const STRIP_HEIGHT = 36;
 
 interface Trace {
   engine: StyledEngine;
@@ -33,22 +40,17 @@ interface Trace {
   intervalMs: number;
 }
 
-interface Interval {
-  /** Of its middle, since the phase began. */
-  ms: number;
-  lengthMs: number;
-  /** The stored values that it covers. None makes it a gap. */
-  values: number[];
-}
-
 /** What one panel follows over time. */
 interface Track {
   metric: string;
   unit: string;
   title: string;
+  /** What follows a value in its tip. */
+  meaning: string;
   format: (value: number) => string;
   series: (result: PhaseResult) => (number | null)[];
-  combine: (interval: Interval) => number;
+  /** Null where it has no value. */
+  combine: (interval: Interval) => number | null;
 }
 
 /** One kind of event in one engine, and the intervals in which it happened. */
@@ -85,26 +87,29 @@ export function timelineFigure(
       metric: "throughput",
       unit: unitOf("throughput", operation),
       title: `throughput, ${rateUnit({ operation, metric: "throughput" })}`,
+      meaning: rateUnit({ operation, metric: "throughput" })!,
       format: formatCount,
       series: (result) => seriesIn(result)!.completed,
-      combine: ({ values, lengthMs }) => (sum(values) * 1000) / lengthMs,
+      combine: rateIn,
     },
     {
       metric: "latency_max",
       unit: "us",
       title: `worst latency in each ${formatMilliseconds(intervalMs)}`,
+      meaning: "(worst latency)",
       format: formatMicroseconds,
       series: (result) => seriesIn(result)!.maxLatencyMicroseconds,
-      combine: ({ values }) => Math.max(...values),
+      combine: worstIn,
     },
     {
       metric: "consumer_lag",
       unit: "records",
       title: "worst consumer lag, records",
+      meaning: "records (worst consumer lag)",
       format: formatCount,
       // With no producer to fall behind, it would only count the records still to be read.
       series: (result) => (operation === "append" ? result.timeline.consumerLag : []),
-      combine: ({ values }) => Math.max(...values),
+      combine: worstIn,
     },
   ];
   const drawn = tracks.filter(({ series }) =>
@@ -118,12 +123,17 @@ export function timelineFigure(
   const lanes = eventLanes(traces);
   const source = summary.source(traces[0]!.engine.id, operation, "throughput") ?? "measured";
   const engines = traces.map(({ engine }) => engine);
-  const caption = "A line ends with its engine's last operation. In a gap, none completed.";
+  const [rate, ...others] = tracks as [Track, ...Track[]];
+  const strips = traces.map((trace) => withBurstsCut(points(trace, rate)));
+  const caption =
+    "Each engine's throughput has its own scale. Where it drops to zero, nothing completed. " +
+    "A line ends when its engine has finished.";
   const heading = {
     title,
     subtitle: `${sourceLabel([summary.workload.device.name], [source])} · each engine's trial of median length`,
     caption: [
       caption,
+      ...(strips.some(({ isCut }) => isCut) ? [CUT_REMARK] : []),
       ...(summary.phase.load === "search" ? ["Each engine ran at its own rate."] : []),
       ...marksOf(summary, engines),
     ].join(" "),
@@ -137,7 +147,7 @@ export function timelineFigure(
     ...drawn.flatMap(({ metric, unit, series, combine }) =>
       traces.flatMap((trace) =>
         regroup(trace.result, series(trace.result), intervalMs).map((interval) => {
-          const value = interval.values.length > 0 ? combine(interval) : null;
+          const value = combine(interval);
           return { ...rowOf(trace, interval), metric, value, unit, source };
         }),
       ),
@@ -149,60 +159,90 @@ export function timelineFigure(
       }),
     ),
   ];
+  // Dashes would look like gaps in a line with this much detail.
+  const solid = engines.map((engine) => ({ ...engine, dash: [] }));
   return figure(heading, engines, data, (room) => {
-    const count = drawn.length + Number(lanes.length > 0);
-    // Four panels are too tall for a slide. In two columns the events still stand under the latency.
-    const columns = room.isSlide && count === 4 ? 2 : 1;
-    const width = (room.width + PANEL_GAP) / columns - PANEL_GAP - GUTTER;
-    const panels = drawn.map((track, index) => {
-      const isLowest = index >= count - columns;
-      return {
+    const rates = strips.map(
+      (strip, index) => (x: TimeChannel) =>
+        stripPanel(strip, index === 0 ? rate.title : null, solid, x, room),
+    );
+    const rest = [
+      ...others
+        .filter((track) => drawn.includes(track))
+        .map((track) => (x: TimeChannel) => linePanel(traces, track, solid, x, room)),
+      ...(lanes.length > 0 ? [(x: TimeChannel) => eventPanel(lanes, engines, x, room)] : []),
+    ];
+    // One column is too tall for a slide. In two, the events still stand under the latency.
+    const columns = room.isSlide && rest.length > 0 ? [rates, rest] : [[...rates, ...rest]];
+    const width = (room.width + PANEL_GAP) / columns.length - PANEL_GAP - GUTTER;
+    const stacked = columns.map((panels) => ({
+      vconcat: panels.map((panel) => ({
         width,
-        ...linePanel(traces, track, isLowest ? time : bareTime, index === 0, room),
-      };
-    });
-    const events = lanes.length > 0 ? [{ width, ...eventPanel(lanes, engines, time, room) }] : [];
-    return { columns, concat: [...panels, ...events] };
+        ...panel(panel === panels.at(-1) ? time : bareTime),
+      })),
+    }));
+    return { hconcat: stacked };
   });
+}
+
+/** Lines that keep dropping to zero would hide each other, so each has a strip of its own. */
+function stripPanel(
+  { scale, rows }: ReturnType<typeof withBurstsCut>,
+  title: string | null,
+  engines: StyledEngine[],
+  x: TimeChannel,
+  room: Room,
+): Panel {
+  const y = verticalAxis(
+    position("value", { ...scale, ticks: [0, scale.ticks.at(-1)!] }, formatCount, title),
+  );
+  return {
+    height: room.isSlide ? 24 : STRIP_HEIGHT,
+    data: { values: rows },
+    encoding: { x, y },
+    layer: [...seriesLayers(engines, room, LINE_WIDTH), ...arrowLayers("y", { y })],
+  };
 }
 
 function linePanel(
   traces: Trace[],
   track: Track,
+  engines: StyledEngine[],
   x: TimeChannel,
-  isFirst: boolean,
   room: Room,
 ): Panel {
-  const { title } = track;
   const rows = traces.flatMap((trace) => points(trace, track));
-  const all = rows.flatMap(({ value }) => value ?? []);
-  const scale = scaleOver(all, 1000, 1.05);
-  const engines = traces.map(({ engine }) => engine);
-  const tooltip = [{ field: "engine" }, { field: "ms" }, { field: "amount", title }];
+  const scale = scaleOver(
+    rows.map(({ value }) => value),
+    1000,
+    1.05,
+  );
   return {
     height: room.isSlide ? 60 : 72,
     data: { values: rows },
     encoding: { x, y: verticalAxis(valuePosition("value", scale, track)) },
-    layer: seriesLayers(engines, tooltip, isFirst, room),
+    layer: seriesLayers(engines, room, LINE_WIDTH),
   };
 }
 
-function points({ engine, result, intervalMs }: Trace, { series, combine, format }: Track) {
+function points(
+  { engine, result, intervalMs }: Trace,
+  { series, combine, format, meaning }: Track,
+) {
   const intervals = regroup(result, series(result), intervalMs);
-  const hasData = (index: number) => (intervals[index]?.values.length ?? 0) > 0;
-  const stride = Math.ceil(intervals.length / MARKS_PER_LINE);
-  return intervals.map((interval, index) => {
-    const value = hasData(index) ? Number(combine(interval).toPrecision(4)) : null;
-    // A point between two gaps has no line to show it.
-    const isAlone = !hasData(index - 1) && !hasData(index + 1);
-    return {
-      engine: seriesName(engine),
-      ms: interval.ms,
-      value,
-      isMarked: isAlone || index % stride === Math.floor(stride / 2),
-      amount: value === null ? null : format(value),
-    };
-  });
+  const all = timePoints(
+    engine.label,
+    intervals,
+    combine,
+    (value) => `${format(value)} ${meaning}`,
+  );
+  const stride = Math.ceil(all.length / MARKS_PER_LINE);
+  const name = seriesName(engine);
+  return all.map((point, index) => ({
+    ...point,
+    engine: name,
+    isMarked: index % stride === Math.floor(stride / 2),
+  }));
 }
 
 function eventLanes(traces: Trace[]): Lane[] {
@@ -218,69 +258,50 @@ function eventLanes(traces: Trace[]): Lane[] {
 function eventPanel(unplaced: Lane[], engines: StyledEngine[], x: TimeChannel, room: Room): Panel {
   const lanes = unplaced.map((lane, index) => ({ ...lane, y: (index + 0.5) * LANE_HEIGHT }));
   const rows = lanes.flatMap(({ trace, event, intervals, y }) =>
-    intervals.map(({ ms, values }) => ({
+    intervals.map((interval, index) => ({
       engine: seriesName(trace.engine),
       event,
-      count: sum(values),
-      ms,
+      ms: interval.ms,
       y,
+      isMarked: index === 0,
+      tip: [
+        trace.engine.label,
+        `${event} × ${formatCount(sum(interval.values))}`,
+        spanTip(interval),
+      ],
     })),
   );
+  const { color, shape } = seriesChannels(engines, room);
   return {
     height: lanes.length * LANE_HEIGHT,
     layer: [
       {
-        data: { values: lanes.map(({ event, y }) => ({ event, y })) },
+        data: {
+          values: lanes.map(({ trace, event, y }) => ({
+            engine: seriesName(trace.engine),
+            event,
+            y,
+          })),
+        },
         mark: { type: "text", x: -5, align: "right", fontSize: 10, color: MUTED, limit: GUTTER },
         encoding: { y: pixels("y"), text: { field: "event" } },
       },
       {
         data: { values: rows },
-        mark: { type: "point", size: 30 },
-        encoding: {
-          x,
-          y: pixels("y"),
-          ...seriesChannels(engines, room),
-          tooltip: ["engine", "ms", "event", "count"].map((field) => ({ field })),
-        },
+        encoding: { x, y: pixels("y"), color },
+        layer: [
+          // Symbols would run into each other, so only the first says whose lane it is.
+          {
+            mark: { type: "tick", orient: "vertical", size: 6, thickness: 1, opacity: 1 },
+            encoding: { tooltip: TIP },
+          },
+          {
+            transform: [{ filter: "datum.isMarked" }],
+            mark: { type: "point", size: 56 },
+            encoding: { shape },
+          },
+        ],
       },
     ],
   };
-}
-
-/**
- * One length for all the results: no finer than any stored, nor than a small chart can show. A short
- * trial stores finer intervals than a long one, and the worst latency in 5 ms cannot be compared with
- * the worst in 80 ms.
- */
-function commonIntervalMs(results: readonly PhaseResult[], operation: Operation): number {
-  const samples = results
-    .flatMap(({ latencies }) => latencies.filter((entry) => entry.operation === operation))
-    .map(({ latency }) => latency.count);
-  const filled = Math.min(...samples) / OPERATIONS_PER_INTERVAL;
-  const most = Math.min(MOST_INTERVALS, Math.max(FEWEST_INTERVALS, filled));
-  const longestMs = Math.max(...results.map(({ elapsedMs }) => elapsedMs));
-  let intervalMs = Math.max(...results.map(({ timeline }) => timeline.intervalMs));
-  while (longestMs / intervalMs > most) intervalMs *= 2;
-  return intervalMs;
-}
-
-export function regroup(
-  { timeline, elapsedMs }: PhaseResult,
-  series: readonly (number | null)[],
-  intervalMs: number,
-): Interval[] {
-  const stored = Math.max(1, Math.round(intervalMs / timeline.intervalMs));
-  const stepMs = stored * timeline.intervalMs;
-  const count = Math.max(1, Math.ceil(elapsedMs / stepMs - SHORTEST_SHARE));
-  return Array.from({ length: count }, (_, index) => {
-    const isLast = index === count - 1;
-    const lengthMs = isLast ? elapsedMs - index * stepMs : stepMs;
-    const covered = series.slice(index * stored, isLast ? undefined : (index + 1) * stored);
-    return {
-      ms: Number((index * stepMs + lengthMs / 2).toPrecision(4)),
-      lengthMs,
-      values: covered.filter((value) => value !== null),
-    };
-  });
 }
