@@ -7,7 +7,7 @@ import { followedReadings } from "../results/exports/followed.ts";
 import { readingsOf } from "../results/phase-summary.ts";
 import { catalogue } from "./article.ts";
 import { launchChromium } from "./browser.fixture.ts";
-import { dataCsv } from "./export/files.ts";
+import { dataCsv } from "../results/csv.ts";
 import { renderMarkdown } from "./writers/markdown.ts";
 import { drawSlide } from "./export/slide.ts";
 import { historyArticle, historyBlocks } from "./history/article.ts";

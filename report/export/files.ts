@@ -1,10 +1,9 @@
 // The files that an article becomes, in the formats that were asked for.
 
 import { createRequire } from "node:module";
-import { csvText } from "../../results/csv.ts";
+import { dataCsv } from "../../results/csv.ts";
 import { type Article, catalogue } from "../article.ts";
 import { type CaptionedFigure, fullCaption } from "../charts/caption.ts";
-import type { DataRow } from "../charts/figure.ts";
 import type { Theme } from "../charts/theme.ts";
 import { renderPage } from "../writers/html.ts";
 import { renderMarkdown } from "../writers/markdown.ts";
@@ -96,11 +95,6 @@ export async function exportFiles(
 
 function figurePath(name: string, format: keyof typeof EXTENSIONS, theme?: Theme): string {
   return `figures/${name}${theme === "dark" ? ".dark" : ""}.${EXTENSIONS[format]}`;
-}
-
-export function dataCsv(rows: DataRow[]): string {
-  const columns = [...new Set(rows.flatMap(Object.keys))];
-  return csvText([columns, ...rows.map((row) => columns.map((column) => row[column]))]);
 }
 
 /** SVG to PNG, with a font of our own: resvg silently leaves out all text for which it finds none. */

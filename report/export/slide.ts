@@ -52,7 +52,7 @@ export async function drawSlide(figure: CaptionedFigure, theme: Theme): Promise<
 
 /** A chart has one title, so the caption is the title of a second chart around the first. */
 function captioned(figure: CaptionedFigure, width: number): TopLevelSpec {
-  const { config, params, description: _, ...chart } = figure.draw({ width, isSlide: true });
+  const { config, description: _, ...chart } = figure.draw({ width, isSlide: true });
   const { caption, terms, caution = "", origin } = figure;
   const lines = [[caption, ...terms].join(" ").trim(), caution, origin]
     .filter(Boolean)
@@ -70,7 +70,6 @@ function captioned(figure: CaptionedFigure, width: number): TopLevelSpec {
     $schema: SCHEMA,
     description,
     ...(lines.length > 0 && { title }),
-    params,
     vconcat: [chart],
     config,
   } as TopLevelSpec;

@@ -15,12 +15,6 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(strings.reduce((all, text, index) => all + markupOf(parts[index - 1]!) + text));
 }
 
-/** JSON that cannot end the script element that holds it. */
-export function embeddedJson(value: unknown): Html {
-  const json = JSON.stringify(value).replaceAll("<", "\\u003c");
-  return new Html(`<script type="application/json">${json}</script>`);
-}
-
 function markupOf(part: Part): string {
   if (part === null || part === false) return "";
   if (part instanceof Html) return part.markup;
