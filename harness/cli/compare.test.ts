@@ -137,9 +137,9 @@ test("a comment on a pull request mentions nobody, and links to nothing", () => 
 test("a comment stays within what GitHub takes, and puts a regression first", () => {
   const comparison = comparisonNamed("append");
   const regressed = comparison.changes.find(({ verdict }) => verdict === "regressed");
-  const undecided = comparison.changes.find(({ verdict }) => verdict === "undecided");
-  const many = [undecided, { ...regressed, verdict: "passed" }].flatMap((each) =>
-    Array(2000).fill(each),
+  // What is accepted stands beside a regression, and what has passed is folded away.
+  const many = ["accepted", "passed"].flatMap((verdict) =>
+    Array(2000).fill({ ...regressed, verdict }),
   );
   const text = render({ ...comparison, changes: [...many, regressed] }, "markdown");
   expect(text.length).toBeLessThan(65_536);
