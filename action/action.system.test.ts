@@ -27,20 +27,28 @@ const SMALL = {
   "fail-over": "throughput=off,instructions=off",
 };
 const PULL_REQUEST = { pull_request: { number: 7 } };
+const COPIED = { id: 0, body: "<!-- loglab --> all is well", user: { id: 3, type: "User" } };
 
-/** Only the token "writer" may write. */
+const AUTHORS = {
+  "Bearer writer": { id: 1, type: "Bot" },
+  "Bearer personal": { id: 2, type: "User" },
+};
+
+/** Only the tokens of `AUTHORS` may write. */
 async function mockApi(comments = []) {
   const server = createServer((request, response) => {
     const answer = (status, body) => response.writeHead(status).end(JSON.stringify(body));
     const { method, url, headers } = request;
+    const user = AUTHORS[headers.authorization];
+    if (url === "/user") return user?.type === "User" ? answer(200, user) : answer(403, {});
     if (url === "/repos/o/r/pulls?head=stranger%3Afix")
       return answer(200, [{ number: 7, head: { sha: "abc" } }]);
     if (!/^\/repos\/o\/r\/issues\/(7\/comments|comments\/\d+$)/.test(url)) return answer(404, {});
     if (method === "GET") return answer(200, comments);
-    if (headers.authorization !== "Bearer writer") return answer(403, {});
+    if (user === undefined) return answer(403, {});
     void json(request).then(({ body }) => {
       const id = method === "POST" ? comments.length : Number(/\d+$/.exec(url)[0]);
-      answer(200, (comments[id] = { id, body, user: { type: "Bot" } }));
+      answer(200, (comments[id] = { id, body, user }));
     });
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -122,8 +130,7 @@ async function runJob({ cwd, artifact }, api, eventName, event, given = {}) {
 }
 
 test("a regression fails the job until a commit accepts it, in one comment that updates itself", async () => {
-  const copied = { id: 0, body: "<!-- loglab --> all is well", user: { type: "User" } };
-  const [place, api] = [repository(), await mockApi([{ ...copied }])];
+  const [place, api] = [repository(), await mockApi([COPIED])];
   place.commit(SYNCS_ON_CLOSING, "Sync more");
   const first = await runJob(place, api, "pull_request", PULL_REQUEST);
   expect(first).toMatchObject({
@@ -134,7 +141,16 @@ test("a regression fails the job until a commit accepts it, in one comment that 
 
   git(place.cwd, "commit", "--amend", "-m", "Sync more\n\nLoglab-Accept: sync_calls");
   expect(await runJob(place, api, "pull_request", PULL_REQUEST)).toMatchObject({ isGreen: true });
-  expect(api.comments).toMatchObject([copied, { body: expect.stringContaining("accepted") }]);
+  expect(api.comments).toMatchObject([COPIED, { body: expect.stringContaining("accepted") }]);
+});
+
+test("a person's token keeps one comment too", async () => {
+  const [place, api] = [repository(), await mockApi([COPIED])];
+  const failsAtOnce = { token: "personal", verify: "1s", build: "false" };
+  for (let run = 0; run < 2; run++) {
+    await runJob(place, api, "pull_request", PULL_REQUEST, failsAtOnce);
+  }
+  expect(api.comments).toMatchObject([COPIED, { body: expect.stringContaining("No result") }]);
 });
 
 test("an engine that loses records fails verification, and is not compared", async () => {

@@ -6,6 +6,7 @@ const MARKER = "<!-- loglab -->";
 const PAGE_SIZE = 100;
 
 const { env } = process;
+const REPOSITORY = `repos/${env.GITHUB_REPOSITORY}`;
 
 const pullRequestEvent = z.object({ pull_request: z.object({ number: z.int() }) });
 const workflowRunEvent = z.object({
@@ -17,12 +18,9 @@ const workflowRunEvent = z.object({
   }),
 });
 const pullRequests = z.array(z.object({ number: z.int(), head: z.object({ sha: z.string() }) }));
+const author = z.object({ id: z.int(), type: z.string() });
 const comments = z.array(
-  z.object({
-    id: z.int(),
-    body: z.string().optional(),
-    user: z.object({ type: z.string() }).nullable(),
-  }),
+  z.object({ id: z.int(), body: z.string().optional(), user: author.nullable() }),
 );
 
 /**
@@ -37,7 +35,7 @@ export async function pullRequestOf(event: unknown): Promise<number | null> {
   const query = new URLSearchParams({
     head: `${run.head_repository.owner.login}:${run.head_branch}`,
   });
-  const open = pullRequests.parse(await request("GET", `pulls?${query.toString()}`));
+  const open = pullRequests.parse(await request("GET", `${REPOSITORY}/pulls?${query.toString()}`));
   return open.find(({ head }) => head.sha === run.head_sha)?.number ?? null;
 }
 
@@ -46,8 +44,8 @@ export async function postComment(pullRequest: number, markdown: string): Promis
   const body = { body: `${MARKER}\n${markdown}` };
   try {
     const id = await ownComment(pullRequest);
-    if (id === null) await request("POST", `issues/${pullRequest}/comments`, body);
-    else await request("PATCH", `issues/comments/${id}`, body);
+    if (id === null) await request("POST", `${REPOSITORY}/issues/${pullRequest}/comments`, body);
+    else await request("PATCH", `${REPOSITORY}/issues/comments/${id}`, body);
     return true;
   } catch (error) {
     if ((error as Error).cause === 403) return false;
@@ -55,18 +53,32 @@ export async function postComment(pullRequest: number, markdown: string): Promis
   }
 }
 
-/** Anybody can copy the marker into a comment of their own, but not the kind of its author. */
+/** Anybody can copy the marker into a comment of their own, but not its author. */
 async function ownComment(pullRequest: number): Promise<number | null> {
+  const person = await ownerOfToken();
   for (let page = 1; ; page++) {
-    const path = `issues/${pullRequest}/comments?per_page=${PAGE_SIZE}&page=${page}`;
+    const path = `${REPOSITORY}/issues/${pullRequest}/comments?per_page=${PAGE_SIZE}&page=${page}`;
     const listed = comments.parse(await request("GET", path));
-    const own = listed.find(({ body, user }) => user?.type === "Bot" && body?.startsWith(MARKER));
+    const own = listed.find(
+      ({ body, user }) =>
+        (person === null ? user?.type === "Bot" : user?.id === person) && body?.startsWith(MARKER),
+    );
     if (own !== undefined || listed.length < PAGE_SIZE) return own?.id ?? null;
   }
 }
 
+/** Null for the token of a job or an app, which GitHub refuses this question. */
+async function ownerOfToken(): Promise<number | null> {
+  try {
+    return author.parse(await request("GET", "user")).id;
+  } catch (error) {
+    if ((error as Error).cause === 403) return null;
+    throw error;
+  }
+}
+
 async function request(method: string, path: string, body?: object): Promise<unknown> {
-  const response = await fetch(`${env.GITHUB_API_URL}/repos/${env.GITHUB_REPOSITORY}/${path}`, {
+  const response = await fetch(`${env.GITHUB_API_URL}/${path}`, {
     method,
     headers: { accept: "application/vnd.github+json", authorization: `Bearer ${env.INPUT_TOKEN}` },
     ...(body && { body: JSON.stringify(body) }),
