@@ -60,11 +60,13 @@ export async function bisect(options: CommitOptions, watch: CompareWatch): Promi
   return { comparison, metrics, commits };
 }
 
-/** Counts decide a step in seconds, and for certain, so the timings are followed only without one. */
+/**
+ * Counts decide a step in seconds, and for certain, so the timings are followed only without one.
+ * What was accepted is followed only if nothing else has regressed, or its commit would get the blame.
+ */
 function followed(changes: readonly Change[]): string[] {
-  const regressed = changes.filter(
-    ({ verdict }) => verdict === "regressed" || verdict === "accepted",
-  );
+  const wanted = changes.some(({ verdict }) => verdict === "regressed") ? "regressed" : "accepted";
+  const regressed = changes.filter(({ verdict }) => verdict === wanted);
   const counts = regressed.filter(({ isExact }) => isExact);
   const names = (counts.length > 0 ? counts : regressed).map(
     ({ phase, metric }) => `${phase}.${metric}`,
