@@ -138,6 +138,18 @@ describe.skipIf(REDIS.missing() !== null && process.env.LOGLAB_PEERS !== "requir
       expect(fs.readFileSync(join(dir, "out", "report.html"), "utf8")).toMatch(terms);
     });
 
+    test.each([
+      ["never", ["bytes_written", "write_calls"]],
+      ["batch", ["bytes_written", "write_calls", "sync_calls"]],
+    ])("with sync=%s, no count is gated that a server's clock decides", async (sync, metrics) => {
+      const workload = ["--workload", "append", "--set", "records=500", "--set", `sync=${sync}`];
+      const words = ["compare", "redis", "redis", ...workload, "--budget", "1ms", "--json"];
+      const { changes, unchecked } = JSON.parse((await loglab(dir, words)).stdout);
+      const gated = changes.filter(({ isExact, limit }) => isExact && limit !== null);
+      expect(gated).toMatchObject(metrics.map((metric) => ({ phase: "(whole trial)", metric })));
+      expect(/sync_calls could not be observed/.test(unchecked.join())).toBe(sync === "never");
+    });
+
     test("no process shows the password, and Ctrl-C removes what was made", async () => {
       const { url, keys, untilMeasuring } = await usersServer();
       const { child, ended } = start(["run", ...ENDLESS, "--engine", url]);

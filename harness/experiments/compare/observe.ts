@@ -11,6 +11,7 @@ import type { Metric } from "../../../results/metrics.ts";
 import { valueIn } from "../../../results/phase-summary.ts";
 import type { PhaseResult } from "../../../results/run.ts";
 import { isSizedByCounts, withAtMostRecords } from "../../../workloads/size.ts";
+import { syncNeedOf } from "../../../workloads/workload.ts";
 import { EXEC_PREFIX, findDesign } from "../../trial/designs.ts";
 import { removeStore } from "../../trial/kernel.ts";
 import {
@@ -32,6 +33,12 @@ import type { SideTask } from "./turn-clock.ts";
 const OBSERVED_PROGRAM = fileURLToPath(new URL("./observed-process.js", import.meta.url));
 /** Valgrind makes a program some fifty times slower. A fixed size lets a history follow the count. */
 const MOST_COUNTED_RECORDS = { program: 10_000, module: 2000 };
+
+const SYNCS_BY_CLOCK: BlindSpot = {
+  metrics: ["sync_calls"],
+  reason: "a server syncs by its own clock unless the workload asks, as with --set sync=batch",
+  isOfWorkload: true,
+};
 
 /** One pass of one engine. */
 export interface Observation {
@@ -95,13 +102,17 @@ export async function observeWrites(
     const ended = await runPass(observed, { ...supervision, launcher, onQuestion });
     if (ended.status !== "ok") return nothingSeen(WRITE_METRICS, `under strace, ${ended.reason}`);
 
+    const syncsByClock = Boolean(task.server) && syncNeedOf(task.workload) === "never";
+    const counted = WRITE_METRICS.filter((metric) => !syncsByClock || metric !== "sync_calls");
     const whole = Object.fromEntries(
-      WRITE_METRICS.map((metric) => [metric, marks.at(-1)![metric]! - marks[0]![metric]!]),
+      counted.map((metric) => [metric, marks.at(-1)![metric]! - marks[0]![metric]!]),
     );
     const blindSpots = counts.blindSpots(storedBytes(ended.phases));
     const isBlind = blindSpots.some(({ metrics }) => metrics.includes("sync_calls"));
+    if (syncsByClock) blindSpots.push(SYNCS_BY_CLOCK);
     const phases = [
-      ...only(ended.phases, [...WRITE_METRICS, "write_amplification"]),
+      // A server works in the background, so its calls fall into one phase or the next by chance.
+      ...(task.server ? [] : only(ended.phases, [...WRITE_METRICS, "write_amplification"])),
       phaseWith(WHOLE_TRIAL, whole),
     ];
     const reportsTotals = task.usesDisk || findDesign(task.design)?.kind === "exec";
