@@ -207,7 +207,7 @@ describe("loglab history", () => {
     const { stdout } = await loglab(folder, ["history", "show", "sync", "--file", file]);
     expect(stdout).toMatch(/sync_calls +12 +counted +c2/);
     expect(stdout).toMatch(
-      /At c2 .* after c1\n +- Worse, \+20%: demo \/ btree \/ append \/ sync_calls: 10 to 12/,
+      /At c2 .* after c1\n +- Worse, \+20%, new: demo \/ btree \/ append \/ sync_calls: 10 to 12/,
     );
   });
 
