@@ -9,6 +9,7 @@ export const NEVER_RUN = [
   [/^npm run (build|format|test:long)$/, "package.json"],
   [/^npm run schemas$/, "tests/input/json-schemas.test.ts"],
   [/^npm run manual$/, "tools/manual/tables.test.ts"],
+  [/^npm run site$/, "tools/site/site.system.test.ts"],
   [/^pip install /, ".ci/run"],
   [/^npm (pack|install)\b/, "tests/install/tarball.install.test.ts"],
   [/^npm run baseline:accept$/, "harness/experiments/compare/compare.system.test.ts"],
