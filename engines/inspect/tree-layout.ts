@@ -61,7 +61,8 @@ export const btreeLayout: Layout = {
       logShelf(store, "Redo log"),
       {
         title: "Buffer pool",
-        note: `${grouped(residents.size)} of ${counted(capacityPages, "page")}`,
+        // An operation may take it a few pages over, until the next one trims it.
+        note: `${residents.size > capacityPages ? "all" : grouped(residents.size)} of ${counted(capacityPages, "page")}`,
         isInMemory: true,
         parts: [{ id: "pool", label: "", strips: () => [poolGrid(tree)] }],
       },
@@ -139,7 +140,7 @@ function levelStrips(tree: Tree, store: OpenStore): Strip[] {
 function poolGrid(tree: Tree): Strip {
   const { residents, capacityPages } = tree.pool;
   const numbers = [...residents.keys()].sort((left, right) => left - right);
-  const cells = Array.from({ length: capacityPages }, (_, slot): Cell => {
+  const cells = Array.from({ length: Math.max(capacityPages, numbers.length) }, (_, slot): Cell => {
     const number = numbers[slot];
     if (number !== undefined) return pageCell(tree, number, "Page");
     return { name: "Free", tone: "free", place: wholeFile("pool"), weight: 1 };

@@ -230,7 +230,8 @@ class Painter {
     const { ink, lit } = this.#palette;
     this.above.push(bar(box, "none", html`class="lit" stroke="${ink}" stroke-width="1.2"`));
     const isPart = box.height > LEAF_HEIGHT;
-    const x = box.x + box.width - (isPart ? 9 : 0);
+    // An index entry stands just before the batch that it leads to, so their numbers lean apart.
+    const x = box.x + box.width + (isPart ? -9 : box.height < STRIP_HEIGHTS.marks ? -5 : 4);
     const y = isPart ? box.y + 4 : box.y + box.height + 6;
     const number = fittedText(String(step + 1), {
       x,
