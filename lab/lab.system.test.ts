@@ -146,7 +146,7 @@ test("it steps, plays and pauses, and the address follows", async () => {
   await press(page, "Step");
   await addressIn(page).toBe("do=append*5010");
   expect(await region(page, "Segmented log").locator(".changed").count()).toBeGreaterThan(0);
-  await page.getByLabel("Speed").selectOption("100 a second");
+  await page.getByLabel("Speed").selectOption("100 calls/s");
   await button(page, "Play").click();
   await until(async () => (await storesIn(page))[3].liveRecords).toBeGreaterThan(6000);
   await press(page, "Pause");
@@ -157,6 +157,30 @@ test("it steps, plays and pauses, and the address follows", async () => {
   const linked = await open(new URL(page.url()).hash.slice(1));
   expect(totals(await storesIn(linked))).toEqual(totals(await storesIn(page)));
   expect(await region(page, "B+tree").innerText()).toMatch(/\d+ splits/);
+});
+
+test("Undo takes back one press, and each view keeps its scene", async () => {
+  const page = await open("keys=random&do=append*50");
+  for (const name of ["Step", "Step", "Undo", "Four designs", "Cluster", "Kill 1", "Undo"])
+    await press(page, name);
+  await addressIn(page).toBe("view=cluster");
+  await press(page, "Four designs");
+  await addressIn(page).toBe("keys=random&do=append*60");
+  expect((await storesIn(page))[0].liveRecords).toBe(60);
+});
+
+test("a stream fills the scene to its limit, and stops there each time", async () => {
+  const page = await open("do=lookups*199990");
+  await page.getByLabel("Stream").selectOption("random lookups");
+  await page.getByLabel("Speed").selectOption("2,000 calls/s");
+  for (let times = 0; times < 2; times++) await button(page, "Play").click();
+  await button(page, "Play").waitFor();
+  await addressIn(page).toBe("do=lookups*200000");
+  expect(await page.getByRole("alert").innerText()).toContain("can hold 200,000 lookups");
+});
+
+test("a link that names only a lesson shows that lesson's scene", async () => {
+  expect(await region(await open("lesson=replicas"), "What happens").count()).toBe(1);
 });
 
 test("a lookup lights its path step by step, and opens as explain's slide", async () => {
@@ -175,7 +199,7 @@ test("a lookup lights its path step by step, and opens as explain's slide", asyn
   );
   await page.keyboard.press("Escape");
   await page.getByLabel("Offset, or").fill("soon");
-  await button(page, "Find time").click();
+  await button(page, "Find time (ms)").click();
   expect(await page.getByRole("alert").innerText()).toContain("as a whole number");
 });
 
@@ -195,7 +219,9 @@ test("a knob runs the same operations again; the plug, a flip and Undo do what t
   const page = await open("do=append*300");
   const log = () => region(page, "Segmented log").innerText();
   await press(page, "Pull the plug");
-  expect(await log()).toMatch(/Recovery kept \d+ of 300 records. 300 had not been synced/);
+  expect(await log()).toMatch(
+    /Recovery kept \d+ of 300 records. No sync was asked for the last 300/,
+  );
   await page.getByRole("combobox", { name: "Sync" }).selectOption("Every batch");
   await until(log).toContain("Recovery kept 300 of 300 records. All were synced");
   await press(page, "Flip a bit");

@@ -52,8 +52,7 @@ function among(value: number, ...bounds: number[]): number {
   return bounds.filter((bound) => value >= bound).length;
 }
 
-const amplification = ({ totals, appendedBytes }: StoreFrame) =>
-  totals.bytesWritten / appendedBytes;
+const amplification = (store: StoreFrame) => store.writeAmplification!;
 const times = (store: StoreFrame) => formatRatio(amplification(store));
 const written = ({ cost }: StoreFrame) => formatBytes(cost.bytesWritten);
 const read = ({ cost }: StoreFrame) => formatBytes(cost.bytesRead);
@@ -151,7 +150,7 @@ export const LESSONS: Lesson[] = [
           const [many, one] = [four(result).btree, four(control).btree];
           return {
             right: among(amplification(many) / amplification(one), 1.4),
-            text: `It wrote ${times(many)} the records' bytes, against ${times(one)}. A leaf leaves the pool before it is full, and is read and written again. The log stays at ${times(four(result).log)}. Raise the engine's cache, and watch the effect shrink.`,
+            text: `It wrote ${times(many)} the records' bytes, against ${times(one)}. A leaf leaves the pool before it is full, and is read and written again. The log stays at ${times(four(result).log)}. A pool of real size holds a leaf for every partition, and then this effect goes: set the engine's cache to 4 MiB, and see.`,
           };
         },
       },

@@ -18,6 +18,7 @@ import {
 import { Trace } from "../../engines/inspect/trace.ts";
 import type { Explanation, Question } from "../../report/stores/explanation.ts";
 import type { DiskState } from "../../report/stores/disk.ts";
+import { formatBytes } from "../../results/format.ts";
 import { FIRST_TIMESTAMP } from "../../workloads/operations/drawn-records.ts";
 import type { RecordSource } from "../../workloads/operations/record-source.ts";
 import { phaseStream, Random } from "../../workloads/random.ts";
@@ -35,6 +36,8 @@ const FETCH_BYTES = 4096;
 const ONE_RECORD = { maxRecords: 1 };
 const MAINTENANCE_STEP_BYTES = 2 ** 20;
 const CHECKED_AT_ONCE = 128;
+const NOTABLE_BYTES = 16 * 1024;
+const GOLDEN_SHARE = 0.618;
 
 export interface StoreFrame {
   design: Design;
@@ -46,7 +49,8 @@ export interface StoreFrame {
   events: Partial<Record<EngineEvent, number>>;
   /** The events since the frame before. */
   news: EngineEvent[];
-  appendedBytes: number;
+  /** Leaves out what recovery wrote. Null before the first append. */
+  writeAmplification: number | null;
   liveRecords: number;
   fileBytes: number;
   /** As of the last sync that the scene asked for. */
@@ -71,6 +75,8 @@ export class LiveStore {
   #fetches = 0;
   #appendedBytes = 0;
   #unsyncedRecords = 0;
+  #syncsAtLastSync = 0;
+  #recoveryBytes = 0;
   #indexBytes = 0;
   #before = NO_TOTALS;
   #shownEvents: StoreFrame["events"] = {};
@@ -104,8 +110,11 @@ export class LiveStore {
       else await this.#flipBit();
     } catch (error) {
       if (!(error instanceof EngineError)) throw error;
-      const lead = this.metered.opened === null ? "It refuses to open" : "It refuses";
-      this.#outcome = { text: `${lead}: ${error.message}.`, isLoss: true };
+      const reason = error.message.replace(/^\/\S*\//, "");
+      if (this.metered.opened !== null) return this.#tell(`It refuses: ${reason}.`, true);
+      const why =
+        this.metered.design === "hash-index" ? " It checks every block as it fills its table." : "";
+      this.#tell(`It refuses to open: ${reason}.${why} Undo or Reset brings it back.`, true);
     }
   }
 
@@ -123,7 +132,10 @@ export class LiveStore {
       cost: difference(totals, this.#before),
       events: { ...events },
       news,
-      appendedBytes: this.#appendedBytes,
+      writeAmplification:
+        this.#appendedBytes === 0
+          ? null
+          : (totals.bytesWritten - this.#recoveryBytes) / this.#appendedBytes,
       liveRecords: recordsIn(opened?.partitions ?? []),
       fileBytes: files.usedBytes,
       indexBytes: this.#indexBytes,
@@ -169,7 +181,12 @@ export class LiveStore {
 
   async #sync(): Promise<void> {
     await this.#opened.engine.sync();
+    this.#noteSynced();
+  }
+
+  #noteSynced(): void {
     this.#unsyncedRecords = 0;
+    this.#syncsAtLastSync = this.metered.totals.syncs;
   }
 
   async #lookUpAtRandom(): Promise<void> {
@@ -202,7 +219,7 @@ export class LiveStore {
     const { startOffset, endOffset } = partition;
     const { by, target } = question;
     if (by === "offset" && (target < startOffset || target >= endOffset)) {
-      const fate = target < startOffset ? "has expired" : "has not been written";
+      const fate = target < startOffset ? "has expired" : "lies beyond the end of the log";
       return this.#tell(`Offset ${grouped(target)} ${fate}.`);
     }
     const trace = new Trace();
@@ -240,6 +257,7 @@ export class LiveStore {
   async #expire(): Promise<void> {
     const { partitions } = this.#opened;
     const before = recordsIn(partitions);
+    if (before === 0) return this.#tell("There is no record to expire.");
     for (const partition of partitions) {
       const goal = partition.endOffset - Math.round(recordsIn([partition]) / 2);
       if (goal > partition.startOffset) await partition.deleteBefore(goal);
@@ -264,30 +282,41 @@ export class LiveStore {
     await this.#opened.engine.close();
     await this.metered.open();
     this.metered.device.evict();
-    this.#unsyncedRecords = 0;
+    this.#noteSynced();
     this.#tell("It was closed and opened, and the page cache is empty.");
   }
 
   async #pullPlug(): Promise<void> {
     const endsOf = () => this.#opened.partitions.reduce((sum, one) => sum + one.endOffset, 0);
-    const [acknowledged, unsynced] = [endsOf(), this.#unsyncedRecords];
+    const [held, end] = [recordsIn(this.#opened.partitions), endsOf()];
+    const unsynced = Math.min(held, this.#unsyncedRecords);
+    const hasSyncedAlone = this.metered.totals.syncs > this.#syncsAtLastSync;
     this.metered.cutPower();
     await this.metered.open();
-    this.#unsyncedRecords = 0;
-    const lost = acknowledged - endsOf();
-    const kept = `Recovery kept ${grouped(acknowledged - lost)} of ${counted(acknowledged, "record")}`;
-    const risk =
-      unsynced === 0
-        ? "All were synced"
-        : `${grouped(unsynced)} had not been synced, and so were left to chance`;
-    this.#tell(`${kept}. ${risk}.`, lost > 0);
+    const rewrittenBytes = this.metered.totals.bytesWritten - this.#before.bytesWritten;
+    this.#recoveryBytes += rewrittenBytes;
+    this.#noteSynced();
+    if (held === 0) return this.#tell("It restarted, and had no record to lose.");
+    const lost = Math.min(held, end - endsOf());
+    const sentences = [
+      `Recovery kept ${grouped(held - lost)} of ${counted(held, "record")}.`,
+      unsynced === 0 ? "All were synced." : `No sync was asked for the last ${grouped(unsynced)}.`,
+      lost < unsynced && hasSyncedAlone && "The engine had made some syncs of its own.",
+      lost > 0 && "Any unsynced sector may be lost, and a log ends at its first gap.",
+      rewrittenBytes > NOTABLE_BYTES &&
+        `It wrote ${formatBytes(rewrittenBytes)}, since it stores again whatever it cannot prove to be on the disk.`,
+      this.#damage.length > 0 && "The flipped bit is still there.",
+    ];
+    this.#tell(sentences.filter(Boolean).join(" "), lost > 0);
   }
 
-  /** In the value of the first partition's middle record, once that lies where it is going to stay. */
+  /** In the value of a record of the first partition, once that lies where it is going to stay. */
   async #flipBit(): Promise<void> {
     const { startOffset, endOffset } = this.#opened.partitions[0]!;
     if (startOffset === endOffset) return this.#tell("There is no record to damage.");
-    const offset = Math.floor((startOffset + endOffset) / 2);
+    // The middle at first, and then far from the earlier ones.
+    const share = (0.5 + this.#damage.length * GOLDEN_SHARE) % 1;
+    const offset = startOffset + Math.floor(share * (endOffset - startOffset));
     await this.#emptyCaches();
     const place = await this.#placeOfValue(offset);
     await this.#opened.engine.close();

@@ -185,6 +185,15 @@ export function withOperation(scene: Scene, operation: Operation): Scene {
   return checked({ ...scene, script: scene.script.with(-1, { ...last, numbers }) });
 }
 
+/** How many more of a counted operation the scene can hold. */
+export function roomLeft({ view, script }: Scene, name: string): number {
+  const spec = specOf(view, name)!;
+  const own = script.filter((operation) => operation.name === name);
+  return "counted" in spec
+    ? own.reduce((left, { numbers }) => left - numbers[0]!, spec.most)
+    : Infinity;
+}
+
 function specOf(view: View, name: string): OperationSpec | undefined {
   const specs: Record<string, OperationSpec> = OPERATIONS[view];
   return Object.hasOwn(specs, name) ? specs[name] : undefined;
@@ -221,8 +230,7 @@ function checked(scene: Scene): Scene {
     throw new InputError(`A scene can hold ${MOST_OPERATIONS} operations. Reset it to go on.`);
   }
   for (const [name, spec] of Object.entries<OperationSpec>(OPERATIONS[view])) {
-    const own = script.filter((operation) => operation.name === name);
-    if ("counted" in spec && own.reduce((sum, { numbers }) => sum + numbers[0]!, 0) > spec.most) {
+    if ("counted" in spec && roomLeft(scene, name) < 0) {
       const most = `${countText(spec.most)} ${spec.counted}`;
       throw new InputError(`A scene can hold ${most}. Reset it to go on.`);
     }

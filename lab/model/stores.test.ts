@@ -169,7 +169,7 @@ describe.each(["ordered", "random"])("with %s keys", (keys) => {
       Array(4).fill("Offset 3 has expired."),
     );
     expect(each(await storesOf(`keys=${keys}&do=offset-0`), text)).toEqual(
-      Array(4).fill("Offset 0 has not been written."),
+      Array(4).fill("Offset 0 lies beyond the end of the log."),
     );
   });
 
@@ -178,8 +178,8 @@ describe.each(["ordered", "random"])("with %s keys", (keys) => {
     const [before, after] = [await storesOf(script), await storesOf(`${script}.plug`)];
     for (const [place, { liveRecords, outcome, totals }] of after.entries()) {
       expect(liveRecords).toBeGreaterThanOrEqual(300);
-      expect(outcome.text).toBe(
-        `Recovery kept ${liveRecords} of 400 records. 100 had not been synced, and so were left to chance.`,
+      expect(outcome.text).toContain(
+        `Recovery kept ${liveRecords} of 400 records. No sync was asked for the last 100.`,
       );
       expect(totals.bytesWritten).toBeGreaterThanOrEqual(before[place].totals.bytesWritten);
       expect(totals.timeMs).toBeGreaterThan(before[place].totals.timeMs);
@@ -204,4 +204,25 @@ describe.each(["ordered", "random"])("with %s keys", (keys) => {
       expect(outcome.text).toMatch(/^It refuses.* is damaged at byte/);
     }
   });
+});
+
+test("what recovery writes is said, and is no part of the write amplification", async () => {
+  const [[before], [after]] = [
+    await storesOf("do=append*2000.sync"),
+    await storesOf("do=append*2000.sync.plug"),
+  ];
+  expect(after.totals.bytesWritten).toBeGreaterThan(1.5 * before.totals.bytesWritten);
+  expect(after.writeAmplification).toBe(before.writeAmplification);
+  expect(after.outcome.text).toMatch(/It wrote \d+ KiB, since/);
+});
+
+test.each([
+  ["append*2000.sync.expire.plug", 0, "kept 1,000 of 1,000 records"],
+  ["append*5000.plug", 2, "some syncs of its own"],
+  ["append*2000.flip.flip", 0, "refuse 20 records"],
+  ["append*2000.flip.plug", 0, "The flipped bit is still there"],
+  ["expire", 0, "no record to expire"],
+  ["plug", 3, "no record to lose"],
+])("after %s, design %i says: %s", async (script, place, text) => {
+  expect((await storesOf(`do=${script}`))[place].outcome.text).toContain(text);
 });

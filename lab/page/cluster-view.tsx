@@ -19,7 +19,8 @@ export function ClusterView() {
   const [isPlaying, setPlaying] = useState(false);
   const [speed, setSpeed] = useState(0.5);
   const { atMs } = scene;
-  const moveTo = (ms: number) => change((old) => ({ ...old, atMs: Math.min(CLUSTER_MS, ms) }));
+  const moveTo = (ms: number) =>
+    change((old) => ({ ...old, atMs: Math.min(CLUSTER_MS, ms) }), { gesture: "time" });
   const isRunning = isPlaying && atMs < CLUSTER_MS;
   useTimeout(isRunning ? () => moveTo(atMs + SNAPSHOT_MS) : null, SNAPSHOT_MS / speed, atMs);
   const play = (isOn: boolean) => {
@@ -134,7 +135,8 @@ function Brokers({ frame: { placement, snapshots } }: { frame: ClusterFrame }) {
     >
       <div class="per-broker" style={{ "--columns": brokers.length }}>
         {brokers.map((broker) => {
-          const isDown = (eventsUpToNow(broker).at(-1)?.name ?? "restart") !== "restart";
+          const last = eventsUpToNow(broker).at(-1)?.name ?? "restart";
+          const isDown = last !== "restart";
           return (
             <div>
               <button
@@ -148,6 +150,7 @@ function Brokers({ frame: { placement, snapshots } }: { frame: ClusterFrame }) {
                 type="button"
                 class="danger"
                 aria-label={`Cut the power of broker ${broker}`}
+                disabled={last === "cut"}
                 onClick={() => happen("cut", broker)}
               >
                 Unplug

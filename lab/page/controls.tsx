@@ -1,7 +1,7 @@
 // The parts that every view has: pictures that can be saved, knobs, undoing, and dialogs.
 
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { savePng, saveSvg } from "../../report/page/save.ts";
 import { type Drawing, inlineSvg, type Palette, svgFile } from "../../report/stores/drawing.ts";
 import { parseBytes } from "../../workloads/quantity-text.ts";
@@ -28,7 +28,9 @@ const LAYOUT_KNOBS: KnobName[] = ["brokers", "topicPartitions", "replicas"];
 export function Knobs() {
   const { scene, change } = useLab();
   const isWide = useMedia("(min-width: 700px)");
-  const [isOpen, setOpen] = useState<boolean | null>(null);
+  const isUsuallyOpen = isWide && !scene.isEmbedded && scene.lesson === null;
+  const [isOpen, setOpen] = useState(isUsuallyOpen);
+  useEffect(() => setOpen(isUsuallyOpen), [isUsuallyOpen]);
   const turn =
     (name: KnobName, value: string) =>
     (old: Scene): Scene => {
@@ -40,7 +42,7 @@ export function Knobs() {
   return (
     <details
       class="knobs"
-      open={isOpen ?? (isWide && !scene.isEmbedded && scene.lesson === null)}
+      open={isOpen}
       onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
     >
       <summary>Knobs</summary>
@@ -85,14 +87,18 @@ function idleKnobsOf({ view, knobs }: Scene): string {
 }
 
 export function Undo() {
-  const { scene, change } = useLab();
-  const keep = (end: number) => change((old) => ({ ...old, script: old.script.slice(0, end) }));
+  const { scene, change, earlier, undo } = useLab();
+  const reset = () => change((old) => ({ ...old, script: [], placement: null }));
   return (
     <div class="group">
-      <button type="button" disabled={scene.script.length === 0} onClick={() => keep(-1)}>
+      <button type="button" disabled={earlier.length === 0} onClick={undo}>
         Undo
       </button>
-      <button type="button" disabled={scene.script.length === 0} onClick={() => keep(0)}>
+      <button
+        type="button"
+        disabled={scene.script.length === 0 && scene.placement === null}
+        onClick={reset}
+      >
         Reset
       </button>
     </div>

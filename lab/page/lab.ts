@@ -5,7 +5,7 @@ import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } fro
 import type { Room } from "../../engines/inspect/layout.ts";
 import type { Theme } from "../../report/charts/theme.ts";
 import { InputError } from "../../workloads/input-error.ts";
-import { type Frame, stepOf } from "../model/lessons.ts";
+import { type Frame, sceneOfLesson } from "../model/lessons.ts";
 import {
   addressOf,
   type Operation,
@@ -41,14 +41,27 @@ interface Shown {
   problem: string | null;
   /** A bad address stays as it is until the reader does something, so that it can be corrected. */
   isFromAddress: boolean;
+  /** What Undo goes back through, oldest first. */
+  earlier: Scene[];
+  gesture?: string;
 }
 
+interface Manner {
+  isPaced?: boolean;
+  /** Changes in a row with the same gesture, such as the ticks of a stream, are undone together. */
+  gesture?: string;
+}
+
+const BY_THE_READER = { isPaced: false, problem: null, isFromAddress: false };
+
 function readAddress(): Shown {
-  const shown = { isPaced: false, isFromAddress: true };
+  const shown = { isPaced: false, isFromAddress: true, earlier: [] };
   try {
-    const scene = parseAddress(location.hash.slice(1));
-    if (scene.lesson !== null) stepOf(scene.lesson);
-    return { ...shown, scene, problem: null };
+    const address = location.hash.slice(1);
+    const scene = parseAddress(address);
+    const usual = scene.lesson && { ...sceneOfLesson(scene.lesson), isEmbedded: scene.isEmbedded };
+    const hasOwnScript = new URLSearchParams(address).has("do");
+    return { ...shown, scene: usual && !hasOwnScript ? usual : scene, problem: null };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const problem = `This link cannot be shown, so here is the first scene instead. ${error.message}`;
@@ -76,11 +89,13 @@ export function useScene() {
 
   return useMemo(() => {
     /** A change that leads to no valid scene is refused, with the reason. */
-    const change = (make: (scene: Scene) => Scene, isPaced = false) =>
+    const change = (make: (scene: Scene) => Scene, { isPaced = false, gesture }: Manner = {}) =>
       setShown((old) => {
         try {
           const scene = parseAddress(addressOf(make(old.scene)));
-          return { scene, isPaced, problem: null, isFromAddress: false };
+          const goesOn = gesture !== undefined && gesture === old.gesture;
+          const earlier = goesOn ? old.earlier : [...old.earlier, old.scene];
+          return { ...BY_THE_READER, scene, isPaced, earlier, gesture };
         } catch (error) {
           if (!(error instanceof InputError)) throw error;
           return { ...old, problem: error.message };
@@ -90,9 +105,15 @@ export function useScene() {
       ...shown,
       change,
       show: (scene: Scene, isPaced = false) =>
-        change(({ isEmbedded }) => ({ ...scene, isEmbedded }), isPaced),
+        change(({ isEmbedded }) => ({ ...scene, isEmbedded }), { isPaced }),
       perform: (name: Operation["name"], ...numbers: number[]) =>
         change((scene) => withOperation(scene, { name, numbers })),
+      undo: () =>
+        setShown(({ earlier }) => ({
+          ...BY_THE_READER,
+          scene: earlier.at(-1)!,
+          earlier: earlier.slice(0, -1),
+        })),
       complain: (problem: string) => setShown((old) => ({ ...old, problem })),
     };
   }, [shown]);
@@ -144,7 +165,8 @@ export function useWidth() {
   const ref = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
-    const measure = () => setWidth(ref.current!.clientWidth);
+    // A page that is hidden for a moment has no width, and keeps its pictures.
+    const measure = () => setWidth((old) => ref.current?.clientWidth || old);
     const observer = new ResizeObserver(measure);
     observer.observe(ref.current!);
     measure();

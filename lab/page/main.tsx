@@ -31,7 +31,7 @@ const PAGES = {
 
 function Lab() {
   const state = useScene();
-  const { scene, problem, show } = state;
+  const { scene, problem, show, earlier } = state;
   const systemTheme = useMedia("(prefers-color-scheme: dark)") ? "dark" : "light";
   const [chosenTheme, setTheme] = useState<Theme | null>(null);
   const theme = chosenTheme ?? systemTheme;
@@ -40,6 +40,8 @@ function Lab() {
   useEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);
   const lab = useMemo(() => ({ ...state, theme, isCalm }), [state, theme, isCalm]);
   const { lead, Body } = PAGES[scene.view];
+  const lastSceneOf = (view: View) =>
+    earlier.findLast((each) => each.view === view) ?? parseAddress(`view=${view}`);
   const otherTheme = theme === "dark" ? "light" : "dark";
   return (
     <LabContext.Provider value={lab}>
@@ -53,7 +55,7 @@ function Lab() {
               <button
                 type="button"
                 aria-current={view === scene.view}
-                onClick={() => show(parseAddress(`view=${view}`))}
+                onClick={() => view !== scene.view && show(lastSceneOf(view))}
               >
                 {PAGES[view].name}
               </button>

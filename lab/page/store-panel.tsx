@@ -5,14 +5,14 @@ import type { EngineEvent } from "../../engines/contract.ts";
 import type { Field } from "../../engines/inspect/fields.ts";
 import type { Cell, Unit } from "../../engines/inspect/layout.ts";
 import { drawDisk } from "../../report/stores/disk.ts";
-import { inlineSvg, paletteOf, stacked, svgFile } from "../../report/stores/drawing.ts";
+import { inlineSvg, paletteOf, paragraphs, stacked, svgFile } from "../../report/stores/drawing.ts";
 import {
   answerText,
   type Explanation,
   fileName,
   readsText,
 } from "../../report/stores/explanation.ts";
-import { drawLayout, layoutLegend } from "../../report/stores/layout.ts";
+import { drawLayout, layoutLegend, stepList } from "../../report/stores/layout.ts";
 import { drawSlide } from "../../report/stores/slide.ts";
 import { formatBytes, formatMilliseconds, formatRatio, formatWhole } from "../../results/format.ts";
 import { DESIGN_NAMES } from "../model/lessons.ts";
@@ -51,7 +51,7 @@ export function StorePanel({
   litSteps: number;
 }) {
   const { scene, change, theme } = useLab();
-  const { design, shelves, totals, appendedBytes, events, news, outcome, lookup } = store;
+  const { design, shelves, totals, writeAmplification, events, news, outcome, lookup } = store;
   const [opened, setOpened] = useState<{ cells: Cell[]; number: number } | null>(null);
   const name = DESIGN_NAMES[design];
   const palette = paletteOf(theme, design);
@@ -62,12 +62,29 @@ export function StorePanel({
   const summary = shelves.map(({ title, note }) => `${title}: ${note}`).join("; ");
   const figures = {
     Written: formatBytes(totals.bytesWritten),
-    "Write amp.": appendedBytes === 0 ? "–" : formatRatio(totals.bytesWritten / appendedBytes),
+    "Write amp.": writeAmplification === null ? "–" : formatRatio(writeAmplification),
     Read: formatBytes(totals.bytesRead),
     Seeks: formatWhole(totals.seeks),
     Syncs: formatWhole(totals.syncs),
     Time: formatMilliseconds(totals.timeMs),
   };
+  const whole = () =>
+    stacked([
+      paragraphs(
+        [
+          Object.entries(figures)
+            .map((figure) => figure.join(" "))
+            .join(" · "),
+          ...(outcome ? [outcome.text] : []),
+        ],
+        width,
+        palette,
+      ),
+      layout,
+      layoutLegend(shelves, width, palette),
+      stepList(lookup?.steps.slice(0, litSteps) ?? [], width, palette),
+      disk,
+    ]);
   return (
     <section
       class={isEnlarged ? "card panel enlarged" : "card panel"}
@@ -124,12 +141,7 @@ export function StorePanel({
           >
             Show bytes
           </button>
-          <SaveButtons
-            title={name}
-            svg={() =>
-              svgFile(stacked([layout, layoutLegend(shelves, width, palette), disk]), name, palette)
-            }
-          />
+          <SaveButtons title={name} svg={() => svgFile(whole(), name, palette)} />
         </div>
       </div>
       {opened && (

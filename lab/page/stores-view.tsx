@@ -7,7 +7,7 @@ import { drawLiveChart } from "../../report/stores/live-chart.ts";
 import { formatBytes, formatCount, formatMilliseconds, formatWhole } from "../../results/format.ts";
 import { DESIGN_NAMES } from "../model/lessons.ts";
 import type { Totals } from "../model/metered-engine.ts";
-import { addressOf, DESIGNS } from "../model/scene.ts";
+import { addressOf, DESIGNS, roomLeft, withOperation } from "../model/scene.ts";
 import type { StoresFrame } from "../model/stores.ts";
 import { Knobs, PictureCard, PlayButton, Undo } from "./controls.tsx";
 import { useFrame, useLab, useTimeout, useWidth } from "./lab.ts";
@@ -71,6 +71,7 @@ function Stores({ width, isEnlarged }: { width: number; isEnlarged: boolean }) {
           </button>
         </div>
       )}
+      {frame === null && <p class="note">Starting the engines…</p>}
       {frame !== null && (
         <>
           <div class="panels" aria-busy={isBusy} style={{ "--columns": columns }}>
@@ -94,15 +95,23 @@ function Stores({ width, isEnlarged }: { width: number; isEnlarged: boolean }) {
 }
 
 function Operations({ frame, isBusy }: { frame: StoresFrame | null; isBusy: boolean }) {
-  const { scene, perform, problem, complain } = useLab();
+  const { scene, perform, change, problem, complain } = useLab();
   const [isPlaying, setPlaying] = useState(false);
   const [stream, setStream] = useState<keyof typeof STREAMS>("append");
   const [speed, setSpeed] = useState(1);
   const [target, setTarget] = useState("");
   const batch = Number(scene.knobs.batch);
-  const call = (calls: number) => perform(stream, calls * (stream === "append" ? batch : 1));
-  useTimeout(isPlaying && !isBusy ? () => call(CALLS_PER_TICK[speed]!) : null, TICK_MS, frame);
-  useEffect(() => setPlaying(false), [problem, scene.lesson?.id, scene.lesson?.step]);
+  const room = roomLeft(scene, stream);
+  const call = (calls: number, gesture?: string) => {
+    // With no room left, one more brings up the limit's message.
+    const numbers = [Math.max(1, Math.min(room, calls * (stream === "append" ? batch : 1)))];
+    if (room === 0) setPlaying(false);
+    change((old) => withOperation(old, { name: stream, numbers }), { gesture });
+  };
+  const tick = () => call(CALLS_PER_TICK[speed]!, "play");
+  useTimeout(isPlaying && !isBusy ? tick : null, TICK_MS, frame);
+  useEffect(() => setPlaying(false), [scene.lesson?.id, scene.lesson?.step]);
+  useEffect(() => void (problem !== null && setPlaying(false)), [problem]);
   const once =
     (...operation: Parameters<typeof perform>) =>
     () => {
@@ -150,7 +159,7 @@ function Operations({ frame, isBusy }: { frame: StoresFrame | null; isBusy: bool
           onChange={({ currentTarget }) => setSpeed(Number(currentTarget.value))}
         >
           {CALLS_PER_TICK.map((calls, place) => (
-            <option value={place}>{formatWhole((calls * 1000) / TICK_MS)} a second</option>
+            <option value={place}>{formatWhole((calls * 1000) / TICK_MS)} calls/s</option>
           ))}
         </select>
       </div>
@@ -186,7 +195,7 @@ function Operations({ frame, isBusy }: { frame: StoresFrame | null; isBusy: bool
           title="In milliseconds after the first record"
           onClick={() => lookUp("time")}
         >
-          Find time
+          Find time (ms)
         </button>
       </form>
       <div class="group">

@@ -27,7 +27,7 @@ export function drawDelivery(broker: BrokerState, width: number, palette: Palett
       const isGone = offset < startOffset;
       const box = { x: offset * side + 0.5, y: 20, width: side - 2, height: CELL_HEIGHT };
       const fill = fillOf(offset);
-      const color = isGone ? muted : fill === tones.unsynced ? paper : ink;
+      const color = isGone ? muted : fill === tones.expired ? ink : paper;
       const middle = {
         x: box.x + box.width / 2,
         y: 20 + CELL_HEIGHT / 2,
@@ -56,21 +56,17 @@ export function drawDelivery(broker: BrokerState, width: number, palette: Palett
     const isWaiting = (offset: number) =>
       waiting.some(({ from, to }) => offset >= from && offset < to);
     return row(`Group ${name}: ${state}`, `has got ${counted(received, "message")}`, (offset) =>
-      isWaiting(offset) ? tones.unsynced : tones.expired,
+      isWaiting(offset) ? tones.stored : tones.expired,
     );
   });
   const keys: [string, string][] = [
-    ["Stored", tones.stored],
-    ["Waiting", tones.unsynced],
+    ["Stored", tones.index],
+    ["Waiting", tones.stored],
     ["Acknowledged", tones.expired],
   ];
   const cost = heading("Written for the groups' state", formatBytes(stateBytes), 9, width, palette);
   return stacked([
-    row(
-      "Messages",
-      `${endOffset - startOffset} stored, ${startOffset} deleted`,
-      () => tones.stored,
-    ),
+    row("Messages", `${endOffset - startOffset} stored, ${startOffset} deleted`, () => tones.index),
     ...groupRows,
     { width, height: 18, markup: cost },
     legend(keys, width, palette),

@@ -1,6 +1,6 @@
 // What the pictures of live stores share: their colours in each theme, their marks, and the SVG around them.
 
-import { FONT } from "../charts/text.ts";
+import { FONT, wrap } from "../charts/text.ts";
 import { EMPTY, GRID, INK, inTheme, MUTED, PAPER, type Theme } from "../charts/theme.ts";
 import { colorOf, shaded } from "../engine-style.ts";
 import { type Html, html } from "../writers/markup.ts";
@@ -28,10 +28,11 @@ export function paletteOf(theme: Theme, design = "segmented-log") {
     color,
     alarm: theme === "light" ? "#d1242f" : "#ff7b72",
     lit: "#ffd43b",
+    // As in the reports, what is pale has not reached the disk.
     tones: {
-      unsynced: color,
-      cached: towardsPaper(0.38),
-      stored: towardsPaper(0.66),
+      unsynced: towardsPaper(0.52),
+      cached: shaded(color, theme === "light" ? -0.4 : 0.5),
+      stored: color,
       index: muted,
       expired: theme === "light" ? "#d5d9de" : "#3a424c",
       free: empty,
@@ -92,6 +93,14 @@ export function legend(
     ];
   });
   return { width, height: y + 10, markup: html`${markup}` };
+}
+
+export function paragraphs(texts: readonly string[], width: number, { ink }: Palette): Drawing {
+  const lines = texts.flatMap((text) => wrap(text, width, 12));
+  const markup = lines.map((text, place) =>
+    fittedText(text, { x: 0, y: 8 + 17 * place, width, size: 12, color: ink }),
+  );
+  return { width, height: 17 * lines.length, markup: html`${markup}` };
 }
 
 /** One below another. */

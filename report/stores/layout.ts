@@ -3,7 +3,7 @@
 import type { Cell, Part, Room, Shelf, Strip, Tone } from "../../engines/inspect/layout.ts";
 import { type Html, html } from "../writers/markup.ts";
 import { type Box, fittedText } from "./cells.ts";
-import { bar, type Drawing, heading, legend, line, type Palette } from "./drawing.ts";
+import { bar, type Drawing, heading, legend, line, type Palette, paragraphs } from "./drawing.ts";
 
 const HEADING_HEIGHT = 20;
 const LABEL_HEIGHT = 14;
@@ -70,6 +70,19 @@ export function layoutLegend(shelves: readonly Shelf[], width: number, palette: 
   );
 }
 
+/** What the numbers in the picture stand for. */
+export function stepList(
+  steps: readonly { title: string; outcome: string }[],
+  width: number,
+  palette: Palette,
+): Drawing {
+  return paragraphs(
+    steps.map(({ title, outcome }, place) => `${place + 1}. ${title}. ${outcome}.`),
+    width,
+    palette,
+  );
+}
+
 function heightOf({ shape, cells }: Strip, above: Strip | undefined): number {
   if (shape === "grid") return Math.ceil(cells.length / GRID.columns) * GRID.rowHeight;
   return shape === "run" && above?.shape === "branches" ? LEAF_HEIGHT : STRIP_HEIGHTS[shape];
@@ -125,8 +138,8 @@ class Painter {
   }
 
   #part({ label, strips, state, step }: Part, box: Box, isInMemory: boolean): void {
-    const { paper, ink, muted, border, color, alarm } = this.#palette;
-    const stroke = { active: color, deleted: alarm, folded: "none", plain: border }[
+    const { paper, ink, muted, border, color } = this.#palette;
+    const stroke = { active: color, deleted: muted, folded: "none", plain: border }[
       state ?? "plain"
     ];
     const dashes = (isInMemory || state === "deleted") && html`stroke-dasharray="3 2"`;
@@ -138,10 +151,7 @@ class Painter {
         y: box.y + box.height / 2,
         anchor: "middle",
       } as const;
-      const textColor = state === "deleted" ? alarm : muted;
-      this.below.push(
-        fittedText(label, { ...middle, width: box.width, size: 11, color: textColor }),
-      );
+      this.below.push(fittedText(label, { ...middle, width: box.width, size: 11, color: muted }));
       return;
     }
     this.#light(step, box);

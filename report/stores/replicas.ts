@@ -42,7 +42,7 @@ export function drawReplicas(
       if (endOffset === undefined) return false;
       const y = HEADER_HEIGHT + number * ROW_HEIGHT;
       const role = leader === broker ? "leader" : inSync.includes(broker) ? "in sync" : "behind";
-      const fill = { leader: tones.unsynced, "in sync": tones.stored, behind: tones.expired }[role];
+      const fill = { leader: tones.cached, "in sync": tones.stored, behind: tones.expired }[role];
       const whole = { ...text, y: y + 15, height: 10 };
       return [
         fittedText(`P${number} ${role}`, {

@@ -4,9 +4,8 @@ import { builtInProfiles } from "../../harness/devices/load-profile.ts";
 import { DESIGN_NAMES } from "../../lab/model/lessons.ts";
 import { DESIGNS, type Design, parseAddress } from "../../lab/model/scene.ts";
 import { playStores } from "../../lab/model/stores.ts";
-import { fittedText } from "../../report/stores/cells.ts";
 import { paletteOf, stacked, svgFile } from "../../report/stores/drawing.ts";
-import { drawLayout, layoutLegend, roomFor } from "../../report/stores/layout.ts";
+import { drawLayout, layoutLegend, roomFor, stepList } from "../../report/stores/layout.ts";
 
 const WIDTH = 680;
 
@@ -26,20 +25,10 @@ export async function layoutPictures(): Promise<Map<string, string>> {
     const { stores } = await playStores(parseAddress(SCENES[design]), profiles);
     const { shelves, lookup } = stores[place]!.frame(roomFor(WIDTH));
     const palette = paletteOf("light", design);
-    const steps = lookup!.steps.map(({ title, outcome }, number) => ({
-      width: WIDTH,
-      height: 12,
-      markup: fittedText(`${number + 1}. ${title}. ${outcome}.`, {
-        x: 0,
-        y: 6,
-        width: WIDTH,
-        size: 12,
-      }),
-    }));
     const drawing = stacked([
       drawLayout(shelves, WIDTH, palette),
       layoutLegend(shelves, WIDTH, palette),
-      ...steps,
+      stepList(lookup!.steps, WIDTH, palette),
     ]);
     const title = `${DESIGN_NAMES[design]}: looking up offset ${lookup!.question.target}`;
     pictures.set(`docs/learn/${design}.svg`, svgFile(drawing, title, palette));
