@@ -15,6 +15,7 @@ export const NEVER_RUN = [
   [/^(npm run notebooks|jupyter|deno jupyter)\b/, "notebooks/execute.system.test.ts"],
   [/^npx jiti tests\/kept-stores\//, "tests/kept-stores/kept-stores.test.ts"],
   [/^rustc /, "harness/verify/crashes/traced-crashes.system.test.ts"],
+  [/^git bisect run$/, "harness/experiments/compare/bisect.system.test.ts"],
   [/^describeEngine\(/m, "engines/lsm/conformance.system.test.ts"],
 ];
 
