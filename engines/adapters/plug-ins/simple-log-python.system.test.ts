@@ -29,18 +29,22 @@ test("it agrees with the model", async () => {
 
 test("a kill keeps every acknowledged batch, and a torn one is dropped", async () => {
   const store = newStore();
-  const engine = await store.open();
-  const partition = await engine.partition("events", 0);
-  await partition.append(series(0, 3));
-  await partition.append(series(3, 3));
-  process.kill(engine.meters.pid, "SIGKILL");
-  await expect(engine.close()).rejects.toMatchObject({ code: "IO" });
+  const appendAndKill = async (...batches) => {
+    const engine = await store.open();
+    const partition = await engine.partition("events", 0);
+    for (const batch of batches) await partition.append(batch);
+    process.kill(engine.meters.pid, "SIGKILL");
+    await expect(engine.close()).rejects.toMatchObject({ code: "IO" });
+  };
+  await appendAndKill(series(0, 3), series(3, 3));
   await withPartition(store, (recovered) => assertHolds(recovered, 0, series(0, 6)));
 
+  // Only what no sync has covered can tear. Those six were synced when the store was closed.
+  await appendAndKill(series(6, 3));
   const [{ path, sizeBytes }] = store.files();
   truncateSync(path, sizeBytes - 1);
   await withPartition(store, (recovered) => recovered.append(series(9, 1)));
-  const expected = [...series(0, 3), ...series(9, 1)];
+  const expected = [...series(0, 6), ...series(9, 1)];
   await withPartition(store, (recovered) => assertHolds(recovered, 0, expected));
 });
 
