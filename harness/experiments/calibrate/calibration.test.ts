@@ -22,7 +22,7 @@ const INVENTED = {
   emptySyncMs: 0.202,
   overwriteSyncMs: 0.508,
   appendSyncMs: 1.508,
-  scatteredPages: 2000,
+  scatteredPages: 2001,
   scatteredSyncMs: 100.508,
   largeBytes: 16e6,
   largeSyncMs: 41.508,

@@ -63,7 +63,8 @@ export function fitFigures(rounds: readonly Timings[]): SomeFigures {
     "A page appended and synced, less one overwritten and synced",
   );
   const scatteredMs = beyond(typical("scatteredSyncMs"), overwriteMs);
-  const writeIops = (1000 * typical("scatteredPages")) / scatteredMs;
+  // The sync that was taken off wrote one page too.
+  const writeIops = (1000 * (typical("scatteredPages") - 1)) / scatteredMs;
   measured("writeIops", writeIops, "One sync of many scattered pages");
   const rate = (durationMs: number): number =>
     (1000 * typical("largeBytes")) / Math.max(0, durationMs);
