@@ -111,7 +111,9 @@ function Operations({ frame, isBusy }: { frame: StoresFrame | null; isBusy: bool
   const tick = () => call(CALLS_PER_TICK[speed]!, "play");
   useTimeout(isPlaying && !isBusy ? tick : null, TICK_MS, frame);
   useEffect(() => setPlaying(false), [scene.lesson?.id, scene.lesson?.step]);
-  useEffect(() => void (problem !== null && setPlaying(false)), [problem]);
+  useEffect(() => {
+    if (problem !== null) setPlaying(false);
+  }, [problem]);
   const once =
     (...operation: Parameters<typeof perform>) =>
     () => {
