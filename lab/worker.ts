@@ -34,8 +34,10 @@ export type Answer = { id: number } & (
   | { error: string }
 );
 
-/** Work between two frames, and between two looks for a newer request. */
-const SLICE_MS = 150;
+/** Work between two looks for a newer request, and the time of a paced frame. */
+const SLICE_MS = 120;
+/** Drawing takes time from the engines, so a long run shows its progress only this often. */
+const PROGRESS_MS = 1000;
 const PACED_FRAMES = 20;
 
 let stores: Stores | null = null;
@@ -76,14 +78,17 @@ async function showStores(id: number, { scene, rooms, isPaced }: ShowRequest): P
     stores.follow(scene);
   }
   const callsPerFrame = isPaced ? Math.ceil(stores.callsLeft / PACED_FRAMES) : Infinity;
-  while (id === latestShowId) {
+  for (let shownAt = performance.now(); id === latestShowId; ) {
     const endsAt = performance.now() + SLICE_MS;
     for (let calls = 0; calls < callsPerFrame && performance.now() < endsAt; calls++) {
       if (!(await stores.step())) break;
     }
-    const frame = stores.frame(rooms);
-    send({ id, frame, isLast: frame.callsLeft === 0 });
-    if (frame.callsLeft === 0) return;
+    const isLast = stores.callsLeft === 0;
+    if (isLast || isPaced || performance.now() - shownAt > PROGRESS_MS) {
+      send({ id, frame: stores.frame(rooms), isLast });
+      shownAt = performance.now();
+    }
+    if (isLast) return;
     await new Promise((resume) => setTimeout(resume, isPaced ? endsAt - performance.now() : 0));
   }
 }

@@ -25,8 +25,6 @@ export interface StoresFrame {
   stores: StoreFrame[];
   /** The designs' totals after so many calls. */
   history: { calls: number; totals: Totals[] }[];
-  /** Calls that the scene has yet to make. */
-  callsLeft: number;
 }
 
 export class Stores {
@@ -96,7 +94,6 @@ export class Stores {
       view: "stores",
       stores: this.stores.map((store, place) => store.frame(rooms[place]!)),
       history: [...this.#history, this.#sample()],
-      callsLeft: this.callsLeft,
     };
   }
 

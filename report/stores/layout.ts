@@ -47,10 +47,13 @@ export function drawLayout(
   const painter = new Painter(palette, litSteps);
   let y = 0;
   for (const shelf of shelves) y = painter.shelf(shelf, y, width);
+  // The page fades it, as one group since that is cheaper. In a file it stays unseen.
+  const flash =
+    painter.changed.length > 0 && html`<g class="changed" opacity="0">${painter.changed}</g>`;
   return {
     width,
     height: y,
-    markup: html`${painter.below}${painter.above}${[...painter.numbers.values()]}`,
+    markup: html`${painter.below}${flash}${painter.above}${[...painter.numbers.values()]}`,
     cells: painter.cells,
   };
 }
@@ -105,6 +108,7 @@ function spansOf(cells: readonly Cell[]): [number, number][] {
 
 class Painter {
   readonly below: Html[] = [];
+  readonly changed: Html[] = [];
   /** What must not be covered by a neighbour. */
   readonly above: Html[] = [];
   /** By step, on the last place where it looked. */
@@ -221,8 +225,7 @@ class Painter {
     this.below.push(
       html`<g ${click}><title>${name}</title>${fill < 1 && bar(box, tones.free)}${bar(filled, color)}</g>\n`,
     );
-    // The page fades it. In a file it stays unseen.
-    if (isChanged) this.above.push(bar(box, ink, html`class="changed" opacity="0"`));
+    if (isChanged) this.changed.push(bar(box, ink));
     if (isDamaged) {
       const wide = { ...box, x: box.x - 1, width: box.width + 2 };
       this.above.push(bar(wide, alarm, html`class="damaged" pointer-events="none"`));
