@@ -1,5 +1,7 @@
 // The vocabulary of `measurements.csv`.
 
+import type { EngineEvent } from "../engines/contract.ts";
+
 /** The phase that the harness adds to the end of every trial. */
 export const REOPEN_PHASE = "reopen";
 
@@ -124,4 +126,16 @@ export const PERCENTILES: Partial<
   latency_max: { kind: "latency", percent: 100 },
   service_p50: { kind: "service", percent: 50 },
   service_p99: { kind: "service", percent: 99 },
+};
+
+/** The metric that counts an event, which is named by its plural. */
+export const EVENT_METRICS: Record<EngineEvent, Metric> = {
+  roll: "rolls",
+  deletion: "deletions",
+  split: "splits",
+  eviction: "evictions",
+  checkpoint: "checkpoints",
+  flush: "flushes",
+  compaction: "compactions",
+  move: "moves",
 };

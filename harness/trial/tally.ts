@@ -3,7 +3,7 @@
 
 import type { EngineEvent, EngineStatistics } from "../../engines/contract.ts";
 import { LatencyHistogram } from "../../results/histogram.ts";
-import type { Metric, Operation } from "../../results/metrics.ts";
+import { EVENT_METRICS, type Metric, type Operation } from "../../results/metrics.ts";
 import type {
   IoSample,
   Measurement,
@@ -16,17 +16,6 @@ import type { Recorder } from "../load/recorder.ts";
 import type { LoadOutcome } from "../load/run-load.ts";
 import type { MeteredStore, Meters } from "./metered-store.ts";
 import type { Figures } from "./testbed.ts";
-
-const EVENT_METRICS: Record<EngineEvent, Metric> = {
-  roll: "rolls",
-  deletion: "deletions",
-  split: "splits",
-  eviction: "evictions",
-  checkpoint: "checkpoints",
-  flush: "flushes",
-  compaction: "compactions",
-  move: "moves",
-};
 
 export interface PhaseTally {
   name: string;

@@ -35,13 +35,6 @@ interface Lesson {
   steps: Step[];
 }
 
-export const DESIGN_NAMES = {
-  "segmented-log": "Segmented log",
-  "hash-index": "Hash index",
-  btree: "B+tree",
-  lsm: "LSM tree",
-} as const;
-
 function four(frame: Frame) {
   const [log, hash, btree, lsm] = (frame as StoresFrame).stores;
   return { log: log!, hash: hash!, btree: btree!, lsm: lsm! };
@@ -61,12 +54,15 @@ const waitingFor = (frame: Frame, group: number) =>
   brokers(frame).map(({ groups }) =>
     groups[group]!.waiting.reduce((sum, { from, to }) => sum + to - from, 0),
   ) as [log: number, queue: number];
-const losses = (frame: Frame) => {
-  const { lost, acknowledged } = frame as ClusterFrame;
-  return `${formatWhole(lost)} of ${formatWhole(acknowledged)} acknowledged records are lost`;
-};
-const shareLost = (frame: Frame) =>
-  (frame as ClusterFrame).lost / (frame as ClusterFrame).acknowledged;
+const byLosses =
+  (why: string) =>
+  (frame: Frame): Verdict => {
+    const { lost, acknowledged } = frame as ClusterFrame;
+    return {
+      right: among(lost, 1, 0.1 * acknowledged),
+      text: `${formatWhole(lost)} of ${formatWhole(acknowledged)} acknowledged records are lost. ${why}`,
+    };
+  };
 
 const FILL = "append*20000.sync";
 const FACTORS = ["About the same", "About twice as much", "Several times as much, or more"];
@@ -360,10 +356,9 @@ export const LESSONS: Lesson[] = [
         question:
           "Every partition has three replicas, and its leader answers as soon as it has a record. We will kill broker 0. How many acknowledged records will be lost?",
         choices: LOSSES,
-        judge: (result) => ({
-          right: among(shareLost(result), Number.MIN_VALUE, 0.1),
-          text: `${losses(result)}. The leader had answered for them before its followers fetched them, and a follower then took over. That window is short, so a death at another moment may lose none.`,
-        }),
+        judge: byLosses(
+          "The leader had answered for them before its followers fetched them, and a follower then took over. That window is short, so a death at another moment may lose none.",
+        ),
       },
       {
         scene: "view=cluster&acks=all&minInSync=2&do=",
@@ -371,10 +366,9 @@ export const LESSONS: Lesson[] = [
         question:
           "Now the leader answers only when all replicas in sync have the record. How many will be lost?",
         choices: LOSSES,
-        judge: (result) => ({
-          right: among(shareLost(result), Number.MIN_VALUE, 0.1),
-          text: `${losses(result)}. Whoever takes over has every one. The price is the pause in the chart, until the dead broker is noticed.`,
-        }),
+        judge: byLosses(
+          "Whoever takes over has every one. The price is the pause in the chart, until the dead broker is noticed.",
+        ),
       },
       {
         scene: "view=cluster&acks=all&minInSync=2&do=",
@@ -382,10 +376,9 @@ export const LESSONS: Lesson[] = [
         question:
           "With the same settings, all three brokers lose power together, and restart. How many will be lost?",
         choices: LOSSES,
-        judge: (result) => ({
-          right: among(shareLost(result), Number.MIN_VALUE, 0.1),
-          text: `${losses(result)}. They were in three page caches, and on no disk. Set Sync to every batch, and see what changes.`,
-        }),
+        judge: byLosses(
+          "They were in three page caches, and on no disk. Set Sync to every batch, and see what changes.",
+        ),
       },
     ],
   },

@@ -9,6 +9,13 @@ import { countText } from "../../workloads/quantity-text.ts";
 export const DESIGNS = ["segmented-log", "hash-index", "btree", "lsm"] as const;
 export type Design = (typeof DESIGNS)[number];
 
+export const DESIGN_NAMES = {
+  "segmented-log": "Segmented log",
+  "hash-index": "Hash index",
+  btree: "B+tree",
+  lsm: "LSM tree",
+} as const;
+
 export const VIEWS = ["stores", "delivery", "cluster"] as const;
 export type View = (typeof VIEWS)[number];
 

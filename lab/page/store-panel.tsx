@@ -15,9 +15,9 @@ import {
 import { drawLayout, layoutLegend, stepList } from "../../report/stores/layout.ts";
 import { drawSlide } from "../../report/stores/slide.ts";
 import { formatBytes, formatMilliseconds, formatRatio, formatWhole } from "../../results/format.ts";
-import { DESIGN_NAMES } from "../model/lessons.ts";
+import { EVENT_METRICS } from "../../results/metrics.ts";
 import type { StoreFrame } from "../model/live-store.ts";
-import type { Design } from "../model/scene.ts";
+import { type Design, DESIGN_NAMES } from "../model/scene.ts";
 import { Dialog, Picture, SaveButtons } from "./controls.tsx";
 import { ask, useLab } from "./lab.ts";
 
@@ -26,17 +26,6 @@ const IDEAS: Record<Design, string> = {
   "hash-index": "Append, and index each record in memory",
   btree: "Log each change, and keep sorted pages",
   lsm: "Sort in memory, write tables, merge them",
-};
-
-const PLURALS: Record<EngineEvent, string> = {
-  roll: "rolls",
-  deletion: "deletions",
-  split: "splits",
-  eviction: "evictions",
-  checkpoint: "checkpoints",
-  flush: "flushes",
-  compaction: "compactions",
-  move: "moves",
 };
 
 const SHOWN_BYTES = 16;
@@ -128,7 +117,7 @@ export function StorePanel({
         <ul class="events">
           {(Object.entries(events) as [EngineEvent, number][]).map(([event, count]) => (
             <li key={`${event} ${count}`} class={news.includes(event) ? "new" : ""}>
-              {formatWhole(count)} {count === 1 ? event : PLURALS[event]}
+              {formatWhole(count)} {count === 1 ? event : EVENT_METRICS[event]}
             </li>
           ))}
         </ul>

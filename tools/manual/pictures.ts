@@ -1,8 +1,7 @@
 // The picture of each design in the manual: a real store in the middle of a lookup, drawn as the lab draws it.
 
 import { builtInProfiles } from "../../harness/devices/load-profile.ts";
-import { DESIGN_NAMES } from "../../lab/model/lessons.ts";
-import { DESIGNS, type Design, parseAddress } from "../../lab/model/scene.ts";
+import { DESIGN_NAMES, DESIGNS, type Design, parseAddress } from "../../lab/model/scene.ts";
 import { playStores } from "../../lab/model/stores.ts";
 import { paletteOf, stacked, svgFile } from "../../report/stores/drawing.ts";
 import { drawLayout, layoutLegend, roomFor, stepList } from "../../report/stores/layout.ts";
