@@ -55,7 +55,7 @@ export function StorePanel({
     Read: formatBytes(totals.bytesRead),
     Seeks: formatWhole(totals.seeks),
     Syncs: formatWhole(totals.syncs),
-    Time: formatMilliseconds(totals.timeMs),
+    "Sim. time": formatMilliseconds(totals.timeMs),
   };
   const whole = () =>
     stacked([
